@@ -1,0 +1,23 @@
+"""What every REST endpoint shares: paging and the shape of errors."""
+
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from rest_framework import exceptions, pagination, serializers, status, views
+from rest_framework.response import Response
+
+from accounts.errors import Conflict
+
+
+class Pagination(pagination.CursorPagination):
+    ordering = "-id"
+    page_size = 100
+
+
+def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
+    """Answer a service's refusal: 400 for bad input, 409 for a state that forbids it."""
+    if isinstance(error, Conflict):
+        return Response({"detail": str(error)}, status=status.HTTP_409_CONFLICT)
+    if isinstance(error, ValidationError):
+        error = exceptions.ValidationError(serializers.as_serializer_error(error))
+    return views.exception_handler(error, context)

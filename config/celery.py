@@ -1,0 +1,30 @@
+"""The Celery app. Messages only wake workers; the work itself is rows in PostgreSQL."""
+
+import os
+
+from celery import Celery
+from django.conf import settings
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+
+app = Celery("unseat")
+app.set_default()
+app.add_defaults(
+    lambda: {
+        "broker_url": settings.REDIS_URL,
+        "broker_connection_retry_on_startup": True,
+        "broker_connection_max_retries": None,
+        # The sweep repeats whatever was lost, so a message is never retried or redelivered.
+        "task_publish_retry": False,
+        "task_ignore_result": True,
+        "worker_prefetch_multiplier": 1,
+        "beat_schedule": {
+            "sweep": {
+                "task": "models_registry.tasks.sweep",
+                "schedule": 5,
+                "options": {"expires": 5},
+            },
+        },
+    }
+)
+app.autodiscover_tasks()

@@ -1,0 +1,26 @@
+"""Number formats that every template may use. A missing value is never shown as zero."""
+
+from decimal import Decimal
+
+from django import template
+
+register = template.Library()
+
+
+@register.filter
+def percent(share: float | None, digits: int = 0) -> str:
+    return "n/a" if share is None else f"{share:.{digits}%}"
+
+
+@register.filter
+def usd(amount: float | Decimal | None) -> str:
+    if amount is None:
+        return "unpriced"
+    return f"${amount:,.2f}" if amount >= 0.1 or amount == 0 else f"${float(amount):.2g}"
+
+
+@register.filter
+def duration(ms: float | None) -> str:
+    if ms is None:
+        return "n/a"
+    return f"{ms:.0f} ms" if ms < 1000 else f"{ms / 1000:.1f} s"

@@ -1,0 +1,35 @@
+from importlib import import_module
+
+from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
+
+# Each of these has a `urls` module with its `pages` and its `api`.
+AREAS = [
+    "accounts",
+    "models_registry",
+    "reviews.replay_sets",
+    "reviews.reviewing",
+    "reviews.quality",
+    "reviews.checks",
+    "judging.judge",
+    "judging.explain",
+    "judging.probes",
+    "judging.latency",
+    "judging.cost",
+    "judging.expiry",
+    "judging.webhooks",
+    "judging.hub",
+    "config.operations",
+]
+areas = [import_module(f"{area}.urls") for area in AREAS]
+
+api = [
+    *(route for area in areas for route in area.api),
+    path("schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api:schema"), name="docs"),
+]
+
+urlpatterns = [
+    *(route for area in areas for route in area.pages),
+    path("api/v1/", include((api, "api"))),
+]

@@ -1,0 +1,58 @@
+import django.db.models.deletion
+import django.utils.timezone
+from django.conf import settings
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+
+    initial = True
+
+    dependencies = [
+        ('models_registry', '0001_initial'),
+        ('reviews', '0001_initial'),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name='Verdict',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('decision', models.CharField(choices=[('pending', 'Pending'), ('promote', 'Promote'), ('keep', 'Keep'), ('inconclusive', 'Inconclusive'), ('stale', 'Stale')], default='pending', max_length=12)),
+                ('decided_at', models.DateTimeField(help_text='When it last left `pending`.', null=True)),
+                ('stale_reason', models.TextField(blank=True)),
+                ('summary', models.TextField(blank=True)),
+                ('preference', models.CharField(choices=[('open', 'Open'), ('win', 'Win'), ('no_worse', 'No Worse'), ('no_clear_win', 'No Clear Win'), ('exhausted', 'Exhausted')], default='open', max_length=12)),
+                ('estimate', models.FloatField(default=0.5)),
+                ('lower', models.FloatField(default=0)),
+                ('upper', models.FloatField(default=1)),
+                ('observations', models.PositiveIntegerField(default=0, help_text='Those that the rule read.')),
+                ('last_position', models.IntegerField(default=-1, help_text='How far into the order they go.')),
+                ('human_votes', models.PositiveIntegerField(default=0)),
+                ('simulated_votes', models.PositiveIntegerField(default=0)),
+                ('gates', models.JSONField(default=list)),
+                ('waivers', models.JSONField(default=dict, help_text='By gate: who waived it, and why.')),
+                ('cost_route_open', models.BooleanField(default=False)),
+                ('challenger', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='challenges', to='models_registry.arm')),
+                ('contest', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='verdict', to='reviews.contest')),
+                ('evaluation', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='verdicts', to='reviews.evaluation')),
+                ('incumbent', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='defences', to='models_registry.arm')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='DefaultChange',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('cause', models.CharField(choices=[('quality', 'Quality'), ('price', 'Price'), ('rollback', 'Rollback')], max_length=10)),
+                ('evidence', models.JSONField(default=dict, help_text='The verdict as it stood then.')),
+                ('at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('actor', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('incumbent', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='models_registry.arm')),
+                ('previous', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='models_registry.arm')),
+                ('undoes', models.OneToOneField(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='undone_by', to='judging.defaultchange')),
+                ('workload', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='default_changes', to='reviews.workload')),
+                ('verdict', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='promotions', to='judging.verdict')),
+            ],
+        ),
+    ]

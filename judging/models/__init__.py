@@ -1,0 +1,14 @@
+"""The core tables. Importing this also registers those of the feature packages."""
+
+# isort: off
+from judging.models.verdicts import DefaultChange, Verdict
+import judging.judge.models
+import judging.explain.models
+import judging.probes.models
+import judging.latency.models
+import judging.cost.models
+import judging.expiry.models
+import judging.webhooks.models
+import judging.hub.models  # noqa: F401
+
+__all__ = ["DefaultChange", "Verdict"]

@@ -1,0 +1,84 @@
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from accounts.models import User
+from models_registry.models import Arm
+from reviews.models import Contest, Evaluation, Workload
+
+
+class Verdict(models.Model):
+    """Where one challenger stands. All of it can be recomputed from stored rows."""
+
+    class Decision(models.TextChoices):
+        PENDING = "pending"
+        PROMOTE = "promote"
+        KEEP = "keep"
+        INCONCLUSIVE = "inconclusive"
+        STALE = "stale"
+
+    class Preference(models.TextChoices):
+        OPEN = "open"
+        WIN = "win"
+        NO_WORSE = "no_worse"
+        NO_CLEAR_WIN = "no_clear_win"
+        EXHAUSTED = "exhausted"
+
+    contest = models.OneToOneField(Contest, models.CASCADE, related_name="verdict")
+    evaluation = models.ForeignKey(Evaluation, models.CASCADE, related_name="verdicts")
+    challenger = models.ForeignKey(Arm, models.PROTECT, related_name="challenges")
+    incumbent = models.ForeignKey(Arm, models.PROTECT, related_name="defences")
+
+    decision = models.CharField(max_length=12, choices=Decision, default=Decision.PENDING)
+    decided_at = models.DateTimeField(null=True, help_text="When it last left `pending`.")
+    stale_reason = models.TextField(blank=True)
+    summary = models.TextField(blank=True)
+
+    preference = models.CharField(max_length=12, choices=Preference, default=Preference.OPEN)
+    estimate = models.FloatField(default=0.5)
+    lower = models.FloatField(default=0)
+    upper = models.FloatField(default=1)
+    observations = models.PositiveIntegerField(default=0, help_text="Those that the rule read.")
+    last_position = models.IntegerField(default=-1, help_text="How far into the order they go.")
+    human_votes = models.PositiveIntegerField(default=0)
+    simulated_votes = models.PositiveIntegerField(default=0)
+
+    gates = models.JSONField(default=list)
+    waivers = models.JSONField(default=dict, help_text="By gate: who waived it, and why.")
+    cost_route_open = models.BooleanField(default=False)
+
+    def __str__(self) -> str:
+        return f"Verdict {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("verdict", args=[self.pk])
+
+    @property
+    def sealed(self) -> bool:
+        return self.preference in ("win", "no_worse", "no_clear_win")
+
+    @property
+    def preferred(self) -> bool:
+        return self.preference in ("win", "no_worse")
+
+    def gate(self, name: str) -> dict | None:
+        return next((gate for gate in self.gates if gate["name"] == name), None)
+
+
+class DefaultChange(models.Model):
+    """A workload's incumbent changed: who did it, and on what evidence."""
+
+    class Cause(models.TextChoices):
+        QUALITY = "quality"
+        PRICE = "price"
+        ROLLBACK = "rollback"
+
+    workload = models.ForeignKey(Workload, models.PROTECT, related_name="default_changes")
+    previous = models.ForeignKey(Arm, models.PROTECT, related_name="+")
+    incumbent = models.ForeignKey(Arm, models.PROTECT, related_name="+")
+    cause = models.CharField(max_length=10, choices=Cause)
+    verdict = models.ForeignKey(Verdict, models.PROTECT, null=True, related_name="promotions")
+    undoes = models.OneToOneField("self", models.PROTECT, null=True, related_name="undone_by")
+    evidence = models.JSONField(default=dict, help_text="The verdict as it stood then.")
+    actor = models.ForeignKey(User, models.PROTECT, related_name="+")
+    at = models.DateTimeField(default=timezone.now)

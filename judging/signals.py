@@ -1,0 +1,6 @@
+"""What this app announces. Each is sent inside the writing transaction."""
+
+from django.dispatch import Signal
+
+decision_changed = Signal()  # verdict, before: its previous decision
+default_changed = Signal()  # change: the DefaultChange

@@ -1,0 +1,28 @@
+"""Many rows in one statement, without building a model instance for each."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import connection
+from django.db.models import Model
+
+
+def insert_rows(model: type[Model], columns: dict[str, Sequence[Any]], **shared: Any) -> list[int]:
+    """Insert one row for each index of `columns` and return the ids, in order.
+
+    Fields in neither `columns` nor `shared` take their defaults. Scalar columns only.
+    """
+    template = model(**shared)
+    fields = {field.attname: field for field in model._meta.concrete_fields}
+    rest = [field for name, field in fields.items() if name not in (*columns, "id")]
+    names = ", ".join(f'"{f.column}"' for f in [*map(fields.__getitem__, columns), *rest])
+    arrays = ", ".join(f"%s::{fields[name].cast_db_type(connection)}[]" for name in columns)
+    constants = "".join(f", %s::{field.cast_db_type(connection)}" for field in rest)
+    values = [f.get_db_prep_save(getattr(template, f.attname), connection) for f in rest]
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"INSERT INTO {model._meta.db_table} ({names}) "
+            f"SELECT *{constants} FROM unnest({arrays}) RETURNING id",
+            [*values, *map(list, columns.values())],
+        )
+        return [row[0] for row in cursor.fetchall()]

@@ -1,0 +1,1 @@
+"""The one call engine: concurrency, retries, timing, billing and the spend cap."""

@@ -1,0 +1,53 @@
+"""Who holds which calls. A driver's row is the lease on all that it has in flight."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+
+from django.db import connection
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from models_registry.jobs import SENDING
+from models_registry.models import Call, Driver
+
+LEASE = timedelta(seconds=15)
+ENGINE_LOCK = (2, 0)
+
+
+def take_turn() -> None:
+    """Make this transaction the only one, on any worker, that leases or stores calls."""
+    with connection.cursor() as cursor:
+        # The time-out frees the lock if this machine vanishes while holding it.
+        cursor.execute(
+            "SELECT set_config('idle_in_transaction_session_timeout', '30s', true),"
+            " pg_advisory_xact_lock(%s, %s)",
+            ENGINE_LOCK,
+        )
+
+
+def acquire(worker: str) -> Driver | None:
+    """A new lease, or None if this worker is driving already."""
+    free_expired()
+    driver, created = Driver.objects.get_or_create(
+        worker=worker, defaults={"expires_at": timezone.now() + LEASE}
+    )
+    return driver if created else None
+
+
+def renew(driver: Driver) -> bool:
+    return bool(Driver.objects.filter(pk=driver.pk).update(expires_at=timezone.now() + LEASE))
+
+
+def free_all_but(driver: Driver, call_ids: Iterable[int]) -> None:
+    Call.objects.filter(driver=driver).exclude(pk__in=call_ids).update(driver=None)
+
+
+def free_expired() -> None:
+    Driver.objects.filter(expires_at__lt=timezone.now()).delete()
+
+
+def sendable() -> QuerySet[Call]:
+    due = Q(not_before=None) | Q(not_before__lte=timezone.now())
+    return Call.objects.filter(
+        due, outcome="", driver=None, job__isnull=False, job__status__in=SENDING
+    )

@@ -1,0 +1,125 @@
+"""Storing a batch of attempts: the reply or the retry, the bill, and what it teaches."""
+
+from collections import defaultdict
+from datetime import datetime
+from typing import Any
+
+import orjson
+from django.db import connection
+
+from models_registry import jobs
+from models_registry.engine import throttle
+from models_registry.engine.claiming import providers
+from models_registry.engine.streams import Flight, Landing
+from models_registry.models import Arm, Driver, Job
+from models_registry.wire.types import Fault, Reply
+
+TOKENS = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens")
+REPLACED = (
+    "outcome", "text", "tool_calls", "provider_state", "finish_reason", "detail", "ttft_ms",
+    "total_ms", "timed_out", "model_version", "fingerprint", "finished_at", "not_before",
+    "attempts", "budget",
+)  # fmt: skip
+
+# The first outcome wins, even from a driver whose lease has lapsed: it is paid for.
+STORE = f"""
+UPDATE models_registry_call c SET driver_id = NULL, reserved_usd = 0,
+    estimated = c.estimated OR r.estimated,
+    {", ".join(f"{name} = c.{name} + r.{name}" for name in TOKENS)},
+    {", ".join(f"{name} = r.{name}" for name in REPLACED)}
+FROM json_populate_recordset(NULL::models_registry_call, %(rows)s) r
+WHERE c.id = ANY (%(ids)s) AND c.id = r.id AND c.outcome = ''
+  AND (r.outcome <> '' OR c.driver_id = %(driver)s)
+"""
+
+SUMMED = (*TOKENS, "calls", "failures")
+BILL = f"""
+INSERT INTO models_registry_spend AS s
+    (job_id, arm_id, purpose, day, estimated, {", ".join(SUMMED)})
+SELECT job_id, arm_id, purpose, %(day)s, bool_or(estimated),
+    {", ".join(f"sum({name})" for name in SUMMED)}
+FROM json_populate_recordset(NULL::models_registry_spend, %(rows)s)
+GROUP BY job_id, arm_id, purpose
+ON CONFLICT (job_id, arm_id, purpose, day) DO UPDATE SET
+    estimated = s.estimated OR excluded.estimated,
+    {", ".join(f"{name} = s.{name} + excluded.{name}" for name in SUMMED)}
+"""
+
+
+def store(driver: Driver, landings: list[Landing], now: datetime) -> None:
+    if not landings:
+        return
+    rows, bills = [], []
+    for flight, reply in landings:
+        row = _next_state(flight, reply, now)
+        used = vars(reply.usage)
+        rows.append({"id": flight.call_id, **used, **row})
+        bills.append(
+            {
+                "job_id": flight.job_id,
+                "arm_id": flight.arm_id,
+                "purpose": flight.purpose,
+                "calls": int(row["outcome"] != ""),
+                "failures": int(row["outcome"] not in ("", "ok")),
+                **used,
+            }
+        )
+    with connection.cursor() as cursor:
+        ids = [flight.call_id for flight, _ in landings]
+        cursor.execute(
+            STORE, {"rows": orjson.dumps(rows).decode(), "ids": ids, "driver": driver.pk}
+        )
+        cursor.execute(BILL, {"rows": orjson.dumps(bills).decode(), "day": now.date()})
+    _learn(landings, now)
+
+
+def _next_state(flight: Flight, reply: Reply, now: datetime) -> dict[str, Any]:
+    """The call's columns after this attempt. Without an outcome, it is queued again."""
+    # Waiting for the provider or for an admin is no attempt of the model's.
+    excused = reply.fault in (*throttle.PROVIDER_FAULTS, Fault.NEEDS_ADMIN)
+    attempts = flight.attempts + (not excused)
+    row: dict[str, Any] = {
+        "outcome": "",
+        "text": "",
+        "finish_reason": reply.finish_reason,
+        "detail": reply.detail,
+        "timed_out": reply.timed_out,
+        "model_version": reply.model_version,
+        "fingerprint": reply.fingerprint,
+        "attempts": attempts,
+    }
+    allowed = jobs.PURPOSES[flight.purpose].attempts
+    if excused:
+        return row
+    if reply.fault is Fault.BUDGET_TOO_HIGH and attempts <= allowed:
+        return row | {"budget": reply.budget}
+    if reply.fault is Fault.TRANSIENT and attempts < allowed:
+        return row | {"not_before": now + throttle.wait(attempts, reply.retry_after)}
+    return row | {
+        "outcome": reply.outcome.value,
+        "text": reply.text,
+        "tool_calls": reply.tool_calls or None,
+        "provider_state": reply.provider_state,
+        "ttft_ms": reply.ttft_ms,
+        "total_ms": reply.total_ms,
+        "budget": flight.target.max_tokens,
+        "finished_at": now,
+    }
+
+
+def _learn(landings: list[Landing], now: datetime) -> None:
+    replies = defaultdict(list)
+    caps, stuck = {}, {}
+    for flight, reply in landings:
+        replies[flight.provider_id].append(reply)
+        if reply.fault is Fault.BUDGET_TOO_HIGH and reply.budget_is_cap:
+            caps[flight.arm_id] = reply.budget
+        elif reply.fault is Fault.NEEDS_ADMIN:
+            stuck[flight.job_id] = (flight.arm_id, reply.detail)
+    for provider in providers(replies):
+        throttle.learn(provider, provider.throttle, replies[provider.pk], now)
+    for arm_id, cap in caps.items():
+        Arm.objects.filter(pk=arm_id).update(budget_cap=cap)
+    for job_id, (arm_id, detail) in stuck.items():
+        arm = Arm.objects.get(pk=arm_id)
+        jobs.pause(Job.objects.get(pk=job_id), f"{arm.provider} refused a call to {arm}. {detail}")

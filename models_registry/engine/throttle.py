@@ -1,0 +1,73 @@
+"""A provider's limits: those an admin set, and those its refusals have taught."""
+
+import math
+import random
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from models_registry.models import Provider, Throttle
+from models_registry.wire.types import Fault, Reply
+
+LONGEST_BACKOFF = 20
+LONGEST_WAIT = 3600
+PROVIDER_FAULTS = (Fault.RATE_LIMITED, Fault.UNREACHABLE)
+
+
+def wait(failures: int, asked: float | None) -> timedelta:
+    """As long as the provider asked, or else a capped, jittered backoff."""
+    if asked is not None:
+        return timedelta(seconds=min(asked, LONGEST_WAIT))
+    backoff = min(0.5 * 3 ** min(failures - 1, 5), LONGEST_BACKOFF)
+    return timedelta(seconds=backoff * random.uniform(0.7, 1))
+
+
+def room(
+    provider: Provider, throttle: Throttle, now: datetime, *, busy: int, mine: int, drivers: int
+) -> int:
+    """How many more calls one driver may send now. Drivers get equal shares."""
+    if throttle.blocked_until and throttle.blocked_until > now:
+        return 0
+    limit = min(provider.max_concurrency, int(throttle.window or provider.max_concurrency))
+    free = min(limit - busy, math.ceil(limit / drivers) - mine)
+    if provider.requests_per_minute:
+        gap = _gap(provider.requests_per_minute)
+        free = min(free, (now - _next_request(throttle, now)) // gap + 1)
+    return max(free, 0)
+
+
+def note_sent(provider: Provider, throttle: Throttle, now: datetime, count: int) -> None:
+    if provider.requests_per_minute and count:
+        gap = _gap(provider.requests_per_minute)
+        throttle.next_request_at = _next_request(throttle, now) + count * gap
+        throttle.save()
+
+
+def _gap(requests_per_minute: int) -> timedelta:
+    # Spread over 61 seconds, so that catching up after a late turn keeps within the minute.
+    return timedelta(seconds=61 / requests_per_minute)
+
+
+def _next_request(throttle: Throttle, now: datetime) -> datetime:
+    """Unused time carries over for a quarter of a second at most."""
+    return max(throttle.next_request_at or now, now - timedelta(seconds=0.25))
+
+
+def learn(provider: Provider, throttle: Throttle, replies: Sequence[Reply], now: datetime) -> None:
+    """Halve the concurrency and wait after a refusal; win it back as calls succeed."""
+    refusals = [reply for reply in replies if reply.fault in PROVIDER_FAULTS]
+    blocked = throttle.blocked_until is not None and throttle.blocked_until > now
+    if refusals:
+        if not blocked:  # calls that were sent together count as one refusal
+            throttle.strikes += 1
+            throttle.window = max(1, (throttle.window or provider.max_concurrency) / 2)
+        until = now + max(wait(throttle.strikes, reply.retry_after) for reply in refusals)
+        throttle.blocked_until = max(until, throttle.blocked_until or until)
+        throttle.trouble = refusals[-1].detail
+    elif throttle.window is None or blocked:
+        return
+    else:
+        throttle.strikes, throttle.trouble = 0, ""
+        throttle.window += len(replies) * max(1 / throttle.window, 0.1)
+        if throttle.window >= provider.max_concurrency:
+            throttle.window = None
+    throttle.save()

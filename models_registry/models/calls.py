@@ -1,0 +1,124 @@
+"""The call engine's state: what is to be called, who is calling it and what it used."""
+
+from django.db import models
+from django.utils import timezone
+
+from models_registry.models.registry import Arm, Provider
+from models_registry.wire.types import Outcome
+
+
+class Job(models.Model):
+    """Work that makes model calls, and is paused, capped and billed as one."""
+
+    class Status(models.TextChoices):
+        RUNNING = "running"
+        PAUSED = "paused"
+        FINISHED = "finished"
+        CANCELLED = "cancelled"
+
+    kind = models.CharField(max_length=30)
+    status = models.CharField(max_length=10, choices=Status, default=Status.RUNNING, db_index=True)
+    reason = models.TextField(blank=True, help_text="Why it is paused.")
+    spend_cap_usd = models.FloatField(null=True, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.kind} job {self.pk}"
+
+
+class Driver(models.Model):
+    """A worker's lease on the calls it has in flight. Deleting it frees them."""
+
+    worker = models.CharField(max_length=255, unique=True)
+    expires_at = models.DateTimeField()
+
+
+class Throttle(models.Model):
+    """How hard a provider may be called right now, by all workers together."""
+
+    provider = models.OneToOneField(Provider, models.CASCADE, primary_key=True)
+    window = models.FloatField(null=True, help_text="Lowered concurrency, after a refusal.")
+    blocked_until = models.DateTimeField(null=True)
+    next_request_at = models.DateTimeField(null=True)
+    strikes = models.PositiveIntegerField(default=0)
+    trouble = models.TextField(blank=True)
+
+
+class Tokens(models.Model):
+    """Billed tokens, counted as in `wire.types.Usage`."""
+
+    input_tokens = models.BigIntegerField(default=0)
+    cached_tokens = models.BigIntegerField(default=0)
+    cache_write_tokens = models.BigIntegerField(default=0)
+    output_tokens = models.BigIntegerField(default=0)
+    estimated = models.BooleanField(default=False, help_text="The provider left counts out.")
+
+    class Meta:
+        abstract = True
+
+
+class Call(Tokens):
+    """One request to an arm and, once it has an outcome, the reply.
+
+    Tokens are summed over all attempts; timings are those of the last. The request is not
+    stored: the call's purpose builds it when the call is sent. A call with neither outcome nor
+    job is parked: nobody needs it now, and any job may adopt it.
+    """
+
+    job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="calls")
+    arm = models.ForeignKey(Arm, models.PROTECT, related_name="+", db_index=False)
+    provider = models.ForeignKey(Provider, models.PROTECT, related_name="+", db_index=False)
+    purpose = models.CharField(max_length=30)
+
+    priority = models.IntegerField(default=0, help_text="Lower goes first.")
+    not_before = models.DateTimeField(null=True)
+    driver = models.ForeignKey(Driver, models.SET_NULL, null=True, db_index=False)
+    reserved_usd = models.FloatField(default=0, help_text="The most it can cost, while in flight.")
+    attempts = models.PositiveSmallIntegerField(default=0)
+    budget = models.PositiveIntegerField(null=True)
+
+    outcome = models.CharField(
+        max_length=20, choices=[(o.value, o.value) for o in Outcome], blank=True
+    )
+    text = models.TextField(blank=True)
+    tool_calls = models.JSONField(null=True)
+    provider_state = models.JSONField(null=True)
+    finish_reason = models.TextField(blank=True)
+    detail = models.TextField(blank=True)
+    ttft_ms = models.FloatField(null=True)
+    total_ms = models.FloatField(null=True)
+    timed_out = models.BooleanField(default=False)
+    model_version = models.TextField(blank=True)
+    fingerprint = models.TextField(blank=True)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["provider", "priority", "id"],
+                condition=models.Q(outcome="", job__isnull=False, driver__isnull=True),
+                name="call_queued",
+            ),
+            models.Index(
+                fields=["job", "purpose"], condition=models.Q(outcome=""), name="call_open"
+            ),
+            models.Index(
+                fields=["driver"], condition=models.Q(driver__isnull=False), name="call_in_flight"
+            ),
+        ]
+
+
+class Spend(Tokens):
+    """A job's running totals, kept as tokens so that prices apply when read."""
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="spend", db_index=False)
+    arm = models.ForeignKey(Arm, models.PROTECT, related_name="+")
+    purpose = models.CharField(max_length=30)
+    day = models.DateField()
+    calls = models.BigIntegerField(default=0, help_text="Calls that reached an outcome.")
+    failures = models.BigIntegerField(default=0, help_text="Those whose outcome was not ok.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["job", "arm", "purpose", "day"], name="one_spend_row")
+        ]

@@ -1,0 +1,46 @@
+"""What a job has spent, and the most that a call can add."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, time
+
+import orjson
+
+from models_registry.models import Arm, Job, Price
+from models_registry.prices import cost, current_prices
+from models_registry.wire.types import Request, Usage
+
+
+@dataclass(frozen=True)
+class Spent:
+    usd: float
+    by_purpose: dict[str, float]
+    calls: int
+    unpriced: list[Arm]
+    estimated: bool
+
+
+def spent(job: Job) -> Spent:
+    """Each day's tokens at that day's price, or at today's where the arm had none yet."""
+    rows = list(job.spend.select_related("arm"))
+    arm_ids = {row.arm_id for row in rows}
+    today = current_prices(arm_ids)
+    prices = {
+        day: today | current_prices(arm_ids, datetime.combine(day, time.max, UTC))
+        for day in {row.day for row in rows} - {datetime.now(UTC).date()}
+    }
+    by_purpose: dict[str, float] = {}
+    for row in rows:
+        if price := prices.get(row.day, today).get(row.arm_id):
+            by_purpose[row.purpose] = by_purpose.get(row.purpose, 0) + cost(row, price)
+    return Spent(
+        usd=sum(by_purpose.values()),
+        by_purpose=by_purpose,
+        calls=sum(row.calls for row in rows),
+        unpriced=list({row.arm for row in rows if row.arm_id not in today}),
+        estimated=any(row.estimated for row in rows),
+    )
+
+
+def worst_case(request: Request, budget: int, price: Price) -> float:
+    """USD if every byte sent were a token and the whole completion budget were used."""
+    return cost(Usage(input_tokens=len(orjson.dumps(request)), output_tokens=budget), price)

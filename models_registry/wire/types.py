@@ -1,0 +1,86 @@
+"""What goes to a model and what comes back, whatever the provider's format."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+Message = dict[str, Any]  # in the shape of OpenAI's chat API, as are tools and tool calls
+
+DEFAULT_BUDGET = 32_768
+
+
+class Outcome(StrEnum):
+    OK = "ok"
+    EMPTY = "empty"
+    REFUSED = "refused"
+    CONTEXT_OVERFLOW = "context_overflow"
+    BUDGET = "budget"
+    ERROR = "error"
+
+
+class Fault(StrEnum):
+    """Why an attempt is not the model's last word."""
+
+    TRANSIENT = "transient"  # try again, a bounded number of times
+    RATE_LIMITED = "rate_limited"  # wait; it is not the model's failure
+    UNREACHABLE = "unreachable"  # no connection, so the model never saw the call
+    BUDGET_TOO_HIGH = "budget_too_high"  # send again with `Reply.budget`
+    NEEDS_ADMIN = "needs_admin"  # a bad key, an unknown model or no credit
+
+
+@dataclass(frozen=True)
+class Target:
+    """A model at a provider, with the settings of one arm."""
+
+    kind: str
+    base_url: str
+    model: str
+    api_key: str = field(default="", repr=False)
+    budget_field: str = "max_tokens"
+    api_version: str = ""
+    max_tokens: int = DEFAULT_BUDGET
+    temperature: float | None = None
+    reasoning: str = ""
+    timeout: float = 600
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: list[Message]
+    tools: list[dict[str, Any]] | None = None
+    response_format: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Usage:
+    """Billed tokens. The counts do not overlap; output includes reasoning."""
+
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    output_tokens: int = 0
+    estimated: bool = False
+
+
+@dataclass(frozen=True)
+class Reply:
+    """One attempt. With a `fault`, the outcome is `error` and `detail` says what happened."""
+
+    outcome: Outcome
+    text: str = ""
+    tool_calls: list[dict[str, Any]] = field(default_factory=list)
+    # Opaque reasoning state, sent back as a message's `provider_state` in a tool loop.
+    provider_state: Any = None
+    finish_reason: str = ""
+    ttft_ms: float | None = None
+    total_ms: float | None = None
+    timed_out: bool = False
+    usage: Usage = Usage()
+    model_version: str = ""
+    fingerprint: str = ""
+    budget: int | None = None
+    fault: Fault | None = None
+    retry_after: float | None = None
+    # For BUDGET_TOO_HIGH: whether `budget` is the model's cap, or fits this prompt only.
+    budget_is_cap: bool = False
+    detail: str = ""

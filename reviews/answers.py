@@ -1,0 +1,54 @@
+"""Asking an arm for answers. Evaluations, probes and benchmarks all come through here."""
+
+from collections.abc import Mapping
+
+from django.db import transaction
+
+from models_registry import jobs
+from models_registry.bulk import insert_rows
+from models_registry.models import Arm, Job
+from reviews.models import Answer, ReplaySet, Run
+
+Slot = tuple[int, int]  # a prompt's id and a repeat
+
+# Past this share of errors, a run shows an outage more than it shows the arm.
+MOST_ERRORS_TO_REUSE = 0.02
+
+
+def current_run(arm: Arm, replay_set: ReplaySet) -> Run:
+    """The run whose answers can be reused, or a new one."""
+    run, created = Run.objects.get_or_create(arm=arm, replay_set=replay_set, reusable=True)
+    if created or worth_reusing(run):
+        return run
+    Run.objects.filter(pk=run.pk).update(reusable=False)
+    return current_run(arm, replay_set)
+
+
+def worth_reusing(run: Run) -> bool:
+    errors = run.answers.filter(call__outcome="error").count()
+    return not errors or errors <= MOST_ERRORS_TO_REUSE * run.answers.count()
+
+
+@transaction.atomic
+def ask(job: Job, run: Run, priorities: Mapping[Slot, int]) -> dict[Slot, int]:
+    """Make sure that each slot has an answer, done or on its way, and return their ids."""
+    Run.objects.select_for_update(no_key=True).get(pk=run.pk)
+    stored = run.answers.filter(prompt__in={prompt for prompt, _ in priorities})
+    answers, unfinished = {}, []
+    for pk, prompt, repeat, call, outcome in stored.values_list(
+        "pk", "prompt", "repeat", "call", "call__outcome"
+    ):
+        if (prompt, repeat) in priorities:
+            answers[prompt, repeat] = pk
+            if not outcome:
+                unfinished.append(call)
+    if unfinished:
+        jobs.adopt(job, unfinished)
+    if missing := [slot for slot in priorities if slot not in answers]:
+        columns = {
+            "call_id": jobs.enqueue(job, run.arm, "answer", [priorities[s] for s in missing]),
+            "prompt_id": [prompt for prompt, _ in missing],
+            "repeat": [repeat for _, repeat in missing],
+        }
+        answers |= zip(missing, insert_rows(Answer, dict(columns), run=run), strict=True)
+    return answers

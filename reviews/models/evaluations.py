@@ -1,0 +1,122 @@
+from functools import cached_property
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from accounts.models import User
+from models_registry.models import Arm, Job
+from reviews.models.answers import Answer, Run
+from reviews.models.replay_sets import Prompt, ReplaySet
+from reviews.policy import Policy
+
+
+class Workload(models.Model):
+    """A job that the team gives to a default model."""
+
+    name = models.CharField(max_length=200, unique=True)
+    incumbent = models.ForeignKey(Arm, models.PROTECT, related_name="+")
+    replay_set = models.ForeignKey(ReplaySet, models.PROTECT, related_name="workloads")
+    policy = models.JSONField(default=dict, blank=True)
+    guidelines = models.TextField(
+        blank=True,
+        max_length=20_000,
+        help_text="What makes an answer better, in Markdown. Reviewers and the judge read it.",
+    )
+    monthly_volume = models.PositiveIntegerField(
+        null=True, blank=True, help_text="Requests a month, to work out each model's bill."
+    )
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("workload", args=[self.pk])
+
+
+class Evaluation(models.Model):
+    """Challengers set against a workload's incumbent, under a frozen policy."""
+
+    workload = models.ForeignKey(Workload, models.PROTECT, related_name="evaluations")
+    replay_set = models.ForeignKey(ReplaySet, models.PROTECT, related_name="evaluations")
+    incumbent_run = models.ForeignKey(Run, models.PROTECT, related_name="defences")
+    judge = models.ForeignKey(Arm, models.PROTECT, null=True, related_name="+")
+    policy = models.JSONField()
+    job = models.OneToOneField(Job, models.PROTECT, related_name="evaluation")
+    created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Evaluation {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("evaluation", args=[self.pk])
+
+    @cached_property
+    def rules(self) -> Policy:
+        return Policy.model_validate(self.policy)
+
+
+class Order(models.Model):
+    """An evaluation's random order, by position: the prompt, its drawn repeat and its block."""
+
+    evaluation = models.OneToOneField(Evaluation, models.CASCADE, primary_key=True)
+    prompts = ArrayField(models.BigIntegerField())
+    repeats = ArrayField(models.SmallIntegerField())
+    blocks = ArrayField(models.IntegerField())
+
+
+class Contest(models.Model):
+    """One challenger's part in an evaluation."""
+
+    evaluation = models.ForeignKey(Evaluation, models.CASCADE, related_name="contests")
+    run = models.ForeignKey(Run, models.PROTECT, related_name="contests")
+    reviewing = models.BooleanField(default=True, help_text="Whether it still needs votes.")
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["evaluation", "run"], name="one_contest")]
+
+
+class Pair(models.Model):
+    """The two arms' drawn answers to one prompt.
+
+    Scores are the challenger's: 1 for a win, 0.5 for a tie, 0 for a loss.
+    """
+
+    class State(models.TextChoices):
+        WAITING = "waiting"  # for an answer
+        COMPARED = "compared"  # two different answers, for people and the judge
+        RULED = "ruled"  # identical or missing answers, scored without a vote
+        LEFT_OUT = "left_out"  # a budget or error outcome
+
+    contest = models.ForeignKey(Contest, models.CASCADE, related_name="pairs", db_index=False)
+    position = models.PositiveIntegerField()
+    block = models.PositiveIntegerField()
+    prompt = models.ForeignKey(Prompt, models.PROTECT, related_name="+")
+    challenger = models.ForeignKey(Answer, models.CASCADE, related_name="+")
+    incumbent = models.ForeignKey(Answer, models.CASCADE, related_name="+")
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    lead = models.BooleanField(
+        default=False, help_text="The first of its block not left out: the one people review."
+    )
+    human_score = models.FloatField(null=True, help_text="The first vote's, or the rule's.")
+    skipped = models.BooleanField(
+        default=False, help_text="Every active reviewer skipped it: a tie until someone votes."
+    )
+    judged = models.BooleanField(default=False)
+    judge_score = models.FloatField(null=True, help_text="Null without a readable verdict.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["contest", "position"], name="one_pair")]
+        indexes = [
+            models.Index(
+                fields=["contest", "position"],
+                condition=models.Q(lead=True, state="compared", human_score__isnull=True),
+                name="pair_for_review",
+            ),
+            models.Index(
+                fields=["contest"], condition=models.Q(state="waiting"), name="pair_waiting"
+            ),
+        ]

@@ -1,0 +1,86 @@
+"""The rules of a contest. A workload holds them, and each evaluation freezes a copy."""
+
+from typing import Annotated, Any, Literal, Self
+
+import pydantic
+from django.core.exceptions import ValidationError
+from pydantic import Field
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Milliseconds = Annotated[float, Field(ge=0, le=3_600_000)]
+Ratio = Annotated[float, Field(ge=1, le=1000)]
+
+
+class Policy(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+    bar: float = Field(0.55, gt=0, lt=1)
+    """A challenger whose win rate is at or under this should not win."""
+    target: float = Field(0.60, gt=0, lt=1)
+    """A challenger whose win rate is at or over this should not be turned down."""
+    alpha: float = Field(0.05, ge=0.0001, lt=0.5)
+    """The chance of either mistake."""
+    decided_by: Literal["humans", "judge"] = "humans"
+    """Whose votes decide. The judge alone needs no reviewers, and the verdict says so."""
+    repeats: int = Field(3, ge=1, le=10)
+    """Answers for each arm and prompt."""
+    sample: int = Field(500, ge=1, le=100_000)
+    """Prompts that get every repeat and feed the gates."""
+    stop_early: bool = True
+    """Make only the calls that the verdict needs, instead of answering the whole set."""
+    max_block: int = Field(8, ge=1, le=64)
+    """The most prompts judged for each human vote."""
+    overlap_share: Share = 0.10
+    """Pairs that also go to a second reviewer."""
+    attention_share: float = Field(0.03, ge=0, le=0.5)
+    """Attention checks among the pairs that a reviewer sees."""
+    probes: bool = True
+    """Run the built-in failure probes once the preference is won."""
+    latency_days: float = Field(7, ge=0, le=90)
+    """Days of latency samples. With 0, the run's own timings are used."""
+    latency_concurrency: int = Field(8, ge=1, le=256)
+    """Calls to each arm in one latency burst."""
+    cost_route: bool = False
+    """Also promote a challenger that is no worse and clearly cheaper."""
+    spend_cap_usd: float | None = Field(None, ge=0, le=1e9)
+    """Pause before spending more than this."""
+    valid_days: float = Field(90, gt=0, le=3650)
+    """Days until a verdict is stale."""
+
+    failure_tolerance: Share = 0.02
+    """How far the challenger's share of failed answers may exceed the incumbent's."""
+    category_failure_tolerance: Share = 0.20
+    """The same within any one category, with refusals in words added."""
+    probe_tolerance: Share = 0.05
+    """How far its failure rate on any probe may exceed the incumbent's."""
+    ttft_tolerance_ms: Milliseconds = 200
+    """How far its p95 time to first token may exceed the incumbent's."""
+    total_time_ratio: Ratio = 1.5
+    """How many times the incumbent's p95 total time it may take."""
+    total_time_tolerance_ms: Milliseconds = 200
+    """An excess in p95 total time that never fails, whatever the ratio."""
+    cost_ratio: Ratio = 1.5
+    """How many times the incumbent's cost per accepted answer it may cost."""
+    cost_route_ratio: float = Field(0.7, gt=0, le=1)
+    """The cost ratio under which a challenger is clearly cheaper."""
+
+    @pydantic.model_validator(mode="after")
+    def _target_above_bar(self) -> Self:
+        if self.target <= self.bar:
+            raise ValueError(f"target ({self.target}) must be above bar ({self.bar})")
+        return self
+
+
+def parse_policy(fields: dict[str, Any]) -> Policy:
+    """A policy from the fields that differ from the defaults, or an error naming each bad one."""
+    try:
+        return Policy.model_validate(fields)
+    except pydantic.ValidationError as error:
+        raise ValidationError({"policy": [_describe(e) for e in error.errors()]}) from None
+
+
+def _describe(error: Any) -> str:
+    message = "no such field" if error["type"] == "extra_forbidden" else error["msg"]
+    return ": ".join([*map(str, error["loc"]), message.removeprefix("Value error, ")])

@@ -1,0 +1,7 @@
+"""How this app tells the ones above it. Each is sent inside the writing transaction."""
+
+from django.dispatch import Signal
+
+evaluation_started = Signal()  # evaluation
+score_changed = Signal()  # contest_id: a pair got its first vote, or was skipped by everyone
+evidence_withdrawn = Signal()  # contest_ids: counted votes or pairs are gone; recompute

@@ -1,0 +1,64 @@
+from pathlib import Path
+
+import pytest
+from django.core.cache import cache
+from django.test import Client
+from hypothesis import settings
+from rest_framework.test import APIClient
+
+from tests.support import make
+
+pytest_plugins = ["tests.support.servers", "tests.support.provider", "tests.support.browser"]
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _empty_cache(request):
+    if {"db", "transactional_db"} & set(request.fixturenames):
+        cache.clear()
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    """The folder of public prompts, answers and votes, which the project does not ship."""
+    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public reference data is not beside the checkout")
+    return folder
+
+
+@pytest.fixture
+def admin(db):
+    return make.user("admin")
+
+
+@pytest.fixture
+def api_as(db):
+    def client_for(user):
+        client = APIClient()
+        client.force_authenticate(user)
+        return client
+
+    return client_for
+
+
+@pytest.fixture
+def api(api_as, admin):
+    return api_as(admin)
+
+
+@pytest.fixture
+def pages_as(db):
+    def client_for(user):
+        client = Client()
+        client.force_login(user)
+        return client
+
+    return client_for
+
+
+@pytest.fixture
+def pages(pages_as, admin):
+    return pages_as(admin)
