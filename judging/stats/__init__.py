@@ -1,0 +1,5 @@
+"""Statistics that stand without Django. Importing this package loads only NumPy."""
+
+from judging.stats.rule import replay
+
+__all__ = ["replay"]

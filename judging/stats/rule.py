@@ -1,0 +1,286 @@
+"""The rule that turns votes into a preference. docs/method.md states it and argues its promise.
+
+A score is 1 where the challenger is preferred, 0.5 for a tie and 0 for a loss.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from judging.stats.betting import Bets, Observations, place_bets
+from judging.stats.length import at_equal_length
+from judging.stats.numbers import Floats, Interval, last_where
+
+Preference = Literal["open", "win", "no_worse", "no_clear_win", "exhausted"]
+
+COST_BAR, COST_TARGET = 0.45, 0.50
+PROMPTS_PER_BLOCK_STEP = 500
+# A win that length still leaves in doubt after this many pairs is not a clear one.
+LENGTH_PATIENCE = 1500
+
+
+@dataclass(frozen=True)
+class Result:
+    preference: Preference
+    votes: int
+    estimate: float
+    lower: float
+    upper: float
+
+
+@dataclass(frozen=True)
+class Stop:
+    passed: bool
+    votes: int
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One sequential test of "at most `bar`" against "at least `target`"."""
+
+    bets: Bets
+    bar: float
+    target: float
+    alpha: float
+    challengers: int
+
+    @classmethod
+    def on(
+        cls, observations: Observations, bar: float, target: float, alpha: float, challengers: int
+    ) -> "Trial":
+        return cls(place_bets(observations, target - bar), bar, target, alpha, challengers)
+
+    @cached_property
+    def passing(self) -> NDArray[np.bool_]:
+        return self.bets.log_capital(self.bar, +1) >= self.needed(+1)
+
+    @cached_property
+    def failing(self) -> NDArray[np.bool_]:
+        return self.bets.log_capital(self.target, -1) >= self.needed(-1)
+
+    def needed(self, side: int) -> float:
+        return math.log((self.challengers if side > 0 else 1) / self.alpha)
+
+    def stop(self, earliest: int = 1) -> Stop | None:
+        crossings = np.flatnonzero((self.passing | self.failing)[earliest - 1 :]) + earliest
+        if not crossings.size:
+            return None
+        return Stop(bool(self.passing[crossings[0] - 1]), int(crossings[0]))
+
+    def result(self, preference: Preference, votes: int) -> Result:
+        if not votes:
+            return Result(preference, 0, 0.5, 0.0, 1.0)
+        bets = self.bets.first(votes)
+        lower = last_where(lambda m: bets.log_capital(m, +1)[-1] >= self.needed(+1), 0.0, 1.0)
+        upper = 1 - last_where(lambda m: bets.log_capital(1 - m, -1)[-1] >= self.needed(-1), 0, 1)
+        return Result(preference, votes, float(bets.scores.mean().clip(0, 1)), lower, upper)
+
+
+def cut_blocks(prompts: int, max_block: int, judged: bool) -> list[int]:
+    """The block number of each position in the order. Blocks shrink as prompts run low."""
+    blocks: list[int] = []
+    while (remaining := prompts - len(blocks)) > 0:
+        size = max(1, min(remaining // PROMPTS_PER_BLOCK_STEP, max_block)) if judged else 1
+        blocks += [blocks[-1] + 1 if blocks else 0] * size
+    return blocks
+
+
+def observe(human: Floats, judge: Floats | None, max_block: int) -> Observations:
+    """What the server would see, given a score for every prompt along the last axis."""
+    if judge is None or not judge.size:
+        return Observations(human)
+    sizes = np.bincount(cut_blocks(human.shape[-1], max_block, judged=True))
+    firsts = sizes.cumsum() - sizes
+    judge = np.nan_to_num(judge, nan=0.5)
+    means = np.add.reduceat(judge, firsts, axis=-1) / sizes
+    return Observations(human[..., firsts], judge[..., firsts], means, sizes)
+
+
+def decide(
+    observations: Observations,
+    *,
+    bar: float,
+    target: float,
+    alpha: float,
+    challengers: int = 1,
+    cost_route: bool = False,
+    complete: bool = False,
+) -> Result:
+    """The preference at the first crossing. `complete` says that the prompts have run out.
+
+    On the cost route `no_worse` comes before `win` and is enough to stop reviewing; votes that
+    are already in hand can still raise it to `win`, and nothing lowers it.
+    """
+    trials = _trials(observations, bar, target, alpha, challengers, cost_route)
+    trial, preference, votes = _settle(trials, Trial.stop, complete)
+    return trial.result(preference, votes)
+
+
+def crossed(
+    observations: Observations,
+    *,
+    bar: float,
+    target: float,
+    alpha: float,
+    challengers: int = 1,
+    cost_route: bool = False,
+    complete: bool = False,
+) -> bool:
+    """Whether `decide` would say anything but `open`, without the cost of finding bounds."""
+    trials = _trials(observations, bar, target, alpha, challengers, cost_route)
+    return _settle(trials, Trial.stop, complete)[1] != "open"
+
+
+def trace(
+    observations: Observations,
+    *,
+    bar: float,
+    target: float,
+    alpha: float,
+    challengers: int = 1,
+    cost_route: bool = False,
+    complete: bool = False,
+    points: int = 80,
+) -> list[Result]:
+    """Up to `points` results for a chart. The last is `decide`'s; the others are interpolated."""
+    trials = _trials(observations, bar, target, alpha, challengers, cost_route)
+    trial, preference, votes = _settle(trials, Trial.stop, complete)
+    if not votes:
+        return []
+    bets = trial.bets.first(votes)
+    earlier = np.unique(np.linspace(votes - 1, 0, points).round().astype(int))[:-1]
+    grid = np.linspace(0, 1, 51)
+    above = np.array([bets.log_capital(mean, +1)[earlier] for mean in grid]).T
+    below = np.array([bets.log_capital(mean, -1)[earlier] for mean in grid]).T
+    estimates = (bets.scores.cumsum()[earlier] / (earlier + 1)).clip(0, 1)
+    return [
+        Result(
+            "open",
+            int(index) + 1,
+            float(estimate),
+            float(np.interp(-trial.needed(+1), -up, grid)),
+            float(np.interp(trial.needed(-1), down, grid)),
+        )
+        for index, estimate, up, down in zip(earlier, estimates, above, below, strict=True)
+    ] + [trial.result(preference, votes)]
+
+
+def decide_by_judge(
+    scores: ArrayLike,
+    challenger_lengths: ArrayLike,
+    incumbent_lengths: ArrayLike,
+    *,
+    bar: float,
+    target: float,
+    alpha: float,
+    challengers: int = 1,
+    cost_route: bool = False,
+    complete: bool = False,
+) -> Result:
+    """`decide` on the judge's scores alone, where a pass must also survive length control.
+
+    While the control is in doubt the test stays open and looks again with a fifth more pairs.
+    The figures are the lower of the raw and the controlled ones.
+    """
+    won = np.asarray(scores, dtype=float)
+    ours, theirs = np.asarray(challenger_lengths), np.asarray(incumbent_lengths)
+
+    def control(votes: int, error: float) -> Interval | None:
+        """The controlled rate, if length works in the challenger's favour."""
+        rate = at_equal_length(won[:votes], ours[:votes], theirs[:votes], 1 - error)
+        return rate if votes and rate.estimate < won[:votes].mean() - 1e-6 else None
+
+    # The control is looked at several times, so each look gets a part of the error.
+    error = alpha / 4
+
+    def controlled_stop(trial: Trial) -> Stop | None:
+        stop = trial.stop()
+        while stop and stop.passed:
+            rate = control(stop.votes, error)
+            if rate is None or rate.lower >= trial.bar:
+                break
+            if rate.upper <= trial.target or stop.votes >= LENGTH_PATIENCE:
+                return Stop(False, stop.votes)
+            stop = trial.stop(earliest=math.ceil(stop.votes * 1.2))
+        return stop
+
+    trials = _trials(Observations(won), bar, target, alpha, challengers, cost_route)
+    trial, preference, votes = _settle(trials, controlled_stop, complete)
+    raw = trial.result(preference, votes)
+    if (rate := control(votes, error)) is None:
+        return raw
+    return Result(
+        preference, votes, rate.estimate, min(raw.lower, rate.lower), min(raw.upper, rate.upper)
+    )
+
+
+def replay(
+    human: ArrayLike,
+    judge: ArrayLike | None = None,
+    bar: float = 0.55,
+    target: float = 0.60,
+    alpha: float = 0.05,
+    *,
+    max_block: int = 8,
+    challengers: int = 1,
+    cost_route: bool = False,
+) -> Result:
+    """Play the server's rule over one score per prompt, in review order.
+
+    Only the human scores that the server would have asked for are read; the others may be None.
+    A judge score of None stands for an unreadable reply.
+    """
+    if not (0 < bar < target < 1 and 0 < alpha < 1):
+        raise ValueError("Expected 0 < bar < target < 1 and 0 < alpha < 1.")
+    people = np.asarray(human, dtype=float)
+    opinions = None if judge is None else np.asarray(judge, dtype=float)
+    if people.ndim != 1 or (opinions is not None and opinions.shape != people.shape):
+        raise ValueError("`human` and `judge` must each hold one score per prompt.")
+    if opinions is not None and ((opinions < 0) | (opinions > 1)).any():
+        raise ValueError("The judge's scores must lie between 0 and 1.")
+    seen = observe(people, opinions, max_block)
+    asked = np.asarray(seen.human)
+    usable = (asked >= 0) & (asked <= 1)
+    # Bets look only backwards, so a stand-in after the stopping point changes nothing.
+    seen = replace(seen, human=np.where(usable, asked, 0.5))
+    trials = _trials(seen, bar, target, alpha, challengers, cost_route)
+    # The server stops at `no_worse`, so it would have no later votes to raise that to `win`.
+    if cost_route and (stop := trials[1].stop()) and stop.passed:
+        trials = [replace(trial, bets=trial.bets.first(stop.votes)) for trial in trials]
+    trial, preference, votes = _settle(trials, Trial.stop, complete=True)
+    if not usable[:votes].all():
+        raise ValueError(f"Vote {usable.argmin() + 1} needs a human score between 0 and 1.")
+    return trial.result(preference, votes)
+
+
+def _trials(
+    observations: Observations,
+    bar: float,
+    target: float,
+    alpha: float,
+    challengers: int,
+    cost_route: bool,
+) -> list[Trial]:
+    limits = [(bar, target), (COST_BAR, COST_TARGET)][: 1 + cost_route]
+    return [Trial.on(observations, *pair, alpha, challengers) for pair in limits]
+
+
+def _settle(
+    trials: list[Trial], find_stop: Callable[[Trial], Stop | None], complete: bool
+) -> tuple[Trial, Preference, int]:
+    """The trial that speaks for the verdict, its preference, and the votes that it took."""
+    prizes: tuple[Preference, ...] = ("win", "no_worse")
+    failures = []
+    for trial, prize in zip(trials, prizes, strict=False):
+        if stop := find_stop(trial):
+            if stop.passed:
+                return trial, prize, stop.votes
+            failures.append(stop.votes)
+    if len(failures) == len(trials):
+        return trials[0], "no_clear_win", max(failures)
+    return trials[0], "exhausted" if complete else "open", trials[0].bets.scores.size

@@ -1,0 +1,120 @@
+import math
+import subprocess
+import sys
+from dataclasses import astuple
+
+import numpy as np
+import pytest
+
+from judging.stats import replay
+from judging.stats.rule import Observations, crossed, cut_blocks, decide, observe, trace
+
+POLICY = {"bar": 0.55, "target": 0.60, "alpha": 0.05}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "preference", "figures"),
+    [
+        ([1], "win", (14, 1, 0.5676, 1)),
+        ([0], "no_clear_win", (12, 0, 0, 0.5424)),
+        ([0.5], "no_clear_win", (41, 0.5, 0.4010, 0.5990)),
+        ([1, 0], "no_clear_win", (172, 0.5, 0.4006, 0.5993)),
+        ([1, 1, 0.5, 0, 1], "win", (67, 0.7090, 0.5539, 0.8420)),
+    ],
+)
+def test_worked_values(pattern, preference, figures):
+    result = replay(pattern * 500)
+    assert result.preference == preference
+    assert astuple(result)[1:] == pytest.approx(figures, abs=5e-5)
+
+
+def test_importing_loads_only_numpy():
+    code = "import sys, judging.stats; print({'django', 'scipy', 'choix'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("seen", [Observations([]), Observations([], [], [], [])])
+def test_no_votes_give_finite_numbers(seen):
+    assert astuple(decide(seen, **POLICY)) == ("open", 0, 0.5, 0, 1)
+    assert decide(seen, **POLICY, complete=True).preference == "exhausted"
+    assert not crossed(seen, **POLICY)
+    assert trace(seen, **POLICY) == []
+
+
+def test_later_votes_do_not_reopen_a_crossing():
+    assert replay([1] * 14 + [0] * 500) == replay([1] * 14)
+    assert replay([1] * 13).preference == "exhausted"
+
+
+def test_crossed_turns_true_at_the_deciding_vote():
+    assert [crossed(Observations([1] * n), **POLICY) for n in (13, 14, 15)] == [False, True, True]
+
+
+def test_several_challengers_raise_the_bar_for_a_win_only():
+    assert replay([1] * 99, challengers=3) == replay([1] * 99, alpha=0.05 / 3)
+    assert replay([0] * 99, challengers=3).votes == 12
+
+
+def test_the_cost_route_passes_an_equal_challenger():
+    result = replay([1, 0] * 1000, cost_route=True)
+    assert result.preference == "no_worse"
+    assert result.lower >= 0.45
+    assert decide(Observations([1, 0] * 100), **POLICY, cost_route=True).preference == "open"
+
+
+def test_the_cost_route_turns_down_only_when_both_tests_fail():
+    result = replay([0, 0, 1] * 500, cost_route=True)
+    assert result.preference == "no_clear_win"
+    assert result.upper <= 0.5
+
+
+def test_votes_in_hand_raise_no_worse_to_a_win():
+    assert replay([1] * 99, cost_route=True).preference == "no_worse"
+    assert decide(Observations([1] * 14), **POLICY, cost_route=True) == replay([1] * 14)
+
+
+def test_blocks_shrink_to_single_prompts():
+    sizes = np.bincount(cut_blocks(4000, 8, judged=True))
+    assert (sizes[0], sizes.sum()) == (8, 4000)
+    assert (np.diff(sizes) <= 0).all()
+    assert (sizes[-990:] == 1).all()
+    assert cut_blocks(999, 8, judged=True) == list(range(999))
+    assert cut_blocks(4000, 8, judged=False) == list(range(4000))
+
+
+def test_a_judge_changes_nothing_when_blocks_are_single_prompts():
+    human, judge = np.random.default_rng(1).integers(0, 3, (2, 900)) / 2
+    assert replay(human, judge) == replay(human)
+
+
+def test_only_the_scores_that_the_server_asks_for_are_read():
+    human, judge = np.random.default_rng(2).integers(0, 3, (2, 4000)) / 2
+    result = replay(human, judge)
+    asked = np.unique(cut_blocks(4000, 8, judged=True), return_index=True)[1][: result.votes]
+    sparse = np.full(4000, math.nan)
+    sparse[asked] = human[asked]
+    assert replay(sparse, judge) == result
+    sparse[asked[-1]] = math.nan
+    with pytest.raises(ValueError, match=f"Vote {result.votes} needs"):
+        replay(sparse, judge)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [([2],), ([1], [1, 0]), ([1], [3]), ([[1]],), ([1], None, 0.6, 0.5), ([1], None, 0.5, 0.6, 0)],
+)
+def test_bad_input_is_refused(arguments):
+    with pytest.raises(ValueError):
+        replay(*arguments)
+
+
+@pytest.mark.parametrize("judged", [False, True])
+def test_the_trace_follows_decide(judged):
+    human = np.random.default_rng(3).choice([0, 0.5, 1], 4000, p=[0.29, 0.27, 0.44])
+    seen = observe(human, human if judged else None, 8)
+    points = trace(seen, **POLICY, points=20)
+    assert len(points) == 20
+    assert points[-1] == decide(seen, **POLICY)
+    for point in points:
+        prefix = Observations(*(a if a is None else a[: point.votes] for a in astuple(seen)))
+        assert astuple(point) == pytest.approx(astuple(decide(prefix, **POLICY)), abs=1e-3)
