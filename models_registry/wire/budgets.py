@@ -1,0 +1,63 @@
+"""Reading, from a refusal, the largest completion budget that would be accepted."""
+
+import re
+from typing import NamedTuple
+
+from models_registry.wire.types import Outcome
+
+N = r"(\d{1,9})(?!\d)"
+BUDGET = re.compile(r"max_?(new_|completion_|output_?)?tokens|maximum tokens")
+TOO_HIGH = re.compile(r"too (large|high|big)|exceed|greater than (?!or equal)|less than|at most|<=")
+CONTEXT = re.compile(
+    rf"context length (?:is|of) (?:only )?{N}|context limit: \d+ \+ \d+ > {N}"
+    rf"|tokens \+ .?max_new_tokens.? must be <= {N}"
+)
+PROMPT = re.compile(
+    rf"{N} (?:in the messages|in your prompt|of text input|input tokens|.inputs. tokens"
+    rf"|tokens from the input)|context limit: {N}"
+)
+PER_MINUTE = re.compile(rf"request too large.*limit {N}, requested {N}")
+RANGE_END = re.compile(rf"to {N} \(exclusive\)")
+LEAST_CAP = 64  # smaller numbers in a message are not budgets
+HALVED_FLOOR = 1024
+
+
+class Fit(NamedTuple):
+    tokens: int
+    is_cap: bool = False  # the model's own, and not just what this prompt leaves
+    otherwise: Outcome = Outcome.CONTEXT_OVERFLOW  # when no budget fits
+
+
+def fitting(message: str, sent: int) -> Fit | None:
+    """None unless a smaller budget than the one `sent` is called for."""
+    said = re.sub(r"(?<=\d),(?=\d{3})", "", message.lower())
+    if minute := PER_MINUTE.search(said):
+        # No wait helps a request that is larger than a whole minute's allowance.
+        excess = int(minute[2]) - int(minute[1])
+        return Fit(sent - excess, otherwise=Outcome.ERROR) if excess > 0 else None
+    if context := CONTEXT.search(said):
+        return _beside_prompt(said, _number(context), sent)
+    if not BUDGET.search(said):
+        return None
+    if end := RANGE_END.search(said):
+        return Fit(int(end[1]) - 1, is_cap=True) if 1 < int(end[1]) <= sent else None
+    if not TOO_HIGH.search(said) and not re.search(r"range|maximum|between|limit", said):
+        return None
+    figures = map(int, re.findall(rf"(?<![\w.-]){N}(?![\w-])", said))
+    if caps := [figure for figure in figures if LEAST_CAP <= figure < sent]:
+        return Fit(max(caps), is_cap="context" not in said or len(set(caps)) == 1)
+    return Fit(sent // 2, is_cap=True) if TOO_HIGH.search(said) and sent > HALVED_FLOOR else None
+
+
+def _beside_prompt(said: str, context: int, sent: int) -> Fit | None:
+    prompt = PROMPT.search(said)
+    if prompt and "at least" not in said:
+        room = context - _number(prompt)
+        return Fit(room) if room < sent else None
+    # The prompt's size is not told, so the budget is at fault only if it is named.
+    named = prompt or BUDGET.search(said) or f"{sent} output tokens" in said
+    return Fit(min(sent, context) // 2) if named and sent > HALVED_FLOOR else None
+
+
+def _number(match: re.Match[str]) -> int:
+    return int(next(group for group in match.groups() if group))

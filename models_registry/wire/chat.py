@@ -1,0 +1,136 @@
+"""OpenAI's chat completions, as also served by Azure, gateways and local servers."""
+
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from models_registry.wire import text
+from models_registry.wire.messages import state_of, text_of
+from models_registry.wire.transcript import StreamError, ToolCall, Transcript, count, split_input
+from models_registry.wire.types import Message, Outcome, Request, Target, Usage
+
+
+def headers(target: Target) -> dict[str, str]:
+    if not target.api_key:
+        return {}
+    if target.api_version:
+        return {"api-key": target.api_key}
+    return {"authorization": f"Bearer {target.api_key}"}
+
+
+def address(target: Target, path: str) -> str:
+    """An API version selects Azure's addressing."""
+    query = f"?{urlencode({'api-version': target.api_version})}" if target.api_version else ""
+    return f"{target.base_url}/{path}{query}"
+
+
+def url(target: Target) -> str:
+    deployment = f"deployments/{quote(target.model, safe='')}/" if target.api_version else ""
+    return address(target, f"{deployment}chat/completions")
+
+
+def body(target: Target, request: Request) -> dict[str, Any]:
+    return {
+        "model": target.model,
+        "messages": [_turn(message) for message in request.messages],
+        "stream": True,
+        "stream_options": {"include_usage": True},
+        target.budget_field: target.max_tokens,
+        "temperature": target.temperature,
+        "reasoning_effort": target.reasoning or None,
+        "tools": request.tools or None,
+        "response_format": request.response_format,
+        # Other servers refuse fields that they do not know.
+        "store": False if target.base_url.startswith("https://api.openai.com/") else None,
+    }
+
+
+def _turn(message: Message) -> Message:
+    if "provider_state" not in message:
+        return message
+    turn = {name: value for name, value in message.items() if name != "provider_state"}
+    return turn | (state_of(message) or {})
+
+
+class Reader(Transcript):
+    OUTCOMES = {
+        **dict.fromkeys(("stop", "tool_calls", "function_call"), Outcome.OK),
+        **dict.fromkeys(("eos", "eos_token", "stop_sequence", "end_turn"), Outcome.OK),
+        **dict.fromkeys(("length", "model_length"), Outcome.BUDGET),
+        "content_filter": Outcome.REFUSED,
+    }
+    RETRIED = ("error", "abort", "insufficient_system_resource")
+    reasoning_field = ""
+
+    def take(self, event: Any, at: float) -> None:
+        if event.get("error") or event.get("object") == "error":
+            raise StreamError(event)
+        self.model_version = event.get("model") or self.model_version
+        self.fingerprint = event.get("system_fingerprint") or self.fingerprint
+        self.counts = event.get("usage") or self.counts
+        if not (choices := event.get("choices")):
+            return
+        choice = choices[0]
+        # A server that cannot stream sends one whole message.
+        delta = choice.get("delta") or choice.get("message") or {}
+        content = delta.get("content")
+        if isinstance(content, list):
+            self._take_parts(content, at)
+        else:
+            self.say(content, at)
+        if len(delta) > 1 or content is None:
+            self._take_rest(delta, at)
+        self.finish_reason = choice.get("finish_reason") or self.finish_reason
+
+    def _take_parts(self, parts: list[dict[str, Any]], at: float) -> None:
+        for part in parts:  # Mistral's reasoning models
+            self.say(part.get("text"), at)
+            self.reasoning += [thought.get("text", "") for thought in part.get("thinking") or ()]
+
+    def _take_rest(self, delta: dict[str, Any], at: float) -> None:
+        for name in ("reasoning_content", "reasoning"):
+            if thought := delta.get(name):
+                self.reasoning.append(thought)
+                self.reasoning_field = name
+                break
+        if refusal := delta.get("refusal"):
+            self.refused = True
+            self.say(refusal, at)
+        for piece in delta.get("tool_calls") or ():
+            call = self._call_for(piece, at)
+            function = piece.get("function") or {}
+            call.name = function.get("name") or call.name
+            call.arguments.append(function.get("arguments") or "")
+
+    def _call_for(self, piece: dict[str, Any], at: float) -> ToolCall:
+        """Pieces are joined by index or, where a server gives none, by id."""
+        key = piece.get("index")
+        if key is None:
+            key = piece.get("id") or next(reversed(self.tool_calls), 0)
+        call = self.tool_calls.setdefault(key, ToolCall(at))
+        call.id = piece.get("id") or call.id
+        return call
+
+    def answer_start(self, whole: str) -> int:
+        unexplained = (
+            text.CLOSE in whole
+            and not self.reasoning
+            and not any(text.CLOSE in text_of(message) for message in self.request.messages)
+        )
+        return text.answer_start(whole, opened_by_template=unexplained)
+
+    def reported_usage(self) -> Usage:
+        counts = self.counts
+        total, output = count(counts, "prompt_tokens"), count(counts, "completion_tokens")
+        reasoning = count(counts, "completion_tokens_details", "reasoning_tokens")
+        if count(counts, "total_tokens") == total + output + reasoning:
+            output += reasoning  # xAI counts it apart
+        return split_input(
+            total,
+            read=count(counts, "prompt_tokens_details", "cached_tokens")
+            or count(counts, "prompt_cache_hit_tokens"),
+            written=count(counts, "prompt_tokens_details", "cache_write_tokens"),
+            output=output,
+        )
+
+    def state(self) -> Any:
+        return {self.reasoning_field: "".join(self.reasoning)} if self.reasoning_field else None

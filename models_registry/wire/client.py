@@ -1,0 +1,186 @@
+"""One streamed attempt at a model, whatever happens to it."""
+
+import asyncio
+import logging
+import ssl
+from contextlib import aclosing, suppress
+from dataclasses import replace
+from functools import cache
+from http.cookiejar import CookieJar
+from time import perf_counter
+from types import ModuleType
+from typing import Any
+
+import aiohttp
+import httpx
+import orjson
+from httpx_aiohttp import HttpxAiohttpClient
+
+from models_registry.wire import chat
+from models_registry.wire.errors import classify, failure
+from models_registry.wire.sse import Events, parse
+from models_registry.wire.transcript import StreamError, Transcript
+from models_registry.wire.types import Fault, Reply, Request, Target
+
+logger = logging.getLogger(__name__)
+
+FORMATS: dict[str, ModuleType] = {"openai": chat}
+HEADERS = {
+    "content-type": "application/json",
+    "accept-encoding": "identity",
+    "user-agent": "unseat",
+}
+
+MOST_BYTES = 128 * 2**20  # a token takes some 300 bytes of stream
+MOST_ERROR_BYTES = 2**16
+CONNECT_TIMEOUT = 15
+USAGE_WAIT = 10  # seconds to wait for token counts, once the model has finished
+CLOSE_WAIT = 0.2  # and for the end of the body, which lets the connection be used again
+KEEP_ALIVE = 4  # just under the five seconds after which many servers hang up
+
+MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
+
+
+class TooLong(Exception):
+    pass
+
+
+class NoCookies(CookieJar):
+    def extract_cookies(self, response: Any, request: Any) -> None:
+        """Keep none: one client serves every provider."""
+
+
+@cache
+def _tls() -> ssl.SSLContext:
+    return httpx.create_ssl_context()
+
+
+def connect() -> httpx.AsyncClient:
+    """A client for any number of streams at once. Proxy variables apply, except to loopback."""
+    return HttpxAiohttpClient(
+        verify=_tls(),
+        cookies=NoCookies(),
+        limits=httpx.Limits(max_connections=None, keepalive_expiry=KEEP_ALIVE),
+        timeout=httpx.Timeout(None, connect=CONNECT_TIMEOUT),
+        mounts=dict.fromkeys(("all://localhost", "all://127.0.0.1", "all://[::1]")),
+    )
+
+
+async def send(http: httpx.AsyncClient, target: Target, request: Request) -> Reply:
+    """Raises nothing but cancellation: every failure is a reply that says what to do next."""
+    try:
+        wire = FORMATS[target.kind]
+        body = {name: v for name, v in wire.body(target, request).items() if v is not None}
+        post = httpx.Request(
+            "POST",
+            wire.url(target),
+            headers=HEADERS | wire.headers(target),
+            content=orjson.dumps(body),
+        )
+    except (*MALFORMED, httpx.InvalidURL) as error:
+        return failure(None, f"The prompt cannot be sent in this format: {error}", target)
+    try:
+        return await Attempt(target, wire.Reader(request)).make(http, post)
+    except Exception:  # one call must not take down the loop that streams all the others
+        logger.exception("A call to %s failed unexpectedly", target.model)
+        return failure(Fault.TRANSIENT, "The call failed; the worker's log says why.", target)
+
+
+class Attempt:
+    def __init__(self, target: Target, transcript: Transcript) -> None:
+        self.target = target
+        self.transcript = transcript
+        self.deadline = asyncio.timeout(target.timeout)
+        self.started = perf_counter()
+
+    async def make(self, http: httpx.AsyncClient, post: httpx.Request) -> Reply:
+        try:
+            reply = await self._exchange(http, post)
+        except StreamError as error:
+            reply = classify(200, {}, error.event, self.target)
+            if reply.fault is Fault.RATE_LIMITED and self.transcript.begun:
+                reply = replace(reply, fault=Fault.TRANSIENT)  # each try is billed
+        except TooLong:
+            reply = failure(None, f"The reply passed {MOST_BYTES >> 20} MB.", self.target)
+        except MALFORMED:
+            reply = failure(Fault.TRANSIENT, "The stream could not be read.", self.target)
+        if reply.total_ms is not None:
+            return reply
+        billed = self.transcript.begun or self.transcript.counts or reply.timed_out
+        return replace(
+            reply,
+            total_ms=(perf_counter() - self.started) * 1000,
+            usage=self.transcript.usage() if billed else reply.usage,
+        )
+
+    async def _exchange(self, http: httpx.AsyncClient, post: httpx.Request) -> Reply:
+        try:
+            async with self.deadline, aclosing(await http.send(post, stream=True)) as response:
+                if response.status_code != 200:
+                    return await refusal(response, self.target)
+                await self._read(response)
+                is_page = "text/html" in response.headers.get("content-type", "")
+                if is_page and not self.transcript.last_event_at:
+                    detail = "The address answered with a web page. Check the base URL."
+                    return failure(Fault.NEEDS_ADMIN, detail, self.target)
+        except (httpx.HTTPError, aiohttp.ClientError, OSError) as error:
+            if not self.transcript.finish_reason:
+                return broken(error, self.target)
+        if not self.transcript.finish_reason:
+            detail = "The stream ended before the model had finished."
+            return failure(Fault.TRANSIENT, detail, self.target)
+        return self.transcript.reply()
+
+    async def _read(self, response: httpx.Response) -> None:
+        transcript, events, room = self.transcript, Events(), MOST_BYTES
+        async for chunk in response.aiter_bytes():
+            at = perf_counter() - self.started
+            room -= len(chunk)
+            if room < 0:
+                raise TooLong
+            if found := events.feed(chunk):
+                self._take(found, at)
+                if transcript.closed or transcript.finish_reason:
+                    wait = CLOSE_WAIT if transcript.closed else USAGE_WAIT
+                    self.deadline.reschedule(asyncio.get_running_loop().time() + wait)
+        at = perf_counter() - self.started
+        for rest in (*events.close(), events.stray()):
+            with suppress(*MALFORMED):  # cut short, or not JSON at all
+                self._take([rest], at)
+
+    def _take(self, events: list[bytes], at: float) -> None:
+        transcript = self.transcript
+        for data in events:
+            if data == b"[DONE]":
+                transcript.closed = True
+            else:
+                transcript.take(parse(data), at)
+                transcript.last_event_at = at
+
+
+async def refusal(response: httpx.Response, target: Target) -> Reply:
+    """What an answer other than HTTP 200 means."""
+    content = b""
+    with suppress(httpx.HTTPError):
+        async for chunk in response.aiter_bytes():
+            content += chunk
+            if len(content) > MOST_ERROR_BYTES:
+                break
+    try:
+        body = parse(content)
+    except MALFORMED:
+        body = content.decode(errors="replace")
+    return classify(response.status_code, response.headers, body, target)
+
+
+def broken(error: Exception, target: Target) -> Reply:
+    """What a time-out or a failed connection means."""
+    if isinstance(error, TimeoutError):
+        detail = f"No complete answer within {target.timeout:g} seconds."
+        return replace(failure(Fault.TRANSIENT, detail, target), timed_out=True)
+    cause = error.__cause__
+    if isinstance(cause, aiohttp.ClientSSLError):
+        return failure(Fault.NEEDS_ADMIN, f"No secure connection could be made: {error}", target)
+    if isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
+        return failure(Fault.UNREACHABLE, f"Could not connect to {target.base_url}.", target)
+    return failure(Fault.TRANSIENT, "The connection broke before the model had finished.", target)

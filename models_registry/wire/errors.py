@@ -1,0 +1,134 @@
+"""What a provider's error means for the call: by its body first, and its status second."""
+
+import json
+import math
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from models_registry.wire import budgets
+from models_registry.wire.text import storable
+from models_registry.wire.types import Fault, Outcome, Reply, Target
+
+LONGEST_DETAIL = 400
+LONGEST_READ = 8000
+SHORTEST_WAIT = 0.05
+
+NO_CREDIT = re.compile(
+    r"insufficient_quota|credit_balance_exhausted|spend_limit_exceeded|usage_limit_exceeded"
+    r"|billing_error|budget_exceeded|credit balance|credits are depleted|api usage limits"
+    r"|insufficient (balance|credits)|\"quotaid\": \"[^\"]*perday"
+)
+BAD_KEY = re.compile(r"invalid_api_key|api_key_invalid|authentication_error|api key not valid")
+NO_MODEL = re.compile(
+    r"model_not_found|model_decommissioned|deploymentnotfound|invalid[ _]model|unknown[ _]model"
+    r"|not a valid model|model not exist|model\b.{0,200}(does not exist|not found)"
+)
+BAD_SETTING = re.compile(
+    r"(unsupported|unrecognized|unknown|not support|deprecated|not permitted).{0,80}"
+    r"(temperature|reasoning|thinking|effort|stream)"
+    r"|(temperature|reasoning|thinking|effort|stream).{0,80}"
+    r"(unsupported|not supported|deprecated|not permitted|must be)"
+)
+FILTERED = re.compile(r"content_filter|content_policy_violation|invalid_prompt|was flagged")
+OVERFLOW = re.compile(
+    r"context_length_exceeded|maximum (context|prompt) length|prompt is too long"
+    r"|input token count|context[ _](size|window|limit)|request_too_large|input is too long"
+    r"|reduce the length|longer than the (maximum model|model's context) length"
+)
+RATE_LIMIT = re.compile(r"rate_limit|resource_exhausted|\"code\": \"?429")
+NOT_FOR_THIS_PROMPT = re.compile(r"support (image|tool)")  # OpenRouter says so with a 404
+
+
+def failure(fault: Fault | None, detail: str, target: Target) -> Reply:
+    if target.api_key:
+        detail = detail.replace(target.api_key, "[key]")
+    detail = " ".join(storable(detail[:LONGEST_READ]).split())
+    if len(detail) > LONGEST_DETAIL:
+        detail = detail[: LONGEST_DETAIL - 1] + "…"
+    return Reply(Outcome.ERROR, fault=fault, detail=detail)
+
+
+def classify(status: int, headers: Mapping[str, str], body: Any, target: Target) -> Reply:
+    """`body` is parsed JSON or plain text. Status 200 stands for an error inside a stream."""
+    said = json.dumps(body, ensure_ascii=False)[:LONGEST_READ].lower()
+    message = _message(body)
+    detail = f"{'Error in the stream' if status == 200 else f'HTTP {status}'}: {message}"
+    detail = detail.removesuffix(": ")
+    wait = _retry_after(headers, said)
+    if advice := _needs_admin(status, said, wait, target):
+        return failure(Fault.NEEDS_ADMIN, f"{advice} {detail}", target)
+    final = failure(None, detail, target)
+    if status < 500 and (fit := budgets.fitting(message[:LONGEST_READ], target.max_tokens)):
+        if fit.tokens < 1:
+            return replace(final, outcome=fit.otherwise)
+        return replace(
+            final, fault=Fault.BUDGET_TOO_HIGH, budget=fit.tokens, budget_is_cap=fit.is_cap
+        )
+    if status == 429 or status == 402 or (status == 200 and RATE_LIMIT.search(said)):
+        return replace(final, fault=Fault.RATE_LIMITED, retry_after=wait)
+    if status == 413 or OVERFLOW.search(said):
+        return replace(final, outcome=Outcome.CONTEXT_OVERFLOW)
+    if status < 500 and FILTERED.search(said):
+        return replace(final, outcome=Outcome.REFUSED)
+    usual = status in (200, 408, 409) or status >= 500
+    if {"true": True, "false": False}.get(headers.get("x-should-retry", ""), usual):
+        return replace(final, fault=Fault.TRANSIENT, retry_after=wait)
+    return final
+
+
+def _needs_admin(status: int, said: str, wait: float | None, target: Target) -> str:
+    """What is wrong, if every call is going to fail until someone puts it right."""
+    monthly_cap = status == 429 and target.kind == "anthropic" and "month" in said
+    if NO_CREDIT.search(said) or (wait is None and (status == 402 or monthly_cap)):
+        return "The account is out of credit or over its quota."
+    if status >= 500 or status == 429:
+        return ""
+    if status == 401 or BAD_KEY.search(said):
+        return "The API key was not accepted." if target.api_key else "It needs an API key."
+    if NO_MODEL.search(said):
+        return "The model is not known there."
+    if status in (403, 407) and not FILTERED.search(said):
+        return "Access was denied."
+    if 300 <= status < 400:
+        return "The address redirects elsewhere. Check the base URL."
+    if status in (404, 405) and not NOT_FOR_THIS_PROMPT.search(said):
+        return "Nothing was found there. Check the model's name and the base URL."
+    if status in (400, 422) and BAD_SETTING.search(said):
+        return "The model does not take one of the arm's settings."
+    return ""
+
+
+def _message(body: Any) -> str:
+    while True:
+        match body:
+            case str():
+                return "a web page" if body.lstrip().startswith("<") else body
+            case None:
+                return ""
+            case [inner, *_] | {"error": dict() as inner}:
+                body = inner
+            case {"message": inner} | {"error": inner} | {"detail": inner} | {"msg": inner}:
+                body = inner
+            case _:
+                return json.dumps(body)
+
+
+def _retry_after(headers: Mapping[str, str], said: str) -> float | None:
+    asked = headers.get("retry-after", "")
+    in_body = re.search(r'"retrydelay": "([\d.]+)s"', said)
+    readings = (
+        lambda: float(headers.get("retry-after-ms", "")) / 1000,
+        lambda: float(asked),
+        lambda: parsedate_to_datetime(asked).timestamp() - time.time(),
+        lambda: float(in_body[1] if in_body else ""),
+    )
+    for read in readings:
+        with suppress(ValueError, OverflowError):
+            if math.isfinite(seconds := read()):
+                return max(seconds, SHORTEST_WAIT)
+    return None
