@@ -1,5 +1,10 @@
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.postgres.fields import ArrayField
+from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
+from django.db.models.functions import Lower
+from django.urls import reverse
+from django.utils import timezone
 
 
 class Role(models.TextChoices):
@@ -8,17 +13,40 @@ class Role(models.TextChoices):
     READER = "reader"
 
 
+class UserManager(BaseUserManager["User"]):
+    def get_by_natural_key(self, username: str | None) -> "User":
+        """Phones capitalise what is typed, so a name's case never matters."""
+        return self.get(username__iexact=username)
+
+
 class User(AbstractBaseUser):
     username = models.CharField("name", max_length=150, unique=True)
     role = models.CharField(max_length=10, choices=Role)
     is_active = models.BooleanField(default=True)
     simulated = models.BooleanField(default=False, help_text="A program casts this user's votes.")
+    # Ids, not a relation: they come with the user's row, and this app knows no other's tables.
+    workloads = ArrayField(
+        models.BigIntegerField(),
+        null=True,
+        blank=True,
+        help_text="The only workloads that a reviewer may review. Null means all of them.",
+    )
 
     USERNAME_FIELD = "username"
-    objects = BaseUserManager()
+    objects = UserManager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(Lower("username"), name="one_name_in_any_case")]
 
     def __str__(self) -> str:
         return f"{self.username} (simulated)" if self.simulated else self.username
+
+    def get_absolute_url(self) -> str:
+        return reverse("person", args=[self.pk])
+
+    @property
+    def has_password(self) -> bool:
+        return bool(self.password) and self.has_usable_password()
 
     @property
     def is_admin(self) -> bool:
@@ -33,9 +61,51 @@ class User(AbstractBaseUser):
         return self.role in (Role.ADMIN, Role.READER)
 
 
+class Token(models.Model):
+    """An API token. Only its digest is kept."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
+    name = models.CharField(max_length=100)
+    digest = models.CharField(max_length=64, unique=True)
+    ending = models.CharField(max_length=4, help_text="Its last characters, to tell it by.")
+    created_at = models.DateTimeField(default=timezone.now)
+    last_used_on = models.DateField(null=True)
+
+
+class SignInLink(models.Model):
+    """A link that signs its user in once. Only its digest is kept."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="links")
+    digest = models.CharField(max_length=64, unique=True)
+    invitation = models.BooleanField(help_text="It leads to choosing a password.")
+    expires_at = models.DateTimeField()
+    used = models.BooleanField(default=False)
+
+
+class SignInAttempt(models.Model):
+    """A password attempt that has not succeeded."""
+
+    name = models.CharField(max_length=150, db_index=True)
+    address = models.CharField(max_length=64, db_index=True)
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+
+
+class Identity(models.Model):
+    """Who a user is at the identity provider."""
+
+    user = models.OneToOneField(User, models.CASCADE, related_name="identity")
+    issuer = models.TextField()
+    subject = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="one_identity")]
+
+
 class AuditEntry(models.Model):
+    """One change. A trigger refuses to update or delete these rows."""
+
     at = models.DateTimeField(auto_now_add=True)
     actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
-    action = models.CharField(max_length=60)
+    action = models.CharField(max_length=60, db_index=True)
     subject = models.TextField()
-    details = models.JSONField(default=dict)
+    details = models.JSONField(default=dict, encoder=DjangoJSONEncoder)

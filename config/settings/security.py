@@ -1,7 +1,8 @@
 """Sign-in, middleware and browser protections."""
 
 AUTH_USER_MODEL = "accounts.User"
-LOGIN_URL = "/sign-in/"
+LOGIN_URL = LOGOUT_REDIRECT_URL = "/sign-in/"
+LOGIN_REDIRECT_URL = "/"
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 
 MIDDLEWARE = [

@@ -1,0 +1,71 @@
+"""Signing in by password or by link, and signing out."""
+
+import time
+from typing import Any
+
+from django import forms
+from django.contrib import auth
+from django.contrib.auth.forms import AuthenticationForm
+from django.contrib.auth.views import LoginView
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.cache import never_cache
+
+from accounts import attempts
+from accounts.services import credentials
+
+LINK_USED_AT = "link_used_at"
+TOO_MANY_ATTEMPTS = forms.ValidationError(
+    "Too many wrong passwords. Wait 15 minutes, or ask an admin for a sign-in link.", "too_many"
+)
+
+
+class SignInForm(AuthenticationForm):
+    error_messages = {"invalid_login": "That name and password don't match."}
+
+    def clean(self) -> dict[str, Any]:
+        if self.errors:
+            return self.cleaned_data
+        assert self.request
+        name = self.cleaned_data["username"]
+        if not attempts.admit(self.request, name):
+            raise TOO_MANY_ATTEMPTS
+        super().clean()
+        attempts.forgive(self.request, name)
+        return self.cleaned_data
+
+
+class SignIn(LoginView):
+    form_class = SignInForm
+    template_name = "accounts/sign_in.html"
+
+    def form_invalid(self, form: AuthenticationForm) -> HttpResponse:
+        response = super().form_invalid(form)
+        if form.has_error("__all__", "too_many"):
+            response.status_code = 429
+            response["Retry-After"] = attempts.WINDOW.seconds
+        return response
+
+
+@never_cache
+def by_link(request: HttpRequest, secret: str) -> HttpResponse:
+    """Sign a browser in. Whatever else fetches the link gets a page that posts itself."""
+    link = credentials.find_link(secret)
+    if link and not link.used and not _opened_in_browser(request):
+        return render(request, "accounts/link.html")
+    if link and credentials.use_link(link):
+        auth.login(request, link.user)
+        request.session[LINK_USED_AT] = time.time()
+        return redirect("/account/password/" if link.invitation else "/")
+    if link and link.user == request.user:
+        return redirect("/")
+    return render(request, "accounts/link_gone.html", status=410)
+
+
+def _opened_in_browser(request: HttpRequest) -> bool:
+    """Browsers say that they are opening a page only over https and on localhost."""
+    return request.method == "POST" or (
+        request.method == "GET"
+        and request.headers.get("Sec-Fetch-Dest") == "document"
+        and "Sec-Purpose" not in request.headers
+    )

@@ -1,0 +1,128 @@
+"""Accounts, their roles and their limits."""
+
+from itertools import count
+from typing import Any
+
+from django.apps import apps
+from django.core.exceptions import ValidationError
+from django.db import connection, transaction
+from django.db.models import QuerySet
+
+from accounts import audit
+from accounts.errors import Conflict
+from accounts.models import Role, User
+from accounts.signals import access_changed
+
+# Changes to people are rare, so they take turns. Names and the last admin are then safe to check.
+LOCK = (20, 0)
+
+
+def workloads() -> QuerySet[Any]:
+    """What a reviewer can be limited to. The model belongs to an app above this one."""
+    return apps.get_model("reviews", "Workload").objects.order_by("name")
+
+
+def admins() -> QuerySet[User]:
+    return User.objects.filter(role=Role.ADMIN, is_active=True, simulated=False).order_by("pk")
+
+
+def user_named(name: str) -> User:
+    name = _tidy(name)
+    if found := User.objects.filter(username__iexact=name).first():
+        return found
+    raise ValidationError({"name": f"There is no account named {name}."})
+
+
+@transaction.atomic
+def first_admin() -> User:
+    """The oldest active admin. An installation with none gets one, named `admin`."""
+    _take_turn()
+    if admin := admins().first():
+        return admin
+    names = (f"admin-{number}" if number > 1 else "admin" for number in count(1))
+    return add_user(next(name for name in names if not _taken(name)), Role.ADMIN, actor=None)
+
+
+@transaction.atomic
+def add_user(
+    name: str, role: str, *, actor: User | None, workloads: list[int] | None = None
+) -> User:
+    _take_turn()
+    user = User(username=_free_name(name), role=role, workloads=_limit(role, workloads))
+    user.set_unusable_password()
+    user.clean_fields(exclude=["username"])
+    user.save()
+    audit.record(actor, "user.created", user, role=user.role, workloads=_names(user.workloads))
+    return user
+
+
+@transaction.atomic
+def change_user(user: User, *, actor: User | None, **changes: Any) -> User:
+    """Change any of `role`, `workloads` and `is_active`."""
+    _take_turn()
+    user.refresh_from_db()
+    role = changes.get("role", user.role)
+    is_active = changes.get("is_active", user.is_active)
+    limit = user.workloads if role == Role.REVIEWER else None
+    if "workloads" in changes:
+        limit = _limit(role, changes["workloads"])
+    if (role != Role.ADMIN or not is_active) and list(admins()[:2]) == [user]:
+        raise Conflict(f"{user} is the only admin. Make someone else an admin first.")
+
+    if role != user.role:
+        audit.record(actor, "user.role_changed", user, before=user.role, after=role)
+    if limit != user.workloads:
+        before, after = _names(user.workloads), _names(limit)
+        audit.record(actor, "user.workloads_changed", user, before=before, after=after)
+    if is_active != user.is_active:
+        audit.record(actor, "user.reactivated" if is_active else "user.deactivated", user)
+        _end_credentials(user)
+    user.role, user.workloads, user.is_active = role, limit, is_active
+    user.save(update_fields=["role", "workloads", "is_active"])
+    access_changed.send(User, user=user)
+    return user
+
+
+def _end_credentials(user: User) -> None:
+    """Sessions hold a hash of the password, so replacing it ends them for good."""
+    user.set_unusable_password()
+    user.save(update_fields=["password"])
+    user.tokens.all().delete()
+    user.links.all().delete()
+
+
+def _take_turn() -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(%s, %s)", LOCK)
+
+
+def _taken(name: str) -> bool:
+    return User.objects.filter(username__iexact=name).exists()
+
+
+def _tidy(name: str) -> str:
+    name = " ".join(User.normalize_username(name).split())
+    if not 0 < len(name) <= 150 or not name.isprintable():
+        raise ValidationError({"name": "Give a name of 1 to 150 printable characters."})
+    return name
+
+
+def _free_name(name: str) -> str:
+    name = _tidy(name)
+    if _taken(name):
+        raise ValidationError({"name": f"There is already an account named {name}."})
+    return name
+
+
+def _limit(role: str, ids: list[int] | None) -> list[int] | None:
+    if ids is None:
+        return None
+    if role != Role.REVIEWER:
+        raise ValidationError({"workloads": "Only a reviewer can be limited to workloads."})
+    if unknown := set(ids) - set(workloads().values_list("pk", flat=True)):
+        raise ValidationError({"workloads": f"There is no workload {min(unknown)}."})
+    return sorted(set(ids))
+
+
+def _names(ids: list[int] | None) -> list[str] | str:
+    return "all" if ids is None else [str(each) for each in workloads().filter(pk__in=ids)]
