@@ -1,6 +1,7 @@
 import django.contrib.postgres.fields
 import django.db.models.deletion
 import django.utils.timezone
+import reviews.models.replay_sets
 from django.conf import settings
 from django.db import migrations, models
 
@@ -27,18 +28,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name='ReplaySet',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.CharField(max_length=200)),
-                ('status', models.CharField(choices=[('building', 'Building'), ('ready', 'Ready'), ('failed', 'Failed')], default='building', max_length=10)),
-                ('sha256', models.CharField(blank=True, db_index=True, max_length=64)),
-                ('prompt_count', models.PositiveIntegerField(default=0)),
-                ('internal', models.BooleanField(default=False, help_text="A probe or a benchmark sample, not one of the team's sets.")),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-            ],
-        ),
-        migrations.CreateModel(
             name='Order',
             fields=[
                 ('evaluation', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, serialize=False, to='reviews.evaluation')),
@@ -48,18 +37,38 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='ReplaySet',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=200)),
+                ('status', models.CharField(choices=[('building', 'Building'), ('ready', 'Ready'), ('failed', 'Failed')], default='building', max_length=10)),
+                ('sha256', models.CharField(blank=True, db_index=True, max_length=64)),
+                ('prompt_count', models.PositiveIntegerField(default=0)),
+                ('internal', models.BooleanField(default=False, help_text="A probe or a benchmark sample, not one of the team's sets.")),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('privacy', models.CharField(choices=[('keep', 'Keep'), ('scrub', 'Scrub'), ('rebuild', 'Rebuild')], default='keep', max_length=10)),
+                ('report', models.JSONField(default=dict, help_text='What was read, left out and replaced.')),
+                ('error', models.TextField(blank=True, help_text='Why it failed.')),
+                ('version', models.PositiveIntegerField(default=1)),
+                ('origin', models.ForeignKey(help_text='Its first version.', null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='reviews.replayset')),
+                ('sample_read_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Prompt',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('key', models.TextField(help_text="Its `id` in files: the file's own, where it gave one.")),
                 ('messages', models.JSONField()),
-                ('tools', models.JSONField(null=True)),
-                ('response_format', models.JSONField(null=True)),
+                ('tools', reviews.models.replay_sets.OrderedJSONField(null=True)),
+                ('response_format', reviews.models.replay_sets.OrderedJSONField(null=True)),
                 ('category', models.TextField(blank=True)),
                 ('checks', models.JSONField(default=list)),
                 ('reference', models.TextField(blank=True)),
                 ('meta', models.JSONField(default=dict, help_text='What a probe or benchmark scores it by.')),
                 ('size', models.PositiveIntegerField(default=0, help_text='Characters of text sent.')),
+                ('model_labelled', models.BooleanField(default=False, help_text='A model chose its category.')),
+                ('purged', models.BooleanField(default=False, help_text="Its text and its answers' were erased. Never send or show it.")),
                 ('replay_set', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='prompts', to='reviews.replayset')),
             ],
         ),
@@ -144,6 +153,10 @@ class Migration(migrations.Migration):
                 'indexes': [models.Index(condition=models.Q(('human_score__isnull', True), ('lead', True), ('state', 'compared')), fields=['contest', 'position'], name='pair_for_review'), models.Index(condition=models.Q(('state', 'waiting')), fields=['contest'], name='pair_waiting')],
                 'constraints': [models.UniqueConstraint(fields=('contest', 'position'), name='one_pair')],
             },
+        ),
+        migrations.AddIndex(
+            model_name='prompt',
+            index=models.Index(condition=models.Q(('purged', True)), fields=['replay_set'], name='purged'),
         ),
         migrations.AddConstraint(
             model_name='run',

@@ -1,5 +1,27 @@
+import json
+from typing import Any
+
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
+
+from accounts.models import User
+
+
+class OrderedJSONField(models.JSONField):
+    """JSON kept as text, since `jsonb` would reorder a schema's properties."""
+
+    def db_type(self, connection: Any) -> str:
+        return "text"
+
+    def get_db_prep_value(self, value: Any, connection: Any, prepared: bool = False) -> str:
+        return json.dumps(value)
+
+
+class Privacy(models.TextChoices):
+    KEEP = "keep"
+    SCRUB = "scrub"
+    REBUILD = "rebuild"
 
 
 class ReplaySet(models.Model):
@@ -19,8 +41,20 @@ class ReplaySet(models.Model):
     )
     created_at = models.DateTimeField(default=timezone.now)
 
+    privacy = models.CharField(max_length=10, choices=Privacy, default=Privacy.KEEP)
+    report = models.JSONField(default=dict, help_text="What was read, left out and replaced.")
+    error = models.TextField(blank=True, help_text="Why it failed.")
+    origin = models.ForeignKey(
+        "self", models.PROTECT, null=True, related_name="+", help_text="Its first version."
+    )
+    version = models.PositiveIntegerField(default=1)
+    sample_read_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+
     def __str__(self) -> str:
-        return self.name
+        return self.name if self.version == 1 else f"{self.name} (version {self.version})"
+
+    def get_absolute_url(self) -> str:
+        return reverse("replay_set", args=[self.pk])
 
 
 class Prompt(models.Model):
@@ -29,10 +63,19 @@ class Prompt(models.Model):
     replay_set = models.ForeignKey(ReplaySet, models.CASCADE, related_name="prompts")
     key = models.TextField(help_text="Its `id` in files: the file's own, where it gave one.")
     messages = models.JSONField()
-    tools = models.JSONField(null=True)
-    response_format = models.JSONField(null=True)
+    tools = OrderedJSONField(null=True)
+    response_format = OrderedJSONField(null=True)
     category = models.TextField(blank=True)
     checks = models.JSONField(default=list)
     reference = models.TextField(blank=True)
     meta = models.JSONField(default=dict, help_text="What a probe or benchmark scores it by.")
     size = models.PositiveIntegerField(default=0, help_text="Characters of text sent.")
+    model_labelled = models.BooleanField(default=False, help_text="A model chose its category.")
+    purged = models.BooleanField(
+        default=False, help_text="Its text and its answers' were erased. Never send or show it."
+    )
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["replay_set"], condition=models.Q(purged=True), name="purged")
+        ]

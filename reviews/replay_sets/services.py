@@ -1,0 +1,72 @@
+"""Storing a set's prompts, and reading them back."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from hashlib import sha256
+from itertools import islice
+
+from django.db import connection, transaction
+
+from accounts import audit
+from accounts.models import User
+from reviews.models import Prompt, ReplaySet
+from reviews.replay_sets.items import FIELDS, Item
+
+JSON_FIELDS = ("messages", "tools", "response_format", "checks", "meta")
+COPY = f"COPY {Prompt._meta.db_table} (replay_set_id, size, purged, {', '.join(FIELDS)}) FROM STDIN"
+BATCH = 200
+
+
+@transaction.atomic
+def create_set(
+    name: str, prompts: Iterable[Item], *, internal: bool = False, actor: User | None = None
+) -> ReplaySet:
+    """A ready set of exactly these prompts, in this order."""
+    replay_set = ReplaySet.objects.create(name=name, internal=internal)
+    fill(replay_set, prompts, actor)
+    return replay_set
+
+
+@transaction.atomic
+def fill(replay_set: ReplaySet, prompts: Iterable[Item], actor: User | None) -> None:
+    """Store the prompts of a set that has none yet, and make it ready."""
+    digest, count = sha256(), 0
+    items = _with_unique_keys(prompts)
+    # In batches, because the items may come from a query on this same connection.
+    while batch := list(islice(items, BATCH)):
+        with connection.cursor() as cursor, cursor.copy(COPY) as copy:
+            for item in batch:
+                digest.update(item.line())
+                copy.write_row([replay_set.pk, item.size, False, *_columns(item)])
+        count += len(batch)
+    replay_set.sha256, replay_set.prompt_count = digest.hexdigest(), count
+    replay_set.status = ReplaySet.Status.READY
+    replay_set.save()
+    if not replay_set.internal:
+        audit.record(
+            actor, "replay_set.created", replay_set, sha256=replay_set.sha256, prompts=count
+        )
+
+
+def _columns(item: Item) -> Iterator[object]:
+    for name in FIELDS:
+        value = getattr(item, name)
+        yield json.dumps(value) if name in JSON_FIELDS and value is not None else value
+
+
+def _with_unique_keys(prompts: Iterable[Item]) -> Iterator[Item]:
+    uses: dict[str, int] = {}
+    for position, item in enumerate(prompts, 1):
+        key = wanted = item.key or f"p{position}"
+        while key in uses:
+            uses[wanted] += 1
+            key = f"{wanted}-{uses[wanted]}"
+        uses[key] = 1
+        yield item if key == item.key else replace(item, key=key)
+
+
+def items_of(replay_set: ReplaySet) -> Iterator[Item]:
+    """The set's prompts in order, without the purged ones."""
+    prompts = replay_set.prompts.filter(purged=False).order_by("pk").values(*FIELDS)
+    return (Item(**row) for row in prompts.iterator(BATCH))
