@@ -81,20 +81,26 @@ class Trial:
         return Result(preference, votes, float(bets.scores.mean().clip(0, 1)), lower, upper)
 
 
+def block_sizes(prompts: int, max_block: int, judged: bool) -> NDArray[np.intp]:
+    """The size of each block in the order. Blocks shrink as prompts run low."""
+    sizes: list[int] = []
+    while judged and (size := min(prompts // PROMPTS_PER_BLOCK_STEP, max_block)) > 1:
+        sizes.append(size)
+        prompts -= size
+    return np.concatenate([np.array(sizes, np.intp), np.ones(prompts, np.intp)])
+
+
 def cut_blocks(prompts: int, max_block: int, judged: bool) -> list[int]:
-    """The block number of each position in the order. Blocks shrink as prompts run low."""
-    blocks: list[int] = []
-    while (remaining := prompts - len(blocks)) > 0:
-        size = max(1, min(remaining // PROMPTS_PER_BLOCK_STEP, max_block)) if judged else 1
-        blocks += [blocks[-1] + 1 if blocks else 0] * size
-    return blocks
+    """The block number of each position in the order."""
+    sizes = block_sizes(prompts, max_block, judged)
+    return np.arange(sizes.size).repeat(sizes).tolist()
 
 
 def observe(human: Floats, judge: Floats | None, max_block: int) -> Observations:
     """What the server would see, given a score for every prompt along the last axis."""
     if judge is None or not judge.size:
         return Observations(human)
-    sizes = np.bincount(cut_blocks(human.shape[-1], max_block, judged=True))
+    sizes = block_sizes(human.shape[-1], max_block, judged=True)
     firsts = sizes.cumsum() - sizes
     judge = np.nan_to_num(judge, nan=0.5)
     means = np.add.reduceat(judge, firsts, axis=-1) / sizes
@@ -116,7 +122,7 @@ def decide(
     On the cost route `no_worse` comes before `win` and is enough to stop reviewing; votes that
     are already in hand can still raise it to `win`, and nothing lowers it.
     """
-    trials = _trials(observations, bar, target, alpha, challengers, cost_route)
+    trials = trials_for(observations, bar, target, alpha, challengers, cost_route)
     trial, preference, votes = _settle(trials, Trial.stop, complete)
     return trial.result(preference, votes)
 
@@ -132,7 +138,7 @@ def crossed(
     complete: bool = False,
 ) -> bool:
     """Whether `decide` would say anything but `open`, without the cost of finding bounds."""
-    trials = _trials(observations, bar, target, alpha, challengers, cost_route)
+    trials = trials_for(observations, bar, target, alpha, challengers, cost_route)
     return _settle(trials, Trial.stop, complete)[1] != "open"
 
 
@@ -148,7 +154,7 @@ def trace(
     points: int = 80,
 ) -> list[Result]:
     """Up to `points` results for a chart. The last is `decide`'s; the others are interpolated."""
-    trials = _trials(observations, bar, target, alpha, challengers, cost_route)
+    trials = trials_for(observations, bar, target, alpha, challengers, cost_route)
     trial, preference, votes = _settle(trials, Trial.stop, complete)
     if not votes:
         return []
@@ -209,7 +215,7 @@ def decide_by_judge(
             stop = trial.stop(earliest=math.ceil(stop.votes * 1.2))
         return stop
 
-    trials = _trials(Observations(won), bar, target, alpha, challengers, cost_route)
+    trials = trials_for(Observations(won), bar, target, alpha, challengers, cost_route)
     trial, preference, votes = _settle(trials, controlled_stop, complete)
     raw = trial.result(preference, votes)
     if (rate := control(votes, error)) is None:
@@ -248,7 +254,7 @@ def replay(
     usable = (asked >= 0) & (asked <= 1)
     # Bets look only backwards, so a stand-in after the stopping point changes nothing.
     seen = replace(seen, human=np.where(usable, asked, 0.5))
-    trials = _trials(seen, bar, target, alpha, challengers, cost_route)
+    trials = trials_for(seen, bar, target, alpha, challengers, cost_route)
     # The server stops at `no_worse`, so it would have no later votes to raise that to `win`.
     if cost_route and (stop := trials[1].stop()) and stop.passed:
         trials = [replace(trial, bets=trial.bets.first(stop.votes)) for trial in trials]
@@ -258,7 +264,7 @@ def replay(
     return trial.result(preference, votes)
 
 
-def _trials(
+def trials_for(
     observations: Observations,
     bar: float,
     target: float,

@@ -1,0 +1,217 @@
+"""What a contest will take, from seeded simulations of the rule itself."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from judging.stats.betting import Observations, place_bets
+from judging.stats.numbers import Floats
+from judging.stats.rule import block_sizes
+from judging.stats.simulation import Outcomes, Whole, play
+
+TIES = 0.27
+JUDGE_CORRELATION = 0.53
+CLEAR_LEAD = 0.10
+POWER = 0.8
+# Simulated votes for one figure, which keeps any policy quick enough for a page.
+BUDGET = 200_000
+LONGEST = 40_000
+
+
+@dataclass(frozen=True)
+class Forecast:
+    win_rate: float
+    votes: int
+    prompts: int
+    """The prompts in the blocks that were reviewed; with a judge, it sees all of them."""
+    decided: float
+    """The chance of any decision before the prompts run out."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    clear: Forecast
+    close: Forecast
+
+
+@dataclass(frozen=True)
+class Outlook:
+    votes: int
+    """The median number of further votes, until a decision or the last prompt."""
+    decided: float
+    passes: float
+
+
+@lru_cache(maxsize=256)
+def plan(
+    prompts: int,
+    *,
+    bar: float,
+    target: float,
+    alpha: float,
+    challengers: int = 1,
+    cost_route: bool = False,
+    max_block: int = 8,
+    judged: bool = False,
+    correlation: float = JUDGE_CORRELATION,
+) -> Plan:
+    """Means for one challenger that is ten points past the target, and for one right on it.
+
+    `judged` is for a judge that assists people; one that decides alone is a plan without it.
+    """
+    sizes = block_sizes(prompts, max_block, judged)
+    covered = np.concatenate([[0], sizes.cumsum()])
+    policy: dict[str, Any] = {"bar": bar, "target": target, "alpha": alpha}
+    policy |= {"challengers": challengers, "cost_route": cost_route}
+
+    def forecast(rate: float) -> Forecast:
+        rates = np.full(_contests(sizes.size, rate - bar, alpha), rate)
+        ends = _simulate(Observations([]), rates, sizes, TIES, correlation, policy)
+        votes, used = round(ends.votes.mean()), round(covered[ends.votes].mean())
+        return Forecast(rate, votes, used, float(ends.decided.mean()))
+
+    return Plan(forecast(min(round(target + CLEAR_LEAD, 9), 1)), forecast(target))
+
+
+def outlook(
+    observations: Observations,
+    blocks_left: ArrayLike,
+    *,
+    bar: float,
+    target: float,
+    alpha: float,
+    challengers: int = 1,
+    cost_route: bool = False,
+) -> Outlook:
+    """How an open contest will go on. `blocks_left` holds the size of each unobserved block."""
+    policy: dict[str, Any] = {"bar": bar, "target": target, "alpha": alpha}
+    policy |= {"challengers": challengers, "cost_route": cost_route}
+    ends = _continue(observations, np.asarray(blocks_left, dtype=np.intp), policy)
+    more = max(0, round(np.median(ends.votes)) - np.size(observations.human))
+    return Outlook(more, float(ends.decided.mean()), float(ends.passed.mean()))
+
+
+def prompts_to_settle(
+    observations: Observations,
+    *,
+    bar: float,
+    target: float,
+    alpha: float,
+    challengers: int = 1,
+    cost_route: bool = False,
+) -> int:
+    """The further prompts, at one vote each, that give an exhausted contest an 80% chance."""
+    policy: dict[str, Any] = {"bar": bar, "target": target, "alpha": alpha}
+    policy |= {"challengers": challengers, "cost_route": cost_route}
+    ends = _continue(observations, np.ones(LONGEST, np.intp), policy)
+    return max(1, math.ceil(np.quantile(ends.votes, POWER)) - np.size(observations.human))
+
+
+@lru_cache(maxsize=256)
+def smallest_drop(
+    prompts: int,
+    *,
+    bar: float = 0.45,
+    target: float = 0.50,
+    alpha: float = 0.05,
+    ties: float = TIES,
+) -> float | None:
+    """How far under `target` a win rate must be for these prompts to turn it down 80% of the time.
+
+    None when the prompts are too few to show even a loss of every pair.
+    """
+    policy: dict[str, Any] = {"bar": bar, "target": target, "alpha": alpha}
+
+    def shows(drop: float) -> bool:
+        rates = np.full(_contests(prompts, drop, alpha) // 3 + 8, target - drop)
+        ends = _simulate(Observations([]), rates, np.ones(prompts, np.intp), ties, 0, policy)
+        return bool(ends.turned_down.mean() >= POWER)
+
+    if not shows(target):
+        return None
+    missed, shown = (target - bar) / 2, target
+    for _ in range(6):
+        middle = math.sqrt(missed * shown)
+        missed, shown = (missed, middle) if shows(middle) else (middle, shown)
+    return round(shown, 3)
+
+
+def votes_saved(observations: Observations) -> int:
+    """The further votes that people alone would have needed for the same precision."""
+    human = np.asarray(observations.human, dtype=float)
+    if not human.size:
+        return 0
+    scores = place_bets(observations, margin=0).scores
+    # The added half keeps a handful of equal scores from claiming a large saving.
+    alone, assisted = (human.size * values.var() + 0.5 for values in (human, scores))
+    return max(0, round(human.size * (alone / assisted - 1)))
+
+
+def _continue(past: Observations, blocks_left: Whole, policy: dict[str, Any]) -> Outcomes:
+    """Simulate on from the votes so far, over the win rates that they leave plausible."""
+    from scipy.special import ndtri
+
+    human = np.asarray(past.human, dtype=float)
+    scores = place_bets(past, margin=0).scores
+    # As if 16 ordinary votes, at the middle of the margin, had come first.
+    middle, weight = (policy["bar"] + policy["target"]) / 2, scores.size + 16
+    mean = (scores.sum() + 16 * middle) / weight
+    variance = (((scores - mean) ** 2).sum() + 16 * (1 - TIES) / 4) / weight
+    ties = (np.count_nonzero(human == 0.5) + 16 * TIES) / weight
+    correlation = JUDGE_CORRELATION
+    if past.judge is not None and human.size >= 20:
+        varies = human.std() and np.std(np.asarray(past.judge))
+        correlation = max(0, np.corrcoef(human, np.asarray(past.judge))[0, 1]) if varies else 0
+    margin = policy["target"] - policy["bar"]
+    contests = _contests(blocks_left.size, margin, policy["alpha"], behind=human.size)
+    rates = mean + math.sqrt(variance / weight) * ndtri((np.arange(contests) + 0.5) / contests)
+    return _simulate(past, rates.clip(0, 1), blocks_left, ties, correlation, policy)
+
+
+def _contests(blocks: int, lead: float, alpha: float, behind: int = 0) -> int:
+    typical_votes = min(blocks, math.log(1 / alpha) / (2 * lead**2))
+    return int(np.clip(BUDGET // (behind + typical_votes + 1), 8, 400))
+
+
+def _simulate(
+    past: Observations,
+    rates: Floats,
+    blocks_left: Whole,
+    ties: float,
+    correlation: float,
+    policy: dict[str, Any],
+) -> Outcomes:
+    """The simulated judge copies the person's score, or else gives that of another prompt."""
+    rng = np.random.default_rng(0)
+    done = np.size(past.human)
+    if past.judge is None:
+        known, sizes = np.array([past.human] * 3, float), np.ones(done, np.intp)
+    else:
+        known = np.array([past.human, past.judge, past.block_mean], float)
+        sizes = np.asarray(past.block_size, np.intp)
+    sizes = np.concatenate([sizes, blocks_left])
+
+    def draw(contests: Whole, span: slice) -> Floats:
+        rate, size = rates[contests, None], sizes[span]
+        tied = np.minimum(ties, 2 * np.minimum(rate, 1 - rate))
+        shape = (contests.size, size.size)
+
+        def scores() -> Floats:
+            chance = rng.random(shape)
+            return 0.5 * (chance < rate - tied / 2) + 0.5 * (chance < rate + tied / 2)
+
+        human = judge = block_mean = scores()
+        if size.max() > 1:
+            judge = np.where(rng.random(shape) < correlation, human, scores())
+            spread = np.sqrt((rate * (1 - rate) - tied / 4).clip(min=0) * (size - 1))
+            others = (size - 1) * rate + spread * rng.standard_normal(shape)
+            block_mean = (judge + others.clip(0, size - 1)) / size
+        drawn, history = np.array([human, judge, block_mean]), known[:, None, span]
+        drawn[..., : history.shape[-1]] = history
+        return drawn
+
+    return play(draw, rates.size, sizes, start=done, **policy)
