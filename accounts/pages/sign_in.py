@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.views import LoginView
@@ -39,6 +40,9 @@ class SignIn(LoginView):
     form_class = SignInForm
     template_name = "accounts/sign_in.html"
 
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(**kwargs) | {"sso": bool(settings.OIDC_ISSUER)}
+
     def form_invalid(self, form: AuthenticationForm) -> HttpResponse:
         response = super().form_invalid(form)
         if form.has_error("__all__", "too_many"):
@@ -55,8 +59,9 @@ def by_link(request: HttpRequest, secret: str) -> HttpResponse:
         return render(request, "accounts/link.html")
     if link and credentials.use_link(link):
         auth.login(request, link.user)
+        request.session.clear_expired()
         request.session[LINK_USED_AT] = time.time()
-        return redirect("/account/password/" if link.invitation else "/")
+        return redirect("password" if link.invitation else "/")
     if link and link.user == request.user:
         return redirect("/")
     return render(request, "accounts/link_gone.html", status=410)

@@ -4,12 +4,13 @@ import secrets
 from datetime import timedelta
 from hashlib import sha256
 
-from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
 from accounts import audit
+from accounts.addresses import public_url
 from accounts.errors import Conflict
 from accounts.models import SignInLink, Token, User
 
@@ -23,12 +24,17 @@ def digest(secret: str) -> str:
 
 
 @transaction.atomic
-def issue_token(user: User, name: str) -> str:
+def issue_token(user: User, name: str, *, actor: User | None = None) -> str:
     """Make an API token. It can't be read again."""
+    _require_active(user)
     secret = f"unseat_{secrets.token_urlsafe(32)}"
     Token.objects.create(user=user, name=name, digest=digest(secret), ending=secret[-4:])
-    audit.record(user, "token.created", name)
+    audit.record(actor, "token.created", name, owner=str(user))
     return secret
+
+
+def tokens_managed_by(user: User) -> QuerySet[Token]:
+    return Token.objects.all() if user.is_admin else user.tokens.all()
 
 
 @transaction.atomic
@@ -51,12 +57,16 @@ def invitation_url(user: User, *, actor: User | None) -> str:
 
 
 def _new_link(user: User, life: timedelta, *, invitation: bool) -> str:
-    if not user.is_active:
-        raise Conflict(f"{user} is deactivated.")
+    _require_active(user)
     now, secret = timezone.now(), secrets.token_urlsafe(32)
     SignInLink.objects.filter(expires_at__lt=now).delete()
     user.links.create(digest=digest(secret), invitation=invitation, expires_at=now + life)
-    return settings.PUBLIC_URL.rstrip("/") + reverse("sign-in-link", args=[secret])
+    return public_url(reverse("sign-in-link", args=[secret]))
+
+
+def _require_active(user: User) -> None:
+    if not user.is_active:
+        raise Conflict(f"{user} is deactivated.")
 
 
 def find_link(secret: str) -> SignInLink | None:
@@ -67,6 +77,10 @@ def find_link(secret: str) -> SignInLink | None:
 def use_link(link: SignInLink) -> bool:
     """Whether this caller was the one to use the link up."""
     return bool(SignInLink.objects.filter(pk=link.pk, used=False).update(used=True))
+
+
+def token_for(secret: str) -> Token:
+    return Token.objects.get(digest=digest(secret))
 
 
 @transaction.atomic

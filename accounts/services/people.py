@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 from accounts import audit
 from accounts.errors import Conflict
 from accounts.models import Role, User
+from accounts.services import credentials
 from accounts.signals import access_changed
 
 # Changes to people are rare, so they take turns. Names and the last admin are then safe to check.
@@ -81,6 +82,15 @@ def change_user(user: User, *, actor: User | None, **changes: Any) -> User:
     user.save(update_fields=["role", "workloads", "is_active"])
     access_changed.send(User, user=user)
     return user
+
+
+@transaction.atomic
+def invite(
+    name: str, role: str, *, actor: User, workloads: list[int] | None = None
+) -> tuple[User, str]:
+    """Make an account, and the link to send to its owner."""
+    user = add_user(name, role, actor=actor, workloads=workloads)
+    return user, credentials.invitation_url(user, actor=actor)
 
 
 def _end_credentials(user: User) -> None:

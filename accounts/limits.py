@@ -1,0 +1,35 @@
+"""Requests that are refused before any view reads them."""
+
+from collections.abc import Callable
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+
+from accounts.error_pages import refusal
+
+Handler = Callable[[HttpRequest], HttpResponse]
+
+
+def middleware(get_response: Handler) -> Handler:
+    def handle(request: HttpRequest) -> HttpResponse:
+        if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
+            return refusal(request, 400, "The address holds a NUL character.")
+        length = request.META.get("CONTENT_LENGTH", "")
+        if str(length).isdecimal() and float(length) > (limit := _size_limit(request)):
+            return refusal(request, 413, f"The request is over the limit of {limit // 10**6:,} MB.")
+        return get_response(request)
+
+    return handle
+
+
+def _size_limit(request: HttpRequest) -> int:
+    """Only admins upload files.
+
+    A page's CSRF check reads the body before its guard runs; a token is checked first.
+    """
+    if request.content_type == "multipart/form-data" and (
+        (request.path.startswith("/api/") and "Authorization" in request.headers)
+        or getattr(request.user, "is_admin", False)
+    ):
+        return settings.MAX_UPLOAD_BYTES
+    return settings.DATA_UPLOAD_MAX_MEMORY_SIZE

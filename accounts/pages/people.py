@@ -1,0 +1,148 @@
+"""Admins' pages for everyone's accounts."""
+
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Exists, OuterRef
+from django.db.models.functions import Lower, Now
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from accounts.access import UserRequest, for_admins
+from accounts.errors import Conflict
+from accounts.forms import showing_refusals
+from accounts.models import Role, SignInLink, User
+from accounts.pages import once
+from accounts.pages.account import TokenForm, make_token
+from accounts.services import credentials, identities, people
+
+
+class AccessForm(forms.Form):
+    role = forms.ChoiceField(
+        choices=[
+            (Role.REVIEWER, "Reviewer: judges blind pairs, and sees nothing else"),
+            (Role.READER, "Reader: sees verdicts, workloads and scorecards"),
+            (Role.ADMIN, "Admin: may do everything"),
+        ],
+        initial=Role.REVIEWER,
+        widget=forms.RadioSelect,
+    )
+    limited = forms.BooleanField(label="Limit to certain workloads", required=False)
+    workloads = forms.ModelMultipleChoiceField(
+        None, required=False, widget=forms.CheckboxSelectMultiple
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["workloads"].queryset = people.workloads()  # type: ignore[attr-defined]
+
+    def access(self) -> dict[str, Any]:
+        role, chosen = self.cleaned_data["role"], self.cleaned_data["workloads"]
+        limited = self.cleaned_data["limited"] and role == Role.REVIEWER
+        return {"role": role, "workloads": [each.pk for each in chosen] if limited else None}
+
+
+class InvitationForm(AccessForm):
+    name = forms.CharField(
+        max_length=150,
+        help_text="What they will sign in with. For single sign-on, their email address.",
+        widget=forms.TextInput({"autofocus": True, "autocomplete": "off"}),
+    )
+    field_order = ["name"]
+
+
+@for_admins
+def everyone(request: UserRequest) -> HttpResponse:
+    open_links = SignInLink.objects.filter(user=OuterRef("pk"), used=False, expires_at__gt=Now())
+    users = User.objects.annotate(invited=Exists(open_links))
+    page = Paginator(users.order_by("-is_active", Lower("username")), 100).get_page(
+        request.GET.get("page")
+    )
+    names = dict(people.workloads().values_list("pk", "name"))
+    rows = [(user, [names[pk] for pk in user.workloads or [] if pk in names]) for user in page]
+    return render(request, "accounts/people.html", {"page": page, "rows": rows})
+
+
+@for_admins
+def invite(request: UserRequest) -> HttpResponse:
+    form = InvitationForm(request.POST or None)
+    if form.is_valid():
+        with showing_refusals(form):
+            user, url = people.invite(
+                form.cleaned_data["name"], actor=request.user, **form.access()
+            )
+            _show_link(request, user, url)
+            return redirect(user)
+    return render(request, "accounts/invite.html", {"form": form})
+
+
+@for_admins
+@never_cache
+def person(request: UserRequest, pk: int) -> HttpResponse:
+    user = get_object_or_404(User, pk=pk)
+    now = {"role": user.role, "limited": user.workloads is not None, "workloads": user.workloads}
+    form = AccessForm(request.POST if "role" in request.POST else None, initial=now)
+    token_form = TokenForm(request.POST if "name" in request.POST else None)
+    if form.is_valid():
+        with showing_refusals(form):
+            people.change_user(user, actor=request.user, **form.access())
+            messages.success(request, f"Saved what {user} may do.")
+            return redirect("/" if user == request.user and not user.is_admin else user)
+    if make_token(request, token_form, user):
+        return redirect(user)
+    context = {
+        "person": user,
+        "form": form,
+        "token_form": token_form,
+        "tokens": user.tokens.order_by("-pk"),
+        "sso": bool(settings.OIDC_ISSUER),
+        "once": once.take(request),
+    }
+    return render(request, "accounts/person.html", context)
+
+
+@for_admins
+@require_POST
+def new_link(request: UserRequest, pk: int) -> HttpResponse:
+    user = get_object_or_404(User, pk=pk)
+    try:
+        _show_link(request, user, credentials.invitation_url(user, actor=request.user))
+    except Conflict as error:
+        messages.error(request, str(error))
+    return redirect(user)
+
+
+@for_admins
+@require_POST
+def set_active(request: UserRequest, pk: int, active: bool) -> HttpResponse:
+    user = get_object_or_404(User, pk=pk)
+    try:
+        people.change_user(user, actor=request.user, is_active=active)
+    except Conflict as error:
+        messages.error(request, str(error))
+    else:
+        done = "active again, and needs a new sign-in link" if active else "deactivated"
+        messages.success(request, f"{user} is {done}.")
+    return redirect(user)
+
+
+@for_admins
+@require_POST
+def disconnect(request: UserRequest, pk: int) -> HttpResponse:
+    user = get_object_or_404(User, pk=pk)
+    identities.disconnect(user, actor=request.user)
+    return redirect(user)
+
+
+def _show_link(request: UserRequest, user: User, url: str) -> None:
+    note = (
+        f"Send it to them yourself. It works once, within {credentials.INVITATION_LIFE.days} days."
+    )
+    if url.startswith(("http://127.0.0.1", "http://localhost")):
+        note += " It opens only on this machine: for others, start with --host or --public-url."
+    once.keep(request, url, label=f"Sign-in link for {user}", note=note)
