@@ -2,6 +2,7 @@ import django.contrib.postgres.fields
 import django.db.models.deletion
 import django.utils.timezone
 import reviews.models.replay_sets
+import uuid
 from django.conf import settings
 from django.db import migrations, models
 
@@ -11,6 +12,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ('accounts', '0001_initial'),
         ('models_registry', '0001_initial'),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
@@ -28,12 +30,91 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Exclusion',
+            fields=[
+                ('reviewer', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, serialize=False, to=settings.AUTH_USER_MODEL)),
+                ('reason', models.TextField()),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='MaskedTerm',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('text', models.CharField(max_length=100, unique=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Prompt',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('key', models.TextField(help_text="Its `id` in files: the file's own, where it gave one.")),
+                ('messages', models.JSONField()),
+                ('tools', reviews.models.replay_sets.OrderedJSONField(null=True)),
+                ('response_format', reviews.models.replay_sets.OrderedJSONField(null=True)),
+                ('category', models.TextField(blank=True)),
+                ('checks', models.JSONField(default=list)),
+                ('reference', models.TextField(blank=True)),
+                ('meta', models.JSONField(default=dict, help_text='What a probe or benchmark scores it by.')),
+                ('size', models.PositiveIntegerField(default=0, help_text='Characters of text sent.')),
+                ('model_labelled', models.BooleanField(default=False, help_text='A model chose its category.')),
+                ('purged', models.BooleanField(default=False, help_text="Its text and its answers' were erased. Never send or show it.")),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Answer',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('repeat', models.PositiveSmallIntegerField()),
+                ('call', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='answer', to='models_registry.call')),
+                ('prompt', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='answers', to='reviews.prompt')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Order',
             fields=[
                 ('evaluation', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, serialize=False, to='reviews.evaluation')),
                 ('prompts', django.contrib.postgres.fields.ArrayField(base_field=models.BigIntegerField(), size=None)),
                 ('repeats', django.contrib.postgres.fields.ArrayField(base_field=models.SmallIntegerField(), size=None)),
                 ('blocks', django.contrib.postgres.fields.ArrayField(base_field=models.IntegerField(), size=None)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Contest',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('reviewing', models.BooleanField(default=True, help_text='Whether it still needs votes.')),
+                ('evaluation', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='contests', to='reviews.evaluation')),
+            ],
+            options={
+                'ordering': ['id'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Pair',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('position', models.PositiveIntegerField()),
+                ('block', models.PositiveIntegerField()),
+                ('state', models.CharField(choices=[('waiting', 'Waiting'), ('compared', 'Compared'), ('ruled', 'Ruled'), ('left_out', 'Left Out')], default='waiting', max_length=10)),
+                ('lead', models.BooleanField(default=False, help_text='The first of its block not left out: the one people review.')),
+                ('human_score', models.FloatField(help_text="The first vote's, or the rule's.", null=True)),
+                ('skipped', models.BooleanField(default=False, help_text='Every active reviewer skipped it: a tie until someone votes.')),
+                ('judged', models.BooleanField(default=False)),
+                ('judge_score', models.FloatField(help_text='Null without a readable verdict.', null=True)),
+                ('challenger', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='reviews.answer')),
+                ('contest', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='pairs', to='reviews.contest')),
+                ('incumbent', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='reviews.answer')),
+                ('prompt', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='reviews.prompt')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='GoldPair',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('score', models.FloatField(help_text="The challenger's: 1, 0.5 or 0.")),
+                ('marked_by', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('pair', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='gold', to='reviews.pair')),
             ],
         ),
         migrations.CreateModel(
@@ -54,23 +135,10 @@ class Migration(migrations.Migration):
                 ('sample_read_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
             ],
         ),
-        migrations.CreateModel(
-            name='Prompt',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('key', models.TextField(help_text="Its `id` in files: the file's own, where it gave one.")),
-                ('messages', models.JSONField()),
-                ('tools', reviews.models.replay_sets.OrderedJSONField(null=True)),
-                ('response_format', reviews.models.replay_sets.OrderedJSONField(null=True)),
-                ('category', models.TextField(blank=True)),
-                ('checks', models.JSONField(default=list)),
-                ('reference', models.TextField(blank=True)),
-                ('meta', models.JSONField(default=dict, help_text='What a probe or benchmark scores it by.')),
-                ('size', models.PositiveIntegerField(default=0, help_text='Characters of text sent.')),
-                ('model_labelled', models.BooleanField(default=False, help_text='A model chose its category.')),
-                ('purged', models.BooleanField(default=False, help_text="Its text and its answers' were erased. Never send or show it.")),
-                ('replay_set', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='prompts', to='reviews.replayset')),
-            ],
+        migrations.AddField(
+            model_name='prompt',
+            name='replay_set',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='prompts', to='reviews.replayset'),
         ),
         migrations.AddField(
             model_name='evaluation',
@@ -93,26 +161,53 @@ class Migration(migrations.Migration):
             name='incumbent_run',
             field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='defences', to='reviews.run'),
         ),
-        migrations.CreateModel(
-            name='Contest',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('reviewing', models.BooleanField(default=True, help_text='Whether it still needs votes.')),
-                ('evaluation', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='contests', to='reviews.evaluation')),
-                ('run', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='contests', to='reviews.run')),
-            ],
-            options={
-                'ordering': ['id'],
-            },
+        migrations.AddField(
+            model_name='contest',
+            name='run',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='contests', to='reviews.run'),
+        ),
+        migrations.AddField(
+            model_name='answer',
+            name='run',
+            field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='answers', to='reviews.run'),
         ),
         migrations.CreateModel(
-            name='Answer',
+            name='Vote',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('repeat', models.PositiveSmallIntegerField()),
-                ('call', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='answer', to='models_registry.call')),
-                ('prompt', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='answers', to='reviews.prompt')),
-                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='answers', to='reviews.run')),
+                ('kind', models.CharField(choices=[('first', 'First vote'), ('second', 'Second review'), ('check', 'Attention check')], default='first', max_length=10)),
+                ('status', models.CharField(choices=[('standing', 'Standing'), ('withdrawn', 'Withdrawn'), ('excluded', 'Excluded')], default='standing', max_length=10)),
+                ('choice', models.CharField(choices=[('left', 'Left'), ('right', 'Right'), ('tie', 'Tie'), ('both_bad', 'Both bad')], max_length=10)),
+                ('score', models.FloatField(help_text="The challenger's: 1, 0.5 or 0.")),
+                ('tags', django.contrib.postgres.fields.ArrayField(base_field=models.CharField(choices=[('wrong', 'Wrong'), ('too_long', 'Too long'), ('ignores_format', 'Ignores the format'), ('made_up_source', 'Made-up source')], max_length=20), blank=True, default=list, size=None)),
+                ('note', models.TextField(blank=True)),
+                ('seconds', models.FloatField(help_text='From handing out the pair to the vote.', null=True)),
+                ('masked', models.BooleanField(default=False, help_text='A name was masked in the pair.')),
+                ('awaits_second', models.BooleanField(default=False)),
+                ('passed', models.BooleanField(help_text='For an attention check.', null=True)),
+                ('guessed_right', models.BooleanField(help_text="Which answer was the challenger's.", null=True)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('pair', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='votes', to='reviews.pair')),
+                ('reviewer', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='votes', to=settings.AUTH_USER_MODEL)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Assignment',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('kind', models.CharField(choices=[('first', 'First vote'), ('second', 'Second review'), ('check', 'Attention check')], default='first', max_length=10)),
+                ('state', models.CharField(choices=[('ahead', 'Ahead'), ('held', 'Held'), ('voted', 'Voted'), ('skipped', 'Skipped'), ('released', 'Released')], default='held', max_length=10)),
+                ('challenger_left', models.BooleanField()),
+                ('expected_score', models.FloatField(help_text='What passes an attention check.', null=True)),
+                ('asks_guess', models.BooleanField(default=False)),
+                ('masked', models.BooleanField(default=False)),
+                ('started_at', models.DateTimeField()),
+                ('expires_at', models.DateTimeField(help_text='Or when it ended, once voted on or skipped.')),
+                ('decoy', models.ForeignKey(help_text="An answer to another prompt, shown in place of the challenger's.", null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='reviews.answer')),
+                ('reviewer', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('contest', models.ForeignKey(db_index=False, help_text='The one it was handed out for. A gold pair may come from another.', on_delete=django.db.models.deletion.CASCADE, related_name='+', to='reviews.contest')),
+                ('pair', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='assignments', to='reviews.pair')),
+                ('vote', models.OneToOneField(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='assignment', to='reviews.vote')),
             ],
         ),
         migrations.CreateModel(
@@ -133,26 +228,31 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='evaluations', to='reviews.workload'),
         ),
         migrations.CreateModel(
-            name='Pair',
+            name='Flag',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('position', models.PositiveIntegerField()),
-                ('block', models.PositiveIntegerField()),
-                ('state', models.CharField(choices=[('waiting', 'Waiting'), ('compared', 'Compared'), ('ruled', 'Ruled'), ('left_out', 'Left Out')], default='waiting', max_length=10)),
-                ('lead', models.BooleanField(default=False, help_text='The first of its block not left out: the one people review.')),
-                ('human_score', models.FloatField(help_text="The first vote's, or the rule's.", null=True)),
-                ('skipped', models.BooleanField(default=False, help_text='Every active reviewer skipped it: a tie until someone votes.')),
-                ('judged', models.BooleanField(default=False)),
-                ('judge_score', models.FloatField(help_text='Null without a readable verdict.', null=True)),
-                ('challenger', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='reviews.answer')),
-                ('contest', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='pairs', to='reviews.contest')),
-                ('incumbent', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='reviews.answer')),
-                ('prompt', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='reviews.prompt')),
+                ('reason', models.CharField(choices=[('broken', 'Broken'), ('reveals_model', 'Gives away the model'), ('private_data', 'Holds private data')], max_length=20)),
+                ('note', models.TextField(blank=True)),
+                ('resolved', models.BooleanField(default=False)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('reviewer', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('pair', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='flags', to='reviews.pair')),
             ],
             options={
-                'indexes': [models.Index(condition=models.Q(('human_score__isnull', True), ('lead', True), ('state', 'compared')), fields=['contest', 'position'], name='pair_for_review'), models.Index(condition=models.Q(('state', 'waiting')), fields=['contest'], name='pair_waiting')],
-                'constraints': [models.UniqueConstraint(fields=('contest', 'position'), name='one_pair')],
+                'constraints': [models.UniqueConstraint(fields=('pair', 'reviewer', 'reason'), name='one_flag')],
             },
+        ),
+        migrations.AddIndex(
+            model_name='pair',
+            index=models.Index(condition=models.Q(('human_score__isnull', True), ('lead', True), ('state', 'compared')), fields=['contest', 'position'], name='pair_for_review'),
+        ),
+        migrations.AddIndex(
+            model_name='pair',
+            index=models.Index(condition=models.Q(('state', 'waiting')), fields=['contest'], name='pair_waiting'),
+        ),
+        migrations.AddConstraint(
+            model_name='pair',
+            constraint=models.UniqueConstraint(fields=('contest', 'position'), name='one_pair'),
         ),
         migrations.AddIndex(
             model_name='prompt',
@@ -169,5 +269,37 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='answer',
             constraint=models.UniqueConstraint(fields=('run', 'prompt', 'repeat'), name='one_answer'),
+        ),
+        migrations.AddIndex(
+            model_name='vote',
+            index=models.Index(fields=['reviewer', '-id'], name='vote_by_reviewer'),
+        ),
+        migrations.AddIndex(
+            model_name='vote',
+            index=models.Index(condition=models.Q(('awaits_second', True)), fields=['pair'], name='vote_awaits_second'),
+        ),
+        migrations.AddIndex(
+            model_name='vote',
+            index=models.Index(condition=models.Q(('kind', 'second')), fields=['pair'], name='vote_second_review'),
+        ),
+        migrations.AddConstraint(
+            model_name='vote',
+            constraint=models.UniqueConstraint(condition=models.Q(('kind', 'first'), ('status', 'standing')), fields=('pair',), name='one_first_vote'),
+        ),
+        migrations.AddConstraint(
+            model_name='vote',
+            constraint=models.UniqueConstraint(condition=models.Q(('status', 'standing'), models.Q(('kind', 'check'), _negated=True)), fields=('pair', 'reviewer'), name='one_opinion'),
+        ),
+        migrations.AddIndex(
+            model_name='assignment',
+            index=models.Index(fields=['reviewer', '-started_at'], name='assignment_by_reviewer'),
+        ),
+        migrations.AddIndex(
+            model_name='assignment',
+            index=models.Index(fields=['contest', 'expires_at'], name='assignment_by_contest'),
+        ),
+        migrations.AddIndex(
+            model_name='assignment',
+            index=models.Index(condition=models.Q(('state', 'skipped')), fields=['contest'], name='assignment_skipped'),
         ),
     ]

@@ -1,4 +1,13 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import URLPattern, URLResolver, path
+
+from reviews.reviewing import api as endpoints
 
 pages: list[URLPattern | URLResolver] = []
-api: list[URLPattern | URLResolver] = []
+api = [
+    path("reviews/next/", endpoints.NextView.as_view(), name="review-next"),
+    path("reviews/<uuid:lease>/vote/", endpoints.VoteView.as_view(), name="review-vote"),
+    path("reviews/<uuid:lease>/skip/", endpoints.SkipView.as_view(), name="review-skip"),
+    path("reviews/<uuid:lease>/undo/", endpoints.UndoView.as_view(), name="review-undo"),
+    path("reviews/<uuid:lease>/guess/", endpoints.GuessView.as_view(), name="review-guess"),
+    path("reviews/<uuid:lease>/flag/", endpoints.FlagView.as_view(), name="review-flag"),
+]

@@ -1,0 +1,92 @@
+"""Untrusted Markdown as HTML that runs nothing and fetches nothing.
+
+HTML in the source is shown as written, so `List<String>` survives and `<script>` is only text.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
+from markdown_it.rules_core import StateCore
+from markdown_it.token import Token
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexer import Lexer
+from pygments.lexers import get_all_lexers, get_lexer_by_name
+
+from reviews.rendering.mathematics import mathematics
+
+# Past these sizes in characters, formatting takes longer than a reviewer should wait.
+LONGEST_MARKDOWN = 100_000
+LONGEST_HIGHLIGHTED = 20_000
+
+LANGUAGES = {alias for _, aliases, _, _ in get_all_lexers(plugins=False) for alias in aliases}
+FORMATTER = HtmlFormatter(nowrap=True)
+DIRECTED = {"paragraph_open", "heading_open", "bullet_list_open", "ordered_list_open"}
+
+
+def render(text: str) -> SafeString:
+    if len(text) > LONGEST_MARKDOWN:
+        return plain(text)
+    return format_html('<div class="prose">{}</div>', mark_safe(_parser.render(text)))
+
+
+def plain(text: str) -> SafeString:
+    return format_html('<div class="plain-text as-written">{}</div>', text)
+
+
+@lru_cache(maxsize=64)
+def _lexer(language: str) -> Lexer:
+    return get_lexer_by_name(language, stripnl=False)
+
+
+def _code(_: RendererHTML, tokens: Sequence[Token], index: int, *args: Any) -> str:
+    code, language = tokens[index].content, tokens[index].info.strip().partition(" ")[0].lower()
+    if language in LANGUAGES and len(code) <= LONGEST_HIGHLIGHTED:
+        body = highlight(code, _lexer(language), FORMATTER)
+    else:
+        body = escape(code)
+    return f'<pre dir="ltr"><code>{body}</code></pre>\n'
+
+
+def _image(_: RendererHTML, tokens: Sequence[Token], index: int, *args: Any) -> str:
+    image = tokens[index]
+    source = str(image.attrs["src"])
+    return format_html(
+        '<span class="muted">[image: {} {}]</span>',
+        image.content,
+        "" if source.startswith("data:") else source,
+    )
+
+
+def _fit_for_page(state: StateCore) -> None:
+    for token in state.tokens:
+        if token.type in DIRECTED and token.level == 0:
+            token.attrSet("dir", "auto")
+        if token.type in ("heading_open", "heading_close"):
+            token.tag = f"h{min(6, int(token.tag[1]) + 2)}"  # below the page's own
+        elif token.type == "table_open":
+            token.attrs |= {"tabindex": "0", "dir": "auto"}
+        elif alignment := token.attrs.pop("style", None):
+            token.attrSet("class", str(alignment).replace("text-align:", "align-"))
+        for child in token.children or []:
+            if child.type == "link_open":
+                child.attrs |= {"target": "_blank", "rel": "noopener noreferrer nofollow"}
+
+
+class _Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        return url.lower().startswith(("https://", "http://", "mailto:"))
+
+
+_parser = _Parser("js-default", {"breaks": True}).use(mathematics)
+# A definition such as `[1]: https://…` would vanish, and with it a source to check.
+_parser.disable("reference")
+_parser.core.ruler.push("fit_for_page", _fit_for_page)
+_parser.add_render_rule("fence", _code)
+_parser.add_render_rule("code_block", _code)
+_parser.add_render_rule("image", _image)

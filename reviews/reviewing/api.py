@@ -1,0 +1,123 @@
+"""Reviewing over REST. Answers hold listed fields only, and none of them tells the arms apart."""
+
+from typing import Any
+from uuid import UUID
+
+from django.http import Http404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from accounts.access import CanReview, actor
+from reviews.quality.models import Flag
+from reviews.reviewing import queue, voting
+from reviews.reviewing.models import Assignment, Choice, Tag
+
+LONGEST_NOTE = 2000
+
+
+class NextInput(serializers.Serializer):
+    evaluation = serializers.IntegerField(
+        required=False, allow_null=True, min_value=1, max_value=2**63 - 1
+    )
+
+
+class BlindPairOutput(serializers.Serializer):
+    lease = serializers.UUIDField()
+    messages = serializers.JSONField(source="prompt.messages")
+    tools = serializers.JSONField(source="prompt.tools", allow_null=True)
+    response_format = serializers.JSONField(source="prompt.response_format", allow_null=True)
+    left = serializers.CharField()
+    right = serializers.CharField()
+    asks_guess = serializers.BooleanField(help_text="Whether a guess may follow the vote.")
+
+
+class NoteInput(serializers.Serializer):
+    note = serializers.CharField(required=False, allow_blank=True, max_length=LONGEST_NOTE)
+
+
+class VoteInput(NoteInput):
+    choice = serializers.ChoiceField(Choice.choices)
+    tags = serializers.ListField(
+        child=serializers.ChoiceField(Tag.choices), required=False, max_length=20
+    )
+
+
+class VoteOutput(serializers.Serializer):
+    id = serializers.UUIDField(help_text="The lease. A serial number would count others' votes.")
+    choice = serializers.ChoiceField(Choice.choices)
+
+
+class GuessInput(serializers.Serializer):
+    challenger = serializers.ChoiceField([Choice.LEFT.value, Choice.RIGHT.value])
+
+
+class FlagInput(NoteInput):
+    reason = serializers.ChoiceField(Flag.Reason.choices)
+
+
+def checked(shape: type[serializers.Serializer], request: Request) -> dict[str, Any]:
+    serializer = shape(data=request.data)
+    serializer.is_valid(raise_exception=True)
+    return serializer.validated_data
+
+
+class ReviewView(APIView):
+    permission_classes = [CanReview]
+
+    def handle_exception(self, exc: Exception) -> Response:
+        if isinstance(exc, Assignment.DoesNotExist):
+            exc = Http404("You hold no such lease.")
+        return super().handle_exception(exc)
+
+
+class NextView(ReviewView):
+    @extend_schema(request=NextInput, responses={200: BlindPairOutput, 204: None})
+    def post(self, request: Request) -> Response:
+        """Lease the next pair, or get the one already held. 204 when nothing waits."""
+        pair = queue.next_pair(actor(request), **checked(NextInput, request))
+        if pair is None:
+            return Response(status=status.HTTP_204_NO_CONTENT)
+        return Response(BlindPairOutput(pair).data)
+
+
+class VoteView(ReviewView):
+    @extend_schema(request=VoteInput, responses={201: VoteOutput})
+    def post(self, request: Request, lease: UUID) -> Response:
+        """Vote. The same vote sent again changes nothing."""
+        vote = voting.record_vote(actor(request), lease, **checked(VoteInput, request))
+        return Response({"id": lease, "choice": vote.choice}, status=status.HTTP_201_CREATED)
+
+
+class SkipView(ReviewView):
+    @extend_schema(request=None, responses={204: None})
+    def post(self, request: Request, lease: UUID) -> Response:
+        """Pass the pair on to the next reviewer."""
+        voting.skip(actor(request), lease)
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class UndoView(ReviewView):
+    @extend_schema(request=None, responses={204: None})
+    def post(self, request: Request, lease: UUID) -> Response:
+        """Take back your last vote or skip. Its pair is the next one that you get."""
+        voting.undo(actor(request), lease)
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class GuessView(ReviewView):
+    @extend_schema(request=GuessInput, responses={204: None})
+    def post(self, request: Request, lease: UUID) -> Response:
+        """After the vote, where the pair `asks_guess`: which side was the challenger's?"""
+        voting.record_guess(actor(request), lease, checked(GuessInput, request)["challenger"])
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class FlagView(ReviewView):
+    @extend_schema(request=FlagInput, responses={204: None})
+    def post(self, request: Request, lease: UUID) -> Response:
+        """Tell the admins that something is wrong with the pair."""
+        voting.flag(actor(request), lease, **checked(FlagInput, request))
+        return Response(status=status.HTTP_204_NO_CONTENT)

@@ -1,0 +1,137 @@
+"""Which pair a reviewer should see next."""
+
+import random
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import connection
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from accounts.models import User
+from reviews.models import Pair
+from reviews.quality.models import GoldPair
+from reviews.reviewing.models import Assignment, Kind
+
+draw = random.SystemRandom()
+
+# Plain SQL, since this runs for every vote and the ORM takes longer to build it than
+# PostgreSQL to answer. For each open contest: its first two free pairs, and the first pair
+# that awaits a second review by someone like this reviewer.
+FREE = """
+NOT EXISTS (
+    SELECT FROM reviews_assignment lease WHERE lease.pair_id = pair.id AND lease.kind <> 'check'
+    AND CASE WHEN lease.reviewer_id = %(reviewer)s THEN lease.state <> ALL (%(again)s)
+        ELSE lease.state = ANY (%(blocking)s) AND lease.expires_at > %(now)s END
+) AND NOT (SELECT purged FROM reviews_prompt WHERE id = pair.prompt_id)
+"""
+OFFERS = f"""
+SELECT offer.*, contest.id, evaluation.workload_id,
+    (evaluation.policy ->> 'attention_share')::float
+FROM reviews_contest contest
+JOIN reviews_evaluation evaluation ON evaluation.id = contest.evaluation_id
+CROSS JOIN LATERAL (
+    (
+        SELECT 'first', id, position, incumbent_id FROM reviews_pair pair
+        WHERE contest_id = contest.id AND lead AND state = 'compared' AND human_score IS NULL
+        AND {FREE} ORDER BY position LIMIT 2
+    ) UNION ALL (
+        SELECT 'second', pair.id, position, incumbent_id
+        FROM reviews_vote vote JOIN reviews_pair pair ON pair.id = vote.pair_id
+        WHERE awaits_second AND contest_id = contest.id AND reviewer_id <> %(reviewer)s
+        AND {FREE} ORDER BY position LIMIT 1
+    )
+) offer
+WHERE contest.id = ANY (%(contests)s)
+"""
+
+
+@dataclass(frozen=True)
+class Offer:
+    kind: str
+    pair: int
+    position: int
+    incumbent: int
+    contest: int
+    workload: int
+    attention_share: float | None
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A pair that the reviewer was given lately."""
+
+    kind: str
+    contest: int
+    incumbent: int
+
+
+def offers(reviewer: User, contests: list[int], now: datetime, ahead: bool = False) -> list[Offer]:
+    """What is free. A pair that another page has only fetched ahead is free to be shown now."""
+    values = {
+        "reviewer": reviewer.pk,
+        "contests": contests,
+        "now": now,
+        "again": ["voted", "released"],  # a pair is only offered again once its vote is gone
+        "blocking": ["held", "ahead"] if ahead else ["held"],
+    }
+    with connection.cursor() as cursor:
+        cursor.execute(OFFERS, values)
+        return [Offer(*row) for row in cursor.fetchall()]
+
+
+def choose(reviewer: User, free: list[Offer], recent: list[Seen]) -> Assignment | None:
+    """An unsaved assignment. `recent` is newest first."""
+    if not free:
+        return None
+    last = recent[0] if recent else None
+    # Two pairs in a row never both go on measuring, unless there is nothing else to do.
+    may_measure = last is None or last.kind == Kind.FIRST
+    turns = {seen.contest: age for age, seen in reversed(list(enumerate(recent)))}
+    fronts = {o.contest: o for o in sorted(free, key=lambda o: -o.position) if o.kind == Kind.FIRST}
+
+    def rank(offer: Offer) -> tuple[int, ...]:
+        return (
+            # The same answer twice running would show which side is the incumbent's.
+            last is not None and offer.incumbent == last.incumbent,
+            (offer.kind == Kind.SECOND) != may_measure,
+            offer.kind == Kind.FIRST and offer is not fronts[offer.contest],
+            -turns.get(offer.contest, len(recent)),
+            offer.position,
+            offer.contest,
+        )
+
+    best = min(free, key=rank)
+    due = may_measure and draw.random() < (best.attention_share or 0)
+    chosen = (due and _attention_check(reviewer, best)) or Assignment(
+        pair_id=best.pair, kind=best.kind
+    )
+    chosen.contest_id = best.contest
+    return chosen
+
+
+def _attention_check(reviewer: User, offer: Offer) -> Assignment | None:
+    """A gold pair if the reviewer has not seen them all, or else a pair with a decoy."""
+    met = Assignment.objects.filter(reviewer=reviewer, pair=OuterRef("pk"))
+    unseen = Pair.objects.filter(~Exists(met), state=Pair.State.COMPARED, prompt__purged=False)
+    gold = GoldPair.objects.filter(
+        pair__in=unseen.filter(contest__evaluation__workload=offer.workload).exclude(_needed())
+    ).exclude(marked_by=reviewer)
+    if found := gold.order_by("?").first():
+        return Assignment(pair_id=found.pair_id, kind=Kind.CHECK, expected_score=found.score)
+    return _with_decoy(unseen.filter(contest=offer.contest))
+
+
+def _needed() -> Q:
+    return Q(lead=True, human_score=None, contest__reviewing=True)
+
+
+def _with_decoy(unseen: QuerySet[Pair]) -> Assignment | None:
+    """From the far end of the order, which the reviewer is least likely to meet again."""
+    last = unseen.order_by("-position").values_list(
+        "pk", "challenger", "challenger__call__text", "incumbent__call__text"
+    )[:8]
+    for pair, _, *answers in last:
+        for _, decoy, text, _ in reversed(last):
+            if text and text not in answers:
+                return Assignment(pair_id=pair, kind=Kind.CHECK, decoy_id=decoy, expected_score=0)
+    return None

@@ -1,0 +1,132 @@
+"""What a reviewer can do with a lease. A lease that is not theirs does not exist."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import Exists
+from django.utils import timezone
+
+from accounts import audit
+from accounts.errors import Conflict
+from accounts.models import User
+from reviews import signals
+from reviews.models import Pair
+from reviews.quality.models import Exclusion, Flag
+from reviews.reviewing import queue, scores
+from reviews.reviewing.choosing import draw
+from reviews.reviewing.models import Assignment, Choice, Kind, Vote
+
+State = Assignment.State
+
+UNDO_WITHIN = timedelta(minutes=10)
+
+
+@transaction.atomic
+def record_vote(
+    reviewer: User, lease: UUID, choice: str, tags: Sequence[str] = (), note: str = ""
+) -> Vote:
+    """Store the vote once; the same vote sent again returns the original."""
+    assignment = _locked(reviewer, lease)
+    if assignment.vote:
+        if assignment.vote.choice != choice:
+            raise Conflict("You have voted differently on this pair. Undo that vote first.")
+        return assignment.vote
+    now = timezone.now()
+    vote = Vote(
+        pair_id=assignment.pair_id,
+        reviewer=reviewer,
+        choice=choice,
+        score=_score(choice, assignment),
+        tags=sorted(set(tags)),
+        note=note,
+        seconds=(now - assignment.started_at).total_seconds(),
+        masked=assignment.masked,
+        created_at=now,
+    )
+    if assignment.kind == Kind.CHECK:
+        vote.kind, vote.passed = Kind.CHECK, vote.score == assignment.expected_score
+    elif scores.fill(assignment.pair_id, vote.score):
+        vote.awaits_second = draw.random() < assignment.contest.evaluation.rules.overlap_share
+    else:
+        _make_second(vote)
+    vote.save()
+    Assignment.objects.filter(pk=lease).update(state=State.VOTED, vote=vote, expires_at=now)
+    if vote.kind == Kind.FIRST:
+        signals.score_changed.send(Pair, contest_id=assignment.contest_id)
+    return vote
+
+
+@transaction.atomic
+def skip(reviewer: User, lease: UUID) -> None:
+    assignment = _locked(reviewer, lease)
+    if assignment.vote_id:
+        raise Conflict("You have voted on this pair. Undo that vote first.")
+    Assignment.objects.filter(pk=lease).update(state=State.SKIPPED, expires_at=timezone.now())
+    scores.tie_skipped(assignment.contest_id)
+
+
+@transaction.atomic
+def undo(reviewer: User, lease: UUID) -> None:
+    """Take back the reviewer's last vote or skip, and give them the pair again."""
+    assignment = _locked(reviewer, lease)
+    if assignment.state not in (State.VOTED, State.SKIPPED):
+        return
+    later = Assignment.objects.filter(
+        reviewer=reviewer, state=State.VOTED, expires_at__gt=assignment.expires_at
+    )
+    if assignment.expires_at < timezone.now() - UNDO_WITHIN or later.exists():
+        raise Conflict("Only your last vote can be undone, and only for ten minutes.")
+    vote = assignment.vote
+    queue.take_back(assignment)
+    if vote:
+        scores.withdraw(Vote.objects.filter(pk=vote.pk), Vote.Status.WITHDRAWN)
+        audit.record(reviewer, "vote.undone", f"Vote {vote.pk}", pair=vote.pair_id)
+
+
+@transaction.atomic
+def record_guess(reviewer: User, lease: UUID, side: str) -> None:
+    """Which answer the reviewer takes for the challenger's. They are never told."""
+    assignment = _locked(reviewer, lease)
+    if not (assignment.asks_guess and assignment.vote):
+        raise Conflict("No guess was asked for. It follows the vote, on some pairs.")
+    unanswered = Vote.objects.filter(pk=assignment.vote.pk, guessed_right=None)
+    unanswered.update(guessed_right=_score(side, assignment) == 1)
+
+
+def flag(reviewer: User, lease: UUID, reason: str, note: str = "") -> None:
+    Flag.objects.update_or_create(
+        pair_id=Assignment.objects.get(pk=lease, reviewer=reviewer).pair_id,
+        reviewer=reviewer,
+        reason=reason,
+        defaults={"note": note, "resolved": False},
+    )
+
+
+def _locked(reviewer: User, lease: UUID) -> Assignment:
+    assignment = (
+        Assignment.objects.select_for_update(no_key=True, of=["self"])
+        .select_related("contest__evaluation")
+        .annotate(excluded=Exists(Exclusion.objects.filter(reviewer=reviewer)))
+        .get(pk=lease, reviewer=reviewer)
+    )
+    workload, allowed = assignment.contest.evaluation.workload_id, reviewer.workloads
+    if assignment.excluded or (allowed is not None and workload not in allowed):
+        raise Conflict("An admin has taken you off this review.")
+    return assignment
+
+
+def _score(choice: str, assignment: Assignment) -> float:
+    if choice in (Choice.TIE, Choice.BOTH_BAD):
+        return 0.5
+    return float((choice == Choice.LEFT) == assignment.challenger_left)
+
+
+def _make_second(vote: Vote) -> None:
+    """A second review, or a late vote on a pair that someone else has voted on since."""
+    others = Vote.objects.opinions().filter(pair=vote.pair_id)
+    if others.filter(reviewer=vote.reviewer_id).exists():
+        raise Conflict("You have already voted on this pair.")
+    others.update(awaits_second=False)
+    vote.kind = Kind.SECOND

@@ -1,0 +1,117 @@
+import re
+
+import pytest
+from django.template import Context, Template
+from django.utils.html import strip_tags
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reviews.models import Prompt
+from reviews.rendering import answer_text, transcript
+from reviews.rendering.markdown import render
+
+PIXEL = "data:image/png;base64,iVBORw0KGgo="
+CALL = {"id": "toolu_01", "function": {"name": "weather", "arguments": '{"city":"Oslo"}'}}
+PROMPT = Prompt(
+    tools=[{"type": "function", "function": {"name": "weather"}}],
+    response_format={"type": "json_object"},
+    messages=[
+        {
+            "role": "user",
+            "content": [
+                {"type": "text", "text": "Is it <b>cold</b> here?"},
+                {"type": "image_url", "image_url": {"url": PIXEL}},
+                {"type": "image_url", "image_url": {"url": "https://example.com/a.png"}},
+            ],
+        },
+        {"role": "assistant", "content": None, "tool_calls": [CALL]},
+        {"role": "tool", "tool_call_id": "toolu_01", "content": "-4 C"},
+    ],
+)
+
+
+def conversation(prompt):
+    return Template("{% load prose %}{% conversation p %}").render(Context({"p": prompt}))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "$5 and $10",
+        "From $5-$10, or 5$ to 10$, or US$5/US$6",
+        "Set $HOME/$USER and ${A}${B} in $PATH:$X",
+        "It is $20 ($15 for members) or $$$",
+        "[1]: https://example.com/source",
+    ],
+)
+def test_text_that_only_looks_like_markup_is_shown_as_written(text):
+    assert render(text) == f'<div class="prose"><p dir="auto">{text}</p>\n</div>'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [r"So $x^2$.", r"So \(x^2\).", "So\n$$\ny\n- x^2\n$$\nholds", "1. So\n   \\[\n   x^2\n   \\]"],
+)
+def test_mathematics_becomes_mathml(text):
+    assert "<msup><mi>x</mi><mn>2</mn></msup>" in render(text)
+
+
+def test_broken_or_hostile_tex_stays_text():
+    assert r"$\left( x^$" in render(r"$\left( x^$")
+    html = render(r"$\href{javascript:go()}{x} \text{<img src=x onerror=go()>} \style{a:b}{y}$")
+    assert not re.search("<img|href=|style=", html)
+
+
+def test_code_is_highlighted_and_tables_need_no_inline_style():
+    html = render("```python\ndef f(): return '$x$'\n```\n\n| a |\n|--:|\n| 1 |")
+    assert '<span class="k">def</span>' in html
+    assert '<td class="align-right">1</td>' in html
+    assert "<math" not in html
+
+
+PIECES = [
+    *"$`[]()!<>\"'\\\n|*# ",
+    *[
+        "```",
+        "$$",
+        "<script>",
+        "<img src=x onerror=a>",
+        "javascript:a",
+        "https://a.b",
+        r"\text{",
+        "}",
+    ],
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
+def test_no_text_yields_a_script_an_image_or_an_unsafe_link(text):
+    assert not re.search('<script|<img|href="(?!https://)', render(text))
+
+
+def test_the_transcript_holds_tools_results_and_placeholders_but_no_ids():
+    text = transcript(PROMPT)
+    for part in ["Tools available:", "json_object", "[image]", "Result of weather:\n-4 C"]:
+        assert part in text
+    assert "base64" not in text
+    assert "toolu" not in text
+
+
+def test_tool_calls_read_the_same_whatever_the_provider():
+    spaced = {"id": "call_9", "function": {"name": "weather", "arguments": '{ "city": "Oslo" }'}}
+    assert answer_text("", [CALL]) == answer_text("", [spaced])
+    assert '"city": "Oslo"' in answer_text("", [CALL])
+
+
+def test_only_inline_images_are_shown():
+    html = conversation(PROMPT)
+    assert re.findall('<img src="([^"]*)"', html) == [PIXEL]
+    assert "&lt;b&gt;cold" in html
+
+
+def test_early_turns_and_the_middle_of_a_long_one_are_folded_but_all_there():
+    turns = [{"role": "user", "content": f"turn {number}"} for number in range(9)]
+    html = conversation(Prompt(messages=[*turns, {"role": "user", "content": "ж" * 400_000}]))
+    assert "7 earlier turns" in html
+    assert "397,000 more characters" in html
+    assert strip_tags(html).count("ж") == 400_000
