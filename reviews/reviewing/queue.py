@@ -22,7 +22,7 @@ LEASE = timedelta(minutes=5)
 AHEAD_LEASE = timedelta(minutes=2)
 GUESS_SHARE = 0.1
 REMEMBERED = 16  # assignments, for taking contests in turn
-QUEUE_LOCK = (2, 0)
+QUEUE_LOCK = (30, 0)
 WANTED = Q(pair__prompt__purged=False) & (~Q(kind=Kind.FIRST) | Q(pair__human_score=None))
 
 
