@@ -1,3 +1,75 @@
+"""Running and looking after this machine's installation."""
+
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
 app = typer.Typer()
+
+
+@app.command()
+def up(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="0.0.0.0 lets other machines in.")
+    ] = "127.0.0.1",
+    public_url: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL",
+            envvar="UNSEAT_PUBLIC_URL",
+            help="The address that people use, such as https://unseat.example.com.",
+        ),
+    ] = None,
+) -> None:
+    """Start everything, and print a sign-in link. Ctrl+C stops it."""
+    from config.launcher.up import Launcher
+
+    Launcher(host.strip("[]") or "127.0.0.1", port, public_url).run()
+
+
+@app.command()
+def down() -> None:
+    """Stop the installation, wherever it was started."""
+    from config.launcher import up
+
+    typer.echo("Unseat has stopped." if up.down() else "Unseat was not running.")
+
+
+@app.command()
+def backup(file: Annotated[Path, typer.Argument(metavar="FILE", dir_okay=False)]) -> None:
+    """Write everything needed to move or recover the installation. Safe while it runs."""
+    from config.launcher import local
+    from config.launcher.errors import Problem
+
+    folder = local.use_servers()
+    local.import_apps()
+    from config.operations import backups, schema
+
+    schema.reach_database()
+    if not backups.applied_migrations():
+        raise Problem(f"There is no installation to back up in {folder.path}.")
+    backups.write(file)
+    typer.echo(f"Wrote {file}. It holds prompts and provider keys, so keep it private.")
+
+
+@app.command()
+def restore(
+    file: Annotated[Path, typer.Argument(metavar="FILE", exists=True, dir_okay=False)],
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace existing data, after backing it up.")
+    ] = False,
+) -> None:
+    """Load a backup into an installation that is not running."""
+    from config.launcher import local
+    from config.launcher.folder import Folder
+
+    with Folder().exclusively():
+        folder = local.use_servers()
+        local.import_apps()
+        from config.operations import backups, schema
+
+        schema.reach_database()
+        backups.restore(file, replace=replace)
+    typer.echo(f"Restored into {folder.path}. `unseat up` starts it.")

@@ -1,4 +1,8 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import URLPattern, URLResolver, path
 
-pages: list[URLPattern | URLResolver] = []
+from config.operations import health
+
+pages: list[URLPattern | URLResolver] = [
+    path("healthz", health.healthz, name="healthz"),
+]
 api: list[URLPattern | URLResolver] = []

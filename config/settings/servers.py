@@ -1,16 +1,66 @@
-"""Where PostgreSQL, Redis and the installation's own files are."""
+"""Where PostgreSQL, Redis, the logs and the installation's own files are."""
 
-from pathlib import Path
+import os
 
 import environ
 
-env = environ.Env()
+from config.launcher.addresses import origin
+from config.launcher.errors import Problem
+from config.launcher.folder import Folder
+from config.operations.logs import not_a_health_probe
 
-DATA_DIR = env("UNSEAT_DATA_DIR", cast=Path)
-SECRET_KEY = env("UNSEAT_SECRET_KEY")
-PUBLIC_URL = env("UNSEAT_PUBLIC_URL", default="http://127.0.0.1:8000")
-REDIS_URL = env("REDIS_URL")
-DATABASES = {"default": env.db("DATABASE_URL")}
+env = environ.Env()
+_folder = Folder()
+
+DATA_DIR = _folder.path
+SECRET_KEY = _folder.secret_key()
+PUBLIC_URL = origin(os.environ.get("UNSEAT_PUBLIC_URL") or _folder.address().public_url)
+LOCAL_URL = _folder.address().local_url
+
+
+def _server_url(variable: str, *schemes: str) -> str:
+    url = os.environ.get(variable, "").strip()
+    if url and url.partition("://")[0] not in schemes:
+        raise Problem(
+            f"{variable} must start with {schemes[0]}://, or be unset for a built-in one."
+        )
+    return url
+
+
+_database = env.db_url_config(
+    _server_url("DATABASE_URL", "postgres", "postgresql")
+    or f"postgres://unseat@/{_folder.sockets}/postgres"
+)
+_options = _database.setdefault("OPTIONS", {})
+_options.setdefault("connect_timeout", 5)
+# Compiling costs more than it saves on queries as short as ours.
+_options["options"] = f"-c jit=off {_options.get('options', '')}"
+DATABASES = {"default": _database | {"CONN_HEALTH_CHECKS": True}}
+
+REDIS_URL = _server_url("REDIS_URL", "redis", "rediss", "unix") or f"unix://{_folder.sockets}/redis"
 CACHES = {
-    "default": {"BACKEND": "django.core.cache.backends.redis.RedisCache", "LOCATION": REDIS_URL}
+    "default": {
+        "BACKEND": "config.operations.cache.OwnKeysCache",
+        "LOCATION": REDIS_URL,
+        "KEY_PREFIX": "unseat",
+        "OPTIONS": {"socket_connect_timeout": 2, "socket_timeout": 2},
+    }
+}
+# Celery obeys this variable before any setting, and has its own name for a socket.
+os.environ["CELERY_BROKER_URL"] = REDIS_URL.replace("unix://", "redis+socket://")
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"lines": {"()": "config.operations.logs.Formatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "lines"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"filters": [not_a_health_probe]},
+        **{
+            app: {"level": "INFO"}
+            for app in ("accounts", "config", "judging", "models_registry", "reviews")
+        },
+    },
 }

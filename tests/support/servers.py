@@ -1,0 +1,54 @@
+"""Real servers for the tests.
+
+Each test process starts its own PostgreSQL and Redis, unless DATABASE_URL and REDIS_URL name
+others. There it keeps to a `test_` database and to keys with its own prefix.
+"""
+
+import psycopg
+import pytest
+from django.conf import settings
+from django.core.cache import cache
+
+from config.celery import app
+from config.launcher.folder import Folder
+from config.launcher.servers import Servers, embedded
+from tests.support.installation import Installation
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _servers():
+    folder = Folder(settings.DATA_DIR)
+    app.conf.broker_transport_options = {"global_keyprefix": f"{cache.key_prefix}:"}
+    with Servers(folder).in_use():
+        if "postgres" in embedded():
+            _skip_disk_waits(folder)
+        yield
+        cache.clear()
+
+
+def _skip_disk_waits(folder):
+    address = {"host": str(folder.sockets), "user": "unseat", "dbname": "postgres"}
+    with psycopg.connect(**address, autocommit=True) as connection:
+        connection.execute("ALTER SYSTEM SET fsync = off")
+        connection.execute("SELECT pg_reload_conf()")
+
+
+@pytest.fixture(scope="session")
+def installation(tmp_path_factory):
+    """A running `unseat up`, shared by the tests. Leave it running."""
+    with Installation(tmp_path_factory.mktemp("installation")) as shared:
+        yield shared.up()
+
+
+@pytest.fixture
+def new_installation(tmp_path_factory):
+    """A factory of installations that have not been started, for tests that stop or break one."""
+    made = []
+
+    def make(**environment):
+        made.append(Installation(tmp_path_factory.mktemp("installation"), **environment))
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.close()

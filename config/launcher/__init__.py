@@ -1,0 +1,1 @@
+"""Runs an installation: its data folder, embedded servers, web server and workers."""

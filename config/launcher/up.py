@@ -1,0 +1,134 @@
+"""`unseat up`: start everything, keep it running, and stop it on a signal."""
+
+import gc
+import logging
+import os
+import signal
+import time
+from collections.abc import Callable
+from functools import partial
+from types import FrameType
+
+from config.launcher import addresses, local, services
+from config.launcher.errors import Problem
+from config.launcher.folder import Folder, say
+from config.launcher.processes import SERVICES, Processes, wait_until
+from config.launcher.servers import Servers, embedded
+
+logger = logging.getLogger(__name__)
+
+LOOK_EVERY = 0.25  # seconds
+RESTART_EVERY = 2  # seconds, for a child that keeps dying
+START_PATIENCE = 120
+
+
+class Launcher:
+    def __init__(self, host: str, port: int, public_url: str | None) -> None:
+        self.host, self.port, self.public_url = host, port, public_url
+        self.folder = Folder()
+        self.processes = Processes(self.folder)
+        self.servers = Servers(self.folder)
+        self.services: dict[str, Callable[[], object]] = {}
+        self.stopping = False
+
+    def run(self) -> None:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+                signal.signal(number, self._on_signal)
+        with self.folder.exclusively():
+            self.processes.remember("up", os.getpid())
+            self.processes.stop(*SERVICES)  # those of a launcher that was killed
+            self._plan()
+            with self.servers.in_use():
+                try:
+                    self._start()
+                    self._keep_running()
+                finally:
+                    self.processes.stop(*SERVICES)
+
+    def _on_signal(self, number: int, frame: FrameType | None) -> None:
+        self.stopping = True
+
+    def _plan(self) -> None:
+        port = addresses.claim_port(self.host, self.port)
+        web = services.Web(addresses.authority(self.host, port), services.web_processes())
+        self.services = {
+            "worker": partial(services.run_worker, services.worker_processes()),
+            "web": web.run,
+            "beat": services.run_beat,
+        }
+        self.folder.save_address(addresses.address_of(self.host, port, self.public_url))
+        os.environ.pop("UNSEAT_PUBLIC_URL", None)  # --public-url outranks it
+
+    def _start(self) -> None:
+        local.load_django(self.folder)
+        from django.urls import get_resolver
+
+        from accounts.services import first_admin, sign_in_url
+        from config.celery import app
+
+        link = sign_in_url(first_admin())
+        get_resolver().url_patterns  # noqa: B018
+        app.loader.import_default_modules()
+        gc.freeze()  # or collections in the children would copy the memory they share
+        for name in self.services:
+            self._fork(name, self.services[name])
+        self._wait_until_healthy()
+        if not self.stopping:
+            address = self.folder.address()
+            say(f"Unseat is running at {address.public_url}, with its data in {self.folder.path}.")
+            print(f"Sign in: {link}", flush=True)
+
+    def _fork(self, name: str, run: Callable[[], object]) -> int:
+        from django.db import connections
+
+        connections.close_all()
+        return self.processes.fork(name, run)
+
+    def _wait_until_healthy(self) -> None:
+        url = self.folder.address().local_url
+
+        def settled() -> bool:
+            if dead := [name for name in self.services if not self.processes.find(name)]:
+                raise Problem(f"The {dead[0]} process stopped as it started. Its log is above.")
+            return self.stopping or local.healthy(url)
+
+        if not wait_until(settled, START_PATIENCE):
+            raise Problem(f"{url}/healthz does not answer 200. `unseat doctor` may say why.")
+
+    def _keep_running(self) -> None:
+        restarted_at = dict.fromkeys([*embedded(), *self.services], float("-inf"))
+        while not self.stopping:
+            for name, last in restarted_at.items():
+                if not self.processes.find(name) and time.monotonic() - last > RESTART_EVERY:
+                    self._restart(name)
+                    restarted_at[name] = time.monotonic()
+            time.sleep(LOOK_EVERY)
+
+    def _restart(self, name: str) -> None:
+        logger.warning("The %s process has stopped. Starting it again.", name)
+        try:
+            if name in self.services:
+                self.processes.stop(name)
+                self._fork(name, self.services[name])
+            else:
+                with self.folder.turn():
+                    self.servers.ensure(name)
+        except Problem as problem:
+            logger.error(problem.message)
+        except OSError as error:
+            logger.error("The %s process could not be started: %s", name, error)
+
+
+def down() -> bool:
+    """Stop the installation, or what is left of one that was killed. Says whether any ran."""
+    folder = Folder()
+    processes = Processes(folder)
+    running = any(map(processes.find, ["up", *SERVICES, *embedded()]))
+    if launcher := processes.find("up"):
+        launcher.terminate()
+        if not wait_until(lambda: not processes.find("up"), START_PATIENCE):
+            launcher.kill()
+    processes.stop(*SERVICES)
+    Servers(folder).stop_if_unused()
+    return running

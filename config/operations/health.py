@@ -1,0 +1,53 @@
+"""Whether the database, the broker and a worker are up."""
+
+from contextlib import suppress
+from typing import Any
+
+from celery import bootsteps
+from django.core.cache import cache
+from django.db import Error as DatabaseError
+from django.db import connection
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+from redis import RedisError
+
+PULSE_KEY = "worker-pulse"
+PULSE_EVERY = 2  # seconds
+
+
+class Pulse(bootsteps.StartStopStep):
+    """Keeps a key alive while the worker is taking tasks, however busy its processes are."""
+
+    requires = ("celery.worker.consumer.tasks:Tasks",)
+    timer: Any = None
+
+    def start(self, consumer: Any) -> None:
+        beat()
+        self.timer = consumer.timer.call_repeatedly(PULSE_EVERY, beat)
+
+    def stop(self, consumer: Any) -> None:
+        if self.timer:
+            self.timer.cancel()
+
+
+def beat() -> None:
+    with suppress(RedisError):
+        cache.set(PULSE_KEY, True, timeout=3 * PULSE_EVERY)
+
+
+def parts_up() -> dict[str, bool]:
+    parts = {"database": False, "broker": False, "worker": False}
+    with suppress(DatabaseError), connection.cursor() as cursor:
+        cursor.execute("SELECT 1")
+        parts["database"] = True
+    with suppress(RedisError):
+        parts |= {"worker": cache.has_key(PULSE_KEY), "broker": True}
+    return parts
+
+
+@never_cache
+@require_safe
+def healthz(request: HttpRequest) -> JsonResponse:
+    parts = parts_up()
+    return JsonResponse(parts, status=200 if all(parts.values()) else 503)

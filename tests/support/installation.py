@@ -1,0 +1,113 @@
+"""A real installation, driven from outside as its users drive it."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import httpx
+
+from config.launcher import local
+from config.launcher.folder import Folder
+from config.launcher.processes import Processes, wait_until
+
+ROOT = Path(__file__).resolve().parents[2]
+UNSEAT = [sys.executable, "-P", "-m", "config"]
+NOT_INHERITED = ["DATABASE_URL", "REDIS_URL", "UNSEAT_SECRET_KEY", "DJANGO_SETTINGS_MODULE"]
+
+
+class Installation:
+    """It has its own data folder and servers. Keywords are added to its environment."""
+
+    def __init__(self, directory, **environment):
+        self.directory = Path(directory)
+        self.environment = {
+            **{name: value for name, value in os.environ.items() if name not in NOT_INHERITED},
+            "PYTHONPATH": str(ROOT),
+            "UNSEAT_DATA_DIR": str(self.directory / "data"),
+            **environment,
+        }
+        self.folder = Folder(Path(self.environment["UNSEAT_DATA_DIR"]))
+        self.log = self.directory / "up.log"
+        self.launcher = self.url = self.sign_in_url = None
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.close()
+
+    def up(self, *arguments):
+        """Run `unseat up` until it prints its link. A later start keeps the port."""
+        port = urlsplit(self.url).port if self.url else 0
+        with self.log.open("a") as log:
+            self.launcher = subprocess.Popen(
+                [*UNSEAT, "up", f"--port={port}", *arguments],
+                env=self.environment,
+                cwd=self.directory,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+        with self.launcher.stdout as output:
+            line = output.readline()
+        assert line.startswith("Sign in: "), self.log.read_text()
+        self.sign_in_url = line.split()[-1]
+        self.url = self.folder.address().local_url
+        return self
+
+    def stop(self, number=signal.SIGTERM):
+        """Signal the launcher, and return its exit code."""
+        self.launcher.send_signal(number)
+        return self.launcher.wait(60)
+
+    def close(self):
+        if self.launcher and self.launcher.poll() is None:
+            self.stop()
+        if self.pids():
+            self.run("down")
+
+    def run(self, *arguments, input=None, timeout=120, **environment):
+        """Run the `unseat` command against this installation's data folder."""
+        return subprocess.run(
+            [*UNSEAT, *map(str, arguments)],
+            env=self.environment | environment,
+            cwd=self.directory,
+            input=input or "",
+            capture_output=True,
+            text=True,
+            timeout=timeout,
+        )
+
+    def add_user(self, name, role):
+        """The new user's `token` and `login_url`."""
+        done = self.run("user", "add", name, "--role", role, "--json")
+        assert done.returncode == 0, done.stderr
+        return json.loads(done.stdout)
+
+    @cached_property
+    def token(self):
+        """An admin's."""
+        return self.add_user("test-admin", "admin")["token"]
+
+    def client(self, token=None):
+        """An HTTP client for paths under /api/v1/, as the admin or the holder of this token."""
+        return httpx.Client(
+            base_url=f"{self.url}/api/v1/",
+            headers={"Authorization": f"Bearer {token or self.token}"},
+            timeout=60,
+            trust_env=False,
+        )
+
+    def pids(self):
+        """Those of up, web, worker, beat, redis and postgres that are running, by name."""
+        names = ["up", "web", "worker", "beat", "redis", "postgres"]
+        found = {name: Processes(self.folder).find(name) for name in names}
+        return {name: process.pid for name, process in found.items() if process}
+
+    def wait_until_healthy(self, seconds=60):
+        assert wait_until(lambda: local.healthy(self.url), seconds), self.log.read_text()
