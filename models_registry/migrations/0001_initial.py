@@ -1,6 +1,7 @@
 import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
+import models_registry.models.registry
 from django.db import migrations, models
 
 
@@ -18,13 +19,15 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('name', models.CharField(max_length=200, unique=True)),
                 ('model', models.CharField(max_length=200)),
-                ('system_prompt', models.TextField(blank=True)),
-                ('temperature', models.FloatField(blank=True, null=True)),
-                ('max_tokens', models.PositiveIntegerField(default=32768)),
+                ('system_prompt', models.TextField(blank=True, help_text="Replaces a prompt's own.")),
+                ('temperature', models.FloatField(blank=True, help_text='Not sent unless you set it. Many reasoning models take none.', null=True, validators=[models_registry.models.registry.finite, django.core.validators.MinValueValidator(0), django.core.validators.MaxValueValidator(2)])),
+                ('reasoning', models.CharField(blank=True, choices=[('none', 'none'), ('minimal', 'minimal'), ('low', 'low'), ('medium', 'medium'), ('high', 'high'), ('xhigh', 'xhigh'), ('max', 'max')], max_length=10, verbose_name='reasoning effort')),
+                ('max_tokens', models.PositiveIntegerField(default=32768, help_text="Tokens, with reasoning. It is lowered to the model's cap if that is less.", validators=[models_registry.models.registry.finite, django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(100000000)], verbose_name='completion budget')),
                 ('budget_cap', models.PositiveIntegerField(editable=False, help_text='The most that the model was found to accept.', null=True)),
-                ('context_window', models.PositiveIntegerField(blank=True, null=True)),
-                ('vision', models.BooleanField(default=False)),
-                ('tools', models.BooleanField(default=False)),
+                ('context_window', models.PositiveIntegerField(blank=True, help_text='Tokens. Filled in where the model is known.', null=True, validators=[models_registry.models.registry.finite, django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(100000000)])),
+                ('vision', models.BooleanField(default=False, verbose_name='takes images')),
+                ('tools', models.BooleanField(default=False, verbose_name='calls tools')),
+                ('simulated', models.BooleanField(default=False, editable=False)),
             ],
         ),
         migrations.CreateModel(
@@ -51,20 +54,27 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('name', models.CharField(max_length=100, unique=True)),
-                ('kind', models.CharField(choices=[('openai', 'OpenAI-compatible chat'), ('openai-responses', 'OpenAI Responses'), ('anthropic', 'Anthropic'), ('gemini', 'Gemini'), ('simulated', 'Simulated')], default='openai', max_length=20)),
-                ('base_url', models.CharField(max_length=500)),
-                ('max_concurrency', models.PositiveIntegerField(default=16, validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(2048)])),
-                ('requests_per_minute', models.PositiveIntegerField(blank=True, null=True)),
+                ('kind', models.CharField(choices=[('openai', 'OpenAI-compatible chat'), ('openai-responses', 'OpenAI Responses'), ('anthropic', 'Anthropic'), ('gemini', 'Gemini'), ('simulated', 'Simulated'), ('uploaded', 'Uploaded answers')], default='openai', max_length=20, verbose_name='API format')),
+                ('base_url', models.CharField(blank=True, help_text='Up to and including the version, such as https://api.openai.com/v1.', max_length=500, verbose_name='base URL')),
+                ('sealed_key', models.TextField(blank=True, editable=False)),
+                ('key_from_command', models.BooleanField(default=False, editable=False, help_text='A later command may replace the key.')),
+                ('max_concurrency', models.PositiveIntegerField(default=16, help_text='Across all workers. Unseat backs off by itself when it is rate limited.', validators=[models_registry.models.registry.finite, django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(2048)], verbose_name='calls at once')),
+                ('requests_per_minute', models.PositiveIntegerField(blank=True, help_text='Across all workers. Set it to leave room for your own traffic.', null=True, validators=[models_registry.models.registry.finite, django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(1000000)])),
+                ('timeout', models.PositiveIntegerField(default=600, help_text='Seconds for a whole answer.', validators=[models_registry.models.registry.finite, django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(7200)], verbose_name='time-out')),
+                ('api_version', models.SlugField(blank=True, db_index=False, help_text="Selects Azure's addressing: an arm's model is then a deployment's name.", verbose_name='Azure API version')),
+                ('budget_field', models.CharField(blank=True, choices=[('max_tokens', 'max_tokens'), ('max_completion_tokens', 'max_completion_tokens')], help_text='What an OpenAI-compatible server calls the completion budget.', max_length=30)),
             ],
         ),
         migrations.CreateModel(
             name='Price',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('input', models.FloatField()),
-                ('output', models.FloatField()),
-                ('cached_input', models.FloatField(blank=True, null=True)),
+                ('input', models.FloatField(validators=[models_registry.models.registry.finite, django.core.validators.MinValueValidator(0), django.core.validators.MaxValueValidator(1000000)])),
+                ('output', models.FloatField(validators=[models_registry.models.registry.finite, django.core.validators.MinValueValidator(0), django.core.validators.MaxValueValidator(1000000)])),
+                ('cached_input', models.FloatField(blank=True, null=True, validators=[models_registry.models.registry.finite, django.core.validators.MinValueValidator(0), django.core.validators.MaxValueValidator(1000000)])),
+                ('cache_write', models.FloatField(blank=True, null=True, validators=[models_registry.models.registry.finite, django.core.validators.MinValueValidator(0), django.core.validators.MaxValueValidator(1000000)])),
                 ('effective_from', models.DateTimeField(default=django.utils.timezone.now)),
+                ('source', models.TextField(blank=True, editable=False, help_text='The list it was taken from.')),
                 ('arm', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='prices', to='models_registry.arm')),
             ],
         ),
@@ -77,6 +87,16 @@ class Migration(migrations.Migration):
                 ('next_request_at', models.DateTimeField(null=True)),
                 ('strikes', models.PositiveIntegerField(default=0)),
                 ('trouble', models.TextField(blank=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='ListedModel',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.TextField()),
+                ('max_tokens', models.PositiveIntegerField(null=True)),
+                ('context_window', models.PositiveIntegerField(null=True)),
+                ('provider', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='listed', to='models_registry.provider')),
             ],
         ),
         migrations.AddField(

@@ -1,10 +1,29 @@
 """Which models exist and what they cost."""
 
+import math
+from typing import Any
+
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 
+from models_registry import keys
+from models_registry.wire.presets import usual_budget_field
 from models_registry.wire.types import DEFAULT_BUDGET, Target
+
+MOST_TOKENS = 100_000_000
+MOST_USD = 1_000_000
+
+
+def finite(value: float) -> None:
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValidationError("Enter a number.")
+
+
+def between(least: float, most: float) -> list[Any]:
+    return [finite, MinValueValidator(least), MaxValueValidator(most)]
 
 
 class Provider(models.Model):
@@ -14,49 +33,147 @@ class Provider(models.Model):
         ANTHROPIC = "anthropic", "Anthropic"
         GEMINI = "gemini", "Gemini"
         SIMULATED = "simulated", "Simulated"
+        UPLOADED = "uploaded", "Uploaded answers"
+
+    SERVER_KINDS = (Kind.OPENAI, Kind.OPENAI_RESPONSES, Kind.ANTHROPIC, Kind.GEMINI)
 
     name = models.CharField(max_length=100, unique=True)
-    kind = models.CharField(max_length=20, choices=Kind, default=Kind.OPENAI)
-    base_url = models.CharField(max_length=500)
-    max_concurrency = models.PositiveIntegerField(
-        default=16, validators=[MinValueValidator(1), MaxValueValidator(2048)]
+    kind = models.CharField("API format", max_length=20, choices=Kind, default=Kind.OPENAI)
+    base_url = models.CharField(
+        "base URL",
+        max_length=500,
+        blank=True,
+        help_text="Up to and including the version, such as https://api.openai.com/v1.",
     )
-    requests_per_minute = models.PositiveIntegerField(null=True, blank=True)
+    sealed_key = models.TextField(blank=True, editable=False)
+    key_from_command = models.BooleanField(
+        default=False, editable=False, help_text="A later command may replace the key."
+    )
+    max_concurrency = models.PositiveIntegerField(
+        "calls at once",
+        default=16,
+        validators=between(1, 2048),
+        help_text="Across all workers. Unseat backs off by itself when it is rate limited.",
+    )
+    requests_per_minute = models.PositiveIntegerField(
+        null=True,
+        blank=True,
+        validators=between(1, 1_000_000),
+        help_text="Across all workers. Set it to leave room for your own traffic.",
+    )
+    timeout = models.PositiveIntegerField(
+        "time-out",
+        default=600,
+        validators=between(1, 7200),
+        help_text="Seconds for a whole answer.",
+    )
+    api_version = models.SlugField(
+        "Azure API version",
+        blank=True,
+        db_index=False,
+        help_text="Selects Azure's addressing: an arm's model is then a deployment's name.",
+    )
+    budget_field = models.CharField(
+        max_length=30,
+        blank=True,
+        choices=[(name, name) for name in ("max_tokens", "max_completion_tokens")],
+        help_text="What an OpenAI-compatible server calls the completion budget.",
+    )
 
     def __str__(self) -> str:
         return self.name
 
+    def get_absolute_url(self) -> str:
+        return reverse("provider", args=[self.pk])
+
+    @property
+    def is_server(self) -> bool:
+        return self.kind in self.SERVER_KINDS
+
+    @property
+    def key_unreadable(self) -> bool:
+        return bool(self.sealed_key) and not keys.unseal(self.sealed_key)
+
+    def target(self, model: str = "", **settings: Any) -> Target:
+        return Target(
+            kind=self.kind,
+            base_url=self.base_url,
+            model=model,
+            api_key=keys.unseal(self.sealed_key),
+            budget_field=self.budget_field or usual_budget_field(self.base_url, self.api_version),
+            api_version=self.api_version,
+            timeout=self.timeout,
+            **settings,
+        )
+
+
+class ListedModel(models.Model):
+    """A model that the provider named when it was last asked."""
+
+    provider = models.ForeignKey(Provider, models.CASCADE, related_name="listed")
+    name = models.TextField()
+    max_tokens = models.PositiveIntegerField(null=True)
+    context_window = models.PositiveIntegerField(null=True)
+
 
 class Arm(models.Model):
-    """A model with its settings. It never changes: an edit makes a new arm."""
+    """A model with its settings. Once it is used they never change: an edit makes a new arm."""
+
+    EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 
     name = models.CharField(max_length=200, unique=True)
     provider = models.ForeignKey(Provider, models.PROTECT, related_name="arms")
     model = models.CharField(max_length=200)
-    system_prompt = models.TextField(blank=True)
-    temperature = models.FloatField(null=True, blank=True)
-    max_tokens = models.PositiveIntegerField(default=DEFAULT_BUDGET)
+    system_prompt = models.TextField(blank=True, help_text="Replaces a prompt's own.")
+    temperature = models.FloatField(
+        null=True,
+        blank=True,
+        validators=between(0, 2),
+        help_text="Not sent unless you set it. Many reasoning models take none.",
+    )
+    reasoning = models.CharField(
+        "reasoning effort", max_length=10, blank=True, choices=[(e, e) for e in EFFORTS]
+    )
+    max_tokens = models.PositiveIntegerField(
+        "completion budget",
+        default=DEFAULT_BUDGET,
+        validators=between(1, MOST_TOKENS),
+        help_text="Tokens, with reasoning. It is lowered to the model's cap if that is less.",
+    )
     budget_cap = models.PositiveIntegerField(
         null=True, editable=False, help_text="The most that the model was found to accept."
     )
-    context_window = models.PositiveIntegerField(null=True, blank=True)
-    vision = models.BooleanField(default=False)
-    tools = models.BooleanField(default=False)
+    context_window = models.PositiveIntegerField(
+        null=True,
+        blank=True,
+        validators=between(1, MOST_TOKENS),
+        help_text="Tokens. Filled in where the model is known.",
+    )
+    vision = models.BooleanField("takes images", default=False)
+    tools = models.BooleanField("calls tools", default=False)
+    # Copied from the provider, so that naming an arm takes no query.
+    simulated = models.BooleanField(default=False, editable=False)
 
     def __str__(self) -> str:
-        return self.name
+        return f"{self.name} (simulated)" if self.simulated else self.name
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        self.simulated = self.provider.kind == Provider.Kind.SIMULATED
+        super().save(*args, **kwargs)
+
+    def get_absolute_url(self) -> str:
+        return reverse("arm", args=[self.pk])
 
     @property
-    def simulated(self) -> bool:
-        return self.provider.kind == Provider.Kind.SIMULATED
+    def budget(self) -> int:
+        return min(self.max_tokens, self.budget_cap or self.max_tokens)
 
     def target(self) -> Target:
-        return Target(
-            kind=self.provider.kind,
-            base_url=self.provider.base_url,
-            model=self.model,
-            max_tokens=min(self.max_tokens, self.budget_cap or self.max_tokens),
+        return self.provider.target(
+            self.model,
+            max_tokens=self.budget,
             temperature=self.temperature,
+            reasoning=self.reasoning,
         )
 
 
@@ -64,7 +181,9 @@ class Price(models.Model):
     """USD per million tokens, from a date on."""
 
     arm = models.ForeignKey(Arm, models.CASCADE, related_name="prices")
-    input = models.FloatField()
-    output = models.FloatField()
-    cached_input = models.FloatField(null=True, blank=True)
+    input = models.FloatField(validators=between(0, MOST_USD))
+    output = models.FloatField(validators=between(0, MOST_USD))
+    cached_input = models.FloatField(null=True, blank=True, validators=between(0, MOST_USD))
+    cache_write = models.FloatField(null=True, blank=True, validators=between(0, MOST_USD))
     effective_from = models.DateTimeField(default=timezone.now)
+    source = models.TextField(blank=True, editable=False, help_text="The list it was taken from.")

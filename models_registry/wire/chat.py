@@ -28,6 +28,10 @@ def url(target: Target) -> str:
     return address(target, f"{deployment}chat/completions")
 
 
+def models_url(target: Target) -> str:
+    return address(target, "models")
+
+
 def body(target: Target, request: Request) -> dict[str, Any]:
     return {
         "model": target.model,

@@ -38,6 +38,7 @@ USAGE_WAIT = 10  # seconds to wait for token counts, once the model has finished
 CLOSE_WAIT = 0.2  # and for the end of the body, which lets the connection be used again
 KEEP_ALIVE = 4  # just under the five seconds after which many servers hang up
 
+BROKEN = (httpx.HTTPError, aiohttp.ClientError, OSError)
 MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
 
 
@@ -123,7 +124,7 @@ class Attempt:
                 if is_page and not self.transcript.last_event_at:
                     detail = "The address answered with a web page. Check the base URL."
                     return failure(Fault.NEEDS_ADMIN, detail, self.target)
-        except (httpx.HTTPError, aiohttp.ClientError, OSError) as error:
+        except BROKEN as error:
             if not self.transcript.finish_reason:
                 return broken(error, self.target)
         if not self.transcript.finish_reason:
@@ -158,14 +159,19 @@ class Attempt:
                 transcript.last_event_at = at
 
 
-async def refusal(response: httpx.Response, target: Target) -> Reply:
-    """What an answer other than HTTP 200 means."""
-    content = b""
+async def read_up_to(response: httpx.Response, most: int) -> bytes:
+    content = bytearray()
     with suppress(httpx.HTTPError):
         async for chunk in response.aiter_bytes():
             content += chunk
-            if len(content) > MOST_ERROR_BYTES:
+            if len(content) > most:
                 break
+    return bytes(content)
+
+
+async def refusal(response: httpx.Response, target: Target) -> Reply:
+    """What an answer other than HTTP 200 means."""
+    content = await read_up_to(response, MOST_ERROR_BYTES)
     try:
         body = parse(content)
     except MALFORMED:

@@ -93,7 +93,17 @@ class Handler(BaseHTTPRequestHandler):
         request = self._received(json.loads(self.rfile.read(int(self.headers["content-length"]))))
         self.server.requests.append(request)
         script = self.server.answer(request)
-        script = Script(script) if isinstance(script, str) else script
+        self._play(request, Script(script) if isinstance(script, str) else script)
+
+    def do_GET(self):
+        request, models = self._received({}), self.server.models
+        self.server.listings.append(request)
+        if isinstance(models, Script):
+            self._play(request, models)
+        else:
+            self._send_json(200, {"models" if "pageSize" in self.path else "data": models}, {})
+
+    def _play(self, request, script):
         if script.status != 200 and script.raw is None:
             time.sleep(script.delay)
             self._send_json(script.status, script.error_body, script.headers)
@@ -145,6 +155,8 @@ class ModelServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests = []
         self.answer = default_answer
+        self.listings = []  # requests for the list of models
+        self.models = [{"id": "old"}, {"id": "new"}]  # its rows, or a Script
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()

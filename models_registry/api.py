@@ -1,0 +1,121 @@
+"""REST for providers, arms and prices."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import mixins, status, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.access import actor
+from models_registry import arms, prices, providers, specs
+from models_registry.models import Arm, Price, Provider
+from models_registry.serializers import (
+    ArmSerializer,
+    ConnectionSerializer,
+    NameFilter,
+    PriceSerializer,
+    ProviderChangeSerializer,
+    ProviderSerializer,
+    SpecSerializer,
+)
+
+
+class Registry(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet):
+    lookup_value_converter = "int"
+
+    def filter_queryset(self, queryset: QuerySet) -> QuerySet:
+        wanted = NameFilter(data=self.request.query_params)
+        wanted.is_valid(raise_exception=True)
+        return queryset.filter(**wanted.validated_data)
+
+    def valid(self, serializer: type, *, partial: bool = False) -> dict[str, Any]:
+        given = serializer(data=self.request.data, partial=partial)
+        given.is_valid(raise_exception=True)
+        return given.validated_data
+
+    def answer(self, row: Arm | Provider, *, created: bool = False) -> Response:
+        shown = self.get_serializer(row).data
+        return Response(shown, status.HTTP_201_CREATED if created else status.HTTP_200_OK)
+
+
+@extend_schema_view(list=extend_schema(parameters=[NameFilter]))
+class ProviderViewSet(Registry):
+    """Where models are served. A key is stored encrypted, and never answered."""
+
+    queryset = Provider.objects.all()
+    serializer_class = ProviderSerializer
+
+    def create(self, request: Request) -> Response:
+        made = providers.create_provider(actor=actor(request), **self.valid(ProviderSerializer))
+        return self.answer(made, created=True)
+
+    @extend_schema(request=ProviderChangeSerializer)
+    def partial_update(self, request: Request, pk: int) -> Response:
+        """Change a provider. A new `base_url` needs the key again; an empty key removes it."""
+        changes = self.valid(ProviderChangeSerializer, partial=True)
+        saved = self.get_object()
+        return self.answer(providers.update_provider(saved, actor=actor(request), **changes))
+
+    def destroy(self, request: Request, pk: int) -> Response:
+        """Delete a provider that has no arms."""
+        providers.delete_provider(self.get_object(), actor=actor(request))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(request=None, responses=ConnectionSerializer)
+    @action(detail=True, methods=["post"])
+    def test(self, request: Request, pk: int) -> Response:
+        """Ask the provider for its models. It costs nothing."""
+        return Response(ConnectionSerializer(providers.refresh_models(self.get_object())).data)
+
+
+@extend_schema_view(list=extend_schema(parameters=[NameFilter]))
+class ArmViewSet(Registry):
+    """A model with its settings."""
+
+    queryset = Arm.objects.all()
+    serializer_class = ArmSerializer
+
+    def create(self, request: Request) -> Response:
+        made = arms.create_arm(actor=actor(request), **self.valid(ArmSerializer))
+        return self.answer(made, created=True)
+
+    @extend_schema(responses={200: ArmSerializer, 201: ArmSerializer})
+    def partial_update(self, request: Request, pk: int) -> Response:
+        """Edit an arm. One that has been used stays as it is, and a new one is made (201)."""
+        changes = self.valid(ArmSerializer, partial=True)
+        arm = arms.edit_arm(self.get_object(), actor=actor(request), **changes)
+        return self.answer(arm, created=arm.pk != pk)
+
+    def destroy(self, request: Request, pk: int) -> Response:
+        """Delete an arm that was never used."""
+        arms.delete_arm(self.get_object(), actor=actor(request))
+        return Response(status=status.HTTP_204_NO_CONTENT)
+
+    @extend_schema(request=SpecSerializer, responses={200: ArmSerializer, 201: ArmSerializer})
+    @action(detail=False, methods=["post"])
+    def resolve(self, request: Request) -> Response:
+        """Find the arm for a name or for PROVIDER/MODEL, or make it and its provider (201)."""
+        arm, created = specs.resolve(actor=actor(request), **self.valid(SpecSerializer))
+        return self.answer(arm, created=created)
+
+    @extend_schema(methods=["get"], responses=PriceSerializer(many=True))
+    @extend_schema(methods=["post"], request=PriceSerializer, responses={201: PriceSerializer})
+    @action(detail=True, methods=["get", "post"])
+    def prices(self, request: Request, pk: int) -> Response:
+        """An arm's dated prices, in USD per million tokens."""
+        arm = self.get_object()
+        if request.method != "POST":
+            page = self.paginate_queryset(arm.prices.all())
+            return self.get_paginated_response(PriceSerializer(page, many=True).data)
+        price = prices.add_price(arm, actor=actor(request), **self.valid(PriceSerializer))
+        return Response(PriceSerializer(price).data, status.HTTP_201_CREATED)
+
+    @action(detail=True, methods=["delete"], url_path="prices/<int:price_id>", url_name="price")
+    def remove_price(self, request: Request, pk: int, price_id: int) -> Response:
+        """Remove a price that was entered by mistake."""
+        prices.remove_price(get_object_or_404(Price, arm=pk, pk=price_id), actor=actor(request))
+        return Response(status=status.HTTP_204_NO_CONTENT)

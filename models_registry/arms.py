@@ -1,0 +1,116 @@
+"""Adding and editing arms."""
+
+import re
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import ProtectedError, RestrictedError
+
+from accounts import audit
+from accounts.errors import Conflict
+from accounts.models import User
+from models_registry import list_prices
+from models_registry.models import Arm, Call, Job, Provider, Spend
+from models_registry.naming import free_name, lock_names
+from models_registry.prices import RATES, add_price, current_prices
+
+# What an arm is. Its name, context window and prices only describe it.
+IDENTITY = (
+    "provider", "model", "system_prompt", "temperature", "reasoning", "max_tokens", "vision",
+    "tools",
+)  # fmt: skip
+SETTINGS = ("name", *IDENTITY, "context_window")
+
+
+def settings_of(arm: Arm) -> dict[str, Any]:
+    return {name: getattr(arm, name) for name in SETTINGS}
+
+
+@transaction.atomic
+def create_arm(*, actor: User | None, like: Arm | None = None, **fields: Any) -> Arm:
+    """Priced as the arm it is `like`, if that runs the same model; else at the list price."""
+    lock_names()
+    arm = Arm(**fields)
+    if arm.provider.kind == Provider.Kind.UPLOADED:
+        raise ValidationError({"provider": "Its arms are made by uploading their answers."})
+    arm.name = arm.name or free_name(Arm, arm.model)
+    arm.full_clean()
+    twin = like if like and _same_model(like, arm) else None
+    arm.budget_cap = twin and twin.budget_cap
+    _save_with_known_facts(arm, actor, "arm.created", twin)
+    return arm
+
+
+@transaction.atomic
+def edit_arm(arm: Arm, *, actor: User, **changes: Any) -> Arm:
+    """The arm itself while nothing rests on its settings; otherwise a new one."""
+    lock_names()
+    old = Arm.objects.select_related("provider").get(pk=arm.pk)
+    changes = {name: value for name, value in changes.items() if value != getattr(old, name)}
+    if changes.get("max_tokens") == old.budget:
+        del changes["max_tokens"]
+    fields = settings_of(old) | changes
+    other_model = "provider" in changes or "model" in changes
+    if other_model and "context_window" not in changes:
+        fields["context_window"] = None
+    if "provider" in changes or (changes.keys() & IDENTITY and is_used(old)):
+        stem = fields["model"] if other_model else re.sub(r" \(\d+\)$", "", old.name)
+        fields["name"] = changes.get("name") or free_name(Arm, stem)
+        return create_arm(actor=actor, like=old, **fields)
+    for name, value in fields.items():
+        setattr(old, name, value)
+    old.name = old.name or arm.name
+    old.full_clean()
+    if other_model:
+        old.budget_cap = None
+        old.prices.exclude(source="").delete()
+        _save_with_known_facts(old, actor, "arm.changed")
+    elif changes:
+        old.save()
+        _record(old, actor, "arm.changed")
+    return old
+
+
+def is_used(arm: Arm) -> bool:
+    """A call that waits in a paused job does not count, so a mistyped model can be put right."""
+    held = {"outcome": "", "driver": None, "job__status": Job.Status.PAUSED}
+    return (
+        arm.provider.kind == Provider.Kind.UPLOADED
+        or Spend.objects.filter(arm=arm, calls__gt=0).exists()
+        or Call.objects.filter(arm=arm).exclude(**held).exists()
+    )
+
+
+@transaction.atomic
+def delete_arm(arm: Arm, *, actor: User) -> None:
+    audit.record(actor, "arm.deleted", arm)
+    try:
+        arm.delete()
+    except (ProtectedError, RestrictedError):
+        raise Conflict("It has been used, so it stays as evidence.") from None
+
+
+def _same_model(one: Arm, other: Arm) -> bool:
+    return (one.provider_id, one.model) == (other.provider_id, other.model)
+
+
+def _save_with_known_facts(
+    arm: Arm, actor: User | None, action: str, twin: Arm | None = None
+) -> None:
+    listed = list_prices.look_up(arm.provider.base_url, arm.model)
+    if offered := arm.provider.listed.filter(name=arm.model).first():
+        arm.budget_cap = arm.budget_cap or offered.max_tokens
+        arm.context_window = arm.context_window or offered.context_window
+    arm.context_window = arm.context_window or listed.context_window
+    arm.save()
+    _record(arm, actor, action)
+    if twin and (price := current_prices([twin.pk]).get(twin.pk)):
+        add_price(arm, actor=actor, **{name: getattr(price, name) for name in (*RATES, "source")})
+    elif listed.price and not arm.prices.exists():
+        add_price(arm, actor=actor, **listed.price)
+
+
+def _record(arm: Arm, actor: User | None, action: str) -> None:
+    details = {name: getattr(arm, name) for name in ("model", "temperature", "max_tokens")}
+    audit.record(actor, action, arm, provider=arm.provider.name, **details)

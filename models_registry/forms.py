@@ -1,0 +1,89 @@
+"""Forms check the types; the services check the rest."""
+
+from typing import Any
+
+from django import forms
+from django.utils.text import normalize_newlines
+
+from models_registry import arms, providers
+from models_registry.models import Arm, Price, Provider
+from models_registry.prices import RATES
+
+UNCHECKED = {"spellcheck": "false", "autocomplete": "off"}
+
+
+class ProviderForm(forms.Form):
+    api_key = forms.CharField(
+        label="API key",
+        required=False,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        help_text="Stored encrypted, and never shown again.",
+    )
+
+    def __init__(
+        self, *args: Any, saved: Provider | None = None, variable: str = "", **kwargs: Any
+    ) -> None:
+        """`variable` names a key that the server's environment holds for this provider."""
+        super().__init__(*args, **kwargs)
+        self.fields = forms.fields_for_model(Provider, providers.SETTINGS) | self.fields
+        self.fields["kind"] = forms.ChoiceField(
+            label="API format", choices=[(kind, kind.label) for kind in Provider.SERVER_KINDS]
+        )
+        self.fields["base_url"].required = True
+        self.fields["base_url"].widget.attrs.update(UNCHECKED, inputmode="url")
+        _name_the_blank(self.fields["budget_field"], "Automatic")
+        if variable:
+            self._offer("key_from_environment", f"Use the key in the server's {variable}")
+        if saved and saved.sealed_key:
+            self.fields["api_key"].help_text = "Leave it empty to keep the stored key."
+            self._offer("remove_key", "Remove the stored key")
+        if saved and self.is_bound and self["base_url"].data != saved.base_url:
+            self._offer("same_models", "The server only moved: the same models answer there")
+
+    def _offer(self, name: str, label: str) -> None:
+        self.fields[name] = forms.BooleanField(label=label, required=False)
+
+    def clean(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        removed = data.pop("remove_key", False)
+        return data | {"api_key": data.get("api_key") or ("" if removed else None)}
+
+
+class ArmForm(forms.Form):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields = forms.fields_for_model(Arm, arms.SETTINGS)
+        offered = Provider.objects.exclude(kind=Provider.Kind.UPLOADED).order_by("name")
+        self.fields["provider"] = forms.ModelChoiceField(offered, empty_label=None)
+        self.fields["name"].required = False
+        self.fields["name"].help_text = "The model's name, unless you give another."
+        self.fields["model"].widget.attrs.update(UNCHECKED, list="models")
+        self.fields["system_prompt"] = forms.CharField(
+            required=False,
+            strip=False,
+            widget=forms.Textarea({"rows": 4}),
+            help_text=self.fields["system_prompt"].help_text,
+        )
+        _name_the_blank(self.fields["reasoning"], "The model's default")
+
+    def clean_system_prompt(self) -> str:
+        """Browsers send every line break as CRLF, which is no edit."""
+        typed = normalize_newlines(self.cleaned_data["system_prompt"])
+        before = self.initial.get("system_prompt", "")
+        return before if typed == normalize_newlines(before) else typed
+
+
+class PriceForm(forms.Form):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields = forms.fields_for_model(Price, RATES)
+        self.fields["effective_from"] = forms.DateTimeField(
+            label="From", required=False, widget=forms.DateInput({"type": "date"})
+        )
+
+    def clean(self) -> dict[str, Any]:
+        return {name: value for name, value in self.cleaned_data.items() if value is not None}
+
+
+def _name_the_blank(field: Any, label: str) -> None:
+    field.choices = [("", label), *field.choices[1:]]

@@ -1,0 +1,51 @@
+"""What vendors charge, from the data bundled with genai-prices."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.utils import timezone
+
+
+@dataclass(frozen=True)
+class Listed:
+    price: dict[str, Any] | None  # the fields of a `Price`
+    context_window: int | None
+
+
+def look_up(base_url: str, model: str) -> Listed:
+    """The vendor is told by its address alone: any server can borrow a model's name."""
+    if not base_url.startswith("https://"):
+        return Listed(None, None)
+
+    from genai_prices import __version__, data_snapshot
+
+    vendors = data_snapshot.get_snapshot().providers
+    vendor = next((each for each in vendors if _serves(each.api_pattern, base_url)), None)
+    found = vendor and vendor.find_model(model.lower(), all_providers=vendors)
+    if not found:
+        return Listed(None, None)
+    # Off-peak discounts would make the price depend on when it was looked up.
+    day = [found.get_prices(timezone.now().replace(hour=hour)) for hour in range(24)]
+    peak = max(day, key=lambda rates: _base(rates, "output_mtok") or 0)
+    price = {
+        "input": _base(peak, "input_mtok"),
+        "output": _base(peak, "output_mtok"),
+        "cached_input": _base(peak, "cache_read_mtok"),
+        "cache_write": _base(peak, "cache_write_mtok"),
+        "source": f"genai-prices {__version__}, as {found.id}",
+    }
+    return Listed(price if price["input"] and price["output"] else None, found.context_window)
+
+
+def _serves(pattern: str, base_url: str) -> bool:
+    """Whether the pattern covers the whole host, and not just how it starts."""
+    match = re.match(pattern, base_url)
+    return bool(match and match.end() >= len(f"https://{urlsplit(base_url).hostname}"))
+
+
+def _base(rates: object, name: str) -> float | None:
+    """Below any long-context tier."""
+    rate = getattr(rates, name, None)
+    return None if rate is None else float(getattr(rate, "base", rate))

@@ -1,0 +1,21 @@
+"""Unique names for providers and arms."""
+
+from itertools import count
+
+from django.db import connection
+
+from models_registry.models import Arm, Provider
+
+
+def lock_names() -> None:
+    """Until the transaction ends, so that two requests cannot both find a name free."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [__name__])
+
+
+def free_name(table: type[Arm] | type[Provider], wanted: str) -> str:
+    """`wanted`, or else with the first free number after it."""
+    stem = wanted[: (table._meta.get_field("name").max_length or 0) - len(" (9999)")]
+    taken = set(table.objects.filter(name__startswith=stem).values_list("name", flat=True))
+    names = (stem if number == 1 else f"{stem} ({number})" for number in count(1))
+    return next(name for name in names if name not in taken)

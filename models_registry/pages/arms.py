@@ -1,0 +1,111 @@
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.forms import model_to_dict
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from accounts.access import UserRequest, for_admins
+from accounts.errors import Conflict
+from accounts.forms import showing_refusals
+from models_registry import arms, list_prices, prices, providers
+from models_registry.forms import ArmForm, PriceForm
+from models_registry.models import Arm, Price, Provider
+from models_registry.pages.onward import onward
+
+ARMS = Arm.objects.select_related("provider")
+CALLED = Provider.objects.exclude(kind=Provider.Kind.UPLOADED)
+
+
+@for_admins
+def listing(request: UserRequest) -> HttpResponse:
+    page = Paginator(ARMS.order_by("-pk"), 100).get_page(request.GET.get("page"))
+    current = prices.current_prices([arm.pk for arm in page])
+    context = {
+        "page": page,
+        "rows": [(arm, current.get(arm.pk)) for arm in page],
+        "has_provider": CALLED.exists(),
+    }
+    return render(request, "registry/arms.html", context)
+
+
+@for_admins
+def new(request: UserRequest) -> HttpResponse:
+    latest = CALLED.order_by("pk").last()
+    initial = {"provider": request.GET.get("provider", latest)}
+    form = ArmForm(request.POST or None, initial=initial)
+    if form.is_valid():
+        with showing_refusals(form):
+            arm = arms.create_arm(actor=request.user, **form.cleaned_data)
+            messages.success(request, f"Added the arm {arm}.")
+            return onward(request, arm.get_absolute_url())
+    return render(request, "registry/arm_form.html", {"form": form, "has_provider": bool(latest)})
+
+
+@for_admins
+def edit(request: UserRequest, pk: int) -> HttpResponse:
+    arm = get_object_or_404(ARMS, pk=pk, provider__in=CALLED)
+    form = ArmForm(request.POST or None, initial=arms.settings_of(arm))
+    if form.is_valid():
+        with showing_refusals(form):
+            edited = arms.edit_arm(arm, actor=request.user, **form.cleaned_data)
+            done = f"Saved {edited}." if edited == arm else f"Added {edited}. {arm} is unchanged."
+            messages.success(request, done)
+            return onward(request, edited.get_absolute_url())
+    context = {"form": form, "arm": arm, "used": arms.is_used(arm), "has_provider": True}
+    return render(request, "registry/arm_form.html", context)
+
+
+@for_admins
+@require_POST
+def model_choices(request: UserRequest) -> HttpResponse:
+    form = ArmForm(request.POST)
+    form.is_valid()
+    provider = form.cleaned_data.get("provider")
+    result = providers.refresh_models(provider) if provider and provider.is_server else None
+    names = provider.listed.order_by("name").values_list("name", flat=True) if provider else []
+    return render(request, "registry/model_choices.html", {"names": names, "result": result})
+
+
+@for_admins
+def detail(request: UserRequest, pk: int) -> HttpResponse:
+    arm = get_object_or_404(ARMS, pk=pk)
+    current = prices.current_prices([pk]).get(pk)
+    listed = list_prices.look_up(arm.provider.base_url, arm.model).price
+    rates = model_to_dict(current, prices.RATES) if current else None
+    form = PriceForm(request.POST or None, initial=rates or listed)
+    if form.is_valid():
+        with showing_refusals(form):
+            prices.add_price(arm, actor=request.user, **form.cleaned_data)
+            messages.success(request, "Saved the price.")
+            return onward(request, arm.get_absolute_url())
+    differs = listed and rates != {name: listed[name] for name in prices.RATES}
+    context = {
+        "arm": arm,
+        "form": form,
+        "current": current,
+        "prices": arm.prices.order_by("-effective_from", "-id"),
+        "listed": listed if differs else None,
+    }
+    return render(request, "registry/arm.html", context)
+
+
+@for_admins
+@require_POST
+def remove_price(request: UserRequest, pk: int, price_id: int) -> HttpResponse:
+    prices.remove_price(get_object_or_404(Price, arm=pk, pk=price_id), actor=request.user)
+    messages.success(request, "Removed the price.")
+    return redirect("arm", pk)
+
+
+@for_admins
+@require_POST
+def delete(request: UserRequest, pk: int) -> HttpResponse:
+    arm = get_object_or_404(ARMS, pk=pk)
+    try:
+        arms.delete_arm(arm, actor=request.user)
+    except Conflict as error:
+        messages.error(request, str(error))
+        return redirect("arm", pk)
+    messages.success(request, f"Deleted {arm}.")
+    return redirect("arms")

@@ -1,0 +1,107 @@
+import os
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Count
+from django.forms import model_to_dict
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_POST
+
+from accounts.access import UserRequest, for_admins
+from accounts.errors import Conflict
+from accounts.forms import showing_refusals
+from models_registry import providers
+from models_registry.forms import ProviderForm
+from models_registry.models import Provider
+from models_registry.naming import free_name
+from models_registry.pages.onward import onward
+from models_registry.wire.presets import PRESETS, Preset
+
+OFFERED = {name: p for name, p in PRESETS.items() if p.kind in Provider.SERVER_KINDS}
+SERVERS = Provider.objects.filter(kind__in=Provider.SERVER_KINDS)
+
+
+@for_admins
+def listing(request: UserRequest) -> HttpResponse:
+    rows = Provider.objects.annotate(arm_count=Count("arms")).select_related("throttle")
+    return render(request, "registry/providers.html", {"providers": rows.order_by("name")})
+
+
+@for_admins
+@sensitive_post_parameters("api_key")
+def new(request: UserRequest) -> HttpResponse:
+    chosen = request.GET.get("preset", "")
+    preset = OFFERED.get(chosen)
+    variables = preset.key_variables if preset else ()
+    form = ProviderForm(
+        request.POST or None,
+        initial=_from_preset(chosen, preset) if preset else None,
+        variable=next((name for name in variables if os.environ.get(name)), ""),
+    )
+    if "HX-Request" in request.headers:
+        return _try_draft(request, form, None)
+    if form.is_valid():
+        with showing_refusals(form):
+            made = providers.create_provider(actor=request.user, **form.cleaned_data)
+            messages.success(request, f"Added the provider {made}.")
+            return onward(request, f"{reverse('arm_new')}?provider={made.pk}")
+    context = {"form": form, "presets": OFFERED, "chosen": chosen if preset else ""}
+    return render(request, "registry/provider_form.html", context)
+
+
+def _from_preset(name: str, preset: Preset) -> dict[str, Any]:
+    return {
+        "name": free_name(Provider, name),
+        "kind": preset.kind,
+        "base_url": preset.address_in(os.environ) or preset.base_url,
+        "api_version": preset.api_version,
+        "max_concurrency": preset.max_concurrency,
+    }
+
+
+@for_admins
+@sensitive_post_parameters("api_key")
+def edit(request: UserRequest, pk: int) -> HttpResponse:
+    saved = get_object_or_404(SERVERS, pk=pk)
+    form = ProviderForm(request.POST or None, initial=model_to_dict(saved), saved=saved)
+    if "HX-Request" in request.headers:
+        return _try_draft(request, form, saved)
+    if form.is_valid():
+        with showing_refusals(form):
+            changed = providers.update_provider(saved, actor=request.user, **form.cleaned_data)
+            messages.success(request, f"Saved {changed}.")
+            return onward(request, reverse("providers"))
+    return render(request, "registry/provider_form.html", {"form": form, "provider": saved})
+
+
+def _try_draft(request: UserRequest, form: ProviderForm, saved: Provider | None) -> HttpResponse:
+    """Test what is on the form, before it is saved."""
+    form.fields["name"].required = False
+    form.fields.pop("same_models", None)
+    result = None
+    if form.is_valid():
+        with showing_refusals(form):
+            result = providers.try_connection(providers.draft(saved, **form.cleaned_data))
+    return render(request, "registry/connection.html", {"result": result, "form": form})
+
+
+@for_admins
+@require_POST
+def test(request: UserRequest, pk: int) -> HttpResponse:
+    result = providers.refresh_models(get_object_or_404(SERVERS, pk=pk))
+    return render(request, "registry/connection.html", {"result": result})
+
+
+@for_admins
+@require_POST
+def delete(request: UserRequest, pk: int) -> HttpResponse:
+    provider = get_object_or_404(Provider, pk=pk)
+    try:
+        providers.delete_provider(provider, actor=request.user)
+        messages.success(request, f"Deleted {provider}.")
+    except Conflict as error:
+        messages.error(request, str(error))
+    return redirect("providers")

@@ -1,0 +1,161 @@
+"""Adding, changing and testing providers."""
+
+import os
+import re
+from typing import TYPE_CHECKING, Any
+
+import httpx
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.forms import model_to_dict
+
+from accounts import audit
+from accounts.errors import Conflict
+from accounts.models import User
+from models_registry import jobs, keys
+from models_registry.models import Provider, Spend, Throttle
+from models_registry.models.registry import ListedModel
+from models_registry.naming import lock_names
+from models_registry.wire import presets
+
+if TYPE_CHECKING:
+    from models_registry.wire.catalogue import Listing
+
+SETTINGS = (
+    "name", "kind", "base_url", "max_concurrency", "requests_per_minute", "timeout",
+    "api_version", "budget_field",
+)  # fmt: skip
+KEY = re.compile(r"[!-~]{0,8192}")
+
+
+def draft(
+    saved: Provider | None = None,
+    *,
+    api_key: str | None = None,
+    key_from_environment: bool = False,
+    **fields: Any,
+) -> Provider:
+    """A provider with these changes, checked but not stored.
+
+    An `api_key` of None keeps the stored key, which never follows a change of address.
+    """
+    provider = Provider.objects.get(pk=saved.pk) if saved else Provider()
+    for name, value in fields.items():
+        setattr(provider, name, value)
+    if provider.is_server:
+        provider.base_url = checked_address(provider.base_url)
+    if provider.api_version and not provider.kind.startswith("openai"):
+        raise ValidationError({"api_version": "Azure's addressing is for OpenAI's formats only."})
+    if key_from_environment and not api_key:
+        api_key = presets.key_for_address(provider.base_url, os.environ)
+        if not api_key:
+            message = "The server's environment has no key for this address."
+            raise ValidationError({"key_from_environment": message})
+    if api_key is not None:
+        provider.sealed_key = keys.seal(_checked_key(api_key))
+        provider.key_from_command = fields.get("key_from_command", False)
+    elif saved and saved.sealed_key and saved.base_url != provider.base_url:
+        raise ValidationError({"api_key": "Enter the key again to send it to a new address."})
+    return provider
+
+
+def checked_address(base_url: str) -> str:
+    address = presets.tidy_address(base_url)
+    try:
+        url = httpx.URL(address)
+        whole = url.scheme in ("http", "https") and url.host and (url.port or 0) < 2**16
+    except (httpx.InvalidURL, ValueError):
+        whole = False
+    if not whole or re.search(r"[\s\[\]]", address.replace(f"[{url.host}]", "")):
+        problem = "Enter an address that starts with http:// or https://."
+    elif url.userinfo or "?" in address or "#" in address:
+        problem = "Leave out any password, ? or #. The key and API version have their own fields."
+    else:
+        return str(url)
+    raise ValidationError({"base_url": problem})
+
+
+def _checked_key(api_key: str) -> str:
+    key = api_key.strip().removeprefix("Bearer ")
+    if not KEY.fullmatch(key):
+        raise ValidationError({"api_key": "A key is one word of ASCII characters. Copy it again."})
+    return key
+
+
+@transaction.atomic
+def create_provider(*, actor: User | None, **fields: Any) -> Provider:
+    lock_names()
+    provider = draft(**fields)
+    provider.full_clean()
+    provider.save()
+    audit.record(actor, "provider.created", provider, **model_to_dict(provider, SETTINGS))
+    return provider
+
+
+@transaction.atomic
+def update_provider(
+    saved: Provider, *, actor: User, same_models: bool = False, **fields: Any
+) -> Provider:
+    """`same_models` vouches that a new address serves the very models that the old one did."""
+    lock_names()
+    saved.refresh_from_db()
+    if not saved.is_server:
+        raise Conflict("This provider is no server, so it has no settings to change.")
+    provider = draft(saved, **fields)
+    provider.full_clean()
+    moved = provider.base_url != saved.base_url
+    if has_answered(saved):
+        advice = "Its arms have answers from {}. Add a new provider for the new one"
+        if provider.kind != saved.kind:
+            raise ValidationError({"kind": advice.format("this format") + "."})
+        if moved and not same_models:
+            advice = advice.format("the old address") + ", or confirm that the server only moved."
+            raise ValidationError({"same_models": advice})
+    provider.save()
+    if moved:
+        provider.listed.all().delete()
+    before, after = model_to_dict(saved, SETTINGS), model_to_dict(provider, SETTINGS)
+    changes = {name: [before[name], new] for name, new in after.items() if new != before[name]}
+    if provider.sealed_key != saved.sealed_key:
+        changes["api_key"] = ["replaced" if provider.sealed_key else "removed"]
+    if changes:
+        audit.record(actor, "provider.changed", provider, **changes)
+        # What the old settings ran into need not hold back the new ones.
+        Throttle.objects.filter(provider=provider).update(blocked_until=None, next_request_at=None)
+        jobs.wake_driver()
+    return provider
+
+
+def has_answered(provider: Provider) -> bool:
+    return Spend.objects.filter(arm__provider=provider, output_tokens__gt=0).exists()
+
+
+@transaction.atomic
+def delete_provider(provider: Provider, *, actor: User) -> None:
+    lock_names()
+    if provider.arms.exists():
+        raise Conflict("It has arms, so it can't be deleted.")
+    audit.record(actor, "provider.deleted", provider)
+    provider.delete()
+
+
+def try_connection(provider: Provider) -> "Listing":
+    """Ask for its models, which costs nothing."""
+    from models_registry.wire import catalogue
+
+    if not provider.is_server:
+        raise Conflict("This provider is no server, so there is no connection to test.")
+    return catalogue.fetch(provider.target())
+
+
+def refresh_models(provider: Provider) -> "Listing":
+    """Test the connection, and keep the list for the model picker and for new arms' limits."""
+    listing = try_connection(provider)
+    if listing.ok:
+        with transaction.atomic():
+            lock_names()
+            provider.listed.all().delete()
+            ListedModel.objects.bulk_create(
+                ListedModel(provider=provider, **vars(model)) for model in listing.models
+            )
+    return listing

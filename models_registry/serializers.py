@@ -1,0 +1,106 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from models_registry import arms, providers
+from models_registry.models import Arm, Price, Provider
+from models_registry.prices import RATES, current_prices
+
+
+class NameFilter(serializers.Serializer):
+    name = serializers.CharField(required=False, help_text="Only the one with exactly this name.")
+
+
+class ProviderSerializer(serializers.ModelSerializer):
+    kind = serializers.ChoiceField(Provider.Kind.choices, default=Provider.Kind.OPENAI)
+    api_key = serializers.CharField(
+        write_only=True, required=False, allow_blank=True, allow_null=True
+    )
+    key_from_environment = serializers.BooleanField(
+        write_only=True,
+        required=False,
+        help_text="Take the key from the usual variable in the server's environment.",
+    )
+    has_key = serializers.BooleanField(source="sealed_key", read_only=True)
+
+    class Meta:
+        model = Provider
+        fields = ["id", *providers.SETTINGS, "api_key", "key_from_environment", "has_key"]
+        extra_kwargs: dict[str, dict[str, Any]] = {
+            "name": {"validators": []},
+            "base_url": {"required": True, "allow_blank": False},
+        }
+
+    def validate_kind(self, kind: str) -> str:
+        if kind not in Provider.SERVER_KINDS:
+            raise serializers.ValidationError(f"Choose from: {', '.join(Provider.SERVER_KINDS)}.")
+        return kind
+
+
+class ProviderChangeSerializer(ProviderSerializer):
+    same_models = serializers.BooleanField(
+        write_only=True,
+        required=False,
+        help_text="Confirms that a new address serves the same models as the old one.",
+    )
+
+    class Meta(ProviderSerializer.Meta):
+        fields = [*ProviderSerializer.Meta.fields, "same_models"]
+
+
+class OfferedModelSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    max_tokens = serializers.IntegerField(allow_null=True)
+    context_window = serializers.IntegerField(allow_null=True)
+
+
+class ConnectionSerializer(serializers.Serializer):
+    ok = serializers.BooleanField()
+    detail = serializers.CharField()
+    models = OfferedModelSerializer(many=True)
+
+
+class PriceSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Price
+        fields = ["id", *RATES, "effective_from", "source"]
+
+
+class ArmListSerializer(serializers.ListSerializer):
+    def to_representation(self, data: Any) -> list[Any]:
+        self.context["prices"] = current_prices([arm.pk for arm in data])
+        return super().to_representation(data)
+
+
+class ArmSerializer(serializers.ModelSerializer):
+    provider = serializers.PrimaryKeyRelatedField(
+        queryset=Provider.objects.all(), pk_field=serializers.IntegerField()
+    )
+    price = serializers.SerializerMethodField(help_text="The one in force; null if unpriced.")
+
+    class Meta:
+        model = Arm
+        fields = ["id", *arms.SETTINGS, "simulated", "price"]
+        list_serializer_class = ArmListSerializer
+        extra_kwargs: dict[str, dict[str, Any]] = {
+            "name": {"validators": [], "required": False},
+            "system_prompt": {"trim_whitespace": False},
+        }
+
+    @extend_schema_field(PriceSerializer(allow_null=True))
+    def get_price(self, arm: Arm) -> dict[str, Any] | None:
+        prices = self.context["prices"] if self.parent else current_prices([arm.pk])
+        return PriceSerializer(prices[arm.pk]).data if arm.pk in prices else None
+
+    def to_representation(self, arm: Arm) -> dict[str, Any]:
+        return super().to_representation(arm) | {"max_tokens": arm.budget}
+
+
+class SpecSerializer(serializers.Serializer):
+    spec = serializers.CharField(max_length=301, help_text="An arm's name, or PROVIDER/MODEL.")
+    system_prompt = serializers.CharField(
+        required=False, allow_blank=True, allow_null=True, trim_whitespace=False
+    )
+    api_key = serializers.CharField(required=False, allow_blank=True)
+    base_url = serializers.CharField(required=False, allow_blank=True)

@@ -1,0 +1,92 @@
+"""From what someone types after `--incumbent` to an arm, making whatever is missing."""
+
+from urllib.parse import urlsplit
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from accounts.models import User
+from models_registry import arms, keys, providers
+from models_registry.models import Arm, Provider
+from models_registry.naming import free_name, lock_names
+from models_registry.wire.presets import PRESETS, Preset
+
+
+@transaction.atomic
+def resolve(
+    spec: str,
+    *,
+    actor: User,
+    system_prompt: str | None = None,
+    api_key: str = "",
+    base_url: str = "",
+) -> tuple[Arm, bool]:
+    """The arm that `spec` names, or PROVIDER/MODEL with default settings; and whether it is new."""
+    lock_names()
+    base_url = base_url and providers.checked_address(base_url)
+    named = Arm.objects.filter(name=spec).select_related("provider").first()
+    if named and base_url in ("", named.provider.base_url):
+        wanted = arms.settings_of(named)
+    else:
+        named = None
+        provider, model = _split(spec, actor, api_key, base_url)
+        wanted = arms.settings_of(Arm(name=f"{provider}/{model}", provider=provider, model=model))
+    _offer_key(wanted["provider"], actor, api_key, base_url or _preset(spec).base_url)
+    if system_prompt is not None:
+        wanted["system_prompt"] = system_prompt
+    if named and named.system_prompt == wanted["system_prompt"]:
+        return named, False
+    same = Arm.objects.filter(**{name: wanted[name] for name in arms.IDENTITY})
+    if found := same.order_by("pk").first():
+        return found, False
+    wanted["name"] = free_name(Arm, wanted["name"])
+    sibling = named or wanted["provider"].arms.filter(model=wanted["model"]).order_by("pk").last()
+    return arms.create_arm(actor=actor, like=sibling, **wanted), True
+
+
+def _preset(spec: str) -> Preset:
+    return PRESETS.get(spec.partition("/")[0].lower(), Preset("", ""))
+
+
+def _split(spec: str, actor: User, api_key: str, base_url: str) -> tuple[Provider, str]:
+    name, _, model = spec.partition("/")
+    if not (name and model):
+        raise ValidationError({"spec": f"“{spec}” is neither an arm's name nor PROVIDER/MODEL."})
+    callable_ = Provider.objects.exclude(kind=Provider.Kind.UPLOADED).order_by("pk")
+    known = callable_.filter(name=name).first() or callable_.filter(name__iexact=name).first()
+    if known and base_url in ("", known.base_url):
+        return known, model
+    preset = _preset(spec)
+    address = base_url or preset.base_url
+    if not address and preset.kind != Provider.Kind.SIMULATED:
+        names = ", ".join(dict.fromkeys([*callable_.values_list("name", flat=True), *PRESETS]))
+        unknown = f"There is no provider “{name}”. Choose from: {names}."
+        raise ValidationError({"spec": f"Set {preset.url_variable}." if preset.label else unknown})
+    if found := callable_.filter(kind=preset.kind, base_url=address).first():
+        return found, model
+    usual = address == preset.base_url
+    if usual and preset.needs_key and not api_key:
+        variables = " or ".join(preset.key_variables)
+        raise ValidationError({"api_key": f"{preset.label} needs a key. Set {variables}."})
+    # The plain name is kept for the preset's own address, so that it always means the same.
+    if known or (preset.base_url and not usual):
+        name = f"{name}@{urlsplit(address).netloc}"
+    made = providers.create_provider(
+        actor=actor,
+        name=free_name(Provider, name),
+        kind=preset.kind,
+        base_url=address,
+        api_key=api_key,
+        key_from_command=True,
+        api_version=preset.api_version,
+        max_concurrency=preset.max_concurrency,
+    )
+    return made, model
+
+
+def _offer_key(provider: Provider, actor: User, api_key: str, issued_for: str) -> None:
+    """A key from someone's shell never replaces one that an admin entered."""
+    stored = keys.unseal(provider.sealed_key)
+    replaceable = provider.key_from_command or not stored
+    if api_key not in ("", stored) and provider.base_url == issued_for and replaceable:
+        providers.update_provider(provider, actor=actor, api_key=api_key, key_from_command=True)

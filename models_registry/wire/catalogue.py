@@ -1,0 +1,100 @@
+"""Asking a provider for its models. It costs nothing, and so also tests the connection."""
+
+import asyncio
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import httpx
+
+from models_registry.wire import client
+from models_registry.wire.sse import parse
+from models_registry.wire.text import storable
+from models_registry.wire.transcript import count
+from models_registry.wire.types import Fault, Target
+
+TIMEOUT = 10
+MOST_BYTES = 16 * 2**20
+MOST_MODELS = 5000
+LONGEST_NAME = 200
+NO_LIST = (404, 405, 501)
+CAPS = (
+    ("max_tokens",), ("outputTokenLimit",), ("max_completion_tokens",),
+    ("top_provider", "max_completion_tokens"),
+)  # fmt: skip
+WINDOWS = (
+    "max_input_tokens", "inputTokenLimit", "context_length", "context_window", "max_model_len",
+    "max_context_length",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Offered:
+    name: str
+    max_tokens: int | None
+    context_window: int | None
+
+
+@dataclass(frozen=True)
+class Listing:
+    ok: bool
+    detail: str
+    models: list[Offered] = field(default_factory=list)
+
+
+def fetch(target: Target) -> Listing:
+    return asyncio.run(_fetch(replace(target, timeout=TIMEOUT)))
+
+
+async def _fetch(target: Target) -> Listing:
+    wire = client.FORMATS[target.kind]
+    headers = client.HEADERS | wire.headers(target)
+    try:
+        async with asyncio.timeout(target.timeout), client.connect() as http:
+            async with http.stream("GET", wire.models_url(target), headers=headers) as response:
+                if response.status_code == 200:
+                    return _listing(await client.read_up_to(response, MOST_BYTES))
+                if response.status_code not in NO_LIST:
+                    return Listing(False, (await client.refusal(response, target)).detail)
+            return await _knock(http, wire.url(target), headers, target)
+    except client.BROKEN as error:
+        return Listing(False, client.broken(error, target).detail)
+
+
+async def _knock(
+    http: httpx.AsyncClient, url: str, headers: dict[str, str], target: Target
+) -> Listing:
+    """A server without a list shows that it is there by how it takes an empty request."""
+    empty = {"model": "", "messages": []}
+    async with http.stream("POST", url, headers=headers, json=empty) as response:
+        if response.status_code in (200, 400, 422):
+            return Listing(True, "Connected. It does not list its models.")
+        reply = await client.refusal(response, target)
+        if response.status_code in NO_LIST and reply.fault is Fault.NEEDS_ADMIN:
+            return Listing(False, "No model server answers there. Check the base URL.")
+        return Listing(False, reply.detail)
+
+
+def _listing(content: bytes) -> Listing:
+    try:
+        body = parse(content)
+        rows = body if isinstance(body, list) else body.get("data", body.get("models")) or []
+        offered = [_offered(row) for row in rows[:MOST_MODELS] if _answers_prompts(row)]
+    except client.MALFORMED:
+        return Listing(False, "The answer was not a list of models. Check the base URL.")
+    models = sorted({model.name: model for model in offered}.values(), key=lambda m: m.name)
+    detail = f"Connected. It lists {len(models):,} model{'' if len(models) == 1 else 's'}."
+    return Listing(True, detail, models)
+
+
+def _answers_prompts(row: dict[str, Any]) -> bool:
+    methods = row.get("supportedGenerationMethods", ["generateContent"])
+    return "generateContent" in methods and row.get("lifecycle") != "retired"
+
+
+def _offered(row: dict[str, Any]) -> Offered:
+    name = row.get("id") or row["name"].removeprefix("models/")
+    return Offered(
+        name=storable(name[:LONGEST_NAME]),
+        max_tokens=max(count(row, *path) for path in CAPS) or None,
+        context_window=max(count(row, key) for key in WINDOWS) or None,
+    )

@@ -1,0 +1,83 @@
+from datetime import UTC, datetime
+
+import genai_prices
+import pytest
+
+from models_registry import arms
+from models_registry.models import Price
+from models_registry.prices import cost, current_prices
+from models_registry.signals import price_changed
+from models_registry.wire.presets import PRESETS
+from models_registry.wire.types import Usage
+from tests.support import make
+
+
+def priced(base_url, model):
+    arm = arms.create_arm(actor=None, provider=make.provider(base_url), model=model)
+    return current_prices([arm.pk]).get(arm.pk)
+
+
+def test_each_token_is_billed_once_at_its_own_rate():
+    price = Price(input=2, output=8, cached_input=0.5)
+    assert cost(Usage(86, 17817, 0, 0), price) == pytest.approx((86 * 2 + 17817 * 0.5) / 1e6)
+    assert cost(Usage(cache_write_tokens=10**6), price) == 2
+
+
+def test_a_vendors_model_costs_what_genai_prices_says(db):
+    price = priced(PRESETS["anthropic"].base_url, "claude-sonnet-4-5-20250929")
+    used = genai_prices.Usage(
+        input_tokens=6000, cache_read_tokens=2000, cache_write_tokens=3000, output_tokens=400
+    )
+    theirs = genai_prices.calc_price(used, "claude-sonnet-4-5", provider_id="anthropic")
+    assert cost(Usage(1000, 2000, 3000, 400), price) == pytest.approx(float(theirs.total_price))
+    assert price.source.endswith("as claude-sonnet-4-5")
+    assert price.arm.context_window == 200_000
+
+
+@pytest.mark.parametrize(
+    ("base_url", "model"),
+    [
+        ("http://127.0.0.1:9/v1", "gpt-4o"),
+        ("https://gateway.invalid/v1", "gpt-4o"),
+        ("https://api.openai.com.gateway.invalid/v1", "gpt-4o"),
+        (PRESETS["openai"].base_url, "not-a-model"),
+    ],
+)
+def test_a_borrowed_name_or_an_unknown_model_is_unpriced(db, base_url, model):
+    assert priced(base_url, model) is None
+
+
+def test_prices_are_dated_and_each_change_is_announced(api):
+    arm, heard = make.arm(), []
+    url = f"/api/v1/arms/{arm.pk}/prices/"
+
+    def hear(arm, **kwargs):
+        heard.append(current_prices([arm.pk])[arm.pk].input)
+
+    price_changed.connect(hear)
+    api.post(url, {"input": 3, "output": 9, "effective_from": "2025-01-01"})
+    cut = api.post(url, {"input": 1, "output": 3})
+    api.post(url, {"input": 7, "output": 7, "effective_from": "2099-01-01"})
+    assert cut.status_code == 201
+    assert current_prices([arm.pk], datetime(2025, 6, 1, tzinfo=UTC))[arm.pk].input == 3
+    assert api.delete(f"{url}{cut.json()['id']}/").status_code == 204
+    price_changed.disconnect(hear)
+    assert heard == [3, 1, 1, 3]
+    assert len(api.get(url).json()["results"]) == 2
+
+
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [
+        ("input", -1),
+        ("input", "NaN"),
+        ("output", "inf"),
+        ("output", 10**310),
+        ("output", None),
+        ("effective_from", "0001-01-01T00:00:00Z"),
+    ],
+)
+def test_a_bad_price_names_its_field(api, field, value):
+    url = f"/api/v1/arms/{make.arm().pk}/prices/"
+    response = api.post(url, {"input": 1, "output": 2, field: value})
+    assert (response.status_code, list(response.json())) == (400, [field])
