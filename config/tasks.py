@@ -1,5 +1,6 @@
 """What every worker does besides tasks."""
 
+import signal
 from typing import Any
 
 from celery import signals
@@ -8,6 +9,13 @@ from config.celery import app
 from config.operations.health import Pulse
 
 app.steps["consumer"].add(Pulse)
+
+
+@signals.worker_ready.connect
+def stop_promptly(**_: Any) -> None:
+    """Celery would wait for its tasks, and the call driver runs for as long as calls flow."""
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.getsignal(signal.SIGQUIT))
 
 
 @signals.setup_logging.connect

@@ -38,16 +38,38 @@ def down() -> None:
 
 
 @app.command()
+def worker() -> None:
+    """Run one more worker, here or on another machine that shares the servers."""
+    from config.launcher import up
+
+    up.extra_worker()
+
+
+@app.command()
+def doctor() -> None:
+    """Say what is wrong with the installation and how to fix it. Exits 1 on a problem."""
+    from config.operations.doctor import examine
+
+    colours = {"ok": "green", "warning": "yellow", "problem": "red"}
+    levels = set()
+    for level, text in examine():
+        typer.echo(
+            typer.style(f"{level:9}", fg=colours[level]) + text.replace("\n", "\n" + " " * 9)
+        )
+        levels.add(level)
+    raise typer.Exit(int("problem" in levels))
+
+
+@app.command()
 def backup(file: Annotated[Path, typer.Argument(metavar="FILE", dir_okay=False)]) -> None:
     """Write everything needed to move or recover the installation. Safe while it runs."""
     from config.launcher import local
     from config.launcher.errors import Problem
 
     folder = local.use_servers()
-    local.import_apps()
-    from config.operations import backups, schema
+    local.open_database()
+    from config.operations import backups
 
-    schema.reach_database()
     if not backups.applied_migrations():
         raise Problem(f"There is no installation to back up in {folder.path}.")
     backups.write(file)
@@ -67,9 +89,8 @@ def restore(
 
     with Folder().exclusively():
         folder = local.use_servers()
-        local.import_apps()
-        from config.operations import backups, schema
+        local.open_database()
+        from config.operations import backups
 
-        schema.reach_database()
         backups.restore(file, replace=replace)
     typer.echo(f"Restored into {folder.path}. `unseat up` starts it.")

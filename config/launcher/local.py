@@ -35,18 +35,22 @@ def setup_django() -> None:
 
 
 def load_django(folder: Folder) -> None:
-    import_apps()
+    open_database()
     from config.operations import schema
 
     with folder.turn():
         schema.bring_up_to_date()
 
 
-def import_apps() -> None:
+def open_database() -> None:
+    """Load Django and reach the servers, but migrate nothing."""
     import django
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
     django.setup()
+    from config.operations import health
+
+    health.reach_servers()
 
 
 def connect() -> tuple[str, str]:

@@ -94,4 +94,5 @@ def _celery(*arguments: str) -> None:
     warnings.simplefilter("ignore", SecurityWarning)  # about root, at every start
     warnings.simplefilter("ignore", CPendingDeprecationWarning)  # whenever Redis restarts
     os.environ["CELERY_SKIP_CHECKS"] = "1"
-    app.start(["--quiet", *arguments])
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # where Celery prints its own Ctrl+C advice
+    app.start(list(arguments))

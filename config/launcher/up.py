@@ -120,6 +120,18 @@ class Launcher:
             logger.error("The %s process could not be started: %s", name, error)
 
 
+def extra_worker() -> None:
+    processes = services.worker_processes()
+    if not (os.environ.get("UNSEAT_SECRET_KEY") or Folder().secret_key_file.exists()):
+        raise Problem(
+            "A worker needs the installation's DATABASE_URL, REDIS_URL and UNSEAT_SECRET_KEY. "
+            "Unless you set that key, it is in the file secret-key in the data folder."
+        )
+    local.setup_django()
+    say("The worker is starting. Ctrl+C stops it.")
+    services.run_worker(processes)
+
+
 def down() -> bool:
     """Stop the installation, or what is left of one that was killed. Says whether any ran."""
     folder = Folder()

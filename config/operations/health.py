@@ -12,6 +12,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 from redis import RedisError
 
+from config.launcher.errors import Problem
+
 PULSE_KEY = "worker-pulse"
 PULSE_EVERY = 2  # seconds
 
@@ -44,6 +46,17 @@ def parts_up() -> dict[str, bool]:
     with suppress(RedisError):
         parts |= {"worker": cache.has_key(PULSE_KEY), "broker": True}
     return parts
+
+
+def reach_servers() -> None:
+    """End a command with the reason, if either server does not answer."""
+    try:
+        connection.ensure_connection()
+        cache.has_key(PULSE_KEY)
+    except DatabaseError as error:
+        raise Problem(f"PostgreSQL can't be reached. Check DATABASE_URL.\n{error}") from error
+    except RedisError as error:
+        raise Problem(f"Redis can't be reached. Check REDIS_URL.\n{error}") from error
 
 
 @never_cache

@@ -1,21 +1,13 @@
 """Migrating the database when Unseat starts."""
 
 from django.core.management import call_command
-from django.db import OperationalError, connection
+from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from config.launcher.errors import Problem
 from config.launcher.folder import say
 from config.operations import backups
 
 MIGRATION_LOCK = (9, 0)
-
-
-def reach_database() -> None:
-    try:
-        connection.ensure_connection()
-    except OperationalError as error:
-        raise Problem(f"PostgreSQL can't be reached. Check DATABASE_URL.\n{error}") from error
 
 
 def pending() -> list[str]:
@@ -28,7 +20,6 @@ def pending() -> list[str]:
 
 def bring_up_to_date() -> None:
     """Migrate, after a backup of whatever is there. Machines that start together take turns."""
-    reach_database()
     if not pending():
         return
     try:

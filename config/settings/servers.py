@@ -1,6 +1,7 @@
 """Where PostgreSQL, Redis, the logs and the installation's own files are."""
 
 import os
+from urllib.parse import urlsplit
 
 import environ
 
@@ -15,7 +16,7 @@ _folder = Folder()
 DATA_DIR = _folder.path
 SECRET_KEY = _folder.secret_key()
 PUBLIC_URL = origin(os.environ.get("UNSEAT_PUBLIC_URL") or _folder.address().public_url)
-LOCAL_URL = _folder.address().local_url
+METRICS_TOKEN = env("UNSEAT_METRICS_TOKEN", default="")
 
 
 def _server_url(variable: str, *schemes: str) -> str:
@@ -24,6 +25,12 @@ def _server_url(variable: str, *schemes: str) -> str:
         raise Problem(
             f"{variable} must start with {schemes[0]}://, or be unset for a built-in one."
         )
+    try:
+        urlsplit(url).port  # noqa: B018
+    except ValueError:
+        raise Problem(
+            f"{variable} is not a URL. In a password, write # as %23, / as %2F and ? as %3F."
+        ) from None
     return url
 
 

@@ -1,0 +1,118 @@
+"""Prometheus metrics. They are read from the database, so any web process gives the same."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from django.conf import settings
+from django.core.cache import cache
+from django.db.models import Count, Q, Sum
+from django.http import HttpRequest, HttpResponse
+from django.utils.crypto import constant_time_compare
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.request import Request
+
+from accounts.authentication import BearerAuthentication
+from config.operations import health
+from models_registry.jobs import SENDING
+from models_registry.models import Call, Job, Provider, Spend
+from models_registry.spend import spent
+
+BILL_LIFE = 600  # seconds until a changed price shows
+
+
+@never_cache
+@require_safe
+def metrics(request: HttpRequest) -> HttpResponse:
+    if not _allowed(request):
+        return HttpResponse(
+            "Send UNSEAT_METRICS_TOKEN or an admin's token as a bearer token.\n",
+            content_type="text/plain",
+            status=401,
+            headers={"WWW-Authenticate": "Bearer"},
+        )
+    return HttpResponse(generate_latest(Figures()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+def _allowed(request: HttpRequest) -> bool:
+    sent = request.headers.get("Authorization", "")
+    if settings.METRICS_TOKEN and constant_time_compare(sent, f"Bearer {settings.METRICS_TOKEN}"):
+        return True
+    try:
+        user, _ = BearerAuthentication().authenticate(Request(request)) or (request.user, None)
+    except AuthenticationFailed:
+        return False
+    return getattr(user, "is_admin", False)
+
+
+class Figures(Collector):
+    def collect(self) -> Iterator[Metric]:
+        parts = health.parts_up()
+        yield _gauge("up", "1 if this part answers.", ["part"], parts.items())
+        if parts["database"]:
+            yield from _queues()
+            yield from _totals()
+        if parts["database"] and parts["broker"]:
+            yield _gauge("spend_usd", "Spent on arms that have a price.", ["purpose"], _spend())
+
+
+def _queues() -> Iterator[Metric]:
+    open_calls = Call.objects.filter(outcome="").values_list("provider")
+    queued = dict(open_calls.filter(driver=None, job__status__in=SENDING).annotate(Count("pk")))
+    flying = dict(open_calls.exclude(driver=None).annotate(Count("pk")))
+    providers = Provider.objects.annotate(
+        held=Count("throttle", filter=Q(throttle__trouble__gt=""))
+    )
+    for name, meaning, counts in [
+        ("calls_queued", "Calls waiting to be sent.", queued),
+        ("calls_in_flight", "Calls waiting for a reply.", flying),
+        ("provider_trouble", "1 while it holds calls back.", {p.pk: p.held for p in providers}),
+    ]:
+        yield _gauge(name, meaning, ["provider"], [(p, counts.get(p.pk, 0)) for p in providers])
+    jobs = dict(Job.objects.values_list("status").annotate(Count("pk")))
+    rows = [(status, jobs.get(status, 0)) for status in Job.Status.values]
+    yield _gauge("jobs", "Evaluations and other work.", ["status"], rows)
+
+
+def _totals() -> Iterator[Metric]:
+    totals = Spend.objects.values_list("arm__provider__name", "arm__name", "purpose")
+    for name, meaning, amount in [
+        ("calls", "Calls that reached an outcome.", Sum("calls")),
+        ("call_errors", "Calls whose outcome was not ok.", Sum("failures")),
+        ("input_tokens", "Input tokens that were not cached.", Sum("input_tokens")),
+        ("output_tokens", "Output tokens, with reasoning.", Sum("output_tokens")),
+    ]:
+        family = CounterMetricFamily(
+            f"unseat_{name}", meaning, labels=["provider", "arm", "purpose"]
+        )
+        yield _filled(family, totals.annotate(amount=amount))
+
+
+def _spend() -> Iterable[tuple[str, float]]:
+    """The sum of the jobs' bills. Only those with new calls are worked out again."""
+    jobs = Job.objects.annotate(made=Sum("spend__calls")).exclude(made=None)
+    keyed = {f"bill:{job.pk}:{job.made}": job for job in jobs}
+    bills = cache.get_many(keyed)
+    fresh = {key: spent(job).by_purpose for key, job in keyed.items() if key not in bills}
+    cache.set_many(fresh, BILL_LIFE)
+    usd: dict[str, float] = {}
+    for bill in (bills | fresh).values():
+        for purpose, amount in bill.items():
+            usd[purpose] = usd.get(purpose, 0) + amount
+    return usd.items()
+
+
+def _gauge(name: str, meaning: str, labels: list[str], rows: Iterable[Sequence[Any]]) -> Metric:
+    return _filled(GaugeMetricFamily(f"unseat_{name}", meaning, labels=labels), rows)
+
+
+def _filled(
+    family: CounterMetricFamily | GaugeMetricFamily, rows: Iterable[Sequence[Any]]
+) -> Metric:
+    for *labels, value in rows:
+        family.add_metric([str(label) for label in labels], float(value))
+    return family
