@@ -28,13 +28,15 @@ class Fit(NamedTuple):
     otherwise: Outcome = Outcome.CONTEXT_OVERFLOW  # when no budget fits
 
 
-def fitting(message: str, sent: int) -> Fit | None:
+def fitting(status: int, message: str, sent: int) -> Fit | None:
     """None unless a smaller budget than the one `sent` is called for."""
     said = re.sub(r"(?<=\d),(?=\d{3})", "", message.lower())
     if minute := PER_MINUTE.search(said):
         # No wait helps a request that is larger than a whole minute's allowance.
         excess = int(minute[2]) - int(minute[1])
         return Fit(sent - excess, otherwise=Outcome.ERROR) if excess > 0 else None
+    if status == 429 or status >= 500:
+        return None
     if context := CONTEXT.search(said):
         return _beside_prompt(said, _number(context), sent)
     if not BUDGET.search(said):

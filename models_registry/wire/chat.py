@@ -4,7 +4,7 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from models_registry.wire import text
-from models_registry.wire.messages import state_of, text_of
+from models_registry.wire.messages import present, state_of, text_of
 from models_registry.wire.transcript import StreamError, ToolCall, Transcript, count, split_input
 from models_registry.wire.types import Message, Outcome, Request, Target, Usage
 
@@ -33,22 +33,24 @@ def models_url(target: Target) -> str:
 
 
 def body(target: Target, request: Request) -> dict[str, Any]:
-    return {
-        "model": target.model,
-        "messages": [_turn(message) for message in request.messages],
-        "stream": True,
-        "stream_options": {"include_usage": True},
-        target.budget_field: target.max_tokens,
-        "temperature": target.temperature,
-        "reasoning_effort": target.reasoning or None,
-        "tools": request.tools or None,
-        "response_format": request.response_format,
+    return present(
+        model=target.model,
+        messages=[_turn(message) for message in request.messages],
+        stream=True,
+        stream_options={"include_usage": True},
+        temperature=target.temperature,
+        reasoning_effort=target.reasoning or None,
+        tools=request.tools or None,
+        response_format=request.response_format,
         # Other servers refuse fields that they do not know.
-        "store": False if target.base_url.startswith("https://api.openai.com/") else None,
-    }
+        store=False if target.base_url.startswith("https://api.openai.com/") else None,
+        **{target.budget_field: target.max_tokens},
+    )
 
 
 def _turn(message: Message) -> Message:
+    if message["role"] == "developer":  # few servers know it, and OpenAI takes either
+        return message | {"role": "system"}
     if "provider_state" not in message:
         return message
     turn = {name: value for name, value in message.items() if name != "provider_state"}

@@ -16,7 +16,7 @@ import httpx
 import orjson
 from httpx_aiohttp import HttpxAiohttpClient
 
-from models_registry.wire import chat
+from models_registry.wire import anthropic, chat, gemini, responses
 from models_registry.wire.errors import classify, failure
 from models_registry.wire.sse import Events, parse
 from models_registry.wire.transcript import StreamError, Transcript
@@ -24,7 +24,12 @@ from models_registry.wire.types import Fault, Reply, Request, Target
 
 logger = logging.getLogger(__name__)
 
-FORMATS: dict[str, ModuleType] = {"openai": chat}
+FORMATS: dict[str, ModuleType] = {
+    "openai": chat,
+    "openai-responses": responses,
+    "anthropic": anthropic,
+    "gemini": gemini,
+}
 HEADERS = {
     "content-type": "application/json",
     "accept-encoding": "identity",
@@ -40,6 +45,10 @@ KEEP_ALIVE = 4  # just under the five seconds after which many servers hang up
 
 BROKEN = (httpx.HTTPError, aiohttp.ClientError, OSError)
 MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
+
+# OpenAI's reasoning models, met behind a gateway, have asked for this in place of `max_tokens`.
+NEWER_BUDGET_FIELD = "max_completion_tokens"
+_renamed_budgets: set[tuple[str, str]] = set()
 
 
 class TooLong(Exception):
@@ -69,22 +78,28 @@ def connect() -> httpx.AsyncClient:
 
 async def send(http: httpx.AsyncClient, target: Target, request: Request) -> Reply:
     """Raises nothing but cancellation: every failure is a reply that says what to do next."""
+    if (target.base_url, target.model) in _renamed_budgets:
+        target = replace(target, budget_field=NEWER_BUDGET_FIELD)
     try:
-        wire = FORMATS[target.kind]
-        body = {name: v for name, v in wire.body(target, request).items() if v is not None}
-        post = httpx.Request(
-            "POST",
-            wire.url(target),
-            headers=HEADERS | wire.headers(target),
-            content=orjson.dumps(body),
-        )
-    except (*MALFORMED, httpx.InvalidURL) as error:
-        return failure(None, f"The prompt cannot be sent in this format: {error}", target)
-    try:
-        return await Attempt(target, wire.Reader(request)).make(http, post)
+        reply = await _send(http, target, request)
     except Exception:  # one call must not take down the loop that streams all the others
         logger.exception("A call to %s failed unexpectedly", target.model)
         return failure(Fault.TRANSIENT, "The call failed; the worker's log says why.", target)
+    if f"Use '{NEWER_BUDGET_FIELD}'" in reply.detail and target.budget_field != NEWER_BUDGET_FIELD:
+        _renamed_budgets.add((target.base_url, target.model))
+        return await send(http, target, request)
+    return reply
+
+
+async def _send(http: httpx.AsyncClient, target: Target, request: Request) -> Reply:
+    wire = FORMATS[target.kind]
+    try:
+        content = orjson.dumps(wire.body(target, request))
+    except MALFORMED as error:
+        return failure(None, f"The prompt cannot be sent in this format: {error}", target)
+    headers = HEADERS | wire.headers(target)
+    post = httpx.Request("POST", wire.url(target), headers=headers, content=content)
+    return await Attempt(target, wire.Reader(request)).make(http, post)
 
 
 class Attempt:

@@ -63,12 +63,12 @@ def classify(status: int, headers: Mapping[str, str], body: Any, target: Target)
     if advice := _needs_admin(status, said, wait, target):
         return failure(Fault.NEEDS_ADMIN, f"{advice} {detail}", target)
     final = failure(None, detail, target)
-    if status < 500 and (fit := budgets.fitting(message[:LONGEST_READ], target.max_tokens)):
-        if fit.tokens < 1:
-            return replace(final, outcome=fit.otherwise)
-        return replace(
-            final, fault=Fault.BUDGET_TOO_HIGH, budget=fit.tokens, budget_is_cap=fit.is_cap
+    if fit := budgets.fitting(status, message[:LONGEST_READ], target.max_tokens):
+        unfit = replace(final, outcome=Outcome.ERROR if fit.is_cap else fit.otherwise)
+        again = replace(
+            unfit, fault=Fault.BUDGET_TOO_HIGH, budget=fit.tokens, budget_is_cap=fit.is_cap
         )
+        return again if fit.tokens > 0 else unfit
     if status == 429 or status == 402 or (status == 200 and RATE_LIMIT.search(said)):
         return replace(final, fault=Fault.RATE_LIMITED, retry_after=wait)
     if status == 413 or OVERFLOW.search(said):

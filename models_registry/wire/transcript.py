@@ -128,9 +128,10 @@ class Transcript(ABC):
         return min(moments) * 1000 if moments else None
 
     def _tool_calls(self) -> list[dict[str, Any]]:
+        turn = len(self.request.messages)  # keeps made-up ids apart within a conversation
         return [
             {
-                "id": storable(str(call.id)) or f"call_{number}",
+                "id": storable(str(call.id)) or f"call_{turn}_{number}",
                 "type": "function",
                 "function": {
                     "name": _label(call.name),

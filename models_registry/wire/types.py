@@ -64,7 +64,7 @@ class Usage:
 
 @dataclass(frozen=True)
 class Reply:
-    """One attempt. With a `fault`, the outcome is `error` and `detail` says what happened."""
+    """One attempt. With a `fault`, the outcome holds only if no further attempt is made."""
 
     outcome: Outcome
     text: str = ""

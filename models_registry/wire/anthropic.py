@@ -1,0 +1,182 @@
+"""Anthropic's Messages API."""
+
+import re
+from typing import Any
+
+from models_registry.wire import messages
+from models_registry.wire.messages import present
+from models_registry.wire.transcript import StreamError, ToolCall, Transcript, count
+from models_registry.wire.types import Message, Outcome, Request, Target, Usage
+
+VERSION = "2026-10-21"
+LAST_VERSION_WITH_TEMPERATURE = "2023-06-01"
+JSON_ONLY = "Reply with one JSON object and nothing else."
+
+# The part of JSON Schema that structured outputs enforce. Anything else is refused.
+ENFORCED = {"type", "enum", "const", "required", "$ref", "title", "description"}
+ENFORCED_VALUES: dict[str, tuple[Any, ...]] = {
+    "minItems": (0, 1),
+    "format": ("date-time", "time", "date", "duration", "email", "hostname", "uri", "uuid"),
+}
+
+
+def headers(target: Target) -> dict[str, str]:
+    version = VERSION if target.temperature is None else LAST_VERSION_WITH_TEMPERATURE
+    return {"anthropic-version": version} | present(**{"x-api-key": target.api_key or None})
+
+
+def url(target: Target) -> str:
+    return f"{target.base_url}/messages"
+
+
+def models_url(target: Target) -> str:
+    return f"{target.base_url}/models?limit=1000"
+
+
+def body(target: Target, request: Request) -> dict[str, Any]:
+    system, schema = messages.system_text(request), messages.response_schema(request)
+    if messages.wants_json(request) and not schema:
+        system = f"{system}\n\n{JSON_ONLY}".lstrip()
+    effort = {"": None, "none": None, "minimal": "low"}.get(target.reasoning, target.reasoning)
+    output = present(
+        effort=effort,
+        format={"type": "json_schema", "schema": _enforceable(schema)} if schema else None,
+    )
+    tools = [
+        present(name=t["name"], description=t.get("description"), input_schema=t["parameters"])
+        for t in messages.functions(request)
+    ]
+    return present(
+        model=target.model,
+        system=system or None,
+        messages=[
+            {"role": "assistant" if own else "user", "content": blocks}
+            for own, blocks in messages.alternating(messages.dialogue(request), _blocks)
+        ],
+        stream=True,
+        max_tokens=target.max_tokens,
+        temperature=target.temperature,
+        thinking={"type": "adaptive" if effort else "disabled"} if target.reasoning else None,
+        output_config=output or None,
+        tools=tools or None,
+    )
+
+
+def _enforceable(schema: dict[str, Any]) -> dict[str, Any]:
+    """With objects closed, and each constraint that cannot be enforced told in words instead."""
+    kept: dict[str, Any] = {}
+    told = []
+    for key, value in schema.items():
+        if key in ("properties", "$defs", "definitions"):
+            kept[key] = {name: _enforceable(inner) for name, inner in value.items()}
+        elif key in ("anyOf", "oneOf", "allOf"):
+            kept[key.replace("one", "any")] = [_enforceable(inner) for inner in value]
+        elif key == "items":
+            kept[key] = _enforceable(value)
+        elif key in ENFORCED or value in ENFORCED_VALUES.get(key, ()):
+            kept[key] = value
+        elif key not in ("additionalProperties", "$schema"):
+            told.append(f"{key}: {value}")
+    if "object" in kept.get("type", ""):
+        kept = {"properties": {}, **kept, "additionalProperties": False}
+    if told:
+        kept["description"] = f"{kept.get('description', '')}\n\n{{{', '.join(told)}}}".lstrip()
+    return kept
+
+
+def _blocks(turn: Message) -> list[dict[str, Any]]:
+    if turn["role"] == "tool":
+        result = {"tool_use_id": _id(turn["tool_call_id"]), "content": messages.text_of(turn)}
+        return [{"type": "tool_result", **result}]
+    said = [p for p in messages.parts(turn) if p["type"] != "text" or p["text"].strip()]
+    calls = [
+        {
+            "type": "tool_use",
+            "id": _id(call["id"]),
+            "name": call["function"]["name"],
+            "input": messages.arguments_of(call),
+        }
+        for call in turn.get("tool_calls") or ()
+    ]
+    return [*(messages.state_of(turn) or ()), *map(_block, said), *calls]
+
+
+def _id(call_id: str) -> str:
+    return re.sub(r"[^a-zA-Z0-9_-]", "_", call_id)
+
+
+def _block(part: dict[str, Any]) -> dict[str, Any]:
+    if part["type"] == "text":
+        return {"type": "text", "text": part["text"]}
+    address = messages.image_url(part)
+    if inline := messages.inline_data(address):
+        source = {"type": "base64", "media_type": inline[0], "data": inline[1]}
+    else:
+        source = {"type": "url", "url": address}
+    return {"type": "image", "source": source}
+
+
+class Reader(Transcript):
+    OUTCOMES = {
+        **dict.fromkeys(("end_turn", "stop_sequence", "tool_use"), Outcome.OK),
+        **dict.fromkeys(("max_tokens", "model_context_window_exceeded"), Outcome.BUDGET),
+        "refusal": Outcome.REFUSED,
+    }
+    RETRIED = ("schema_enforcement_failed",)
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self.thinking: dict[int, tuple[dict[str, Any], list[str]]] = {}
+
+    def take(self, event: Any, at: float) -> None:
+        match event.get("type"):
+            case "content_block_delta":
+                self._extend(event.get("index"), event["delta"], at)
+            case "content_block_start":
+                self._open(event.get("index"), event["content_block"], at)
+            case "message_start":
+                self.model_version = event["message"].get("model") or ""
+                self.counts = event["message"].get("usage") or {}
+            case "message_delta":
+                self.finish_reason = event["delta"].get("stop_reason") or self.finish_reason
+                self.counts |= present(**event.get("usage") or {})
+            case "message_stop":
+                self.closed = True
+            case _ if event.get("error"):
+                raise StreamError(event)
+
+    def _open(self, index: int, block: dict[str, Any], at: float) -> None:
+        match block["type"]:
+            case "text":
+                self.say(block.get("text"), at)
+            case "tool_use":
+                self.tool_calls[index] = ToolCall(at, block["id"], block["name"])
+            case "thinking" | "redacted_thinking":
+                self.thinking[index] = (block, [])
+
+    def _extend(self, index: int, delta: dict[str, Any], at: float) -> None:
+        match delta["type"]:
+            case "text_delta":
+                self.say(delta["text"], at)
+            case "input_json_delta" if index in self.tool_calls:
+                self.tool_calls[index].arguments.append(delta["partial_json"])
+            case "thinking_delta":
+                self.reasoning.append(delta["thinking"])
+                if index in self.thinking:
+                    self.thinking[index][1].append(delta["thinking"])
+            case "signature_delta" if index in self.thinking:
+                self.thinking[index][0]["signature"] = delta["signature"]
+
+    def reported_usage(self) -> Usage:
+        return Usage(
+            input_tokens=count(self.counts, "input_tokens"),
+            cached_tokens=count(self.counts, "cache_read_input_tokens"),
+            cache_write_tokens=count(self.counts, "cache_creation_input_tokens"),
+            output_tokens=count(self.counts, "output_tokens"),
+        )
+
+    def state(self) -> Any:
+        return [
+            block | {"thinking": "".join(pieces)} if pieces else block
+            for block, pieces in self.thinking.values()
+        ]

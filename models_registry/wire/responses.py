@@ -1,0 +1,122 @@
+"""OpenAI's Responses API, used without storage."""
+
+from typing import Any
+
+from models_registry.wire import chat, messages
+from models_registry.wire.messages import present
+from models_registry.wire.transcript import StreamError, ToolCall, Transcript, count, split_input
+from models_registry.wire.types import Message, Outcome, Request, Target, Usage
+
+headers = chat.headers
+models_url = chat.models_url
+
+
+def url(target: Target) -> str:
+    return chat.address(target, "responses")
+
+
+def body(target: Target, request: Request) -> dict[str, Any]:
+    # Unlike in chat, a tool is strict unless it says otherwise.
+    tools = [{"type": "function", "strict": False, **tool} for tool in messages.functions(request)]
+    return present(
+        model=target.model,
+        instructions=messages.system_text(request) or None,
+        input=[item for turn in messages.dialogue(request) for item in _items(turn)],
+        stream=True,
+        store=False,
+        max_output_tokens=target.max_tokens,
+        temperature=target.temperature,
+        reasoning={"effort": target.reasoning} if target.reasoning else None,
+        tools=tools or None,
+        include=["reasoning.encrypted_content"] if tools else None,
+        text=_format(request.response_format) if request.response_format else None,
+    )
+
+
+def _format(wanted: dict[str, Any]) -> dict[str, Any]:
+    return {"format": {"type": wanted["type"], **wanted.get("json_schema", {})}}
+
+
+def _items(turn: Message) -> list[dict[str, Any]]:
+    if turn["role"] == "tool":
+        result = {"call_id": turn["tool_call_id"], "output": messages.text_of(turn)}
+        return [{"type": "function_call_output", **result}]
+    if turn["role"] != "assistant":
+        return [{"role": turn["role"], "content": [_part(part) for part in messages.parts(turn)]}]
+    if own := messages.state_of(turn):
+        return own
+    text = messages.text_of(turn)
+    calls = [
+        {"type": "function_call", "call_id": call["id"], **call["function"]}
+        for call in turn.get("tool_calls") or ()
+    ]
+    return [{"role": "assistant", "content": text}, *calls] if text else calls
+
+
+def _part(part: dict[str, Any]) -> dict[str, Any]:
+    if part["type"] == "text":
+        return {"type": "input_text", "text": part["text"]}
+    address = messages.image_url(part)
+    detail = part["image_url"].get("detail", "auto")
+    return {"type": "input_image", "image_url": address, "detail": detail}
+
+
+class Reader(Transcript):
+    OUTCOMES = {
+        "completed": Outcome.OK,
+        "max_output_tokens": Outcome.BUDGET,
+        "content_filter": Outcome.REFUSED,
+    }
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self.items: list[dict[str, Any]] = []
+
+    def take(self, event: Any, at: float) -> None:
+        match event.get("type"):
+            case "response.output_text.delta":
+                self.say(event["delta"], at)
+            case "response.refusal.delta":
+                self.refused = True
+                self.say(event["delta"], at)
+            case "response.reasoning_summary_text.delta" | "response.reasoning_text.delta":
+                self.reasoning.append(event["delta"])
+            case "response.output_item.added" | "response.output_item.done":
+                self._take_item(event, at)
+            case "response.function_call_arguments.delta":
+                self.tool_calls[event.get("output_index")].arguments.append(event["delta"])
+            case "response.completed" | "response.incomplete" | "response.failed":
+                self._finish(event)
+            case kind if kind == "error" or event.get("error"):
+                raise StreamError(event)
+
+    def _take_item(self, event: dict[str, Any], at: float) -> None:
+        item = event["item"]
+        if event["type"].endswith("done"):
+            self.items.append(item)
+        if item["type"] == "function_call":
+            call = self.tool_calls.setdefault(event.get("output_index"), ToolCall(at))
+            call.id, call.name = item["call_id"], item["name"]
+            call.arguments = [item["arguments"]] if item.get("arguments") else call.arguments
+
+    def _finish(self, event: dict[str, Any]) -> None:
+        response = event["response"]
+        self.counts = response.get("usage") or self.counts
+        self.model_version = response.get("model") or ""
+        if event["type"] == "response.failed":
+            raise StreamError(response.get("error") or "The response failed.")
+        reason = (response.get("incomplete_details") or {}).get("reason")
+        self.finish_reason = reason or event["type"].removeprefix("response.")
+        self.closed = True
+
+    def reported_usage(self) -> Usage:
+        return split_input(
+            count(self.counts, "input_tokens"),
+            read=count(self.counts, "input_tokens_details", "cached_tokens"),
+            written=count(self.counts, "input_tokens_details", "cache_write_tokens"),
+            output=count(self.counts, "output_tokens"),
+        )
+
+    def state(self) -> Any:
+        """The whole turn: a reasoning item is accepted only with the items that followed it."""
+        return self.items if any(item.get("encrypted_content") for item in self.items) else None

@@ -1,0 +1,184 @@
+import asyncio
+import socket
+import time
+from email.utils import formatdate
+
+import pytest
+
+from models_registry.wire import client
+from models_registry.wire.errors import classify
+from models_registry.wire.types import Fault, Outcome, Target, Usage
+from tests.models_registry.calling import QUESTION, call
+from tests.support.provider import Script
+
+TARGET = Target("openai", "", "m", api_key="sk-secret")
+PER_MINUTE = "You exceeded your current quota, please check your plan and billing details."
+
+
+def meaning(status, error, **headers):
+    error = {"message": error} if isinstance(error, str) else error
+    headers = {name.replace("_", "-"): value for name, value in headers.items()}
+    return classify(status, headers, {"error": error}, TARGET)
+
+
+def quota(name):
+    details = [{"violations": [{"quotaId": name}]}, {"retryDelay": "36s"}]
+    return {"message": PER_MINUTE, "status": "RESOURCE_EXHAUSTED", "details": details}
+
+
+@pytest.mark.parametrize(
+    ("status", "error", "words"),
+    [
+        (401, "Incorrect API key provided", "key"),
+        (400, "API key not valid. Please pass a valid API key.", "key"),
+        (403, "Country not supported", "denied"),
+        (404, "The model `gpt-9` does not exist", "model is not known"),
+        (400, "x/y is not a valid model ID", "model is not known"),
+        (404, "Not Found", "base URL"),
+        (308, "", "redirects"),
+        (429, {"type": "insufficient_quota"}, "credit"),
+        (429, {"code": "project_spend_limit_exceeded"}, "credit"),
+        (429, quota("GenerateRequestsPerDayPerProjectPerModel"), "quota"),
+        (400, "Your credit balance is too low", "credit"),
+        (400, {"type": "budget_exceeded"}, "credit"),
+        (402, "Payment required", "credit"),
+        (400, "Unsupported value: 'temperature' does not support 0.2 with this model.", "settings"),
+    ],
+)
+def test_what_only_an_admin_can_mend_pauses_with_the_reason(status, error, words):
+    reply = meaning(status, error)
+    assert reply.fault is Fault.NEEDS_ADMIN
+    assert words in reply.detail.partition("HTTP")[0]
+
+
+@pytest.mark.parametrize(
+    ("status", "error", "headers", "wait"),
+    [
+        (429, "Slow down", {"retry_after": "2"}, 2),
+        (429, "Slow down", {"retry_after": "2", "retry_after_ms": "1500"}, 1.5),
+        (429, "Slow down", {"retry_after": "nan"}, None),
+        (429, "Slow down", {"retry_after": "soon"}, None),
+        (429, "Limit 30000, Used 29000, Requested 2000. Lower max_tokens.", {}, None),
+        (429, quota("GenerateRequestsPerMinutePerProjectPerModel"), {}, 36),
+        (402, "Too many requests in flight", {"retry_after": "3"}, 3),
+    ],
+)
+def test_a_rate_limit_waits_as_long_as_asked(status, error, headers, wait):
+    reply = meaning(status, error, **headers)
+    assert (reply.fault, reply.retry_after) == (Fault.RATE_LIMITED, wait)
+
+
+def test_a_wait_can_be_a_date():
+    date = formatdate(time.time() + 100, usegmt=True)
+    assert meaning(429, "", retry_after=date).retry_after == pytest.approx(100, abs=5)
+
+
+CONTEXT = "This model's maximum context length is 8192 tokens. However, "
+
+
+@pytest.mark.parametrize(
+    ("message", "budget", "is_cap"),
+    [
+        ("max_tokens is too large: 32768. This model supports at most 16384 tokens", 16384, True),
+        (
+            "max_tokens: 32768 > 8192, which is the maximum for claude-3-5-haiku-20241022",
+            8192,
+            True,
+        ),
+        ("`max_tokens` must be less than or equal to `8,192`", 8192, True),
+        ("Invalid max_tokens value, the valid range of max_tokens is [1, 8192]", 8192, True),
+        ("maxOutputTokens is 32768 but the range is from 1 to 8193 (exclusive)", 8192, True),
+        ("max_tokens must be at most 4096.", 4096, True),
+        ("max_completion_tokens is too large", 16384, True),
+        (CONTEXT + "you requested 32800 tokens (32 in the messages, 32768 in the", 8160, False),
+        (CONTEXT + "you requested 32768 output tokens and at least 1 input tokens", 4096, False),
+        (
+            "input length and `max_tokens` exceed context limit: 188000 + 32768 > 200000",
+            12000,
+            False,
+        ),
+        ("Request too large on tokens per min (TPM): Limit 30000, Requested 32800.", 29968, False),
+    ],
+)
+def test_a_budget_that_is_too_high_is_lowered_to_the_most_that_fits(message, budget, is_cap):
+    reply = meaning(400, message)
+    assert (reply.fault, reply.budget) == (Fault.BUDGET_TOO_HIGH, budget)
+    assert reply.budget_is_cap is is_cap
+
+
+@pytest.mark.parametrize(
+    ("status", "error", "outcome"),
+    [
+        (400, CONTEXT + "your messages resulted in 9000 tokens.", Outcome.CONTEXT_OVERFLOW),
+        (400, CONTEXT + "you requested 41768 (9000 in the messages", Outcome.CONTEXT_OVERFLOW),
+        (400, "prompt is too long: 210000 tokens > 200000 maximum", Outcome.CONTEXT_OVERFLOW),
+        (400, "The input token count (2000000) exceeds the maximum", Outcome.CONTEXT_OVERFLOW),
+        (500, {"type": "exceed_context_size_error"}, Outcome.CONTEXT_OVERFLOW),
+        (413, "", Outcome.CONTEXT_OVERFLOW),
+        (400, {"code": "content_filter"}, Outcome.REFUSED),
+        (403, "Your input was flagged for harassment", Outcome.REFUSED),
+        (404, "No endpoints found that support image input", Outcome.ERROR),
+        (400, "Invalid image", Outcome.ERROR),
+    ],
+)
+def test_what_the_prompt_caused_is_final(status, error, outcome):
+    reply = meaning(status, error)
+    assert (reply.outcome, reply.fault) == (outcome, None)
+
+
+def test_server_failures_are_retried_unless_the_server_says_not_to():
+    assert {meaning(status, "").fault for status in (408, 409, 500, 529)} == {Fault.TRANSIENT}
+    assert meaning(500, "", x_should_retry="false").fault is None
+    assert meaning(400, "", x_should_retry="true").fault is Fault.TRANSIENT
+
+
+def test_the_detail_is_short_storable_and_without_the_key(model_server):
+    script = Script(status=500, error="sk-secret\0" + "x" * 380 + "sk-secret" * 500)
+    reply = call(model_server, script, api_key="sk-secret")
+    assert reply.detail.startswith("HTTP 500: [key]\ufffd")
+    assert (len(reply.detail), "sk-" in reply.detail, reply.usage) == (400, False, Usage())
+
+
+def test_a_redirect_is_not_followed(model_server):
+    reply = call(model_server, Script(status=307, headers={"Location": model_server.url}))
+    assert (reply.fault, len(model_server.requests)) == (Fault.NEEDS_ADMIN, 1)
+
+
+def test_a_web_page_is_a_wrong_address(model_server):
+    page = Script(raw=[b"<html>\n<p>Welcome"], headers={"Content-Type": "text/html"})
+    assert call(model_server, page).fault is Fault.NEEDS_ADMIN
+
+
+def test_a_refused_connection_is_not_the_models_failure_but_a_dropped_one_is(model_server):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        assert call(model_server, base_url=address).fault is Fault.UNREACHABLE
+
+    def hang_up(request):
+        raise ConnectionError
+
+    model_server.answer = hang_up
+    assert call(model_server).fault is Fault.TRANSIENT
+
+
+def test_a_model_that_asks_for_the_newer_budget_field_gets_it_from_then_on(model_server):
+    refusal = Script(status=400, error="Unsupported. Use 'max_completion_tokens' instead.")
+    model_server.answer = lambda request: refusal if "max_tokens" in request.body else "Hi"
+    assert [call(model_server, model="o9").text for _ in range(2)] == ["Hi", "Hi"]
+    assert len(model_server.requests) == 3
+
+
+def test_cookies_are_not_kept_and_cancellation_gets_through(model_server):
+    target = Target("openai", model_server.url, "m")
+    scripts = [Script("Hi", delay=5), Script("Hi", headers={"Set-Cookie": "a=b"})]
+    model_server.answer = lambda request: scripts.pop()
+
+    async def twice():
+        async with client.connect() as http:
+            await client.send(http, target, QUESTION)
+            with pytest.raises(TimeoutError):
+                await asyncio.wait_for(client.send(http, target, QUESTION), 0.1)
+            return list(http.cookies)
+
+    assert asyncio.run(twice()) == []
