@@ -1,0 +1,83 @@
+from django.db import models
+from django.utils import timezone
+
+from models_registry.models import Arm, Call
+from reviews.models.answers import Answer
+from reviews.models.evaluations import Evaluation, Workload
+
+
+class Rules(models.Model):
+    """One version of what a workload accepts. The newest is in force; an edit makes another."""
+
+    workload = models.ForeignKey(Workload, models.CASCADE, related_name="acceptance_rules")
+    checks = models.JSONField(default=list)
+    criteria = models.JSONField(default=list, help_text="The rubric: each has text and points.")
+    pass_mark = models.FloatField(null=True)
+    judge = models.ForeignKey(Arm, models.PROTECT, null=True, related_name="+")
+    endpoint_url = models.CharField(max_length=500, blank=True)
+    endpoint_token = models.TextField(blank=True, help_text="Sealed.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    @property
+    def scorer(self) -> str:
+        """What has a say besides the checks, if anything."""
+        return "rubric" if self.criteria else "endpoint" if self.endpoint_url else ""
+
+    @property
+    def points(self) -> float:
+        return sum(criterion["points"] for criterion in self.criteria)
+
+    def passes(self, points: float | None) -> bool:
+        return points is not None and self.pass_mark is not None and points >= self.pass_mark
+
+
+class FrozenRules(models.Model):
+    """The rules that were in force when an evaluation started."""
+
+    evaluation = models.OneToOneField(
+        Evaluation, models.CASCADE, primary_key=True, related_name="frozen_rules"
+    )
+    rules = models.ForeignKey(Rules, models.CASCADE, related_name="+")
+
+
+class Grade(models.Model):
+    """How one finished answer fares under one version of the rules."""
+
+    rules = models.ForeignKey(Rules, models.CASCADE, related_name="grades", db_index=False)
+    answer = models.ForeignKey(Answer, models.CASCADE, related_name="grades")
+    refusal = models.BooleanField(default=False, help_text="It declines in words.")
+    faults = models.TextField(blank=True, help_text="The checks that it fails, one a line.")
+    accepted = models.BooleanField(null=True, help_text="Null while it awaits its score.")
+
+    awaiting = models.BooleanField(default=False, help_text="It has no score yet, and could.")
+    score = models.FloatField(null=True, help_text="The rubric's points, or the endpoint's score.")
+    remark = models.TextField(
+        blank=True, help_text="The scorer's reason, or why there is no score."
+    )
+    call = models.ForeignKey(Call, models.SET_NULL, null=True, related_name="grades")
+    failed_tries = models.PositiveIntegerField(default=0)
+    not_before = models.DateTimeField(null=True, help_text="When the endpoint is next asked.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["rules", "answer"], name="one_grade")]
+        indexes = [
+            models.Index(
+                fields=["rules", "answer"], condition=models.Q(awaiting=True), name="grade_awaiting"
+            )
+        ]
+
+    def take_score(self, score: float | None, passed: bool, remark: str) -> None:
+        self.score, self.remark, self.awaiting = score, remark, False
+        self.accepted = passed and not self.refusal and not self.faults
+
+    def miss(self, why: str) -> None:
+        self.remark, self.call = why, None
+        self.failed_tries += 1
+
+
+def save_scores(grades: list[Grade]) -> None:
+    """As an upsert, which is many times faster than `bulk_update`."""
+    fields = ["accepted", "awaiting", "score", "remark", "call", "failed_tries", "not_before"]
+    Grade.objects.bulk_create(
+        grades, update_conflicts=True, unique_fields=["id"], update_fields=fields, batch_size=1000
+    )

@@ -1,0 +1,1 @@
+"""The arms of an evaluation side by side, over every repeat of its sample."""

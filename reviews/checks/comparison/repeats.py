@@ -1,0 +1,96 @@
+"""The sample's answers, each with how it ended and how it scored."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from django.db.models import FilteredRelation, Q
+
+from models_registry.wire.types import Outcome
+from reviews.checks.rules import frozen
+from reviews.models import Answer, Evaluation
+from reviews.requests import UNSUPPORTED
+
+REFUSAL = "refusal"
+
+# How an answer can fail: the outcomes, with those never sent and worded refusals told apart.
+MODES = {
+    Outcome.EMPTY.value: "Empty",
+    Outcome.REFUSED.value: "Refused by the provider",
+    REFUSAL: "Refused in words",
+    Outcome.CONTEXT_OVERFLOW.value: "Context overflow",
+    Outcome.BUDGET.value: "Out of budget",
+    Outcome.ERROR.value: "Error",
+    UNSUPPORTED: "Not sent",
+}
+
+
+class Repeat(NamedTuple):
+    run: int
+    prompt: int
+    category: str
+    repeat: int
+    state: str
+    """`ok`, one of MODES, or empty while it is awaited."""
+    accepted: bool | None
+    score: float | None
+    """The rubric's or the endpoint's, or else 1 if accepted. A failure has none."""
+    faults: str
+    model_version: str
+
+    @property
+    def failed_checks(self) -> list[str]:
+        return self.faults.splitlines()
+
+    @property
+    def failure(self) -> str:
+        return MODES.get(self.state, "")
+
+
+def sample_repeats(evaluation: Evaluation, run_ids: list[int], **only: Any) -> list[Repeat]:
+    rules, order = frozen(evaluation), evaluation.order
+    rows = (
+        Answer.objects.filter(
+            run__in=run_ids,
+            prompt__in=order.prompts[: order.sample],
+            repeat__lt=evaluation.rules.repeats,
+            **only,
+        )
+        .alias(grade=FilteredRelation("grades", condition=Q(grades__rules=rules.pk)))
+        .order_by("prompt", "repeat")
+        .values_list(
+            "run", "prompt", "prompt__category", "repeat", "call__outcome", "call__finish_reason",
+            "grade__refusal", "grade__accepted", "grade__score", "grade__awaiting", "grade__faults",
+            "call__model_version",
+        )
+    )  # fmt: skip
+    found = []
+    for *slot, outcome, finish, refusal, accepted, score, awaiting, faults, version in rows:
+        state = REFUSAL if refusal else UNSUPPORTED if finish == UNSUPPORTED else outcome
+        if state != Outcome.OK:
+            score = None
+        elif score is None and awaiting is False:
+            score = float(accepted)
+        found.append(Repeat._make([*slot, state, accepted, score, faults or "", version]))
+    return found
+
+
+def by(field: str, repeats: Iterable[Repeat]) -> defaultdict[Any, list[Repeat]]:
+    groups = defaultdict(list)
+    for repeat in repeats:
+        groups[getattr(repeat, field)].append(repeat)
+    return groups
+
+
+def swing(repeats: list[Repeat], scale: float) -> float:
+    """How far one arm's repeats of one prompt differ, from 0 to 1. Failing only some is 1."""
+    if len({repeat.state == Outcome.OK for repeat in repeats if repeat.state}) > 1:
+        return 1
+    scores = [repeat.score for repeat in repeats if repeat.score is not None]
+    return (max(scores) - min(scores)) / scale if scores else 0
+
+
+def score_scale(evaluation: Evaluation, repeats: list[Repeat]) -> float:
+    """The widest that two scores can differ; for an endpoint, the widest seen."""
+    scores = [0, *(repeat.score for repeat in repeats if repeat.score is not None)]
+    return frozen(evaluation).points or max(scores) - min(scores) or 1

@@ -1,0 +1,123 @@
+"""The comparison table: fewest failures first, then the highest mean score."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+from statistics import fmean
+
+from django.shortcuts import get_object_or_404
+
+from models_registry.models import Arm
+from reviews.checks.comparison.repeats import MODES, Repeat, by, sample_repeats, score_scale, swing
+from reviews.checks.rules import frozen
+from reviews.models import Evaluation, Run
+from reviews.requests import UNSUPPORTED
+
+ERRATIC = 0.25  # of the score's scale
+FAULTS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Score:
+    """The mean of the scored answers, and the lowest and highest mean of one repeat alone."""
+
+    mean: float
+    lowest: float | None
+    highest: float | None
+    answers: int
+
+
+@dataclass(frozen=True)
+class Standing:
+    arm: Arm
+    incumbent: bool
+    model_versions: list[str]
+    answers: int
+    failed: float | None
+    """The share of its answers that failed in any way, leaving out those not sent."""
+    modes: dict[str, int]
+    accepted: float | None
+    unscored: int
+    score: Score | None
+    erratic_prompts: int
+    failed_checks: dict[str, int]
+
+    @property
+    def rank_key(self) -> tuple[float, float]:
+        unanswered = sum(self.modes.values()) / self.answers if self.answers else 2
+        return unanswered, -self.score.mean if self.score else float("inf")
+
+
+@dataclass(frozen=True)
+class Table:
+    replay_set_sha256: str
+    date: datetime
+    prompts: int
+    repeats: int
+    scored_by: str
+    out_of: float | None
+    arms: list[Standing]
+
+
+def evaluation_by(pk: int) -> Evaluation:
+    related = (
+        "workload",
+        "replay_set",
+        "order",
+        "job",
+        "frozen_rules__rules",
+        "incumbent_run__arm",
+    )
+    return get_object_or_404(Evaluation.objects.select_related(*related), pk=pk)
+
+
+def runs_of(evaluation: Evaluation) -> list[Run]:
+    contests = evaluation.contests.select_related("run__arm")
+    return [evaluation.incumbent_run, *(contest.run for contest in contests)]
+
+
+def table(evaluation: Evaluation) -> Table:
+    runs, rules = runs_of(evaluation), frozen(evaluation)
+    repeats = [each for each in sample_repeats(evaluation, [r.pk for r in runs]) if each.state]
+    by_run, scale = by("run", repeats), score_scale(evaluation, repeats)
+    arms = [_standing(run.arm, run is runs[0], by_run[run.pk], scale) for run in runs]
+    return Table(
+        replay_set_sha256=evaluation.replay_set.sha256,
+        date=evaluation.created_at,
+        prompts=evaluation.order.sample,
+        repeats=evaluation.rules.repeats,
+        scored_by=rules.scorer or "checks",
+        out_of=rules.points or None,
+        arms=sorted(arms, key=lambda standing: standing.rank_key),
+    )
+
+
+def _standing(arm: Arm, incumbent: bool, repeats: list[Repeat], scale: float) -> Standing:
+    states = Counter(repeat.state for repeat in repeats)
+    sent = [repeat for repeat in repeats if repeat.state != UNSUPPORTED]
+    decided = [repeat.accepted for repeat in repeats if repeat.accepted is not None]
+    faults = Counter(fault for repeat in repeats for fault in repeat.failed_checks)
+    return Standing(
+        arm=arm,
+        incumbent=incumbent,
+        model_versions=sorted({repeat.model_version for repeat in repeats} - {""}),
+        answers=len(repeats),
+        failed=fmean(repeat.state in MODES for repeat in sent) if sent else None,
+        modes={mode: states[mode] for mode in MODES},
+        accepted=fmean(decided) if decided else None,
+        unscored=len(repeats) - len(decided),
+        score=_score([repeat for repeat in repeats if repeat.score is not None]),
+        erratic_prompts=sum(swing(own, scale) >= ERRATIC for own in by("prompt", repeats).values()),
+        failed_checks=dict(faults.most_common(FAULTS_SHOWN)),
+    )
+
+
+def _score(scored: list[Repeat]) -> Score | None:
+    def mean(repeats: list[Repeat]) -> float:
+        return fmean(repeat.score or 0 for repeat in repeats)
+
+    if not scored:
+        return None
+    means = [mean(own) for own in by("repeat", scored).values()]
+    lowest, highest = (min(means), max(means)) if len(means) > 1 else (None, None)
+    return Score(mean(scored), lowest, highest, len(scored))

@@ -1,0 +1,1 @@
+"""Editing a workload's acceptance rules, on a page and over REST."""

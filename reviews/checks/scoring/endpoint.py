@@ -1,0 +1,143 @@
+"""Asking a team's own quality gate over HTTP. One that is down neither passes nor fails."""
+
+import asyncio
+import time
+from datetime import timedelta
+from typing import Any
+
+import httpx
+import pydantic
+from celery import shared_task
+from django.core.cache import cache
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from models_registry import jobs
+from models_registry.keys import unseal
+from models_registry.wire.text import storable
+from reviews.checks.kinds import explain
+from reviews.checks.models import Grade, Rules, save_scores
+from reviews.checks.scoring.sample import awaiting
+from reviews.models import Answer, Evaluation
+from reviews.requests import last_question
+
+AT_ONCE = 8
+BATCH = 32
+TIMEOUT = 30  # seconds for one reply
+LEASE = timedelta(seconds=TIMEOUT * (BATCH // AT_ONCE + 1))
+SECONDS_AT_A_TIME = 10
+LONGEST_WAIT = 600  # seconds
+MOST_BYTES = 100_000
+
+
+class Ruling(pydantic.BaseModel, strict=True, allow_inf_nan=False):
+    passed: bool = pydantic.Field(validation_alias=pydantic.AliasChoices("pass", "passed"))
+    score: float | None = pydantic.Field(None, ge=-1e12, le=1e12)
+    reason: str | None = None
+
+
+class GateDown(Exception):
+    """The endpoint gave no ruling. The message says why."""
+
+
+def follow(evaluation: Evaluation, rules: Rules, run_ids: list[int]) -> None:
+    def wake() -> None:
+        if cache.add(f"endpoint:{evaluation.pk}", True, timeout=LEASE.total_seconds()):
+            score_at_endpoint.delay(evaluation_id=evaluation.pk, run_ids=run_ids)
+
+    if evaluation.job.status in jobs.SENDING and _due(evaluation, rules, run_ids).exists():
+        transaction.on_commit(wake, robust=True)
+
+
+@shared_task
+def score_at_endpoint(evaluation_id: int, run_ids: list[int]) -> None:
+    evaluation = Evaluation.objects.select_related("frozen_rules__rules").get(pk=evaluation_id)
+    deadline = time.monotonic() + SECONDS_AT_A_TIME
+    try:
+        while time.monotonic() < deadline and _score_batch(evaluation, run_ids):
+            pass
+    finally:
+        cache.delete(f"endpoint:{evaluation_id}")
+        jobs.nudge(evaluation.job_id)
+
+
+def _due(evaluation: Evaluation, rules: Rules, run_ids: list[int]) -> QuerySet[Grade]:
+    ready = Q(not_before=None) | Q(not_before__lte=timezone.now())
+    return awaiting(evaluation, rules, run_ids).filter(ready)
+
+
+def _score_batch(evaluation: Evaluation, run_ids: list[int]) -> bool:
+    """Returns whether it is worth going on."""
+    rules = evaluation.frozen_rules.rules
+    with transaction.atomic():
+        due = _due(evaluation, rules, run_ids).select_for_update(skip_locked=True, of=["self"])
+        due = due.select_related("answer__call", "answer__prompt").order_by(
+            "failed_tries", "answer"
+        )
+        grades = list(due[:BATCH])
+        Grade.objects.filter(pk__in=[g.pk for g in grades]).update(
+            not_before=timezone.now() + LEASE
+        )
+    if not grades:
+        return False
+    rulings = asyncio.run(_ask_all(rules, [_payload(grade.answer) for grade in grades]))
+    for grade, ruling in zip(grades, rulings, strict=True):
+        if isinstance(ruling, Ruling):
+            grade.take_score(ruling.score, ruling.passed, storable(ruling.reason or "")[:1000])
+        else:
+            grade.miss(f"The quality gate {ruling}. It will be asked again.")
+            wait = min(LONGEST_WAIT, 5 * 2 ** min(grade.failed_tries, 10))
+            grade.not_before = timezone.now() + timedelta(seconds=wait)
+    save_scores(grades)
+    if down := all(grade.awaiting for grade in grades):
+        _due(evaluation, rules, run_ids).update(not_before=grades[0].not_before)
+    return not down
+
+
+def _payload(answer: Answer) -> dict[str, Any]:
+    prompt = answer.prompt
+    return {
+        "id": prompt.key,
+        "category": prompt.category,
+        "prompt": last_question(prompt),
+        "messages": prompt.messages,
+        "reference": prompt.reference,
+        "answer": answer.call.text,
+        "tool_calls": answer.call.tool_calls or [],
+    }
+
+
+async def _ask_all(rules: Rules, payloads: list[dict[str, Any]]) -> list[Ruling | GateDown]:
+    places = asyncio.Semaphore(AT_ONCE)
+    headers = {"Accept-Encoding": "identity"}
+    if token := unseal(rules.endpoint_token):
+        headers["Authorization"] = f"Bearer {token}"
+
+    async def ask(payload: dict[str, Any]) -> Ruling | GateDown:
+        try:
+            async with places, asyncio.timeout(TIMEOUT):
+                return Ruling.model_validate_json(await _post(client, rules.endpoint_url, payload))
+        except GateDown as down:
+            return down
+        except TimeoutError:
+            return GateDown(f"did not answer within {TIMEOUT:g} s")
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            return GateDown(f"could not be reached ({type(error).__name__})")
+        except pydantic.ValidationError as error:
+            return GateDown(f"gave an unreadable reply ({explain(error)})")
+
+    async with httpx.AsyncClient(headers=headers, timeout=None) as client:
+        return await asyncio.gather(*map(ask, payloads))
+
+
+async def _post(client: httpx.AsyncClient, url: str, payload: dict[str, Any]) -> bytes:
+    async with client.stream("POST", url, json=payload) as response:
+        if not response.is_success:
+            raise GateDown(f"answered with HTTP {response.status_code}")
+        body = b""
+        async for chunk in response.aiter_raw():
+            body += chunk
+            if len(body) > MOST_BYTES:
+                raise GateDown(f"sent more than {MOST_BYTES:,} bytes")
+        return body
