@@ -1,3 +1,4 @@
+import django.contrib.postgres.fields
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
@@ -15,6 +16,30 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name='Finding',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('faulty', models.BooleanField(help_text='Null after a budget or error outcome.', null=True)),
+                ('fault', models.TextField(blank=True)),
+                ('answer', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='finding', to='reviews.answer')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='ProbeRun',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('lengths', django.contrib.postgres.fields.ArrayField(base_field=models.PositiveIntegerField(), help_text='Of recall, in tokens.', size=None)),
+                ('quick', models.BooleanField(default=False, help_text='A tenth of the prompts.')),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('finished_at', models.DateTimeField(null=True)),
+                ('answers', models.ManyToManyField(related_name='probe_runs', to='reviews.answer')),
+                ('arm', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='probe_runs', to='models_registry.arm')),
+                ('evaluation', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='probe_runs', to='reviews.evaluation')),
+                ('job', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='probe_runs', to='models_registry.job')),
+                ('runs', models.ManyToManyField(related_name='probe_runs', to='reviews.run')),
+            ],
+        ),
         migrations.CreateModel(
             name='Verdict',
             fields=[
@@ -54,5 +79,18 @@ class Migration(migrations.Migration):
                 ('workload', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='default_changes', to='reviews.workload')),
                 ('verdict', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='promotions', to='judging.verdict')),
             ],
+        ),
+        migrations.CreateModel(
+            name='ProbeSet',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('probe', models.CharField(max_length=20)),
+                ('length', models.PositiveIntegerField()),
+                ('seed', models.PositiveIntegerField()),
+                ('replay_set', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='probe_set', to='reviews.replayset')),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('probe', 'length', 'seed'), name='one_probe_set')],
+            },
         ),
     ]

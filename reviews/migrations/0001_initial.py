@@ -146,6 +146,36 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='evaluations', to='reviews.replayset'),
         ),
         migrations.CreateModel(
+            name='Rules',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('checks', models.JSONField(default=list)),
+                ('criteria', models.JSONField(default=list, help_text='The rubric: each has text and points.')),
+                ('pass_mark', models.FloatField(null=True)),
+                ('endpoint_url', models.CharField(blank=True, max_length=500)),
+                ('endpoint_token', models.TextField(blank=True, help_text='Sealed.')),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('judge', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='models_registry.arm')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Grade',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('refusal', models.BooleanField(default=False, help_text='It declines in words.')),
+                ('faults', models.TextField(blank=True, help_text='The checks that it fails, one a line.')),
+                ('accepted', models.BooleanField(help_text='Null while it awaits its score.', null=True)),
+                ('awaiting', models.BooleanField(default=False, help_text='It has no score yet, and could.')),
+                ('score', models.FloatField(help_text="The rubric's points, or the endpoint's score.", null=True)),
+                ('remark', models.TextField(blank=True, help_text="The scorer's reason, or why there is no score.")),
+                ('failed_tries', models.PositiveIntegerField(default=0)),
+                ('not_before', models.DateTimeField(help_text='When the endpoint is next asked.', null=True)),
+                ('answer', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='grades', to='reviews.answer')),
+                ('call', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='grades', to='models_registry.call')),
+                ('rules', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='grades', to='reviews.rules')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Run',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -223,9 +253,21 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.AddField(
+            model_name='rules',
+            name='workload',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='acceptance_rules', to='reviews.workload'),
+        ),
+        migrations.AddField(
             model_name='evaluation',
             name='workload',
             field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='evaluations', to='reviews.workload'),
+        ),
+        migrations.CreateModel(
+            name='FrozenRules',
+            fields=[
+                ('evaluation', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='frozen_rules', serialize=False, to='reviews.evaluation')),
+                ('rules', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='reviews.rules')),
+            ],
         ),
         migrations.CreateModel(
             name='Flag',
@@ -257,6 +299,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='prompt',
             index=models.Index(condition=models.Q(('purged', True)), fields=['replay_set'], name='purged'),
+        ),
+        migrations.AddIndex(
+            model_name='grade',
+            index=models.Index(condition=models.Q(('awaiting', True)), fields=['rules', 'answer'], name='grade_awaiting'),
+        ),
+        migrations.AddConstraint(
+            model_name='grade',
+            constraint=models.UniqueConstraint(fields=('rules', 'answer'), name='one_grade'),
         ),
         migrations.AddConstraint(
             model_name='run',

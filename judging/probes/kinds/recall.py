@@ -1,0 +1,57 @@
+"""One fact to find in a long log, among look-alikes, at three depths and several lengths."""
+
+from collections.abc import Iterator
+from random import Random
+from typing import Any
+
+from judging.probes.kinds import material
+from judging.probes.kinds.probe import Probe, asking
+from reviews.replay_sets.items import Item
+
+DEPTHS = (25, 50, 90)
+SHORTEST, LEAST_TOP, LONGEST = 250, 1_000, 2_000_000  # tokens
+MOST_LENGTHS = 7
+QUESTION_TOKENS = 80
+DECOYS = 3
+
+
+def lengths_up_to(tokens: int) -> list[int]:
+    """Doubling lengths, which workloads share, and then the top one, to two figures."""
+    tokens = min(max(tokens, LEAST_TOP), LONGEST)
+    top = tokens - tokens % 10 ** (len(str(tokens)) - 2)
+    doubling = [SHORTEST * 2**step for step in range(14)]
+    return [*(length for length in doubling if length <= 0.8 * top), top][-MOST_LENGTHS:]
+
+
+def rounds(length: int) -> int:
+    """Fewer where each prompt is dear."""
+    return 20 if length <= 2_000 else 10 if length <= 16_000 else 5 if length <= 64_000 else 3
+
+
+def generate(rng: Random, length: int) -> Iterator[Item]:
+    for _ in range(rounds(length)):
+        for depth in DEPTHS:
+            depots, codes = material.names(rng, DECOYS + 1), material.codes(rng, DECOYS + 1)
+            fact, *decoys = map("The gate code of the {} depot is {}.".format, depots, codes)
+            log = material.log(rng, length - QUESTION_TOKENS)
+            for decoy in decoys:
+                log.insert(rng.randrange(len(log)), decoy)
+            log.insert(round(len(log) * depth / 100), fact)
+            question = f"What is the gate code of the {depots[0]} depot? Reply with the code alone."
+            meta = {"code": codes[0], "decoys": codes[1:]}
+            yield asking(f"{' '.join(log)}\n\n{question}", f"{depth}%", meta=meta)
+
+
+def fault(answer: str, meta: dict[str, Any]) -> str:
+    if any(code in answer for code in meta["decoys"]):
+        return "Gave another depot's code."
+    return "" if meta["code"] in answer else "Did not find the code."
+
+
+PROBE = Probe(
+    "recall",
+    "Long-context recall",
+    "Facts at 25%, 50% and 90% of the way into a long input, missed.",
+    generate,
+    fault,
+)

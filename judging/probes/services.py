@@ -1,0 +1,164 @@
+"""Running the probes on an arm, and scoring its answers as they come in."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from accounts import audit
+from accounts.errors import Conflict
+from accounts.models import User
+from judging.probes import planning
+from judging.probes.kinds import PROBES
+from judging.probes.kinds.probe import SEED, Probe
+from judging.probes.models import Finding, ProbeRun, ProbeSet
+from models_registry import jobs
+from models_registry.bulk import insert_rows
+from models_registry.models import Arm, Call, Job
+from models_registry.prices import current_prices
+from models_registry.wire.types import Outcome
+from reviews.answers import ask, current_run
+from reviews.models import ReplaySet, Run
+from reviews.replay_sets.services import create_set
+
+KIND = "probes"
+PURPOSE = "probe"
+MOST_USD = 10**9
+
+
+@transaction.atomic
+def start(
+    arm: Arm,
+    actor: User | None,
+    *,
+    whole_window: bool = False,
+    quick: bool = False,
+    fresh: bool = False,
+    spend_cap_usd: float | None = None,
+) -> ProbeRun:
+    """Probe an arm outside any evaluation. Unless `fresh`, stored answers are reused."""
+    if not planning.can_be_probed(arm):
+        raise ValidationError({"arm": "Its answers are uploaded, so it can't be sent the probes."})
+    _require_workable(spend_cap_usd, arm)
+    lengths = planning.arm_lengths(arm, whole_window=whole_window)
+    Arm.objects.select_for_update(no_key=True).get(pk=arm.pk)
+    unfinished = (Job.Status.RUNNING, Job.Status.PAUSED)
+    if arm.probe_runs.filter(evaluation=None, job__status__in=unfinished).exists():
+        raise Conflict("This arm is being probed already. Wait for that, or cancel it.")
+    if fresh:
+        Run.objects.filter(arm=arm, replay_set__probe_set__isnull=False).update(reusable=False)
+    job = jobs.start(KIND, spend_cap_usd=spend_cap_usd)
+    probe_run = ProbeRun.objects.create(arm=arm, job=job, lengths=lengths, quick=quick)
+    audit.record(actor, "probes.started", arm, lengths=lengths, spend_cap_usd=spend_cap_usd)
+    return probe_run
+
+
+@transaction.atomic
+def resume(probe_run: ProbeRun, actor: User, spend_cap_usd: float | None = None) -> None:
+    job = _own_job(probe_run)
+    _require_workable(spend_cap_usd, probe_run.arm)
+    if spend_cap_usd is not None:
+        job.spend_cap_usd = spend_cap_usd
+        job.save(update_fields=["spend_cap_usd"])
+    jobs.resume(job)
+    audit.record(actor, "probes.resumed", probe_run.arm, spend_cap_usd=job.spend_cap_usd)
+
+
+@transaction.atomic
+def cancel(probe_run: ProbeRun, actor: User) -> None:
+    jobs.cancel(_own_job(probe_run))
+    audit.record(actor, "probes.cancelled", probe_run.arm)
+
+
+def _require_workable(cap: float | None, arm: Arm) -> None:
+    if cap is not None and not 0 <= cap <= MOST_USD:
+        raise ValidationError({"spend_cap_usd": f"Give an amount from 0 to {MOST_USD:,}."})
+    if cap is not None and not current_prices([arm.pk]):
+        raise ValidationError({"spend_cap_usd": "A cap needs a price, and this arm has none."})
+
+
+def _own_job(probe_run: ProbeRun) -> Job:
+    if probe_run.evaluation_id:
+        raise Conflict("These probes are part of an evaluation. Resume or cancel that instead.")
+    return probe_run.job
+
+
+@jobs.advances(KIND)
+def advance(job: Job) -> None:
+    probe_run = job.probe_runs.select_related("arm").get()
+    follow(probe_run)
+    if probe_run.finished_at:
+        jobs.finish(job)
+
+
+def follow(probe_run: ProbeRun) -> bool:
+    """Ask for what is missing and score what is in. Returns whether anything was new."""
+    if probe_run.finished_at:
+        return False
+    sending = probe_run.job.status in jobs.SENDING
+    if not probe_run.runs.exists():
+        if not sending:
+            return False
+        _ask(probe_run)
+    open_ids = list(open_calls(probe_run).values_list("pk", flat=True))
+    scored = _score(probe_run)
+    if not open_ids:
+        probe_run.finished_at = timezone.now()
+        probe_run.save(update_fields=["finished_at"])
+    elif sending:
+        jobs.adopt(probe_run.job, open_ids)
+    return scored or not open_ids
+
+
+def open_calls(probe_run: ProbeRun) -> QuerySet[Call]:
+    return Call.objects.filter(answer__probe_runs=probe_run, outcome="")
+
+
+@transaction.atomic
+def _ask(probe_run: ProbeRun) -> None:
+    for part in planning.parts(probe_run.lengths):
+        run = current_run(probe_run.arm, _replay_set(*part))
+        prompts = run.replay_set.prompts.order_by("pk").values_list("pk", flat=True)
+        wanted = prompts[: planning.prompt_count(part, quick=probe_run.quick)]
+        slots = {(prompt, 0): position for position, prompt in enumerate(wanted)}
+        probe_run.answers.add(*ask(probe_run.job, run, slots, PURPOSE).values())
+        probe_run.runs.add(run)
+
+
+def _replay_set(name: str, length: int) -> ReplaySet:
+    def create() -> ReplaySet:
+        title = f"{PROBES[name].title} at {length:,} tokens" if length else PROBES[name].title
+        return create_set(title, PROBES[name].items(length), internal=True)
+
+    made, _ = ProbeSet.objects.get_or_create(
+        probe=name, length=length, seed=SEED, defaults={"replay_set": create}
+    )
+    return made.replay_set
+
+
+@transaction.atomic
+def _score(probe_run: ProbeRun) -> bool:
+    list(probe_run.runs.select_for_update(no_key=True, of=["self"]).order_by("replay_set"))
+    new = probe_run.answers.filter(finding=None).exclude(call__outcome="")
+    rows = new.values_list(
+        "pk", "run__replay_set__probe_set__probe", "call__outcome", "call__text", "prompt__meta"
+    )
+    faults = {pk: _fault(PROBES[name], *answer) for pk, name, *answer in rows}
+    columns: dict[str, Sequence[Any]] = {
+        "answer_id": list(faults),
+        "faulty": [None if fault is None else bool(fault) for fault in faults.values()],
+        "fault": [fault or "" for fault in faults.values()],
+    }
+    return bool(faults and insert_rows(Finding, columns))
+
+
+def _fault(probe: Probe, outcome: str, text: str, meta: dict[str, Any]) -> str | None:
+    """None where the answer says nothing about the model."""
+    if outcome in (Outcome.BUDGET, Outcome.ERROR):
+        return None
+    if outcome == Outcome.CONTEXT_OVERFLOW:
+        return "The prompt did not fit its window." if probe.overflow_is_fault else ""
+    return probe.fault(text, meta) if outcome == Outcome.OK else f"Gave no answer ({outcome})."
