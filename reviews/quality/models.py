@@ -6,6 +6,8 @@ from django.utils import timezone
 from accounts.models import User
 from reviews.models.evaluations import Pair
 
+WINNERS = {"challenger": 1.0, "tie": 0.5, "incumbent": 0.0}
+
 
 class Exclusion(models.Model):
     """While it exists, the reviewer gets no pairs and none of their votes count."""
@@ -21,6 +23,10 @@ class GoldPair(models.Model):
     pair = models.OneToOneField(Pair, models.CASCADE, related_name="gold")
     score = models.FloatField(help_text="The challenger's: 1, 0.5 or 0.")
     marked_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+
+    @property
+    def winner(self) -> str:
+        return next(name for name, score in WINNERS.items() if score == self.score)
 
 
 class Flag(models.Model):
@@ -40,3 +46,9 @@ class Flag(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["pair", "reviewer", "reason"], name="one_flag")
         ]
+
+
+def withheld_prompts() -> models.QuerySet[Flag, dict[str, int]]:
+    """The ids of prompts said to hold private data, which nobody gets until an admin has looked."""
+    flags = Flag.objects.filter(reason=Flag.Reason.PRIVATE_DATA, resolved=False)
+    return flags.values("pair__prompt")

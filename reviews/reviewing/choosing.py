@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.models import User
 from reviews.models import Pair
-from reviews.quality.models import GoldPair
+from reviews.quality.models import GoldPair, withheld_prompts
 from reviews.reviewing.models import Assignment, Kind
 
 draw = random.SystemRandom()
@@ -23,6 +23,10 @@ NOT EXISTS (
     AND CASE WHEN lease.reviewer_id = %(reviewer)s THEN lease.state <> ALL (%(again)s)
         ELSE lease.state = ANY (%(blocking)s) AND lease.expires_at > %(now)s END
 ) AND NOT (SELECT purged FROM reviews_prompt WHERE id = pair.prompt_id)
+AND pair.prompt_id NOT IN (
+    SELECT (SELECT prompt_id FROM reviews_pair WHERE id = flag.pair_id) FROM reviews_flag flag
+    WHERE reason = 'private_data' AND NOT resolved
+)
 """
 OFFERS = f"""
 SELECT offer.*, contest.id, evaluation.workload_id,
@@ -113,6 +117,7 @@ def _attention_check(reviewer: User, offer: Offer) -> Assignment | None:
     """A gold pair if the reviewer has not seen them all, or else a pair with a decoy."""
     met = Assignment.objects.filter(reviewer=reviewer, pair=OuterRef("pk"))
     unseen = Pair.objects.filter(~Exists(met), state=Pair.State.COMPARED, prompt__purged=False)
+    unseen = unseen.exclude(prompt__in=withheld_prompts())
     gold = GoldPair.objects.filter(
         pair__in=unseen.filter(contest__evaluation__workload=offer.workload).exclude(_needed())
     ).exclude(marked_by=reviewer)

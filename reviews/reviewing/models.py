@@ -93,6 +93,10 @@ class Vote(models.Model):
             ),
         ]
 
+    @property
+    def tag_labels(self) -> list[str]:
+        return [Tag(tag).label for tag in self.tags]
+
 
 class Assignment(models.Model):
     """A reviewer's lease on a pair. Its id is all that the reviewer learns of it."""

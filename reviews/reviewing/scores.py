@@ -4,16 +4,24 @@ from datetime import timedelta
 
 from django.contrib.postgres.aggregates import ArrayAgg
 from django.db import transaction
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from reviews import signals
 from reviews.models import Contest, Pair
+from reviews.quality.models import withheld_prompts
 from reviews.reviewing.models import Assignment, Kind, Vote
 
 State = Assignment.State
 
 ACTIVE_WITHIN = timedelta(minutes=15)
+
+
+def unscored() -> QuerySet[Pair]:
+    """The pairs that hold up their contest until they get a vote."""
+    return Pair.objects.filter(
+        lead=True, state=Pair.State.COMPARED, human_score=None, skipped=False
+    )
 
 
 def fill(pair_id: int, score: float) -> bool:
@@ -47,7 +55,7 @@ def restore(votes: QuerySet[Vote]) -> None:
 
 @transaction.atomic
 def tie_skipped(contest_id: int) -> None:
-    """Mark the pairs that were skipped by everyone who has reviewed the evaluation lately."""
+    """Mark the pairs that none of the evaluation's present reviewers will vote on."""
     lately = Assignment.objects.filter(
         contest__in=Contest.objects.filter(evaluation__contests=contest_id),
         expires_at__gt=timezone.now() - ACTIVE_WITHIN,
@@ -63,7 +71,8 @@ def tie_skipped(contest_id: int) -> None:
     )
     skippers = skips.values("pair").annotate(all=ArrayAgg("reviewer")).values_list("pair", "all")
     by_everyone = [pair for pair, reviewers in skippers if active.issubset(reviewers)]
-    if Pair.objects.filter(pk__in=by_everyone, human_score=None).update(skipped=True):
+    passed_over = unscored().filter(Q(pk__in=by_everyone) | Q(prompt__in=withheld_prompts()))
+    if passed_over.filter(contest=contest_id).update(skipped=True):
         signals.score_changed.send(Pair, contest_id=contest_id)
 
 

@@ -1,17 +1,33 @@
-from celery import shared_task
+from collections.abc import Sequence
+from typing import Any
 
+from celery import shared_task
+from django.db.models import Q
+from django.dispatch import receiver
+
+from reviews.quality.models import Flag, GoldPair, withheld_prompts
+from reviews.replay_sets.signals import prompt_purged
 from reviews.reviewing import scores
-from reviews.reviewing.models import Assignment
+from reviews.reviewing.models import Assignment, Vote
 
 
 @shared_task
 def tie_skipped_pairs() -> None:
     """A pair is also skipped by everyone once those who have not skipped it go away."""
-    waiting = Assignment.objects.filter(
-        state=Assignment.State.SKIPPED,
-        contest__reviewing=True,
-        pair__human_score=None,
-        pair__skipped=False,
+    skips = Assignment.objects.filter(state=Assignment.State.SKIPPED).values("pair")
+    waiting = scores.unscored().filter(
+        Q(pk__in=skips) | Q(prompt__in=withheld_prompts()), contest__reviewing=True
     )
     for contest_id in waiting.values_list("contest", flat=True).distinct():
         scores.tie_skipped(contest_id)
+
+
+@receiver(prompt_purged)
+def forget_purged(prompt_ids: Sequence[int], **kwargs: Any) -> None:
+    """Notes may quote the prompt or its answers."""
+    Vote.objects.filter(pair__prompt__in=prompt_ids).update(note="")
+    Flag.objects.filter(pair__prompt__in=prompt_ids).update(note="", resolved=True)
+    GoldPair.objects.filter(pair__prompt__in=prompt_ids).delete()
+    Assignment.objects.filter(decoy__prompt__in=prompt_ids).exclude(
+        state=Assignment.State.VOTED
+    ).delete()

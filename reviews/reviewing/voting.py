@@ -95,9 +95,10 @@ def record_guess(reviewer: User, lease: UUID, side: str) -> None:
     unanswered.update(guessed_right=_score(side, assignment) == 1)
 
 
+@transaction.atomic
 def flag(reviewer: User, lease: UUID, reason: str, note: str = "") -> None:
     Flag.objects.update_or_create(
-        pair_id=Assignment.objects.get(pk=lease, reviewer=reviewer).pair_id,
+        pair_id=_locked(reviewer, lease).pair_id,
         reviewer=reviewer,
         reason=reason,
         defaults={"note": note, "resolved": False},

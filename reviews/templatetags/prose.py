@@ -6,6 +6,7 @@ from typing import Any
 from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
+from django.utils.text import Truncator
 
 from models_registry.models import Call
 from reviews.models import Prompt
@@ -37,6 +38,13 @@ def markdown(text: str) -> SafeString:
 def answer(call: Call) -> SafeString:
     """A reply with its tool calls, unmasked."""
     return render(answer_text(call.text, call.tool_calls))
+
+
+@register.filter
+def opening(prompt: Prompt) -> str:
+    """How the last user turn begins, to name the prompt in a list."""
+    asked = [turn.text for turn in turns(prompt) if turn.role == "user" and turn.text.strip()]
+    return Truncator(asked[-1][:200].strip()).chars(90) if asked else f"Prompt {prompt.key}"
 
 
 @register.inclusion_tag("review/conversation.html")

@@ -1,0 +1,42 @@
+"""Finding votes, for the pages and for REST."""
+
+from django import forms
+from django.db.models import QuerySet
+
+from accounts.models import User
+from reviews.quality import overlap
+from reviews.reviewing.models import Kind, Tag, Vote
+
+ANY = [("", "Any")]
+LOOKUPS = {
+    "reviewer": "reviewer",
+    "evaluation": "pair__contest__evaluation",
+    "pair": "pair",
+    "kind": "kind",
+}
+
+
+class VoteFilter(forms.Form):
+    reviewer = forms.ModelChoiceField(
+        User.objects.order_by("username"), required=False, empty_label="Anyone"
+    )
+    evaluation = forms.IntegerField(required=False, min_value=1)
+    pair = forms.IntegerField(required=False, min_value=1, widget=forms.HiddenInput)
+    tag = forms.ChoiceField(label="Reason", choices=ANY + Tag.choices, required=False)
+    kind = forms.ChoiceField(choices=ANY + Kind.choices, required=False)
+    noted = forms.BooleanField(label="With a note", required=False)
+    disputed = forms.BooleanField(required=False, widget=forms.HiddenInput)
+
+    def votes(self) -> QuerySet[Vote]:
+        """Newest first; none if a filter is invalid."""
+        if not self.is_valid():
+            return Vote.objects.none()
+        given = self.cleaned_data
+        votes = Vote.objects.filter(**{LOOKUPS[n]: given[n] for n in LOOKUPS if given[n]})
+        if given["tag"]:
+            votes = votes.filter(tags__contains=[given["tag"]])
+        if given["noted"]:
+            votes = votes.exclude(note="")
+        if given["disputed"]:
+            votes = votes.opinions().filter(pair__in=overlap.disputed_pairs())
+        return votes.order_by("-pk")

@@ -1,0 +1,176 @@
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.core.paginator import Page, Paginator
+from django.db.models import Count, Prefetch, Q, QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from accounts.access import UserRequest, for_admins
+from accounts.errors import Conflict
+from accounts.forms import showing_refusals
+from accounts.models import User
+from reviews.models import Pair
+from reviews.quality import overlap, services
+from reviews.quality.listing import VoteFilter
+from reviews.quality.models import WINNERS, Flag, GoldPair
+from reviews.quality.records import Record, panel
+from reviews.reviewing.masking import KNOWN_TERMS
+from reviews.reviewing.models import MaskedTerm, Vote
+
+PAGE_SIZE = 50
+
+
+class ExclusionForm(forms.Form):
+    reason = forms.CharField(max_length=500, help_text="It goes in the audit log.")
+
+
+class TermForm(forms.Form):
+    text = forms.CharField(
+        label="Term", max_length=100, help_text="Masked as a whole word, in any case."
+    )
+
+
+@for_admins
+def reviewers(request: UserRequest) -> HttpResponse:
+    return render(request, "quality/reviewers.html", {"panel": panel()})
+
+
+@for_admins
+def reviewer(request: UserRequest, pk: int) -> HttpResponse:
+    person = get_object_or_404(User, pk=pk)
+    form = ExclusionForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with showing_refusals(form):
+            services.exclude(request.user, person, form.cleaned_data["reason"])
+            messages.success(request, f"{person} is excluded. Their verdicts were recomputed.")
+            return redirect("reviewer", pk)
+    context = {
+        "record": panel().records.get(pk) or Record(person),
+        "votes": _with_pairs(person.votes.order_by("-pk"))[:20],
+        "form": form,
+    }
+    return render(request, "quality/reviewer.html", context)
+
+
+@for_admins
+@require_POST
+def reinstate(request: UserRequest, pk: int) -> HttpResponse:
+    person = get_object_or_404(User, pk=pk)
+    _act(request, "Their votes count again.", services.reinstate, person)
+    return redirect("reviewer", pk)
+
+
+@for_admins
+def votes(request: UserRequest) -> HttpResponse:
+    form = VoteFilter(request.GET)
+    page = _page(request, _with_pairs(form.votes()))
+    return render(request, "quality/votes.html", {"form": form, "page": page})
+
+
+@for_admins
+@require_POST
+def withdraw(request: UserRequest, pk: int) -> HttpResponse:
+    vote = get_object_or_404(Vote, pk=pk)
+    _act(request, "The vote is withdrawn.", services.withdraw_vote, vote)
+    return redirect("reviewed-pair", vote.pair_id)
+
+
+@for_admins
+def disagreements(request: UserRequest) -> HttpResponse:
+    form = VoteFilter(request.GET)
+    pairs = Pair.objects.filter(pk__in=overlap.disputed_pairs()).order_by("-pk")
+    if any(request.GET.get(name) for name in form.fields):
+        pairs = pairs.filter(pk__in=form.votes().values("pair"))
+    opinions = Vote.objects.opinions().select_related("reviewer").order_by("pk")
+    page = _page(request, pairs.prefetch_related("prompt", Prefetch("votes", opinions)))
+    return render(request, "quality/disagreements.html", {"form": form, "page": page})
+
+
+@for_admins
+def pair(request: UserRequest, pk: int) -> HttpResponse:
+    pairs = Pair.objects.select_related("prompt", "challenger__call__arm", "incumbent__call__arm")
+    found = get_object_or_404(pairs, pk=pk)
+    if request.method == "POST":
+        if (winner := request.POST.get("winner")) in WINNERS:
+            _act(request, "It is a gold pair.", services.mark_gold, found, winner)
+        else:
+            _act(request, "It is not a gold pair.", services.unmark_gold, pk)
+        return redirect("reviewed-pair", pk)
+    context = {
+        "pair": found,
+        "sides": {"Challenger": found.challenger.call, "Incumbent": found.incumbent.call},
+        "votes": found.votes.select_related("reviewer").order_by("pk"),
+        "flags": found.flags.select_related("reviewer").order_by("pk"),
+    }
+    return render(request, "quality/pair.html", context)
+
+
+@for_admins
+def flags(request: UserRequest) -> HttpResponse:
+    every = Flag.objects.order_by("resolved", "-pk").prefetch_related("reviewer", "pair__prompt")
+    return render(request, "quality/flags.html", {"page": _page(request, every)})
+
+
+@for_admins
+@require_POST
+def resolve(request: UserRequest, pk: int) -> HttpResponse:
+    _act(request, "The flag is resolved.", services.resolve_flag, get_object_or_404(Flag, pk=pk))
+    return redirect("flags")
+
+
+@for_admins
+def gold(request: UserRequest) -> HttpResponse:
+    marked = GoldPair.objects.order_by("-pk").prefetch_related("marked_by", "pair__prompt")
+    as_gold = Q(pair__votes__status=Vote.Status.STANDING, pair__votes__assignment__decoy=None)
+    counted = marked.annotate(
+        shown=Count("pair__votes__passed", filter=as_gold),
+        passed=Count("pair__votes", filter=as_gold & Q(pair__votes__passed=True)),
+    )
+    page = _page(request, counted)
+    return render(request, "quality/gold.html", {"page": page})
+
+
+@for_admins
+def terms(request: UserRequest) -> HttpResponse:
+    form = TermForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with showing_refusals(form):
+            services.add_term(request.user, form.cleaned_data["text"])
+            return redirect("masked-terms")
+    context = {
+        "form": form,
+        "terms": MaskedTerm.objects.order_by("text"),
+        "known": sorted(KNOWN_TERMS),
+    }
+    return render(request, "quality/terms.html", context)
+
+
+@for_admins
+@require_POST
+def remove_term(request: UserRequest, pk: int) -> HttpResponse:
+    services.remove_term(request.user, get_object_or_404(MaskedTerm, pk=pk))
+    return redirect("masked-terms")
+
+
+def _act(request: UserRequest, done: str, service: Callable[..., object], *args: Any) -> None:
+    try:
+        service(request.user, *args)
+    except Conflict as refusal:
+        messages.error(request, str(refusal))
+    except ValidationError as refusal:
+        messages.error(request, " ".join(refusal.messages))
+    else:
+        messages.success(request, done)
+
+
+def _with_pairs(found: QuerySet[Vote]) -> QuerySet[Vote]:
+    return found.prefetch_related("reviewer", "pair__prompt")
+
+
+def _page(request: UserRequest, rows: QuerySet[Any]) -> Page:
+    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))

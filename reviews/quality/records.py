@@ -1,0 +1,126 @@
+"""Each reviewer's record, and what in it stands out."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+from math import sqrt
+from statistics import median
+
+from django.db.models import Aggregate, Count, FloatField, Max, Q
+
+from accounts.models import User
+from reviews.quality import overlap
+from reviews.quality.agreement import krippendorff_alpha
+from reviews.reviewing.models import Choice, Vote
+
+ENOUGH_VOTES = 20
+ENOUGH_OVERLAP = 10
+BEYOND_CHANCE = 3  # standard errors
+CAREFUL_PASS_RATE = 0.9
+FEWEST_FAILED_CHECKS = 3
+HASTY = 0.25  # of the others' time
+
+
+class Median(Aggregate):
+    template = "percentile_cont(0.5) WITHIN GROUP (ORDER BY %(expressions)s)"
+    output_field = FloatField()
+
+
+@dataclass
+class Record:
+    reviewer: User
+    votes: int = 0
+    median_seconds: float | None = None
+    lefts: int = 0
+    rights: int = 0
+    checks: int = 0
+    checks_passed: int = 0
+    last_vote_at: datetime | None = None
+    compared: int = 0
+    agreed: int = 0
+    outliers: list[str] = field(default_factory=list)
+
+    @property
+    def excluded(self) -> bool:
+        return hasattr(self.reviewer, "exclusion")
+
+    @property
+    def left_share(self) -> float | None:
+        """Of the votes that picked a side."""
+        return _share(self.lefts, self.lefts + self.rights)
+
+    @property
+    def tie_share(self) -> float | None:
+        return _share(self.votes - self.lefts - self.rights, self.votes)
+
+    @property
+    def agreement(self) -> float | None:
+        return _share(self.agreed, self.compared)
+
+
+@dataclass(frozen=True)
+class Panel:
+    records: dict[int, Record]
+    reviewed_twice: int
+    alpha: float | None
+
+
+def panel() -> Panel:
+    """Everyone who has voted, most votes first. Excluded votes still describe their reviewer."""
+    rows = (
+        Vote.objects.exclude(status=Vote.Status.WITHDRAWN)
+        .values("reviewer")
+        .annotate(
+            votes=Count("*"),
+            median_seconds=Median("seconds"),
+            lefts=Count("pk", filter=Q(choice=Choice.LEFT)),
+            rights=Count("pk", filter=Q(choice=Choice.RIGHT)),
+            checks=Count("passed"),
+            checks_passed=Count("pk", filter=Q(passed=True)),
+            last_vote_at=Max("created_at"),
+        )
+        .order_by("-votes", "reviewer")
+    )
+    people = User.objects.select_related("exclusion").in_bulk([row["reviewer"] for row in rows])
+    records = {r["reviewer"]: Record(**{**r, "reviewer": people[r["reviewer"]]}) for r in rows}
+    twice = overlap.opinions(overlap.second_reviews())
+    for opinions, times in Counter(tuple(scores.items()) for scores in twice).items():
+        for reviewer, score in opinions:
+            records[reviewer].compared += times * (len(opinions) - 1)
+            records[reviewer].agreed += times * (sum(s == score for _, s in opinions) - 1)
+    for record in records.values():
+        others = [r for r in records.values() if r is not record and not r.excluded]
+        record.outliers = _outliers(record, others)
+    return Panel(records, len(twice), krippendorff_alpha(list(s.values()) for s in twice))
+
+
+def _outliers(record: Record, others: list[Record]) -> list[str]:
+    settled = [other for other in others if other.votes >= ENOUGH_VOTES]
+    times = [other.median_seconds for other in settled if other.median_seconds is not None]
+    ties = [other.tie_share or 0 for other in settled]
+    usual_agreement = _share(sum(o.agreed for o in others), sum(o.compared for o in others))
+    enough = record.votes >= ENOUGH_VOTES
+    found = {
+        "Favours one side": enough
+        and abs(_errors(record.lefts, record.lefts + record.rights, 0.5)) > BEYOND_CHANCE,
+        "Much faster than the others": enough
+        and times
+        and record.median_seconds is not None
+        and record.median_seconds < HASTY * median(times),
+        "Seldom picks a side": enough and ties and (record.tie_share or 0) > (1 + median(ties)) / 2,
+        "Fails attention checks": record.checks - record.checks_passed >= FEWEST_FAILED_CHECKS
+        and _errors(record.checks_passed, record.checks, CAREFUL_PASS_RATE) < -BEYOND_CHANCE,
+        "Disagrees with the others": record.compared >= ENOUGH_OVERLAP
+        and _errors(record.agreed, record.compared, usual_agreement or 0) < -BEYOND_CHANCE,
+    }
+    return [name for name, holds in found.items() if holds]
+
+
+def _share(part: int, whole: int) -> float | None:
+    return part / whole if whole else None
+
+
+def _errors(hits: int, n: int, expected: float) -> float:
+    """How many standard errors the count lies above what is expected."""
+    spread = sqrt(n * expected * (1 - expected))
+    return (hits - n * expected) / spread if spread else 0

@@ -1,0 +1,87 @@
+"""What admins do to keep the review sound. Each change is audited."""
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from accounts import audit
+from accounts.errors import Conflict
+from accounts.models import User
+from reviews.models import Pair
+from reviews.quality.models import WINNERS, Exclusion, Flag, GoldPair
+from reviews.reviewing import queue, scores
+from reviews.reviewing.models import MaskedTerm, Vote
+
+MOST_TERMS = 1000
+
+
+@transaction.atomic
+def exclude(admin: User, reviewer: User, reason: str) -> None:
+    """Stop counting the reviewer's votes, and recompute every verdict that had one."""
+    _, created = Exclusion.objects.get_or_create(reviewer=reviewer, defaults={"reason": reason})
+    if not created:
+        raise Conflict(f"{reviewer} is already excluded.")
+    queue.leave(reviewer)  # this waits for a vote in progress
+    votes = Vote.objects.filter(reviewer=reviewer)
+    counted = votes.first_votes().count()
+    scores.withdraw(votes, Vote.Status.EXCLUDED)
+    audit.record(admin, "reviewer.excluded", reviewer, reason=reason, first_votes=counted)
+
+
+@transaction.atomic
+def reinstate(admin: User, reviewer: User) -> None:
+    if not Exclusion.objects.filter(reviewer=reviewer).delete()[0]:
+        raise Conflict(f"{reviewer} is not excluded.")
+    scores.restore(Vote.objects.filter(reviewer=reviewer, status=Vote.Status.EXCLUDED))
+    audit.record(admin, "reviewer.reinstated", reviewer)
+
+
+@transaction.atomic
+def withdraw_vote(admin: User, vote: Vote) -> None:
+    if vote.status != Vote.Status.STANDING:
+        raise Conflict("That vote no longer counts.")
+    scores.withdraw(Vote.objects.filter(pk=vote.pk), Vote.Status.WITHDRAWN)
+    audit.record(
+        admin, "vote.withdrawn", f"Vote {vote.pk}", reviewer=str(vote.reviewer), pair=vote.pair_id
+    )
+
+
+@transaction.atomic
+def mark_gold(admin: User, pair: Pair, winner: str) -> GoldPair:
+    if pair.state != Pair.State.COMPARED or pair.prompt.purged:
+        raise ValidationError({"pair": "Only a pair with two different answers can be gold."})
+    gold, _ = GoldPair.objects.update_or_create(
+        pair=pair, defaults={"score": WINNERS[winner], "marked_by": admin}
+    )
+    audit.record(admin, "gold.marked", f"Pair {pair.pk}", winner=winner)
+    return gold
+
+
+@transaction.atomic
+def unmark_gold(admin: User, pair_id: int) -> None:
+    if GoldPair.objects.filter(pair=pair_id).delete()[0]:
+        audit.record(admin, "gold.unmarked", f"Pair {pair_id}")
+
+
+@transaction.atomic
+def resolve_flag(admin: User, flag: Flag) -> None:
+    if Flag.objects.filter(pk=flag.pk, resolved=False).update(resolved=True):
+        audit.record(admin, "flag.resolved", f"Pair {flag.pair_id}", reason=flag.reason)
+
+
+@transaction.atomic
+def add_term(admin: User, text: str) -> MaskedTerm:
+    text = " ".join(text.split())
+    if len(text) < 2 or not any(map(str.isalpha, text)):
+        raise ValidationError({"text": "A term needs two characters or more, and a letter."})
+    if MaskedTerm.objects.count() >= MOST_TERMS:
+        raise Conflict(f"There can be at most {MOST_TERMS:,} terms.")
+    term, created = MaskedTerm.objects.get_or_create(text__iexact=text, defaults={"text": text})
+    if created:
+        audit.record(admin, "term.added", term)
+    return term
+
+
+@transaction.atomic
+def remove_term(admin: User, term: MaskedTerm) -> None:
+    audit.record(admin, "term.removed", term)
+    term.delete()
