@@ -76,6 +76,8 @@ class Reviewers(viewsets.GenericViewSet):
 class StoredVote(serializers.ModelSerializer):
     evaluation = serializers.IntegerField()
     simulated = serializers.BooleanField()
+    kind = serializers.CharField(help_text=", ".join(Kind.values))
+    status = serializers.CharField(help_text=", ".join(Vote.Status.values))
 
     class Meta:
         model = Vote
