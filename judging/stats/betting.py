@@ -29,30 +29,43 @@ class Observations:
 @dataclass(frozen=True)
 class Bets:
     scores: Floats
+    """The human scores, less `trust` times the judge's departure from its block's mean."""
+    trust: Floats
     stakes: Floats
+    """One row for each of STEPS, before the limit that keeps the capital positive."""
 
     def first(self, votes: int) -> "Bets":
-        return Bets(self.scores[..., :votes], self.stakes[..., :votes])
+        return Bets(self.scores[..., :votes], self.trust[..., :votes], self.stakes[..., :votes])
 
     def log_capital(self, mean: float, side: int) -> Floats:
         """After each vote, the evidence that the true mean is above (+1) or below (-1) `mean`."""
-        logs = np.log1p(self.stakes * (side * (self.scores - mean))).cumsum(axis=-1)
+        worst_loss = (mean if side > 0 else 1 - mean) + self.trust
+        stakes = np.minimum(self.stakes, MAX_STAKE / np.maximum(worst_loss, 1))
+        logs = np.log1p(stakes * (side * (self.scores - mean))).cumsum(axis=-1)
         return np.logaddexp(logs[0] + np.log(WEIGHTS[0]), logs[1] + np.log(WEIGHTS[1]))
 
 
 def place_bets(observations: Observations, margin: float) -> Bets:
-    human = np.asarray(observations.human, dtype=float)
-    scores, trust = human, np.zeros_like(human)
+    """Bets sized to tell apart means that are `margin` apart, each from earlier votes only."""
+    scores = human = np.asarray(observations.human, dtype=float)
+    human_errors = _errors(human)
+    spread, trust = 2 + _before(human_errors**2), np.zeros_like(human)
     if observations.judge is not None:
-        surprise = np.asarray(observations.judge, float) - np.asarray(observations.block_mean)
-        trust = (0.25 + _before(surprise * (human - 0.5))) / (0.5 + _before(surprise**2))
-        trust = trust.clip(0, 1) * (np.asarray(observations.block_size) > 1)
-        scores = human - trust * surprise
-    count = np.arange(1, human.shape[-1] + 1)
-    mean = (0.5 + _before(scores)) / count
-    variance = (2 + _before((scores - mean) ** 2)) / (count + 9)
-    stakes = [np.minimum(step * margin / variance, MAX_STAKE / (1 + trust)) for step in STEPS]
-    return Bets(scores, np.stack(stakes))
+        judge = np.asarray(observations.judge, dtype=float)
+        sizes = np.asarray(observations.block_size)
+        judge_errors = _errors(judge)
+        together = _before(human_errors * judge_errors)
+        # The priors: people move half as far as the judge, and it explains half of their spread.
+        trust = ((0.75 + together) / (1.5 + _before(judge_errors**2))).clip(0, 1) * (sizes > 1)
+        spread -= (1 - 1 / sizes) * (1 + trust * together)
+        scores = human - trust * (judge - np.asarray(observations.block_mean))
+    variance = spread / (np.arange(human.shape[-1]) + 10)
+    return Bets(scores, trust, np.stack([step * margin / variance for step in STEPS]))
+
+
+def _errors(scores: Floats) -> Floats:
+    """Each score's distance from the running mean before it."""
+    return scores - (0.5 + _before(scores)) / (np.arange(scores.shape[-1]) + 1)
 
 
 def _before(values: Floats) -> Floats:

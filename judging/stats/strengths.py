@@ -59,6 +59,7 @@ def rank(
     """Rank arms from one entry per vote; `scores` are the left arm's. Intervals are 95%.
 
     Votes on one prompt are resampled together. Without `prompts`, each vote stands alone.
+    Raises `ArithmeticError` when a long chain of clean sweeps overflows the fit.
     """
     from scipy.sparse.csgraph import connected_components
 
@@ -113,7 +114,6 @@ def _fit_group(
     rounds: int,
     rng: np.random.Generator,
 ) -> tuple[Floats, Floats, Floats]:
-    from choix import ilsr_pairwise_dense
     from scipy.sparse import csr_array
 
     size = max(first.max(), second.max()) + 1
@@ -125,8 +125,8 @@ def _fit_group(
         share, repeats = 1 / shapes[units], 1.0
     else:
         labels, units = np.unique(prompts, return_inverse=True)
-        # With few prompts, weights must vary more than exponentials do to keep their coverage.
-        shape = max(1 - 4 / labels.size, 0.25) if labels.size < 200 else 1.0
+        # With few prompts, weights must vary more than exponentials to match the sample variance.
+        shape = max(1 - 2 / labels.size, 1 / 3) if labels.size < 200 else 1.0
         shapes, share = np.full(labels.size, shape), np.full(won.size, 1 / shape)
         repeats = won.size / np.unique(units * size**2 + pairs).size
     cells = np.concatenate([first * size + second, second * size + first])
@@ -138,16 +138,28 @@ def _fit_group(
     met = wins + wins.T > 0
     opponents = met.sum(axis=1)
     prior = 0.5 * met / np.minimum.outer(opponents, opponents)
-    strengths = ilsr_pairwise_dense(wins + swept * repeats * prior, max_iter=1000)
+    strengths = _fit(wins + swept * repeats * prior, None, 1e-8)
 
     def redraw() -> Floats:
         counts = (table @ rng.standard_gamma(shapes)).reshape(size, size)
         # The floor keeps a draw of nearly zero from cutting the graph in two.
         counts[met] += repeats * np.maximum(rng.standard_gamma(prior[met]), prior[met] / 1000)
-        return ilsr_pairwise_dense(counts, initial_params=strengths, max_iter=1000, tol=size / 1e3)
+        return _fit(counts, strengths, size / 1000)
 
     lower, upper = np.quantile([redraw() for _ in range(rounds)], [0.025, 0.975], axis=0)
     return strengths, lower, upper
+
+
+def _fit(wins: Floats, start: Floats | None, tolerance: float) -> Floats:
+    from choix import ilsr_pairwise_dense
+
+    try:
+        with np.errstate(invalid="raise", divide="raise", over="raise"):
+            return ilsr_pairwise_dense(wins, initial_params=start, max_iter=1000, tol=tolerance)
+    except (RuntimeError, ValueError, FloatingPointError) as error:
+        raise ArithmeticError(
+            "The strengths are too far apart to fit: too many arms are linked only by clean sweeps."
+        ) from error
 
 
 def _encode(labels: Sequence[Name]) -> tuple[list[Name], Codes]:

@@ -59,3 +59,8 @@ def test_intervals_have_the_width_of_the_prompts_not_the_votes():
     by_vote = rank(*votes).arms[0]
     assert by_prompt.upper - by_prompt.lower == pytest.approx(2 * 1.96 / math.sqrt(100), rel=0.1)
     assert by_vote.upper - by_vote.lower == pytest.approx(2 * 1.96 / math.sqrt(1000), rel=0.1)
+
+
+def test_a_long_chain_of_sweeps_is_refused():
+    with pytest.raises(ArithmeticError, match="too far apart"):
+        rank([*range(59)] * 100, [*range(1, 60)] * 100, [1] * 5900)

@@ -1,0 +1,215 @@
+"""Human votes per decision and error rates of the rule, in simulation.
+
+    python -m benchmarks.votes [--contests 16000] [--seed 2027] [--pandalm FOLDER]
+
+Each row plays CONTESTS contests at each true win rate from 0.40 to 0.70. FOLDER holds the test
+set and recorded judgments of WeOpenML/PandaLM (`data/`), which replace the simulated scores.
+"""
+
+import argparse
+import json
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import NormalDist
+
+import numpy as np
+
+from judging.stats.betting import place_bets
+from judging.stats.numbers import Floats
+from judging.stats.rule import Trial, block_sizes, observe
+from judging.stats.simulation import Outcomes, Whole, play
+
+BAR, TARGET, ALPHA = 0.55, 0.60, 0.05
+RATES = (0.40, 0.45, 0.50, 0.55, 0.60, 0.65, 0.70)
+TIES = 0.27
+PROMPTS = 4000
+BATCH = 250
+probit = NormalDist().inv_cdf
+
+# From a true win rate, a number of contests and positions in the order: human and judge scores.
+Source = Callable[[np.random.Generator, float, int, Whole], tuple[Floats, Floats]]
+
+
+@dataclass(frozen=True)
+class TwoOrders:
+    """Each pair has a hidden margin, which people cut into a loss, a tie or a win.
+
+    The judge sees that margin through noise and rules twice, leaning to the first position each
+    time; its score is the mean. `insight` and `bias` move to `later` over the first 1,000 prompts.
+    """
+
+    insight: float
+    bias: float = 0.0
+    later: tuple[float, float] | None = None
+
+    def __call__(
+        self, rng: np.random.Generator, rate: float, contests: int, positions: Whole
+    ) -> tuple[Floats, Floats]:
+        margin, noise, first, second = rng.standard_normal((4, contests, positions.size))
+        last_insight, last_bias = self.later or (self.insight, self.bias)
+        insight = np.interp(positions, [0, 1000], [self.insight, last_insight])
+        bias = np.interp(positions, [0, 1000], [self.bias, last_bias])
+        view = insight * (margin + probit(rate)) + np.sqrt(1 - insight**2) * noise + bias
+        rulings = (view + 0.2 + 0.3 * first, view - 0.2 + 0.3 * second)
+        return _people(margin, rate), np.mean([_cut(each, -0.2, 0.2) for each in rulings], axis=0)
+
+
+@dataclass(frozen=True)
+class Copying:
+    """A judge that copies the person's score with this chance, or else gives an unrelated one."""
+
+    chance: float
+
+    def __call__(
+        self, rng: np.random.Generator, rate: float, contests: int, positions: Whole
+    ) -> tuple[Floats, Floats]:
+        human, unrelated = _people(rng.standard_normal((2, contests, positions.size)), rate)
+        return human, np.where(rng.random(human.shape) < self.chance, human, unrelated)
+
+
+@dataclass(frozen=True)
+class Recorded:
+    """Real pairs, drawn with replacement, each with the vote of one of its three annotators.
+
+    The challenger is given the better response just often enough to have the wanted win rate.
+    """
+
+    people: Floats
+    judge: Floats
+
+    def __call__(
+        self, rng: np.random.Generator, rate: float, contests: int, positions: Whole
+    ) -> tuple[Floats, Floats]:
+        shape, lead = (contests, positions.size), self.people.mean(axis=1) - 0.5
+        pair = rng.integers(lead.size, size=shape)
+        gets_better = rng.random(shape) < 0.5 + (rate - 0.5) / (2 * np.abs(lead).mean())
+        side = np.where(gets_better == (lead[pair] >= 0), 1, -1)
+        human = self.people[pair, rng.integers(3, size=shape)]
+        return 0.5 + side * (human - 0.5), 0.5 + side * (self.judge[pair] - 0.5)
+
+
+GOOD = TwoOrders(0.872)
+JUDGES: dict[str, Source] = {
+    "useless": TwoOrders(0),
+    "fair": TwoOrders(0.658),
+    "good": GOOD,
+    "fair, copying": Copying(0.53),
+    "good, copying": Copying(0.75),
+    "favours the challenger": replace(GOOD, bias=0.8),
+    "favours the incumbent": replace(GOOD, bias=-0.8),
+    "always the challenger": TwoOrders(0, bias=9),
+    "contrary": TwoOrders(-GOOD.insight),
+    "drifts from good to contrary": replace(GOOD, later=(-GOOD.insight, 0)),
+    "drifts from one favourite to the other": replace(GOOD, bias=-0.8, later=(GOOD.insight, 0.8)),
+}
+
+
+def _cut(values: Floats, tie_from: float, tie_to: float) -> Floats:
+    return 0.5 * (values > tie_from) + 0.5 * (values > tie_to)
+
+
+def _people(margins: Floats, rate: float) -> Floats:
+    return _cut(margins, probit(1 - rate - TIES / 2), probit(1 - rate + TIES / 2))
+
+
+def run(
+    source: Source, rate: float, contests: int, sizes: Whole, rng: np.random.Generator
+) -> Outcomes:
+    edges = np.concatenate([[0], sizes.cumsum()])
+
+    def draw(running: Whole, span: slice) -> Floats:
+        positions = np.arange(edges[span.start], edges[span.stop])
+        human, judge = source(rng, rate, running.size, positions)
+        firsts = edges[span] - edges[span.start]
+        means = np.add.reduceat(judge, firsts, axis=1) / sizes[span]
+        return np.array([human[:, firsts], judge[:, firsts], means])
+
+    batches = [
+        play(draw, min(BATCH, contests - done), sizes, bar=BAR, target=TARGET, alpha=ALPHA)
+        for done in range(0, contests, BATCH)
+    ]
+    return Outcomes(*map(np.concatenate, zip(*(vars(b).values() for b in batches), strict=True)))
+
+
+def row(name: str, source: Source, sizes: Whole, contests: int, seed: int) -> str:
+    rng = np.random.default_rng([seed, *name.encode()])
+    ends = {rate: run(source, rate, contests, sizes, rng) for rate in RATES}
+    votes = np.array([each.votes for each in ends.values()])
+    error = math.sqrt(votes.var(axis=1).mean() / votes.size)
+    human, judge = (scores.ravel() for scores in source(rng, BAR, 200, np.arange(1000)))
+    judged = sizes.max() > 1
+    cells = [
+        name,
+        f"{np.corrcoef(human, judge)[0, 1]:.2f}" if judged and judge.std() else "",
+        f"{judge.mean():.2f}" if judged else "",
+        f"{votes.mean():.1f} ± {error:.1f}",
+        f"{2 * sizes.cumsum()[votes - 1].mean() * judged:,.0f}",
+        f"{ends[BAR].passed.mean():.1%}",
+        f"{ends[TARGET].turned_down.mean():.1%}",
+        f"{1 - np.mean([each.decided for each in ends.values()]):.2%}",
+        " ".join(f"{mean:.0f}" for mean in votes.mean(axis=1)),
+    ]
+    return f"| {' | '.join(cells)} |"
+
+
+def told_the_rate(contests: int, seed: int) -> float:
+    """Mean votes with the good judge if each bet were sized from the true win rate."""
+    rng, votes = np.random.default_rng(seed), []
+    for rate in np.repeat(RATES, math.ceil(contests / BATCH)):
+        seen = observe(*GOOD(rng, rate, BATCH, np.arange(PROMPTS)), max_block=8)
+        bets = place_bets(seen, margin=0)
+        trials = []
+        for lead in np.maximum([rate - BAR, TARGET - rate], TARGET - BAR):
+            stakes = np.full_like(bets.stakes, lead / (bets.scores[:, :200].var() + lead**2))
+            trials.append(Trial(replace(bets, stakes=stakes), BAR, TARGET, ALPHA, 1))
+        stopped = trials[0].passing | trials[1].failing
+        stopped[:, -1] = True
+        votes.append(stopped.argmax(axis=1) + 1)
+    return float(np.mean(votes))
+
+
+def fixed_sample() -> float:
+    spreads = sum(math.sqrt(rate * (1 - rate) - TIES / 4) for rate in (BAR, TARGET))
+    return (probit(1 - ALPHA) * spreads / (TARGET - BAR)) ** 2
+
+
+def pandalm(folder: Path) -> dict[str, Recorded]:
+    def scores(file: str, *fields: str) -> Floats:
+        rows = sorted(json.loads((folder / file).read_bytes()), key=lambda each: each["idx"])
+        # A tie and an unreadable reply both score a half.
+        return np.array([[{"1": 1, "2": 0}.get(str(r[f]), 0.5) for f in fields] for r in rows])
+
+    people = scores("testset-v1.json", "annotator1", "annotator2", "annotator3")
+    gpt = scores("gpt-3.5-turbo-testset-v1.json", "gpt_result")[:, 0]
+    own = scores("pandalm-7b-testset-v1.json", "pandalm_result")[:, 0]
+    return {"gpt-3.5-turbo": Recorded(people, gpt), "PandaLM-7B": Recorded(people, own)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--contests", type=int, default=16_000)
+    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--pandalm", type=Path)
+    options = parser.parse_args()
+    judges = dict(pandalm(options.pandalm)) if options.pandalm else JUDGES
+    rows = [("none", next(iter(judges.values())), block_sizes(PROMPTS, 8, judged=False))]
+    rows += [(name, judge, block_sizes(PROMPTS, 8, judged=True)) for name, judge in judges.items()]
+    print(
+        "| judge | correlation | its mean at 0.55 | votes | judge calls | wins at 0.55"
+        " | turned down at 0.60 | out of prompts | votes at each rate |"
+    )
+    for name, source, sizes in rows:
+        print(row(name, source, sizes, options.contests, options.seed), flush=True)
+    if not options.pandalm:
+        for size in (8, 16, 32, 64):
+            name, sizes = f"good, 40,000 prompts, max_block {size}", block_sizes(40_000, size, True)
+            print(row(name, GOOD, sizes, options.contests // 8, options.seed), flush=True)
+        print(f"A fixed sample: {fixed_sample():.0f} votes.")
+        told = told_the_rate(options.contests // 4, options.seed)
+        print(f"The good judge, with bets sized from the true win rate: {told:.1f} votes.")
+
+
+if __name__ == "__main__":
+    main()
