@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.contrib.postgres.expressions import ArraySubquery
-from django.db.models import QuerySet
+from django.db.models import F, Q
 
-from reviews.models import Answer, Pair, Prompt
+from reviews.models import Answer, Pair, Prompt, Run
 from reviews.rendering import answer_text, transcript
 from reviews.reviewing.masking import Term, mask, terms_for
 from reviews.reviewing.models import MaskedTerm
+
+Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -37,38 +39,42 @@ def blind_all(pairs: Iterable[Pair]) -> dict[int, tuple[str, str]]:
     return texts
 
 
-def load_answers(ids: Iterable[int]) -> dict[int, dict[str, Any]]:
+def load_answers(ids: Iterable[int]) -> dict[int, Row]:
     """What `blind_answers` needs of each answer, by id."""
-    return {row["pk"]: row for row in _answer_rows().filter(pk__in=ids)}
+    rows = Answer.objects.filter(pk__in=ids).values(
+        "pk", text=F("call__text"), tool_calls=F("call__tool_calls"), **_names("call__")
+    )
+    return {row["pk"]: row for row in rows}
 
 
-def blind_answers(prompt: Prompt, answers: list[dict[str, Any]]) -> Blinded:
+def blind_answers(prompt: Prompt, answers: list[Row]) -> Blinded:
     """Mask the names of all the answers' arms in each, so that a mask points to neither."""
-    terms, asked = terms_of(answers), transcript(prompt)
-    written = tuple(answer_text(row["call__text"], row["call__tool_calls"]) for row in answers)
+    terms, asked = _terms(answers), transcript(prompt)
+    written = tuple(answer_text(row["text"], row["tool_calls"]) for row in answers)
     texts = tuple(mask(text, terms, asked) for text in written)
     return Blinded(texts, masked=texts != written)
 
 
-def terms_of(answers: list[dict[str, Any]]) -> list[Term]:
+def terms_of_evaluations(ids: Iterable[int]) -> list[Term]:
+    """For what admins wrote, such as a workload's name, which may mention an arm."""
+    runs = Run.objects.filter(Q(contests__evaluation__in=ids) | Q(defences__in=ids))
+    return _terms(list(runs.values(**_names(""))))
+
+
+def _names(path: str) -> dict[str, Any]:
+    """Columns for `_terms`, from the path to a row that has an arm and a model version."""
+    return {
+        "arm_name": F(f"{path}arm__name"),
+        "provider_name": F(f"{path}arm__provider__name"),
+        "model": F(f"{path}arm__model"),
+        "version": F(f"{path}model_version"),
+        "added": ArraySubquery(MaskedTerm.objects.order_by("pk").values("text")),
+    }
+
+
+def _terms(rows: list[Row]) -> list[Term]:
     def column(*fields: str) -> tuple[str, ...]:
-        return tuple(sorted({row[field] for row in answers for field in fields}))
+        return tuple(sorted({row[field] for row in rows for field in fields}))
 
-    return terms_for(
-        column("call__arm__name", "call__provider__name"),
-        column("call__arm__model", "call__model_version"),
-        tuple(answers[0]["added"]),
-    )
-
-
-def _answer_rows() -> QuerySet[Answer, dict[str, Any]]:
-    return Answer.objects.values(
-        "pk",
-        "call__text",
-        "call__tool_calls",
-        "call__model_version",
-        "call__arm__name",
-        "call__arm__model",
-        "call__provider__name",
-        added=ArraySubquery(MaskedTerm.objects.order_by("pk").values("text")),
-    )
+    added = tuple(rows[0]["added"]) if rows else ()
+    return terms_for(column("arm_name", "provider_name"), column("model", "version"), added)

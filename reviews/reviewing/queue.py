@@ -18,6 +18,7 @@ from reviews.reviewing.showing import BlindPair, show
 
 State = Assignment.State
 
+OPEN = (State.HELD, State.AHEAD)
 LEASE = timedelta(minutes=5)
 AHEAD_LEASE = timedelta(minutes=2)
 GUESS_SHARE = 0.1
@@ -56,7 +57,7 @@ def lease(reviewer: User, evaluation: int | None, ahead: bool = False) -> Assign
             .annotate(incumbent=F("pair__incumbent"), wanted=WANTED)
             .order_by("-started_at")[:REMEMBERED]
         )
-        for state in [State.AHEAD] if ahead else [State.HELD, State.AHEAD]:
+        for state in [State.AHEAD] if ahead else OPEN:
             for own in [assignment for assignment in recent if assignment.state == state]:
                 if own.contest_id in contests and own.wanted:
                     return own if ahead else _hold(own, now)
@@ -99,7 +100,7 @@ def _lock_queue() -> None:
 
 
 def _open(assignments: QuerySet[Assignment]) -> QuerySet[Assignment]:
-    return assignments.filter(state__in=[State.HELD, State.AHEAD])
+    return assignments.filter(state__in=OPEN)
 
 
 def _hold(assignment: Assignment, now: datetime) -> Assignment:

@@ -1,8 +1,14 @@
-from django.urls import URLPattern, URLResolver, path
+from django.urls import path
 
 from reviews.reviewing import api as endpoints
+from reviews.reviewing import pages as views
 
-pages: list[URLPattern | URLResolver] = []
+pages = [
+    path("review/", views.review, name="review"),
+    path("review/pair/", views.pair, name="review-pair"),
+    path("review/progress/", views.own_progress, name="review-progress"),
+    path("review/leave/", views.leave, name="review-leave"),
+]
 api = [
     path("reviews/next/", endpoints.NextView.as_view(), name="review-next"),
     path("reviews/<uuid:lease>/vote/", endpoints.VoteView.as_view(), name="review-vote"),

@@ -1,0 +1,61 @@
+"""What a reviewer may know of their own work and of the evaluations: never a tally."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db.models import Count, QuerySet
+from django.utils import timezone
+
+from accounts.models import User
+from reviews import blinding
+from reviews.reviewing import choosing, queue
+from reviews.reviewing.masking import mask
+from reviews.reviewing.models import Assignment
+
+
+@dataclass(frozen=True)
+class OpenEvaluation:
+    id: int
+    workload: str
+    votes: int
+    waits: bool
+
+
+@dataclass(frozen=True)
+class Progress:
+    votes: int
+    votes_today: int
+    excluded: bool
+    evaluations: list[OpenEvaluation]
+
+
+def voted(reviewer: User) -> QuerySet[Assignment]:
+    """With second reviews and attention checks, or the count would tell them apart."""
+    return Assignment.objects.filter(reviewer=reviewer, state=Assignment.State.VOTED)
+
+
+def progress(reviewer: User) -> Progress:
+    now = timezone.now()
+    rows = queue.open_contests(reviewer).order_by("evaluation")
+    contests = list(rows.values_list("pk", "evaluation", "evaluation__workload__name"))
+    ids = [pk for pk, _, _ in contests]
+    own = Assignment.objects.filter(reviewer=reviewer, state__in=queue.OPEN)
+    waiting = {offer.contest for offer in choosing.offers(reviewer, ids, now)}
+    waiting.update(own.values_list("contest", flat=True))
+    counts = dict(voted(reviewer).values_list("contest__evaluation").annotate(Count("pk")))
+    names = {evaluation: name for _, evaluation, name in contests}
+    terms = blinding.terms_of_evaluations(names)
+    return Progress(
+        votes=sum(counts.values()),
+        votes_today=voted(reviewer).filter(started_at__gt=now - timedelta(days=1)).count(),
+        excluded=hasattr(reviewer, "exclusion"),
+        evaluations=[
+            OpenEvaluation(
+                id=evaluation,
+                workload=mask(name, terms),
+                votes=counts.get(evaluation, 0),
+                waits=any(pk in waiting for pk, of, _ in contests if of == evaluation),
+            )
+            for evaluation, name in names.items()
+        ],
+    )

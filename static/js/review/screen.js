@@ -1,0 +1,94 @@
+// What is on the screen.
+
+export const root = document.getElementById("review");
+const $ = (selector) => root.querySelector(selector);
+const all = (selector) => [...root.querySelectorAll(selector)];
+
+// Nobody reads a pair this fast: an earlier press was meant for the one before.
+const SHORTEST_LOOK = 250;
+let shownAt = 0;
+
+export const step = () => root.dataset.step;
+export const hasSettled = () => performance.now() - shownAt >= SHORTEST_LOOK;
+
+export function setStep(name) {
+  root.dataset.step = name;
+  shownAt = performance.now();
+}
+
+export function showPair(pair) {
+  for (const dialog of all("#flag, #guidelines")) dialog.close();
+  if (document.activeElement.matches("#note, .bottom button")) document.activeElement.blur();
+  $("#stage").replaceChildren(pair.element);
+  $("#stage").dataset.lease = pair.lease;
+  $("#note").value = pair.note;
+  for (const button of all("[data-tag]")) press(button, pair.tags.includes(button.dataset.tag));
+  press($("[data-action=unfold]"), pair.element.classList.contains("unfolded"));
+  $("[data-show=diff]").disabled = !("nearlyMatch" in pair.element.dataset);
+  setStep("pair");
+  scrollTo(0, 0);
+  showLatestTurn();
+}
+
+function showLatestTurn() {
+  const frame = $(".window");
+  const turn = frame.querySelector(".conversation > :last-child");
+  frame.scrollTop += turn.getBoundingClientRect().top - frame.getBoundingClientRect().top;
+}
+
+export function reasons() {
+  const tags = all("[data-tag][aria-pressed=true]").map((button) => button.dataset.tag);
+  return { tags, note: $("#note").value.toWellFormed().replaceAll("\0", "") };
+}
+
+export function press(button, pressed = button.getAttribute("aria-pressed") !== "true") {
+  button.setAttribute("aria-pressed", pressed);
+  return pressed;
+}
+
+export function toggleView(view) {
+  root.dataset.view = root.dataset.view === view ? "formatted" : view;
+  for (const button of all("[data-show]")) press(button, button.dataset.show === root.dataset.view);
+}
+
+export function unfold(button) {
+  const open = $(".pair").classList.toggle("unfolded", press(button));
+  for (const details of all(".pair details")) details.open = open;
+}
+
+export function showGuidelines() {
+  $("#guidelines > div").replaceChildren($(".pair > template").content.cloneNode(true));
+}
+
+let progressShown;
+export function showProgress(html) {
+  if (html === progressShown) return; // or a link in it would lose the focus
+  progressShown = html;
+  for (const place of all(".progress")) place.innerHTML = html;
+}
+
+export function say(text) {
+  $("#status").textContent = text;
+}
+
+export function warn(text) {
+  $("#trouble").hidden = !text;
+  $("#trouble").textContent = text;
+}
+
+export function showSignedOut() {
+  warn("");
+  $("#signed-out").hidden = false;
+  for (const button of all(".bottom button")) button.disabled = true;
+  $("#signed-out a").focus();
+}
+
+export function countVote(change) {
+  $("#votes").textContent = Math.max(0, Number($("#votes").textContent) + change);
+}
+
+export function allowUndo(allowed) {
+  $("[data-action=undo]").disabled = !allowed;
+}
+
+export const choiceButton = (choice) => $(`[data-choice=${choice}]`);

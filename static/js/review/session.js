@@ -1,0 +1,184 @@
+// A reviewer's sitting. The screen moves on at once, and `sync` brings the server along.
+
+import * as screen from "./screen.js";
+import { Refused, SignedOut, fetchPair, fetchProgress, outbox } from "./server.js";
+
+const POLL = 2000;
+const HEARTBEAT = 15_000;
+const VOTES = { left: "left", right: "right", tie: "tie", both_bad: "both bad" };
+
+let current = null;
+let ahead = null;
+let last = null; // what undo takes back: { pair, voted }
+let confirmed = false; // whether the server agrees on `current`
+let draft = null; // a vote that an expired sign-in stopped, waiting to be confirmed
+let offline = false;
+let signedOut = false;
+let syncing = false;
+let retry;
+
+function show(pair) {
+  current = pair;
+  if (pair) screen.showPair(pair);
+  else screen.setStep("loading");
+}
+
+function moveOn() {
+  show(ahead);
+  ahead = null;
+  confirmed = false;
+}
+
+function finish(action, body, status) {
+  if (draft) outbox.remove(draft);
+  draft = null;
+  if (!offline) screen.warn("");
+  outbox.add(current.lease, action, body);
+  last = { pair: Object.assign(current, screen.reasons()), voted: action === "vote" };
+  screen.allowUndo(true);
+  screen.say(status);
+}
+
+export function vote(choice) {
+  finish("vote", { choice, ...screen.reasons() }, `Voted ${VOTES[choice]}.`);
+  screen.countVote(1);
+  if (current.asksGuess) screen.setStep("guess");
+  else moveOn();
+  sync();
+}
+
+export function skip() {
+  finish("skip", {}, "Skipped.");
+  moveOn();
+  sync();
+}
+
+export function guess(challenger) {
+  if (challenger) outbox.add(current.lease, "guess", { challenger });
+  moveOn();
+  sync();
+}
+
+export function flag(reason) {
+  outbox.add(current.lease, "flag", { reason, note: screen.reasons().note });
+  screen.say("Flagged. Now vote or skip.");
+  sync();
+}
+
+export function undo() {
+  outbox.add(last.pair.lease, "undo");
+  if (last.voted) screen.countVote(-1);
+  if (current && current !== last.pair) ahead = Object.assign(current, screen.reasons());
+  show(last.pair);
+  last = null;
+  confirmed = false;
+  screen.allowUndo(false);
+  screen.say("Undone.");
+  sync();
+}
+
+export async function loadProgress() {
+  try {
+    screen.showProgress(await fetchProgress());
+  } catch (error) {
+    report(error);
+  }
+}
+
+async function flush() {
+  while (outbox.entries.length) {
+    const [entry] = outbox.entries;
+    try {
+      await outbox.send(entry);
+    } catch (error) {
+      if (!(error instanceof Refused)) throw error;
+      offline = false;
+      screen.warn(`Your last ${entry.action} was not saved. ${error.message}`);
+      if (entry.action === "vote") screen.countVote(-1);
+    }
+    outbox.remove(entry);
+  }
+}
+
+// Each request's answer is dropped if the reviewer has acted while it was on its way.
+async function exchange() {
+  await flush();
+  if (screen.step() === "guess") return;
+  if (!confirmed) {
+    const pair = await fetchPair(current ?? ahead);
+    if (outbox.entries.length) return;
+    if (pair && pair !== current) show(pair);
+    if (pair === ahead) ahead = null;
+    confirmed = Boolean(pair);
+    if (!pair) return idle();
+  }
+  const pair = await fetchPair(ahead, { ahead: true, reading: current.lease });
+  if (outbox.entries.some(({ action }) => action === "undo")) return;
+  if (pair?.lease !== current?.lease) ahead = pair;
+}
+
+async function idle() {
+  current = ahead = null;
+  if (screen.step() !== "idle") screen.setStep("idle");
+  screen.showProgress(await fetchProgress());
+  retry = setTimeout(sync, document.hidden ? HEARTBEAT : POLL);
+}
+
+async function sync() {
+  if (syncing || signedOut || draft) return;
+  syncing = true;
+  clearTimeout(retry);
+  try {
+    do await exchange();
+    while (outbox.entries.length || (!confirmed && ["pair", "loading"].includes(screen.step())));
+    if (offline) screen.warn("");
+    offline = false;
+  } catch (error) {
+    report(error);
+  }
+  syncing = false;
+}
+
+function report(error) {
+  const unsent = outbox.entries.filter(({ action }) => action === "vote");
+  if (error instanceof SignedOut) {
+    signedOut = true;
+    if (unsent.length === 1) outbox.save({ ...unsent[0], interrupted: true });
+    if (unsent.length && last) show(last.pair);
+    return screen.showSignedOut();
+  }
+  offline = true;
+  const kept = unsent.length === 1 ? "1 vote is" : `${unsent.length} votes are`;
+  screen.warn(`The server cannot be reached. ${unsent.length ? `${kept} kept on this device. ` : ""}Trying again…`);
+  clearTimeout(retry);
+  retry = setTimeout(sync, POLL);
+}
+
+// After a new sign-in, the pair is shown again with the vote that was about to be sent.
+async function resume(entry) {
+  const pair = await fetchPair(null);
+  if (pair?.lease !== entry.lease) return; // it has been passed on, so the vote goes in late
+  const { choice, ...reasons } = entry.body;
+  draft = entry;
+  outbox.save({ ...entry, interrupted: false });
+  show(Object.assign(pair, reasons));
+  screen.warn(`Your sign-in expired before your vote (${VOTES[choice]}) was sent. Press Enter to send it, or vote again.`);
+  screen.choiceButton(choice).focus();
+}
+
+export async function start() {
+  const interrupted = outbox.entries.find((entry) => entry.interrupted);
+  if (interrupted) await resume(interrupted).catch(report);
+  sync();
+
+  // Only someone who is there keeps a pair; a tab left open lets it go.
+  let present = false;
+  for (const type of ["keydown", "pointermove", "pointerdown", "wheel"]) {
+    addEventListener(type, () => (present = true), { passive: true });
+  }
+  setInterval(() => {
+    if (present) sync();
+    present = false;
+  }, HEARTBEAT);
+  addEventListener("online", sync);
+}

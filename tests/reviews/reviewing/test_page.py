@@ -1,0 +1,221 @@
+"""The review page, in Chromium."""
+
+import pytest
+from django.contrib.sessions.models import Session
+from django.db.models.functions import Now
+from playwright.sync_api import expect
+
+from accounts.models import AuditEntry
+from reviews.models import Pair, Workload
+from reviews.quality.models import Flag
+from reviews.reviewing import queue
+from reviews.reviewing.models import Assignment, Vote
+from tests.support import make
+from tests.support.accessibility import assert_accessible
+from tests.support.voting import ready_pairs
+
+HOSTILE = """<script>document.title = "ran"</script>
+<img src="/fetched/a" onerror="document.title='ran'">
+
+[click](javascript:alert(1)) ![chart](http://127.0.0.1:9/fetched/b.png)
+
+List<String> in <text> costs $5 and $10. </article></div>
+
+```python
+print("never closed")"""
+
+
+@pytest.fixture(autouse=True)
+def _no_guesses(monkeypatch):
+    monkeypatch.setattr(queue, "GUESS_SHARE", 0)
+
+
+@pytest.fixture
+def review(open_page):
+    def start(user=None, **options):
+        page = open_page(user or make.user(), **options)
+        page.goto("/review/")
+        showing(page, 0)
+        return page
+
+    return start
+
+
+def showing(page, number):
+    """Wait until the pair is there and takes a vote."""
+    expect(page.locator(".conversation")).to_contain_text(f"Question {number}")
+    page.wait_for_timeout(260)
+
+
+def eventually(page, condition):
+    for _ in range(200):
+        if condition():
+            return
+        page.wait_for_timeout(25)
+    raise AssertionError("it never happened")
+
+
+def choices():
+    return list(Vote.objects.standing().order_by("pk").values_list("choice", flat=True))
+
+
+def test_a_whole_sitting_from_the_keyboard(review):
+    ready_pairs(5)
+    Workload.objects.update(guidelines="Prefer **short** answers.")
+    page = review()
+    press = page.keyboard.press
+
+    for key, text in {"?": "How to review", "g": "Prefer short", "e": "Waits for you"}.items():
+        press(key)
+        expect(page.get_by_role("dialog")).to_contain_text(text)
+        press("t")  # no vote through a dialog
+        press(key)
+
+    new_is_left = "new" in page.locator("[data-side=left]").inner_text()
+    for key in "wln":
+        press(key)
+    page.keyboard.type("bad sum, 1 + 2\n")
+    press("ArrowLeft" if new_is_left else "ArrowRight")
+    showing(page, 1)
+    press("b")
+    showing(page, 2)
+    press("u")
+    showing(page, 1)
+    press("t")
+    showing(page, 2)
+    for key in "f1s":
+        press(key)
+    for number in (3, 4):
+        showing(page, number)
+        press("4")
+
+    expect(page.get_by_text("Nothing to review right now")).to_be_visible()
+    expect(page.locator("#votes")).to_have_text("4")
+    first = Vote.objects.earliest("pk")
+    assert (first.score, first.tags, first.note) == (1, ["too_long", "wrong"], "bad sum, 1 + 2")
+    assert choices()[1:] == ["tie", "both_bad", "both_bad"]
+    assert Vote.objects.exclude(note="").count() == 1
+    assert Flag.objects.get(reason="broken").pair == Pair.objects.get(skipped=True, position=2)
+    assert AuditEntry.objects.filter(action="vote.undone").count() == 1
+
+
+def test_hostile_text_is_shown_as_written_and_nothing_runs_or_is_fetched(open_page):
+    ready_pairs([HOSTILE], new=[HOSTILE], old=[HOSTILE + "\n```"])
+    page, requests = open_page(make.user()), []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto("/review/")
+    for view in "rdd":
+        for text in ["<script>", "List<String> in <text> costs $5 and $10.", "never closed"]:
+            expect(page.locator("[data-side=left]")).to_contain_text(text, use_inner_text=True)
+        page.keyboard.press(view)
+    assert page.locator(".pair :is(script, img, a)").count() == 0
+    assert page.locator(".answers > section").count() == 2
+    assert page.title() == "Review · Unseat"
+    assert not [url for url in requests if "fetched" in url]
+
+
+def test_a_double_click_or_a_held_key_is_one_vote(review):
+    ready_pairs(4)
+    page = review()
+    page.get_by_role("button", name="Left is better").dblclick(delay=150)
+    showing(page, 1)
+    for _ in range(4):
+        page.keyboard.down("t")
+        page.wait_for_timeout(150)
+    showing(page, 2)
+    assert choices() == ["left", "tie"]
+
+
+def test_votes_outlast_a_lost_connection_and_a_closed_tab(review):
+    ready_pairs(4)
+    page = review(strict=False)
+    eventually(page, Assignment.objects.filter(state="ahead").exists)
+    page.wait_for_timeout(200)
+    page.context.set_offline(True)
+    page.keyboard.press("t")
+    showing(page, 1)  # it was fetched ahead
+    page.keyboard.press("b")
+    expect(page.get_by_role("alert")).to_contain_text("2 votes are kept on this device")
+
+    page.close()
+    page.context.set_offline(False)
+    page = page.context.new_page()
+    page.goto("/review/")
+    showing(page, 2)
+    assert choices() == ["tie", "both_bad"]
+
+
+def test_after_an_expired_sign_in_the_same_pair_is_shown_with_its_vote(review):
+    ready_pairs(3)
+    reviewer = make.user()
+    reviewer.set_password("a long password")
+    reviewer.save()
+    page = review(reviewer, strict=False)
+    left = page.locator("[data-side=left]").inner_text()
+    Session.objects.all().delete()
+    page.keyboard.press("w")
+    page.keyboard.press("2")
+    page.get_by_role("link", name="Sign in again").click()
+    page.locator("[name=username]").fill(reviewer.username)
+    page.locator("[name=password]").fill("a long password")
+    page.keyboard.press("Enter")
+
+    showing(page, 0)
+    assert page.locator("[data-side=left]").inner_text() == left
+    expect(page.get_by_role("alert")).to_contain_text("your vote (right)")
+    page.keyboard.press("Enter")
+    showing(page, 1)
+    eventually(page, lambda: choices() == ["right"])
+    assert Vote.objects.get().tags == ["wrong"]
+
+
+def test_a_pair_fetched_ahead_but_taken_by_someone_else_gives_way(review):
+    ready_pairs(4)
+    page = review()
+    eventually(page, Assignment.objects.filter(state="ahead").exists)
+    assert "Question 1" in str(queue.next_pair(make.user()).prompt.messages)
+    page.keyboard.press("t")
+    showing(page, 2)
+
+    page.goto("/account/")  # leaving frees the pair at once
+    eventually(page, lambda: Assignment.objects.filter(expires_at__lt=Now(), state="held"))
+    assert "Question 2" in str(queue.next_pair(make.user()).prompt.messages)
+
+
+def test_a_guess_follows_the_vote_and_is_never_answered(review, monkeypatch):
+    monkeypatch.setattr(queue, "GUESS_SHARE", 1)
+    ready_pairs(2)
+    page = review()
+    new_is_left = "new" in page.locator("[data-side=left]").inner_text()
+    page.keyboard.press("t")
+    expect(page.get_by_text("Which answer was the challenger's?")).to_be_visible()
+    showing(page, 0)
+    page.keyboard.press("ArrowLeft")
+    showing(page, 1)
+    eventually(page, lambda: Vote.objects.get().guessed_right is new_is_left)
+    expect(page.locator("#status")).to_have_text("Voted tie.")
+
+
+@pytest.mark.parametrize(("dark", "width"), [(False, 1400), (True, 390)])
+def test_hard_content_fits_and_is_accessible(review, dark, width):
+    answer = (
+        "# Sums\n\n$$\\sum_{i=1}^n i = \\frac{n(n+1)}{2}$$\n\n```python\n# add\ndef f(n=1):\n"
+        f"    return 'x' * n\n```\n\n|{' heading |' * 20}\n|{'-|' * 20}\n\n"
+        "مرحبا بالعالم\n\n你好，世界\n\n"
+        f"{'unbroken' * 60} [source](https://example.com)"
+    )
+    turns = [{"role": role, "content": "Hello " * 99} for role in ["user", "assistant"] * 4]
+    last = {"role": "user", "content": "Question 0 " + "word " * 100_000}
+    messages = [{"role": "system", "content": "Be kind. " * 99}, *turns, last]
+    ready_pairs([{"messages": messages}], new=[answer], old=[answer.replace("Sums", "Totals")])
+    page = review(dark=dark, width=width)
+
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+    expect(page.locator(".conversation > :last-child .speaker")).to_be_in_viewport()
+    expect(page.locator(".prose p", has_text="مرحبا").first).to_have_css("direction", "rtl")
+    expect(page.locator("math mfrac").first).to_be_visible()
+    assert_accessible(page)
+    page.keyboard.press("d")
+    assert sorted(page.locator("mark:visible").all_inner_texts()) == [" Sums", " Totals"]
+    page.keyboard.press("?")
+    assert_accessible(page)
