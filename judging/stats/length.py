@@ -1,7 +1,7 @@
 """The win rate with length held equal.
 
-A logistic fit of the scores on the relative difference in length, read off at no difference,
-as in Dubois et al., "Length-Controlled AlpacaEval". A tie is half a win.
+A logistic fit of the scores on the difference in length, read off at no difference,
+after Dubois et al., "Length-Controlled AlpacaEval". A tie is half a win.
 """
 
 from statistics import NormalDist
@@ -11,9 +11,12 @@ from numpy.typing import ArrayLike
 
 from judging.stats.numbers import Floats, Interval
 
-# Prior standard deviations, in logits, of the advantage at equal length and of the slope.
-# When one arm is always much longer the data can't tell them apart, and the interval stays wide.
-PRIOR_SD = np.array([1.0, 6.0])
+# Prior standard deviations, in logits: the advantage at equal length, the slope on the relative
+# difference, and the step for being the longer at all. When one arm is always much longer, the
+# data can't tell these apart, and the interval stays wide.
+PRIOR_SD = np.array([1.0, 10.0, 2.0])
+# Added to both lengths, so that a few more words in a one-line answer are not verbosity.
+PADDING_CHARACTERS = 100
 
 
 def at_equal_length(
@@ -22,12 +25,11 @@ def at_equal_length(
     incumbent_lengths: ArrayLike,
     confidence: float = 0.95,
 ) -> Interval:
-    """One entry per prompt, lengths in any one unit. Each bound is one-sided at `confidence`."""
+    """One entry per prompt, lengths in characters. Each bound is one-sided at `confidence`."""
     won = np.asarray(scores, dtype=float)
     if not won.size:
         return Interval(0.5, 0.0, 1.0, 0)
-    ours, theirs = np.asarray(challenger_lengths, float), np.asarray(incumbent_lengths, float)
-    design = np.column_stack([np.ones(won.size), (ours - theirs) / np.maximum(ours + theirs, 1)])
+    design = _design(np.asarray(challenger_lengths, float), np.asarray(incumbent_lengths, float))
     weights = _fit(design, won)
     fitted = _expit(design @ weights)
     # Ties make scores vary less than coin flips; two coin flips are added for small samples.
@@ -40,8 +42,15 @@ def at_equal_length(
     return Interval(estimate, lower, upper, won.size)
 
 
+def _design(ours: Floats, theirs: Floats) -> Floats:
+    relative = (ours - theirs) / (ours + theirs + 2 * PADDING_CHARACTERS)
+    # The step counts only as far as each arm is sometimes the longer one.
+    longer = np.sign(relative)
+    return np.column_stack([np.ones(ours.size), relative, longer * longer.std()])
+
+
 def _fit(design: Floats, won: Floats) -> Floats:
-    weights = np.zeros(2)
+    weights = np.zeros(PRIOR_SD.size)
     for _ in range(100):
         fitted = _expit(design @ weights)
         gradient = design.T @ (won - fitted) - weights / PRIOR_SD**2

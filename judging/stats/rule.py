@@ -20,8 +20,9 @@ Preference = Literal["open", "win", "no_worse", "no_clear_win", "exhausted"]
 
 COST_BAR, COST_TARGET = 0.45, 0.50
 PROMPTS_PER_BLOCK_STEP = 500
-# A win that length still leaves in doubt after this many pairs is not a clear one.
-LENGTH_PATIENCE = 1500
+# A win is not a clear one if, after this many pairs, length control leaves it in doubt with an
+# interval this wide. A very wide one means that merit can't be told from length at all.
+LENGTH_PATIENCE = ((200, 0.4), (1500, 0.0))
 
 
 @dataclass(frozen=True)
@@ -210,7 +211,9 @@ def decide_by_judge(
             rate = control(stop.votes, error)
             if rate is None or rate.lower >= trial.bar:
                 break
-            if rate.upper <= trial.target or stop.votes >= LENGTH_PATIENCE:
+            width, pairs = rate.upper - rate.lower, stop.votes
+            hopeless = any(pairs >= many and width > wide for many, wide in LENGTH_PATIENCE)
+            if rate.upper <= trial.target or hopeless:
                 return Stop(False, stop.votes)
             stop = trial.stop(earliest=math.ceil(stop.votes * 1.2))
         return stop

@@ -65,8 +65,18 @@ def test_a_sweep_at_triple_length_stays_open_and_then_ends():
     def after(pairs):
         return decide_by_judge([1] * pairs, [900] * pairs, [300] * pairs, **POLICY).preference
 
-    assert (after(100), after(2000)) == ("open", "no_clear_win")
+    assert (after(100), after(300)) == ("open", "no_clear_win")
 
 
 def test_a_sweep_at_nearly_equal_length_wins():
     assert decide_by_judge([1] * 40, [330] * 40, [300] * 40, **POLICY).preference == "win"
+
+
+def test_a_judge_swayed_by_a_few_more_characters_gives_no_win():
+    longer = np.array([True, True, True, False] * 100)
+    ours, theirs = np.where(longer, 315, 300), np.where(longer, 300, 315)
+    assert decide_by_judge(longer, ours, theirs, **POLICY).preference == "no_clear_win"
+
+
+def test_a_few_more_words_in_a_short_answer_are_not_verbosity():
+    assert decide_by_judge([1] * 40, [25] * 40, [10] * 40, **POLICY).preference == "win"
