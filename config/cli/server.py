@@ -86,9 +86,12 @@ def restore(
     """Load a backup into an installation that is not running."""
     from config.launcher import local
     from config.launcher.folder import Folder
+    from config.launcher.processes import SERVICES, Processes
 
-    with Folder().exclusively():
-        folder = local.use_servers()
+    folder = Folder()
+    with folder.exclusively():
+        Processes(folder).stop(*SERVICES)  # those of a launcher that was killed
+        local.use_servers()
         local.open_database()
         from config.operations import backups
 

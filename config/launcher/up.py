@@ -36,8 +36,8 @@ class Launcher:
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
                 signal.signal(number, self._on_signal)
         with self.folder.exclusively():
-            self.processes.remember("up", os.getpid())
             self.processes.stop(*SERVICES)  # those of a launcher that was killed
+            self.processes.remember("up", os.getpid())
             self._plan()
             with self.servers.in_use():
                 try:
@@ -75,8 +75,10 @@ class Launcher:
             self._fork(name, self.services[name])
         self._wait_until_healthy()
         if not self.stopping:
-            address = self.folder.address()
-            say(f"Unseat is running at {address.public_url}, with its data in {self.folder.path}.")
+            data = self.folder.path if "postgres" in embedded() else "the DATABASE_URL database"
+            say(
+                f"Unseat is running at {self.folder.address().public_url}, with its data in {data}."
+            )
             print(f"Sign in: {link}", flush=True)
 
     def _fork(self, name: str, run: Callable[[], object]) -> int:

@@ -48,6 +48,9 @@ def refuse_newer(migrations: Iterable[tuple[str, str]]) -> None:
 
 def write(path: Path) -> None:
     """One consistent snapshot, whatever is running. The file appears only when it is whole."""
+    path = path.resolve()
+    if path.exists() and not _replaceable(path):
+        raise Problem(f"{path} exists and is not a backup. Choose another name.")
     manifest = {
         "made": datetime.now(UTC).isoformat(timespec="seconds"),
         "migrations": applied_migrations(),
@@ -64,6 +67,14 @@ def write(path: Path) -> None:
             draft.replace(path)
     except OSError as error:
         raise Problem(f"{path} could not be written: {error.strerror}.") from error
+
+
+def _replaceable(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    return not path.stat().st_size or (
+        zipfile.is_zipfile(path) and zipfile.Path(path, MANIFEST).exists()
+    )
 
 
 def write_dated(occasion: str) -> Path:

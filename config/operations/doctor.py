@@ -72,12 +72,10 @@ def _address(running: bool) -> Iterator[Finding]:
         yield Finding(
             "problem", f"{local_url}/healthz is not 200. The log of `unseat up` says why."
         )
-    if addresses.is_loopback(public_url):
-        return
-    if public_url.startswith("http:"):
+    if public_url.startswith("http:") and not addresses.is_loopback(public_url):
         fix = "Put a proxy with TLS in front, and give its address as --public-url."
         yield Finding("warning", f"Passwords and prompts reach {public_url} unencrypted. {fix}")
-    elif running:
+    if public_url.startswith("https:") and running:
         yield _through_the_proxy(public_url)
 
 

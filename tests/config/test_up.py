@@ -4,14 +4,12 @@ import os
 import signal
 import socket
 import subprocess
-import sys
 
 import httpx
 import psutil
 import pytest
 
 from config.launcher.processes import Processes, wait_until
-from tests.support.installation import ROOT
 
 
 def family(installation):
@@ -25,9 +23,7 @@ def survivors(processes):
 
 def test_the_printed_link_signs_an_admin_in(installation):
     with httpx.Client(follow_redirects=True, trust_env=False) as browser:
-        page = browser.get(installation.sign_in_url)
-        csrf = page.text.split('name="csrfmiddlewaretoken" value="')[1].split('"')[0]
-        browser.post(installation.sign_in_url, data={"csrfmiddlewaretoken": csrf})
+        browser.get(installation.sign_in_url)
         assert browser.get(f"{installation.url}/api/v1/providers/").status_code == 200
 
 
@@ -113,27 +109,25 @@ def test_commands_work_whether_or_not_it_is_running(new_installation):
     installation.add_user("early", "reader")
     assert not installation.pids()
 
-    def python(*arguments):
-        command = [sys.executable, *arguments]
-        return subprocess.run(
-            command, env=installation.environment, capture_output=True, text=True, check=True
-        )
-
     query = "print(User.objects.get().username)"
-    assert python(ROOT / "manage.py", "shell", "-v0", "-c", query).stdout == "early\n"
+    assert installation.manage("shell", "-v0", "-c", query).stdout == "early\n"
 
     connect = ["-c", "from config.launcher.local import connect; print(*connect())"]
-    started = python(*connect)
+    started = installation.python(*connect)
     url, token = started.stdout.split()
     assert "`unseat down` stops it" in started.stderr
-    assert python(*connect).stdout == started.stdout
+    assert installation.python(*connect).stdout == started.stdout
     assert installation.add_user("late", "reader")["login_url"].startswith(url)
     installation.url = url
     assert installation.client(token).get("providers/").status_code == 200
     assert "/sign-in/" not in (installation.folder.logs / "unseat.log").read_text()
 
     installation.folder.token_file.write_text("revoked")
-    assert installation.client(python(*connect).stdout.split()[1]).get("providers/").is_success
+    assert (
+        installation.client(installation.python(*connect).stdout.split()[1])
+        .get("providers/")
+        .is_success
+    )
 
     running = family(installation)
     assert installation.run("down").stdout == "Unseat has stopped.\n"

@@ -16,7 +16,7 @@ from config.launcher.folder import Folder
 from config.launcher.processes import Processes, wait_until
 
 ROOT = Path(__file__).resolve().parents[2]
-UNSEAT = [sys.executable, "-P", "-m", "config"]
+UNSEAT = ["-P", "-m", "config"]
 NOT_INHERITED = ["DATABASE_URL", "REDIS_URL", "UNSEAT_SECRET_KEY", "DJANGO_SETTINGS_MODULE"]
 
 
@@ -46,7 +46,7 @@ class Installation:
         port = urlsplit(self.url).port if self.url else 0
         with self.log.open("a") as log:
             self.launcher = subprocess.Popen(
-                [*UNSEAT, "up", f"--port={port}", *arguments],
+                [sys.executable, *UNSEAT, "up", f"--port={port}", *arguments],
                 env=self.environment,
                 cwd=self.directory,
                 stdout=subprocess.PIPE,
@@ -71,10 +71,18 @@ class Installation:
         if self.pids():
             self.run("down")
 
-    def run(self, *arguments, input=None, timeout=120, **environment):
+    def run(self, *arguments, **options):
         """Run the `unseat` command against this installation's data folder."""
+        return self.python(*UNSEAT, *arguments, **options)
+
+    def manage(self, *arguments):
+        done = self.python(ROOT / "manage.py", *arguments)
+        assert done.returncode == 0, done.stderr
+        return done
+
+    def python(self, *arguments, input=None, timeout=120, **environment):
         return subprocess.run(
-            [*UNSEAT, *map(str, arguments)],
+            [sys.executable, *map(str, arguments)],
             env=self.environment | environment,
             cwd=self.directory,
             input=input or "",
