@@ -23,6 +23,7 @@ from reviews.rendering.mathematics import mathematics
 # Past these sizes in characters, formatting takes longer than a reviewer should wait.
 LONGEST_MARKDOWN = 100_000
 LONGEST_HIGHLIGHTED = 20_000
+DEEPEST = 24
 
 LANGUAGES = {alias for _, aliases, _, _ in get_all_lexers(plugins=False) for alias in aliases}
 FORMATTER = HtmlFormatter(nowrap=True)
@@ -32,7 +33,11 @@ DIRECTED = {"paragraph_open", "heading_open", "bullet_list_open", "ordered_list_
 def render(text: str) -> SafeString:
     if len(text) > LONGEST_MARKDOWN:
         return plain(text)
-    return format_html('<div class="prose">{}</div>', mark_safe(_parser.render(text)))
+    tokens = _parser.parse(text)
+    if any(token.level >= DEEPEST - 1 for token in tokens):
+        return plain(text)  # the parser drops what is nested deeper
+    html = _parser.renderer.render(tokens, _parser.options, {})
+    return format_html('<div class="prose">{}</div>', mark_safe(html))
 
 
 def plain(text: str) -> SafeString:
@@ -83,7 +88,7 @@ class _Parser(MarkdownIt):
         return url.lower().startswith(("https://", "http://", "mailto:"))
 
 
-_parser = _Parser("js-default", {"breaks": True}).use(mathematics)
+_parser = _Parser("js-default", {"breaks": True, "maxNesting": DEEPEST}).use(mathematics)
 # A definition such as `[1]: https://…` would vanish, and with it a source to check.
 _parser.disable("reference")
 _parser.core.ruler.push("fit_for_page", _fit_for_page)

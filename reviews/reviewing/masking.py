@@ -43,7 +43,7 @@ EDITIONS = (
 )
 # What follows a name and would give it away by itself: "-4o-mini", " 3.5 Sonnet", "2.5-72B".
 VERSION = (
-    rf"(?:[-‑_:]?[vrk]?\d[a-z\d]*(?:\.\d+)*| [vrk]?\d(?:\.\d+)?o?(?!\d)| \d+b"
+    rf"(?:[-‑_:]?[vrk]?\d[a-z\d]*+(?:\.\d+)*| [vrk]?\d(?:\.\d+)?o?(?!\d)| \d+b"
     rf"|[-‑_](?:{EDITIONS}|oss)| (?-i:{EDITIONS})){{0,6}}"
 )
 INTRODUCTION = re.compile(

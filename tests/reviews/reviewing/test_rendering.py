@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from reviews.models import Prompt
 from reviews.rendering import answer_text, transcript
+from reviews.rendering.differences import word_diff
 from reviews.rendering.markdown import render
 
 PIXEL = "data:image/png;base64,iVBORw0KGgo="
@@ -67,6 +68,17 @@ def test_code_is_highlighted_and_tables_need_no_inline_style():
     assert '<span class="k">def</span>' in html
     assert '<td class="align-right">1</td>' in html
     assert "<math" not in html
+
+
+def test_text_nested_too_deeply_to_format_is_still_shown():
+    assert "the end" in render("> " * 200 + "the end")
+
+
+def test_a_diff_marks_the_words_that_differ_only_where_the_answers_nearly_match():
+    left, right = word_diff("Use a <b> tag, 你好世界", "Use a <i> tag, 你好中界")
+    assert left == "Use a &lt;<mark>b</mark>&gt; tag, 你好<mark>世</mark>界"
+    assert right == "Use a &lt;<mark>i</mark>&gt; tag, 你好<mark>中</mark>界"
+    assert word_diff("Paris is the capital.", "It might be Lyon, I think") is None
 
 
 PIECES = [

@@ -1,0 +1,107 @@
+"""Canary names, planted wherever an arm is named, and a crawl of all that a reviewer can reach."""
+
+import re
+
+import pytest
+from django.db import connection
+from django.test import Client
+
+from accounts.services import issue_token
+from models_registry.models import Call
+from reviews.models import Pair, Run, Workload
+from reviews.reviewing.models import Assignment
+from tests.access.test_access import TABLES, methods, rows
+from tests.support import make
+from tests.support.voting import ready_pairs
+
+FIRST_ID = 7_351_000_000
+CANARIES = re.compile(r"zqx|7351000|918273|Be a pirate", re.IGNORECASE)
+NO_LEASE = "00000000-0000-0000-0000-000000000000"
+
+
+@pytest.fixture
+def evaluation(db):
+    with connection.cursor() as cursor:
+        for table in ["models_registry_arm", "models_registry_call", "reviews_answer"]:
+            cursor.execute(f"ALTER SEQUENCE {table}_id_seq RESTART {FIRST_ID}")
+    arms = [
+        make.arm(
+            f"zqxlab{side}/zqxmodel{side}-7b",
+            name=f"zqxarm{side}",
+            at=make.provider(f"http://127.0.0.1:9/zqxurl{side}", name=f"zqxprovider{side}"),
+            system_prompt="Be a pirate",
+        )
+        for side in "ab"
+    ]
+    boast = "{} says ZqxModel# of ZqxLab#, alias zqxarm#, at zqxprovider#, build zqxversion#-2031."
+    made = ready_pairs(
+        24,
+        arms=arms,
+        old=boast.replace("#", "a"),
+        new="New: " + boast.replace("#", "b"),
+        attention_share=0.5,
+    )
+    for arm, side in zip(arms, "ab", strict=True):
+        version = f"zqxversion{side}-2031"
+        call = {"id": f"zqxcall{side}", "function": {"name": "look", "arguments": "{}"}}
+        Run.objects.filter(arm=arm).update(model_version=version)
+        Call.objects.filter(arm=arm).update(
+            model_version=version, tool_calls=[call], ttft_ms=918273, output_tokens=918273
+        )
+    Workload.objects.update(name="zqxarma against zqxarmb", guidelines="Is zqxmodelb better?")
+    return made
+
+
+def clients(user):
+    browser = Client()
+    browser.force_login(user)
+    return browser, Client(headers={"Authorization": f"Bearer {issue_token(user, 'test')}"})
+
+
+def leaks(response):
+    body = response.getvalue().decode(errors="replace")
+    return CANARIES.findall(f"{response.headers}{body}")
+
+
+def test_no_url_gives_a_reviewer_a_canary(evaluation):
+    reviewer = make.user()
+    browser, script = clients(reviewer)
+    lease = script.post("/api/v1/reviews/next/").json()["lease"]
+    ids = {evaluation.pk, evaluation.workload_id, Pair.objects.earliest("pk").pk, FIRST_ID}
+    reached = set()
+    for listed in [url for table in TABLES for url, *_ in rows(table) if "sign-out" not in url]:
+        for url in {listed.replace(NO_LEASE, lease).replace("/0/", f"/{pk}/") for pk in ids}:
+            for method in methods(listed):
+                response = getattr(script if url.startswith("/api/") else browser, method)(url)
+                echoed = ["7351000"] if str(FIRST_ID) in url else []
+                assert set(leaks(response)) <= set(echoed), f"{method} {url}"
+                if response.status_code < 300:
+                    reached.add(listed)
+    assert {"/review/pair/", "/review/progress/", "/api/v1/reviews/next/"} <= reached
+
+
+def test_the_crawl_would_notice_a_canary(evaluation, pages):
+    assert leaks(pages.get(f"/reviewers/pairs/{Pair.objects.earliest('pk').pk}/"))
+
+
+@pytest.mark.parametrize("role", ["reviewer", "admin"])
+def test_every_pair_is_blind_and_alike_whoever_reviews(evaluation, role):
+    browser, script = clients(make.user(role))
+    shapes, leases = set(), []
+    while (sent := script.post("/api/v1/reviews/next/")).status_code == 200:
+        leases.append(sent.json()["lease"])
+        shown = browser.post("/review/pair/")
+        around = [browser.get(url) for url in ("/review/", "/review/progress/")]
+        voted, refused = (
+            script.post(f"/api/v1/reviews/{leases[-1]}/vote/", {"choice": choice})
+            for choice in ("left", "right")
+        )
+        for response in [sent, shown, *around, voted, refused]:
+            assert not leaks(response)
+        markup = re.findall(r"<(?!/?mark)[^>]+>", shown.json()["html"])
+        shapes.add((*markup, *sent.json(), *sent.headers, *voted.json(), voted.status_code))
+    # Neither the sides nor an attention check changes anything but the texts.
+    assert set(Assignment.objects.values_list("kind", flat=True)) == {"first", "check"}
+    assert set(Assignment.objects.values_list("challenger_left", flat=True)) == {True, False}
+    assert len(shapes) == 1
+    assert leases != sorted(leases)
