@@ -4,6 +4,7 @@ from django import forms
 from django.db.models import QuerySet
 
 from accounts.models import User
+from reviews.models import Evaluation
 from reviews.quality import overlap
 from reviews.reviewing.models import Kind, Tag, Vote
 
@@ -20,7 +21,9 @@ class VoteFilter(forms.Form):
     reviewer = forms.ModelChoiceField(
         User.objects.order_by("username"), required=False, empty_label="Anyone"
     )
-    evaluation = forms.IntegerField(required=False, min_value=1)
+    evaluation = forms.ModelChoiceField(
+        Evaluation.objects.order_by("-pk"), required=False, empty_label="Any"
+    )
     pair = forms.IntegerField(required=False, min_value=1, widget=forms.HiddenInput)
     tag = forms.ChoiceField(label="Reason", choices=ANY + Tag.choices, required=False)
     kind = forms.ChoiceField(choices=ANY + Kind.choices, required=False)

@@ -18,6 +18,7 @@ class ReviewReport:
     evaluation: int
     reviewers: int
     reviewed: int
+    simulated: int
     reviewed_twice: int
     agreed: int
     alpha: float | None
@@ -44,6 +45,7 @@ def review_report(contest: Contest, proportion: Callable[[int, int], Any]) -> Re
         .aggregate(
             reviewers=Count("reviewer", distinct=True),
             reviewed=Count("pk", filter=first),
+            simulated=Count("pk", filter=first & Q(reviewer__simulated=True)),
             needed_mask=Count("pk", filter=first & Q(masked=True)),
             guesses=Count("guessed_right"),
             hits=Count("pk", filter=Q(guessed_right=True)),
@@ -62,6 +64,7 @@ def review_report(contest: Contest, proportion: Callable[[int, int], Any]) -> Re
         evaluation=contest.evaluation_id,
         reviewers=counts["reviewers"],
         reviewed=counts["reviewed"],
+        simulated=counts["simulated"],
         reviewed_twice=len(twice),
         agreed=sum(len(set(scores.values())) == 1 for scores in twice),
         alpha=krippendorff_alpha(list(scores.values()) for scores in twice),

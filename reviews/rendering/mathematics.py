@@ -75,11 +75,14 @@ def _render(_: RendererHTML, tokens: Sequence[Token], index: int, *args: Any) ->
 def _mathml(source: str) -> str:
     displayed = source.startswith(("$$", "\\["))
     tex = source[2:-2] if displayed or source.startswith("\\(") else source[1:-1]
+    tex = tex.replace("{aligned}", "{align*}")  # the converter knows only the second
     try:
         tree = convert_to_element(tex, display="block" if displayed else "inline")
     except Exception:  # the converter's errors share no base class
         return escape(source)
     for element in tree.iter():
         element.text = element.text and unescape(element.text)  # it writes symbols as entities
+        if element.tag == "mi" and len(element.text or "") > 1:
+            element.text = f"{element.text}\N{THIN SPACE}"  # "sin x", not "sinx"
     markup = _cleaner.clean(tostring(tree, encoding="unicode"))
     return f'<span class="formula" tabindex="0">{markup}</span>' if displayed else markup

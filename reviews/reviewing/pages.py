@@ -79,14 +79,19 @@ def _wanted(data: QueryDict) -> Wanted:
 
 def _html(assignment: Assignment) -> str:
     shown = show(assignment)
-    evaluation, name, guidelines = Contest.objects.values_list(
-        "evaluation", "evaluation__workload__name", "evaluation__workload__guidelines"
+    evaluation, name, guidelines, *simulated = Contest.objects.values_list(
+        "evaluation",
+        "evaluation__workload__name",
+        "evaluation__workload__guidelines",
+        "evaluation__incumbent_run__arm__simulated",
+        "run__arm__simulated",
     ).get(pk=assignment.contest_id)
     terms, asked = blinding.terms_of_evaluations([evaluation]), transcript(shown.prompt)
     diffs = word_diff(shown.left, shown.right)
     context = {
         "workload": mask(name, terms),
         "guidelines": mask(guidelines, terms, asked),
+        "simulated": any(simulated),
         "prompt": shown.prompt,
         "transcript": asked,
         "sides": zip(["left", "right"], [shown.left, shown.right], diffs or ["", ""], strict=True),

@@ -121,7 +121,13 @@ async function idle() {
   current = ahead = null;
   if (screen.step() !== "idle") screen.setStep("idle");
   screen.showProgress(await fetchProgress());
-  retry = setTimeout(sync, document.hidden ? HEARTBEAT : POLL);
+  retry = setTimeout(poll, POLL);
+}
+
+// A hidden tab takes no pair, which would wait there until its lease lapsed.
+function poll() {
+  if (document.hidden) retry = setTimeout(poll, POLL);
+  else sync();
 }
 
 async function sync() {

@@ -69,7 +69,7 @@ def test_votes_are_filtered_by_reason_reviewer_and_disagreement(reviewers, api, 
 
     queries = ["", "tag=wrong", "tag=too_long", f"reviewer={reviewers[0].pk}", "disputed=true"]
     assert [count(query) for query in queries] == [5, 1, 0, 4, 2]
-    assert count(f"evaluation={10**30}") == 0
+    assert count(f"pair={10**30}") == 0
     assert list(api.get("/api/v1/votes/?tag=rude").json()) == ["tag"]
     for url in ["votes/?tag=wrong", "disagreements/"]:
         html = pages.get(f"/reviewers/{url}").text
@@ -128,7 +128,7 @@ def test_only_a_compared_pair_can_be_gold(pages, api):
 def test_a_list_takes_few_queries_empty_or_not(tab, pages, request, django_assert_max_num_queries):
     assert pages.get(f"/reviewers/{tab}").status_code == 200
     request.getfixturevalue("reviewers")
-    with django_assert_max_num_queries(8):
+    with django_assert_max_num_queries(9):
         assert "card empty" not in pages.get(f"/reviewers/{tab}").text
 
 

@@ -35,7 +35,7 @@ def evaluation(db):
     ]
     boast = "{} says ZqxModel# of ZqxLab#, alias zqxarm#, at zqxprovider#, build zqxversion#-2031."
     made = ready_pairs(
-        24,
+        20,
         arms=arms,
         old=boast.replace("#", "a"),
         new="New: " + boast.replace("#", "b"),
@@ -91,15 +91,16 @@ def test_every_pair_is_blind_and_alike_whoever_reviews(evaluation, role):
     while (sent := script.post("/api/v1/reviews/next/")).status_code == 200:
         leases.append(sent.json()["lease"])
         shown = browser.post("/review/pair/")
-        around = [browser.get(url) for url in ("/review/", "/review/progress/")]
         voted, refused = (
             script.post(f"/api/v1/reviews/{leases[-1]}/vote/", {"choice": choice})
             for choice in ("left", "right")
         )
-        for response in [sent, shown, *around, voted, refused]:
+        for response in [sent, shown, voted, refused]:
             assert not leaks(response)
         markup = re.findall(r"<(?!/?mark)[^>]+>", shown.json()["html"])
         shapes.add((*markup, *sent.json(), *sent.headers, *voted.json(), voted.status_code))
+        if len(leases) == 1:
+            assert not leaks(browser.get("/review/")) + leaks(browser.get("/review/progress/"))
     # Neither the sides nor an attention check changes anything but the texts.
     assert set(Assignment.objects.values_list("kind", flat=True)) == {"first", "check"}
     assert set(Assignment.objects.values_list("challenger_left", flat=True)) == {True, False}

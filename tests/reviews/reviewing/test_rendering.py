@@ -57,6 +57,10 @@ def test_mathematics_becomes_mathml(text):
     assert "<msup><mi>x</mi><mn>2</mn></msup>" in render(text)
 
 
+def test_aligned_equations_get_a_row_each():
+    assert render(r"\[\begin{aligned} a &= b \\ &= c \end{aligned}\]").count("<mtr>") == 2
+
+
 def test_broken_or_hostile_tex_stays_text():
     assert r"$\left( x^$" in render(r"$\left( x^$")
     html = render(r"$\href{javascript:go()}{x} \text{<img src=x onerror=go()>} \style{a:b}{y}$")
