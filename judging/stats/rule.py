@@ -20,9 +20,9 @@ Preference = Literal["open", "win", "no_worse", "no_clear_win", "exhausted"]
 
 COST_BAR, COST_TARGET = 0.45, 0.50
 PROMPTS_PER_BLOCK_STEP = 500
-# A win is not a clear one if, after this many pairs, length control leaves it in doubt with an
-# interval this wide. A very wide one means that merit can't be told from length at all.
-LENGTH_PATIENCE = ((200, 0.4), (1500, 0.0))
+# Length control may give up on a doubtful win after the first of these many pairs, and does so
+# after the second.
+LENGTH_PATIENCE = (200, 1500)
 
 
 @dataclass(frozen=True)
@@ -197,23 +197,22 @@ def decide_by_judge(
     won = np.asarray(scores, dtype=float)
     ours, theirs = np.asarray(challenger_lengths), np.asarray(incumbent_lengths)
 
-    def control(votes: int, error: float) -> Interval | None:
-        """The controlled rate, if length works in the challenger's favour."""
-        rate = at_equal_length(won[:votes], ours[:votes], theirs[:votes], 1 - error)
-        return rate if votes and rate.estimate < won[:votes].mean() - 1e-6 else None
+    def fit(pairs: int) -> Interval:
+        # The control is looked at several times, so each look gets a part of the error.
+        return at_equal_length(won[:pairs], ours[:pairs], theirs[:pairs], 1 - alpha / 4)
 
-    # The control is looked at several times, so each look gets a part of the error.
-    error = alpha / 4
+    def control(pairs: int) -> Interval | None:
+        """The controlled rate, if length works in the challenger's favour."""
+        rate = fit(pairs)
+        return rate if pairs and rate.estimate < won[:pairs].mean() - 1e-6 else None
 
     def controlled_stop(trial: Trial) -> Stop | None:
         stop = trial.stop()
         while stop and stop.passed:
-            rate = control(stop.votes, error)
+            rate = control(stop.votes)
             if rate is None or rate.lower >= trial.bar:
                 break
-            width, pairs = rate.upper - rate.lower, stop.votes
-            hopeless = any(pairs >= many and width > wide for many, wide in LENGTH_PATIENCE)
-            if rate.upper <= trial.target or hopeless:
+            if rate.upper <= trial.target or _hopeless(rate, fit(rate.n // 4)):
                 return Stop(False, stop.votes)
             stop = trial.stop(earliest=math.ceil(stop.votes * 1.2))
         return stop
@@ -221,7 +220,7 @@ def decide_by_judge(
     trials = trials_for(Observations(won), bar, target, alpha, challengers, cost_route)
     trial, preference, votes = _settle(trials, controlled_stop, complete)
     raw = trial.result(preference, votes)
-    if (rate := control(votes, error)) is None:
+    if (rate := control(votes)) is None:
         return raw
     return Result(
         preference, votes, rate.estimate, min(raw.lower, rate.lower), min(raw.upper, rate.upper)
@@ -277,6 +276,12 @@ def trials_for(
 ) -> list[Trial]:
     limits = [(bar, target), (COST_BAR, COST_TARGET)][: 1 + cost_route]
     return [Trial.on(observations, *pair, alpha, challengers) for pair in limits]
+
+
+def _hopeless(rate: Interval, on_a_quarter: Interval) -> bool:
+    """Four times the pairs halve an interval, unless merit can't be told from length at all."""
+    stalled = rate.upper - rate.lower > 0.72 * (on_a_quarter.upper - on_a_quarter.lower)
+    return rate.n >= LENGTH_PATIENCE[0 if stalled else 1]
 
 
 def _settle(
