@@ -11,6 +11,9 @@ AREAS = [
     "reviews.reviewing",
     "reviews.quality",
     "reviews.checks",
+    "judging.workloads",
+    "judging.evaluations",
+    "judging.verdicts",
     "judging.judge",
     "judging.explain",
     "judging.probes",
@@ -19,6 +22,7 @@ AREAS = [
     "judging.expiry",
     "judging.webhooks",
     "judging.hub",
+    "config.home",
     "config.operations",
 ]
 areas = [import_module(f"{area}.urls") for area in AREAS]

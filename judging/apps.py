@@ -10,6 +10,8 @@ class JudgingConfig(AppConfig):
         import judging.expiry.tasks
         import judging.explain.tasks
         import judging.hub.tasks
+        import judging.evaluations.advance  # noqa: F401
+        import judging.verdicts.receivers  # noqa: F401
         import judging.judge.tasks
         import judging.latency.tasks
         import judging.probes.tasks

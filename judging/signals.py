@@ -4,3 +4,4 @@ from django.dispatch import Signal
 
 decision_changed = Signal()  # verdict, before: its previous decision
 default_changed = Signal()  # change: the DefaultChange
+notice_posted = Signal()  # notice

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from models_registry import jobs
 from models_registry.bulk import insert_rows
-from models_registry.models import Arm, Job
+from models_registry.models import Arm, Job, ModelVersion
 from reviews.models import Answer, ReplaySet, Run
 
 Slot = tuple[int, int]  # a prompt's id and a repeat
@@ -26,7 +26,27 @@ def current_run(arm: Arm, replay_set: ReplaySet) -> Run:
 
 def worth_reusing(run: Run) -> bool:
     errors = run.answers.filter(call__outcome="error").count()
-    return not errors or errors <= MOST_ERRORS_TO_REUSE * run.answers.count()
+    outage = errors and errors > MOST_ERRORS_TO_REUSE * run.answers.count()
+    return not outage and not version_change(run)
+
+
+def version_change(run: Run) -> tuple[str, str] | None:
+    """A version that gave some of the run's answers, and the other one that the arm now is."""
+    versions = list(ModelVersion.objects.filter(arm=run.arm_id).order_by("-id")[:2])
+    if len(versions) < 2 or versions[0].first_seen < run.created_at:
+        return None
+    now = versions[0].version
+    others = run.answers.filter(call__outcome="ok").exclude(call__model_version__in=["", now])
+    before = others.values_list("call__model_version", flat=True).first()
+    return (before, now) if before else None
+
+
+def note_version(run: Run) -> None:
+    if not run.model_version:
+        reported = run.answers.exclude(call__model_version="").order_by("call__finished_at")
+        if version := reported.values_list("call__model_version", flat=True).first():
+            run.model_version = version
+            run.save(update_fields=["model_version"])
 
 
 @transaction.atomic

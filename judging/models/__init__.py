@@ -1,7 +1,7 @@
 """The core tables. Importing this also registers those of the feature packages."""
 
 # isort: off
-from judging.models.verdicts import DefaultChange, Verdict
+from judging.models.verdicts import DefaultChange, Notice, Verdict
 import judging.judge.models
 import judging.explain.models
 import judging.probes.models
@@ -11,4 +11,4 @@ import judging.expiry.models
 import judging.webhooks.models
 import judging.hub.models  # noqa: F401
 
-__all__ = ["DefaultChange", "Verdict"]
+__all__ = ["DefaultChange", "Notice", "Verdict"]

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -30,9 +32,11 @@ class Verdict(models.Model):
     incumbent = models.ForeignKey(Arm, models.PROTECT, related_name="defences")
 
     decision = models.CharField(max_length=12, choices=Decision, default=Decision.PENDING)
-    decided_at = models.DateTimeField(null=True, help_text="When it last left `pending`.")
+    decided_at = models.DateTimeField(null=True, help_text="When it first left `pending`.")
+    expires_at = models.DateTimeField(null=True)
     stale_reason = models.TextField(blank=True)
-    summary = models.TextField(blank=True)
+    headline = models.TextField(blank=True, help_text="The decision in one sentence.")
+    notes = models.JSONField(default=list, help_text="What else a reader must know.")
 
     preference = models.CharField(max_length=12, choices=Preference, default=Preference.OPEN)
     estimate = models.FloatField(default=0.5)
@@ -54,6 +58,24 @@ class Verdict(models.Model):
         return reverse("verdict", args=[self.pk])
 
     @property
+    def summary(self) -> str:
+        return " ".join([self.headline, *self.notes])
+
+    @property
+    def out(self) -> bool:
+        """Whether no further call or vote could change the decision."""
+        return self.decision in (self.Decision.KEEP, self.Decision.STALE)
+
+    @property
+    def undecided(self) -> bool:
+        """Whether more votes are wanted."""
+        return self.preference == self.Preference.OPEN and not self.out
+
+    @property
+    def win_rate(self) -> dict[str, float]:
+        return {"estimate": self.estimate, "lower": self.lower, "upper": self.upper}
+
+    @property
     def sealed(self) -> bool:
         return self.preference in ("win", "no_worse", "no_clear_win")
 
@@ -61,7 +83,7 @@ class Verdict(models.Model):
     def preferred(self) -> bool:
         return self.preference in ("win", "no_worse")
 
-    def gate(self, name: str) -> dict | None:
+    def gate(self, name: str) -> dict[str, Any] | None:
         return next((gate for gate in self.gates if gate["name"] == name), None)
 
 
@@ -82,3 +104,15 @@ class DefaultChange(models.Model):
     evidence = models.JSONField(default=dict, help_text="The verdict as it stood then.")
     actor = models.ForeignKey(User, models.PROTECT, related_name="+")
     at = models.DateTimeField(default=timezone.now)
+
+
+class Notice(models.Model):
+    """Something that admins should hear of, shown until one of them dismisses it."""
+
+    kind = models.CharField(max_length=40)
+    text = models.TextField()
+    url = models.CharField(max_length=200)
+    created_at = models.DateTimeField(default=timezone.now)
+    dismissed = models.BooleanField(default=False)
+
+

@@ -8,7 +8,7 @@ import orjson
 from django.db import connection
 
 from models_registry import jobs
-from models_registry.engine import throttle
+from models_registry.engine import throttle, versions
 from models_registry.engine.claiming import providers
 from models_registry.engine.streams import Flight, Landing
 from models_registry.models import Arm, Driver, Job
@@ -71,6 +71,7 @@ def store(driver: Driver, landings: list[Landing], now: datetime) -> None:
         )
         cursor.execute(BILL, {"rows": orjson.dumps(bills).decode(), "day": now.date()})
     _learn(landings, now)
+    versions.note(landings, now)
 
 
 def _next_state(flight: Flight, reply: Reply, now: datetime) -> dict[str, Any]:

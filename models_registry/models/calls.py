@@ -122,3 +122,12 @@ class Spend(Tokens):
         constraints = [
             models.UniqueConstraint(fields=["job", "arm", "purpose", "day"], name="one_spend_row")
         ]
+
+
+class ModelVersion(models.Model):
+    """A stretch of time in which an arm reported one version. Its latest row is current."""
+
+    arm = models.ForeignKey(Arm, models.CASCADE, related_name="versions")
+    version = models.TextField()
+    first_seen = models.DateTimeField()
+    last_seen = models.DateTimeField()

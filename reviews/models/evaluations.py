@@ -1,3 +1,4 @@
+from bisect import bisect_left
 from functools import cached_property
 
 from django.contrib.postgres.fields import ArrayField
@@ -46,6 +47,10 @@ class Evaluation(models.Model):
     job = models.OneToOneField(Job, models.PROTECT, related_name="evaluation")
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+    challenger_count = models.PositiveSmallIntegerField(help_text="They share the error budget.")
+    prompt_count = models.PositiveIntegerField(help_text="The length of its order.")
+    answers_total = models.PositiveIntegerField(default=0, help_text="Asked for so far.")
+    answers_done = models.PositiveIntegerField(default=0)
 
     def __str__(self) -> str:
         return f"Evaluation {self.pk}"
@@ -65,6 +70,12 @@ class Order(models.Model):
     prompts = ArrayField(models.BigIntegerField())
     repeats = ArrayField(models.SmallIntegerField())
     blocks = ArrayField(models.IntegerField())
+    sample = models.PositiveIntegerField(help_text="The first positions, which feed the gates.")
+    repeated = models.PositiveIntegerField(help_text="The first positions, with every repeat.")
+
+    def end_of(self, blocks: int) -> int:
+        """How many positions the first `blocks` blocks hold."""
+        return bisect_left(self.blocks, blocks)
 
 
 class Contest(models.Model):
@@ -73,6 +84,7 @@ class Contest(models.Model):
     evaluation = models.ForeignKey(Evaluation, models.CASCADE, related_name="contests")
     run = models.ForeignKey(Run, models.PROTECT, related_name="contests")
     reviewing = models.BooleanField(default=True, help_text="Whether it still needs votes.")
+    asked = models.PositiveIntegerField(default=0, help_text="Positions that have a pair.")
 
     class Meta:
         ordering = ["id"]

@@ -1,0 +1,172 @@
+"""Starting, pausing, resuming and cancelling evaluations."""
+
+import random
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from accounts import audit
+from accounts.errors import Conflict
+from accounts.models import User
+from judging.evaluations.advance import KIND, follow_verdicts
+from judging.judge import services as judge_services
+from judging.models import Verdict
+from judging.stats.rule import cut_blocks
+from judging.verdicts.refresh import refresh
+from models_registry import jobs
+from models_registry.models import Arm, Job
+from reviews import pairs
+from reviews.answers import current_run
+from reviews.models import Contest, Evaluation, Order, ReplaySet, Workload
+from reviews.policy import Policy, parse_policy
+from reviews.signals import evaluation_started
+from reviews.workloads import require_usable
+
+MOST_CHALLENGERS = 12
+CHANGEABLE = ("spend_cap_usd", "cost_route")
+
+
+@dataclass
+class Proposal:
+    """An evaluation that has not started. `policy` holds what differs from the workload's."""
+
+    workload: Workload
+    challengers: list[Arm]
+    judge: Arm | None = None
+    policy: dict[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def rules(self) -> Policy:
+        return parse_policy(self.workload.policy | self.policy)
+
+    @property
+    def arms(self) -> list[Arm]:
+        return [self.workload.incumbent, *self.challengers]
+
+    @cached_property
+    def prompt_ids(self) -> list[int]:
+        return usable_prompts(self.workload.replay_set)
+
+    def check(self) -> None:
+        require_usable(self.workload.replay_set)
+        if not 1 <= len(self.challengers) <= MOST_CHALLENGERS:
+            raise ValidationError({"challengers": f"Choose 1 to {MOST_CHALLENGERS} challengers."})
+        if self.workload.incumbent in self.challengers:
+            raise ValidationError({"challengers": f"{self.workload.incumbent} is the incumbent."})
+        if len(set(self.challengers)) < len(self.challengers):
+            raise ValidationError({"challengers": "An arm is listed twice."})
+        if self.rules.decided_by == "judge" and self.judge is None:
+            raise ValidationError({"judge": "The judge decides under this policy, so choose one."})
+        if not self.prompt_ids:
+            raise ValidationError({"workload": "Its replay set has no prompt to replay."})
+
+
+def usable_prompts(replay_set: ReplaySet) -> list[int]:
+    return list(replay_set.prompts.order_by("pk").values_list("pk", flat=True))
+
+
+@transaction.atomic
+def start(proposal: Proposal, actor: User | None, *, seed: int | str | None = None) -> Evaluation:
+    # Under the lock that promotions take, so that the incumbent is still the incumbent.
+    workload = Workload.objects.select_for_update(no_key=True).get(pk=proposal.workload.pk)
+    proposal.workload = workload
+    proposal.check()
+    rules = proposal.rules
+    evaluation = Evaluation.objects.create(
+        workload=workload,
+        replay_set=workload.replay_set,
+        incumbent_run=current_run(workload.incumbent, workload.replay_set),
+        judge=proposal.judge,
+        policy=rules.model_dump(),
+        job=jobs.start(KIND, spend_cap_usd=rules.spend_cap_usd),
+        created_by=actor,
+        challenger_count=len(proposal.challengers),
+        prompt_count=len(proposal.prompt_ids),
+    )
+    _draw_order(evaluation, proposal.prompt_ids, seed)
+    verdicts = [_enter(evaluation, challenger) for challenger in proposal.challengers]
+    judge_services.brief(evaluation, actor)
+    evaluation_started.send(Evaluation, evaluation=evaluation)
+    pairs.ask_repeats(evaluation)
+    follow_verdicts(evaluation, [refresh(verdict.pk) for verdict in verdicts])
+    audit.record(
+        actor,
+        "evaluation.started",
+        evaluation,
+        workload=str(workload),
+        challengers=[str(arm) for arm in proposal.challengers],
+        policy=rules.model_dump(exclude_defaults=True),
+    )
+    return evaluation
+
+
+def _enter(evaluation: Evaluation, challenger: Arm) -> Verdict:
+    run = current_run(challenger, evaluation.replay_set)
+    return Verdict.objects.create(
+        contest=Contest.objects.create(evaluation=evaluation, run=run),
+        evaluation=evaluation,
+        challenger=challenger,
+        incumbent=evaluation.workload.incumbent,
+    )
+
+
+def _draw_order(evaluation: Evaluation, prompt_ids: list[int], seed: int | str | None) -> None:
+    rules = evaluation.rules
+    if seed is None and rules.decided_by == "judge":
+        # No reviewer can come to recognise the incumbent's answers, so one order may serve
+        # every such evaluation of the set, and the incumbent is paid for only once.
+        seed = evaluation.replay_set.sha256
+    order = Order(evaluation=evaluation, prompts=[], repeats=[], blocks=[])
+    order.sample = min(rules.sample, len(prompt_ids))
+    order.repeated = order.sample if rules.stop_early else len(prompt_ids)
+    lengthen(order, prompt_ids, random.Random(seed))
+
+
+def lengthen(order: Order, prompt_ids: list[int], chance: random.Random) -> None:
+    """Add these prompts to the end of the order: shuffled, each with a repeat, cut into blocks."""
+    evaluation = order.evaluation
+    rules = evaluation.rules
+    assisted = evaluation.judge_id is not None and rules.decided_by == "humans"
+    first_block = order.blocks[-1] + 1 if order.blocks else 0
+    order.prompts += chance.sample(prompt_ids, len(prompt_ids))
+    order.repeats += [chance.randrange(rules.repeats) for _ in prompt_ids]
+    order.blocks += [first_block + b for b in cut_blocks(len(prompt_ids), rules.max_block, assisted)]
+    order.save()
+
+
+@transaction.atomic
+def pause(evaluation: Evaluation, actor: User) -> None:
+    job = evaluation.job
+    if job.status == Job.Status.PAUSED:
+        return
+    if job.status != Job.Status.RUNNING or not jobs.pause(job, f"Paused by {actor}."):
+        raise Conflict(f"It is {job.status}, so it can't be paused.")
+    audit.record(actor, "evaluation.paused", evaluation)
+
+
+@transaction.atomic
+def resume(evaluation: Evaluation, actor: User, changes: dict[str, Any] | None = None) -> None:
+    """Carry on, with a new spend cap or cost route if `changes` holds one."""
+    changes = changes or {}
+    if frozen := [name for name in changes if name not in CHANGEABLE]:
+        message = "This can't change once an evaluation has started."
+        raise ValidationError(dict.fromkeys(frozen, message))
+    evaluation.rules = parse_policy(evaluation.policy | changes)
+    evaluation.policy = evaluation.rules.model_dump()
+    evaluation.save(update_fields=["policy"])
+    for verdict_id in evaluation.verdicts.order_by("pk").values_list("pk", flat=True):
+        refresh(verdict_id)
+    judge_services.ask_again(evaluation)
+    Job.objects.filter(pk=evaluation.job_id).update(spend_cap_usd=evaluation.rules.spend_cap_usd)
+    jobs.resume(evaluation.job)
+    audit.record(actor, "evaluation.resumed", evaluation, **changes)
+
+
+@transaction.atomic
+def cancel(evaluation: Evaluation, actor: User) -> None:
+    if evaluation.job.status != Job.Status.CANCELLED:
+        jobs.cancel(evaluation.job)
+        audit.record(actor, "evaluation.cancelled", evaluation)

@@ -1,0 +1,1 @@
+"""The vetoes. Each gate's module has `assess(verdict) -> Gate`, which only reads."""

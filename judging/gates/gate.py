@@ -1,0 +1,48 @@
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from django.db.models import QuerySet
+
+from judging.models import Verdict
+from reviews.models import Answer, Evaluation
+
+
+class Status(StrEnum):
+    PASS = "pass"
+    FAIL = "fail"
+    PENDING = "pending"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True)
+class Gate:
+    status: Status
+    detail: str
+    """One or two plain sentences with the figures, or with why it is pending or skipped."""
+    figures: dict[str, Any] = field(default_factory=dict)
+    """The numbers behind it, as JSON, for pages and scripts."""
+
+
+def sample_answers(evaluation: Evaluation, *run_ids: int) -> QuerySet[Answer]:
+    """These runs' answers to the sample, finished or not, with every repeat."""
+    order = evaluation.order
+    return Answer.objects.filter(
+        run__in=run_ids,
+        prompt__in=order.prompts[: order.sample],
+        repeat__lt=evaluation.rules.repeats,
+    )
+
+
+def both_sides(verdict: Verdict) -> QuerySet[Answer]:
+    evaluation = verdict.evaluation
+    return sample_answers(evaluation, verdict.contest.run_id, evaluation.incumbent_run_id)
+
+
+def awaiting_sample(verdict: Verdict) -> Gate | None:
+    """A pending gate while either side still owes answers to the sample."""
+    owed = both_sides(verdict).filter(call__outcome="").count()
+    if not owed:
+        return None
+    total = 2 * verdict.evaluation.order.sample * verdict.evaluation.rules.repeats
+    return Gate(Status.PENDING, f"{total - owed:,} of the sample's {total:,} answers are in.")

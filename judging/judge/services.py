@@ -1,0 +1,202 @@
+"""Having the judge score pairs: blind, in both orders."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+
+from accounts import audit
+from accounts.models import User
+from judging.judge.models import Briefing, Judgment
+from judging.judge.prompting import INSTRUCTIONS, judge_messages, read_opinion
+from models_registry import jobs
+from models_registry.bulk import insert_rows
+from models_registry.models import Call
+from models_registry.wire.types import Outcome, Request
+from reviews.blinding import blind_many
+from reviews.models import Contest, Evaluation, Pair, Prompt, Workload
+from reviews.rendering import transcript
+
+State = Judgment.State
+PURPOSE = "judge"
+ATTEMPTS = 2
+BATCH = 500
+LONGEST_INSTRUCTIONS = 20_000
+
+
+@transaction.atomic
+def current_briefing(
+    workload: Workload, actor: User | None, instructions: str | None = None
+) -> Briefing:
+    """The latest briefing, or a new version if the instructions or the guidelines differ."""
+    Workload.objects.select_for_update(no_key=True).get(pk=workload.pk)
+    latest = workload.briefings.order_by("version").last()
+    if instructions is None:
+        instructions = latest.instructions if latest else INSTRUCTIONS
+    if len(instructions) > LONGEST_INSTRUCTIONS:
+        raise ValidationError({"instructions": f"At most {LONGEST_INSTRUCTIONS:,} characters."})
+    if latest and (latest.instructions, latest.criteria) == (instructions, workload.guidelines):
+        return latest
+    briefing = workload.briefings.create(
+        version=latest.version + 1 if latest else 1,
+        instructions=instructions,
+        criteria=workload.guidelines,
+        created_by=actor,
+    )
+    audit.record(actor, "briefing.saved", workload, version=briefing.version)
+    return briefing
+
+
+def brief(evaluation: Evaluation, actor: User | None) -> None:
+    if evaluation.judge_id:
+        evaluation.briefings.add(current_briefing(evaluation.workload, actor))
+
+
+@transaction.atomic
+def follow_needs(evaluation: Evaluation, contest: Contest, end: int) -> None:
+    """Have the contest's pairs judged up to position `end`, and no further."""
+    if evaluation.judge_id is None:
+        return
+    calls = Call.objects.filter(judgment__in=_asked(evaluation).filter(pair__contest=contest))
+    if not end:
+        jobs.park(calls.filter(job=evaluation.job))
+    elif evaluation.job.status in jobs.SENDING:
+        jobs.adopt(evaluation.job, calls.filter(job=None).values_list("pk", flat=True))
+        unasked = contest.pairs.filter(
+            ~Exists(Judgment.objects.filter(pair=OuterRef("pk"))),
+            state=Pair.State.COMPARED,
+            judged=False,
+            position__lt=end,
+        )
+        rows = unasked.values_list("pk", "position")
+        _ask(evaluation, [(*row, first, 1) for row in rows for first in (True, False)])
+
+
+def _asked(evaluation: Evaluation) -> QuerySet[Judgment]:
+    return evaluation.judgments.filter(state=State.ASKED)
+
+
+def _ask(evaluation: Evaluation, rows: Sequence[tuple[int, int, bool, int]]) -> None:
+    """Each row is a pair, its position, whether the challenger goes first, and the attempt."""
+    if rows:
+        assert evaluation.judge is not None
+        pair_ids, positions, firsts, attempts = zip(*rows, strict=True)
+        columns: dict[str, Sequence[Any]] = {
+            "call_id": jobs.enqueue(evaluation.job, evaluation.judge, PURPOSE, positions),
+            "pair_id": pair_ids,
+            "challenger_first": firsts,
+            "attempt": attempts,
+        }
+        insert_rows(Judgment, columns, evaluation=evaluation)
+
+
+def _repeat(evaluation: Evaluation, judgments: QuerySet[Judgment]) -> None:
+    rows = list(judgments.values_list("pair", "pair__position", "challenger_first", "attempt"))
+    judgments.update(latest=False)
+    _ask(evaluation, [(*row, attempt + 1) for *row, attempt in rows])  # type: ignore[misc]
+
+
+@transaction.atomic
+def ask_again(evaluation: Evaluation) -> None:
+    """Give a judge that decides alone another go at the pairs it left without a verdict."""
+    if evaluation.rules.decided_by == "judge":
+        lost = evaluation.judgments.filter(
+            latest=True,
+            state__in=[State.UNREADABLE, State.FAILED],
+            pair__contest__verdict__preference="open",
+        )
+        Pair.objects.filter(pk__in=lost.values("pair")).update(judged=False, judge_score=None)
+        _repeat(evaluation, lost)
+
+
+@jobs.builds(PURPOSE)
+def judge_requests(call_ids: list[int]) -> dict[int, Request]:
+    judgments = list(
+        Judgment.objects.filter(call__in=call_ids)
+        .select_related("evaluation__judge")
+        .prefetch_related("evaluation__briefings")
+    )
+    pairs = _pairs(judgment.pair_id for judgment in judgments)
+    blinded = blind_many(list(pairs.values()))
+    requests = {}
+    for judgment in judgments:
+        evaluation, prompt = judgment.evaluation, pairs[judgment.pair_id].prompt
+        (briefing,) = evaluation.briefings.all()
+        challenger, incumbent = blinded[judgment.pair_id]
+        messages = judge_messages(
+            briefing.instructions,
+            briefing.criteria,
+            transcript(prompt),
+            (challenger, incumbent) if judgment.challenger_first else (incumbent, challenger),
+            _images(prompt) if evaluation.judge and evaluation.judge.vision else (),
+        )
+        requests[judgment.call_id] = Request(messages)
+    return requests
+
+
+def _pairs(pair_ids: Iterable[int]) -> dict[int, Pair]:
+    related = Pair.objects.select_related("prompt", "challenger__call", "incumbent__call")
+    return related.in_bulk(set(pair_ids))
+
+
+def _images(prompt: Prompt) -> list[dict[str, Any]]:
+    contents = (message.get("content") for message in prompt.messages)
+    parts = (part for content in contents if isinstance(content, list) for part in content)
+    return [part for part in parts if part.get("type") == "image_url"]
+
+
+def read_replies(evaluation: Evaluation) -> None:
+    replied = _asked(evaluation).exclude(call__outcome="")
+    while rows := list(
+        replied.values_list(
+            "pk",
+            "pair",
+            "call__outcome",
+            "call__text",
+            "pair__challenger__call__text",
+            "pair__incumbent__call__text",
+        )[:BATCH]
+    ):
+        _read(evaluation, rows)
+
+
+@transaction.atomic
+def _read(evaluation: Evaluation, rows: list[tuple[int, int, str, str, str, str]]) -> None:
+    readings = defaultdict(list)
+    for pk, _, outcome, reply, *answers in rows:
+        if outcome not in (Outcome.OK, Outcome.EMPTY, Outcome.BUDGET):
+            readings[State.FAILED, ""].append(pk)
+        elif outcome == Outcome.OK and (opinion := read_opinion(reply, answers)):
+            readings[State.READ, opinion.winner].append(pk)
+        else:
+            readings[State.UNREADABLE, ""].append(pk)
+    for (state, winner), ids in readings.items():
+        Judgment.objects.filter(pk__in=ids).update(state=state, winner=winner)
+    # The engine has retried failed calls already, and a spent budget would only be spent again.
+    unreadable = Judgment.objects.filter(pk__in=readings[State.UNREADABLE, ""])
+    _repeat(evaluation, unreadable.filter(attempt__lt=ATTEMPTS).exclude(call__outcome="budget"))
+    _score({pair for _, pair, *_ in rows})
+
+
+def score_of(winner: str, challenger_first: bool) -> float:
+    """The challenger's score in one reply. No verdict weighs as much as a tie."""
+    if winner not in ("A", "B"):
+        return 0.5
+    return float((winner == "A") == challenger_first)
+
+
+def _score(pair_ids: set[int]) -> None:
+    replies = defaultdict(list)
+    latest = Judgment.objects.filter(pair__in=pair_ids, latest=True).exclude(state=State.ASKED)
+    for pair, winner, first in latest.values_list("pair", "winner", "challenger_first"):
+        replies[pair].append((winner, first))
+    by_score = defaultdict(list)
+    for pair, both in replies.items():
+        if len(both) == 2:
+            readable = any(winner for winner, _ in both)
+            by_score[sum(score_of(*reply) for reply in both) / 2 if readable else None].append(pair)
+    for score, ids in by_score.items():
+        Pair.objects.filter(pk__in=ids).update(judged=True, judge_score=score)

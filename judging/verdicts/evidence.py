@@ -1,0 +1,92 @@
+"""A contest's stored scores, as the observations that the rule reads."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from django.db import connection
+from django.db.models.functions import Length
+
+from judging.models import Verdict
+from judging.stats import rule
+from reviews.models import Pair
+
+# One row for each block, as far as the first pair that is still without its vote.
+BLOCKS = """
+SELECT count(*) FILTER (WHERE state <> 'left_out'),
+       bool_or(state = 'waiting' OR (%(judged)s AND state = 'compared' AND NOT judged)),
+       max(coalesce(human_score, 0.5)) FILTER (WHERE lead),
+       max(coalesce(judge_score, 0.5)) FILTER (WHERE lead),
+       avg(coalesce(judge_score, 0.5)) FILTER (WHERE state <> 'left_out'),
+       max(position)
+FROM reviews_pair
+WHERE contest_id = %(contest)s AND position < coalesce((
+    SELECT min(position) FROM reviews_pair
+    WHERE contest_id = %(contest)s AND lead AND state = 'compared' AND human_score IS NULL
+      AND NOT skipped
+), 2147483647)
+GROUP BY block ORDER BY block
+"""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The unbroken prefix: one observation for each block, and where each block ends."""
+
+    observations: rule.Observations
+    ends: list[int]
+    reached: int
+    """How many positions of the order the prefix covers."""
+    lengths: tuple[np.ndarray, np.ndarray] | None = None
+    """The two sides' lengths, where the judge decides alone."""
+
+
+def terms(verdict: Verdict) -> dict[str, Any]:
+    """The rule's settings for this verdict."""
+    rules = verdict.evaluation.rules
+    return {
+        "bar": rules.bar,
+        "target": rules.target,
+        "alpha": rules.alpha,
+        "challengers": verdict.evaluation.challenger_count,
+        "cost_route": verdict.cost_route_open,
+    }
+
+
+def gather(verdict: Verdict) -> Evidence:
+    if verdict.evaluation.rules.decided_by == "judge":
+        return judge_alone(verdict)
+    judged = verdict.evaluation.judge_id is not None
+    with connection.cursor() as cursor:
+        cursor.execute(BLOCKS, {"contest": verdict.contest_id, "judged": judged})
+        rows = np.array(cursor.fetchall(), dtype=float).reshape(-1, 6)
+    rows = rows[np.cumsum(rows[:, 1]) == 0]
+    size, _, human, judge, mean, ends = rows[rows[:, 0] > 0].T
+    return Evidence(
+        rule.Observations(human, judge, mean, size) if judged else rule.Observations(human),
+        ends.astype(int).tolist(),
+        reached=int(rows[-1, 5]) + 1 if len(rows) else 0,
+    )
+
+
+def judge_alone(verdict: Verdict) -> Evidence:
+    """The judge's scores in place of people's, without the pairs it could not score."""
+    pairs = Pair.objects.filter(contest=verdict.contest_id).order_by("position")
+    unjudged = pairs.filter(judged=False).exclude(state=Pair.State.LEFT_OUT)
+    reached = unjudged.values_list("position", flat=True).first()
+    if reached is None:
+        reached = verdict.contest.asked
+    scored = pairs.filter(position__lt=reached, judge_score__isnull=False).values_list(
+        "position", "judge_score", Length("challenger__call__text"), Length("incumbent__call__text")
+    )
+    ends, scores, challenger, incumbent = np.array(scored, dtype=float).reshape(-1, 4).T
+    return Evidence(
+        rule.Observations(scores), ends.astype(int).tolist(), reached, (challenger, incumbent)
+    )
+
+
+def decide(verdict: Verdict, evidence: Evidence) -> rule.Result:
+    settings = terms(verdict) | {"complete": evidence.reached >= verdict.evaluation.prompt_count}
+    if evidence.lengths:
+        return rule.decide_by_judge(evidence.observations.human, *evidence.lengths, **settings)
+    return rule.decide(evidence.observations, **settings)

@@ -1,0 +1,111 @@
+"""Changing a workload's default, changing it back, and waiving a gate on the way."""
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from accounts import audit
+from accounts.errors import Conflict
+from accounts.models import User
+from judging.gates.gate import Status
+from judging.models import DefaultChange, Verdict
+from judging.signals import default_changed
+from judging.verdicts.refresh import refresh
+from judging.verdicts.serializers import VerdictSerializer
+from reviews.models import Workload
+
+Cause = DefaultChange.Cause
+
+
+def promote(verdict: Verdict, actor: User) -> DefaultChange:
+    with transaction.atomic():
+        workload = _lock(verdict.evaluation.workload_id)
+        verdict = refresh(verdict.pk)
+        if verdict.decision != Verdict.Decision.PROMOTE:
+            refusal = f"Its decision is “{verdict.decision}”, not “promote”. {verdict.summary}"
+        elif workload.incumbent_id == verdict.challenger_id:
+            refusal = f"{verdict.challenger} is the default already."
+        else:
+            won = verdict.preference == Verdict.Preference.WIN
+            change = DefaultChange(
+                incumbent=verdict.challenger,
+                cause=Cause.QUALITY if won else Cause.PRICE,
+                verdict=verdict,
+                evidence=_snapshot(verdict),
+            )
+            return _apply(workload, change, actor)
+    raise Conflict(refusal)  # outside the transaction, so that what the refresh found is kept
+
+
+@transaction.atomic
+def roll_back(workload: Workload, actor: User) -> DefaultChange:
+    workload = _lock(workload.pk)
+    last = undoable(workload)
+    if last is None:
+        raise Conflict("There is no promotion to roll back.")
+    change = DefaultChange(incumbent=last.previous, cause=Cause.ROLLBACK, undoes=last)
+    return _apply(workload, change, actor)
+
+
+def undoable(workload: Workload) -> DefaultChange | None:
+    """The latest promotion that has not been rolled back."""
+    standing = workload.default_changes.filter(undoes=None, undone_by=None)
+    return standing.select_related("previous__provider").order_by("pk").last()
+
+
+def _lock(workload_id: int) -> Workload:
+    return Workload.objects.select_for_update(no_key=True).get(pk=workload_id)
+
+
+def _snapshot(verdict: Verdict) -> dict[str, object]:
+    evaluation = verdict.evaluation
+    return {
+        **VerdictSerializer(verdict).data,
+        "policy": evaluation.policy,
+        "replay_set_sha256": evaluation.replay_set.sha256,
+        "model_versions": {
+            "challenger": verdict.contest.run.model_version,
+            "incumbent": evaluation.incumbent_run.model_version,
+        },
+    }
+
+
+def _apply(workload: Workload, change: DefaultChange, actor: User) -> DefaultChange:
+    change.workload, change.previous, change.actor = workload, workload.incumbent, actor
+    change.save()
+    workload.incumbent = change.incumbent
+    workload.save(update_fields=["incumbent"])
+    audit.record(
+        actor,
+        "default.rolled_back" if change.undoes else "default.promoted",
+        workload,
+        previous=str(change.previous),
+        incumbent=str(change.incumbent),
+        verdict=change.verdict_id,
+    )
+    default_changed.send(DefaultChange, change=change)
+    standing = Verdict.objects.filter(evaluation__workload=workload, stale_reason="")
+    for verdict_id in standing.order_by("pk").values_list("pk", flat=True):
+        refresh(verdict_id, gates=False)
+    return change
+
+
+@transaction.atomic
+def waive(verdict: Verdict, name: str, reason: str, actor: User) -> Verdict:
+    """Skip a gate that is still waiting for its data."""
+    verdict = refresh(verdict.pk)
+    gate = verdict.gate(name)
+    if gate is None:
+        names = ", ".join(gate["name"] for gate in verdict.gates)
+        raise ValidationError({"gate": f"There is no such gate. The gates are {names}."})
+    if not reason.strip():
+        raise ValidationError({"reason": "Say why; the verdict will show it."})
+    if gate["status"] != Status.PENDING:
+        raise Conflict(f"Only a pending gate can be waived, and this one is “{gate['status']}”.")
+    if verdict.out:
+        raise Conflict(f"The decision is “{verdict.decision}”, and a waiver would not change it.")
+    if name == "cost" and verdict.cost_route_open and verdict.preference != "win":
+        raise Conflict("The cost route rests on the cost gate, so that gate can't be waived.")
+    verdict.waivers[name] = {"by": str(actor), "reason": reason.strip()}
+    verdict.save(update_fields=["waivers"])
+    audit.record(actor, "gate.waived", verdict, gate=name, reason=reason)
+    return refresh(verdict.pk)

@@ -1,0 +1,40 @@
+"""Verdicts follow the votes."""
+
+from functools import partial
+from typing import Any
+
+from django.db import transaction
+from django.dispatch import receiver
+
+from judging.models import Verdict
+from judging.stats import rule
+from judging.verdicts import evidence
+from judging.verdicts.refresh import refresh
+from models_registry import jobs
+from reviews.signals import evidence_withdrawn, score_changed
+
+
+@receiver(score_changed)
+def on_score(contest_id: int, **_: Any) -> None:
+    # After the commit, so that of two simultaneous votes the later check sees both.
+    transaction.on_commit(partial(seal_if_crossed, contest_id), robust=True)
+
+
+def seal_if_crossed(contest_id: int) -> None:
+    """Close the contest at the deciding vote, before anyone is handed another pair."""
+    verdict = Verdict.objects.select_related("evaluation").get(contest=contest_id)
+    if verdict.undecided:
+        seen = evidence.gather(verdict)
+        ran_out = seen.reached >= verdict.evaluation.prompt_count
+        if ran_out or rule.crossed(seen.observations, **evidence.terms(verdict)):
+            refresh(verdict.pk, gates=False)
+    jobs.nudge(verdict.evaluation.job_id)
+
+
+@receiver(evidence_withdrawn)
+def on_withdrawal(contest_ids: list[int], **_: Any) -> None:
+    affected = Verdict.objects.filter(contest__in=contest_ids).order_by("pk")
+    for verdict_id in affected.values_list("pk", flat=True):
+        verdict = refresh(verdict_id, gates=False, reopen=True)
+        if verdict.undecided:
+            jobs.reopen(verdict.evaluation.job)

@@ -1,0 +1,105 @@
+"""Bringing a verdict up to date with its evidence. Nothing else writes a decision."""
+
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Count, Q, QuerySet
+from django.utils import timezone
+
+from judging.expiry.staleness import why_stale
+from judging.gates import panel
+from judging.gates.gate import Status
+from judging.judge.health import fault_of_sole_judge
+from judging.models import Verdict
+from judging.signals import decision_changed
+from judging.verdicts import evidence, wording
+from models_registry import jobs
+from reviews.models import Contest
+from reviews.reviewing.models import Vote
+
+Decision, Preference = Verdict.Decision, Verdict.Preference
+
+
+def verdicts() -> QuerySet[Verdict]:
+    """Verdicts with all that `refresh` and the gates read."""
+    return Verdict.objects.select_related(
+        "contest__run",
+        "evaluation__job",
+        "evaluation__workload",
+        "evaluation__incumbent_run",
+        "challenger__provider",
+        "incumbent__provider",
+    )
+
+
+def locked(verdict_id: int) -> Verdict:
+    return verdicts().select_for_update(of=["self"], no_key=True).get(pk=verdict_id)
+
+
+@transaction.atomic
+def refresh(verdict_id: int, *, gates: bool = True, reopen: bool = False) -> Verdict:
+    """Recompute the verdict. A sealed preference stands unless `reopen` says otherwise."""
+    verdict = locked(verdict_id)
+    before = verdict.decision
+    route_was_open = verdict.cost_route_open
+    if gates and not verdict.stale_reason:
+        verdict.gates = panel.assess_all(verdict)
+        verdict.cost_route_open = panel.cost_route_open(verdict)
+    route_changed = verdict.cost_route_open != route_was_open
+    if reopen or not verdict.sealed or (route_changed and verdict.preference != Preference.WIN):
+        _weigh_preference(verdict)
+    _count_votes(verdict)
+    verdict.stale_reason = verdict.stale_reason or why_stale(verdict)
+    verdict.decision = decision(verdict)
+    if verdict.decided_at is None and verdict.decision != Decision.PENDING:
+        verdict.decided_at = timezone.now()
+        verdict.expires_at = verdict.decided_at + timedelta(verdict.evaluation.rules.valid_days)
+    verdict.headline, verdict.notes = wording.headline(verdict), wording.notes(verdict)
+    verdict.save()
+    _open_or_close_review(verdict)
+    if verdict.decision != before:
+        decision_changed.send(Verdict, verdict=verdict, before=before)
+        jobs.nudge(verdict.evaluation.job_id)
+    return verdict
+
+
+def decision(verdict: Verdict) -> str:
+    statuses = {gate["status"] for gate in verdict.gates}
+    if verdict.stale_reason:
+        return Decision.STALE
+    if Status.FAIL in statuses or verdict.preference == Preference.NO_CLEAR_WIN:
+        return Decision.KEEP
+    if verdict.preferred and Status.PENDING not in statuses:
+        return Decision.PROMOTE
+    if verdict.preference == Preference.EXHAUSTED:
+        return Decision.INCONCLUSIVE
+    return Decision.PENDING
+
+
+def _weigh_preference(verdict: Verdict) -> None:
+    seen = evidence.gather(verdict)
+    result = evidence.decide(verdict, seen)
+    verdict.preference = result.preference
+    if result.preference != Preference.OPEN and fault_of_sole_judge(verdict.evaluation):
+        verdict.preference = Preference.OPEN  # a broken judge decides nothing
+    verdict.estimate, verdict.lower, verdict.upper = result.estimate, result.lower, result.upper
+    verdict.observations = result.votes
+    verdict.last_position = seen.ends[result.votes - 1] if result.votes else -1
+
+
+def _count_votes(verdict: Verdict) -> None:
+    counts = (
+        Vote.objects.first_votes()
+        .filter(pair__contest=verdict.contest_id)
+        .aggregate(all=Count("pk"), simulated=Count("pk", filter=Q(reviewer__simulated=True)))
+    )
+    verdict.human_votes, verdict.simulated_votes = counts["all"], counts["simulated"]
+
+
+def _open_or_close_review(verdict: Verdict) -> None:
+    by_people = verdict.evaluation.rules.decided_by == "humans"
+    reviewing = by_people and verdict.undecided
+    if verdict.contest.reviewing != reviewing:
+        verdict.contest.reviewing = reviewing
+        Contest.objects.filter(pk=verdict.contest_id).update(reviewing=reviewing)
+        jobs.nudge(verdict.evaluation.job_id)

@@ -1,0 +1,80 @@
+"""A verdict in plain words: one sentence, then whatever qualifies it."""
+
+from judging.gates.gate import Status
+from judging.models import Verdict
+from models_registry.models import Job
+from reviews.models import Pair
+
+Decision, Preference = Verdict.Decision, Verdict.Preference
+
+USUAL_REPEATS = 3
+
+
+def headline(verdict: Verdict) -> str:
+    new, old = verdict.challenger, verdict.incumbent
+    match verdict.decision:
+        case Decision.STALE:
+            return f"This verdict on {new} no longer holds: {verdict.stale_reason}."
+        case Decision.PROMOTE:
+            return f"Promote {new}: it {_standing(verdict)}, and no gate vetoes it."
+        case Decision.KEEP if failed := _gates(verdict, Status.FAIL):
+            return f"Keep {old}: {new} is vetoed by {_the_gates(failed)}."
+        case Decision.KEEP:
+            return f"Keep {old}: {new} {_standing(verdict)}."
+        case Decision.INCONCLUSIVE:
+            return f"The prompts ran out before a decision: {new} {_standing(verdict)}."
+    if verdict.evaluation.job.status == Job.Status.CANCELLED:
+        return f"Cancelled before a decision on {new}."
+    if verdict.preferred:
+        waiting = _the_gates(_gates(verdict, Status.PENDING))
+        return f"{new} {_standing(verdict)}; waiting for {waiting}."
+    if not verdict.observations:
+        return f"No decision yet: {new} has not been compared with {old}."
+    return f"No decision yet: {new} {_standing(verdict)}."
+
+
+def _standing(verdict: Verdict) -> str:
+    rate, lower, upper = f"{verdict.estimate:.0%}", f"{verdict.lower:.1%}", f"{verdict.upper:.1%}"
+    match verdict.preference:
+        case Preference.WIN:
+            return f"wins clearly ({rate}, at least {lower})"
+        case Preference.NO_WORSE:
+            return f"is no worse ({rate}, at least {lower}) and cheaper"
+        case Preference.NO_CLEAR_WIN:
+            return f"does not win clearly ({rate}, at most {upper})"
+    if not verdict.observations:
+        return "has no pair that could be compared"
+    rules = verdict.evaluation.rules
+    ahead = verdict.estimate > (rules.bar + rules.target) / 2
+    lean = "leans towards a win" if ahead else "leans towards no clear win"
+    return f"{lean} ({rate}, between {lower} and {upper})"
+
+
+def _gates(verdict: Verdict, status: Status) -> list[str]:
+    return [gate["name"] for gate in verdict.gates if gate["status"] == status]
+
+
+def _the_gates(names: list[str]) -> str:
+    *first, last = names
+    return f"the {', '.join(first)} and {last} gates" if first else f"the {last} gate"
+
+
+def notes(verdict: Verdict) -> list[str]:
+    rules = verdict.evaluation.rules
+    telling = [Status.FAIL, Status.PENDING] if verdict.preferred else [Status.FAIL]
+    found = [
+        f"{gate['name'].capitalize()}: {gate['detail']}"
+        for gate in verdict.gates
+        if gate["status"] in telling or gate["waived"]
+    ]
+    if rules.decided_by == "judge":
+        found.append(f"The judge, {verdict.evaluation.judge}, decides alone, with no human vote.")
+    if verdict.simulated_votes:
+        found.append(f"{verdict.simulated_votes:,} of {verdict.human_votes:,} votes are simulated.")
+    if rules.repeats < USUAL_REPEATS:
+        repeats = "1 repeat" if rules.repeats == 1 else f"{rules.repeats} repeats"
+        found.append(f"It rests on {repeats} of each prompt, not the usual {USUAL_REPEATS}.")
+    counted = Pair.objects.filter(contest=verdict.contest_id, position__lte=verdict.last_position)
+    if skipped := counted.filter(skipped=True, human_score=None).count():
+        found.append(f"Pairs that every reviewer skipped count as ties: {skipped:,}.")
+    return found

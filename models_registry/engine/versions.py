@@ -1,0 +1,38 @@
+"""Which version each arm reports, noted from every call that it answers.
+
+Only the model string counts. A system fingerprint names the serving machines' set-up and
+varies from one request to the next, so it is stored on the call and decides nothing.
+"""
+
+from datetime import datetime
+from functools import partial
+
+from django.db import transaction
+from django.dispatch import Signal
+
+from models_registry.engine.streams import Landing
+from models_registry.models import ModelVersion
+
+version_changed = Signal()  # arm_id, after the commit
+
+
+def note(landings: list[Landing], now: datetime) -> None:
+    seen = dict.fromkeys(
+        (flight.arm_id, reply.model_version)
+        for flight, reply in landings
+        if reply.model_version and not reply.fault
+    )
+    latest = ModelVersion.objects.filter(arm__in={arm_id for arm_id, _ in seen})
+    current = {row.arm_id: row for row in latest.order_by("arm", "-id").distinct("arm")}
+    for arm_id, version in seen:
+        row = current.get(arm_id)
+        if row is None or row.version != version:
+            current[arm_id] = ModelVersion.objects.create(
+                arm_id=arm_id, version=version, first_seen=now, last_seen=now
+            )
+            if row:
+                announce = partial(version_changed.send_robust, ModelVersion, arm_id=arm_id)
+                transaction.on_commit(announce)
+        elif (now - row.last_seen).total_seconds() > 60:
+            row.last_seen = now
+            row.save(update_fields=["last_seen"])

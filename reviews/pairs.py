@@ -1,0 +1,154 @@
+"""From an evaluation's random order to pairs that are ready to compare."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+
+from models_registry import jobs
+from models_registry.bulk import insert_rows
+from models_registry.models import Call
+from models_registry.wire.types import Outcome
+from reviews.answers import ask
+from reviews.models import Answer, Contest, Evaluation, Pair
+from reviews.signals import pairs_ready
+
+State = Pair.State
+LEFT_OUT = (Outcome.BUDGET, Outcome.ERROR)
+
+
+def ask_repeats(evaluation: Evaluation, start: int = 0) -> None:
+    """Ask every arm for every repeat, over the part of the order that gets them."""
+    order = evaluation.order
+    priorities = {
+        (order.prompts[position], repeat): position
+        for position in range(start, order.repeated)
+        for repeat in range(evaluation.rules.repeats)
+    }
+    runs = [evaluation.incumbent_run, *(contest.run for contest in evaluation.contests.all())]
+    for run in sorted(runs, key=lambda run: run.pk):  # one order of locks for everyone
+        ask(evaluation.job, run, priorities)
+
+
+@transaction.atomic
+def ask_pairs(evaluation: Evaluation, contest: Contest, end: int) -> None:
+    """Give the contest a pair for each position up to `end`, asking for its two answers."""
+    order = evaluation.order
+    positions = range(contest.asked, end)
+    if not positions:
+        return
+    slots = {(order.prompts[position], order.repeats[position]): position for position in positions}
+    runs = sorted([contest.run, evaluation.incumbent_run], key=lambda run: run.pk)
+    answers = {run.pk: ask(evaluation.job, run, slots) for run in runs}
+    columns = {
+        "position": list(positions),
+        "block": order.blocks[contest.asked : end],
+        "prompt_id": order.prompts[contest.asked : end],
+        "challenger_id": [answers[contest.run_id][slot] for slot in slots],
+        "incumbent_id": [answers[evaluation.incumbent_run_id][slot] for slot in slots],
+    }
+    insert_rows(Pair, columns, contest=contest)
+    contest.asked = end
+    contest.save(update_fields=["asked"])
+
+
+def awaiting_votes(evaluation: Evaluation) -> QuerySet[Pair]:
+    return Pair.objects.filter(
+        contest__evaluation=evaluation,
+        contest__reviewing=True,
+        lead=True,
+        state=State.COMPARED,
+        human_score=None,
+    )
+
+
+@transaction.atomic
+def settle(evaluation: Evaluation) -> None:
+    """Move on each pair whose answers are in: to people and the judge, to a rule, or out."""
+    pairs = Pair.objects.filter(contest__in=[contest.pk for contest in evaluation.contests.all()])
+    answered = (
+        pairs.filter(state=State.WAITING)
+        .exclude(Q(challenger__call__outcome="") | Q(incumbent__call__outcome=""))
+        .values_list(
+            "pk",
+            "block",
+            "challenger__call__outcome",
+            "incumbent__call__outcome",
+            "challenger__call__tool_calls",
+            "incumbent__call__tool_calls",
+            Q(challenger__call__text=F("incumbent__call__text")),
+        )
+    )
+    moves, blocks = defaultdict(list), set()
+    for pk, block, new, old, new_tools, old_tools, same_text in answered:
+        same = same_text and _functions(new_tools) == _functions(old_tools)
+        moves[_ruling(new, old, same)].append(pk)
+        blocks.add(block)
+    if not moves:
+        return
+    had_work = awaiting_votes(evaluation).exists()
+    for (state, score), ids in moves.items():
+        Pair.objects.filter(pk__in=ids).update(
+            state=state, human_score=score, judge_score=score, judged=state == State.RULED
+        )
+    _mark_leads(pairs.filter(block__range=(min(blocks), max(blocks))), evaluation.rules.max_block)
+    if not had_work and awaiting_votes(evaluation).exists():
+        pairs_ready.send(Evaluation, evaluation=evaluation)
+
+
+def _functions(tool_calls: list[dict[str, Any]] | None) -> list[Any]:
+    return [call.get("function") for call in tool_calls or []]  # a call's id is arbitrary
+
+
+def _ruling(challenger: str, incumbent: str, same: bool) -> tuple[str, float | None]:
+    if challenger in LEFT_OUT or incumbent in LEFT_OUT:
+        return State.LEFT_OUT, None
+    if challenger == incumbent == Outcome.OK:
+        return (State.RULED, 0.5) if same else (State.COMPARED, None)
+    return State.RULED, 0.5 + ((challenger == Outcome.OK) - (incumbent == Outcome.OK)) / 2
+
+
+def _mark_leads(pairs: QuerySet[Pair], max_block: int) -> None:
+    earlier = Pair.objects.filter(
+        contest=OuterRef("contest"),
+        block=OuterRef("block"),
+        position__lt=OuterRef("position"),
+        position__gt=OuterRef("position") - max_block,
+    ).exclude(state=State.LEFT_OUT)
+    ready = pairs.filter(lead=False, state__in=[State.COMPARED, State.RULED])
+    ready.filter(~Exists(earlier)).update(lead=True)
+
+
+def follow_needs(evaluation: Evaluation, contests: list[Contest], needs: Mapping[int, int]) -> tuple[int, int]:
+    """Queue exactly the unfinished answers that are needed; return (done, asked for).
+
+    `needs` gives, for each run, how many positions of the order still matter. Answers past
+    that are parked, and parked answers before it are taken up again.
+    """
+    order, job, repeats = evaluation.order, evaluation.job, evaluation.rules.repeats
+    asked = {contest.run_id: contest.asked for contest in contests}
+    asked[evaluation.incumbent_run_id] = max(asked.values())
+    positions = {prompt: position for position, prompt in enumerate(order.prompts)}
+    total = waiting = 0
+    for run_id, paired in asked.items():
+        end = max(paired, order.repeated)
+        total += order.repeated * repeats + end - order.repeated
+        unfinished = Answer.objects.filter(run=run_id, call__outcome="")
+        if needs[run_id] >= end:  # the usual case: this job's own calls need no second look
+            waiting += unfinished.filter(call__job=job).count()
+            unfinished = unfinished.exclude(call__job=job)
+        take, drop = [], []
+        for prompt, repeat, call in unfinished.values_list("prompt", "repeat", "call"):
+            position = positions.get(prompt, end)
+            drawn = position < end and repeat == order.repeats[position]
+            if drawn or (position < order.repeated and repeat < repeats):
+                (take if position < needs[run_id] else drop).append(call)
+        waiting += len(take)
+        total -= len(drop)
+        if take and job.status in jobs.SENDING:
+            jobs.adopt(job, take)
+        if drop:
+            jobs.park(Call.objects.filter(pk__in=drop, job=job))
+    return total - waiting, total

@@ -1,0 +1,40 @@
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+
+from accounts import audit
+from accounts.models import User
+from reviews.models import ReplaySet, Workload
+from reviews.policy import parse_policy
+
+
+@transaction.atomic
+def save_workload(workload: Workload, actor: User | None, **fields: Any) -> Workload:
+    """Create or change a workload. Running evaluations keep the policy that they began with."""
+    created = workload.pk is None
+    if not created:
+        workload = Workload.objects.select_for_update(no_key=True).get(pk=workload.pk)
+        fields = {name: value for name, value in fields.items() if getattr(workload, name) != value}
+        if "incumbent" in fields and workload.evaluations.exists():
+            message = "Once a workload is evaluated, only a promotion or a rollback changes this."
+            raise ValidationError({"incumbent": message})
+    if "replay_set" in fields:
+        require_usable(fields["replay_set"])
+    if "policy" in fields:
+        fields["policy"] = parse_policy(fields["policy"]).model_dump(exclude_unset=True)
+    for name, value in fields.items():
+        setattr(workload, name, value)
+    workload.full_clean()
+    workload.save()
+    if fields:
+        details = {name: v if name == "policy" else str(v) for name, v in fields.items()}
+        audit.record(actor, f"workload.{'created' if created else 'changed'}", workload, **details)
+    return workload
+
+
+def require_usable(replay_set: ReplaySet) -> None:
+    if replay_set.internal:
+        raise ValidationError({"replay_set": "That is a probe or benchmark, not a replay set."})
+    if replay_set.status != ReplaySet.Status.READY:
+        raise ValidationError({"replay_set": f"It is {replay_set.status}, not ready."})
