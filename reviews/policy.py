@@ -44,7 +44,7 @@ class Policy(pydantic.BaseModel):
     """Calls to each arm in one latency burst."""
     cost_route: bool = False
     """Also promote a challenger that is no worse and clearly cheaper."""
-    spend_cap_usd: float | None = Field(None, ge=0, le=1e9)
+    spend_cap_usd: float | None = Field(None, ge=0, le=1e9, title="Spend cap, USD")
     """Pause before spending more than this."""
     valid_days: float = Field(90, gt=0, le=3650)
     """Days until a verdict is stale."""
@@ -55,11 +55,11 @@ class Policy(pydantic.BaseModel):
     """The same within any one category, with refusals in words added."""
     probe_tolerance: Share = 0.05
     """How far its failure rate on any probe may exceed the incumbent's."""
-    ttft_tolerance_ms: Milliseconds = 200
+    ttft_tolerance_ms: Milliseconds = Field(200, title="First-token tolerance, ms")
     """How far its p95 time to first token may exceed the incumbent's."""
     total_time_ratio: Ratio = 1.5
     """How many times the incumbent's p95 total time it may take."""
-    total_time_tolerance_ms: Milliseconds = 200
+    total_time_tolerance_ms: Milliseconds = Field(200, title="Total-time tolerance, ms")
     """An excess in p95 total time that never fails, whatever the ratio."""
     cost_ratio: Ratio = 1.5
     """How many times the incumbent's cost per accepted answer it may cost."""

@@ -26,7 +26,6 @@ from reviews.signals import evaluation_started
 from reviews.workloads import require_usable
 
 MOST_CHALLENGERS = 12
-CHANGEABLE = ("spend_cap_usd", "cost_route")
 
 
 @dataclass
@@ -148,12 +147,8 @@ def pause(evaluation: Evaluation, actor: User) -> None:
 
 
 @transaction.atomic
-def resume(evaluation: Evaluation, actor: User, changes: dict[str, Any] | None = None) -> None:
+def resume(evaluation: Evaluation, actor: User, changes: dict[str, Any]) -> None:
     """Carry on, with a new spend cap or cost route if `changes` holds one."""
-    changes = changes or {}
-    if frozen := [name for name in changes if name not in CHANGEABLE]:
-        message = "This can't change once an evaluation has started."
-        raise ValidationError(dict.fromkeys(frozen, message))
     evaluation.rules = parse_policy(evaluation.policy | changes)
     evaluation.policy = evaluation.rules.model_dump()
     evaluation.save(update_fields=["policy"])

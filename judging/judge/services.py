@@ -1,7 +1,7 @@
 """Having the judge score pairs: blind, in both orders."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -15,8 +15,9 @@ from judging.judge.prompting import INSTRUCTIONS, judge_messages, read_opinion
 from models_registry import jobs
 from models_registry.bulk import insert_rows
 from models_registry.models import Call
+from models_registry.wire.messages import parts
 from models_registry.wire.types import Outcome, Request
-from reviews.blinding import blind_many
+from reviews.blinding import blind_all
 from reviews.models import Contest, Evaluation, Pair, Prompt, Workload
 from reviews.rendering import transcript
 
@@ -119,8 +120,8 @@ def judge_requests(call_ids: list[int]) -> dict[int, Request]:
         .select_related("evaluation__judge")
         .prefetch_related("evaluation__briefings")
     )
-    pairs = _pairs(judgment.pair_id for judgment in judgments)
-    blinded = blind_many(list(pairs.values()))
+    pairs = Pair.objects.select_related("prompt").in_bulk({row.pair_id for row in judgments})
+    blinded = blind_all(pairs.values())
     requests = {}
     for judgment in judgments:
         evaluation, prompt = judgment.evaluation, pairs[judgment.pair_id].prompt
@@ -137,15 +138,8 @@ def judge_requests(call_ids: list[int]) -> dict[int, Request]:
     return requests
 
 
-def _pairs(pair_ids: Iterable[int]) -> dict[int, Pair]:
-    related = Pair.objects.select_related("prompt", "challenger__call", "incumbent__call")
-    return related.in_bulk(set(pair_ids))
-
-
 def _images(prompt: Prompt) -> list[dict[str, Any]]:
-    contents = (message.get("content") for message in prompt.messages)
-    parts = (part for content in contents if isinstance(content, list) for part in content)
-    return [part for part in parts if part.get("type") == "image_url"]
+    return [part for turn in prompt.messages for part in parts(turn) if part["type"] == "image_url"]
 
 
 def read_replies(evaluation: Evaluation) -> None:

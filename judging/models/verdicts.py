@@ -51,6 +51,9 @@ class Verdict(models.Model):
     waivers = models.JSONField(default=dict, help_text="By gate: who waived it, and why.")
     cost_route_open = models.BooleanField(default=False)
 
+    class Meta:
+        ordering = ["id"]
+
     def __str__(self) -> str:
         return f"Verdict {self.pk}"
 

@@ -103,3 +103,15 @@ def _open_or_close_review(verdict: Verdict) -> None:
         verdict.contest.reviewing = reviewing
         Contest.objects.filter(pk=verdict.contest_id).update(reviewing=reviewing)
         jobs.nudge(verdict.evaluation.job_id)
+
+
+def expire_due() -> None:
+    due = Verdict.objects.filter(stale_reason="", expires_at__lte=timezone.now())
+    for verdict_id in due.values_list("pk", flat=True):
+        refresh(verdict_id, gates=False)
+
+
+def current_verdicts() -> QuerySet[Verdict]:
+    """Verdicts to show: none of them is past its date and still standing."""
+    expire_due()
+    return verdicts()

@@ -1,0 +1,54 @@
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from judging.gates.gate import Status
+from judging.models import Verdict
+from judging.stats.strengths import strength_gap
+
+
+class WinRateSerializer(serializers.Serializer):
+    estimate = serializers.FloatField()
+    lower = serializers.FloatField()
+    upper = serializers.FloatField()
+
+
+class GateSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    status = serializers.ChoiceField([status.value for status in Status])
+    detail = serializers.CharField()
+    waived = serializers.BooleanField()
+    figures = serializers.DictField()
+
+
+class CostSerializer(serializers.Serializer):
+    challenger = serializers.FloatField(allow_null=True)
+    incumbent = serializers.FloatField(allow_null=True)
+
+
+class VerdictSerializer(serializers.ModelSerializer):
+    workload = serializers.IntegerField(source="evaluation.workload_id")
+    challenger_name = serializers.CharField(source="challenger")
+    incumbent_name = serializers.CharField(source="incumbent")
+    summary = serializers.CharField()
+    win_rate = WinRateSerializer()
+    strength_gap = serializers.SerializerMethodField()
+    decided_by = serializers.CharField(source="evaluation.rules.decided_by")
+    gates = GateSerializer(many=True)
+    cost_per_accepted = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Verdict
+        fields = [
+            "id", "evaluation", "workload", "challenger", "challenger_name", "incumbent",
+            "incumbent_name", "decision", "preference", "summary", "win_rate", "strength_gap",
+            "observations", "human_votes", "simulated_votes", "decided_by", "gates",
+            "cost_per_accepted", "decided_at", "expires_at",
+        ]  # fmt: skip
+
+    def get_strength_gap(self, verdict: Verdict) -> float:
+        return strength_gap(verdict.estimate, verdict.observations)
+
+    @extend_schema_field(CostSerializer)
+    def get_cost_per_accepted(self, verdict: Verdict) -> dict[str, float | None]:
+        figures = (verdict.gate("cost") or {}).get("figures", {})
+        return {side: figures.get(side, {}).get("estimate") for side in ("challenger", "incumbent")}

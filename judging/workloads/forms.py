@@ -1,0 +1,60 @@
+from typing import Any, Literal, get_args, get_origin
+
+from django import forms
+from pydantic.fields import FieldInfo
+
+from models_registry.models import Arm
+from reviews.models import ReplaySet, Workload
+from reviews.policy import Policy
+
+DEFAULTS = Policy().model_dump()
+
+
+def policy_field(name: str, info: FieldInfo) -> forms.Field:
+    """A form field for one field of the policy. The policy itself checks the value."""
+    options: dict[str, Any] = {
+        "label": info.title or name.replace("_", " ").capitalize(),
+        "help_text": info.description,
+        "required": info.default is not None and info.annotation is not bool,
+    }
+    if get_origin(info.annotation) is Literal:
+        return forms.ChoiceField(choices=[(v, v) for v in get_args(info.annotation)], **options)
+    if info.annotation is bool:
+        return forms.BooleanField(**options)
+    return forms.IntegerField(**options) if info.annotation is int else forms.FloatField(**options)
+
+
+class WorkloadForm(forms.ModelForm):
+    class Meta:
+        model = Workload
+        fields = ["name", "incumbent", "replay_set", "guidelines", "monthly_volume"]
+        help_texts = {
+            "name": "The job that the model does, such as “Support replies”.",
+            "incumbent": "The arm that does this job today.",
+            "replay_set": "The prompts that challengers are tried on.",
+        }
+        widgets = {"guidelines": forms.Textarea({"rows": 4})}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        fields: dict[str, Any] = self.fields
+        fields["incumbent"].queryset = Arm.objects.select_related("provider").order_by("name")
+        fields["incumbent"].disabled = bool(self.instance.pk) and self.instance.evaluations.exists()
+        usable = ReplaySet.objects.filter(status=ReplaySet.Status.READY, internal=False)
+        fields["replay_set"].queryset = usable.order_by("-pk")
+        fields["replay_set"].initial = fields["replay_set"].queryset.first()
+        for name, info in Policy.model_fields.items():
+            fields[name] = policy_field(name, info)
+        self.initial |= DEFAULTS | self.instance.policy
+
+    def basics(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.Meta.fields]
+
+    def policy(self) -> list[forms.BoundField]:
+        return [self[name] for name in DEFAULTS]
+
+    def values(self) -> dict[str, Any]:
+        """The arguments for `save_workload`."""
+        data = self.cleaned_data
+        changed = {name: data[name] for name in DEFAULTS if data[name] != DEFAULTS[name]}
+        return {name: data[name] for name in self.Meta.fields} | {"policy": changed}

@@ -1,0 +1,104 @@
+"""An evaluation's answers and votes as rows, and rows as a download."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+
+from django.db.models import F, Q, QuerySet
+from django.http import StreamingHttpResponse
+
+from reviews.models import Answer, Evaluation, Pair
+from reviews.reviewing.models import Vote
+from reviews.spreadsheets import csv_response
+
+Row = dict[str, Any]
+
+ANSWER_COLUMNS = {
+    "arm": "run__arm",
+    "prompt": "prompt__key",
+    "repeat": "repeat",
+    "text": "call__text",
+    "tool_calls": "call__tool_calls",
+    "outcome": "call__outcome",
+    "detail": "call__detail",
+    "ttft_ms": "call__ttft_ms",
+    "total_ms": "call__total_ms",
+    "input_tokens": "fresh_tokens",
+    "cached_tokens": "call__cached_tokens",
+    "output_tokens": "call__output_tokens",
+    "tokens_estimated": "call__estimated",
+    "budget": "call__budget",
+    "model_version": "call__model_version",
+    "accepted": "accepted",
+    "simulated": "simulated",
+}
+
+VOTE_COLUMNS = {
+    "challenger": "pair__contest__run__arm",
+    "incumbent": "pair__contest__evaluation__incumbent_run__arm",
+    "prompt": "pair__prompt__key",
+    "category": "pair__prompt__category",
+    "position": "pair__position",
+    "reviewer": "reviewer__username",
+    "simulated": "reviewer__simulated",
+    "kind": "kind",
+    "status": "status",
+    "choice": "choice",
+    "score": "score",
+    "tags": "tags",
+    "note": "note",
+    "seconds": "seconds",
+    "created_at": "created_at",
+}
+
+
+def answer_rows(evaluation: Evaluation) -> Iterator[Row]:
+    """The finished answers that this evaluation asked for, whoever paid for them."""
+    order, repeats = evaluation.order, evaluation.rules.repeats
+    pairs = Pair.objects.filter(contest__evaluation=evaluation, position__gte=order.repeated)
+    runs = [evaluation.incumbent_run_id, *evaluation.contests.values_list("run", flat=True)]
+    asked = Q(prompt__in=order.prompts[: order.repeated], repeat__lt=repeats)
+    asked |= Q(pk__in=pairs.values("challenger")) | Q(pk__in=pairs.values("incumbent"))
+    answers = (
+        Answer.objects.filter(asked, run__in=runs)
+        .exclude(call__outcome="")
+        .annotate(
+            accepted=Q(call__outcome="ok"),
+            fresh_tokens=F("call__input_tokens") + F("call__cache_write_tokens"),
+            simulated=Q(call__provider__kind="simulated"),
+        )
+    )
+    return _rows(answers.order_by("prompt", "run", "repeat"), ANSWER_COLUMNS)
+
+
+def vote_rows(evaluation: Evaluation) -> Iterator[Row]:
+    return _rows(Vote.objects.filter(pair__contest__evaluation=evaluation).order_by("pk"), VOTE_COLUMNS)
+
+
+def _rows(rows: QuerySet[Any], columns: dict[str, str]) -> Iterator[Row]:
+    for values in rows.values_list(*columns.values()).iterator():
+        yield dict(zip(columns, values, strict=True))
+
+
+def download(name: str, form: str, columns: Sequence[str], rows: Iterable[Row]) -> StreamingHttpResponse:
+    """Stream the rows as `csv` or as JSON Lines."""
+    if form == "csv":
+        cells = ([_cell(row[column]) for column in columns] for row in rows)
+        return csv_response(f"{name}.csv", columns, cells)
+    return StreamingHttpResponse(
+        _json_lines(iter(rows)),
+        content_type="application/jsonl; charset=utf-8",
+        headers={"Content-Disposition": f'attachment; filename="{name}.jsonl"'},
+    )
+
+
+def _cell(value: Any) -> Any:
+    return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
+
+
+def _json_lines(rows: Iterator[Row]) -> Iterator[bytes]:
+    # ASCII only, so that no reader takes a U+2028 inside a text for the end of a line.
+    while batch := list(islice(rows, 200)):
+        yield "".join(json.dumps(row, default=str) + "\n" for row in batch).encode()
