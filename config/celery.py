@@ -7,6 +7,15 @@ from django.conf import settings
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
+PERIODIC = {  # seconds
+    "models_registry.tasks.sweep": 5,
+    "judging.webhooks.tasks.deliver": 10,
+    "judging.latency.tasks.sample_after_waivers": 30,
+    "judging.cost.tasks.reprice": 60,
+    "judging.expiry.tasks.watch": 60,
+    "reviews.reviewing.tasks.tie_skipped_pairs": 60,
+}
+
 app = Celery("unseat")
 app.set_default()
 app.add_defaults(
@@ -19,11 +28,8 @@ app.add_defaults(
         "task_ignore_result": True,
         "worker_prefetch_multiplier": 1,
         "beat_schedule": {
-            "sweep": {
-                "task": "models_registry.tasks.sweep",
-                "schedule": 5,
-                "options": {"expires": 5},
-            },
+            task: {"task": task, "schedule": seconds, "options": {"expires": seconds}}
+            for task, seconds in PERIODIC.items()
         },
     }
 )

@@ -4,6 +4,8 @@ from decimal import Decimal
 
 from django import template
 
+from models_registry.money import dollars
+
 register = template.Library()
 
 
@@ -14,9 +16,7 @@ def percent(share: float | None, digits: int = 0) -> str:
 
 @register.filter
 def usd(amount: float | Decimal | None) -> str:
-    if amount is None:
-        return "unpriced"
-    return f"${amount:,.2f}" if amount >= 0.1 or amount == 0 else f"${float(amount):.2g}"
+    return "unpriced" if amount is None else dollars(amount)
 
 
 @register.filter

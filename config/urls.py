@@ -18,8 +18,6 @@ AREAS = [
     "judging.explain",
     "judging.probes",
     "judging.latency",
-    "judging.cost",
-    "judging.expiry",
     "judging.webhooks",
     "judging.hub",
     "config.home",
@@ -37,3 +35,7 @@ urlpatterns = [
     *(route for area in areas for route in area.pages),
     path("api/v1/", include((api, "api"))),
 ]
+
+handler400 = "accounts.error_pages.bad_request"
+handler404 = "accounts.error_pages.not_found"
+handler500 = "accounts.error_pages.server_error"

@@ -8,7 +8,6 @@ class JudgingConfig(AppConfig):
         """Register the tasks, builders, advancers and signal receivers."""
         import judging.cost.tasks
         import judging.expiry.tasks
-        import judging.explain.tasks
         import judging.hub.tasks
         import judging.evaluations.advance  # noqa: F401
         import judging.verdicts.receivers  # noqa: F401

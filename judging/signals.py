@@ -2,6 +2,6 @@
 
 from django.dispatch import Signal
 
-decision_changed = Signal()  # verdict, before: its previous decision
+decision_changed = Signal()  # verdict, before: its previous decision; by_hand: people reopened it
 default_changed = Signal()  # change: the DefaultChange
 notice_posted = Signal()  # notice

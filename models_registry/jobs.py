@@ -126,6 +126,7 @@ def pause(job: Job, reason: str) -> bool:
     paused = _move(job, SENDING, Job.Status.PAUSED, reason)
     if paused:
         job_paused.send(Job, job=job)
+        nudge(job.pk)
     return paused
 
 

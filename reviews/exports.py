@@ -9,7 +9,9 @@ from typing import Any
 from django.db.models import F, Q, QuerySet
 from django.http import StreamingHttpResponse
 
-from reviews.models import Answer, Evaluation, Pair
+from reviews.checks.acceptance import accepted
+from reviews.models import Evaluation
+from reviews.pairs import asked_answers
 from reviews.reviewing.models import Vote
 from reviews.spreadsheets import csv_response
 
@@ -55,17 +57,12 @@ VOTE_COLUMNS = {
 
 
 def answer_rows(evaluation: Evaluation) -> Iterator[Row]:
-    """The finished answers that this evaluation asked for, whoever paid for them."""
-    order, repeats = evaluation.order, evaluation.rules.repeats
-    pairs = Pair.objects.filter(contest__evaluation=evaluation, position__gte=order.repeated)
-    runs = [evaluation.incumbent_run_id, *evaluation.contests.values_list("run", flat=True)]
-    asked = Q(prompt__in=order.prompts[: order.repeated], repeat__lt=repeats)
-    asked |= Q(pk__in=pairs.values("challenger")) | Q(pk__in=pairs.values("incumbent"))
+    """The evaluation's finished answers."""
     answers = (
-        Answer.objects.filter(asked, run__in=runs)
+        asked_answers(evaluation)
         .exclude(call__outcome="")
         .annotate(
-            accepted=Q(call__outcome="ok"),
+            accepted=accepted(evaluation),
             fresh_tokens=F("call__input_tokens") + F("call__cache_write_tokens"),
             simulated=Q(call__provider__kind="simulated"),
         )

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.expressions import RawSQL
 
 from models_registry import jobs
 from models_registry.bulk import insert_rows
@@ -19,12 +20,12 @@ State = Pair.State
 LEFT_OUT = (Outcome.BUDGET, Outcome.ERROR)
 
 
-def ask_repeats(evaluation: Evaluation, start: int = 0) -> None:
+def ask_repeats(evaluation: Evaluation) -> None:
     """Ask every arm for every repeat, over the part of the order that gets them."""
     order = evaluation.order
     priorities = {
         (order.prompts[position], repeat): position
-        for position in range(start, order.repeated)
+        for position in range(order.repeated)
         for repeat in range(evaluation.rules.repeats)
     }
     runs = [evaluation.incumbent_run, *(contest.run for contest in evaluation.contests.all())]
@@ -52,6 +53,25 @@ def ask_pairs(evaluation: Evaluation, contest: Contest, end: int) -> None:
     insert_rows(Pair, columns, contest=contest)
     contest.asked = end
     contest.save(update_fields=["asked"])
+
+
+def asked_answers(evaluation: Evaluation) -> QuerySet[Answer]:
+    """The answers that this evaluation has asked for, whoever paid for them."""
+    order = evaluation.order
+    runs = [evaluation.incumbent_run_id, *(contest.run_id for contest in evaluation.contests.all())]
+    later = Pair.objects.filter(contest__evaluation=evaluation, position__gte=order.repeated)
+    return Answer.objects.filter(
+        Q(prompt__in=first_prompts(evaluation, order.repeated), repeat__lt=evaluation.rules.repeats)
+        | Q(pk__in=later.values("challenger"))
+        | Q(pk__in=later.values("incumbent")),
+        run__in=runs,
+    )
+
+
+def first_prompts(evaluation: Evaluation, count: int) -> RawSQL:
+    """The ids of the order's first prompts, as a subquery."""
+    sql = "SELECT unnest(prompts[:%s]) FROM reviews_order WHERE evaluation_id = %s"
+    return RawSQL(sql, [count, evaluation.pk])
 
 
 def awaiting_votes(evaluation: Evaluation) -> QuerySet[Pair]:

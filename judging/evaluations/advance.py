@@ -11,6 +11,7 @@ from models_registry import jobs
 from models_registry.models import Job
 from reviews import pairs
 from reviews.answers import note_version
+from reviews.checks import acceptance
 from reviews.models import Evaluation, Pair
 
 KIND = "evaluation"
@@ -31,6 +32,7 @@ def advance(job: Job) -> None:
         note_version(run)
     pairs.settle(evaluation)
     judge.read_replies(evaluation)
+    _grade(evaluation)
     if job.status == Job.Status.RUNNING and (fault := health.fault_of_sole_judge(evaluation)):
         jobs.pause(job, fault)
     verdict_ids = evaluation.verdicts.order_by("pk").values_list("pk", flat=True)
@@ -41,6 +43,12 @@ def advance(job: Job) -> None:
             jobs.reopen(job)
     elif not calls_were_open and evaluation.answers_done == evaluation.answers_total:
         jobs.finish(job)
+
+
+def _grade(evaluation: Evaluation) -> None:
+    live = [v.contest.run_id for v in evaluation.verdicts.select_related("contest") if not v.out]
+    live += [evaluation.incumbent_run_id] if live else []
+    acceptance.grade(evaluation, pairs.asked_answers(evaluation), live)
 
 
 def follow_verdicts(evaluation: Evaluation, verdicts: list[Verdict]) -> None:

@@ -64,7 +64,7 @@ class Proposal:
 
 
 def usable_prompts(replay_set: ReplaySet) -> list[int]:
-    return list(replay_set.prompts.order_by("pk").values_list("pk", flat=True))
+    return list(replay_set.prompts.filter(purged=False).order_by("pk").values_list("pk", flat=True))
 
 
 @transaction.atomic
@@ -152,8 +152,9 @@ def resume(evaluation: Evaluation, actor: User, changes: dict[str, Any]) -> None
     evaluation.rules = parse_policy(evaluation.policy | changes)
     evaluation.policy = evaluation.rules.model_dump()
     evaluation.save(update_fields=["policy"])
-    for verdict_id in evaluation.verdicts.order_by("pk").values_list("pk", flat=True):
-        refresh(verdict_id)
+    if "cost_route" in changes:
+        for verdict_id in evaluation.verdicts.values_list("pk", flat=True):
+            refresh(verdict_id, reopen=True)
     judge_services.ask_again(evaluation)
     Job.objects.filter(pk=evaluation.job_id).update(spend_cap_usd=evaluation.rules.spend_cap_usd)
     jobs.resume(evaluation.job)

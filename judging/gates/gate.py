@@ -6,6 +6,7 @@ from django.db.models import QuerySet
 
 from judging.models import Verdict
 from reviews.models import Answer, Evaluation
+from reviews.pairs import first_prompts
 
 
 class Status(StrEnum):
@@ -26,10 +27,9 @@ class Gate:
 
 def sample_answers(evaluation: Evaluation, *run_ids: int) -> QuerySet[Answer]:
     """These runs' answers to the sample, finished or not, with every repeat."""
-    order = evaluation.order
     return Answer.objects.filter(
         run__in=run_ids,
-        prompt__in=order.prompts[: order.sample],
+        prompt__in=first_prompts(evaluation, evaluation.order.sample),
         repeat__lt=evaluation.rules.repeats,
     )
 
@@ -46,3 +46,11 @@ def awaiting_sample(verdict: Verdict) -> Gate | None:
         return None
     total = 2 * verdict.evaluation.order.sample * verdict.evaluation.rules.repeats
     return Gate(Status.PENDING, f"{total - owed:,} of the sample's {total:,} answers are in.")
+
+
+def no_data(verdict: Verdict, lack: str) -> Gate | None:
+    """A skipped gate if either side's answers were uploaded and so `lack` something."""
+    for arm in (verdict.challenger, verdict.incumbent):
+        if arm.provider.kind == "uploaded":
+            return Gate(Status.SKIPPED, f"The answers of {arm} were uploaded, so it {lack}.")
+    return None

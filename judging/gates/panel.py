@@ -4,17 +4,20 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-from judging.gates import failures
+from judging.gates import cost, failures, latency
 from judging.gates.gate import Gate, Status
+from judging.latency import bursts
 from judging.models import Verdict
 from reviews.models import Evaluation
 
 GATES: dict[str, Callable[[Verdict], Gate]] = {
     "failures": failures.assess,
+    "latency": latency.assess,
+    "cost": cost.assess,
 }
 
 # Gates that need calls of their own ask for them here, on every advance.
-GATHERERS: list[Callable[[Evaluation, list[Verdict]], None]] = []
+GATHERERS: list[Callable[[Evaluation, list[Verdict]], None]] = [bursts.gather]
 
 
 def follow_needs(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
@@ -37,7 +40,7 @@ def _entry(name: str, gate: Gate, verdict: Verdict) -> dict[str, Any]:
 
 def cost_route_open(verdict: Verdict) -> bool:
     """Until the costs are known the route counts as open, so that nobody is turned down early."""
-    cost = verdict.gate("cost")
-    if not verdict.evaluation.rules.cost_route or cost is None:
+    gate = verdict.gate("cost")
+    if not verdict.evaluation.rules.cost_route or gate is None:
         return False
-    return cost["status"] == Status.PENDING or cost["figures"].get("clearly_cheaper", False)
+    return gate["status"] == Status.PENDING or verdict.costs.get("clearly_cheaper", False)

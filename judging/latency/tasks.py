@@ -1,0 +1,14 @@
+from celery import shared_task
+
+from judging.models import Verdict
+from models_registry import jobs
+
+
+@shared_task
+def sample_after_waivers() -> None:
+    """The sweep leaves finished evaluations alone, but a waived gate still gathers its data."""
+    waived = Verdict.objects.filter(
+        decision=Verdict.Decision.PROMOTE, gates__contains=[{"waived": True}]
+    )
+    for job_id in set(waived.values_list("evaluation__job", flat=True)):
+        jobs.nudge(job_id)

@@ -1,4 +1,6 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import path
 
-pages: list[URLPattern | URLResolver] = []
-api: list[URLPattern | URLResolver] = []
+from judging.latency import views
+
+pages = [path("verdicts/<int:pk>/latency/", views.page, name="verdict_latency")]
+api = [path("verdicts/<int:pk>/latency/", views.endpoint, name="verdict-latency")]

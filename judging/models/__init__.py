@@ -3,11 +3,8 @@
 # isort: off
 from judging.models.verdicts import DefaultChange, Notice, Verdict
 import judging.judge.models
-import judging.explain.models
 import judging.probes.models
 import judging.latency.models
-import judging.cost.models
-import judging.expiry.models
 import judging.webhooks.models
 import judging.hub.models  # noqa: F401
 

@@ -86,6 +86,19 @@ class Verdict(models.Model):
     def preferred(self) -> bool:
         return self.preference in ("win", "no_worse")
 
+    @property
+    def costs(self) -> dict[str, Any]:
+        """The cost gate's figures."""
+        return (self.gate("cost") or {}).get("figures", {})
+
+    @property
+    def could_take_cost_route(self) -> bool:
+        """Whether it is clearly cheaper, and only the lack of a clear win keeps it out."""
+        vetoed = any(gate["status"] == "fail" for gate in self.gates)
+        unproven = self.preference in (self.Preference.NO_CLEAR_WIN, self.Preference.EXHAUSTED)
+        closed = not (self.evaluation.rules.cost_route or self.stale_reason or vetoed)
+        return closed and unproven and self.costs.get("clearly_cheaper", False)
+
     def gate(self, name: str) -> dict[str, Any] | None:
         return next((gate for gate in self.gates if gate["name"] == name), None)
 

@@ -22,7 +22,9 @@ def on_score(contest_id: int, **_: Any) -> None:
 
 def seal_if_crossed(contest_id: int) -> None:
     """Close the contest at the deciding vote, before anyone is handed another pair."""
-    verdict = Verdict.objects.select_related("evaluation").get(contest=contest_id)
+    verdict = Verdict.objects.select_related("evaluation").filter(contest=contest_id).first()
+    if verdict is None:
+        return
     if verdict.undecided:
         seen = evidence.gather(verdict)
         ran_out = seen.reached >= verdict.evaluation.prompt_count

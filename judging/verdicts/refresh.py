@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from judging.expiry.staleness import why_stale
@@ -58,7 +59,7 @@ def refresh(verdict_id: int, *, gates: bool = True, reopen: bool = False) -> Ver
     verdict.save()
     _open_or_close_review(verdict)
     if verdict.decision != before:
-        decision_changed.send(Verdict, verdict=verdict, before=before)
+        decision_changed.send(Verdict, verdict=verdict, before=before, by_hand=reopen)
         jobs.nudge(verdict.evaluation.job_id)
     return verdict
 
@@ -115,3 +116,7 @@ def current_verdicts() -> QuerySet[Verdict]:
     """Verdicts to show: none of them is past its date and still standing."""
     expire_due()
     return verdicts()
+
+
+def verdict_or_404(pk: int) -> Verdict:
+    return get_object_or_404(current_verdicts(), pk=pk)

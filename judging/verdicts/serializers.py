@@ -3,7 +3,7 @@ from rest_framework import serializers
 
 from judging.gates.gate import Status
 from judging.models import Verdict
-from judging.stats.strengths import strength_gap
+from judging.stats.strengths import gap
 
 
 class WinRateSerializer(serializers.Serializer):
@@ -46,9 +46,9 @@ class VerdictSerializer(serializers.ModelSerializer):
         ]  # fmt: skip
 
     def get_strength_gap(self, verdict: Verdict) -> float:
-        return strength_gap(verdict.estimate, verdict.observations)
+        return gap(verdict.estimate, verdict.observations)
 
     @extend_schema_field(CostSerializer)
     def get_cost_per_accepted(self, verdict: Verdict) -> dict[str, float | None]:
-        figures = (verdict.gate("cost") or {}).get("figures", {})
-        return {side: figures.get(side, {}).get("estimate") for side in ("challenger", "incumbent")}
+        sides = ("challenger", "incumbent")
+        return {side: verdict.costs.get(side, {}).get("estimate") for side in sides}

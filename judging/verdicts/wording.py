@@ -1,13 +1,20 @@
 """A verdict in plain words: one sentence, then whatever qualifies it."""
 
+from collections.abc import Iterator
+
+from judging.explain.outlook import prompts_to_settle
+from judging.explain.scores import mean_lengths
 from judging.gates.gate import Status
 from judging.models import Verdict
 from models_registry.models import Job
 from reviews.models import Pair
+from reviews.checks.acceptance import is_unconditional
+from reviews.replay_sets.purging import purged_count
 
 Decision, Preference = Verdict.Decision, Verdict.Preference
 
 USUAL_REPEATS = 3
+WORDY = 1.75  # a ratio of lengths that rounds to twice
 
 
 def headline(verdict: Verdict) -> str:
@@ -36,6 +43,10 @@ def headline(verdict: Verdict) -> str:
 def _standing(verdict: Verdict) -> str:
     rate, lower, upper = f"{verdict.estimate:.0%}", f"{verdict.lower:.1%}", f"{verdict.upper:.1%}"
     match verdict.preference:
+        case Preference.WIN if verdict.evaluation.rules.bar < 0.5:
+            return f"is no worse ({rate}, at least {lower})"
+        case Preference.NO_CLEAR_WIN if verdict.upper <= 0.5:
+            return f"is worse ({rate}, at most {upper})"
         case Preference.WIN:
             return f"wins clearly ({rate}, at least {lower})"
         case Preference.NO_WORSE:
@@ -60,21 +71,37 @@ def _the_gates(names: list[str]) -> str:
 
 
 def notes(verdict: Verdict) -> list[str]:
-    rules = verdict.evaluation.rules
-    telling = [Status.FAIL, Status.PENDING] if verdict.preferred else [Status.FAIL]
-    found = [
-        f"{gate['name'].capitalize()}: {gate['detail']}"
-        for gate in verdict.gates
-        if gate["status"] in telling or gate["waived"]
-    ]
-    if rules.decided_by == "judge":
-        found.append(f"The judge, {verdict.evaluation.judge}, decides alone, with no human vote.")
-    if verdict.simulated_votes:
-        found.append(f"{verdict.simulated_votes:,} of {verdict.human_votes:,} votes are simulated.")
-    if rules.repeats < USUAL_REPEATS:
-        repeats = "1 repeat" if rules.repeats == 1 else f"{rules.repeats} repeats"
-        found.append(f"It rests on {repeats} of each prompt, not the usual {USUAL_REPEATS}.")
+    return [*_gate_notes(verdict), *_evidence_notes(verdict), *_method_notes(verdict)]
+
+
+def _gate_notes(verdict: Verdict) -> Iterator[str]:
+    waiting = verdict.preferred and verdict.decision == Decision.PENDING
+    telling = [Status.FAIL, Status.PENDING] if waiting else [Status.FAIL]
+    for gate in verdict.gates:
+        if gate["status"] in telling or gate["waived"]:
+            yield f"{gate['name'].capitalize()} gate: {gate['detail']}"
+
+
+def _evidence_notes(verdict: Verdict) -> Iterator[str]:
+    if verdict.decision == Decision.INCONCLUSIVE and verdict.observations:
+        yield f"About {prompts_to_settle(verdict):,} more prompts would probably settle it."
+    if (lengths := mean_lengths(verdict)) and (ratio := lengths[0] / lengths[1]) >= WORDY:
+        yield f"Its answers are {ratio:.1f} times the length of the incumbent's."
     counted = Pair.objects.filter(contest=verdict.contest_id, position__lte=verdict.last_position)
     if skipped := counted.filter(skipped=True, human_score=None).count():
-        found.append(f"Pairs that every reviewer skipped count as ties: {skipped:,}.")
-    return found
+        yield f"Pairs that every reviewer skipped, counted as ties: {skipped:,}."
+    if purged := purged_count(verdict.evaluation):
+        yield f"Prompts since purged for holding private data: {purged:,}."
+    if verdict.simulated_votes:
+        yield f"{verdict.simulated_votes:,} of its {verdict.human_votes:,} votes are simulated."
+
+
+def _method_notes(verdict: Verdict) -> Iterator[str]:
+    evaluation, rules = verdict.evaluation, verdict.evaluation.rules
+    if rules.decided_by == "judge":
+        yield f"The judge, {evaluation.judge}, decides alone, with no human vote."
+    if rules.repeats < USUAL_REPEATS:
+        repeats = "1 repeat" if rules.repeats == 1 else f"{rules.repeats} repeats"
+        yield f"It rests on {repeats} of each prompt, not the usual {USUAL_REPEATS}."
+    if "ratio" in verdict.costs and is_unconditional(evaluation):
+        yield "With no check and no rubric, every complete answer counted as accepted."

@@ -14,6 +14,7 @@ from models_registry import jobs, spend
 from models_registry.engine import throttle
 from models_registry.engine.streams import Flight
 from models_registry.models import Arm, Call, Driver, Job, Provider, Throttle
+from models_registry.money import dollars
 from models_registry.prices import current_prices
 from models_registry.wire.types import Request
 
@@ -174,8 +175,8 @@ def _within_cap(job: Job, flights: list[Flight]) -> list[Flight]:
             if not reserved:
                 jobs.pause(
                     job,
-                    f"It has spent ${used:,.2f} of its ${job.spend_cap_usd:,.2f} spend cap, and"
-                    f" the next call could cost up to ${most:,.2f}. Raise the cap to go on.",
+                    f"It has spent {dollars(used)} of its {dollars(job.spend_cap_usd)} spend cap,"
+                    f" and the next call could cost {dollars(most)}. Raise the cap to go on.",
                 )
             break
         reserved += most

@@ -18,13 +18,13 @@ TOKENS = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens"
 REPLACED = (
     "outcome", "text", "tool_calls", "provider_state", "finish_reason", "detail", "ttft_ms",
     "total_ms", "timed_out", "model_version", "fingerprint", "finished_at", "not_before",
-    "attempts", "budget",
+    "attempts",
 )  # fmt: skip
 
 # The first outcome wins, even from a driver whose lease has lapsed: it is paid for.
 STORE = f"""
 UPDATE models_registry_call c SET driver_id = NULL, reserved_usd = 0,
-    estimated = c.estimated OR r.estimated,
+    estimated = c.estimated OR r.estimated, budget = coalesce(r.budget, c.budget),
     {", ".join(f"{name} = c.{name} + r.{name}" for name in TOKENS)},
     {", ".join(f"{name} = r.{name}" for name in REPLACED)}
 FROM json_populate_recordset(NULL::models_registry_call, %(rows)s) r

@@ -1,0 +1,31 @@
+"""The scored pairs that descriptive figures rest on."""
+
+from django.db.models import Avg, Case, F, Q, QuerySet, When
+from django.db.models.functions import Length
+
+from judging.models import Verdict
+from reviews.models import Pair
+
+BY_JUDGE = Q(contest__evaluation__policy__decided_by="judge")
+LENGTH_SAMPLE = 500  # positions; enough for a ratio, and cheap to read on every refresh
+
+
+def with_scores() -> QuerySet[Pair]:
+    """Pairs with a `score`: people's where they review the pair, or else the sole judge's."""
+    score = Case(When(BY_JUDGE, then=F("judge_score")), When(lead=True, then=F("human_score")))
+    return Pair.objects.annotate(score=score)
+
+
+def scored_pairs() -> QuerySet[Pair]:
+    return with_scores().filter(score__isnull=False)  # type: ignore[misc]
+
+
+def mean_lengths(verdict: Verdict) -> tuple[float, float] | None:
+    """Characters in the challenger's and the incumbent's answers, where both answered."""
+    pairs = Pair.objects.filter(
+        contest=verdict.contest_id, position__lt=LENGTH_SAMPLE, state=Pair.State.COMPARED
+    )
+    means = pairs.aggregate(
+        new=Avg(Length("challenger__call__text")), old=Avg(Length("incumbent__call__text"))
+    )
+    return (means["new"], means["old"]) if means["new"] and means["old"] else None

@@ -1,0 +1,102 @@
+"""Every arm tried on a workload, ranked by Bradley–Terry strength, and which to choose."""
+
+from dataclasses import asdict
+from datetime import datetime
+
+from pydantic import BaseModel
+
+from judging.cost.comparison import ArmCost, arm_costs
+from judging.explain.scores import scored_pairs
+from judging.models import Verdict
+from judging.stats.strengths import rank
+from models_registry.money import dollars
+from reviews.models import Workload
+
+ROUNDS = 200
+
+
+class Standing(BaseModel):
+    arm: int
+    name: str
+    is_default: bool
+    strength: float
+    lower: float
+    upper: float
+    comparisons: int
+    group: int
+    """Arms of different groups never met, so their strengths can't be compared."""
+    date: datetime
+    replay_set: str
+    replay_set_sha256: str
+    outdated: bool
+    """Whether the latest verdict that it took part in is stale."""
+    simulated_votes: bool
+    cost_per_accepted: float | None
+    monthly_bill: float | None
+
+
+class Standings(BaseModel):
+    arms: list[Standing]
+    groups: int
+
+
+def standings(workload: Workload) -> Standings:
+    verdicts = Verdict.objects.filter(evaluation__workload=workload).select_related(
+        "challenger__provider", "incumbent__provider", "evaluation__replay_set"
+    )
+    by_contest = {verdict.contest_id: verdict for verdict in verdicts}
+    rows = list(scored_pairs().filter(contest__in=by_contest).values_list("contest", "score", "prompt"))
+    if not rows:
+        return Standings(arms=[], groups=0)
+    contests, scores, prompts = zip(*rows, strict=True)
+    ranking = rank(
+        [by_contest[contest].challenger_id for contest in contests],
+        [by_contest[contest].incumbent_id for contest in contests],
+        scores,
+        prompts,
+        rounds=ROUNDS,
+    )
+    scored = [by_contest[contest] for contest in sorted(set(contests))]
+    latest = {arm.pk: (arm, v) for v in scored for arm in (v.challenger, v.incumbent)}
+    costs = arm_costs(workload)
+    arms = []
+    for row in ranking.arms:
+        arm, verdict = latest[row.name]
+        cost = costs.get(arm.pk, ArmCost(None, None))
+        fitted = asdict(row) | {"name": str(arm), "comparisons": row.votes}
+        arms.append(
+            Standing(
+                **fitted,
+                arm=arm.pk,
+                is_default=arm.pk == workload.incumbent_id,
+                date=verdict.decided_at or verdict.evaluation.created_at,
+                replay_set=verdict.evaluation.replay_set.name,
+                replay_set_sha256=verdict.evaluation.replay_set.sha256,
+                outdated=bool(verdict.stale_reason),
+                simulated_votes=bool(verdict.simulated_votes),
+                cost_per_accepted=cost.per_accepted,
+                monthly_bill=cost.monthly,
+            )
+        )
+    return Standings(arms=arms, groups=ranking.groups)
+
+
+def recommendation(verdicts: list[Verdict]) -> tuple[Verdict, str] | None:
+    """Where several challengers could be promoted: which one, and why."""
+    winners = [verdict for verdict in verdicts if verdict.decision == Verdict.Decision.PROMOTE]
+    if len(winners) < 2:
+        return None
+    best = max(winners, key=lambda v: (v.preference == Verdict.Preference.WIN, v.estimate, v.lower))
+    level = [v for v in winners if v.preference == best.preference and v.estimate >= best.lower]
+    costs = {v: usd for v in level if (usd := v.costs.get("challenger", {}).get("estimate")) is not None}
+    cheapest = min(costs, key=costs.__getitem__, default=best)
+    if best in costs and costs[cheapest] < costs[best]:
+        return cheapest, (
+            f"Choose {cheapest.challenger}. Its win rate ({cheapest.estimate:.0%}) is within the"
+            f" bounds of the highest ({best.challenger}, {best.estimate:.0%}), and an accepted"
+            f" answer costs {dollars(costs[cheapest])} instead of {dollars(costs[best])}."
+        )
+    return best, (
+        f"Choose {best.challenger}. It has the highest win rate ({best.estimate:.0%}), and no"
+        " other winner is known to be both as good and cheaper."
+    )

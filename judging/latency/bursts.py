@@ -1,0 +1,103 @@
+"""Sending bursts of the workload's prompts to every arm at the same moments."""
+
+import random
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from hashlib import sha256
+
+from django.db import transaction
+from django.db.models import Max
+from django.utils import timezone
+
+from judging.latency.models import LatencySample
+from judging.models import Verdict
+from models_registry import jobs
+from models_registry.bulk import insert_rows
+from models_registry.wire.messages import parts
+from models_registry.wire.types import Request
+from reviews.models import Evaluation, Prompt
+from reviews.policy import Policy
+from reviews.requests import request_for
+
+PURPOSE = "latency"
+LONGEST_INTERVAL = timedelta(hours=2)
+FEWEST_BURSTS = 12
+AHEAD_OF_ALL = -1000
+
+
+def interval(rules: Policy) -> timedelta:
+    shortest = timedelta(seconds=1)
+    return max(min(timedelta(rules.latency_days) / FEWEST_BURSTS, LONGEST_INTERVAL), shortest)
+
+
+def planned_bursts(rules: Policy) -> int:
+    return max(round(timedelta(rules.latency_days) / interval(rules)), 1) if rules.latency_days else 0
+
+
+@dataclass(frozen=True)
+class Timetable:
+    evaluation: Evaluation
+
+    def burst_at(self, moment: datetime) -> int:
+        return max((moment - self.evaluation.created_at) // interval(self.evaluation.rules), 0)
+
+    def start_of(self, burst: int) -> datetime:
+        return self.evaluation.created_at + burst * interval(self.evaluation.rules)
+
+
+def wants_samples(verdict: Verdict) -> bool:
+    """While the gate waits for them, and after a waiver until it has them."""
+    gate = verdict.gate("latency")
+    live = verdict.decision in (Verdict.Decision.PENDING, Verdict.Decision.PROMOTE)
+    return live and gate is not None and (gate["status"] == "pending" or gate["waived"])
+
+
+@transaction.atomic
+def gather(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
+    """Send the burst that is due, if it has not been sent. A missed one stays a gap."""
+    job, rules = evaluation.job, evaluation.rules
+    if not rules.latency_days:
+        return
+    arms = [verdict.challenger for verdict in verdicts if wants_samples(verdict)]
+    arms += [verdicts[0].incumbent] if arms else []
+    unsent = jobs.open_calls(job).filter(purpose=PURPOSE)
+    jobs.park(unsent.exclude(arm__in=arms))
+    burst = Timetable(evaluation).burst_at(timezone.now())
+    last = evaluation.latency_samples.aggregate(last=Max("burst", default=-1))["last"]
+    if not arms or job.status not in jobs.SENDING or burst <= last or unsent.exists():
+        return
+    drawn = random.choices(evaluation.order.prompts, k=rules.latency_concurrency)
+    purged = set(Prompt.objects.filter(pk__in=drawn, purged=True).values_list("pk", flat=True))
+    prompt_ids = [prompt for prompt in drawn if prompt not in purged]
+    places = list(range(len(prompt_ids)))
+    for arm in arms:
+        call_ids = jobs.enqueue(job, arm, PURPOSE, [AHEAD_OF_ALL + place for place in places])
+        columns = {"call_id": call_ids, "prompt_id": prompt_ids, "place": places}
+        insert_rows(LatencySample, dict(columns), evaluation=evaluation, burst=burst)
+
+
+@jobs.builds(PURPOSE, attempts=1)  # a retry would hide the slow call that users would have met
+def latency_requests(call_ids: list[int]) -> dict[int, Request]:
+    samples = LatencySample.objects.filter(call__in=call_ids).select_related("prompt", "call__arm")
+    return {
+        sample.call_id: uncached(
+            request_for(sample.prompt, sample.call.arm),
+            sha256(f"{sample.evaluation_id} {sample.call_id}".encode()).hexdigest()[:12],
+        )
+        for sample in samples
+    }
+
+
+def uncached(request: Request, nonce: str) -> Request:
+    """Providers cache by prefix, so open the first message and the first tool with a nonce."""
+    tag = f"[request {nonce}]\n"
+    first, *rest = request.messages
+    if isinstance(first.get("content"), str):
+        first = first | {"content": tag + first["content"]}
+    else:
+        first = first | {"content": [{"type": "text", "text": tag}, *parts(first)]}
+    tools = request.tools
+    if tools and (function := tools[0].get("function")):
+        function = function | {"description": tag + (function.get("description") or "")}
+        tools = [tools[0] | {"function": function}, *tools[1:]]
+    return replace(request, messages=[first, *rest], tools=tools)

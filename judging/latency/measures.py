@@ -1,0 +1,75 @@
+"""The timings that the latency gate and its page rest on."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet, Value
+
+from judging.gates.gate import both_sides
+from judging.models import Verdict
+from judging.stats.quantiles import Timings
+
+CALL_FIELDS = ("arm", "outcome", "timed_out", "ttft_ms", "total_ms")
+
+
+class Timing(NamedTuple):
+    burst: int
+    prompt: int
+    arm: int
+    outcome: str
+    timed_out: bool
+    ttft_ms: float | None
+    total_ms: float | None
+
+    @property
+    def timed(self) -> bool:
+        """An error that came back early says nothing about speed. A time-out does."""
+        return self.total_ms is not None and (self.timed_out or self.outcome != "error")
+
+
+@dataclass(frozen=True)
+class Side:
+    calls: list[Timing]
+
+    @property
+    def timed(self) -> list[Timing]:
+        return [call for call in self.calls if call.timed]
+
+    @property
+    def error_rate(self) -> float | None:
+        errors = sum(call.outcome == "error" for call in self.calls)
+        return errors / len(self.calls) if self.calls else None
+
+    def timings(self, measure: str) -> Timings:
+        """Times to the `first` token, or `total` times. With no token, the wait was the total."""
+        timed = self.timed
+        first = measure == "first"
+        times = [c.ttft_ms if first and c.ttft_ms is not None else c.total_ms for c in timed]
+        return Timings(times, [call.prompt for call in timed])  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Measures:
+    challenger: Side
+    incumbent: Side
+
+    @property
+    def bursts(self) -> list[int]:
+        return sorted({call.burst for call in self.challenger.calls})
+
+
+def measure(verdict: Verdict) -> Measures:
+    """The bursts that both arms have finished or, with no latency days, the sample's answers."""
+    arms = (verdict.challenger_id, verdict.incumbent_id)
+    rows: QuerySet[Any]
+    if verdict.evaluation.rules.latency_days:
+        rows = verdict.evaluation.latency_samples.filter(call__arm__in=arms)
+    else:
+        rows = both_sides(verdict).exclude(call__outcome="").annotate(burst=Value(0))
+    fields = ("burst", "prompt", *(f"call__{name}" for name in CALL_FIELDS))
+    calls = list(map(Timing._make, rows.order_by("pk").values_list(*fields)))
+    sides = Counter(burst for burst, _ in {(call.burst, call.arm) for call in calls})
+    unfinished = {call.burst for call in calls if not call.outcome}
+    whole = [call for call in calls if sides[call.burst] == 2 and call.burst not in unfinished]
+    return Measures(*(Side([call for call in whole if call.arm == arm]) for arm in arms))
