@@ -20,7 +20,6 @@ app = Celery("unseat")
 app.set_default()
 app.add_defaults(
     lambda: {
-        "broker_url": settings.REDIS_URL,
         "broker_connection_retry_on_startup": True,
         "broker_connection_max_retries": None,
         # The sweep repeats whatever was lost, so a message is never retried or redelivered.

@@ -1,14 +1,20 @@
 """The REST client behind the commands, for this installation or a remote one."""
 
 import os
+import re
 from collections.abc import Iterator
 from typing import Any, NoReturn
 
 import typer
 
 
+def printable(text: str) -> str:
+    """Without the control characters by which a provider's text could steer a terminal."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+
+
 def fail(message: str) -> NoReturn:
-    typer.echo(f"Error: {message}", err=True)
+    typer.echo(f"Error: {printable(message)}", err=True)
     raise typer.Exit(1)
 
 

@@ -10,13 +10,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import actor
+from accounts.addresses import public_url
 from judging.evaluations import services
+from judging.evaluations.plan import Plan, plan
 from judging.serializers import DownloadQuery, PolicyField, checked, download_type, reference
 from models_registry import jobs
 from models_registry.models import Arm, Job
 from models_registry.spend import spent
 from reviews import exports
-from reviews.models import Evaluation, Workload
+from reviews.models import Evaluation, ReplaySet, Workload
 
 
 class ProposalSerializer(serializers.Serializer):
@@ -46,7 +48,7 @@ class EvaluationSerializer(serializers.ModelSerializer):
         model = Evaluation
         fields = [
             "id", "status", "reason", "workload", "replay_set", "incumbent", "challengers",
-            "judge", "policy", "answers", "verdicts", "created_at",
+            "judge", "policy", "prompt_count", "answers", "verdicts", "created_at",
         ]  # fmt: skip
 
     def get_challengers(self, evaluation: Evaluation) -> list[int]:
@@ -59,9 +61,17 @@ class EvaluationSerializer(serializers.ModelSerializer):
 class EvaluationDetailSerializer(EvaluationSerializer):
     waiting_on = serializers.SerializerMethodField(help_text="Providers that hold its calls back.")
     spent_usd = serializers.SerializerMethodField(help_text="Null while an arm is unpriced.")
+    url = serializers.SerializerMethodField(help_text="Its page.")
+    review_url = serializers.SerializerMethodField(help_text="Where reviewers vote on it.")
 
     class Meta(EvaluationSerializer.Meta):
-        fields = [*EvaluationSerializer.Meta.fields, "waiting_on", "spent_usd"]
+        fields = [*EvaluationSerializer.Meta.fields, "waiting_on", "spent_usd", "url", "review_url"]
+
+    def get_url(self, evaluation: Evaluation) -> str:
+        return public_url(evaluation.get_absolute_url())
+
+    def get_review_url(self, evaluation: Evaluation) -> str:
+        return public_url(f"/review/?evaluation={evaluation.pk}")
 
     def get_waiting_on(self, evaluation: Evaluation) -> list[str]:
         return jobs.waiting_on(evaluation.job)
@@ -80,6 +90,10 @@ class ResumeSerializer(serializers.Serializer):
             message = "This can't change once an evaluation has started."
             raise serializers.ValidationError(dict.fromkeys(frozen, message))
         return {name: value for name, value in changes.items() if name in self.initial_data}
+
+
+class MorePromptsSerializer(serializers.Serializer):
+    replay_set = reference(ReplaySet.objects.all())
 
 
 class EvaluationQuery(serializers.Serializer):
@@ -109,6 +123,21 @@ class Evaluations(viewsets.ReadOnlyModelViewSet):
         """Start an evaluation at once."""
         proposal = services.Proposal(**checked(ProposalSerializer, request.data))
         return self._answer(services.start(proposal, actor(request)), status.HTTP_201_CREATED)
+
+    @extend_schema(request=ProposalSerializer, responses=Plan)
+    @action(detail=False, methods=["post"], url_path="plan")
+    def preview(self, request: Request) -> Response:
+        """The votes, calls, days and dollars that this evaluation would take. It starts nothing."""
+        proposal = services.Proposal(**checked(ProposalSerializer, request.data))
+        return Response(plan(proposal).model_dump(mode="json"))
+
+    @extend_schema(request=MorePromptsSerializer)
+    @action(detail=True, methods=["post"], url_path="add-prompts")
+    def add_prompts(self, request: Request, pk: int) -> Response:
+        """Go on with the new prompts of another replay set, keeping the votes so far."""
+        evaluation, more = self.get_object(), checked(MorePromptsSerializer, request.data)
+        services.add_prompts(evaluation, more["replay_set"], actor(request))
+        return self._answer(evaluation)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])

@@ -7,6 +7,8 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import TextField
+from django.db.models.functions import MD5, Cast, Concat
 
 from accounts import audit
 from accounts.errors import Conflict
@@ -20,7 +22,7 @@ from models_registry import jobs
 from models_registry.models import Arm, Job
 from reviews import pairs
 from reviews.answers import current_run
-from reviews.models import Contest, Evaluation, Order, ReplaySet, Workload
+from reviews.models import Contest, Evaluation, Order, Prompt, ReplaySet, Workload
 from reviews.policy import Policy, parse_policy
 from reviews.signals import evaluation_started
 from reviews.workloads import require_usable
@@ -134,6 +136,41 @@ def lengthen(order: Order, prompt_ids: list[int], chance: random.Random) -> None
     order.repeats += [chance.randrange(rules.repeats) for _ in prompt_ids]
     order.blocks += [first_block + b for b in cut_blocks(len(prompt_ids), rules.max_block, assisted)]
     order.save()
+
+
+def rematch(verdict: Verdict) -> Proposal:
+    """The same contest on today's models. A promoted challenger meets its predecessor."""
+    evaluation = verdict.evaluation
+    workload = Workload.objects.get(pk=evaluation.workload_id)
+    promoted = verdict.challenger_id == workload.incumbent_id
+    challenger = verdict.incumbent if promoted else verdict.challenger
+    return Proposal(workload, [challenger], evaluation.judge, evaluation.policy)
+
+
+@transaction.atomic
+def add_prompts(evaluation: Evaluation, replay_set: ReplaySet, actor: User) -> int:
+    """Lengthen the order with the set's new prompts, keeping the evidence. Returns how many."""
+    require_usable(replay_set)
+    order = evaluation.order = Order.objects.select_for_update().get(evaluation=evaluation)
+    wanted = evaluation.verdicts.filter(decision__in=["pending", "inconclusive"]).exists()
+    if evaluation.job.status == Job.Status.CANCELLED or not wanted:
+        raise Conflict("No verdict of this evaluation is waiting for more prompts.")
+    request = MD5(Concat(*(Cast(name, TextField()) for name in ("messages", "tools", "response_format"))))
+    prompts = Prompt.objects.annotate(request=request)
+    known = set(prompts.filter(pk__in=pairs.first_prompts(evaluation, len(order.prompts))).values_list("request", flat=True))
+    offered = prompts.filter(pk__in=usable_prompts(replay_set)).values_list("pk", "request")
+    new = [pk for pk, request in offered if request not in known]
+    if not new:
+        raise ValidationError({"replay_set": "The evaluation has all of its prompts already."})
+    lengthen(order, new, random.Random())
+    evaluation.prompt_count = len(order.prompts)
+    evaluation.save(update_fields=["prompt_count"])
+    evaluation.added_sets.add(replay_set)
+    for verdict_id in evaluation.verdicts.values_list("pk", flat=True):
+        refresh(verdict_id, gates=False)
+    jobs.reopen(evaluation.job)
+    audit.record(actor, "evaluation.extended", evaluation, replay_set=str(replay_set), prompts=len(new))
+    return len(new)
 
 
 @transaction.atomic

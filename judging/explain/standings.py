@@ -42,7 +42,7 @@ class Standings(BaseModel):
 
 def standings(workload: Workload) -> Standings:
     verdicts = Verdict.objects.filter(evaluation__workload=workload).select_related(
-        "challenger__provider", "incumbent__provider", "evaluation__replay_set"
+        "challenger", "incumbent", "evaluation__replay_set"
     )
     by_contest = {verdict.contest_id: verdict for verdict in verdicts}
     rows = list(scored_pairs().filter(contest__in=by_contest).values_list("contest", "score", "prompt"))

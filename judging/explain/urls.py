@@ -1,4 +1,14 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import path
 
-pages: list[URLPattern | URLResolver] = []
-api: list[URLPattern | URLResolver] = []
+from judging.explain import api as endpoints
+from judging.explain import pages as views
+
+pages = [
+    path("verdicts/<int:pk>/pairs/", views.pairs, name="verdict_pairs"),
+    path("verdicts/<int:pk>/pairs/<int:position>/", views.pair, name="verdict_pair"),
+]
+api = [
+    path("verdicts/<int:pk>/breakdown/", endpoints.verdict_breakdown, name="verdict-breakdown"),
+    path("verdicts/<int:pk>/pairs/", endpoints.Pairs.as_view(), name="verdict-pairs"),
+    path("workloads/<int:pk>/standings/", endpoints.workload_standings, name="workload-standings"),
+]

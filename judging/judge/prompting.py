@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
 
+from models_registry.wire.text import storable
 from models_registry.wire.types import Message
 
 INSTRUCTIONS = """\
@@ -65,21 +66,28 @@ def judge_messages(
 
 def read_opinion(reply: str, shown: Sequence[str] = ()) -> Opinion | None:
     """The judge's own verdict, if it gave one. One that it only quotes from `shown` is not."""
-    reply = reply[-READ_AT_MOST:].strip()
-    material = [_squeezed(text) for text in shown]
-
-    def own(statement: str) -> bool:
-        alone = statement == reply.removeprefix("```json").strip("`\n ")
-        return alone or not any(_squeezed(statement) in text for text in material)
-
-    for statement, fields in reversed(list(_objects(reply))):
-        if "winner" in fields and own(statement):
+    for fields in own_objects(reply, shown):
+        if "winner" in fields:
             winner = WINNERS.get(str(fields["winner"]).strip().lower())
-            return Opinion(winner, str(fields.get("reason", ""))) if winner else None
+            return Opinion(winner, storable(str(fields.get("reason", "")))) if winner else None
+    reply = reply[-READ_AT_MOST:].strip()
     closing = CLOSING.search(reply)
-    if closing and own(closing[0].rstrip("`*. \n")):
+    if closing and _is_own(closing[0].rstrip("`*. \n"), reply, shown):
         return Opinion(WINNERS[(closing[1] or closing[2]).lower()], reply)
     return None
+
+
+def own_objects(reply: str, shown: Sequence[str] = ()) -> Iterator[dict[str, Any]]:
+    """The reply's JSON objects, last first, without those that it quotes from `shown`."""
+    reply = reply[-READ_AT_MOST:].strip()
+    for statement, fields in reversed(list(_objects(reply))):
+        if _is_own(statement, reply, shown):
+            yield fields
+
+
+def _is_own(statement: str, reply: str, shown: Sequence[str]) -> bool:
+    alone = statement == reply.removeprefix("```json").strip("`\n ")
+    return alone or not any(_squeezed(statement) in _squeezed(text) for text in shown)
 
 
 def _squeezed(text: str) -> str:

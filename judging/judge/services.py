@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -20,12 +19,13 @@ from models_registry.wire.types import Outcome, Request
 from reviews.blinding import blind_all
 from reviews.models import Contest, Evaluation, Pair, Prompt, Workload
 from reviews.rendering import transcript
+from reviews.workloads import save_workload
 
 State = Judgment.State
 PURPOSE = "judge"
 ATTEMPTS = 2
 BATCH = 500
-LONGEST_INSTRUCTIONS = 20_000
+LONGEST_TEXT = 20_000
 
 
 @transaction.atomic
@@ -37,8 +37,6 @@ def current_briefing(
     latest = workload.briefings.order_by("version").last()
     if instructions is None:
         instructions = latest.instructions if latest else INSTRUCTIONS
-    if len(instructions) > LONGEST_INSTRUCTIONS:
-        raise ValidationError({"instructions": f"At most {LONGEST_INSTRUCTIONS:,} characters."})
     if latest and (latest.instructions, latest.criteria) == (instructions, workload.guidelines):
         return latest
     briefing = workload.briefings.create(
@@ -49,6 +47,15 @@ def current_briefing(
     )
     audit.record(actor, "briefing.saved", workload, version=briefing.version)
     return briefing
+
+
+@transaction.atomic
+def edit_briefing(
+    workload: Workload, actor: User, instructions: str | None = None, criteria: str | None = None
+) -> Briefing:
+    if criteria is not None:
+        workload = save_workload(workload, actor, guidelines=criteria)
+    return current_briefing(workload, actor, instructions)
 
 
 def brief(evaluation: Evaluation, actor: User | None) -> None:

@@ -1,4 +1,13 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import path
 
-pages: list[URLPattern | URLResolver] = []
-api: list[URLPattern | URLResolver] = []
+from judging.judge import views
+
+pages = [
+    path("judges/", views.judges, name="judges"),
+    path("judges/<int:pk>/", views.judge, name="judge"),
+    path("workloads/<int:pk>/judge/", views.briefing, name="workload_briefing"),
+]
+api = [
+    path("judges/<int:pk>/", views.report, name="judge-report"),
+    path("workloads/<int:pk>/briefings/", views.Briefings.as_view(), name="workload-briefings"),
+]

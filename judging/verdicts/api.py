@@ -10,6 +10,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import CanRead, actor
+from judging.evaluations import services
+from judging.evaluations.api import EvaluationDetailSerializer
+from judging.verdicts.story import as_file
 from judging.models import Verdict
 from judging.serializers import DownloadQuery, checked, download_type
 from judging.verdicts import promotion
@@ -59,6 +62,19 @@ class Verdicts(viewsets.ReadOnlyModelViewSet):
         verdict, waiver = self.get_object(), checked(WaiverSerializer, request.data)
         verdict = promotion.waive(verdict, waiver["gate"], waiver["reason"], actor(request))
         return Response(VerdictSerializer(verdict).data)
+
+    @extend_schema(request=None, responses={201: EvaluationDetailSerializer})
+    @action(detail=True, methods=["post"])
+    def rerun(self, request: Request, pk: int) -> Response:
+        """Start the same contest again, on today's models and incumbent."""
+        evaluation = services.start(services.rematch(self.get_object()), actor(request))
+        return Response(EvaluationDetailSerializer(evaluation).data, status=201)
+
+    @extend_schema(responses={(200, "text/html"): OpenApiTypes.STR})
+    @action(detail=True)
+    def report(self, request: Request, pk: int) -> HttpResponseBase:
+        """The verdict as one self-contained HTML page."""
+        return as_file(self.get_object())
 
     @extend_schema(parameters=[VerdictQuery, DownloadQuery], responses=OpenApiTypes.BINARY)
     @action(detail=False)

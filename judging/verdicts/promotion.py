@@ -49,7 +49,7 @@ def roll_back(workload: Workload, actor: User) -> DefaultChange:
 def undoable(workload: Workload) -> DefaultChange | None:
     """The latest promotion that has not been rolled back."""
     standing = workload.default_changes.filter(undoes=None, undone_by=None)
-    return standing.select_related("previous__provider").order_by("pk").last()
+    return standing.select_related("previous").order_by("pk").last()
 
 
 def _lock(workload_id: int) -> Workload:

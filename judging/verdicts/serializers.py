@@ -27,6 +27,7 @@ class CostSerializer(serializers.Serializer):
 
 class VerdictSerializer(serializers.ModelSerializer):
     workload = serializers.IntegerField(source="evaluation.workload_id")
+    evaluation_status = serializers.CharField(source="evaluation.job.status")
     challenger_name = serializers.CharField(source="challenger")
     incumbent_name = serializers.CharField(source="incumbent")
     summary = serializers.CharField()
@@ -42,7 +43,7 @@ class VerdictSerializer(serializers.ModelSerializer):
             "id", "evaluation", "workload", "challenger", "challenger_name", "incumbent",
             "incumbent_name", "decision", "preference", "summary", "win_rate", "strength_gap",
             "observations", "human_votes", "simulated_votes", "decided_by", "gates",
-            "cost_per_accepted", "decided_at", "expires_at",
+            "cost_per_accepted", "decided_at", "expires_at", "evaluation_status",
         ]  # fmt: skip
 
     def get_strength_gap(self, verdict: Verdict) -> float:

@@ -1,6 +1,7 @@
 from typing import Any, Literal, get_args, get_origin
 
 from django import forms
+from django.db.models import QuerySet
 from pydantic.fields import FieldInfo
 
 from models_registry.models import Arm
@@ -24,6 +25,10 @@ def policy_field(name: str, info: FieldInfo) -> forms.Field:
     return forms.IntegerField(**options) if info.annotation is int else forms.FloatField(**options)
 
 
+def usable_sets() -> QuerySet[ReplaySet]:
+    return ReplaySet.objects.filter(status=ReplaySet.Status.READY, internal=False).order_by("-pk")
+
+
 class WorkloadForm(forms.ModelForm):
     class Meta:
         model = Workload
@@ -38,10 +43,9 @@ class WorkloadForm(forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         fields: dict[str, Any] = self.fields
-        fields["incumbent"].queryset = Arm.objects.select_related("provider").order_by("name")
+        fields["incumbent"].queryset = Arm.objects.order_by("name")
         fields["incumbent"].disabled = bool(self.instance.pk) and self.instance.evaluations.exists()
-        usable = ReplaySet.objects.filter(status=ReplaySet.Status.READY, internal=False)
-        fields["replay_set"].queryset = usable.order_by("-pk")
+        fields["replay_set"].queryset = usable_sets()
         fields["replay_set"].initial = fields["replay_set"].queryset.first()
         for name, info in Policy.model_fields.items():
             fields[name] = policy_field(name, info)

@@ -7,6 +7,8 @@ from django.views.decorators.http import require_POST
 
 from accounts.access import UserRequest, for_admins, for_readers
 from accounts.forms import showing_refusals
+from judging.cost import comparison
+from judging.explain.standings import standings
 from judging.messages import reporting_refusals
 from judging.verdicts import promotion
 from judging.verdicts.refresh import current_verdicts
@@ -19,18 +21,26 @@ RECENT_VERDICTS = 10
 
 @for_readers
 def workloads(request: UserRequest) -> HttpResponse:
-    rows = Workload.objects.select_related("incumbent__provider", "replay_set").order_by("name")
+    rows = Workload.objects.select_related("incumbent", "replay_set").order_by("name")
     context = {"workloads": rows.annotate(evaluation_count=Count("evaluations"))}
     return render(request, "workloads/list.html", context)
 
 
 @for_readers
 def workload(request: UserRequest, pk: int) -> HttpResponse:
-    found = get_object_or_404(Workload.objects.select_related("incumbent__provider"), pk=pk)
-    changes = found.default_changes.select_related("actor", "previous__provider", "incumbent__provider")
+    found = get_object_or_404(Workload.objects.select_related("incumbent"), pk=pk)
+    changes = found.default_changes.select_related("actor", "previous", "incumbent")
     verdicts = current_verdicts().filter(evaluation__workload=found)
+    table = standings(found)
+    priced = [
+        (arm.name, arm.is_default, arm.cost_per_accepted, arm.strength)
+        for arm in table.arms
+        if arm.cost_per_accepted is not None and arm.group == table.arms[0].group
+    ]
     context = {
         "workload": found,
+        "standings": table,
+        "chart": comparison.chart(priced),
         "verdicts": verdicts.order_by("-pk")[:RECENT_VERDICTS],
         "changes": changes.order_by("-pk"),
         "undoable": promotion.undoable(found),

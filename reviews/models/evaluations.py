@@ -41,6 +41,7 @@ class Evaluation(models.Model):
 
     workload = models.ForeignKey(Workload, models.PROTECT, related_name="evaluations")
     replay_set = models.ForeignKey(ReplaySet, models.PROTECT, related_name="evaluations")
+    added_sets = models.ManyToManyField(ReplaySet, related_name="extended_evaluations")
     incumbent_run = models.ForeignKey(Run, models.PROTECT, related_name="defences")
     judge = models.ForeignKey(Arm, models.PROTECT, null=True, related_name="+")
     policy = models.JSONField()

@@ -1,0 +1,88 @@
+"""Where each role lands. For admins: the first steps, notices and the latest verdicts."""
+
+from typing import NamedTuple
+
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from accounts.access import UserRequest, for_admins, for_users
+from judging.models import Notice
+from judging.verdicts.refresh import current_verdicts
+from judging.workloads.forms import usable_sets
+from models_registry.models import Arm, Job, Provider
+from reviews.models import Evaluation, Workload
+from reviews.pairs import awaiting_votes
+
+LATEST = 8
+
+
+class Step(NamedTuple):
+    title: str
+    why: str
+    url: str
+    done: bool
+
+
+def first_steps() -> list[Step]:
+    """What is needed for a first real evaluation. Simulated models don't count."""
+    arms = Arm.objects.filter(simulated=False)
+    demo = Workload.objects.filter(incumbent__simulated=True)
+    workloads = Workload.objects.filter(incumbent__simulated=False)
+    return [
+        Step(
+            "Add a provider",
+            "A hosted API or a server of your own.",
+            f"{reverse('provider_new')}?next=/",
+            Provider.objects.exclude(kind=Provider.Kind.SIMULATED).exists(),
+        ),
+        Step(
+            "Add a second arm" if arms.exists() else "Add two arms",
+            "An arm is a model with its settings: one for today's default, one for its challenger.",
+            f"{reverse('arm_new')}?next=/",
+            arms.count() >= 2,
+        ),
+        Step(
+            "Upload your prompts",
+            "A file of real requests becomes a replay set.",
+            f"{reverse('replay_set_new')}?next=/",
+            usable_sets().exclude(workloads__in=demo).exists() or workloads.exists(),
+        ),
+        Step(
+            "Name the workload",
+            "The job that the default does, and the rules for replacing it.",
+            reverse("workload_new"),
+            workloads.exists(),
+        ),
+        Step(
+            "Start an evaluation",
+            "You see the calls, votes and days that it will take before it starts.",
+            reverse("evaluation_new"),
+            Evaluation.objects.filter(workload__in=workloads).exists(),
+        ),
+    ]
+
+
+@for_users
+def home(request: UserRequest) -> HttpResponse:
+    if not request.user.is_admin:
+        return redirect("/review/" if request.user.can_review else "verdicts")
+    steps = first_steps()
+    active = Evaluation.objects.filter(job__status__in=[Job.Status.RUNNING, Job.Status.PAUSED])
+    active = active.select_related("job", "workload").order_by("-pk")[:LATEST]
+    context = {
+        "steps": [] if steps[-1].done else steps,
+        "next_step": next((step for step in steps if not step.done), None),
+        "notices": Notice.objects.filter(dismissed=False).order_by("-pk")[:LATEST],
+        "active": [(evaluation, awaiting_votes(evaluation).count()) for evaluation in active],
+        "verdicts": current_verdicts().order_by("-pk")[:LATEST],
+    }
+    return render(request, "home.html", context)
+
+
+@for_admins
+@require_POST
+def dismiss(request: UserRequest, pk: int) -> HttpResponse:
+    Notice.objects.filter(pk=pk).update(dismissed=True)
+    return redirect("home")

@@ -1,0 +1,279 @@
+"""What an evaluation will take, before it starts: votes, calls, days and dollars."""
+
+import math
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+
+from django.db.models import Avg, Count
+from django.db.models.functions import TruncDate
+from django.utils import timezone
+from pydantic import BaseModel
+
+from judging.evaluations.advance import VOTES_AHEAD
+from judging.evaluations.plan_table import plan_table
+from judging.evaluations.services import Proposal
+from judging.judge.families import kinship
+from judging.latency.bursts import planned_bursts
+from judging.stats import planning
+from models_registry.models import Arm, Spend
+from models_registry.money import dollars
+from models_registry.prices import cost, current_prices
+from models_registry.wire.types import Usage
+from reviews.answers import worth_reusing
+from reviews.checks import rules as acceptance_rules
+from reviews.models import Run
+from reviews.reviewing.models import Vote
+
+CHARACTERS_PER_TOKEN = 4
+UNKNOWN_ANSWER_TOKENS = 500
+SCORING_OVERHEAD = Usage(input_tokens=250, output_tokens=100)
+UNKNOWN_VOTES_A_DAY = 100
+CAP_MARGIN = 2
+
+
+class Scenario(BaseModel):
+    win_rate: float
+    votes: int
+    calls: int
+    calls_by_purpose: dict[str, int]
+    usd: float | None
+    """Null while an arm is unpriced."""
+    days: float
+    chance_of_decision: float
+
+
+class JudgeTrade(BaseModel):
+    """For a close contest, with a judge that agrees with people as well as most do."""
+
+    calls: int
+    usd: float | None
+    votes_saved: int
+
+
+class Plan(BaseModel):
+    prompts: int
+    calls_at_once: int
+    answers_reused: int
+    clear: Scenario
+    close: Scenario
+    judge: JudgeTrade | None
+    proposed_cap_usd: float | None
+    offers_cost_route: bool
+    notes: list[str]
+
+    def table(self) -> list[tuple[str, str, str]]:
+        return plan_table(self.model_dump())
+
+
+@dataclass(frozen=True)
+class Line:
+    """Calls of one purpose to one arm, and the tokens of each."""
+
+    purpose: str
+    arm: Arm
+    calls: int
+    each: Usage
+
+
+def plan(proposal: Proposal) -> Plan:
+    proposal.check()
+    return Planner(proposal).plan()
+
+
+class Planner:
+    def __init__(self, proposal: Proposal) -> None:
+        self.proposal, self.rules = proposal, proposal.rules
+        self.prompts = len(proposal.prompt_ids)
+        self.sample = min(self.rules.sample, self.prompts)
+        self.repeated = self.sample if self.rules.stop_early else self.prompts
+        self.by_people = self.rules.decided_by == "humans"
+        self.called = [arm for arm in proposal.arms if arm.provider.kind != "uploaded"]
+        self.rubric = acceptance_rules.current(proposal.workload)
+        scorers = [arm for arm in (proposal.judge, self.rubric.judge) if arm]
+        self.prices = current_prices(arm.pk for arm in [*proposal.arms, *scorers])
+        self.unpriced = [arm for arm in dict.fromkeys(self.called + scorers) if arm.pk not in self.prices]
+
+    def plan(self) -> Plan:
+        forecasts = self._forecasts(judged=self.by_people and self.proposal.judge is not None)
+        close = self._scenario(forecasts.close)
+        judge = self._judge_trade(forecasts.close)
+        at_once = sum(self.repeated * self.rules.repeats - self.reused[arm] for arm in self.called)
+        return Plan(
+            prompts=self.prompts,
+            calls_at_once=at_once,
+            answers_reused=sum(self.reused.values()),
+            clear=self._scenario(forecasts.clear),
+            close=close,
+            judge=judge,
+            proposed_cap_usd=None if close.usd is None else self._cap(close.usd),
+            offers_cost_route=bool(self._cheaper) and not self.rules.cost_route,
+            notes=self._notes(close, judge),
+        )
+
+    def _forecasts(self, judged: bool) -> planning.Plan:
+        rules = self.rules
+        return planning.plan(
+            self.prompts,
+            bar=rules.bar,
+            target=rules.target,
+            alpha=rules.alpha,
+            challengers=len(self.proposal.challengers),
+            cost_route=rules.cost_route,
+            max_block=rules.max_block,
+            judged=judged,
+        )
+
+    def _scenario(self, forecast: planning.Forecast) -> Scenario:
+        lines = self._lines(forecast)
+        votes = forecast.votes * len(self.proposal.challengers) * self.by_people
+        votes = round(votes * (1 + self.rules.overlap_share + self.rules.attention_share))
+        by_purpose: dict[str, int] = {}
+        for line in lines:
+            by_purpose[line.purpose] = by_purpose.get(line.purpose, 0) + line.calls
+        return Scenario(
+            win_rate=forecast.win_rate,
+            votes=votes,
+            calls=sum(by_purpose.values()),
+            calls_by_purpose={purpose: calls for purpose, calls in by_purpose.items() if calls},
+            usd=self._usd(lines),
+            days=round(max(self._latency_days, votes / self._votes_a_day), 1),
+            chance_of_decision=forecast.decided,
+        )
+
+    def _lines(self, forecast: planning.Forecast) -> list[Line]:
+        rules, judge = self.rules, self.proposal.judge
+        ahead = VOTES_AHEAD * forecast.prompts // max(forecast.votes, 1)
+        compared = min(forecast.prompts + ahead, self.prompts) if rules.stop_early else self.prompts
+        answers = self.repeated * rules.repeats + max(compared - self.repeated, 0)
+        samples = planned_bursts(rules) * rules.latency_concurrency if self._latency_days else 0
+        lines = []
+        for arm in self.called:
+            lines.append(Line("answers", arm, answers - self.reused[arm], self._answer(arm)))
+            lines.append(Line("latency", arm, samples, self._answer(arm)))
+        if judge:
+            calls = 2 * compared * len(self.proposal.challengers)
+            lines.append(Line("judge", judge, calls, self._scoring(answers_shown=2)))
+        if self.rubric.criteria and self.rubric.judge:
+            calls = self.sample * rules.repeats * len(self.proposal.arms)
+            lines.append(Line("rubric", self.rubric.judge, calls, self._scoring(answers_shown=1)))
+        return lines
+
+    def _usd(self, lines: list[Line]) -> float | None:
+        if any(line.calls and line.arm.pk not in self.prices for line in lines):
+            return None
+        return sum(n.calls * cost(n.each, self.prices[n.arm.pk]) for n in lines if n.calls)
+
+    def _cap(self, usd: float) -> float:
+        """Room for a long contest, and for the worst case that is set aside for a call."""
+        budgets = (cost(Usage(output_tokens=a.budget), self.prices[a.pk]) for a in self.called if a.pk in self.prices)
+        return max(math.ceil(CAP_MARGIN * usd + max(budgets, default=0)), 1)
+
+    def _judge_trade(self, close: planning.Forecast) -> JudgeTrade | None:
+        if self.proposal.judge is None:
+            return None
+        lines = [line for line in self._lines(close) if line.purpose == "judge"]
+        alone = self._forecasts(judged=False).close.votes
+        saved = max(alone - close.votes, 0) if self.by_people else alone
+        if self.by_people and close.prompts <= close.votes:
+            saved = 0
+        return JudgeTrade(
+            calls=lines[0].calls,
+            usd=self._usd(lines),
+            votes_saved=saved * len(self.proposal.challengers),
+        )
+
+    @cached_property
+    def reused(self) -> dict[Arm, int]:
+        """Answers that exist already and that the new order can be expected to meet."""
+        found = dict.fromkeys(self.called, 0)
+        runs = Run.objects.filter(
+            arm__in=self.called, replay_set=self.proposal.workload.replay_set, reusable=True
+        )
+        for run in filter(worth_reusing, runs.select_related("arm")):
+            done = run.answers.filter(repeat__lt=self.rules.repeats).exclude(call__outcome="").count()
+            same_order = not self.by_people and run.defences.filter(policy__decided_by="judge").exists()
+            met = done if same_order else done * self.repeated // self.prompts
+            found[run.arm] = min(met, self.repeated * self.rules.repeats)
+        return found
+
+    @cached_property
+    def _prompt_tokens(self) -> int:
+        size = self.proposal.workload.replay_set.prompts.aggregate(mean=Avg("size"))["mean"]
+        return math.ceil(size / CHARACTERS_PER_TOKEN)
+
+    @cached_property
+    def _answer_tokens(self) -> dict[int, int]:
+        """By arm id, for the arms that have answered for this workload before."""
+        rows = Spend.objects.filter(
+            job__evaluation__workload=self.proposal.workload, purpose="answer", calls__gt=0
+        )
+        return {row.arm_id: row.output_tokens // row.calls for row in rows.order_by("calls")}
+
+    def _answer(self, arm: Arm) -> Usage:
+        known = self._answer_tokens
+        output = known.get(arm.pk) or known.get(self.proposal.workload.incumbent_id)
+        return Usage(
+            input_tokens=self._prompt_tokens + len(arm.system_prompt) // CHARACTERS_PER_TOKEN,
+            output_tokens=min(output or UNKNOWN_ANSWER_TOKENS, arm.budget),
+        )
+
+    def _scoring(self, answers_shown: int) -> Usage:
+        answer = self._answer(self.proposal.workload.incumbent)
+        shown = answer.input_tokens + answers_shown * answer.output_tokens
+        return Usage(
+            input_tokens=shown + SCORING_OVERHEAD.input_tokens,
+            output_tokens=SCORING_OVERHEAD.output_tokens,
+        )
+
+    @property
+    def _latency_days(self) -> float:
+        comparable = self.proposal.workload.incumbent in self.called and len(self.called) > 1
+        return self.rules.latency_days if comparable else 0
+
+    @cached_property
+    def _votes_a_day(self) -> float:
+        """The team's pace on the days that it reviewed in the last month."""
+        recent = Vote.objects.filter(
+            created_at__gt=timezone.now() - timedelta(days=30), reviewer__simulated=False
+        )
+        seen = recent.aggregate(votes=Count("pk"), days=Count(TruncDate("created_at"), distinct=True))
+        return seen["votes"] / seen["days"] if seen["days"] >= 3 else UNKNOWN_VOTES_A_DAY
+
+    @cached_property
+    def _cheaper(self) -> list[Arm]:
+        incumbent = self.proposal.workload.incumbent
+        each = {a: cost(self._answer(a), self.prices[a.pk]) for a in self.proposal.arms if a.pk in self.prices}
+        limit = self.rules.cost_route_ratio * each.get(incumbent, 0) * (1 + 1e-9)
+        return [arm for arm in self.proposal.challengers if limit and each.get(arm, math.inf) <= limit]
+
+    def _notes(self, close: Scenario, judge: JudgeTrade | None) -> list[str]:
+        notes = []
+        if close.chance_of_decision < 0.5:
+            notes.append(
+                f"With {self.prompts:,} prompts, a close contest will probably end inconclusive."
+                " You can add prompts then, and keep the votes."
+            )
+        if judge and self.by_people:
+            price = "" if judge.usd is None else f" ({dollars(judge.usd)})"
+            saving = (
+                f"save about {judge.votes_saved:,} votes in a close contest"
+                if judge.votes_saved
+                else "give an early opinion, but save no votes with this few prompts to a block"
+            )
+            notes.append(f"The judge's {judge.calls:,} calls{price} {saving}.")
+        if self.proposal.judge and (warning := kinship(self.proposal.judge, self.proposal.arms)):
+            notes.append(warning)
+        if self.unpriced:
+            notes.append(
+                f"Unpriced: {', '.join(map(str, self.unpriced))}. The spend cap can't count those"
+                " calls, and the cost gate needs a price for both sides."
+            )
+        if self._cheaper and not self.rules.cost_route:
+            notes.append(
+                f"Clearly cheaper than the incumbent: {', '.join(map(str, self._cheaper))}. With the"
+                " cost route on, being no worse is enough for a promotion."
+            )
+        if close.votes:
+            notes.append(f"Days assume {self._votes_a_day:,.0f} votes a day.")
+        return notes

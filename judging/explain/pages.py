@@ -1,0 +1,54 @@
+from django.core.paginator import Paginator
+from django.forms import Select
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from accounts.access import UserRequest, for_admins
+from judging.explain.pairs import PairFilter, judge_opinions, pairs_of
+from judging.explain.scores import with_scores
+from judging.verdicts.refresh import verdict_or_404
+from models_registry.wire.messages import text_of
+from reviews.models import Prompt
+
+PAGE = 50
+MOST_CATEGORIES = 200
+
+
+@for_admins
+def pairs(request: UserRequest, pk: int) -> HttpResponse:
+    verdict, form = verdict_or_404(pk), PairFilter(request.GET)
+    prompts = Prompt.objects.filter(replay_set=verdict.evaluation.replay_set_id).exclude(category="")
+    names = prompts.order_by("category").values_list("category", flat=True).distinct()
+    form.fields["category"].widget = Select(
+        choices=[("", "Any"), *((name, name) for name in names[:MOST_CATEGORIES])]
+    )
+    found = pairs_of(verdict, **(form.cleaned_data if form.is_valid() else {}))
+    page = Paginator(found.prefetch_related("prompt"), PAGE).get_page(request.GET.get("page"))
+    rows = [(pair, text_of(pair.prompt.messages[-1])[:160]) for pair in page]
+    context = {"verdict": verdict, "form": form, "page": page, "rows": rows}
+    return render(request, "verdicts/pairs.html", context)
+
+
+@for_admins
+def pair(request: UserRequest, pk: int, position: int) -> HttpResponse:
+    verdict, form = verdict_or_404(pk), PairFilter(request.GET)
+    pairs = with_scores().select_related("prompt", "challenger__call", "incumbent__call")
+    found = get_object_or_404(
+        pairs.prefetch_related("judgments__call"), contest=verdict.contest_id, position=position
+    )
+    positions = pairs_of(verdict, **(form.cleaned_data if form.is_valid() else {})).values_list(
+        "position", flat=True
+    )
+    context = {
+        "verdict": verdict,
+        "pair": found,
+        "sides": [
+            ("Challenger", verdict.challenger, found.challenger.call),
+            ("Incumbent", verdict.incumbent, found.incumbent.call),
+        ],
+        "votes": found.votes.opinions().select_related("reviewer").order_by("pk"),
+        "opinions": judge_opinions(found),
+        "previous": positions.filter(position__lt=position).last(),
+        "next": positions.filter(position__gt=position).first(),
+    }
+    return render(request, "verdicts/pair.html", context)
