@@ -7,11 +7,11 @@ class JudgingConfig(AppConfig):
     def ready(self) -> None:
         """Register the tasks, builders, advancers and signal receivers."""
         import judging.cost.tasks
+        import judging.evaluations.advance
         import judging.expiry.tasks
         import judging.hub.tasks
-        import judging.evaluations.advance  # noqa: F401
-        import judging.verdicts.receivers  # noqa: F401
         import judging.judge.tasks
         import judging.latency.tasks
         import judging.probes.tasks
+        import judging.verdicts.receivers
         import judging.webhooks.tasks  # noqa: F401

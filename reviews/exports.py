@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-
 from django.db.models import F, Q, QuerySet
 from django.http import StreamingHttpResponse
 
@@ -71,7 +70,9 @@ def answer_rows(evaluation: Evaluation) -> Iterator[Row]:
 
 
 def vote_rows(evaluation: Evaluation) -> Iterator[Row]:
-    return _rows(Vote.objects.filter(pair__contest__evaluation=evaluation).order_by("pk"), VOTE_COLUMNS)
+    return _rows(
+        Vote.objects.filter(pair__contest__evaluation=evaluation).order_by("pk"), VOTE_COLUMNS
+    )
 
 
 def _rows(rows: QuerySet[Any], columns: dict[str, str]) -> Iterator[Row]:
@@ -79,7 +80,9 @@ def _rows(rows: QuerySet[Any], columns: dict[str, str]) -> Iterator[Row]:
         yield dict(zip(columns, values, strict=True))
 
 
-def download(name: str, form: str, columns: Sequence[str], rows: Iterable[Row]) -> StreamingHttpResponse:
+def download(
+    name: str, form: str, columns: Sequence[str], rows: Iterable[Row]
+) -> StreamingHttpResponse:
     """Stream the rows as `csv` or as JSON Lines."""
     if form == "csv":
         cells = ([_cell(row[column]) for column in columns] for row in rows)

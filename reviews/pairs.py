@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.expressions import RawSQL
+from django.dispatch import receiver
 
 from models_registry import jobs
 from models_registry.bulk import insert_rows
@@ -14,6 +15,7 @@ from models_registry.models import Call
 from models_registry.wire.types import Outcome
 from reviews.answers import ask
 from reviews.models import Answer, Contest, Evaluation, Pair
+from reviews.replay_sets.signals import prompt_purged
 from reviews.signals import pairs_ready
 
 State = Pair.State
@@ -94,6 +96,7 @@ def settle(evaluation: Evaluation) -> None:
         .values_list(
             "pk",
             "block",
+            "prompt__purged",
             "challenger__call__outcome",
             "incumbent__call__outcome",
             "challenger__call__tool_calls",
@@ -102,9 +105,9 @@ def settle(evaluation: Evaluation) -> None:
         )
     )
     moves, blocks = defaultdict(list), set()
-    for pk, block, new, old, new_tools, old_tools, same_text in answered:
+    for pk, block, purged, new, old, new_tools, old_tools, same_text in answered:
         same = same_text and _functions(new_tools) == _functions(old_tools)
-        moves[_ruling(new, old, same)].append(pk)
+        moves[(State.LEFT_OUT, None) if purged else _ruling(new, old, same)].append(pk)
         blocks.add(block)
     if not moves:
         return
@@ -141,7 +144,22 @@ def _mark_leads(pairs: QuerySet[Pair], max_block: int) -> None:
     ready.filter(~Exists(earlier)).update(lead=True)
 
 
-def follow_needs(evaluation: Evaluation, contests: list[Contest], needs: Mapping[int, int]) -> tuple[int, int]:
+@receiver(prompt_purged)
+def leave_out_purged(prompt_ids: list[int], **_: Any) -> None:
+    """Scores that a purged prompt has earned stand; a pair still without one drops out."""
+    unscored = Q(judged=False) | Q(lead=True, contest__reviewing=True)
+    lost = Pair.objects.filter(unscored, prompt__in=prompt_ids, human_score=None)
+    for pair in lost.select_related("contest__evaluation"):
+        pair.state, pair.lead = State.LEFT_OUT, False
+        pair.save(update_fields=["state", "lead"])
+        _mark_leads(
+            pair.contest.pairs.filter(block=pair.block), pair.contest.evaluation.rules.max_block
+        )
+
+
+def follow_needs(
+    evaluation: Evaluation, contests: list[Contest], needs: Mapping[int, int]
+) -> tuple[int, int]:
     """Queue exactly the unfinished answers that are needed; return (done, asked for).
 
     `needs` gives, for each run, how many positions of the order still matter. Answers past

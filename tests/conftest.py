@@ -8,7 +8,12 @@ from rest_framework.test import APIClient
 
 from tests.support import make
 
-pytest_plugins = ["tests.support.servers", "tests.support.provider", "tests.support.browser"]
+pytest_plugins = [
+    "tests.support.servers",
+    "tests.support.provider",
+    "tests.support.browser",
+    "tests.support.contests",
+]
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None)
 settings.load_profile("seeded")

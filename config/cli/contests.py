@@ -71,7 +71,7 @@ def workload(
         if name:  # only a workload that was asked for by name is pointed at other prompts
             change = {"replay_set": replay_set}
             return api.request("PATCH", f"workloads/{found['id']}/", json=change)["id"]
-    fail(f"The default of the workload “{names[0]}” is not {incumbent['name']}.")
+    return fail(f"The default of the workload “{names[0]}” is not {incumbent['name']}.")
 
 
 def show_plan(plan: dict[str, Any], rules: dict[str, Any]) -> None:

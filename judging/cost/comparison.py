@@ -27,7 +27,10 @@ def arm_costs(workload: Workload) -> dict[int, ArmCost]:
     """By arm id, from the tokens of its latest sample. An unpriced arm is absent."""
     samples = {}
     for verdict in Verdict.objects.filter(evaluation__workload=workload):
-        for side, arm_id in [("challenger", verdict.challenger_id), ("incumbent", verdict.incumbent_id)]:
+        for side, arm_id in [
+            ("challenger", verdict.challenger_id),
+            ("incumbent", verdict.incumbent_id),
+        ]:
             totals = verdict.costs.get(side)
             if totals and totals["accepted"] and any(totals["tokens"].values()):
                 samples[arm_id] = totals
@@ -44,7 +47,9 @@ def chart(points: list[tuple[str, bool, float, float]]) -> Chart | None:
         return None
     drawn = Chart(
         "Strength against cost for each arm",
-        Axis.around([usd * 1000 for _, _, usd, _ in points], dollars, "Cost of 1,000 accepted answers"),
+        Axis.around(
+            [usd * 1000 for _, _, usd, _ in points], dollars, "Cost of 1,000 accepted answers"
+        ),
         Axis.around([strength for *_, strength in points], "{:g}".format, "Strength"),
     )
     for name, is_default, usd, strength in points:

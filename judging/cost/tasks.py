@@ -44,7 +44,8 @@ def _offer_cost_route(before: Verdict, verdict: Verdict) -> None:
         tell_admins(
             "cost_route",
             f"{verdict.challenger} is now clearly cheaper than {verdict.incumbent}. Switch on the"
-            f" cost route to find out whether it is no worse: {_votes(votes_by_cost_route(verdict))}.",
+            " cost route to find out whether it is no worse:"
+            f" {_votes(votes_by_cost_route(verdict))}.",
             verdict.get_absolute_url(),
         )
 

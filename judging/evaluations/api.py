@@ -105,7 +105,9 @@ class EvaluationQuery(serializers.Serializer):
 class Evaluations(viewsets.ReadOnlyModelViewSet):
     """Challengers set against a workload's incumbent."""
 
-    queryset = Evaluation.objects.select_related("job", "incumbent_run").prefetch_related("verdicts")
+    queryset = Evaluation.objects.select_related("job", "incumbent_run").prefetch_related(
+        "verdicts"
+    )
     lookup_value_converter = "int"
 
     def get_serializer_class(self) -> type[EvaluationSerializer]:

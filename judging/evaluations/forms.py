@@ -27,16 +27,23 @@ class ChangeableForm(forms.Form):
 
 
 class EvaluationForm(ChangeableForm):
-    challengers = forms.ModelMultipleChoiceField(Arm.objects.none(), widget=forms.CheckboxSelectMultiple)
+    challengers = forms.ModelMultipleChoiceField(
+        Arm.objects.none(), widget=forms.CheckboxSelectMultiple
+    )
     judge = forms.ModelChoiceField(
         Arm.objects.exclude(provider__kind="uploaded").order_by("name"),
         required=False,
         empty_label="No judge",
-        help_text="A model that compares each pair too. A good one saves votes; a bad one can't sway people's verdict.",
+        help_text="A model that compares each pair too. A good one saves votes; a bad one can't"
+        " sway people's verdict.",
     )
-    judge_decides = forms.BooleanField(label="Let the judge decide alone, with no reviewers", required=False)
+    judge_decides = forms.BooleanField(
+        label="Let the judge decide alone, with no reviewers", required=False
+    )
     preset = forms.ChoiceField(
-        label="Depth", choices=[(key, label) for key, (label, _) in PRESETS.items()], widget=forms.RadioSelect
+        label="Depth",
+        choices=[(key, label) for key, (label, _) in PRESETS.items()],
+        widget=forms.RadioSelect,
     )
 
     field_order = ["challengers", "judge", "judge_decides", "preset"]
@@ -58,7 +65,8 @@ class EvaluationForm(ChangeableForm):
 
 class MorePromptsForm(forms.Form):
     replay_set = forms.ModelChoiceField(
-        ReplaySet.objects.none(), help_text="Prompts that the evaluation has already are passed over."
+        ReplaySet.objects.none(),
+        help_text="Prompts that the evaluation has already are passed over.",
     )
 
     def __init__(self, evaluation: Evaluation, data: Any = None) -> None:

@@ -69,7 +69,9 @@ def evaluation(request: UserRequest, pk: int) -> HttpResponse:
         "waiting_on": jobs.waiting_on(found.job),
         "pairs_waiting": awaiting_votes(found).count(),
         "spent": bill,
-        "calls": [row | {"usd": bill.by_purpose.get(row["purpose"])} for row in calls.order_by("purpose")],
+        "calls": [
+            row | {"usd": bill.by_purpose.get(row["purpose"])} for row in calls.order_by("purpose")
+        ],
         "replies": count_replies(found.judgments.all()) if found.judge_id else None,
     }
     in_place = "HX-Request" in request.headers

@@ -15,17 +15,19 @@ from judging.evaluations.plan_table import plan_table
 from judging.evaluations.services import Proposal
 from judging.judge.families import kinship
 from judging.latency.bursts import planned_bursts
+from judging.probes import planning as probe_planning
 from judging.stats import planning
-from models_registry.models import Arm, Spend
+from models_registry.models import Arm, Provider, Spend
 from models_registry.money import dollars
 from models_registry.prices import cost, current_prices
+from models_registry.wire.text import BYTES_PER_TOKEN
 from models_registry.wire.types import Usage
 from reviews.answers import worth_reusing
 from reviews.checks import rules as acceptance_rules
 from reviews.models import Run
+from reviews.requests import lacking
 from reviews.reviewing.models import Vote
 
-CHARACTERS_PER_TOKEN = 4
 UNKNOWN_ANSWER_TOKENS = 500
 SCORING_OVERHEAD = Usage(input_tokens=250, output_tokens=100)
 UNKNOWN_VOTES_A_DAY = 100
@@ -88,11 +90,13 @@ class Planner:
         self.sample = min(self.rules.sample, self.prompts)
         self.repeated = self.sample if self.rules.stop_early else self.prompts
         self.by_people = self.rules.decided_by == "humans"
-        self.called = [arm for arm in proposal.arms if arm.provider.kind != "uploaded"]
+        self.called = [arm for arm in proposal.arms if arm.provider.kind != Provider.Kind.UPLOADED]
         self.rubric = acceptance_rules.current(proposal.workload)
         scorers = [arm for arm in (proposal.judge, self.rubric.judge) if arm]
         self.prices = current_prices(arm.pk for arm in [*proposal.arms, *scorers])
-        self.unpriced = [arm for arm in dict.fromkeys(self.called + scorers) if arm.pk not in self.prices]
+        self.unpriced = [
+            arm for arm in dict.fromkeys(self.called + scorers) if arm.pk not in self.prices
+        ]
 
     def plan(self) -> Plan:
         forecasts = self._forecasts(judged=self.by_people and self.proposal.judge is not None)
@@ -157,7 +161,23 @@ class Planner:
         if self.rubric.criteria and self.rubric.judge:
             calls = self.sample * rules.repeats * len(self.proposal.arms)
             lines.append(Line("rubric", self.rubric.judge, calls, self._scoring(answers_shown=1)))
-        return lines
+        return lines + self._probes
+
+    @cached_property
+    def _probes(self) -> list[Line]:
+        return [
+            Line(
+                "probes",
+                arm,
+                size.calls,
+                Usage(
+                    size.input_tokens // size.calls, output_tokens=size.output_tokens // size.calls
+                ),
+            )
+            for arm in (self.called if self.rules.probes and self._both_called else [])
+            for size in probe_planning.plan(self.proposal.workload, [arm])
+            if size.calls
+        ]
 
     def _usd(self, lines: list[Line]) -> float | None:
         if any(line.calls and line.arm.pk not in self.prices for line in lines):
@@ -166,7 +186,11 @@ class Planner:
 
     def _cap(self, usd: float) -> float:
         """Room for a long contest, and for the worst case that is set aside for a call."""
-        budgets = (cost(Usage(output_tokens=a.budget), self.prices[a.pk]) for a in self.called if a.pk in self.prices)
+        budgets = (
+            cost(Usage(output_tokens=a.budget), self.prices[a.pk])
+            for a in self.called
+            if a.pk in self.prices
+        )
         return max(math.ceil(CAP_MARGIN * usd + max(budgets, default=0)), 1)
 
     def _judge_trade(self, close: planning.Forecast) -> JudgeTrade | None:
@@ -191,8 +215,12 @@ class Planner:
             arm__in=self.called, replay_set=self.proposal.workload.replay_set, reusable=True
         )
         for run in filter(worth_reusing, runs.select_related("arm")):
-            done = run.answers.filter(repeat__lt=self.rules.repeats).exclude(call__outcome="").count()
-            same_order = not self.by_people and run.defences.filter(policy__decided_by="judge").exists()
+            done = (
+                run.answers.filter(repeat__lt=self.rules.repeats).exclude(call__outcome="").count()
+            )
+            same_order = (
+                not self.by_people and run.defences.filter(policy__decided_by="judge").exists()
+            )
             met = done if same_order else done * self.repeated // self.prompts
             found[run.arm] = min(met, self.repeated * self.rules.repeats)
         return found
@@ -200,7 +228,7 @@ class Planner:
     @cached_property
     def _prompt_tokens(self) -> int:
         size = self.proposal.workload.replay_set.prompts.aggregate(mean=Avg("size"))["mean"]
-        return math.ceil(size / CHARACTERS_PER_TOKEN)
+        return math.ceil(size / BYTES_PER_TOKEN)
 
     @cached_property
     def _answer_tokens(self) -> dict[int, int]:
@@ -214,7 +242,7 @@ class Planner:
         known = self._answer_tokens
         output = known.get(arm.pk) or known.get(self.proposal.workload.incumbent_id)
         return Usage(
-            input_tokens=self._prompt_tokens + len(arm.system_prompt) // CHARACTERS_PER_TOKEN,
+            input_tokens=self._prompt_tokens + len(arm.system_prompt) // BYTES_PER_TOKEN,
             output_tokens=min(output or UNKNOWN_ANSWER_TOKENS, arm.budget),
         )
 
@@ -228,8 +256,11 @@ class Planner:
 
     @property
     def _latency_days(self) -> float:
-        comparable = self.proposal.workload.incumbent in self.called and len(self.called) > 1
-        return self.rules.latency_days if comparable else 0
+        return self.rules.latency_days if self._both_called else 0
+
+    @property
+    def _both_called(self) -> bool:
+        return self.proposal.workload.incumbent in self.called and len(self.called) > 1
 
     @cached_property
     def _votes_a_day(self) -> float:
@@ -237,15 +268,23 @@ class Planner:
         recent = Vote.objects.filter(
             created_at__gt=timezone.now() - timedelta(days=30), reviewer__simulated=False
         )
-        seen = recent.aggregate(votes=Count("pk"), days=Count(TruncDate("created_at"), distinct=True))
+        seen = recent.aggregate(
+            votes=Count("pk"), days=Count(TruncDate("created_at"), distinct=True)
+        )
         return seen["votes"] / seen["days"] if seen["days"] >= 3 else UNKNOWN_VOTES_A_DAY
 
     @cached_property
     def _cheaper(self) -> list[Arm]:
         incumbent = self.proposal.workload.incumbent
-        each = {a: cost(self._answer(a), self.prices[a.pk]) for a in self.proposal.arms if a.pk in self.prices}
+        each = {
+            a: cost(self._answer(a), self.prices[a.pk])
+            for a in self.proposal.arms
+            if a.pk in self.prices
+        }
         limit = self.rules.cost_route_ratio * each.get(incumbent, 0) * (1 + 1e-9)
-        return [arm for arm in self.proposal.challengers if limit and each.get(arm, math.inf) <= limit]
+        return [
+            arm for arm in self.proposal.challengers if limit and each.get(arm, math.inf) <= limit
+        ]
 
     def _notes(self, close: Scenario, judge: JudgeTrade | None) -> list[str]:
         notes = []
@@ -271,9 +310,15 @@ class Planner:
             )
         if self._cheaper and not self.rules.cost_route:
             notes.append(
-                f"Clearly cheaper than the incumbent: {', '.join(map(str, self._cheaper))}. With the"
-                " cost route on, being no worse is enough for a promotion."
+                f"Clearly cheaper than the incumbent: {', '.join(map(str, self._cheaper))}."
+                " With the cost route on, being no worse is enough for a promotion."
             )
+        for arm in self.called:
+            for ability, needed in lacking(arm).items():
+                if count := self.proposal.workload.replay_set.prompts.filter(needed).count():
+                    notes.append(
+                        f"{arm} has no {ability}, so {count:,} prompts won't be sent to it."
+                    )
         if close.votes:
             notes.append(f"Days assume {self._votes_a_day:,.0f} votes a day.")
         return notes

@@ -13,7 +13,9 @@ def plan_table(plan: dict[str, Any]) -> list[tuple[str, str, str]]:
         return {
             "Human votes": f"{scenario['votes']:,}",
             "Model calls": f"{scenario['calls']:,}",
-            **{f"for {name}": f"{scenario['calls_by_purpose'].get(name, 0):,}" for name in purposes},
+            **{
+                f"for {name}": f"{scenario['calls_by_purpose'].get(name, 0):,}" for name in purposes
+            },
             "Cost": "unpriced" if scenario["usd"] is None else dollars(scenario["usd"]),
             "Days": f"{scenario['days']:g}" if scenario["days"] >= 1 else "under 1",
             "Chance of a decision": f"{min(scenario['chance_of_decision'], 0.99):.0%}",

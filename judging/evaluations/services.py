@@ -134,7 +134,9 @@ def lengthen(order: Order, prompt_ids: list[int], chance: random.Random) -> None
     first_block = order.blocks[-1] + 1 if order.blocks else 0
     order.prompts += chance.sample(prompt_ids, len(prompt_ids))
     order.repeats += [chance.randrange(rules.repeats) for _ in prompt_ids]
-    order.blocks += [first_block + b for b in cut_blocks(len(prompt_ids), rules.max_block, assisted)]
+    order.blocks += [
+        first_block + b for b in cut_blocks(len(prompt_ids), rules.max_block, assisted)
+    ]
     order.save()
 
 
@@ -155,9 +157,15 @@ def add_prompts(evaluation: Evaluation, replay_set: ReplaySet, actor: User) -> i
     wanted = evaluation.verdicts.filter(decision__in=["pending", "inconclusive"]).exists()
     if evaluation.job.status == Job.Status.CANCELLED or not wanted:
         raise Conflict("No verdict of this evaluation is waiting for more prompts.")
-    request = MD5(Concat(*(Cast(name, TextField()) for name in ("messages", "tools", "response_format"))))
+    request = MD5(
+        Concat(*(Cast(name, TextField()) for name in ("messages", "tools", "response_format")))
+    )
     prompts = Prompt.objects.annotate(request=request)
-    known = set(prompts.filter(pk__in=pairs.first_prompts(evaluation, len(order.prompts))).values_list("request", flat=True))
+    known = set(
+        prompts.filter(pk__in=pairs.first_prompts(evaluation, len(order.prompts))).values_list(
+            "request", flat=True
+        )
+    )
     offered = prompts.filter(pk__in=usable_prompts(replay_set)).values_list("pk", "request")
     new = [pk for pk, request in offered if request not in known]
     if not new:
@@ -169,7 +177,9 @@ def add_prompts(evaluation: Evaluation, replay_set: ReplaySet, actor: User) -> i
     for verdict_id in evaluation.verdicts.values_list("pk", flat=True):
         refresh(verdict_id, gates=False)
     jobs.reopen(evaluation.job)
-    audit.record(actor, "evaluation.extended", evaluation, replay_set=str(replay_set), prompts=len(new))
+    audit.record(
+        actor, "evaluation.extended", evaluation, replay_set=str(replay_set), prompts=len(new)
+    )
     return len(new)
 
 

@@ -32,12 +32,15 @@ def watch() -> None:
     asked = Job.objects.filter(kind=WATCH, created_at__gt=yesterday)
     due = (
         Arm.objects.filter(
-            Q(pk__in=standing.values("challenger")) | Q(pk__in=Workload.objects.values("incumbent")),
+            Q(pk__in=standing.values("challenger"))
+            | Q(pk__in=Workload.objects.values("incumbent")),
             pk__in=ModelVersion.objects.values("arm"),
         )
         .exclude(pk__in=ModelVersion.objects.filter(last_seen__gt=yesterday).values("arm"))
         .exclude(pk__in=Call.objects.filter(job__in=asked).values("arm"))
-        .exclude(pk__in=Call.objects.filter(purpose=WATCH, outcome="", job__isnull=False).values("arm"))
+        .exclude(
+            pk__in=Call.objects.filter(purpose=WATCH, outcome="", job__isnull=False).values("arm")
+        )
     )
     for arm in due:
         with transaction.atomic():
@@ -55,7 +58,9 @@ def watch_requests(call_ids: list[int]) -> dict[int, Request]:
 def advance_watch(job: Job) -> None:
     """The engine notes the version itself, so all that is left is to close the job."""
     if job.status == Job.Status.PAUSED:
-        tell_admins("watch", f"The daily check of a model's version failed. {job.reason}", "/providers/")
+        tell_admins(
+            "watch", f"The daily check of a model's version failed. {job.reason}", "/providers/"
+        )
         jobs.cancel(job)
     elif not jobs.open_calls(job).exists():
         jobs.finish(job)

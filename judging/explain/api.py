@@ -70,4 +70,6 @@ class Pairs(ListAPIView):
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
         filters = checked(PairQuery, self.request.query_params)
         pairs = pairs_of(verdict_or_404(self.kwargs["pk"]), **filters)
-        return pairs.prefetch_related("prompt", "challenger__call", "incumbent__call", "judgments__call")
+        return pairs.prefetch_related(
+            "prompt", "challenger__call", "incumbent__call", "judgments__call"
+        )

@@ -15,6 +15,7 @@ from judging.stats.numbers import Interval
 from judging.stats.paired import proportion
 from judging.verdicts import evidence
 from reviews.models import Pair
+from reviews.quality.report import ReviewReport, review_report
 
 MOST_CATEGORIES = 50
 
@@ -41,6 +42,7 @@ class Breakdown(BaseModel):
     left_out: int
     categories: list[Category]
     verbosity: Verbosity | None
+    review: ReviewReport
     votes_remaining: int | None
     prompts_to_settle: int | None
 
@@ -66,6 +68,7 @@ def breakdown(verdict: Verdict) -> Breakdown:
         left_out=verdict.contest.pairs.filter(state=Pair.State.LEFT_OUT).count(),
         categories=_categories([(name, score) for score, name, *_ in rows]),
         verbosity=_verbosity(verdict, compared),
+        review=review_report(verdict.contest, proportion),
         votes_remaining=outlook.votes_remaining(verdict),
         prompts_to_settle=outlook.prompts_to_settle(verdict),
     )
@@ -112,7 +115,9 @@ def course(verdict: Verdict) -> Chart | None:
         Axis.around([max(verdict.observations, 5)], "{:,g}".format, "Comparisons counted"),
         Axis(0, 1, [(share / 4, f"{share / 4:.0%}") for share in range(5)]),
     )
-    chart.band([(s.votes, s.lower) for s in steps], [(s.votes, s.upper) for s in steps], "challenger")
+    chart.band(
+        [(s.votes, s.lower) for s in steps], [(s.votes, s.upper) for s in steps], "challenger"
+    )
     chart.line([(step.votes, step.estimate) for step in steps], "challenger")
     chart.dot((verdict.observations, verdict.estimate), "challenger")
     chart.rule(rules.bar, f"bar {rules.bar:.0%}", above=False)

@@ -7,7 +7,6 @@ from accounts.access import UserRequest, for_admins
 from judging.explain.pairs import PairFilter, judge_opinions, pairs_of
 from judging.explain.scores import with_scores
 from judging.verdicts.refresh import verdict_or_404
-from models_registry.wire.messages import text_of
 from reviews.models import Prompt
 
 PAGE = 50
@@ -17,15 +16,16 @@ MOST_CATEGORIES = 200
 @for_admins
 def pairs(request: UserRequest, pk: int) -> HttpResponse:
     verdict, form = verdict_or_404(pk), PairFilter(request.GET)
-    prompts = Prompt.objects.filter(replay_set=verdict.evaluation.replay_set_id).exclude(category="")
+    prompts = Prompt.objects.filter(replay_set=verdict.evaluation.replay_set_id).exclude(
+        category=""
+    )
     names = prompts.order_by("category").values_list("category", flat=True).distinct()
     form.fields["category"].widget = Select(
         choices=[("", "Any"), *((name, name) for name in names[:MOST_CATEGORIES])]
     )
     found = pairs_of(verdict, **(form.cleaned_data if form.is_valid() else {}))
     page = Paginator(found.prefetch_related("prompt"), PAGE).get_page(request.GET.get("page"))
-    rows = [(pair, text_of(pair.prompt.messages[-1])[:160]) for pair in page]
-    context = {"verdict": verdict, "form": form, "page": page, "rows": rows}
+    context = {"verdict": verdict, "form": form, "page": page}
     return render(request, "verdicts/pairs.html", context)
 
 

@@ -23,7 +23,13 @@ RESULTS = {
     ),
     "unreadable": (
         "No verdict from the judge",
-        Q(Exists(Judgment.objects.filter(pair=OuterRef("pk"), latest=True, state__in=["unreadable", "failed"]))),
+        Q(
+            Exists(
+                Judgment.objects.filter(
+                    pair=OuterRef("pk"), latest=True, state__in=["unreadable", "failed"]
+                )
+            )
+        ),
     ),
     "left_out": ("Left out", Q(state=Pair.State.LEFT_OUT)),
     "all": ("All, scored or not", ~Q(state=Pair.State.WAITING)),
@@ -32,13 +38,16 @@ RESULTS = {
 
 class PairFilter(forms.Form):
     result = forms.ChoiceField(
-        required=False, choices=[("", "Any score"), *((k, label) for k, (label, _) in RESULTS.items())]
+        required=False,
+        choices=[("", "Any score"), *((k, label) for k, (label, _) in RESULTS.items())],
     )
     category = forms.CharField(required=False, strip=False)
     tag = forms.ChoiceField(label="Reason tag", required=False, choices=[("", "Any"), *Tag.choices])
 
 
-def pairs_of(verdict: Verdict, result: str = "", category: str = "", tag: str = "") -> QuerySet[Pair]:
+def pairs_of(
+    verdict: Verdict, result: str = "", category: str = "", tag: str = ""
+) -> QuerySet[Pair]:
     condition = RESULTS[result][1] if result else Q(score__isnull=False)
     pairs = with_scores().filter(condition, contest=verdict.contest_id)
     if category:
@@ -59,7 +68,9 @@ def judge_opinions(pair: Pair) -> list[dict[str, Any]]:
             {
                 "challenger_first": judgment.challenger_first,
                 "state": judgment.state,
-                "score": score_of(judgment.winner, judgment.challenger_first) if judgment.winner else None,
+                "score": score_of(judgment.winner, judgment.challenger_first)
+                if judgment.winner
+                else None,
                 "reason": opinion.reason if opinion else judgment.call.text or judgment.call.detail,
             }
         )

@@ -45,7 +45,9 @@ def standings(workload: Workload) -> Standings:
         "challenger", "incumbent", "evaluation__replay_set"
     )
     by_contest = {verdict.contest_id: verdict for verdict in verdicts}
-    rows = list(scored_pairs().filter(contest__in=by_contest).values_list("contest", "score", "prompt"))
+    rows = list(
+        scored_pairs().filter(contest__in=by_contest).values_list("contest", "score", "prompt")
+    )
     if not rows:
         return Standings(arms=[], groups=0)
     contests, scores, prompts = zip(*rows, strict=True)
@@ -88,7 +90,9 @@ def recommendation(verdicts: list[Verdict]) -> tuple[Verdict, str] | None:
         return None
     best = max(winners, key=lambda v: (v.preference == Verdict.Preference.WIN, v.estimate, v.lower))
     level = [v for v in winners if v.preference == best.preference and v.estimate >= best.lower]
-    costs = {v: usd for v in level if (usd := v.costs.get("challenger", {}).get("estimate")) is not None}
+    costs = {
+        v: usd for v in level if (usd := v.costs.get("challenger", {}).get("estimate")) is not None
+    }
     cheapest = min(costs, key=costs.__getitem__, default=best)
     if best in costs and costs[cheapest] < costs[best]:
         return cheapest, (

@@ -5,6 +5,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from judging.models import Verdict
+from models_registry.models import Provider
 from reviews.models import Answer, Evaluation
 from reviews.pairs import first_prompts
 
@@ -51,6 +52,6 @@ def awaiting_sample(verdict: Verdict) -> Gate | None:
 def no_data(verdict: Verdict, lack: str) -> Gate | None:
     """A skipped gate if either side's answers were uploaded and so `lack` something."""
     for arm in (verdict.challenger, verdict.incumbent):
-        if arm.provider.kind == "uploaded":
+        if arm.provider.kind == Provider.Kind.UPLOADED:
             return Gate(Status.SKIPPED, f"The answers of {arm} were uploaded, so it {lack}.")
     return None

@@ -36,7 +36,10 @@ def assess(verdict: Verdict) -> Gate:
         measures, basis = measure(verdict), "the run's own timings"
     if not measures.challenger.timed and measures.incumbent.timed and rules.latency_days:
         return Gate(Status.FAIL, f"Every one of its calls failed, over {basis}.")
-    for arm, side in [(verdict.challenger, measures.challenger), (verdict.incumbent, measures.incumbent)]:
+    for arm, side in [
+        (verdict.challenger, measures.challenger),
+        (verdict.incumbent, measures.incumbent),
+    ]:
         if not side.timed:
             return Gate(Status.SKIPPED, f"{arm} has no timed answer.")
     return _compare(measures, rules, basis)

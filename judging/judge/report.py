@@ -88,7 +88,9 @@ def judge_report(judge: Arm, evaluations: QuerySet[Evaluation]) -> JudgeReport:
         agreement_challenger_first=_share(matches[True]),
         agreement_incumbent_first=_share(matches[False]),
         people_agreement=_people_agreement(evaluations),
-        orders_agree=_share(s is not None and s == said[False].get(pk) for pk, s in said[True].items()),
+        orders_agree=_share(
+            s is not None and s == said[False].get(pk) for pk, s in said[True].items()
+        ),
         picks_first=proportion(replies.first, picks) if picks else None,
         picks_longer=_picks_longer([*said[True].items(), *said[False].items()], gaps),
         people_pick_longer=_picks_longer(people.items(), gaps),
@@ -105,7 +107,9 @@ def _share(hits: Iterable[bool]) -> Interval | None:
     return proportion(sum(hits), len(hits)) if hits else None
 
 
-def _picks_longer(scores: Iterable[tuple[int, float | None]], gaps: dict[int, int]) -> Interval | None:
+def _picks_longer(
+    scores: Iterable[tuple[int, float | None]], gaps: dict[int, int]
+) -> Interval | None:
     return _share((s == 1) == (gaps[pk] > 0) for pk, s in scores if s in (0, 1) and gaps[pk])
 
 
@@ -113,7 +117,9 @@ def _people_agreement(evaluations: QuerySet[Evaluation]) -> Interval | None:
     seconds = Vote.objects.opinions().filter(
         kind=Kind.SECOND, pair__contest__evaluation__in=evaluations
     )
-    counts = seconds.aggregate(n=Count("pk"), same=Count("pk", filter=Q(score=F("pair__human_score"))))
+    counts = seconds.aggregate(
+        n=Count("pk"), same=Count("pk", filter=Q(score=F("pair__human_score")))
+    )
     return proportion(counts["same"], counts["n"]) if counts["n"] else None
 
 

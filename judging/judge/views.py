@@ -8,9 +8,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view
+from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.generics import ListAPIView
 
 from accounts.access import UserRequest, actor, for_admins
 from judging.judge import services
@@ -104,6 +104,9 @@ class Briefings(ListAPIView):
     @extend_schema(responses={201: BriefingSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Save a new version. What is left out stays as it is."""
-        workload, texts = get_object_or_404(Workload, pk=pk), checked(BriefingSerializer, request.data)
+        workload, texts = (
+            get_object_or_404(Workload, pk=pk),
+            checked(BriefingSerializer, request.data),
+        )
         saved = services.edit_briefing(workload, actor(request), **texts)
         return Response(BriefingSerializer(saved).data, status=201)

@@ -31,7 +31,9 @@ def interval(rules: Policy) -> timedelta:
 
 
 def planned_bursts(rules: Policy) -> int:
-    return max(round(timedelta(rules.latency_days) / interval(rules)), 1) if rules.latency_days else 0
+    return (
+        max(round(timedelta(rules.latency_days) / interval(rules)), 1) if rules.latency_days else 0
+    )
 
 
 @dataclass(frozen=True)

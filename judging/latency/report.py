@@ -57,7 +57,9 @@ def latency_report(verdict: Verdict) -> LatencyReport:
     seen = measures.bursts if planned else []
     due = min(timetable.burst_at(timezone.now()), planned)
     missed = sorted(set(range(max([due, *seen]))) - set(seen))
-    stretches = [[b for _, b in run] for _, run in groupby(enumerate(missed), lambda m: m[1] - m[0])]
+    stretches = [
+        [b for _, b in run] for _, run in groupby(enumerate(missed), lambda m: m[1] - m[0])
+    ]
     sides = [
         ("challenger", verdict.challenger, measures.challenger),
         ("incumbent", verdict.incumbent, measures.incumbent),

@@ -17,6 +17,17 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name='Notice',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(max_length=40)),
+                ('text', models.TextField()),
+                ('url', models.CharField(max_length=200)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('dismissed', models.BooleanField(default=False)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Finding',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -45,9 +56,11 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('decision', models.CharField(choices=[('pending', 'Pending'), ('promote', 'Promote'), ('keep', 'Keep'), ('inconclusive', 'Inconclusive'), ('stale', 'Stale')], default='pending', max_length=12)),
-                ('decided_at', models.DateTimeField(help_text='When it last left `pending`.', null=True)),
+                ('decided_at', models.DateTimeField(help_text='When it first left `pending`.', null=True)),
+                ('expires_at', models.DateTimeField(null=True)),
                 ('stale_reason', models.TextField(blank=True)),
-                ('summary', models.TextField(blank=True)),
+                ('headline', models.TextField(blank=True, help_text='The decision in one sentence.')),
+                ('notes', models.JSONField(default=list, help_text='What else a reader must know.')),
                 ('preference', models.CharField(choices=[('open', 'Open'), ('win', 'Win'), ('no_worse', 'No Worse'), ('no_clear_win', 'No Clear Win'), ('exhausted', 'Exhausted')], default='open', max_length=12)),
                 ('estimate', models.FloatField(default=0.5)),
                 ('lower', models.FloatField(default=0)),
@@ -64,6 +77,9 @@ class Migration(migrations.Migration):
                 ('evaluation', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='verdicts', to='reviews.evaluation')),
                 ('incumbent', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='defences', to='models_registry.arm')),
             ],
+            options={
+                'ordering': ['id'],
+            },
         ),
         migrations.CreateModel(
             name='DefaultChange',
@@ -79,6 +95,54 @@ class Migration(migrations.Migration):
                 ('workload', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='default_changes', to='reviews.workload')),
                 ('verdict', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='promotions', to='judging.verdict')),
             ],
+        ),
+        migrations.CreateModel(
+            name='Briefing',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('version', models.PositiveIntegerField()),
+                ('instructions', models.TextField()),
+                ('criteria', models.TextField(blank=True, help_text="The workload's guidelines, as they were.")),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('created_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('evaluations', models.ManyToManyField(related_name='briefings', to='reviews.evaluation')),
+                ('workload', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='briefings', to='reviews.workload')),
+            ],
+            options={
+                'constraints': [models.UniqueConstraint(fields=('workload', 'version'), name='one_briefing')],
+            },
+        ),
+        migrations.CreateModel(
+            name='Judgment',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('challenger_first', models.BooleanField()),
+                ('attempt', models.PositiveSmallIntegerField(default=1)),
+                ('latest', models.BooleanField(default=True, help_text='False once it has been asked again.')),
+                ('state', models.CharField(choices=[('asked', 'Asked'), ('read', 'Read'), ('unreadable', 'Unreadable'), ('failed', 'Failed')], default='asked', max_length=10)),
+                ('winner', models.CharField(blank=True, help_text='A, B or tie, as it was shown.', max_length=3)),
+                ('call', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='judgment', to='models_registry.call')),
+                ('evaluation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='judgments', to='reviews.evaluation')),
+                ('pair', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='judgments', to='reviews.pair')),
+            ],
+            options={
+                'indexes': [models.Index(fields=['evaluation', 'state'], name='judgment_state')],
+                'constraints': [models.UniqueConstraint(fields=('pair', 'challenger_first', 'attempt'), name='one_judgment')],
+            },
+        ),
+        migrations.CreateModel(
+            name='LatencySample',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('burst', models.PositiveIntegerField(help_text='Counted in intervals since the start.')),
+                ('place', models.PositiveSmallIntegerField()),
+                ('call', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='latency_sample', to='models_registry.call')),
+                ('evaluation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='latency_samples', to='reviews.evaluation')),
+                ('prompt', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='reviews.prompt')),
+            ],
+            options={
+                'indexes': [models.Index(fields=['evaluation', 'burst'], name='sample_by_burst')],
+            },
         ),
         migrations.CreateModel(
             name='ProbeSet',

@@ -130,5 +130,3 @@ class Notice(models.Model):
     url = models.CharField(max_length=200)
     created_at = models.DateTimeField(default=timezone.now)
     dismissed = models.BooleanField(default=False)
-
-

@@ -12,12 +12,12 @@ from rest_framework.response import Response
 from accounts.access import CanRead, actor
 from judging.evaluations import services
 from judging.evaluations.api import EvaluationDetailSerializer
-from judging.verdicts.story import as_file
 from judging.models import Verdict
 from judging.serializers import DownloadQuery, checked, download_type
 from judging.verdicts import promotion
 from judging.verdicts.refresh import current_verdicts
 from judging.verdicts.serializers import VerdictSerializer
+from judging.verdicts.story import as_file
 from judging.workloads.api import DefaultChangeSerializer
 from reviews.exports import download
 

@@ -23,12 +23,16 @@ PAGE = 30
 
 
 class VerdictFilter(forms.Form):
-    workload = forms.ModelChoiceField(Workload.objects.order_by("name"), required=False, empty_label="Any")
+    workload = forms.ModelChoiceField(
+        Workload.objects.order_by("name"), required=False, empty_label="Any"
+    )
     decision = forms.ChoiceField(choices=[("", "Any"), *Verdict.Decision.choices], required=False)
 
 
 class WaiverForm(forms.Form):
-    reason = forms.CharField(max_length=1000, help_text="The verdict and the audit log will show it.")
+    reason = forms.CharField(
+        max_length=1000, help_text="The verdict and the audit log will show it."
+    )
 
 
 @for_readers

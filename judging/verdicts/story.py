@@ -27,7 +27,9 @@ def story(verdict: Verdict) -> dict[str, Any]:
         ("challenger", verdict.challenger, verdict.contest.run),
         ("incumbent", verdict.incumbent, evaluation.incumbent_run),
     ]
-    rivals = list(verdicts().filter(evaluation=evaluation)) if evaluation.challenger_count > 1 else []
+    rivals = (
+        list(verdicts().filter(evaluation=evaluation)) if evaluation.challenger_count > 1 else []
+    )
     return {
         "verdict": verdict,
         "evaluation": evaluation,

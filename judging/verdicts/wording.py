@@ -7,8 +7,8 @@ from judging.explain.scores import mean_lengths
 from judging.gates.gate import Status
 from judging.models import Verdict
 from models_registry.models import Job
-from reviews.models import Pair
 from reviews.checks.acceptance import is_unconditional
+from reviews.models import Pair
 from reviews.replay_sets.purging import purged_count
 
 Decision, Preference = Verdict.Decision, Verdict.Preference

@@ -36,7 +36,17 @@ class DefaultChangeSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = DefaultChange
-        fields = ["id", "at", "actor", "cause", "workload", "previous", "incumbent", "verdict", "evidence"]
+        fields = [
+            "id",
+            "at",
+            "actor",
+            "cause",
+            "workload",
+            "previous",
+            "incumbent",
+            "verdict",
+            "evidence",
+        ]
 
 
 class WorkloadQuery(serializers.Serializer):

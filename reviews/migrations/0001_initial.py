@@ -24,6 +24,10 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('policy', models.JSONField()),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('challenger_count', models.PositiveSmallIntegerField(default=1, help_text='They share the error budget.')),
+                ('prompt_count', models.PositiveIntegerField(default=0, help_text='The length of its order.')),
+                ('answers_total', models.PositiveIntegerField(default=0, help_text='Asked for so far.')),
+                ('answers_done', models.PositiveIntegerField(default=0)),
                 ('created_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
                 ('job', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='evaluation', to='models_registry.job')),
                 ('judge', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='models_registry.arm')),
@@ -77,6 +81,8 @@ class Migration(migrations.Migration):
                 ('prompts', django.contrib.postgres.fields.ArrayField(base_field=models.BigIntegerField(), size=None)),
                 ('repeats', django.contrib.postgres.fields.ArrayField(base_field=models.SmallIntegerField(), size=None)),
                 ('blocks', django.contrib.postgres.fields.ArrayField(base_field=models.IntegerField(), size=None)),
+                ('sample', models.PositiveIntegerField(help_text='The first positions, which feed the gates.')),
+                ('repeated', models.PositiveIntegerField(help_text='The first positions, with every repeat.')),
             ],
         ),
         migrations.CreateModel(
@@ -84,6 +90,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('reviewing', models.BooleanField(default=True, help_text='Whether it still needs votes.')),
+                ('asked', models.PositiveIntegerField(default=0, help_text='Positions that have a pair.')),
                 ('evaluation', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='contests', to='reviews.evaluation')),
             ],
             options={
@@ -139,6 +146,11 @@ class Migration(migrations.Migration):
             model_name='prompt',
             name='replay_set',
             field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='prompts', to='reviews.replayset'),
+        ),
+        migrations.AddField(
+            model_name='evaluation',
+            name='added_sets',
+            field=models.ManyToManyField(related_name='extended_evaluations', to='reviews.replayset'),
         ),
         migrations.AddField(
             model_name='evaluation',

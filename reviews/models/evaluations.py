@@ -48,8 +48,10 @@ class Evaluation(models.Model):
     job = models.OneToOneField(Job, models.PROTECT, related_name="evaluation")
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
-    challenger_count = models.PositiveSmallIntegerField(help_text="They share the error budget.")
-    prompt_count = models.PositiveIntegerField(help_text="The length of its order.")
+    challenger_count = models.PositiveSmallIntegerField(
+        default=1, help_text="They share the error budget."
+    )
+    prompt_count = models.PositiveIntegerField(default=0, help_text="The length of its order.")
     answers_total = models.PositiveIntegerField(default=0, help_text="Asked for so far.")
     answers_done = models.PositiveIntegerField(default=0)
 
