@@ -15,6 +15,22 @@ from reviews.reviewing.models import MaskedTerm
 Row = dict[str, Any]
 
 
+def _names(path: str) -> dict[str, Any]:
+    """Columns for `_terms`, from the path to a row that has an arm and a model version."""
+    return {
+        "arm_name": F(f"{path}arm__name"),
+        "provider_name": F(f"{path}arm__provider__name"),
+        "model": F(f"{path}arm__model"),
+        "version": F(f"{path}model_version"),
+        "added": ArraySubquery(MaskedTerm.objects.order_by("pk").values("text")),
+    }
+
+
+ANSWERS = Answer.objects.values(
+    "pk", text=F("call__text"), tool_calls=F("call__tool_calls"), **_names("call__")
+)
+
+
 @dataclass(frozen=True)
 class Blinded:
     texts: tuple[str, ...]
@@ -41,10 +57,7 @@ def blind_all(pairs: Iterable[Pair]) -> dict[int, tuple[str, str]]:
 
 def load_answers(ids: Iterable[int]) -> dict[int, Row]:
     """What `blind_answers` needs of each answer, by id."""
-    rows = Answer.objects.filter(pk__in=ids).values(
-        "pk", text=F("call__text"), tool_calls=F("call__tool_calls"), **_names("call__")
-    )
-    return {row["pk"]: row for row in rows}
+    return {row["pk"]: row for row in ANSWERS.filter(pk__in=ids)}
 
 
 def blind_answers(prompt: Prompt, answers: list[Row]) -> Blinded:
@@ -59,17 +72,6 @@ def terms_of_evaluations(ids: Iterable[int]) -> list[Term]:
     """For what admins wrote, such as a workload's name, which may mention an arm."""
     runs = Run.objects.filter(Q(contests__evaluation__in=ids) | Q(defences__in=ids))
     return _terms(list(runs.values(**_names(""))))
-
-
-def _names(path: str) -> dict[str, Any]:
-    """Columns for `_terms`, from the path to a row that has an arm and a model version."""
-    return {
-        "arm_name": F(f"{path}arm__name"),
-        "provider_name": F(f"{path}arm__provider__name"),
-        "model": F(f"{path}arm__model"),
-        "version": F(f"{path}model_version"),
-        "added": ArraySubquery(MaskedTerm.objects.order_by("pk").values("text")),
-    }
 
 
 def _terms(rows: list[Row]) -> list[Term]:

@@ -30,7 +30,8 @@ AND pair.prompt_id NOT IN (
 """
 OFFERS = f"""
 SELECT offer.*, contest.id, evaluation.workload_id,
-    (evaluation.policy ->> 'attention_share')::float
+    (evaluation.policy ->> 'attention_share')::float,
+    EXISTS (SELECT FROM reviews_assignment WHERE pair_id = offer.id AND state IN ('held', 'ahead'))
 FROM reviews_contest contest
 JOIN reviews_evaluation evaluation ON evaluation.id = contest.evaluation_id
 CROSS JOIN LATERAL (
@@ -58,6 +59,7 @@ class Offer:
     contest: int
     workload: int
     attention_share: float | None
+    lapsed: bool  # another reviewer's claim on it has to give way
 
 
 @dataclass(frozen=True)
@@ -83,10 +85,8 @@ def offers(reviewer: User, contests: list[int], now: datetime, ahead: bool = Fal
         return [Offer(*row) for row in cursor.fetchall()]
 
 
-def choose(reviewer: User, free: list[Offer], recent: list[Seen]) -> Assignment | None:
+def choose(reviewer: User, free: list[Offer], recent: list[Seen]) -> Assignment:
     """An unsaved assignment. `recent` is newest first."""
-    if not free:
-        return None
     last = recent[0] if recent else None
     # Two pairs in a row never both go on measuring, unless there is nothing else to do.
     may_measure = last is None or last.kind == Kind.FIRST

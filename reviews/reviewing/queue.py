@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db import connection, transaction
-from django.db.models import Exists, F, Q, QuerySet
+from django.db.models import Exists, Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import User
@@ -24,15 +24,23 @@ AHEAD_LEASE = timedelta(minutes=2)
 GUESS_SHARE = 0.1
 REMEMBERED = 16  # assignments, for taking contests in turn
 QUEUE_LOCK = (30, 0)
-WANTED = Q(pair__prompt__purged=False) & (~Q(kind=Kind.FIRST) | Q(pair__human_score=None))
+
+# Built once: these run for every vote.
+REVIEWING = Contest.objects.filter(reviewing=True, evaluation__job__status=Job.Status.RUNNING)
+RECENT = (
+    Assignment.objects.exclude(state=State.RELEASED)
+    .order_by("-started_at")
+    .values_list("pk", "state", "kind", "contest", "pair__incumbent", named=True)
+)
+STILL_WANTED = Assignment.objects.filter(
+    ~Q(kind=Kind.FIRST) | Q(pair__human_score=None), pair__prompt__purged=False
+)
 
 
 def open_contests(reviewer: User, evaluation: int | None = None) -> QuerySet[Contest]:
     """The contests that want this reviewer's votes."""
-    contests = Contest.objects.filter(
+    contests = REVIEWING.filter(
         ~Exists(Exclusion.objects.filter(reviewer=reviewer)),
-        reviewing=True,
-        evaluation__job__status=Job.Status.RUNNING,
         evaluation__workload__in=reviewable_workloads(reviewer),
     )
     return contests if evaluation is None else contests.filter(evaluation=evaluation)
@@ -52,24 +60,22 @@ def lease(reviewer: User, evaluation: int | None, ahead: bool = False) -> Assign
     with transaction.atomic():
         _lock_queue()
         now = timezone.now()
-        recent = list(
-            Assignment.objects.filter(reviewer=reviewer)
-            .annotate(incumbent=F("pair__incumbent"), wanted=WANTED)
-            .order_by("-started_at")[:REMEMBERED]
-        )
+        recent = list(RECENT.filter(reviewer=reviewer)[:REMEMBERED])
         for state in [State.AHEAD] if ahead else OPEN:
-            for own in [assignment for assignment in recent if assignment.state == state]:
-                if own.contest_id in contests and own.wanted:
-                    return own if ahead else _hold(own, now)
+            for own in [row for row in recent if row.state == state]:
+                if kept := STILL_WANTED.filter(pk=own.pk, contest__in=contests).first():
+                    return kept if ahead else _hold(kept, now)
                 _open(Assignment.objects.filter(pk=own.pk)).update(state=State.RELEASED)
-                own.state = State.RELEASED
-        seen = [
-            choosing.Seen(a.kind, a.contest_id, a.incumbent)
-            for a in recent
-            if a.state != State.RELEASED
-        ]
-        chosen = choosing.choose(reviewer, choosing.offers(reviewer, contests, now, ahead), seen)
-        return _start(chosen, reviewer, now, ahead) if chosen else None
+                recent.remove(own)
+        free = choosing.offers(reviewer, contests, now, ahead)
+        if not free:
+            return None
+        seen = [choosing.Seen(row.kind, row.contest, row.pair__incumbent) for row in recent]
+        chosen = choosing.choose(reviewer, free, seen)
+        if any(o.lapsed and (o.pair, o.kind) == (chosen.pair_id, chosen.kind) for o in free):
+            lapsed = Assignment.objects.filter(pair=chosen.pair_id).exclude(kind=Kind.CHECK)
+            _open(lapsed).update(state=State.RELEASED)
+        return _start(chosen, reviewer, now, ahead)
 
 
 def renew(reviewer: User, lease_id: UUID) -> None:
@@ -113,9 +119,6 @@ def _hold(assignment: Assignment, now: datetime) -> Assignment:
 
 
 def _start(assignment: Assignment, reviewer: User, now: datetime, ahead: bool) -> Assignment:
-    if assignment.kind != Kind.CHECK:
-        lapsed = Assignment.objects.filter(pair=assignment.pair_id, kind=assignment.kind)
-        _open(lapsed).update(state=State.RELEASED)
     assignment.reviewer = reviewer
     assignment.state = State.AHEAD if ahead else State.HELD
     assignment.started_at, assignment.expires_at = now, now + (AHEAD_LEASE if ahead else LEASE)

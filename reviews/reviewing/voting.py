@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists
+from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 
 from accounts import audit
@@ -21,6 +22,12 @@ from reviews.reviewing.models import Assignment, Choice, Kind, Vote
 State = Assignment.State
 
 UNDO_WITHIN = timedelta(minutes=10)
+
+LOCKING = Assignment.objects.select_for_update(no_key=True, of=["self"]).annotate(
+    excluded=Exists(Exclusion.objects.filter(reviewer=OuterRef("reviewer"))),
+    workload=F("contest__evaluation__workload"),
+    overlap_share=F("contest__evaluation__policy__overlap_share"),
+)
 
 
 @transaction.atomic
@@ -48,7 +55,7 @@ def record_vote(
     if assignment.kind == Kind.CHECK:
         vote.kind, vote.passed = Kind.CHECK, vote.score == assignment.expected_score
     elif scores.fill(assignment.pair_id, vote.score):
-        vote.awaits_second = draw.random() < assignment.contest.evaluation.rules.overlap_share
+        vote.awaits_second = draw.random() < (assignment.overlap_share or 0)
     else:
         _make_second(vote)
     vote.save()
@@ -105,15 +112,10 @@ def flag(reviewer: User, lease: UUID, reason: str, note: str = "") -> None:
     )
 
 
-def _locked(reviewer: User, lease: UUID) -> Assignment:
-    assignment = (
-        Assignment.objects.select_for_update(no_key=True, of=["self"])
-        .select_related("contest__evaluation")
-        .annotate(excluded=Exists(Exclusion.objects.filter(reviewer=reviewer)))
-        .get(pk=lease, reviewer=reviewer)
-    )
-    workload, allowed = assignment.contest.evaluation.workload_id, reviewer.workloads
-    if assignment.excluded or (allowed is not None and workload not in allowed):
+def _locked(reviewer: User, lease: UUID) -> Any:
+    assignment = LOCKING.get(pk=lease, reviewer=reviewer)
+    allowed = reviewer.workloads is None or assignment.workload in reviewer.workloads
+    if assignment.excluded or not allowed:
         raise Conflict("An admin has taken you off this review.")
     return assignment
 
