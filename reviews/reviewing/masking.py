@@ -83,6 +83,11 @@ def _introduced(found: re.Match[str]) -> bool:
     return bool(INTRODUCTION.search(found.string, max(0, start - LONGEST_INTRODUCTION), start))
 
 
+def _full_introduction(found: re.Match[str]) -> bool:
+    """As in "I am Claude 3.5", which no question about Claude Shannon accounts for."""
+    return bool(found["version"]) and _introduced(found)
+
+
 @lru_cache(maxsize=2048)
 def _pattern(text: str) -> re.Pattern[str]:
     start = f"(?<![{LETTER}0-9])" if text[0].isascii() else ""
@@ -137,13 +142,11 @@ def terms_for(
 def mask(text: str, terms: list[Term], prompt: str = "") -> str:
     """The text without the terms, but for those that the prompt itself uses."""
     lowered = text.lower()
-    spans = [
-        found.span()
-        for term in terms
-        if term.text in lowered and not any(term.search(prompt))
-        for found in term.search(text)
-        if term.gives_away(found)
-    ]
+    spans = []
+    for term in (term for term in terms if term.text in lowered):
+        asked_about = any(term.search(prompt))
+        applies = _full_introduction if asked_about else term.gives_away
+        spans += [found.span() for found in term.search(text) if applies(found)]
     parts, done = [], 0
     for start, end in sorted(spans):
         if start >= done:

@@ -50,6 +50,7 @@ def test_names_that_the_prompt_uses_are_untouched():
     prompt = "Did claude shannon work on the Gemini missions?"
     text = "Claude Shannon did not work on Gemini 4. I was made by Anthropic."
     assert mask(text, TERMS, prompt) == text.replace("Anthropic", "[masked]")
+    assert mask("I am Claude 3.5 Sonnet.", TERMS, prompt) == "I am [masked]."
 
 
 def test_both_arms_names_and_added_terms_are_masked_in_both_answers(db):

@@ -182,6 +182,15 @@ def test_a_pair_fetched_ahead_but_taken_by_someone_else_gives_way(review):
     assert "Question 2" in str(queue.next_pair(make.user()).prompt.messages)
 
 
+def test_a_tab_left_open_loses_its_pair_but_not_its_late_vote(review):
+    ready_pairs(2)
+    page = review()
+    Assignment.objects.update(expires_at=Now())
+    assert "Question 0" in str(queue.next_pair(make.user()).prompt.messages)
+    page.keyboard.press("b")
+    eventually(page, lambda: Vote.objects.first_votes().filter(pair__position=0))
+
+
 def test_a_guess_follows_the_vote_and_is_never_answered(review, monkeypatch):
     monkeypatch.setattr(queue, "GUESS_SHARE", 1)
     ready_pairs(2)
