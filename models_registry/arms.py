@@ -37,7 +37,7 @@ def create_arm(*, actor: User | None, like: Arm | None = None, **fields: Any) ->
     arm.name = arm.name or free_name(Arm, arm.model)
     arm.full_clean()
     twin = like if like and _same_model(like, arm) else None
-    arm.budget_cap = twin and twin.budget_cap
+    arm.budget_cap = twin.budget_cap if twin else None
     _save_with_known_facts(arm, actor, "arm.created", twin)
     return arm
 

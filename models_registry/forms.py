@@ -1,8 +1,10 @@
 """Forms check the types; the services check the rest."""
 
+from datetime import datetime
 from typing import Any
 
 from django import forms
+from django.utils import timezone
 from django.utils.text import normalize_newlines
 
 from models_registry import arms, providers
@@ -80,6 +82,11 @@ class PriceForm(forms.Form):
         self.fields["effective_from"] = forms.DateTimeField(
             label="From", required=False, widget=forms.DateInput({"type": "date"})
         )
+
+    def clean_effective_from(self) -> datetime | None:
+        """Today means now, and so after any other price of today's."""
+        day = self.cleaned_data["effective_from"]
+        return None if day and day.date() == timezone.localdate() else day
 
     def clean(self) -> dict[str, Any]:
         return {name: value for name, value in self.cleaned_data.items() if value is not None}

@@ -39,11 +39,15 @@ def cost(used: Usage | Tokens, price: Price) -> float:
 
 @transaction.atomic
 def add_price(arm: Arm, *, actor: User | None, **fields: Any) -> Price:
-    """Of two prices with the same date, the later added holds."""
+    """Of two prices with one date, the later added holds. One that is entered displaces
+    any list price that would follow it.
+    """
     price = Price(arm=arm, **fields)
     price.full_clean()
     if price.effective_from.year not in YEARS:
         raise ValidationError({"effective_from": f"Give a date from {YEARS[0]} to {YEARS[-1]}."})
+    if not price.source:
+        arm.prices.exclude(source="").filter(effective_from__gte=price.effective_from).delete()
     price.save()
     _announce(price, "price.added", actor)
     return price

@@ -151,7 +151,7 @@ def try_connection(provider: Provider) -> "Listing":
 def refresh_models(provider: Provider) -> "Listing":
     """Test the connection, and keep the list for the model picker and for new arms' limits."""
     listing = try_connection(provider)
-    if listing.ok:
+    if listing.ok and not provider.api_version:  # Azure lists models, but calls deployments
         with transaction.atomic():
             lock_names()
             provider.listed.all().delete()

@@ -69,7 +69,7 @@ class PriceSerializer(serializers.ModelSerializer):
 
 class ArmListSerializer(serializers.ListSerializer):
     def to_representation(self, data: Any) -> list[Any]:
-        self.context["prices"] = current_prices([arm.pk for arm in data])
+        self.prices = current_prices([arm.pk for arm in data])
         return super().to_representation(data)
 
 
@@ -90,7 +90,11 @@ class ArmSerializer(serializers.ModelSerializer):
 
     @extend_schema_field(PriceSerializer(allow_null=True))
     def get_price(self, arm: Arm) -> dict[str, Any] | None:
-        prices = self.context["prices"] if self.parent else current_prices([arm.pk])
+        prices = (
+            self.parent.prices
+            if isinstance(self.parent, ArmListSerializer)
+            else current_prices([arm.pk])
+        )
         return PriceSerializer(prices[arm.pk]).data if arm.pk in prices else None
 
     def to_representation(self, arm: Arm) -> dict[str, Any]:

@@ -41,6 +41,8 @@ def new(request: UserRequest) -> HttpResponse:
         initial=_from_preset(chosen, preset) if preset else None,
         variable=next((name for name in variables if os.environ.get(name)), ""),
     )
+    if preset and preset.api_version:
+        form.fields["base_url"].help_text = "Such as https://RESOURCE.openai.azure.com/openai."
     if "HX-Request" in request.headers:
         return _try_draft(request, form, None)
     if form.is_valid():

@@ -5,7 +5,7 @@ import logging
 import ssl
 from contextlib import aclosing, suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from http.cookiejar import CookieJar
 from time import perf_counter
 from types import ModuleType
@@ -18,6 +18,7 @@ from httpx_aiohttp import HttpxAiohttpClient
 
 from models_registry.wire import anthropic, chat, gemini, responses
 from models_registry.wire.errors import classify, failure
+from models_registry.wire.simulated import models as simulated
 from models_registry.wire.sse import Events, parse
 from models_registry.wire.transcript import StreamError, Transcript
 from models_registry.wire.types import Fault, Reply, Request, Target
@@ -49,6 +50,7 @@ MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
 # OpenAI's reasoning models, met behind a gateway, have asked for this in place of `max_tokens`.
 NEWER_BUDGET_FIELD = "max_completion_tokens"
 _renamed_budgets: set[tuple[str, str]] = set()
+_parsed = lru_cache(httpx.URL)
 
 
 class TooLong(Exception):
@@ -92,13 +94,15 @@ async def send(http: httpx.AsyncClient, target: Target, request: Request) -> Rep
 
 
 async def _send(http: httpx.AsyncClient, target: Target, request: Request) -> Reply:
+    if target.kind == "simulated":
+        return simulated.reply(target, request)
     wire = FORMATS[target.kind]
     try:
         content = orjson.dumps(wire.body(target, request))
     except MALFORMED as error:
         return failure(None, f"The prompt cannot be sent in this format: {error}", target)
     headers = HEADERS | wire.headers(target)
-    post = httpx.Request("POST", wire.url(target), headers=headers, content=content)
+    post = httpx.Request("POST", _parsed(wire.url(target)), headers=headers, content=content)
     return await Attempt(target, wire.Reader(request)).make(http, post)
 
 

@@ -112,10 +112,14 @@ def key_for_address(base_url: str, environ: Mapping[str, str]) -> str:
 
 
 def tidy_address(base_url: str) -> str:
-    """Without a trailing slash, or the endpoint that was pasted along with it."""
+    """Without a trailing slash or a pasted endpoint, and with the path that a vendor needs."""
     address = base_url.strip().rstrip("/")
-    pasted = next((endpoint for endpoint in ENDPOINTS if address.endswith(endpoint)), "")
-    return address.removesuffix(pasted) if address.count("/") > 2 else address
+    if address.count("/") > 2:
+        return address.removesuffix(next(filter(address.endswith, ENDPOINTS), ""))
+    if address.endswith(".azure.com"):
+        return f"{address}/openai"
+    hosted = (preset.base_url for preset in PRESETS.values() if preset.needs_key)
+    return next((url for url in hosted if url.split("/")[:3] == address.split("/")), address)
 
 
 def usual_budget_field(base_url: str, api_version: str) -> str:

@@ -47,6 +47,15 @@ def test_a_borrowed_name_or_an_unknown_model_is_unpriced(db, base_url, model):
     assert priced(base_url, model) is None
 
 
+def test_a_backdated_price_is_not_overruled_by_the_list(pages):
+    arm = priced(PRESETS["openai"].base_url, "gpt-4o").arm
+    form = {"input": 0.125, "output": 1, "effective_from": "2025-01-01"}
+    page = pages.post(arm.get_absolute_url(), form, follow=True).text
+    assert current_prices([arm.pk])[arm.pk].input == 0.125
+    assert "$0.125" in page
+    assert "The list price is $2.50" in page
+
+
 def test_prices_are_dated_and_each_change_is_announced(api):
     arm, heard = make.arm(), []
     url = f"/api/v1/arms/{arm.pk}/prices/"

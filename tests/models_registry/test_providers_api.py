@@ -70,6 +70,14 @@ def test_an_address_is_taken_as_people_paste_it(api, pasted):
 
 
 @pytest.mark.parametrize(
+    ("host", "path"),
+    [("https://api.anthropic.com", "/v1"), ("https://a.openai.azure.com", "/openai")],
+)
+def test_a_vendors_bare_host_gets_its_path(api, host, path):
+    assert api.post(URL, {"name": "a", "base_url": f"{host}/"}).json()["base_url"] == host + path
+
+
+@pytest.mark.parametrize(
     ("field", "value"),
     [
         ("name", "lab"),

@@ -1,0 +1,3 @@
+from config.demo.contests import seed
+
+__all__ = ["seed"]

@@ -1,0 +1,134 @@
+"""The demo: one verdict of each kind, and a contest that the newcomer's own votes decide.
+
+It goes through the real services and engine, and each step picks up where a stopped one left off.
+"""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from django.db import transaction
+
+from accounts import audit
+from accounts.models import AuditEntry, User
+from config.demo.reviewers import review
+from judging.evaluations.services import Proposal, start
+from judging.models import Verdict
+from judging.verdicts.promotion import promote
+from models_registry import arms, jobs, prices, specs
+from models_registry.engine import driver
+from models_registry.models import Arm
+from models_registry.naming import free_name
+from models_registry.tasks import advance_job
+from models_registry.wire.simulated.material import questions
+from reviews.models import Evaluation, Pair, ReplaySet, Workload
+from reviews.replay_sets.items import Item
+from reviews.replay_sets.services import create_set
+from reviews.workloads import save_workload
+
+DONE = "demo.seeded"
+SET_NAME = "Everyday requests (demo, model-written)"
+GUIDELINES = "Prefer the answer that is **correct**, then the one that does all that was asked."
+# Simulated models cannot follow the probes' instructions, and nobody waits a week for a demo.
+POLICY = {"probes": False, "latency_days": 0}
+HEAD_START = 8  # simulated votes in the open contest
+PATIENCE = 120  # seconds
+
+# USD per million tokens, for input and output.
+PRICES = {
+    "steady": (2.5, 10),
+    "strong": (1.25, 6),
+    "strong-2": (1.5, 6),
+    "strong-3": (1, 5),
+    "close": (2, 8),
+    "weak": (0.15, 0.6),
+    "flaky": (0.8, 4),
+    "judge": (1, 4),
+}
+
+
+def seed(admin: User) -> None:
+    if AuditEntry.objects.filter(action=DONE).exists():
+        return
+    demo = Demo(admin)
+
+    # The judge alone finds two winners. Promoting one leaves the other's verdict stale.
+    judged = demo.evaluate("Email drafts (demo)", ["strong", "strong-2"], decided_by="judge")
+    reviewed = demo.evaluate("Help desk (demo)", ["weak", "flaky", "close", "strong"])
+    _work(judged, until=_decided)
+    if not judged.workload.default_changes.exists():
+        promote(judged.verdicts.earliest("pk"), admin)
+
+    _work(reviewed, until=_ready)
+    review(reviewed)
+    _work(reviewed, until=_decided)
+
+    waiting = demo.evaluate(
+        "Team assistant (demo)", ["strong-3"], overlap_share=0, attention_share=0
+    )
+    _work(waiting, until=_ready)
+    review(waiting, most=max(HEAD_START - waiting.verdicts.get().human_votes, 0))
+    advance_job(waiting.job_id)
+    audit.record(None, DONE, "Simulated models, reviewers and votes")
+
+
+class Demo:
+    def __init__(self, admin: User) -> None:
+        self.admin = admin
+        self.arms = {model: self._arm(model) for model in PRICES}
+        items = [
+            Item(messages=[{"role": "user", "content": each.prompt}], category=each.category)
+            for each in questions()
+        ]
+        made = ReplaySet.objects.filter(name=SET_NAME).first()
+        self.replay_set = made or create_set(SET_NAME, items, actor=admin)
+
+    @transaction.atomic
+    def _arm(self, model: str) -> Arm:
+        arm, created = specs.resolve(f"simulated/{model}", actor=self.admin)
+        if created:
+            arm = arms.edit_arm(arm, actor=self.admin, name=free_name(Arm, f"demo-{model}"))
+            rates = dict(zip(("input", "output"), PRICES[model], strict=True))
+            prices.add_price(arm, actor=None, source="made up for the demo", **rates)
+        return arm
+
+    def evaluate(self, name: str, challengers: list[str], **policy: Any) -> Evaluation:
+        workload = Workload.objects.filter(name=name).first() or save_workload(
+            Workload(),
+            self.admin,
+            name=name,
+            incumbent=self.arms["steady"],
+            replay_set=self.replay_set,
+            guidelines=GUIDELINES,
+            monthly_volume=2_000_000,
+            policy=POLICY | policy,
+        )
+        proposal = Proposal(workload, [self.arms[each] for each in challengers], self.arms["judge"])
+        return workload.evaluations.first() or start(proposal, self.admin, seed=name)
+
+
+def _work(evaluation: Evaluation, until: Callable[[Evaluation], bool]) -> None:
+    """Do a worker's duties, beside any workers that are running."""
+    deadline = time.monotonic() + PATIENCE
+    while time.monotonic() < deadline:
+        driver.drive("demo", linger=0)
+        advance_job(evaluation.job_id)
+        if until(evaluation):
+            return
+        time.sleep(0.02)
+    raise TimeoutError(f"The demo's {evaluation} did not get on within {PATIENCE} seconds.")
+
+
+def _ready(evaluation: Evaluation) -> bool:
+    """For review, with the gates assessed."""
+    unpaired = Pair.objects.filter(contest__evaluation=evaluation, state=Pair.State.WAITING)
+    gates = (gate for verdict in evaluation.verdicts.all() for gate in verdict.gates)
+    return not (
+        jobs.open_calls(evaluation.job).exists()
+        or unpaired.exists()
+        or any(gate["status"] == "pending" for gate in gates)
+    )
+
+
+def _decided(evaluation: Evaluation) -> bool:
+    return not evaluation.verdicts.filter(decision=Verdict.Decision.PENDING).exists()

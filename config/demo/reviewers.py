@@ -1,0 +1,50 @@
+"""Simulated reviewers. They take pairs from the real queue and see only what people see."""
+
+from datetime import timedelta
+from itertools import cycle, islice
+from random import Random
+
+from django.contrib.auth.hashers import make_password
+from django.db.models import F
+from django.utils import timezone
+
+from accounts.models import Role, User
+from models_registry.wire.simulated import material
+from reviews.models import Evaluation
+from reviews.rendering import transcript
+from reviews.reviewing.models import Assignment, Choice, Kind
+from reviews.reviewing.queue import next_pair
+from reviews.reviewing.scores import ACTIVE_WITHIN
+from reviews.reviewing.showing import BlindPair
+from reviews.reviewing.voting import record_vote
+
+NAMES = ("demo-reviewer-1", "demo-reviewer-2", "demo-reviewer-3")
+
+
+def review(evaluation: Evaluation, most: int | None = None) -> None:
+    """Vote in turn, until nothing waits or `most` votes are cast."""
+    fields = {"role": Role.REVIEWER, "password": make_password(None)}
+    panel = [
+        User.objects.get_or_create(username=name, simulated=True, defaults=fields)[0]
+        for name in NAMES
+    ]
+    for reviewer in islice(cycle(panel), most):
+        pair = next_pair(reviewer, evaluation.pk)
+        if pair is None:
+            break
+        _vote(reviewer, pair)
+    # They have left: a pair that the newcomer skips must not wait for them.
+    Assignment.objects.filter(reviewer__in=panel).update(expires_at=timezone.now() - ACTIVE_WITHIN)
+
+
+def _vote(reviewer: User, pair: BlindPair) -> None:
+    assignment = Assignment.objects.filter(pk=pair.lease)
+    # A first vote depends on neither the sides nor the reviewer, so every demo ends alike.
+    first, second = sorted((pair.left, pair.right))
+    own_mind = "" if assignment.filter(kind=Kind.FIRST).exists() else reviewer.username
+    chance = Random(f"{first}{second}{own_mind}")
+    lead = material.preference(transcript(pair.prompt), first, second, chance)
+    better = first if lead > 0 else second
+    choice = Choice.TIE if not lead else Choice.LEFT if better == pair.left else Choice.RIGHT
+    assignment.update(started_at=F("started_at") - timedelta(seconds=chance.uniform(8, 30)))
+    record_vote(reviewer, pair.lease, choice)

@@ -1,0 +1,81 @@
+"""A model's name fixes its personality, and with the request, its whole reply."""
+
+import json
+import re
+from dataclasses import dataclass
+from random import Random
+
+from models_registry.wire import messages
+from models_registry.wire.simulated import material
+from models_registry.wire.text import BYTES_PER_TOKEN, estimate_tokens
+from models_registry.wire.types import Outcome, Reply, Request, Target, Usage
+
+# How the judge's prompt encloses the two answers.
+PAIR = re.compile(
+    r"<answer_a_(\w+)>\n(.*)\n</answer_a_\1>\s*<answer_b_\1>\n(.*)\n</answer_b_\1>", re.S
+)
+CLOSINGS = ("", "", "", "Hope that helps.", "Ask if you need more.", "Anything else?")
+
+
+@dataclass(frozen=True)
+class Personality:
+    grades: tuple[float, float, float]  # how often it answers badly, thinly and well
+    first_token_ms: float = 320
+    ms_per_token: float = 9
+    failure_rate: float = 0
+
+
+# A suffix, as in "steady-2", gives an equal model with answers of its own.
+NAMED = {
+    "strong": Personality((0, 0.06, 0.94), first_token_ms=280, ms_per_token=5),
+    "steady": Personality((0.35, 0.45, 0.2)),
+    "close": Personality((0.25, 0.43, 0.32), first_token_ms=300),
+    "weak": Personality((0.85, 0.15, 0), first_token_ms=180, ms_per_token=4),
+    "flaky": Personality((0, 0.1, 0.9), failure_rate=0.3, ms_per_token=6),
+    "slow": Personality((0, 0.1, 0.9), first_token_ms=1900, ms_per_token=25),
+}
+
+
+def personality(model: str) -> Personality:
+    chance = Random(model)
+    drawn = Personality((chance.random(), chance.random(), chance.random()))
+    return NAMED.get(model.partition("-")[0], drawn)
+
+
+def reply(target: Target, request: Request) -> Reply:
+    """At once: its timings are made up too."""
+    traits = personality(target.model)
+    said = "\n".join(map(messages.text_of, request.messages))
+    chance = Random(f"{target.model}\n{said}")
+    failed = chance.random() < traits.failure_rate
+    whole = "" if failed else _text(said, request, traits, chance)
+    text = whole[: target.max_tokens * BYTES_PER_TOKEN]
+    tokens = min(estimate_tokens(text), target.max_tokens)
+    first_token = traits.first_token_ms * chance.lognormvariate(0, 0.2)
+    return Reply(
+        outcome=Outcome.EMPTY if failed else Outcome.OK if text == whole else Outcome.BUDGET,
+        text=text,
+        finish_reason="stop" if text == whole else "length",
+        ttft_ms=first_token if text else None,
+        total_ms=first_token + tokens * traits.ms_per_token,
+        usage=Usage(input_tokens=messages.estimate_input(request), output_tokens=tokens),
+        model_version=f"{target.model}-simulated",
+    )
+
+
+def _text(said: str, request: Request, traits: Personality, chance: Random) -> str:
+    if pair := PAIR.search(said):
+        return _judgment(material.preference(said[: pair.start()], pair[2], pair[3], chance))
+    [grade] = chance.choices(material.GRADES, traits.grades)
+    answer = getattr(material.question_in(said), grade)
+    if messages.wants_json(request):
+        return json.dumps({"answer": answer})
+    return f"{answer}\n\n{chance.choice(CLOSINGS)}".strip()
+
+
+def _judgment(lead: int) -> str:
+    if not lead:
+        return json.dumps({"reason": "Simulated: neither serves the user better.", "winner": "tie"})
+    winner = "A" if lead > 0 else "B"
+    reason = f"Simulated: answer {winner} does more of what was asked."
+    return json.dumps({"reason": reason, "winner": winner})

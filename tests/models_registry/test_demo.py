@@ -1,0 +1,44 @@
+from config.demo import seed
+from config.demo.contests import HEAD_START
+from judging.models import Verdict
+from models_registry.models import Arm, Call
+from models_registry.wire.simulated.material import question_in
+from reviews.rendering import transcript
+from reviews.reviewing.models import Vote
+from reviews.reviewing.queue import next_pair
+from reviews.reviewing.voting import record_vote
+from tests.support.worker import settle
+
+
+def standing(verdict):
+    failed = [gate["name"] for gate in verdict.gates if gate["status"] == "fail"]
+    return verdict.challenger.model, verdict.decision, verdict.preference, failed
+
+
+def test_a_newcomer_finds_each_kind_of_verdict_and_decides_one_more(admin, pages):
+    seed(admin)
+    verdicts = list(Verdict.objects.order_by("pk"))
+    assert [standing(verdict) for verdict in verdicts] == [
+        ("strong", "promote", "win", []),
+        ("strong-2", "stale", "win", []),
+        ("weak", "keep", "no_clear_win", []),
+        ("flaky", "keep", "open", ["failures"]),
+        ("close", "inconclusive", "exhausted", []),
+        ("strong", "promote", "win", []),
+        ("strong-3", "pending", "open", []),
+    ]
+    assert not Arm.objects.filter(simulated=False).exists()
+    assert not Vote.objects.filter(reviewer__simulated=False).exists()
+
+    made = Call.objects.count(), Vote.objects.count()
+    seed(admin)
+    assert (Call.objects.count(), Vote.objects.count()) == made
+
+    for _ in range(15):
+        pair = next_pair(admin)
+        good = question_in(transcript(pair.prompt)).good
+        lead = (good in pair.left) - (good in pair.right)
+        record_vote(admin, pair.lease, {1: "left", 0: "tie", -1: "right"}[lead])
+    settle()
+    decided = Verdict.objects.get(pk=verdicts[-1].pk)
+    assert (decided.decision, decided.simulated_votes) == ("promote", HEAD_START)
