@@ -136,6 +136,7 @@ class Migration(migrations.Migration):
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('privacy', models.CharField(choices=[('keep', 'Keep'), ('scrub', 'Scrub'), ('rebuild', 'Rebuild')], default='keep', max_length=10)),
                 ('report', models.JSONField(default=dict, help_text='What was read, left out and replaced.')),
+                ('source', models.CharField(blank=True, help_text='A keyed hash of the file and how it was read.', max_length=64)),
                 ('error', models.TextField(blank=True, help_text='Why it failed.')),
                 ('version', models.PositiveIntegerField(default=1)),
                 ('origin', models.ForeignKey(help_text='Its first version.', null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='reviews.replayset')),
@@ -156,6 +157,21 @@ class Migration(migrations.Migration):
             model_name='evaluation',
             name='replay_set',
             field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='evaluations', to='reviews.replayset'),
+        ),
+        migrations.CreateModel(
+            name='Build',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('vault', models.CharField(max_length=40)),
+                ('stage', models.CharField(choices=[('reading', 'Reading the file'), ('scrubbing', 'Scrubbing'), ('classifying', 'Sorting into categories'), ('rewriting', 'Rewriting'), ('review', 'Waiting for an admin to read a sample')], default='reading', max_length=12)),
+                ('done', models.BigIntegerField(default=0)),
+                ('total', models.BigIntegerField(default=0)),
+                ('interruptions', models.PositiveSmallIntegerField(default=0, help_text='Workers that took it up and died, since it last moved on.')),
+                ('expires_at', models.DateTimeField()),
+                ('actor', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('job', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='models_registry.job')),
+                ('replay_set', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='build', to='reviews.replayset')),
+            ],
         ),
         migrations.CreateModel(
             name='Rules',
@@ -212,6 +228,18 @@ class Migration(migrations.Migration):
             model_name='answer',
             name='run',
             field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='answers', to='reviews.run'),
+        ),
+        migrations.CreateModel(
+            name='Upload',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ('name', models.CharField(max_length=200)),
+                ('privacy', models.CharField(choices=[('keep', 'Keep'), ('scrub', 'Scrub'), ('rebuild', 'Rebuild')], max_length=10)),
+                ('suffix', models.CharField(blank=True, max_length=10)),
+                ('vault', models.CharField(max_length=40)),
+                ('expires_at', models.DateTimeField()),
+                ('owner', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
         ),
         migrations.CreateModel(
             name='Vote',

@@ -43,6 +43,9 @@ class ReplaySet(models.Model):
 
     privacy = models.CharField(max_length=10, choices=Privacy, default=Privacy.KEEP)
     report = models.JSONField(default=dict, help_text="What was read, left out and replaced.")
+    source = models.CharField(
+        max_length=64, blank=True, help_text="A keyed hash of the file and how it was read."
+    )
     error = models.TextField(blank=True, help_text="Why it failed.")
     origin = models.ForeignKey(
         "self", models.PROTECT, null=True, related_name="+", help_text="Its first version."
@@ -55,6 +58,13 @@ class ReplaySet(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("replay_set", args=[self.pk])
+
+    @property
+    def unread(self) -> bool:
+        """Whether it was cleaned of private data, and no admin has looked at the result."""
+        return (
+            self.status == "ready" and self.privacy != Privacy.KEEP and not self.sample_read_by_id
+        )
 
 
 class Prompt(models.Model):

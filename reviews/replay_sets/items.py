@@ -1,13 +1,15 @@
 """A prompt before it is stored, and the line that it is in an export."""
 
 import json
-from collections.abc import Iterator
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Iterator, Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field, fields, replace
 from hashlib import blake2b
 from typing import Any
 
 import orjson
 
+from models_registry.wire.messages import parts, text_of
 from models_registry.wire.types import Message
 
 # A model writes a schema's properties in the order given, so these keep theirs.
@@ -32,12 +34,16 @@ class Item:
 
     @property
     def size(self) -> int:
-        return sum(len(text) for message in self.messages for text in texts_of(message))
+        return sum(len(text) for _, text in self.texts())
 
     @property
-    def has_media(self) -> bool:
-        parts = (m["content"] for m in self.messages if isinstance(m.get("content"), list))
-        return any(part["type"] != "text" for content in parts for part in content)
+    def has_images(self) -> bool:
+        return any(part["type"] != "text" for message in self.messages for part in parts(message))
+
+    def texts(self) -> Iterator[tuple[str, str]]:
+        """Each text that is sent, after the role that it has."""
+        for role, holder, name in _text_places(self.messages):
+            yield role, holder[name]
 
     def fingerprint(self) -> bytes:
         """The same for two items that send the same request."""
@@ -56,20 +62,52 @@ class Item:
             text = text.replace(raw, escaped)
         return f"{{{text}}}\n".encode()
 
+    def record(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in FIELDS}
+
 
 FIELDS = tuple(each.name for each in fields(Item))
 EXTRAS = tuple(name for name in FIELDS if name not in ("key", "messages", "category"))
 
 
-def text_of(message: Message) -> str:
-    """What a turn says, without its images and tool calls."""
-    content = message.get("content") or ""
-    if isinstance(content, str):
-        return content
-    return "\n\n".join(part["text"] for part in content if part["type"] == "text")
+def _text_places(messages: list[Message]) -> Iterator[tuple[str, dict[str, Any], str]]:
+    for message in messages:
+        content = message.get("content")
+        if isinstance(content, str):
+            yield message["role"], message, "content"
+        elif content:
+            yield from ((message["role"], part, "text") for part in content if "text" in part)
+        for call in message.get("tool_calls") or ():
+            yield "tool arguments", call["function"], "arguments"
 
 
-def texts_of(message: Message) -> Iterator[str]:
-    yield text_of(message)
-    for call in message.get("tool_calls") or ():
-        yield call["function"]["arguments"]
+def with_texts(item: Item, texts: Mapping[int, str]) -> Item:
+    """A copy with some texts changed, each named by its place in `Item.texts`."""
+    messages = deepcopy(item.messages)
+    for place, (_, holder, name) in enumerate(_text_places(messages)):
+        holder[name] = texts.get(place, holder[name])
+    return replace(item, messages=messages)
+
+
+def last_question(messages: list[Message]) -> str:
+    """The text of the last user turn."""
+    return next((text_of(turn) for turn in reversed(messages) if turn["role"] == "user"), "")
+
+
+def map_text(value: Any, change: Callable[[str], str]) -> Any:
+    """A JSON value with each of its strings changed, but not its keys."""
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, list):
+        return [map_text(each, change) for each in value]
+    if isinstance(value, dict):
+        return {key: map_text(each, change) for key, each in value.items()}
+    return value
+
+
+def strings_in(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from strings_in(each)

@@ -1,6 +1,7 @@
 """Storing a set's prompts, and reading them back."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from hashlib import sha256
@@ -31,16 +32,18 @@ def create_set(
 @transaction.atomic
 def fill(replay_set: ReplaySet, prompts: Iterable[Item], actor: User | None) -> None:
     """Store the prompts of a set that has none yet, and make it ready."""
-    digest, count = sha256(), 0
-    items = _with_unique_keys(prompts)
+    digest, categories = sha256(), Counter[str]()
+    items = with_unique_keys(prompts)
     # In batches, because the items may come from a query on this same connection.
     while batch := list(islice(items, BATCH)):
         with connection.cursor() as cursor, cursor.copy(COPY) as copy:
             for item in batch:
                 digest.update(item.line())
                 copy.write_row([replay_set.pk, item.size, False, *_columns(item)])
-        count += len(batch)
+        categories.update(item.category for item in batch)
+    count = categories.total()
     replay_set.sha256, replay_set.prompt_count = digest.hexdigest(), count
+    replay_set.report["reached"] = dict(categories)
     replay_set.status = ReplaySet.Status.READY
     replay_set.save()
     if not replay_set.internal:
@@ -55,7 +58,7 @@ def _columns(item: Item) -> Iterator[object]:
         yield json.dumps(value) if name in JSON_FIELDS and value is not None else value
 
 
-def _with_unique_keys(prompts: Iterable[Item]) -> Iterator[Item]:
+def with_unique_keys(prompts: Iterable[Item]) -> Iterator[Item]:
     uses: dict[str, int] = {}
     for position, item in enumerate(prompts, 1):
         key = wanted = item.key or f"p{position}"

@@ -1,0 +1,137 @@
+"""How a file is to be made into a set."""
+
+from dataclasses import asdict, dataclass, field, fields
+from typing import IO, Any
+
+import regex
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
+
+from models_registry.models import Arm, Provider
+from models_registry.prices import current_prices
+from reviews.models.replay_sets import Privacy
+from reviews.replay_sets import limits, sampling
+from reviews.replay_sets.reading.shapes import Layout
+from reviews.replay_sets.reading.survey import PromptFile
+
+MOST_RULES = {"terms": 20_000, "keep_terms": 20_000, "patterns": 100}
+LONGEST_RULE = 500
+MOST_REPEATS = 100_000  # compiling a pattern unrolls its counted repeats
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    privacy: str
+    suffix: str = ""
+    prompt_column: str = ""
+    category_column: str = ""
+    id_column: str = ""
+    reference_column: str = ""
+    template: str = ""
+    sample: int | None = None
+    seed: int = 0
+    mix: str = ""
+    classifier: int | None = None
+    rewriter: int | None = None
+    keep_system: bool = False
+    spend_cap_usd: float | None = None
+    terms: list[str] = field(default_factory=list)
+    patterns: list[str] = field(default_factory=list)
+    keep_terms: list[str] = field(default_factory=list)
+    hold: bool = False
+
+    @classmethod
+    def of(cls, given: dict[str, Any]) -> "Options":
+        """From a form's or a request's fields, checked."""
+        known = {each.name: given.get(each.name) for each in fields(cls)}
+        for name in MOST_RULES:
+            lines = (known[name] or "").splitlines()
+            known[name] = [line.strip() for line in lines if line.strip()]
+        for name in ("classifier", "rewriter"):
+            known[name] = known[name] and known[name].pk
+        options = cls(**{name: value for name, value in known.items() if value is not None})
+        if errors := dict(options._faults()):
+            raise ValidationError(errors)
+        return options
+
+    @property
+    def shares(self) -> dict[str, float]:
+        return sampling.parse_mix(self.mix)
+
+    @property
+    def size(self) -> int | None:
+        """How many prompts to draw. None keeps them all."""
+        asked = self.mix.strip() or self.classifier
+        return self.sample or (sampling.DEFAULT_SAMPLE if asked else None)
+
+    @property
+    def scrubs(self) -> bool:
+        return self.privacy != Privacy.KEEP
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether prompts go from the file straight into the set."""
+        return not (self.scrubs or self.classifier or self.hold)
+
+    def open(self, file: IO[bytes]) -> PromptFile:
+        layout = Layout(**{each.name: getattr(self, each.name) for each in fields(Layout)})
+        return PromptFile(file, self.suffix, layout, images=not self.scrubs)
+
+    def recipe(self) -> dict[str, Any]:
+        """All that decides which prompts come out."""
+        return asdict(self) | {"spend_cap_usd": None, "hold": False}
+
+    def _faults(self) -> list[tuple[str, str]]:
+        faults = []
+        try:
+            sampling.parse_mix(self.mix)
+        except ValueError as error:
+            faults.append(("mix", str(error)))
+        if self.sample is not None and not 1 <= self.sample <= limits.ROWS:
+            faults.append(("sample", f"Give a number from 1 to {limits.ROWS:,}."))
+        if not 0 <= self.seed < 2**63:
+            faults.append(("seed", "Give a whole number of at most 18 digits, zero or more."))
+        if (self.privacy == Privacy.REBUILD) != bool(self.rewriter):
+            faults.append(("rewriter", "`rebuild`, and only that, needs an arm to write prompts."))
+        if (self.terms or self.patterns) and not (self.scrubs or self.classifier):
+            faults.append(("privacy", "`keep` replaces nothing. Choose `scrub` to use your terms."))
+        if self.classifier and self.category_column:
+            faults.append(("classifier", "Take categories from a column or from an arm, not both."))
+        if fault := cap_fault(self.spend_cap_usd, [self.classifier, self.rewriter]):
+            faults.append(("spend_cap_usd", fault))
+        for name, most in MOST_RULES.items():
+            rules = getattr(self, name)
+            if len(rules) > most or any(len(rule) > LONGEST_RULE for rule in rules):
+                return [(name, f"Give at most {most:,} lines of {LONGEST_RULE} characters.")]
+        return faults + [("patterns", fault) for fault in _pattern_faults(self.patterns)[:1]]
+
+
+def callable_arms() -> QuerySet[Arm]:
+    return Arm.objects.exclude(provider__kind=Provider.Kind.UPLOADED).order_by("name")
+
+
+def cap_fault(cap: float | None, arm_ids: list[int | None]) -> str:
+    if cap is None:
+        return ""
+    if not 0 < cap < 1e9:
+        return "Give an amount above zero."
+    used = {arm_id for arm_id in arm_ids if arm_id}
+    if unpriced := used - current_prices(used).keys():
+        return f"{Arm.objects.get(pk=min(unpriced))} has no price, so no cap could hold it."
+    return ""
+
+
+def _pattern_faults(patterns: list[str]) -> list[str]:
+    faults = []
+    for number, pattern in enumerate(patterns, 1):
+        repeats = 1
+        for least in regex.findall(r"\)\{(\d+)|\{(\d{4,})", pattern):
+            repeats *= max(1, int("".join(least)))
+        try:
+            if repeats > MOST_REPEATS:
+                faults.append(f"Pattern {number} repeats too many times.")
+            elif regex.compile(pattern, cache_pattern=False).match("", timeout=1):
+                faults.append(f"Pattern {number} matches empty text.")
+        except (regex.error, RecursionError, TimeoutError, ValueError) as error:
+            faults.append(f"Pattern {number} is not a regular expression: {error}.")
+    return faults

@@ -1,0 +1,14 @@
+"""The stated limits on a prompt file. docs/replay-sets.md lists them."""
+
+MB = 1000**2
+
+FILE_BYTES = 1000 * MB
+DECOMPRESSED_BYTES = 2000 * MB
+# A workbook's text is one table, which is read into memory whole.
+WORKBOOK_TEXT_BYTES = 200 * MB
+ROWS = 1_000_000
+ROW_CHARACTERS = 32 * MB
+PROMPT_CHARACTERS = 4_000_000
+NESTING = 64
+LABEL_CHARACTERS = 200
+CATEGORIES = 1000

@@ -1,0 +1,237 @@
+"""Details that have a form: found by pattern, then confirmed by checksum or by a nearby word."""
+
+import ipaddress
+import re
+from collections.abc import Callable, Iterator
+from itertools import pairwise
+
+import phonenumbers
+from stdnum import iban, luhn
+from stdnum.br import cpf
+from stdnum.es import dni, nie
+from stdnum.in_ import aadhaar
+
+from reviews.replay_sets.scrubbing.spans import Kind, Span
+
+Match = re.Match[str]
+
+# Not inside a word, a decimal, a path or a longer number.
+START, END = r"(?<![\w/+-])(?<!\d[.,])", r"(?![\w]|[.,/-]\d)"
+# Between a label and its value: `: `, `" = "`, ` number is `.
+LINK = r"""(?:[ _-]?(?:number|num|nr|no|id|code|card)\b\.?)?(?:["' \t:=#*(]|\b(?:is|was)\b){1,12}"""
+
+SECRET_PREFIX = (
+    r"sk-(?:ant-\w{3,6}-|proj-|svcacct-|or-v1-)?|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_"
+    r"|glpat-|xox[abeprs]-|xapp-|AKIA|ASIA|AIza|ya29\.|hf_|npm_|pypi-|gsk_|xai-|shpat_|SG\.|eyJ"
+)
+SECRET_LABEL = (
+    r"pass(?:word|wd|phrase|code)|pwd|secret|token|credentials?"
+    r"|(?:api|access|secret|private|account|auth|licen[cs]e|client|signing|encryption)[ _-]?key"
+)
+PHONE_LABEL = re.compile(
+    r"(?i)(?<![a-z])(?:(?:tele)?phone|tel|telefon\w*|tel[eé]fono|téléphone|mobile?|cell|fax|call"
+    r"|called|ring|whatsapp|sms|text (?:me|her|him|us)|reach|contact|dial|(?:my|her|his) number)"
+    r"(?![a-z])[^\d\n]{0,30}\Z"
+)
+CARD_LABEL = re.compile(r"(?i)(?:card|visa|amex|credit|debit|\bcc)[^\d\n]{0,30}\Z")
+VERSION_LABEL = re.compile(r"(?i)(?:version|ver|release|build|section|chrome|==|>=|<=)\W{0,4}\Z")
+NO_CREDENTIAL = re.compile(r"(?i)^[$<{%*/]|[(\[]|your|xxx|^[a-z_]+(\.[a-z_]\w*)+$|^https?:")
+FILE_TYPES = ("png", "jpg", "jpeg", "gif", "svg", "webp", "js", "css", "json", "service", "shape")
+PUBLIC_RESOLVERS = ("8.8.8.8", "8.8.4.4", "1.1.1.1", "1.0.0.1", "9.9.9.9", "169.254.169.254")
+
+SURE_STREETS = "street|avenue|road|boulevard|lane|terrace|crescent|parkway|highway|gardens"
+STREETS = (
+    f"{SURE_STREETS}|st|ave|rd|blvd|ln|drive|dr|court|ct|place|pl|way|circle|cir|square|sq|close"
+    "|trail|pkwy|hwy|plaza|row|mews|grove|loop|walk|alley|quay|parade|broadway|hill|ridge|pike"
+)
+STREETS_FIRST = "rue|avenue|boulevard|allée|chemin|impasse|quai|place"
+STREETS_BEFORE = "Calle|Carrer|Avenida|Paseo|Plaza|Rua|Via|Viale|Piazza|Corso"
+STREET_ENDS = "stra(?:ß|ss)e|str\\.|weg|platz|allee|gasse|straat|gracht|laan|gatan|vägen|gade|vej"
+UNITS = "apt|apartment|suite|ste|unit|flat|floor"
+WORD = r"[A-ZÀ-Þ][\w'’-]{1,24}"
+HOUSE = r"\d{1,5}[A-Za-z]?"
+UK_POSTCODE = r"[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}"
+STATE_AND_CODE = r"[A-Z]{2,3},? (?:\d{4,5}(?:-\d{4})?|[A-Z]\d[A-Z] ?\d[A-Z]\d)"
+POSTCODE = rf"(?:{STATE_AND_CODE}|{UK_POSTCODE}|\d{{5}})"
+TOWN = rf"{WORD}(?: {WORD}){{0,2}}"
+UNIT = rf"(?:,? (?:(?i:{UNITS})\.? ?#?|#)\d{{0,5}}[A-Z]?\b(?<! ))?"
+TAIL = (
+    rf"(?:\.?{UNIT}(?:(?:, ?|,? ?\n ?| )(?:{TOWN}(?:, {TOWN})?,?\s{POSTCODE}"
+    rf"|\d{{4,5}}(?: [A-Z]{{2}})? {TOWN})\b|, {TOWN}(?:, [A-Z]{{2}}\b)?(?=[.,;)\"\n]|$))?(?<!\.))?"
+)
+PARTICLES = r"(?:(?:de|du|des|la|le|del|della|di|da|do|dos|das|los) |[ld]['’]){0,2}"
+
+
+def digits_of(text: str) -> str:
+    return re.sub(r"\D", "", text)
+
+
+def _after(label: re.Pattern[str], match: Match) -> bool:
+    return bool(label.search(match.string, max(0, match.start() - 50), match.start()))
+
+
+def _looks_random(match: Match) -> bool:
+    """Letters of both cases and digits, changing too often to be words."""
+    classes = [c.isupper() + 2 * c.isdigit() for c in match[0] if c.isalnum()]
+    changes = sum(a != b for a, b in pairwise(classes))
+    return classes.count(2) >= 2 and len(set(classes)) == 3 and changes > 0.45 * len(classes)
+
+
+def _is_credential(match: Match) -> bool:
+    """Not a variable, a placeholder or a word of the sentence."""
+    value = match["it"]
+    if NO_CREDENTIAL.search(value):
+        return False
+    if re.search(r"\d", value):
+        return not value.isdigit() or "pass" in match["label"].lower() or len(value) > 11
+    if "pass" not in match["label"].lower() or "passw" in value.lower():
+        return False
+    quoted = match.string[match.start("it") - 1] in "\"'"
+    return quoted or bool(re.search(r"[!@#$%^&*]|\w-\w+-\w", value))
+
+
+def _is_card(match: Match) -> bool:
+    digits = digits_of(match[0])
+    issued = re.fullmatch(r"(4|5[0-8]|2[2-7]|6|35)\d+", digits) and len(digits) in (16, 19)
+    issued = issued or re.fullmatch(r"3[47]\d{13}|3[068]\d{12}", digits)
+    labelled = len(digits) >= 13 and _after(CARD_LABEL, match)
+    return labelled or bool(issued and luhn.is_valid(digits))
+
+
+def _is_phone(match: Match) -> bool:
+    text, digits = match[0], digits_of(match[0])
+    if not 7 <= len(digits) <= 15 or re.match(r"\d{4}-\d\d-\d\d|\d\d[.-]\d\d[.-]\d{4}$", text):
+        return False
+    if text.startswith("+"):
+        return phonenumbers.is_possible_number_string(text, None)
+    if re.fullmatch(r"(1[ .-]?)?(\(\d{3}\) ?\d{3}[ .-]?|\d{3}([.-])\d{3}\3)\d{4}", text):
+        return True
+    if _after(PHONE_LABEL, match):
+        return not re.fullmatch(r"\d+\.\d+", text)
+    return bool(re.fullmatch(r"\(?0[1-9]\d{0,3}\)?( \d{2,8}){1,4}", text)) and any(
+        phonenumbers.is_valid_number(phonenumbers.parse(text, region))
+        for region in ("GB", "FR", "DE", "AU", "IN")
+        if len(digits) >= 10
+    )
+
+
+def _is_host(match: Match) -> bool:
+    """An address that may be someone's, not a mask, a version or one that every machine has."""
+    try:
+        address = ipaddress.ip_address(match[0])
+    except ValueError:
+        return False
+    common = address.is_loopback or address.is_multicast or address.is_reserved
+    if common or match[0].startswith("0.") or match[0] in PUBLIC_RESOLVERS:
+        return False
+    if address.version == 6:
+        return len(re.findall(r"\w+", match[0])) >= 3
+    return not _after(VERSION_LABEL, match)
+
+
+def _always(match: Match) -> bool:
+    return True
+
+
+def _has_digits(least: int) -> Callable[[Match], bool]:
+    return lambda match: len(digits_of(match["it"])) >= least
+
+
+# The detail is the group `it`, or else the whole match.
+RULES: list[tuple[Kind, str, Callable[[Match], object]]] = [
+    (Kind.SECRET, r"PRIVATE KEY(?: BLOCK)?-----\s+(?P<it>[\w+/=\s\\]{16,})", _always),
+    (
+        Kind.SECRET,
+        rf"(?<![\w-])(?:{SECRET_PREFIX})[\w-]{{12,}}(?:\.[\w-]{{6,}}){{0,2}}",
+        lambda match: re.search(r"[A-Z\d]", match[0][4:]),
+    ),
+    (Kind.SECRET, r"://[^\s:/@]{0,64}:(?P<it>[^\s/@${<]{3,128})@", _always),
+    (Kind.SECRET, r"\b(?:Bearer|Basic) (?P<it>[\w.~+/-]{12,}=*)", _has_digits(1)),
+    (
+        Kind.SECRET,
+        rf"""(?i)(?P<label>{SECRET_LABEL})(?:["']? ?(?:[:=]|=>|:=)| is:?| was| to) ?["'`]?"""
+        r"""(?P<it>[^\s"'`,;&]{5,200}[^\s"'`,;&.)}\\])""",
+        _is_credential,
+    ),
+    (Kind.SECRET, r"(?<![\w/+.-])[\w-]{24,128}(?![\w/+-])", _looks_random),
+    (
+        Kind.EMAIL,
+        r"(?<![\w.%+-])\w[\w.%+'-]{0,63}(?:@|%40| ?\[at\] ?)"
+        r"(?:[\w-]{1,63}\.){1,6}[A-Za-z]{2,24}\b(?!\()",
+        lambda match: (
+            not match[0].startswith("git@") and match[0].rpartition(".")[2] not in FILE_TYPES
+        ),
+    ),
+    (
+        Kind.BANK,
+        r"\b[A-Z]{2}\d{2}(?: ?[A-Z\d]{4}){2,7}(?: ?\d{1,3}|[A-Z\d]{1,3})?\b",
+        lambda match: iban.is_valid(match[0]) or re.search(r"( \d{4}){3}", match[0]),
+    ),
+    (
+        Kind.BANK,
+        rf"(?i)(?<![a-z])(?:account|acct|a/c|routing|aba|sort[ _]?code|bsb|iban|konto\w*)\.?{LINK}"
+        rf"(?P<it>(?:[A-Z]{{2}}\d\d[A-Z]{{0,4}})?\d{{2,24}}(?:[ -]\d{{2,10}}){{0,5}}){END}",
+        _has_digits(6),
+    ),
+    (Kind.CARD, rf"{START}\d{{4}}([ -]?)\d{{4,6}}\1\d{{4,5}}(?:\1\d{{3,4}})?{END}", _is_card),
+    (Kind.CARD, rf"(?i)\b(?:cvv2?|cvc){LINK}(?P<it>\d{{3,4}})\b", _always),
+    (Kind.NATIONAL_ID, rf"{START}\d{{3}}-\d\d-\d{{4}}{END}", _always),
+    (Kind.NATIONAL_ID, r"\b[A-Z]{2}( ?)\d\d\1\d\d\1\d\d\1[A-D]\b", _always),
+    (Kind.NATIONAL_ID, r"\b[A-Z]{3}[PCHFT][A-Z]\d{4}[A-Z]\b", _always),
+    (Kind.NATIONAL_ID, r"\b[A-Z]{6}\d\d[A-EHLMPRST]\d\d[A-Z]\d{3}[A-Z]\b", _always),
+    (
+        Kind.NATIONAL_ID,
+        rf"{START}(?:\d{{4}} \d{{4}} \d{{4}}|\d{{3}}\.\d{{3}}\.\d{{3}}-\d\d"
+        rf"|[\dXYZ]\d{{7}}-?[A-Z]){END}",
+        lambda match: any(form.is_valid(match[0]) for form in (aadhaar, cpf, dni, nie)),
+    ),
+    (
+        Kind.NATIONAL_ID,
+        r"(?<![A-Za-z])(?:SIN|TIN|EIN|ITIN|NHS|BSN|TFN|DNI|CPF|NRIC|NI|(?i:ssn|passport|aadhaa?r"
+        r"|social[ _](?:security|insurance)|national[ _](?:id|identity|insurance)|medicare"
+        r"|driv(?:er['’]?s?|ing)[ _]licen[cs]e|tax[ _](?:id|file|number)|steuer-?id|pesel"
+        rf"|personnummer|(?:id|identity)[ _]card))(?i:{LINK})"
+        r"(?P<it>[A-Z\d]{1,20}(?:[ .-][A-Z]?\d[A-Z\d]{0,9}){0,6})\b",
+        _has_digits(4),
+    ),
+    (Kind.IP, r"(?<![\w.])\d{1,3}(?:\.\d{1,3}){3}(?!\w|\.\d)", _is_host),
+    (Kind.IP, r"(?<![\w:])[0-9a-fA-F]{1,4}(?::[0-9a-fA-F]{0,4}){2,7}(?![\w:])", _is_host),
+    (
+        Kind.PHONE,
+        rf"{START}(?:\+\d{{1,3}}[ .-]?|1[ .-]?)?(?:\(\d{{1,5}}\)[ .-]?)?"
+        rf"\d{{1,12}}(?:[ .-]\d{{2,8}}){{0,5}}{END}",
+        _is_phone,
+    ),
+    (Kind.PHONE, rf"{START}(?:\(\d{{3}}\) ?|\d{{3}}-)\d{{3}}-\d{{4}}(?!\d|-\d)", _always),
+    (
+        Kind.ADDRESS,
+        rf"(?:\b(?i:{UNITS}) \w{{1,4}}, )?{START}{HOUSE},? "
+        rf"(?:(?:{WORD}|[NSEW]\.?|St\.|\d{{1,3}}(?:st|nd|rd|th)) ){{1,4}}"
+        rf"(?=[A-Z])(?i:{STREETS})\b(?: [NS][EW]\b)?{TAIL}",
+        _always,
+    ),
+    (
+        Kind.ADDRESS,
+        rf"{START}{HOUSE} (?:(?!(?:the|and|per|miles?|lanes?) )[a-z]{{3,20}} ){{1,2}}"
+        rf"(?:{SURE_STREETS}|ave|rd|blvd|st)\b{TAIL}",
+        _always,
+    ),
+    (Kind.ADDRESS, rf"{START}{HOUSE},? (?i:{STREETS_FIRST}) {PARTICLES}{TOWN}{TAIL}", _always),
+    (Kind.ADDRESS, rf"\b(?:{STREETS_BEFORE}) {PARTICLES}{TOWN},? {HOUSE}\b{TAIL}", _always),
+    (
+        Kind.ADDRESS,
+        rf"\b(?:{WORD}(?:{STREET_ENDS})|{WORD} (?:Stra(?:ß|ss)e|Weg|Platz|Allee)) {HOUSE}\b{TAIL}",
+        _always,
+    ),
+    (Kind.ADDRESS, rf"\b(?i:P\.? ?O\.? Box) \d{{1,6}}\b{TAIL}", _always),
+    (Kind.ADDRESS, rf"\b{UK_POSTCODE}\b", _always),
+]
+COMPILED = [(kind, re.compile(pattern), confirm) for kind, pattern, confirm in RULES]
+
+
+def find_forms(text: str) -> Iterator[Span]:
+    for kind, pattern, confirm in COMPILED:
+        group = "it" if "it" in pattern.groupindex else 0
+        for match in pattern.finditer(text):
+            if confirm(match):
+                yield Span(*match.span(group), kind)

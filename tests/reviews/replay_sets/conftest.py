@@ -1,0 +1,39 @@
+import json
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+
+@pytest.fixture
+def upload(api):
+    """Post a file: bytes, text, or a list of records for JSON Lines."""
+
+    def post(content, filename="prompts.jsonl", to="", **fields):
+        if isinstance(content, list):
+            content = "".join(json.dumps(record) + "\n" for record in content)
+        data = content.encode() if isinstance(content, str) else content
+        body = {"name": "set", "privacy": "keep", "file": SimpleUploadedFile(filename, data)}
+        return api.post(f"/api/v1/replay-sets/{to}", body | fields, format="multipart")
+
+    return post
+
+
+@pytest.fixture
+def exported(api):
+    def records(set_id):
+        response = api.get(f"/api/v1/replay-sets/{set_id}/export/")
+        return [json.loads(line) for line in b"".join(response.streaming_content).splitlines()]
+
+    return records
+
+
+@pytest.fixture
+def imported(upload, exported):
+    """The export of a file that must import."""
+
+    def records(*args, **fields):
+        response = upload(*args, **fields)
+        assert response.status_code == 201, response.json()
+        return exported(response.json()["id"])
+
+    return records
