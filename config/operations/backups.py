@@ -146,7 +146,13 @@ def _run(tool: str, *arguments: str, output: IO[bytes] | None = None) -> None:
     environment = os.environ.copy()
     if password := parameters.pop("password", None):
         environment["PGPASSWORD"] = str(password)
-    command = [program(tool), "--no-password", "--dbname", make_conninfo(**parameters), *arguments]
+    command = [
+        program(tool),
+        "--no-password",
+        "--dbname",
+        make_conninfo("", **parameters),
+        *arguments,
+    ]
     with tempfile.TemporaryFile("w+", errors="replace") as errors:
         stdout = subprocess.PIPE if output else subprocess.DEVNULL
         with subprocess.Popen(command, env=environment, stdout=stdout, stderr=errors) as process:
