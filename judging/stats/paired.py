@@ -37,7 +37,7 @@ def excess(challenger: ArrayLike, incumbent: ArrayLike, confidence: float = 0.95
     return Excess(
         challenger=float(ours.mean()),
         incumbent=float(theirs.mean()),
-        difference=float(gaps.mean()),
+        difference=round(float(gaps.mean()), 12),  # so that exactly a tolerance is not over it
         lower=unit * _tango_lower(more, fewer, reach),
         upper=-unit * _tango_lower(fewer, more, reach),
         n=gaps.size,

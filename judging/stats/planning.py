@@ -186,7 +186,7 @@ def _simulate(
     policy: dict[str, Any],
 ) -> Outcomes:
     """The simulated judge copies the person's score, or else gives that of another prompt."""
-    rng = np.random.default_rng(0)
+    people, rng = np.random.default_rng(0).spawn(2)
     done = np.size(past.human)
     if past.judge is None:
         known, sizes = np.array([past.human] * 3, float), np.ones(done, np.intp)
@@ -200,13 +200,13 @@ def _simulate(
         tied = np.minimum(ties, 2 * np.minimum(rate, 1 - rate))
         shape = (contests.size, size.size)
 
-        def scores() -> Floats:
-            chance = rng.random(shape)
+        def scores(chance: Floats) -> Floats:
             return 0.5 * (chance < rate - tied / 2) + 0.5 * (chance < rate + tied / 2)
 
-        human = judge = block_mean = scores()
+        # Each contest meets the same people with a judge and without, so plans can be compared.
+        human = judge = block_mean = scores(people.random((rates.size, size.size))[contests])
         if size.max() > 1:
-            judge = np.where(rng.random(shape) < correlation, human, scores())
+            judge = np.where(rng.random(shape) < correlation, human, scores(rng.random(shape)))
             spread = np.sqrt((rate * (1 - rate) - tied / 4).clip(min=0) * (size - 1))
             others = (size - 1) * rate + spread * rng.standard_normal(shape)
             block_mean = (judge + others.clip(0, size - 1)) / size
