@@ -1,6 +1,6 @@
 """A pair's answers as reviewers and the judge get them: with nothing that names a model."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,7 @@ from reviews.rendering import answer_text, transcript
 from reviews.reviewing.masking import Term, mask, terms_for
 from reviews.reviewing.models import MaskedTerm
 
-Row = dict[str, Any]
+Row = Mapping[str, Any]
 
 
 def _names(path: str) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """What admins and reviewers say about pairs and people, apart from votes."""
 
+from typing import Any
+
 from django.db import models
 from django.utils import timezone
 
@@ -48,7 +50,7 @@ class Flag(models.Model):
         ]
 
 
-def withheld_prompts() -> models.QuerySet[Flag, dict[str, int]]:
+def withheld_prompts() -> models.QuerySet[Flag, Any]:
     """The ids of prompts said to hold private data, which nobody gets until an admin has looked."""
     flags = Flag.objects.filter(reason=Flag.Reason.PRIVATE_DATA, resolved=False)
     return flags.values("pair__prompt")

@@ -1,5 +1,7 @@
 """The pairs that more than one person reviewed."""
 
+from typing import Any
+
 from django.db.models import F, QuerySet
 
 from reviews.reviewing.models import Kind, Vote
@@ -11,7 +13,7 @@ def second_reviews() -> QuerySet[Vote]:
     return Vote.objects.standing().filter(kind=Kind.SECOND)
 
 
-def disputed_pairs() -> QuerySet[Vote, dict[str, int]]:
+def disputed_pairs() -> QuerySet[Vote, Any]:
     """Their ids, as a subquery. A pair's score is its first vote's."""
     return second_reviews().exclude(score=F("pair__human_score")).values("pair")
 

@@ -1,10 +1,12 @@
 """Each reviewer's record, and what in it stands out."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from math import sqrt
 from statistics import median
+from typing import Any
 
 from django.db.models import Aggregate, Count, FloatField, Max, Q
 
@@ -67,7 +69,7 @@ class Panel:
 
 def panel() -> Panel:
     """Everyone who has voted, most votes first. Excluded votes still describe their reviewer."""
-    rows = (
+    rows: Iterable[Any] = (
         Vote.objects.exclude(status=Vote.Status.WITHDRAWN)
         .values("reviewer")
         .annotate(

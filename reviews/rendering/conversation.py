@@ -40,7 +40,7 @@ def turns(prompt: Prompt) -> list[Turn]:
     """The tools and the format that the request sets, then its messages."""
     settings = {"Tools available": prompt.tools, "Required format": prompt.response_format}
     found = [Turn("setting", name, [Part(_json(v))]) for name, v in settings.items() if v]
-    tool_names = {}
+    tool_names: dict[str, str] = {}
     for message in prompt.messages:
         role, calls = message["role"], message.get("tool_calls") or []
         tool_names |= {call.get("id"): call["function"]["name"] for call in calls}

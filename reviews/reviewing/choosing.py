@@ -3,6 +3,7 @@
 import random
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -73,7 +74,7 @@ class Seen:
 
 def offers(reviewer: User, contests: list[int], now: datetime, ahead: bool = False) -> list[Offer]:
     """What is free. A pair that another page has only fetched ahead is free to be shown now."""
-    values = {
+    values: dict[str, Any] = {
         "reviewer": reviewer.pk,
         "contests": contests,
         "now": now,

@@ -5,7 +5,7 @@ import { Refused, SignedOut, fetchPair, fetchProgress, outbox } from "./server.j
 
 const POLL = 2000;
 const HEARTBEAT = 15_000;
-const VOTES = { left: "left", right: "right", tie: "tie", both_bad: "both bad" };
+const inWords = (choice) => choice.replace("_", " ");
 
 let current = null;
 let ahead = null;
@@ -40,7 +40,7 @@ function finish(action, body, status) {
 }
 
 export function vote(choice) {
-  finish("vote", { choice, ...screen.reasons() }, `Voted ${VOTES[choice]}.`);
+  finish("vote", { choice, ...screen.reasons() }, `Voted ${inWords(choice)}.`);
   screen.countVote(1);
   if (current.asksGuess) screen.setStep("guess");
   else moveOn();
@@ -108,7 +108,7 @@ async function exchange() {
     const pair = await fetchPair(current ?? ahead);
     if (outbox.entries.length) return;
     if (pair && pair !== current) show(pair);
-    if (pair === ahead) ahead = null;
+    if (pair?.lease === ahead?.lease) ahead = null;
     confirmed = Boolean(pair);
     if (!pair) return idle();
   }
@@ -168,7 +168,7 @@ async function resume(entry) {
   draft = entry;
   outbox.save({ ...entry, interrupted: false });
   show(Object.assign(pair, reasons));
-  screen.warn(`Your sign-in expired before your vote (${VOTES[choice]}) was sent. Press Enter to send it, or vote again.`);
+  screen.warn(`Your sign-in expired before your vote (${inWords(choice)}) was sent. Press Enter to send it, or vote again.`);
   screen.choiceButton(choice).focus();
 }
 
