@@ -3,4 +3,4 @@ from django.conf import settings
 
 def public_url(path: str) -> str:
     """The address to hand to people and other systems, whichever host a request came in on."""
-    return settings.PUBLIC_URL.rstrip("/") + path
+    return settings.PUBLIC_URL + path

@@ -40,7 +40,10 @@ class InvitedUserSerializer(UserSerializer):
 
 
 class Users(viewsets.ReadOnlyModelViewSet):
+    """Everyone's accounts."""
+
     queryset = User.objects.all()
+    lookup_value_converter = "int"
     serializer_class = UserSerializer
 
     @extend_schema(request=NewUserSerializer, responses={201: InvitedUserSerializer})
@@ -50,7 +53,7 @@ class Users(viewsets.ReadOnlyModelViewSet):
         user, url = people.invite(**given, actor=actor(request))
         return Response({**UserSerializer(user).data, "login_url": url}, status=201)
 
-    def partial_update(self, request: Request, pk: str) -> Response:
+    def partial_update(self, request: Request, pk: int) -> Response:
         """Change someone's role or workloads, or deactivate them. The last admin stays."""
         changes = _valid(UserSerializer(data=request.data, partial=True))
         user = people.change_user(self.get_object(), actor=actor(request), **changes)
@@ -58,7 +61,7 @@ class Users(viewsets.ReadOnlyModelViewSet):
 
     @extend_schema(request=None, responses=InvitedUserSerializer)
     @action(detail=True, methods=["post"])
-    def invite(self, request: Request, pk: str) -> Response:
+    def invite(self, request: Request, pk: int) -> Response:
         """Make a new sign-in link, which replaces their earlier ones."""
         user = self.get_object()
         url = credentials.invitation_url(user, actor=actor(request))
@@ -94,6 +97,7 @@ class Tokens(mixins.ListModelMixin, mixins.DestroyModelMixin, viewsets.GenericVi
 
     permission_classes = [IsAuthenticated]
     queryset = Token.objects.none()
+    lookup_value_converter = "int"
     serializer_class = TokenSerializer
 
     def get_queryset(self) -> QuerySet[Token]:

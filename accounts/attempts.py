@@ -50,7 +50,7 @@ def _source(request: HttpRequest, name: str) -> dict[str, str]:
 
 def _address(request: HttpRequest) -> str:
     address = request.META.get("REMOTE_ADDR", "")
-    if settings.SECURE_PROXY_SSL_HEADER:
+    if settings.BEHIND_PROXY:
         # The last entry is the one that our own proxy wrote; a caller can forge the others.
         address = request.headers.get("X-Forwarded-For", address).rpartition(",")[2].strip()
     try:

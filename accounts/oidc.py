@@ -51,7 +51,7 @@ def _provider() -> Iterator[Any]:
                 "default_timeout": 10,
             },
         )
-    except RequestException as error:
+    except (RequestException, RuntimeError) as error:  # the latter: its metadata is incomplete
         logger.warning("The identity provider did not answer: %r", error)
         raise Conflict("The identity provider did not answer as it should.") from error
     except AuthlibBaseError as error:

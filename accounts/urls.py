@@ -25,7 +25,7 @@ pages = [
     path("audit/", audit_log.audit_log, name="audit"),
 ]
 
-router = SimpleRouter()
+router = SimpleRouter(use_regex_path=False)
 router.register("users", rest.Users)
 router.register("tokens", rest.Tokens)
 api = [*router.urls, path("me/", rest.Me.as_view()), path("audit/", rest.Audit.as_view())]

@@ -46,20 +46,18 @@ if OIDC_ROLE not in ("reader", "reviewer"):
 # Hosts and TLS
 
 _LOOPBACK = ["localhost", "127.0.0.1", "[::1]"]
-_public = urlsplit(PUBLIC_URL.lower())
+_public = urlsplit(PUBLIC_URL)
 _host = f"[{_public.hostname}]" if _public.netloc.startswith("[") else _public.hostname
 _https = _public.scheme == "https"
 
 ALLOWED_HOSTS = [_host, *_LOOPBACK, *map(str.strip, env.list("UNSEAT_ALLOWED_HOSTS", default=[]))]
-# A browser leaves the default port out of an origin.
-CSRF_TRUSTED_ORIGINS = [
-    f"{_public.scheme}://{_public.netloc}".removesuffix(":443" if _https else ":80")
-]
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 # Unseat speaks plain HTTP, so an https address means that a proxy stands in front of it.
+BEHIND_PROXY = env.bool("UNSEAT_BEHIND_PROXY", default=_https)
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if _https else None
 SECURE_SSL_REDIRECT = _https
 SECURE_SSL_HOST = _public.netloc
-SECURE_REDIRECT_EXEMPT = ["^healthz$", "^api/"]  # the server's own commands pass no proxy
+SECURE_REDIRECT_EXEMPT = ["^healthz$", "^metrics$", "^api/"]  # local callers pass no proxy
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _https else 0
 # HSTS for subdomains and browsers' preload lists binds hosts that are not Unseat's to decide for.
 SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]

@@ -1,6 +1,7 @@
 import django.contrib.postgres.fields
 import django.db.models.deletion
 import django.utils.timezone
+import uuid
 from django.conf import settings
 from django.db import migrations, models
 
@@ -25,6 +26,19 @@ class Migration(migrations.Migration):
                 ('url', models.CharField(max_length=200)),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('dismissed', models.BooleanField(default=False)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Webhook',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=100)),
+                ('sealed_url', models.TextField()),
+                ('host', models.TextField(help_text='The part of the address that may be shown.')),
+                ('sealed_secret', models.TextField()),
+                ('events', django.contrib.postgres.fields.ArrayField(base_field=models.CharField(choices=[('pairs.waiting', 'Pairs are waiting for reviewers'), ('verdict.reached', 'A verdict was reached'), ('verdict.stale', 'A verdict went stale'), ('evaluation.paused', 'An evaluation was paused'), ('default.changed', "A workload's default changed"), ('notice.posted', 'Other notices for admins')], max_length=30), size=None)),
+                ('slack', models.BooleanField(default=False)),
+                ('active', models.BooleanField(default=True)),
             ],
         ),
         migrations.CreateModel(
@@ -155,6 +169,24 @@ class Migration(migrations.Migration):
             ],
             options={
                 'constraints': [models.UniqueConstraint(fields=('probe', 'length', 'seed'), name='one_probe_set')],
+            },
+        ),
+        migrations.CreateModel(
+            name='Delivery',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('message_id', models.UUIDField(default=uuid.uuid4, help_text='The `webhook-id` header.')),
+                ('event', models.CharField(max_length=30)),
+                ('subject_id', models.BigIntegerField(help_text='Set where repeats are held back.', null=True)),
+                ('body', models.TextField()),
+                ('status', models.CharField(choices=[('pending', 'Pending'), ('delivered', 'Delivered'), ('failed', 'Failed')], default='pending', max_length=10)),
+                ('attempts', models.JSONField(default=list)),
+                ('created_at', models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ('due_at', models.DateTimeField(default=django.utils.timezone.now, help_text='The next attempt.', null=True)),
+                ('webhook', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='deliveries', to='judging.webhook')),
+            ],
+            options={
+                'indexes': [models.Index(fields=['webhook', '-id'], name='delivery_log'), models.Index(condition=models.Q(('due_at__isnull', False)), fields=['due_at'], name='delivery_due')],
             },
         ),
     ]
