@@ -22,11 +22,14 @@ def up(
             help="The address that people use, such as https://unseat.example.com.",
         ),
     ] = None,
+    demo: Annotated[
+        bool, typer.Option("--demo", help="Add simulated models and evaluations to explore.")
+    ] = False,
 ) -> None:
     """Start everything, and print a sign-in link. Ctrl+C stops it."""
     from config.launcher.up import Launcher
 
-    Launcher(host.strip("[]") or "127.0.0.1", port, public_url).run()
+    Launcher(host.strip("[]") or "127.0.0.1", port, public_url, demo=demo).run()
 
 
 @app.command()

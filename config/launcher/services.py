@@ -86,6 +86,13 @@ def run_beat() -> None:
     _celery("beat", "--scheduler=celery.beat:Scheduler")  # in memory: no file to corrupt
 
 
+def seed_demo() -> None:
+    from accounts.services import first_admin
+    from config import demo
+
+    demo.seed(first_admin())
+
+
 def _celery(*arguments: str) -> None:
     from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import math
 import os
 import signal
 import time
@@ -23,8 +24,8 @@ START_PATIENCE = 120
 
 
 class Launcher:
-    def __init__(self, host: str, port: int, public_url: str | None) -> None:
-        self.host, self.port, self.public_url = host, port, public_url
+    def __init__(self, host: str, port: int, public_url: str | None, *, demo: bool) -> None:
+        self.host, self.port, self.public_url, self.demo = host, port, public_url, demo
         self.folder = Folder()
         self.processes = Processes(self.folder)
         self.servers = Servers(self.folder)
@@ -74,6 +75,8 @@ class Launcher:
         for name in self.services:
             self._fork(name, self.services[name])
         self._wait_until_healthy()
+        if self.demo and not self.stopping:
+            self._seed_demo()
         if not self.stopping:
             data = self.folder.path if "postgres" in embedded() else "the DATABASE_URL database"
             say(
@@ -98,8 +101,16 @@ class Launcher:
         if not wait_until(settled, START_PATIENCE):
             raise Problem(f"{url}/healthz does not answer 200. `unseat doctor` may say why.")
 
+    def _seed_demo(self) -> None:
+        """In a process of its own, which takes its memory with it."""
+        say("Setting up the demo. Its models and reviewers are simulated.")
+        pid = self._fork("demo", services.seed_demo)
+        wait_until(lambda: self.stopping or not self.processes.find("demo"), math.inf)
+        if not self.stopping and os.waitpid(pid, 0)[1]:
+            raise Problem("The demo could not be set up. The reason is above.")
+
     def _keep_running(self) -> None:
-        restarted_at = dict.fromkeys([*embedded(), *self.services], float("-inf"))
+        restarted_at = dict.fromkeys([*embedded(), *self.services], -math.inf)
         while not self.stopping:
             for name, last in restarted_at.items():
                 if not self.processes.find(name) and time.monotonic() - last > RESTART_EVERY:
