@@ -43,6 +43,8 @@ CONNECT_TIMEOUT = 15
 USAGE_WAIT = 10  # seconds to wait for token counts, once the model has finished
 CLOSE_WAIT = 0.2  # and for the end of the body, which lets the connection be used again
 KEEP_ALIVE = 4  # just under the five seconds after which many servers hang up
+STALE_CONNECTIONS = 3  # to try past, within one attempt
+STALE_WITHIN = 2  # seconds; a later hang-up came from a server that had taken the call
 
 BROKEN = (httpx.HTTPError, aiohttp.ClientError, OSError)
 MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
@@ -103,7 +105,12 @@ async def _send(http: httpx.AsyncClient, target: Target, request: Request) -> Re
         return failure(None, f"The prompt cannot be sent in this format: {error}", target)
     headers = HEADERS | wire.headers(target)
     post = httpx.Request("POST", _parsed(wire.url(target)), headers=headers, content=content)
-    return await Attempt(target, wire.Reader(request)).make(http, post)
+    for _ in range(STALE_CONNECTIONS + 1):
+        attempt = Attempt(target, wire.Reader(request))
+        reply = await attempt.make(http, post)
+        if not attempt.met_stale_connection(reply):
+            break
+    return reply
 
 
 class Attempt:
@@ -112,6 +119,12 @@ class Attempt:
         self.transcript = transcript
         self.deadline = asyncio.timeout(target.timeout)
         self.started = perf_counter()
+        self.heard = False
+
+    def met_stale_connection(self, reply: Reply) -> bool:
+        """The server had closed a kept connection, as llama.cpp does after every stream."""
+        hung_up = reply.fault is Fault.TRANSIENT and not (self.heard or reply.timed_out)
+        return hung_up and perf_counter() - self.started < STALE_WITHIN
 
     async def make(self, http: httpx.AsyncClient, post: httpx.Request) -> Reply:
         try:
@@ -136,6 +149,7 @@ class Attempt:
     async def _exchange(self, http: httpx.AsyncClient, post: httpx.Request) -> Reply:
         try:
             async with self.deadline, aclosing(await http.send(post, stream=True)) as response:
+                self.heard = True
                 if response.status_code != 200:
                     return await refusal(response, self.target)
                 await self._read(response)

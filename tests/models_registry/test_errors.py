@@ -162,6 +162,16 @@ def test_a_refused_connection_is_not_the_models_failure_but_a_dropped_one_is(mod
     assert call(model_server).fault is Fault.TRANSIENT
 
 
+def test_a_kept_connection_that_the_server_has_closed_costs_no_attempt(model_server):
+    def hang_up_once(request):
+        if len(model_server.requests) == 1:
+            raise ConnectionError
+        return "Hi"
+
+    model_server.answer = hang_up_once
+    assert call(model_server).text == "Hi"
+
+
 def test_a_model_that_asks_for_the_newer_budget_field_gets_it_from_then_on(model_server):
     refusal = Script(status=400, error="Unsupported. Use 'max_completion_tokens' instead.")
     model_server.answer = lambda request: refusal if "max_tokens" in request.body else "Hi"
