@@ -17,7 +17,7 @@ PASSAGE = re.compile(r"[^\n]+")
 LATIN = re.compile(r"(?:[OD]['’])?[A-Za-zÀ-ɏḀ-ỿ]{2,24}")
 CAPITALISED = re.compile(r"(?:Ma?c|De|Di|La|Le|[OD]['’])?[^\W\d_a-z][^\W\d_A-Z]+")
 IN_CODE_BEFORE = re.compile(r"(?:\w[.]|::|->|[$\\/]|</?|\b(?:class|import|new|def|extends) )\Z")
-IN_CODE_AFTER = re.compile(r"[(\[<]|\.[a-z_]|::| ?=[^=]")
+IN_CODE_AFTER = re.compile(r"[(\[<](?![\w.+-]{1,64}@)|\.[a-z_]|::| ?=[^=]")
 
 TITLES = "mr|mrs|ms|miss|mx|dr|prof|professor|herr|frau|mme|madame|monsieur|señora?|sra?|sir"
 SURE_CUE = re.compile(
@@ -49,8 +49,8 @@ class Word(NamedTuple):
 class Names:
     def __init__(self) -> None:
         self.network = Network()
-        self.first = lexicon.names("first_names")
-        self.known = self.first | lexicon.names("last_names")
+        self.first = self._listed("first_names")
+        self.known = self.first | self._listed("last_names")
         self.technical = lexicon.words("technical_names.txt")
         self.nouns = lexicon.words("technical_nouns.txt")
         self.odds: dict[tuple[str, ...], list[float]] = {}
@@ -58,6 +58,11 @@ class Names:
     def is_common(self, word: str) -> bool:
         """Whether it is everyday English: the model has a token for it in lower case."""
         return word.lower() in self.network.vocabulary
+
+    def _listed(self, attribute: str) -> frozenset[str]:
+        """Without English words that are names only elsewhere, such as Ask."""
+        rare = {name for name in lexicon.names(attribute) if not self.is_common(name)}
+        return lexicon.names(attribute, ("en_US", "en_GB")) | rare
 
     def find(self, texts: list[str]) -> list[list[tuple[int, int]]]:
         """For each text, where each word of a name starts and ends."""
@@ -124,7 +129,8 @@ class Names:
         fitting = [word for word in run if word in rare or said[word] in self.known]
         if _cued(SURE_CUE, text, run[0].start):
             return [word for word in run[:4] if word in fitting or word.odds > 0.5]
-        name = [word for word in run if word.odds > (0.5 if word in fitting else 0.9)]
+        name = [word for word in fitting if word.odds > 0.5]
+        name += [word for word in run if name and word > name[0] and word.odds > 0.9]
         if not name and fitting and said[fitting[0]] in self.first:
             cued = _cued(WEAK_CUE, text, fitting[0].start)
             paired = len(fitting) > 1 and said[fitting[1]] in self.known
@@ -163,7 +169,9 @@ class Names:
     def _is_weak(self, text: str, word: Word) -> bool:
         """A lone word that no list knows needs a sure model, or a cue."""
         said = text[word.start : word.end]
-        sure = word.odds > 0.9 and len(said) > 2 and said[0].isupper() and not self.is_common(said)
+        following = re.match(r" ([a-zà-ÿ]+)", text[word.end : word.end + 24])
+        english = not following or self.is_common(following[1])
+        sure = word.odds > 0.9 and len(said) > 2 and said[0].isupper() and english
         return not (sure or _cued(WEAK_CUE, text, word.start))
 
 

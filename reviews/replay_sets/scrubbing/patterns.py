@@ -36,6 +36,7 @@ PHONE_LABEL = re.compile(
 CARD_LABEL = re.compile(r"(?i)(?:card|visa|amex|credit|debit|\bcc)[^\d\n]{0,30}\Z")
 VERSION_LABEL = re.compile(r"(?i)(?:version|ver|release|build|section|chrome|==|>=|<=)\W{0,4}\Z")
 NO_CREDENTIAL = re.compile(r"(?i)^[$<{%*/]|[(\[]|your|xxx|^[a-z_]+(\.[a-z_]\w*)+$|^https?:")
+URL_LOGIN = re.compile(r"://[^\s:/@]*:\Z")
 FILE_TYPES = ("png", "jpg", "jpeg", "gif", "svg", "webp", "js", "css", "json", "service", "shape")
 PUBLIC_RESOLVERS = ("8.8.8.8", "8.8.4.4", "1.1.1.1", "1.0.0.1", "9.9.9.9", "169.254.169.254")
 
@@ -90,6 +91,11 @@ def _is_credential(match: Match) -> bool:
     return quoted or bool(re.search(r"[!@#$%^&*]|\w-\w+-\w", value))
 
 
+def _is_email(match: Match) -> bool:
+    login = match[0].startswith("git@") or _after(URL_LOGIN, match)
+    return not login and match[0].rpartition(".")[2] not in FILE_TYPES
+
+
 def _is_card(match: Match) -> bool:
     digits = digits_of(match[0])
     issued = re.fullmatch(r"(4|5[0-8]|2[2-7]|6|35)\d+", digits) and len(digits) in (16, 19)
@@ -106,13 +112,20 @@ def _is_phone(match: Match) -> bool:
         return phonenumbers.is_possible_number_string(text, None)
     if re.fullmatch(r"(1[ .-]?)?(\(\d{3}\) ?\d{3}[ .-]?|\d{3}([.-])\d{3}\3)\d{4}", text):
         return True
+    if re.fullmatch(r"\d{3} \d{3} \d{4}", text) and _is_dialable(text, "US"):
+        return True
     if _after(PHONE_LABEL, match):
         return not re.fullmatch(r"\d+\.\d+", text)
     return bool(re.fullmatch(r"\(?0[1-9]\d{0,3}\)?( \d{2,8}){1,4}", text)) and any(
-        phonenumbers.is_valid_number(phonenumbers.parse(text, region))
-        for region in ("GB", "FR", "DE", "AU", "IN")
-        if len(digits) >= 10
+        _is_dialable(text, region) for region in ("GB", "FR", "DE", "AU", "IN") if len(digits) >= 10
     )
+
+
+def _is_dialable(text: str, region: str) -> bool:
+    try:
+        return phonenumbers.is_valid_number(phonenumbers.parse(text, region))
+    except phonenumbers.NumberParseException:
+        return False
 
 
 def _is_host(match: Match) -> bool:
@@ -158,9 +171,7 @@ RULES: list[tuple[Kind, str, Callable[[Match], object]]] = [
         Kind.EMAIL,
         r"(?<![\w.%+-])\w[\w.%+'-]{0,63}(?:@|%40| ?\[at\] ?)"
         r"(?:[\w-]{1,63}\.){1,6}[A-Za-z]{2,24}\b(?!\()",
-        lambda match: (
-            not match[0].startswith("git@") and match[0].rpartition(".")[2] not in FILE_TYPES
-        ),
+        _is_email,
     ),
     (
         Kind.BANK,

@@ -88,7 +88,7 @@ class Scrubber:
                 made = same_case(names[detail.lower()], detail)
             else:
                 made = self.stand_ins.of(kind, detail)
-            counts[kind] += 1
+            counts[kind.value] += 1
             used.update((detail, made))
             return made
 

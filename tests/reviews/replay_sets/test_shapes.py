@@ -1,0 +1,168 @@
+"""Each tool's records become the request that was sent, without its logged answer."""
+
+import json
+
+import pytest
+
+SYSTEM, USER = {"role": "system", "content": "Be brief."}, {"role": "user", "content": "Weather?"}
+ANSWER = {"role": "assistant", "content": "Sunny."}
+CALL = {"id": "c1", "type": "function", "function": {"name": "look", "arguments": '{"at": "Oslo"}'}}
+CALLING = {"role": "assistant", "content": None, "tool_calls": [CALL]}
+RESULT = {"role": "tool", "tool_call_id": "c1", "content": "12 C"}
+LOOP = [SYSTEM, USER, CALLING, RESULT]
+SCHEMA = {"type": "object"}
+TOOLS = [{"type": "function", "function": {"name": "look", "parameters": SCHEMA}}]
+CHAT = {"model": "m", "messages": LOOP, "tools": TOOLS}
+USE = {"type": "tool_use", "id": "c1", "name": "look", "input": {"at": "Oslo"}}
+ANTHROPIC = {
+    "system": [{"type": "text", "text": "Be brief.", "cache_control": {"type": "ephemeral"}}],
+    "messages": [
+        USER,
+        {"role": "assistant", "content": [{"type": "thinking", "thinking": "hm"}, USE]},
+        {
+            "role": "user",
+            "content": [{"type": "tool_result", "tool_use_id": "c1", "content": "12 C"}],
+        },
+    ],
+    "tools": [{"name": "look", "input_schema": SCHEMA}],
+}
+RESPONSES = {
+    "model": "m",
+    "instructions": "Be brief.",
+    "input": [
+        {
+            "type": "message",
+            "role": "user",
+            "content": [{"type": "input_text", "text": "Weather?"}],
+        },
+        {"type": "reasoning", "summary": []},
+        {"type": "function_call", "call_id": "c1", **CALL["function"]},
+        {"type": "function_call_output", "call_id": "c1", "output": "12 C"},
+    ],
+    "tools": [{"type": "function", "name": "look", "parameters": SCHEMA}],
+}
+
+
+def langchain(kind, **fields):
+    return {"lc": 1, "id": ["langchain", "schema", "messages", kind], "kwargs": fields}
+
+
+LANGCHAIN = [
+    langchain("SystemMessage", content="Be brief."),
+    langchain("HumanMessage", content="Weather?"),
+    langchain(
+        "AIMessage", content="", tool_calls=[{"id": "c1", "name": "look", "args": USE["input"]}]
+    ),
+    langchain("ToolMessage", content="12 C", tool_call_id="c1"),
+]
+WITH_TOOLS = {
+    "chat": CHAT,
+    "fine-tuning": CHAT | {"messages": [*LOOP, ANSWER | {"weight": 1}]},
+    "batch": {"custom_id": "1", "url": "/v1/chat/completions", "body": CHAT},
+    "responses": RESPONSES,
+    "responses batch": {"custom_id": "1", "url": "/v1/responses", "body": RESPONSES},
+    "anthropic": ANTHROPIC,
+    "anthropic batch": {"custom_id": "1", "params": ANTHROPIC},
+    "wrapped": {"request": CHAT, "response": ANSWER},
+    "langfuse blob": {
+        "trace_id": "t",
+        "type": "GENERATION",
+        "input": json.dumps(CHAT),
+        "output": "x",
+    },
+    "langfuse langchain": {"traceId": "t", "input": [*LOOP, {"role": "tool", "content": TOOLS[0]}]},
+    "langsmith openai": {"run_type": "llm", "inputs": json.dumps(CHAT), "outputs": {}},
+    "langsmith langchain": {
+        "run_type": "llm",
+        "inputs": {"messages": [LANGCHAIN]},
+        "extra": {"invocation_params": {"tools": TOOLS}},
+    },
+    "litellm": {"call_type": "acompletion", "messages": LOOP, "model_parameters": {"tools": TOOLS}},
+    "litellm spend": {"call_type": "acompletion", "messages": "{}", "proxy_server_request": CHAT},
+}
+PLAIN = {
+    "sharegpt": {
+        "system": "Be brief.",
+        "conversations": [
+            {"from": "human", "value": "Weather?"},
+            {"from": "gpt", "value": "Sunny."},
+        ],
+    },
+    "alpaca": {"system": "Be brief.", "instruction": "Weather?", "input": "", "output": "Sunny."},
+    "mt-bench": {"system": "Be brief.", "turns": ["Weather?", "And tomorrow?"]},
+    "langfuse trace": {"projectId": "p", "input": [SYSTEM, USER]},
+    "langsmith example": {"inputs": {"messages": [SYSTEM, USER]}, "outputs": {}},
+}
+
+
+@pytest.mark.parametrize("shape", WITH_TOOLS)
+def test_a_tool_loop_is_kept(imported, shape):
+    [record] = imported([WITH_TOOLS[shape]])
+    assert (record["messages"], record["tools"]) == (LOOP, TOOLS)
+
+
+@pytest.mark.parametrize("shape", PLAIN)
+def test_a_plain_conversation_is_kept(imported, shape):
+    [record] = imported([PLAIN[shape]])
+    assert record["messages"] == [SYSTEM, USER]
+    assert "reference" not in record
+
+
+def test_rows_that_make_no_prompt_are_counted_by_reason(upload):
+    rows = [
+        {"prompt": "fine"},
+        {"run_type": "chain", "inputs": {"q": "x"}},
+        {"traceId": "t", "type": "SPAN", "input": "x"},
+        {"call_type": "aembedding", "messages": "x"},
+        {"call_type": "completion", "messages": [USER | {"content": "redacted-by-litellm"}]},
+        {"messages": [USER | {"content": [{"type": "input_audio", "input_audio": {}}]}]},
+    ]
+    report = upload(rows).json()["report"]
+    assert [each["count"] for each in report["left_out"]] == [3, 1, 1]
+    assert report["rows"] == 6
+
+
+def test_promptfoo_cases_fill_their_template(imported):
+    case = {"vars": {"who": {"name": 'A "b"'}}, "assert": [{"type": "icontains", "value": "hi"}]}
+    template = json.dumps([SYSTEM, {"role": "user", "content": "Greet {{ who.name }}"}])
+    [record] = imported([case], template=template)
+    assert record["messages"] == [SYSTEM, {"role": "user", "content": 'Greet A "b"'}]
+    assert record["checks"][0]["type"] == "contains"
+
+
+@pytest.mark.parametrize(
+    "template", ["{{ b }}", "{{ a * 10**9 }}", "{{ a.upper() }}", "{% if", "{% include 'x' %}"]
+)
+def test_a_template_only_reads_variables(upload, template):
+    response = upload("a,__expected\nx,\n", "t.csv", template=template)
+    assert response.status_code == 400
+    assert "template" in response.json()["file"][0]
+
+
+PUBLIC = {
+    "prompt-files/dummy_conversation.json": 384,
+    "prompt-files/mt_bench_question.jsonl": 80,
+    "prompt-files/nightly_support_qa_batch.jsonl": 10,
+    "prompt-files/toy_chat_fine_tuning.jsonl": 4,
+    "arena-hard/v0.1/question.jsonl": 500,
+}
+
+
+@pytest.mark.parametrize("path", PUBLIC)
+def test_public_files(imported, public_data, path):
+    assert len(imported((public_data / path).read_bytes(), path.split("/")[-1])) == PUBLIC[path]
+
+
+def test_ifeval_brings_its_checks(imported, public_data):
+    records = imported((public_data / "ifeval/input_data.jsonl").read_bytes())
+    assert sum(len(record["checks"]) for record in records) == 834
+
+
+def test_promptfoos_own_files(upload, public_data):
+    simple = (public_data / "prompt-files/promptfoo_simple-csv_tests.csv").read_bytes()
+    assert "Line 2: this is a promptfoo test case" in upload(simple, "t.csv").json()["file"][0]
+    template = "To {{language}}, {{style_config.tone}}: {{body}}"
+    assert upload(simple, "t.csv", template=template).json()["prompt_count"] == 4
+    graded = (public_data / "prompt-files/promptfoo_self-grading_tests.csv").read_bytes()
+    [note] = upload(graded, "t.csv", template="{{name}}: {{question}}").json()["report"]["notes"]
+    assert note["count"] == 10
