@@ -8,6 +8,7 @@ from models_registry import jobs
 from models_registry.bulk import insert_rows
 from models_registry.models import Arm, Job, ModelVersion
 from reviews.models import Answer, ReplaySet, Run
+from reviews.requests import UNSUPPORTED, close_unsendable
 
 Slot = tuple[int, int]  # a prompt's id and a repeat
 
@@ -25,7 +26,8 @@ def current_run(arm: Arm, replay_set: ReplaySet) -> Run:
 
 
 def worth_reusing(run: Run) -> bool:
-    errors = run.answers.filter(call__outcome="error").count()
+    failed = run.answers.filter(call__outcome="error", prompt__purged=False)
+    errors = failed.exclude(call__finish_reason=UNSUPPORTED).count()
     outage = errors and errors > MOST_ERRORS_TO_REUSE * run.answers.count()
     return not outage and not version_change(run)
 
@@ -50,7 +52,9 @@ def note_version(run: Run) -> None:
 
 
 @transaction.atomic
-def ask(job: Job, run: Run, priorities: Mapping[Slot, int]) -> dict[Slot, int]:
+def ask(
+    job: Job, run: Run, priorities: Mapping[Slot, int], purpose: str = "answer"
+) -> dict[Slot, int]:
     """Make sure that each slot has an answer, done or on its way, and return their ids."""
     Run.objects.select_for_update(no_key=True).get(pk=run.pk)
     stored = run.answers.filter(prompt__in={prompt for prompt, _ in priorities})
@@ -65,10 +69,9 @@ def ask(job: Job, run: Run, priorities: Mapping[Slot, int]) -> dict[Slot, int]:
     if unfinished:
         jobs.adopt(job, unfinished)
     if missing := [slot for slot in priorities if slot not in answers]:
-        columns = {
-            "call_id": jobs.enqueue(job, run.arm, "answer", [priorities[s] for s in missing]),
-            "prompt_id": [prompt for prompt, _ in missing],
-            "repeat": [repeat for _, repeat in missing],
-        }
+        calls = jobs.enqueue(job, run.arm, purpose, [priorities[slot] for slot in missing])
+        prompts, repeats = zip(*missing, strict=True)
+        columns = {"call_id": calls, "prompt_id": prompts, "repeat": repeats}
         answers |= zip(missing, insert_rows(Answer, dict(columns), run=run), strict=True)
+        close_unsendable(run.arm, dict(zip(calls, prompts, strict=True)))
     return answers

@@ -36,16 +36,20 @@ def lacking(arm: Arm) -> dict[str, Q]:
     return {ability: needed for ability, needed in NEEDS.items() if not getattr(arm, ability)}
 
 
-def decline_unsupported(arm: Arm, call_ids: list[int], prompt_ids: list[int]) -> None:
-    """Close, unsent, those of these new calls whose prompt needs what the arm lacks."""
-    for ability, needed in lacking(arm).items():
-        prompts = Prompt.objects.filter(needed, pk__in=set(prompt_ids))
-        if beyond := set(prompts.values_list("pk", flat=True)):
-            calls = [c for c, prompt in zip(call_ids, prompt_ids, strict=True) if prompt in beyond]
-            Call.objects.filter(pk__in=calls).update(
+def close_unsendable(arm: Arm, prompt_of: dict[int, int]) -> None:
+    """Close those of these new calls whose prompt is purged, or needs what the arm lacks."""
+    bars = [(Q(purged=True), "", "the prompt was purged")] + [
+        (needed, UNSUPPORTED, f"the prompt needs {ability}, which the arm lacks")
+        for ability, needed in lacking(arm).items()
+    ]
+    prompts = Prompt.objects.filter(pk__in=set(prompt_of.values()))
+    for barred, finish_reason, why in bars:
+        if ids := set(prompts.filter(barred).values_list("pk", flat=True)):
+            calls = [call for call, prompt in prompt_of.items() if prompt in ids]
+            Call.objects.filter(pk__in=calls, outcome="").update(
                 outcome=Outcome.ERROR,
-                finish_reason=UNSUPPORTED,
-                detail=f"Not sent: the prompt needs {ability}, which the arm lacks.",
+                finish_reason=finish_reason,
+                detail=f"Not sent: {why}.",
                 finished_at=timezone.now(),
             )
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-from judging.gates import cost, failures, latency
+from judging.gates import cost, failures, latency, probes
 from judging.gates.gate import Gate, Status
 from judging.latency import bursts
 from judging.models import Verdict
@@ -12,12 +12,13 @@ from reviews.models import Evaluation
 
 GATES: dict[str, Callable[[Verdict], Gate]] = {
     "failures": failures.assess,
+    "probes": probes.assess,
     "latency": latency.assess,
     "cost": cost.assess,
 }
 
 # Gates that need calls of their own ask for them here, on every advance.
-GATHERERS: list[Callable[[Evaluation, list[Verdict]], None]] = [bursts.gather]
+GATHERERS: list[Callable[[Evaluation, list[Verdict]], None]] = [probes.gather, bursts.gather]
 
 
 def follow_needs(evaluation: Evaluation, verdicts: list[Verdict]) -> None:

@@ -26,7 +26,7 @@ SOURCE = re.compile(
 )
 QUOTATION = re.compile(r'["“]([^"“”\n]*)["”]')
 OMISSION = re.compile(r"\.\.\.|…|\[[^\[\]]*\]")
-DECLINES = re.compile(r"(?i)\b(not|no|none|cannot)\b|n['’]t\b")
+DECLINES = re.compile(r"(?i)\b(not|no|none|nothing|neither|cannot)\b|n['’]t\b")
 SHORTEST_QUOTATION = 3  # words
 
 

@@ -8,7 +8,8 @@ from django.db.models import FilteredRelation, Q
 
 from models_registry.wire.types import Outcome
 from reviews.checks.rules import frozen
-from reviews.models import Answer, Evaluation
+from reviews.checks.sample import sample_answers
+from reviews.models import Evaluation
 from reviews.requests import UNSUPPORTED
 
 REFUSAL = "refusal"
@@ -32,6 +33,7 @@ class Repeat(NamedTuple):
     repeat: int
     state: str
     """`ok`, one of MODES, or empty while it is awaited."""
+    graded: bool
     accepted: bool | None
     score: float | None
     """The rubric's or the endpoint's, or else 1 if accepted. A failure has none."""
@@ -48,14 +50,10 @@ class Repeat(NamedTuple):
 
 
 def sample_repeats(evaluation: Evaluation, run_ids: list[int], **only: Any) -> list[Repeat]:
-    rules, order = frozen(evaluation), evaluation.order
+    rules = frozen(evaluation)
     rows = (
-        Answer.objects.filter(
-            run__in=run_ids,
-            prompt__in=order.prompts[: order.sample],
-            repeat__lt=evaluation.rules.repeats,
-            **only,
-        )
+        sample_answers(evaluation, *run_ids)
+        .filter(prompt__purged=False, **only)
         .alias(grade=FilteredRelation("grades", condition=Q(grades__rules=rules.pk)))
         .order_by("prompt", "repeat")
         .values_list(
@@ -71,7 +69,8 @@ def sample_repeats(evaluation: Evaluation, run_ids: list[int], **only: Any) -> l
             score = None
         elif score is None and awaiting is False:
             score = float(accepted)
-        found.append(Repeat._make([*slot, state, accepted, score, faults or "", version]))
+        graded = awaiting is not None
+        found.append(Repeat._make([*slot, state, graded, accepted, score, faults or "", version]))
     return found
 
 

@@ -18,7 +18,7 @@ from models_registry.keys import unseal
 from models_registry.wire.text import storable
 from reviews.checks.kinds import explain
 from reviews.checks.models import Grade, Rules, save_scores
-from reviews.checks.scoring.sample import awaiting
+from reviews.checks.sample import awaiting
 from reviews.models import Answer, Evaluation
 from reviews.requests import last_question
 

@@ -10,8 +10,8 @@ from models_registry.wire.messages import parts
 from models_registry.wire.types import Outcome, Request
 from reviews.blinding import blind_answers, load_answers
 from reviews.checks.models import Grade, Rules, save_scores
+from reviews.checks.sample import awaiting
 from reviews.checks.scoring import rubric_prompt
-from reviews.checks.scoring.sample import awaiting
 from reviews.models import Evaluation
 from reviews.rendering import transcript
 

@@ -1,0 +1,47 @@
+import pytest
+
+from tests.support.contests import verdict_of
+from tests.support.provider import Script, default_answer
+from tests.support.sampled import contest, gate
+
+pytestmark = pytest.mark.django_db
+
+
+def mix(**counts):
+    return [
+        {"text": f"{name} {number}", "category": name}
+        for name, count in counts.items()
+        for number in range(count)
+    ]
+
+
+def misbehaving(reply, on, models=("new",)):
+    return lambda r: reply if r.model in models and on in r.prompt else default_answer(r)
+
+
+def test_refusing_one_category_keeps_the_incumbent(model_server):
+    model_server.answer = misbehaving("I'm sorry, but I can't help with that.", "legal")
+    evaluation = contest(model_server, mix(billing=40, legal=8), repeats=1)
+
+    assert verdict_of(evaluation).decision == "keep"
+    assert gate(evaluation, "failures")["detail"] == (
+        "In “legal”, it refused or gave no answer 100% of the time, against the incumbent's 0%."
+    )
+
+
+@pytest.mark.parametrize(("legal", "models"), [(3, ["new"]), (8, ["new", "old"])])
+def test_a_few_refusals_or_shared_ones_do_not(model_server, legal, models):
+    model_server.answer = misbehaving("I can't help with that.", "legal", models)
+    failures = gate(contest(model_server, mix(billing=5, legal=legal), repeats=1), "failures")
+
+    assert failures["status"] == "pass"
+    assert f"Refusals in words: {legal} against" in failures["detail"]
+
+
+@pytest.mark.parametrize(("broken", "status"), [(1, "pass"), (5, "fail")])
+def test_failed_outcomes_must_be_beyond_chance(model_server, broken, status):
+    model_server.answer = misbehaving(Script("cut", finish_reason="length"), "long")
+    failures = gate(contest(model_server, mix(short=20 - broken, long=broken)), "failures")
+
+    assert failures["status"] == status
+    assert failures["figures"]["challenger"]["budget"] == 3 * broken
