@@ -1,0 +1,1 @@
+"""The benchmark hub. Its scores inform; they never promote."""

@@ -1,4 +1,5 @@
 import django.contrib.postgres.fields
+import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
 import uuid
@@ -17,6 +18,15 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name='HubSettings',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('sealed_token', models.TextField(blank=True)),
+                ('search_url', models.CharField(blank=True, max_length=500)),
+                ('private_networks', models.TextField(blank=True)),
+            ],
+        ),
         migrations.CreateModel(
             name='Notice',
             fields=[
@@ -42,12 +52,143 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='ArchiveGrant',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('user', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='archive_grant', to=settings.AUTH_USER_MODEL)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Benchmark',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(max_length=30)),
+                ('status', models.CharField(choices=[('building', 'Building'), ('ready', 'Ready'), ('failed', 'Failed')], default='ready', max_length=10)),
+                ('error', models.TextField(blank=True)),
+                ('source', models.TextField(blank=True, help_text="The address, or the uploaded file's name.")),
+                ('sha256', models.CharField(blank=True, max_length=64)),
+                ('item_count', models.PositiveIntegerField(null=True)),
+                ('loaded_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('download', models.OneToOneField(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='models_registry.job')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='BenchmarkItem',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('key', models.TextField()),
+                ('category', models.TextField(blank=True)),
+                ('content', models.JSONField()),
+                ('benchmark', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='items', to='judging.benchmark')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='BenchmarkRun',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('attempts', models.PositiveSmallIntegerField()),
+                ('search_url', models.TextField(blank=True)),
+                ('parameters', models.CharField(db_index=True, help_text='A hash of all that the score should depend on.', max_length=64)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('finished_at', models.DateTimeField(null=True)),
+                ('model_version', models.TextField(blank=True)),
+                ('score', models.FloatField(null=True)),
+                ('lower', models.FloatField(null=True)),
+                ('upper', models.FloatField(null=True)),
+                ('n', models.PositiveIntegerField(default=0)),
+                ('no_score', models.TextField(blank=True, help_text='Why a finished run has no score.')),
+                ('marks', models.JSONField(default=dict)),
+                ('figures', models.JSONField(default=dict)),
+                ('categories', models.JSONField(default=dict)),
+                ('arm', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='benchmark_runs', to='models_registry.arm')),
+                ('job', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='benchmark_run', to='models_registry.job')),
+                ('judge', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='models_registry.arm')),
+                ('run', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='reviews.run')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='BenchmarkResult',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('mark', models.CharField(blank=True, max_length=12)),
+                ('given', models.TextField(blank=True)),
+                ('points', models.FloatField(default=0)),
+                ('detail', models.JSONField(default=dict)),
+                ('call', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='models_registry.call')),
+                ('prompt', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='reviews.prompt')),
+                ('run', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='results', to='judging.benchmarkrun')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='BenchmarkStep',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('messages', models.JSONField(help_text='All that a judge is sent, or what a turn adds.')),
+                ('call', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='models_registry.call')),
+                ('result', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='steps', to='judging.benchmarkresult')),
+            ],
+            options={
+                'ordering': ['pk'],
+            },
+        ),
+        migrations.CreateModel(
+            name='Briefing',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('version', models.PositiveIntegerField()),
+                ('instructions', models.TextField()),
+                ('criteria', models.TextField(blank=True, help_text="The workload's guidelines, as they were.")),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('created_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
+                ('evaluations', models.ManyToManyField(related_name='briefings', to='reviews.evaluation')),
+                ('workload', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='briefings', to='reviews.workload')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Finding',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('faulty', models.BooleanField(help_text='Null after a budget or error outcome.', null=True)),
                 ('fault', models.TextField(blank=True)),
                 ('answer', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='finding', to='reviews.answer')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='ImportedScore',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(max_length=30)),
+                ('score', models.FloatField()),
+                ('n', models.PositiveIntegerField(blank=True, null=True)),
+                ('model_version', models.CharField(blank=True, max_length=200)),
+                ('source_url', models.CharField(max_length=1000, validators=[django.core.validators.URLValidator(['http', 'https'])])),
+                ('imported_on', models.DateField()),
+                ('arm', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='imported_scores', to='models_registry.arm')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Judgment',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('challenger_first', models.BooleanField()),
+                ('attempt', models.PositiveSmallIntegerField(default=1)),
+                ('latest', models.BooleanField(default=True, help_text='False once it has been asked again.')),
+                ('state', models.CharField(choices=[('asked', 'Asked'), ('read', 'Read'), ('unreadable', 'Unreadable'), ('failed', 'Failed')], default='asked', max_length=10)),
+                ('winner', models.CharField(blank=True, help_text='A, B or tie, as it was shown.', max_length=3)),
+                ('call', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='judgment', to='models_registry.call')),
+                ('evaluation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='judgments', to='reviews.evaluation')),
+                ('pair', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='judgments', to='reviews.pair')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='LatencySample',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('burst', models.PositiveIntegerField(help_text='Counted in intervals since the start.')),
+                ('place', models.PositiveSmallIntegerField()),
+                ('call', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='latency_sample', to='models_registry.call')),
+                ('evaluation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='latency_samples', to='reviews.evaluation')),
+                ('prompt', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='reviews.prompt')),
             ],
         ),
         migrations.CreateModel(
@@ -64,6 +205,32 @@ class Migration(migrations.Migration):
                 ('job', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='probe_runs', to='models_registry.job')),
                 ('runs', models.ManyToManyField(related_name='probe_runs', to='reviews.run')),
             ],
+        ),
+        migrations.CreateModel(
+            name='ProbeSet',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('probe', models.CharField(max_length=20)),
+                ('length', models.PositiveIntegerField()),
+                ('seed', models.PositiveIntegerField()),
+                ('replay_set', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='probe_set', to='reviews.replayset')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Sample',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('quarter', models.CharField(max_length=7)),
+                ('size', models.PositiveIntegerField()),
+                ('sha256', models.CharField(max_length=64)),
+                ('benchmark', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='samples', to='judging.benchmark')),
+                ('replay_set', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='reviews.replayset')),
+            ],
+        ),
+        migrations.AddField(
+            model_name='benchmarkrun',
+            name='sample',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='runs', to='judging.sample'),
         ),
         migrations.CreateModel(
             name='Verdict',
@@ -111,67 +278,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name='Briefing',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('version', models.PositiveIntegerField()),
-                ('instructions', models.TextField()),
-                ('criteria', models.TextField(blank=True, help_text="The workload's guidelines, as they were.")),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('created_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('evaluations', models.ManyToManyField(related_name='briefings', to='reviews.evaluation')),
-                ('workload', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='briefings', to='reviews.workload')),
-            ],
-            options={
-                'constraints': [models.UniqueConstraint(fields=('workload', 'version'), name='one_briefing')],
-            },
-        ),
-        migrations.CreateModel(
-            name='Judgment',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('challenger_first', models.BooleanField()),
-                ('attempt', models.PositiveSmallIntegerField(default=1)),
-                ('latest', models.BooleanField(default=True, help_text='False once it has been asked again.')),
-                ('state', models.CharField(choices=[('asked', 'Asked'), ('read', 'Read'), ('unreadable', 'Unreadable'), ('failed', 'Failed')], default='asked', max_length=10)),
-                ('winner', models.CharField(blank=True, help_text='A, B or tie, as it was shown.', max_length=3)),
-                ('call', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='judgment', to='models_registry.call')),
-                ('evaluation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='judgments', to='reviews.evaluation')),
-                ('pair', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='judgments', to='reviews.pair')),
-            ],
-            options={
-                'indexes': [models.Index(fields=['evaluation', 'state'], name='judgment_state')],
-                'constraints': [models.UniqueConstraint(fields=('pair', 'challenger_first', 'attempt'), name='one_judgment')],
-            },
-        ),
-        migrations.CreateModel(
-            name='LatencySample',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('burst', models.PositiveIntegerField(help_text='Counted in intervals since the start.')),
-                ('place', models.PositiveSmallIntegerField()),
-                ('call', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='latency_sample', to='models_registry.call')),
-                ('evaluation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='latency_samples', to='reviews.evaluation')),
-                ('prompt', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='reviews.prompt')),
-            ],
-            options={
-                'indexes': [models.Index(fields=['evaluation', 'burst'], name='sample_by_burst')],
-            },
-        ),
-        migrations.CreateModel(
-            name='ProbeSet',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('probe', models.CharField(max_length=20)),
-                ('length', models.PositiveIntegerField()),
-                ('seed', models.PositiveIntegerField()),
-                ('replay_set', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='probe_set', to='reviews.replayset')),
-            ],
-            options={
-                'constraints': [models.UniqueConstraint(fields=('probe', 'length', 'seed'), name='one_probe_set')],
-            },
-        ),
-        migrations.CreateModel(
             name='Delivery',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -185,8 +291,41 @@ class Migration(migrations.Migration):
                 ('due_at', models.DateTimeField(default=django.utils.timezone.now, help_text='The next attempt.', null=True)),
                 ('webhook', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='deliveries', to='judging.webhook')),
             ],
-            options={
-                'indexes': [models.Index(fields=['webhook', '-id'], name='delivery_log'), models.Index(condition=models.Q(('due_at__isnull', False)), fields=['due_at'], name='delivery_due')],
-            },
+        ),
+        migrations.AddConstraint(
+            model_name='benchmarkresult',
+            constraint=models.UniqueConstraint(fields=('run', 'prompt'), name='one_result'),
+        ),
+        migrations.AddConstraint(
+            model_name='briefing',
+            constraint=models.UniqueConstraint(fields=('workload', 'version'), name='one_briefing'),
+        ),
+        migrations.AddIndex(
+            model_name='judgment',
+            index=models.Index(fields=['evaluation', 'state'], name='judgment_state'),
+        ),
+        migrations.AddConstraint(
+            model_name='judgment',
+            constraint=models.UniqueConstraint(fields=('pair', 'challenger_first', 'attempt'), name='one_judgment'),
+        ),
+        migrations.AddIndex(
+            model_name='latencysample',
+            index=models.Index(fields=['evaluation', 'burst'], name='sample_by_burst'),
+        ),
+        migrations.AddConstraint(
+            model_name='probeset',
+            constraint=models.UniqueConstraint(fields=('probe', 'length', 'seed'), name='one_probe_set'),
+        ),
+        migrations.AddConstraint(
+            model_name='sample',
+            constraint=models.UniqueConstraint(fields=('benchmark', 'quarter', 'size'), name='one_sample'),
+        ),
+        migrations.AddIndex(
+            model_name='delivery',
+            index=models.Index(fields=['webhook', '-id'], name='delivery_log'),
+        ),
+        migrations.AddIndex(
+            model_name='delivery',
+            index=models.Index(condition=models.Q(('due_at__isnull', False)), fields=['due_at'], name='delivery_due'),
         ),
     ]
