@@ -31,10 +31,10 @@ def setup_django() -> None:
     from django.apps import apps
 
     if not apps.ready:
-        load_django(use_servers())
+        open_and_migrate(use_servers())
 
 
-def load_django(folder: Folder) -> None:
+def open_and_migrate(folder: Folder) -> None:
     open_database()
     from config.operations import schema
 
@@ -42,12 +42,16 @@ def load_django(folder: Folder) -> None:
         schema.bring_up_to_date()
 
 
-def open_database() -> None:
-    """Load Django and reach the servers, but migrate nothing."""
+def load_apps() -> None:
     import django
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
     django.setup()
+
+
+def open_database() -> None:
+    """Load Django and reach the servers, but migrate nothing."""
+    load_apps()
     from config.operations import health
 
     health.reach_servers()

@@ -25,6 +25,7 @@ POSTGRES_SETTINGS = {
     "listen_addresses": "",
     "port": "5432",
     "random_page_cost": "1.1",
+    "shared_buffers": "64MB",  # the system caches the rest
     "work_mem": "16MB",
     # Statements and error details would put prompts in the log.
     "log_min_error_statement": "panic",

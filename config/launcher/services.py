@@ -3,20 +3,50 @@
 Each is forked from a process that has loaded Django, so they start at once and share its memory.
 """
 
+import gc
 import logging
 import os
 import secrets
 import warnings
+from importlib import import_module
 from typing import Any
 
 from gunicorn import glogging
 from gunicorn.app.base import BaseApplication
 
+from config.launcher import local
 from config.launcher.errors import Problem
 
 WEB_THREADS = 8
 MIN_WORKER_PROCESSES = 3  # one drives calls for as long as any flow
-WORKER_MEMORY_KB = 400_000  # a process that a task leaves larger than this is replaced
+# A worker process is replaced after either, which gives back the memory that its tasks took.
+WORKER_MEMORY_KB = 250_000
+WORKER_TASKS = 15
+SHARED_MODULES = [
+    "celery.apps.beat",
+    "celery.apps.worker",
+    "celery.bin.celery",
+    "celery.concurrency.prefork",
+    "celery.worker.consumer",
+    "kombu.transport.redis",
+    "scipy.special",
+]
+
+
+def preload() -> None:
+    """Import here what the children would each import for themselves."""
+    # Collections would leave holes for the children to fill, and so copy the pages they share.
+    gc.disable()
+    local.load_apps()
+    from django.conf import settings
+
+    from config.celery import app
+
+    app.loader.import_default_modules()
+    for module in [settings.ROOT_URLCONF, *SHARED_MODULES]:
+        import_module(module)
+    gc.freeze()
+    gc.enable()
 
 
 def process_count(variable: str, least: int, default: int) -> int:
@@ -27,7 +57,7 @@ def process_count(variable: str, least: int, default: int) -> int:
 
 
 def web_processes() -> int:
-    return process_count("UNSEAT_WEB_PROCESSES", 1, min(os.cpu_count() or 1, 3))
+    return process_count("UNSEAT_WEB_PROCESSES", 1, 2)
 
 
 def worker_processes() -> int:
@@ -76,6 +106,7 @@ def run_worker(processes: int) -> None:
         "--pool=prefork",
         f"--concurrency={processes}",
         f"--max-memory-per-child={WORKER_MEMORY_KB}",
+        f"--max-tasks-per-child={WORKER_TASKS}",
         "--without-mingle",
         "--without-gossip",
         "--without-heartbeat",

@@ -1,6 +1,5 @@
 """`unseat up`: start everything, keep it running, and stop it on a signal."""
 
-import gc
 import logging
 import math
 import os
@@ -62,16 +61,11 @@ class Launcher:
         os.environ.pop("UNSEAT_PUBLIC_URL", None)  # --public-url outranks it
 
     def _start(self) -> None:
-        local.load_django(self.folder)
-        from django.urls import get_resolver
-
+        services.preload()
+        local.open_and_migrate(self.folder)
         from accounts.services import first_admin, sign_in_url
-        from config.celery import app
 
         link = sign_in_url(first_admin())
-        get_resolver().url_patterns  # noqa: B018
-        app.loader.import_default_modules()
-        gc.freeze()  # or collections in the children would copy the memory they share
         for name in self.services:
             self._fork(name, self.services[name])
         self._wait_until_healthy()
