@@ -4,6 +4,9 @@ import zipfile
 
 import pytest
 
+from config.launcher.processes import wait_until
+from tests.config.evaluating import start_evaluation, wait_for_answers
+
 KEY = "sk-only-the-provider-may-see-this"
 FROM_THE_FUTURE = """
 from django.db.migrations.recorder import MigrationRecorder
@@ -24,11 +27,23 @@ def backup(installation, tmp_path_factory):
     return path
 
 
-def test_a_restored_copy_can_use_its_provider_keys(
+def test_a_restored_copy_has_the_same_verdict_and_working_keys(
     installation, new_installation, model_server, tmp_path
 ):
-    body = {"name": "restored", "base_url": model_server.url, "api_key": KEY}
-    provider = installation.client().post("providers/", json=body).json()["id"]
+    api = installation.client()
+    evaluation, provider = start_evaluation(api, model_server, "restored", api_key=KEY)
+    wait_for_answers(api, evaluation, 8)
+
+    def verdict(api):
+        return api.get("verdicts/", params={"evaluation": evaluation}).json()["results"][0]
+
+    def voted_on_all():
+        pair = api.post("reviews/next/", json={"evaluation": evaluation})
+        if pair.status_code == 200:
+            api.post(f"reviews/{pair.json()['lease']}/vote/", json={"choice": "left"})
+        return verdict(api)["decision"] != "pending"
+
+    assert wait_until(voted_on_all, 60)
     path = tmp_path / "unseat.zip"
     assert installation.run("backup", path).returncode == 0
     assert path.stat().st_mode & 0o077 == 0
@@ -37,7 +52,10 @@ def test_a_restored_copy_can_use_its_provider_keys(
     copy = new_installation()
     assert copy.run("restore", path).returncode == 0
     model_server.listings.clear()
-    copy.up().client(installation.token).post(f"providers/{provider}/test/")
+    restored = copy.up().client(installation.token)
+    assert verdict(restored) == verdict(api)
+    assert verdict(restored)["human_votes"] > 0
+    restored.post(f"providers/{provider}/test/")
     assert model_server.listings[0].headers["authorization"] == f"Bearer {KEY}"
 
     report = installation.run("doctor", UNSEAT_SECRET_KEY="another")

@@ -4,12 +4,15 @@ import os
 import signal
 import socket
 import subprocess
+import threading
 
 import httpx
 import psutil
 import pytest
 
+from config.celery import PERIODIC, app
 from config.launcher.processes import Processes, wait_until
+from tests.config.evaluating import start_evaluation, wait_for_answers
 
 
 def family(installation):
@@ -102,6 +105,34 @@ def test_it_survives_the_death_of_any_process(new_installation, tmp_path):
     assert installation.stop(signal.SIGINT) == 0
     assert not survivors(ever)
     assert not installation.folder.sockets.exists()
+
+
+def test_stopping_does_not_wait_for_calls_and_loses_none(new_installation, model_server):
+    released = threading.Event()
+
+    def answer(request):
+        if "Question 0" in request.prompt:
+            released.wait(120)
+        return "An answer"
+
+    model_server.answer = answer
+    installation = new_installation().up()
+    api = installation.client()
+    evaluation, _ = start_evaluation(api, model_server, "stopped")
+    wait_for_answers(api, evaluation, 6)
+    assert installation.stop() == 0
+    released.set()
+
+    leases = "print(Driver.objects.count(), Call.objects.filter(outcome='').count())"
+    assert installation.manage("shell", "-v0", "-c", leases).stdout == "0 2\n"
+    installation.up()
+    wait_for_answers(api, evaluation, 8)
+    assert len(model_server.requests) == 8 + 2
+
+
+def test_every_periodic_task_exists():
+    app.loader.import_default_modules()
+    assert PERIODIC.keys() <= app.tasks.keys()
 
 
 def test_commands_work_whether_or_not_it_is_running(new_installation):
