@@ -1,27 +1,32 @@
 """Finding people's names.
 
 The model reads only passages that hold a word which could be a name. Cues such as "my name
-is" add to what it finds, and rules take back code and technical terms.
+is" add to what it finds, and rules take back code and technical terms. It knows English, and
+takes any foreign word for a name, so in other languages a name must also look like one.
 """
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
 
-from reviews.replay_sets.scrubbing import lexicon
+from reviews.replay_sets.scrubbing.lexicon import Lexicon
 from reviews.replay_sets.scrubbing.network import MOST_WORDS, Network
 
-TOKEN = re.compile(r"\w+(?:(?<=\b[OD])['’]\w+)?|[^\w\s]")
-PASSAGE = re.compile(r"[^\n]+")
-LATIN = re.compile(r"(?:[OD]['’])?[A-Za-zÀ-ɏḀ-ỿ]{2,24}")
-CAPITALISED = re.compile(r"(?:Ma?c|De|Di|La|Le|[OD]['’])?[^\W\d_a-z][^\W\d_A-Z]+")
+TOKEN = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+(?:(?<=\b[OD])['’]\w+)?|[^\w\s]")
+LINE = re.compile(r"[^\n]+")
+LETTERS = re.compile(r"(?:[OD]['’])?[A-Za-zÀ-ɏḀ-ỿА-яЁё]{2,24}")
+PREFIX = re.compile(r"^(?:Ma?c|De|Di|La|Le|[OD]['’])(?=[A-Z])")
+PROSE_WORD = re.compile(r"(?<!\S)[^\W\d_A-Z]{3,}(?=[\s,.?!]|$)")
 IN_CODE_BEFORE = re.compile(r"(?:\w[.]|::|->|[$\\/]|</?|\b(?:class|import|new|def|extends) )\Z")
 IN_CODE_AFTER = re.compile(r"[(\[<](?![\w.+-]{1,64}@)|\.[a-z_]|::| ?=[^=]")
+SENTENCE_START = re.compile(r"(?:^|[\n.!?]|^\W+)\s*\Z")
+ACTS = re.compile(r"['’]s\b|, you| (?:[a-z]+(?:ed|s)|had|from|said|told|wrote|sent|and|will|can)\b")
+HOME = re.compile(r"(?:/home/|\bUsers[/\\]{1,2})([A-Za-z]{3,24})")
 
-TITLES = "mr|mrs|ms|miss|mx|dr|prof|professor|herr|frau|mme|madame|monsieur|señora?|sra?|sir"
+TITLES = "mr|mrs|ms|miss|mx|dr|prof|professor|herr|frau|mme|madame|monsieur|señor|señora|sra|sir"
 SURE_CUE = re.compile(
-    rf"(?i)(?:\b(?:{TITLES})\.?|\bmy (?:full |first |last )?name(?: is|['’]s):?"
+    rf"(?i)(?:\b(?:{TITLES})\.?|\bmy (?:full |first |last )?name(?: is|['’]s):?|\bменя зовут"
     r"|\bje m['’]appelle|\bme llamo|\bmein name ist|\bich heiße|\bmeu nome é|\bmi chiamo"
     r"|\b(?:first|last|full|given|family|sur|customer|patient|client|employee|contact|holder)"
     r"""[ _]?name["']? ?[:=]) ?["']?\Z"""
@@ -29,160 +34,182 @@ SURE_CUE = re.compile(
 WEAK_CUE = re.compile(
     r"(?i)(?:\b(?:hi|hello|hey|dear|thanks|regards|sincerely|cheers|best|i['’]?m|i am|this is"
     r"|named|called|signed|cc|attn|ask|tell|email|wife|husband|son|daughter|colleague|manager"
-    r"|boss|friend|customer|patient|client)[,:]?"
+    r"|boss|friend|customer|patient|client)[,:]?|(?<!\w)@|todo\("
     r"""|\b(?:name|author|from|to|owner|assignee|recipient|sender|user)["']? ?[:=])\s{0,3}["']?\Z"""
 )
-PARTICLES = frozenset(
-    {"van", "von", "der", "den", "de", "la", "del", "da", "di", "bin", "al", "el"}
-)
-NEVER = frozenset(TITLES.split("|")) | {"dear", "hi", "hello", "hey", "the", "and", "thanks", "im"}
-FAINT = 0.02
+BETWEEN = re.compile(r"[ –-](?:(?:van|von|de[nrl]?|la|d[ai]|bin|[ae]l|[A-Z]\.?)[ -]){0,2}")
+NEVER = {*TITLES.split("|"), "dear", "hi", "hello", "hey", "the", "and", "thanks", "im", "elif"}
+NOBODY = ("ubuntu", "admin", "username", "runner", "jovyan", "vagrant", "appuser", "myuser")
+
+SURE, LIKELY, FAINT = 0.9, 0.5, 0.02
 CACHED_PASSAGES = 50_000
 
+Passage = tuple[str, ...]
 
-class Word(NamedTuple):
+
+@dataclass(eq=False)
+class Word:
+    """One that may be in a name, and the model's odds that it is."""
+
+    text: str  # all of it, which this word is in
     start: int
     end: int
-    odds: float
+    said: str  # in lower case
+    foreign: bool
+    odds: float = 0
+
+    def after(self, cue: re.Pattern[str]) -> bool:
+        return bool(cue.search(self.text, max(0, self.start - 24), self.start))
+
+    @property
+    def capitalised(self) -> bool:
+        return PREFIX.sub("", self.text[self.start : self.end]).istitle()
 
 
 class Names:
     def __init__(self) -> None:
         self.network = Network()
-        self.first = self._listed("first_names")
-        self.known = self.first | self._listed("last_names")
-        self.technical = lexicon.words("technical_names.txt")
-        self.nouns = lexicon.words("technical_nouns.txt")
-        self.odds: dict[tuple[str, ...], list[float]] = {}
-
-    def is_common(self, word: str) -> bool:
-        """Whether it is everyday English: the model has a token for it in lower case."""
-        return word.lower() in self.network.vocabulary
-
-    def _listed(self, attribute: str) -> frozenset[str]:
-        """Without English words that are names only elsewhere, such as Ask."""
-        rare = {name for name in lexicon.names(attribute) if not self.is_common(name)}
-        return lexicon.names(attribute, ("en_US", "en_GB")) | rare
+        self.lexicon = Lexicon(common=self.network.vocabulary)
+        self.odds: dict[Passage, list[float]] = {}
 
     def find(self, texts: list[str]) -> list[list[tuple[int, int]]]:
         """For each text, where each word of a name starts and ends."""
         passages = [list(self._passages(text)) for text in texts]
         if len(self.odds) > CACHED_PASSAGES:
             self.odds.clear()
-        unread = list({shown for each in passages for shown, _ in each} - self.odds.keys())
-        unread.sort()  # so that batches, and with them the rounding, are the same each time
+        # Sorted, so that batches, and with them the rounding, are the same each time.
+        unread = sorted({shown for each in passages for shown, _ in each} - self.odds.keys())
         self.odds |= zip(unread, self.network.person_odds(unread), strict=True)
         found = []
         for text, each in zip(texts, passages, strict=True):
-            odds: dict[tuple[int, int], float] = {}
-            for shown, places in each:
-                for index, place in places.items():
-                    odds[place] = max(odds.get(place, 0), self.odds[shown][index])
-            runs = _runs(text, [Word(*place, odds[place]) for place in sorted(odds)])
-            found.append([word[:2] for run in runs for word in self._name_in(text, run)])
+            words = {}
+            for shown, candidates in each:
+                for index, word in candidates.items():
+                    word.odds = max(word.odds, self.odds[shown][index])
+                    words[word.start] = word
+            runs = _runs([words[start] for start in sorted(words)])
+            named = [(word.start, word.end) for run in runs for word in self._name_in(run)]
+            found.append(named + list(self._account_names(text)))
         return found
 
-    def _passages(self, text: str) -> Iterator[tuple[tuple[str, ...], dict[int, tuple[int, int]]]]:
-        """What the model is shown, and the places of those of its words that may be names."""
-        for line in PASSAGE.finditer(text):
+    def _account_names(self, text: str) -> Iterator[tuple[int, int]]:
+        for match in HOME.finditer(text):
+            if match[1].lower() not in NOBODY and self.lexicon.may_be_name(match[1].lower()):
+                yield match.span(1)
+
+    def _passages(self, text: str) -> Iterator[tuple[Passage, dict[int, Word]]]:
+        """What the model is shown, and which of its words may be names."""
+        mostly_foreign = self._is_foreign(text[:5000], otherwise=False)
+        for line in LINE.finditer(text):
+            foreign = self._is_foreign(line[0], otherwise=mostly_foreign)
             tokens = list(TOKEN.finditer(text, *line.span()))
-            shown, possible, likely = [token[0] for token in tokens], set(), []
+            shown, words, worth_reading = [token[0] for token in tokens], dict[int, Word](), []
             for index, token in enumerate(tokens):
-                follows = index - 1 in likely[-1:] and not tokens[index - 1][0].istitle()
-                if self._may_be_name(token, follows_name=follows):
-                    possible.add(index)
-                    shown[index] = token[0] if CAPITALISED.fullmatch(token[0]) else token[0].title()
-                    if self._is_worth_reading(token):
-                        likely.append(index)
-            for start, end in _windows(likely, len(tokens)):
-                places = {i - start: tokens[i].span() for i in range(start, end) if i in possible}
-                yield tuple(shown[start:end]), places
+                if not LETTERS.fullmatch(token[0]):
+                    continue
+                word = Word(text, *token.span(), token[0].lower(), foreign)
+                if self._is_candidate(word, words.get(index - 1)):
+                    words[index] = word
+                    shown[index] = token[0] if word.capitalised else token[0].title()
+                    if self.lexicon.may_be_name(word.said) or word.after(SURE_CUE):
+                        worth_reading.append(index)
+            for start, end in _windows(worth_reading, len(tokens)):
+                inside = {i - start: words[i] for i in range(start, end) if i in words}
+                yield tuple(shown[start:end]), inside
 
-    def _may_be_name(self, token: re.Match[str], *, follows_name: bool) -> bool:
-        word, text = token[0], token.string
-        if not LATIN.fullmatch(word) or (lower := word.lower()) in NEVER:
+    def _is_foreign(self, text: str, *, otherwise: bool) -> bool:
+        words = PROSE_WORD.findall(text)
+        if len(words) < 3:
+            return otherwise
+        return sum(word in self.lexicon.common for word in words) < len(words) / 2
+
+    def _is_candidate(self, word: Word, before: Word | None) -> bool:
+        if word.said in NEVER or not (word.capitalised or self._passes_uncased(word, before)):
             return False
-        if not CAPITALISED.fullmatch(word):
-            # Typed all in one case, a word needs more than its look.
-            if not (word.islower() or word.isupper()):
-                return False
-            if self.is_common(word):
-                if not (lower in self.known and _cued(SURE_CUE, text, token.start())):
-                    return follows_name and lower in self.known and len(word) > 4
-            elif not (lower in self.first or follows_name or _cued(SURE_CUE, text, token.start())):
-                return False
-        home = text.endswith(("/home/", "Users/", "Users\\"), 0, token.start())
-        in_code = IN_CODE_AFTER.match(text, token.end()) or (
-            _cued(IN_CODE_BEFORE, text, token.start()) and not _cued(SURE_CUE, text, token.start())
-        )
-        return home or not in_code
+        if IN_CODE_AFTER.match(word.text, word.end):
+            return False
+        return not word.after(IN_CODE_BEFORE) or word.after(SURE_CUE)
 
-    def _is_worth_reading(self, token: re.Match[str]) -> bool:
-        word = token[0].lower()
-        rare = word in self.known or not self.is_common(word)
-        return rare or _cued(SURE_CUE, token.string, token.start())
+    def _passes_uncased(self, word: Word, before: Word | None) -> bool:
+        """Typed all in one case, a word needs a list or a cue to speak for it."""
+        typed, lexicon = word.text[word.start : word.end], self.lexicon
+        if word.foreign or not (typed.islower() or typed.isupper()):
+            return False
+        if word.said in lexicon.first and word.said not in lexicon.common:
+            return True
+        if not lexicon.may_be_name(word.said):
+            return False
+        if typed.isupper() and len(typed) > 4 and word.text.startswith(" ", word.end):
+            return True
+        if before and not before.capitalised and len(typed) > 2:
+            return before.said in lexicon.first or before.after(SURE_CUE)
+        return word.after(SURE_CUE)
 
-    def _name_in(self, text: str, run: list[Word]) -> list[Word]:
-        """The words of a run of capitalised ones that are a person's name."""
-        said = {word: text[word.start : word.end].lower() for word in run}
-        rare = {word for word in run if not self.is_common(said[word])}
-        fitting = [word for word in run if word in rare or said[word] in self.known]
-        if _cued(SURE_CUE, text, run[0].start):
-            return [word for word in run[:4] if word in fitting or word.odds > 0.5]
-        name = [word for word in fitting if word.odds > 0.5]
-        name += [word for word in run if name and word > name[0] and word.odds > 0.9]
-        if not name and fitting and said[fitting[0]] in self.first:
-            cued = _cued(WEAK_CUE, text, fitting[0].start)
-            paired = len(fitting) > 1 and said[fitting[1]] in self.known
-            if (cued and paired) or ((cued or paired) and fitting[0] in rare):
-                name = fitting[:1]
-        if not name:
-            name = self._strange_pair(run, said)
-        if not name:
+    def _name_in(self, run: list[Word]) -> list[Word]:
+        """The words of a run that are a person's name."""
+        fitting = [word for word in run if self.lexicon.may_be_name(word.said)]
+        if run[0].after(SURE_CUE):
+            return [word for word in run[:4] if word in fitting or word.odds > LIKELY]
+        first = self._foreign_start(run) if run[0].foreign else self._start(fitting)
+        if not first:
             return []
         # The model often marks only one word of a name that it has never seen.
-        name = [word for word in run if word in name or (word in fitting and word > name[0])]
-        return [] if self._is_term(text, name, [said[word] for word in name]) else name
+        name = [word for word in run[run.index(first) :] if word in fitting or word.odds > SURE]
+        return [] if self._is_term(name) else name
 
-    def _strange_pair(self, run: list[Word], said: dict[Word, str]) -> list[Word]:
-        """Two words that no list knows: a name, unless the model rules that out."""
-        for pair in pairwise(run):
-            strange = not any(self.is_common(said[w]) or said[w] in self.technical for w in pair)
-            if strange and max(word.odds for word in pair) > FAINT:
-                return list(pair)
-        return []
+    def _start(self, fitting: list[Word]) -> Word | None:
+        lexicon = self.lexicon
+        for word, following in pairwise([*fitting, None]):
+            assert word
+            listed = word.said in lexicon.first
+            leads = following and following.odds > LIKELY and (listed or word.odds > FAINT)
+            if word.odds > LIKELY or leads:
+                return word
+            cued, paired = word.after(WEAK_CUE), bool(following and following.said in lexicon.names)
+            if listed and (cued + paired + (word.said not in lexicon.common)) >= 2:
+                return word
+            strange = following and all(lexicon.is_strange(w.said) for w in (word, following))
+            if following and strange and max(word.odds, following.odds) > FAINT:
+                return word
+        return None
 
-    def _is_term(self, text: str, name: list[Word], said: list[str]) -> bool:
-        full_name = len(name) > 1 and said[0] in self.first and text[name[0].end] == " "
-        if full_name:
-            return all(word in self.technical or word in self.nouns for word in said)
-        if any(word in self.technical for word in said):
-            greeted = said[0] in self.first and _cued(WEAK_CUE, text, name[0].start)
-            return not greeted
-        following = re.match(r"(?:['’]s?)? (\w+)", text[name[-1].end : name[-1].end + 24])
-        if said[0] in self.first and len(name) == 1:
+    def _foreign_start(self, run: list[Word]) -> Word | None:
+        for word, following in pairwise([*run, None]):
+            assert word
+            opens = word.after(SENTENCE_START)
+            if word.said in self.lexicon.first and (
+                following or (word.odds > LIKELY and not opens)
+            ):
+                return word
+            if following and not opens and min(word.odds, following.odds) > SURE:
+                return word
+        return None
+
+    def _is_term(self, name: list[Word]) -> bool:
+        lexicon, first, last = self.lexicon, name[0], name[-1]
+        technical = [w.said in lexicon.technical or w.said in lexicon.technical_nouns for w in name]
+        if first.said in lexicon.first:
+            return all(technical) and not first.after(WEAK_CUE)
+        if first.after(WEAK_CUE) and not technical[0]:
             return False
-        if said[-1] in self.nouns or (following and following[1].lower() in self.nouns):
+        following = re.match(r"(?:['’]s?)? (\w+)", last.text[last.end : last.end + 24])
+        if any(technical) or (following and following[1].lower() in lexicon.technical_nouns):
             return True
-        return len(name) == 1 and said[0] not in self.known and self._is_weak(text, name[0])
-
-    def _is_weak(self, text: str, word: Word) -> bool:
-        """A lone word that no list knows needs a sure model, or a cue."""
-        said = text[word.start : word.end]
-        following = re.match(r" ([a-zà-ÿ]+)", text[word.end : word.end + 24])
-        english = not following or self.is_common(following[1])
-        sure = word.odds > 0.9 and len(said) > 2 and said[0].isupper() and english
-        return not (sure or _cued(WEAK_CUE, text, word.start))
+        if len(name) == 2 and first.text[first.end] in "-–":  # Kaplan-Meier
+            return True
+        return len(name) == 1 and first.said not in lexicon.names and not _is_surely_someone(first)
 
 
-def _cued(cue: re.Pattern[str], text: str, start: int) -> bool:
-    return bool(cue.search(text, max(0, start - 24), start))
+def _is_surely_someone(word: Word) -> bool:
+    """For a lone word that no list knows, and that may be a misspelling."""
+    placed = not word.after(SENTENCE_START) or ACTS.match(word.text, word.end)
+    return word.odds > SURE and word.capitalised and len(word.said) > 2 and bool(placed)
 
 
-def _windows(likely: list[int], length: int) -> Iterator[tuple[int, int]]:
+def _windows(indexes: list[int], length: int) -> Iterator[tuple[int, int]]:
     """Stretches of a line that show each of these words with some words on either side."""
     margin, start, end = 10, 0, 0
-    for index in likely:
+    for index in indexes:
         reach = min(index + margin, length)
         if end and (index - margin > end or reach - start > MOST_WORDS):
             yield start, end
@@ -192,13 +219,11 @@ def _windows(likely: list[int], length: int) -> Iterator[tuple[int, int]]:
         yield start, end
 
 
-def _runs(text: str, words: list[Word]) -> Iterator[list[Word]]:
-    """Words that stand together, with at most an initial or a particle between them."""
+def _runs(words: list[Word]) -> Iterator[list[Word]]:
+    """Words that stand together, with at most initials and particles between them."""
     run: list[Word] = []
     for word in words:
-        gap = text[run[-1].end : word.start] if run else " "
-        between = gap.replace("-", " ").split() if len(gap) < 12 and "\n" not in gap else ["far"]
-        if not all(each in PARTICLES or re.fullmatch(r"[A-Z]\.?", each) for each in between):
+        if run and (len(run) == 8 or not BETWEEN.fullmatch(word.text, run[-1].end, word.start)):
             yield run
             run = []
         run.append(word)

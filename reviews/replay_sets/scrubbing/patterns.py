@@ -25,16 +25,17 @@ SECRET_PREFIX = (
     r"|glpat-|xox[abeprs]-|xapp-|AKIA|ASIA|AIza|ya29\.|hf_|npm_|pypi-|gsk_|xai-|shpat_|SG\.|eyJ"
 )
 SECRET_LABEL = (
-    r"pass(?:word|wd|phrase|code)|pwd|secret|token|credentials?"
+    r"pass(?:word|wd|phrase|code)|_pass|pwd|secret|token|credentials?"
     r"|(?:api|access|secret|private|account|auth|licen[cs]e|client|signing|encryption)[ _-]?key"
 )
 PHONE_LABEL = re.compile(
-    r"(?i)(?<![a-z])(?:(?:tele)?phone|tel|telefon\w*|tel[eé]fono|téléphone|mobile?|cell|fax|call"
+    r"(?i)(?<![a-z])(?:(?:tele)?phone|tel|telefon\w*|tel[eé]fono|téléphone|mobile?|cell|celular|fax"
+    r"|call"
     r"|called|ring|whatsapp|sms|text (?:me|her|him|us)|reach|contact|dial|(?:my|her|his) number)"
     r"(?![a-z])[^\d\n]{0,30}\Z"
 )
 CARD_LABEL = re.compile(r"(?i)(?:card|visa|amex|credit|debit|\bcc)[^\d\n]{0,30}\Z")
-VERSION_LABEL = re.compile(r"(?i)(?:version|ver|release|build|section|chrome|==|>=|<=)\W{0,4}\Z")
+VERSION_LABEL = re.compile(r"(?i)(?:version|\bver|release|build|section|chrome|==|>=|<=)\W{0,4}\Z")
 NO_CREDENTIAL = re.compile(r"(?i)^[$<{%*/]|[(\[]|your|xxx|^[a-z_]+(\.[a-z_]\w*)+$|^https?:")
 URL_LOGIN = re.compile(r"://[^\s:/@]*:\Z")
 FILE_TYPES = ("png", "jpg", "jpeg", "gif", "svg", "webp", "js", "css", "json", "service", "shape")
@@ -48,7 +49,7 @@ STREETS = (
 STREETS_FIRST = "rue|avenue|boulevard|allée|chemin|impasse|quai|place"
 STREETS_BEFORE = "Calle|Carrer|Avenida|Paseo|Plaza|Rua|Via|Viale|Piazza|Corso"
 STREET_ENDS = "stra(?:ß|ss)e|str\\.|weg|platz|allee|gasse|straat|gracht|laan|gatan|vägen|gade|vej"
-UNITS = "apt|apartment|suite|ste|unit|flat|floor"
+UNITS = "apt|apartment|suite|ste|unit|flat|floor|level"
 WORD = r"[A-ZÀ-Þ][\w'’-]{1,24}"
 HOUSE = r"\d{1,5}[A-Za-z]?"
 UK_POSTCODE = r"[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}"
@@ -101,7 +102,8 @@ def _is_card(match: Match) -> bool:
     issued = re.fullmatch(r"(4|5[0-8]|2[2-7]|6|35)\d+", digits) and len(digits) in (16, 19)
     issued = issued or re.fullmatch(r"3[47]\d{13}|3[068]\d{12}", digits)
     labelled = len(digits) >= 13 and _after(CARD_LABEL, match)
-    return labelled or bool(issued and luhn.is_valid(digits))
+    grouped = re.fullmatch(r"[45]\d{3}([ -]\d{4}){3}", match[0])  # perhaps with a typing slip
+    return labelled or bool(grouped) or bool(issued and luhn.is_valid(digits))
 
 
 def _is_phone(match: Match) -> bool:
@@ -185,7 +187,7 @@ RULES: list[tuple[Kind, str, Callable[[Match], object]]] = [
         _has_digits(6),
     ),
     (Kind.CARD, rf"{START}\d{{4}}([ -]?)\d{{4,6}}\1\d{{4,5}}(?:\1\d{{3,4}})?{END}", _is_card),
-    (Kind.CARD, rf"(?i)\b(?:cvv2?|cvc){LINK}(?P<it>\d{{3,4}})\b", _always),
+    (Kind.CARD, rf"(?i)\b(?:cvv2?|cvc|security code){LINK}(?P<it>\d{{3,4}})\b", _always),
     (Kind.NATIONAL_ID, rf"{START}\d{{3}}-\d\d-\d{{4}}{END}", _always),
     (Kind.NATIONAL_ID, r"\b[A-Z]{2}( ?)\d\d\1\d\d\1\d\d\1[A-D]\b", _always),
     (Kind.NATIONAL_ID, r"\b[A-Z]{3}[PCHFT][A-Z]\d{4}[A-Z]\b", _always),
@@ -199,7 +201,8 @@ RULES: list[tuple[Kind, str, Callable[[Match], object]]] = [
     (
         Kind.NATIONAL_ID,
         r"(?<![A-Za-z])(?:SIN|TIN|EIN|ITIN|NHS|BSN|TFN|DNI|CPF|NRIC|NI|(?i:ssn|passport|aadhaa?r"
-        r"|social[ _](?:security|insurance)|national[ _](?:id|identity|insurance)|medicare"
+        r"|social[ _](?:security|insurance)|my social|medicare"
+        r"|national[ _](?:id|identity|insurance)"
         r"|driv(?:er['’]?s?|ing)[ _]licen[cs]e|tax[ _](?:id|file|number)|steuer-?id|pesel"
         rf"|personnummer|(?:id|identity)[ _]card))(?i:{LINK})"
         r"(?P<it>[A-Z\d]{1,20}(?:[ .-][A-Z]?\d[A-Z\d]{0,9}){0,6})\b",

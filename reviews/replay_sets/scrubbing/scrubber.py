@@ -104,7 +104,7 @@ class Scrubber:
 
     def _mentions(self, text: str, people: set[str]) -> Iterator[Span]:
         for word in WORD.finditer(text) if people else ():
-            everyday = word[0].islower() and self.names.is_common(word[0])
+            everyday = word[0] in self.names.lexicon.common and word[0].islower()
             if word[0].lower() in people and not everyday:
                 yield Span(*word.span(), Kind.NAME)
 
