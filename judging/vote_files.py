@@ -1,0 +1,113 @@
+"""Reading a file of votes, in Chatbot Arena's layout or as `left,right,winner`. No database."""
+
+import json
+import unicodedata
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from reviews.replay_sets.reading.errors import Unreadable
+from reviews.replay_sets.reading.files import Source, suffix_of
+from reviews.replay_sets.reading.values import column_name, label
+
+MAX_ARMS = 500
+ARM_COLUMNS = (("model_a", "model_b"), ("left", "right"))
+PROMPT_COLUMNS = ("question_id", "prompt_id", "prompt")
+# Arena's spreadsheet release marks the winner with a 1 in one of three columns.
+FLAG_COLUMNS = {"winner_model_a": 1.0, "winner_model_b": 0.0, "winner_tie": 0.5}
+WINNERS = {
+    **dict.fromkeys(("model_a", "left"), 1.0),
+    **dict.fromkeys(("model_b", "right"), 0.0),
+    **dict.fromkeys(("tie", "draw", "both_bad", "tie_(bothbad)", "tie_(inconsistent)"), 0.5),
+}
+HEADERS = frozenset({"winner", *FLAG_COLUMNS})
+
+
+@dataclass
+class Votes:
+    """One entry per vote. A score is the left arm's: 1, 0.5 for a tie or "both bad", or 0."""
+
+    left: list[str] = field(default_factory=list)
+    right: list[str] = field(default_factory=list)
+    scores: list[float] = field(default_factory=list)
+    prompts: list[int] = field(default_factory=list)
+    """Prompts by number. A vote that names none has a number of its own."""
+    named_prompts: int = 0
+    against_itself: int = 0
+    """Votes between an arm and itself, which rank nothing and are left out."""
+
+
+def read_votes(path: Path) -> Votes:
+    """Raises `Unreadable`, naming the line, or `OSError`."""
+    votes = Votes()
+    numbers: dict[str, int] = {}
+    arms: set[str] = set()
+    with path.open("rb") as file:
+        if not file.seekable():
+            raise Unreadable("A pipe can't be read. Save the votes to a file first.")
+        for place, record in Source(file, suffix_of(path.name), HEADERS):
+            try:
+                left, right, score, prompt = _vote(record)
+            except Unreadable as error:
+                raise error.at(place) from None
+            if left == right:
+                votes.against_itself += 1
+                continue
+            arms.update((left, right))
+            if len(arms) > MAX_ARMS:
+                raise Unreadable(f"{place}: the file names more than {MAX_ARMS} models.")
+            votes.left.append(left)
+            votes.right.append(right)
+            votes.scores.append(score)
+            own = -len(votes.scores)
+            votes.prompts.append(numbers.setdefault(prompt, len(numbers)) if prompt else own)
+    if not votes.scores:
+        raise Unreadable("The file holds no votes between two different models.")
+    votes.named_prompts = len(numbers)
+    return votes
+
+
+def _vote(record: Any) -> tuple[str, str, float, str]:
+    if not isinstance(record, dict):
+        raise Unreadable("each vote must be a JSON object.")
+    row = {column_name(name): value for name, value in record.items()}
+    columns = next((pair for pair in ARM_COLUMNS if pair[0] in row or pair[1] in row), None)
+    if columns is None:
+        raise Unreadable(
+            "a vote needs `model_a`, `model_b` and `winner`, or `left`, `right` and `winner`."
+        )
+    left, right = (_arm(row, column) for column in columns)
+    prompt = next((row[name] for name in PROMPT_COLUMNS if row.get(name) not in (None, "")), "")
+    key = _tidy(prompt, "NFKC") if isinstance(prompt, str) else json.dumps(prompt)
+    return left, right, _score(row, left, right), key
+
+
+def _tidy(text: str, form: Literal["NFC", "NFKC"] = "NFC") -> str:
+    """One spelling for texts that look the same, so that they don't split an arm in two."""
+    return " ".join(unicodedata.normalize(form, text).split())
+
+
+def _arm(row: dict[str, Any], column: str) -> str:
+    if isinstance(row.get(column), list) or not (name := label(row.get(column), column)):
+        raise Unreadable(f"`{column}` must name a model.")
+    return _tidy(name)
+
+
+def _score(row: dict[str, Any], left: str, right: str) -> float:
+    if "winner" not in row and FLAG_COLUMNS.keys() & row.keys():
+        marked = [
+            score
+            for name, score in FLAG_COLUMNS.items()
+            if str(row.get(name)).strip().lower() in ("1", "1.0", "true")
+        ]
+        if len(marked) != 1:
+            raise Unreadable(f"exactly one of {', '.join(FLAG_COLUMNS)} must be 1.")
+        return marked[0]
+    winner = _tidy(label(row.get("winner"), "winner"))
+    score = WINNERS.get(column_name(winner), {left: 1.0, right: 0.0}.get(winner))
+    if score is None:
+        raise Unreadable(
+            f"`winner` is {json.dumps(winner, ensure_ascii=False)}. Write model_a or left,"
+            " model_b or right, tie, both_bad, or the winning model's name."
+        )
+    return score
