@@ -85,10 +85,12 @@ def _enforceable(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def _blocks(turn: Message) -> list[dict[str, Any]]:
+    said = [_block(p) for p in messages.parts(turn) if p["type"] != "text" or p["text"].strip()]
     if turn["role"] == "tool":
-        result = {"tool_use_id": _id(turn["tool_call_id"]), "content": messages.text_of(turn)}
-        return [{"type": "tool_result", **result}]
-    said = [p for p in messages.parts(turn) if p["type"] != "text" or p["text"].strip()]
+        result = said if messages.images_of(turn) else messages.text_of(turn)
+        return [
+            {"type": "tool_result", "tool_use_id": _id(turn["tool_call_id"]), "content": result}
+        ]
     calls = [
         {
             "type": "tool_use",
@@ -98,7 +100,7 @@ def _blocks(turn: Message) -> list[dict[str, Any]]:
         }
         for call in turn.get("tool_calls") or ()
     ]
-    return [*(messages.state_of(turn) or ()), *map(_block, said), *calls]
+    return [*(messages.state_of(turn) or ()), *said, *calls]
 
 
 def _id(call_id: str) -> str:

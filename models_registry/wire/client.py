@@ -158,7 +158,7 @@ class Attempt:
                     detail = "The address answered with a web page. Check the base URL."
                     return failure(Fault.NEEDS_ADMIN, detail, self.target)
         except BROKEN as error:
-            if not self.transcript.finish_reason:
+            if not (self.transcript.finish_reason or self.transcript.closed):
                 return broken(error, self.target)
         if not self.transcript.finish_reason:
             detail = "The stream ended before the model had finished."

@@ -17,6 +17,7 @@ from models_registry.wire.types import Fault, Outcome, Reply, Target
 LONGEST_DETAIL = 400
 LONGEST_READ = 8000
 SHORTEST_WAIT = 0.05
+SHORT_KEY = 8
 
 NO_CREDIT = re.compile(
     r"insufficient_quota|credit_balance_exhausted|spend_limit_exceeded|usage_limit_exceeded"
@@ -45,8 +46,9 @@ NOT_FOR_THIS_PROMPT = re.compile(r"support (image|tool)")  # OpenRouter says so 
 
 
 def failure(fault: Fault | None, detail: str, target: Target) -> Reply:
-    if target.api_key:
-        detail = detail.replace(target.api_key, "[key]")
+    if key := re.escape(target.api_key):
+        # A local server's placeholder key, such as "x", is also part of many words.
+        detail = re.sub(key if len(key) >= SHORT_KEY else rf"(?<!\w){key}(?!\w)", "[key]", detail)
     detail = " ".join(storable(detail[:LONGEST_READ]).split())
     if len(detail) > LONGEST_DETAIL:
         detail = detail[: LONGEST_DETAIL - 1] + "…"

@@ -81,7 +81,7 @@ def _parts(names: dict[str, str], issued: set[str], turn: Message) -> list[dict[
             name=names[call_id],
             response={"output": messages.text_of(turn)},
         )
-        return [{"functionResponse": result}]
+        return [{"functionResponse": result}, *map(_part, messages.images_of(turn))]
     if own := messages.state_of(turn):
         return own
     said = [_part(part) for part in messages.parts(turn) if part.get("text") != ""]

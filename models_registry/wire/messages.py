@@ -25,13 +25,17 @@ def text_of(message: Message) -> str:
     return "\n".join(part["text"] for part in parts(message) if part["type"] == "text")
 
 
+def images_of(message: Message) -> list[dict[str, Any]]:
+    return [part for part in parts(message) if part["type"] != "text"]
+
+
 def state_of(message: Message) -> Any:
     """What the provider asked to have sent back with this turn of its own, if anything."""
     return json.loads(message.get("provider_state") or "null")
 
 
 def estimate_input(request: Request) -> int:
-    images = sum(part["type"] != "text" for turn in request.messages for part in parts(turn))
+    images = sum(len(images_of(turn)) for turn in request.messages)
     words = sum(TOKENS_PER_MESSAGE + estimate_tokens(text_of(turn)) for turn in request.messages)
     tools = estimate_tokens(orjson.dumps(request.tools).decode()) if request.tools else 0
     return words + tools + images * TOKENS_PER_IMAGE

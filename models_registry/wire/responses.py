@@ -39,10 +39,10 @@ def _format(wanted: dict[str, Any]) -> dict[str, Any]:
 
 def _items(turn: Message) -> list[dict[str, Any]]:
     if turn["role"] == "tool":
-        result = {"call_id": turn["tool_call_id"], "output": messages.text_of(turn)}
-        return [{"type": "function_call_output", **result}]
+        result = _content(turn) if messages.images_of(turn) else messages.text_of(turn)
+        return [{"type": "function_call_output", "call_id": turn["tool_call_id"], "output": result}]
     if turn["role"] != "assistant":
-        return [{"role": turn["role"], "content": [_part(part) for part in messages.parts(turn)]}]
+        return [{"role": turn["role"], "content": _content(turn)}]
     if own := messages.state_of(turn):
         return own
     text = messages.text_of(turn)
@@ -51,6 +51,10 @@ def _items(turn: Message) -> list[dict[str, Any]]:
         for call in turn.get("tool_calls") or ()
     ]
     return [{"role": "assistant", "content": text}, *calls] if text else calls
+
+
+def _content(turn: Message) -> list[dict[str, Any]]:
+    return [_part(part) for part in messages.parts(turn)]
 
 
 def _part(part: dict[str, Any]) -> dict[str, Any]:

@@ -15,7 +15,7 @@ def standing(verdict):
     return verdict.challenger.model, verdict.decision, verdict.preference, failed
 
 
-def test_a_newcomer_finds_each_kind_of_verdict_and_decides_one_more(admin, pages):
+def test_a_newcomer_finds_each_kind_of_verdict_and_decides_one_more(transactional_db, admin):
     seed(admin)
     verdicts = list(Verdict.objects.order_by("pk"))
     assert [standing(verdict) for verdict in verdicts] == [
@@ -34,11 +34,11 @@ def test_a_newcomer_finds_each_kind_of_verdict_and_decides_one_more(admin, pages
     seed(admin)
     assert (Call.objects.count(), Vote.objects.count()) == made
 
-    for _ in range(15):
-        pair = next_pair(admin)
+    while pair := next_pair(admin):
         good = question_in(transcript(pair.prompt)).good
         lead = (good in pair.left) - (good in pair.right)
         record_vote(admin, pair.lease, {1: "left", 0: "tie", -1: "right"}[lead])
     settle()
     decided = Verdict.objects.get(pk=verdicts[-1].pk)
     assert (decided.decision, decided.simulated_votes) == ("promote", HEAD_START)
+    assert 5 < decided.human_votes - HEAD_START < 20

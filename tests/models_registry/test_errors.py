@@ -139,6 +139,11 @@ def test_the_detail_is_short_storable_and_without_the_key(model_server):
     assert (len(reply.detail), "sk-" in reply.detail, reply.usage) == (400, False, Usage())
 
 
+def test_a_placeholder_key_does_not_garble_the_detail(model_server):
+    reply = call(model_server, Script(status=500, error="Unexpected key x"), api_key="x")
+    assert reply.detail == "HTTP 500: Unexpected key [key]"
+
+
 def test_a_redirect_is_not_followed(model_server):
     reply = call(model_server, Script(status=307, headers={"Location": model_server.url}))
     assert (reply.fault, len(model_server.requests)) == (Fault.NEEDS_ADMIN, 1)

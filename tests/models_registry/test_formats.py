@@ -90,6 +90,14 @@ def test_a_part_that_a_format_cannot_carry_is_an_error_and_no_call(model_server,
     assert "input_audio" in reply.detail
 
 
+@every_format
+def test_an_image_in_a_tools_result_is_sent(kind):
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,UElYRUxT"}}
+    result = {"role": "tool", "tool_call_id": "f:1", "content": [image]}
+    request = Request([*RECORDED.messages[:-1], result])
+    assert "UElYRUxT" in str(client.FORMATS[kind].body(Target(kind, "", "m"), request))
+
+
 def test_anthropic_gets_another_models_tool_turns_in_its_own_terms():
     body = anthropic.body(Target("anthropic", "", "m"), RECORDED)
     _, calls, results = (turn["content"] for turn in body["messages"])
