@@ -4,8 +4,9 @@ import re
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
-from django.db.models import ProtectedError, RestrictedError
+from django.db import DEFAULT_DB_ALIAS, transaction
+from django.db.models import ProtectedError
+from django.db.models.deletion import Collector
 
 from accounts import audit
 from accounts.errors import Conflict
@@ -73,13 +74,17 @@ def edit_arm(arm: Arm, *, actor: User, **changes: Any) -> Arm:
 
 
 def is_used(arm: Arm) -> bool:
-    """A call that waits in a paused job does not count, so a mistyped model can be put right."""
-    held = {"outcome": "", "driver": None, "job__status": Job.Status.PAUSED}
-    return (
-        arm.provider.kind == Provider.Kind.UPLOADED
-        or Spend.objects.filter(arm=arm, calls__gt=0).exists()
-        or Call.objects.filter(arm=arm).exclude(**held).exists()
-    )
+    """Not if all its calls wait in a paused job, so that a mistyped model can be put right."""
+    if Spend.objects.filter(arm=arm, calls__gt=0).exists():
+        return True
+    calls = Call.objects.filter(arm=arm)
+    if calls.exists():
+        return calls.exclude(outcome="", driver=None, job__status=Job.Status.PAUSED).exists()
+    try:  # never called, but it may be a default or have imported scores
+        Collector(DEFAULT_DB_ALIAS).collect([arm])
+    except ProtectedError:
+        return True
+    return False
 
 
 @transaction.atomic
@@ -87,7 +92,7 @@ def delete_arm(arm: Arm, *, actor: User) -> None:
     audit.record(actor, "arm.deleted", arm)
     try:
         arm.delete()
-    except (ProtectedError, RestrictedError):
+    except ProtectedError:
         raise Conflict("It has been used, so it stays as evidence.") from None
 
 

@@ -57,6 +57,12 @@ def test_editing_a_used_arm_makes_a_new_one_at_the_same_price(api):
     assert api.delete(f"{URL}{arm.pk}/").status_code == 409
 
 
+def test_a_workloads_default_does_not_change_under_it(api):
+    spare, default = make.arm(), make.workload().incumbent
+    assert api.patch(f"{URL}{spare.pk}/", {"model": "other"}).status_code == 200
+    assert api.patch(f"{URL}{default.pk}/", {"model": "other"}).status_code == 201
+
+
 def test_a_used_arm_can_be_renamed(api):
     arm = called(make.arm(budget_cap=100))
     shown = api.get(f"{URL}{arm.pk}/").json()
