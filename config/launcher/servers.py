@@ -24,6 +24,7 @@ START_PATIENCE = 300  # seconds; PostgreSQL may be recovering from a crash
 POSTGRES_SETTINGS = {
     "listen_addresses": "",
     "port": "5432",
+    "autovacuum_naptime": "10s",  # tables grow in bursts, and plans need fresh statistics
     "random_page_cost": "1.1",
     "shared_buffers": "64MB",  # the system caches the rest
     "work_mem": "16MB",

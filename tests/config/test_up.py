@@ -26,7 +26,7 @@ def survivors(processes):
 
 def test_the_printed_link_signs_an_admin_in(installation):
     with httpx.Client(follow_redirects=True, trust_env=False) as browser:
-        browser.get(installation.sign_in_url)
+        browser.get(installation.sign_in_url, headers={"Sec-Fetch-Dest": "document"})
         assert browser.get(f"{installation.url}/api/v1/providers/").status_code == 200
 
 
