@@ -1,0 +1,135 @@
+"""Setting up over REST, bad input, the plan and the exports."""
+
+import csv
+import io
+
+import pytest
+
+from reviews.models import Evaluation, Workload
+from tests.support import make
+from tests.support.contests import json_lines, number, verdict_of
+from tests.support.provider import Script
+from tests.support.worker import settle
+
+
+@pytest.fixture
+def workload(arena):
+    return {"name": "Support", "incumbent": arena.arm("old").pk, "replay_set": make.replay_set().pk}
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ({"policy": {"colour": 1}}, "colour: no such field"),
+        ({"policy": {"bar": 0.7}}, "above bar"),
+        ({"policy": {"repeats": 0}}, "repeats"),
+        ({"policy": {"alpha": "nan"}}, "alpha"),
+        ({"policy": []}, "policy"),
+        ({"incumbent": 10**30}, "incumbent"),
+        ({"replay_set": "first"}, "replay_set"),
+        ({"name": "a\0b"}, "name"),
+    ],
+)
+def test_a_bad_workload_is_refused_by_field(api, workload, change, named):
+    response = api.post("/api/v1/workloads/", workload | change)
+    assert (response.status_code, named in response.text) == (400, True)
+    assert not Workload.objects.exists()
+
+
+def test_a_bad_evaluation_is_refused_by_field(arena, api):
+    old, new = arena.arm("old").pk, arena.arm("new").pk
+    good = {"workload": arena.workload().pk, "challengers": [new]}
+    for change, field in [
+        ({"challengers": []}, "challengers"),
+        ({"challengers": [old]}, "challengers"),
+        ({"challengers": [new, new]}, "challengers"),
+        ({"policy": {"decided_by": "judge"}}, "judge"),
+        ({"workload": 0}, "workload"),
+    ]:
+        assert list(api.post("/api/v1/evaluations/", good | change).json()) == [field]
+    assert not Evaluation.objects.exists()
+
+
+def test_an_evaluation_freezes_the_policy(arena, api, workload):
+    created = api.post("/api/v1/workloads/", workload | {"policy": {"repeats": 2}})
+    assert (created.status_code, created.json()["policy"]["bar"]) == (201, 0.55)
+    pk = created.json()["id"]
+    started = api.post(
+        "/api/v1/evaluations/", {"workload": pk, "challengers": [arena.arm("new").pk]}
+    )
+    assert (started.status_code, started.json()["answers"]) == (201, {"total": 80, "done": 0})
+    api.patch(f"/api/v1/workloads/{pk}/", {"policy": {"repeats": 5}})
+    assert api.get(f"/api/v1/evaluations/{started.json()['id']}/").json()["policy"]["repeats"] == 2
+
+
+def test_the_plan_starts_nothing_and_its_first_calls_are_exact(arena, api):
+    workload = arena.workload(prompts=60, sample=55, repeats=2)
+    for model, usd in {"old": 10, "new": 7, "judge": 1}.items():
+        api.post(f"/api/v1/arms/{arena.arm(model).pk}/prices/", {"input": usd, "output": usd})
+    body = {
+        "workload": workload.pk,
+        "challengers": [arena.arm("new").pk],
+        "judge": arena.arm("judge").pk,
+    }
+    plan = api.post("/api/v1/evaluations/plan/", body).json()
+    assert not Evaluation.objects.exists()
+    assert plan["clear"]["chance_of_decision"] > plan["close"]["chance_of_decision"]
+    assert plan["proposed_cap_usd"] > plan["close"]["usd"] > 0
+    assert (plan["offers_cost_route"], plan["judge"]["votes_saved"]) == (True, 0)
+
+    api.post("/api/v1/evaluations/", body)
+    settle()
+    assert plan["calls_at_once"] == arena.calls("old") + arena.calls("new") == 220
+    assert api.post("/api/v1/evaluations/plan/", body).json()["answers_reused"] > 190
+
+
+def test_exports_keep_text_whole_and_inert(arena, api):
+    text = '=HYPERLINK("x") better\u2028, "quoted"\nand a NUL: \0'
+    arena.override(new=lambda request: Script(f"thinking…</think>{text}"))
+    evaluation = arena.start(prompts=2, repeats=2)
+    arena.vote()
+    base = f"/api/v1/evaluations/{evaluation.pk}"
+
+    answers = json_lines(api.get(f"{base}/answers/"))
+    assert len({(a["arm"], a["prompt"], a["repeat"]) for a in answers}) == len(answers) == 8
+    new = next(answer for answer in answers if answer["arm"] == arena.arm("new").pk)
+    assert (new["text"], new["accepted"], new["prompt"]) == (
+        text.replace("\0", "\ufffd"),
+        True,
+        "0",
+    )
+
+    sheet = b"".join(api.get(f"{base}/answers/?type=csv").streaming_content).decode("utf-8-sig")
+    assert f"'{new['text']}" in [row["text"] for row in csv.DictReader(io.StringIO(sheet))]
+    assert [vote["score"] for vote in json_lines(api.get(f"{base}/votes/"))] == [1, 1]
+    (verdict,) = json_lines(api.get("/api/v1/verdicts/export/"))
+    assert verdict["human_votes"] == 2
+    assert b"estimate" in b"".join(api.get("/api/v1/verdicts/export/?type=csv").streaming_content)
+
+
+def test_the_report_is_one_page_that_needs_nothing_else(arena, api_as):
+    verdict = arena.won(judge=True)
+    page = api_as(make.user("reader")).get(f"/api/v1/verdicts/{verdict.pk}/report/").text
+    assert verdict.headline in page
+    assert "<svg" in page
+    assert not any(reference in page for reference in ("href=", "src=", "url(", "Question 1"))
+
+
+def test_a_category_where_the_challenger_is_clearly_worse_is_flagged(arena, api):
+    prompts = [
+        {"text": f"Question {n}", "category": "code" if n < 8 else "chat"} for n in range(16)
+    ]
+    evaluation = arena.start(prompts=prompts)
+    arena.vote(lambda left, right: "left" if ("better" in left) == (number(left) >= 8) else "right")
+    url = f"/api/v1/verdicts/{verdict_of(evaluation).pk}"
+    categories = api.get(f"{url}/breakdown/").json()["categories"]
+    assert {c["name"]: c["clearly_worse"] for c in categories} == {"chat": False, "code": True}
+    assert len(api.get(f"{url}/pairs/?category=code&result=loss").json()["results"]) == 8
+
+
+def test_lists_take_the_same_queries_however_long(arena, api, django_assert_num_queries):
+    for _ in range(3):
+        arena.start("new", "other", prompts=2, run=False)
+    for path, queries in {"verdicts": 2, "evaluations": 2, "workloads": 1}.items():
+        with django_assert_num_queries(queries):
+            assert api.get(f"/api/v1/{path}/").json()["next"] is None

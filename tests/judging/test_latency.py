@@ -1,0 +1,121 @@
+from datetime import timedelta
+
+import pytest
+from django.db.models import F
+from django.utils import timezone
+
+from judging.evaluations.advance import advance
+from judging.latency.bursts import uncached
+from judging.models import Notice
+from judging.verdicts import promotion
+from models_registry.models import Call
+from models_registry.wire.types import Request
+from reviews.models import Pair
+from tests.support.contests import status_of, verdict_of
+from tests.support.provider import Script
+from tests.support.worker import settle
+
+
+def slow_down(arm, **added):
+    Call.objects.filter(arm=arm).update(**{name: F(name) + ms for name, ms in added.items()})
+
+
+@pytest.fixture
+def pass_hours(time_machine):
+    def pass_hours(hours, up=True):
+        for _ in range(hours // 2):
+            time_machine.move_to(timezone.now() + timedelta(hours=2))
+            if up:
+                settle()
+
+    return pass_hours
+
+
+@pytest.mark.parametrize(
+    ("incumbent", "challenger", "status"),
+    [
+        ((100, 1000), (250, 1400), "pass"),
+        ((100, 1000), (350, 1000), "fail"),
+        ((100, 1000), (100, 1600), "fail"),
+        ((50, 100), (50, 280), "pass"),
+    ],
+)
+def test_the_gate_on_the_runs_own_timings(arena, incumbent, challenger, status):
+    evaluation = arena.start(prompts=40)
+    for model, (ttft_ms, total_ms) in {"old": incumbent, "new": challenger}.items():
+        Call.objects.filter(arm=arena.arm(model)).update(ttft_ms=ttft_ms, total_ms=total_ms)
+    settle()
+    assert verdict_of(evaluation).gate("latency")["status"] == status
+
+
+def test_a_time_out_counts_as_slow(arena):
+    evaluation = arena.start(prompts=40, failure_tolerance=1, category_failure_tolerance=1)
+    timed_out = Call.objects.filter(arm=arena.arm("new")).values("pk")[:8]
+    Call.objects.filter(pk__in=timed_out).update(
+        outcome="error", timed_out=True, ttft_ms=None, total_ms=600_000
+    )
+    settle()
+    assert verdict_of(evaluation).gate("latency")["status"] == "fail"
+
+
+def test_a_week_with_an_outage_grows_until_it_has_most_of_its_bursts(arena, api, pages, pass_hours):
+    evaluation = arena.start(
+        prompts=14,
+        latency_days=7,
+        latency_concurrency=1,
+        ttft_tolerance_ms=5000,
+        total_time_tolerance_ms=5000,
+    )
+    Pair.objects.update(human_score=1)
+    pass_hours(48)
+    assert (
+        verdict_of(evaluation).gate("latency")["detail"]
+        == "2 of 7 days, with 25 of 84 planned bursts."
+    )
+    pass_hours(40, up=False)
+    pass_hours(80)
+    verdict = verdict_of(evaluation)
+    assert (verdict.decision, verdict.preference) == ("pending", "win")
+    assert "65 of 84" in verdict.gate("latency")["detail"]
+    pass_hours(10)
+    assert (verdict_of(evaluation).decision, status_of(evaluation)) == ("promote", "finished")
+
+    report = api.get(f"/api/v1/verdicts/{verdict.pk}/latency/").json()
+    assert (report["bursts_seen"], len(report["gaps"])) == (68, 1)
+    assert [arm["calls"] for arm in report["arms"]] == [68, 68]
+    assert set(report["arms"][0]["total"]["quantiles"]) == {"p50", "p95", "p99"}
+    assert len(report["arms"][0]["total"]["p95_by_day"]) >= 6
+    assert pages.get(f"/verdicts/{verdict.pk}/latency/").text.count('class="line challenger"') == 4
+
+
+def test_sampling_goes_on_after_a_waiver_and_admins_hear_of_a_failure(arena, time_machine):
+    verdict = arena.won(latency_days=0.5, latency_concurrency=4)
+    promotion.waive(verdict, "latency", "No time.", arena.admin)
+    promotion.promote(verdict, arena.admin)
+    for _ in range(12):
+        slow_down(arena.arm("new"), ttft_ms=2000, total_ms=2000)
+        time_machine.move_to(timezone.now() + timedelta(hours=1))
+        settle()
+    assert verdict_of(verdict.evaluation).decision == "keep"
+    assert "vetoed by the latency gate" in Notice.objects.get().text
+
+
+def test_a_burst_gives_both_arms_the_same_prompts_and_is_not_retried(arena):
+    arena.override(new=lambda request: request.prompt.startswith("[") and Script(status=500))
+    evaluation = arena.start(latency_days=7, latency_concurrency=5)
+    advance(evaluation.job)
+    burst = [request for request in arena.server.requests if request.prompt.startswith("[")]
+    old, new = (
+        sorted(r.prompt.split("\n")[1] for r in burst if r.model == m) for m in ("old", "new")
+    )
+    assert old == new
+    assert len({request.prompt for request in burst}) == len(burst) == 10
+
+
+def test_no_sample_shares_a_prefix_that_a_provider_could_have_cached():
+    tool = {"type": "function", "function": {"name": "look_up"}}
+    request = Request([{"role": "system", "content": [{"type": "text", "text": "Long."}]}], [tool])
+    sent = uncached(request, "abc")
+    assert "abc" in sent.messages[0]["content"][0]["text"]
+    assert "abc" in sent.tools[0]["function"]["description"]
+    assert request.tools == [{"type": "function", "function": {"name": "look_up"}}]

@@ -1,0 +1,103 @@
+"""The admin's path through the pages, in Chromium."""
+
+import pytest
+from playwright.sync_api import expect
+
+from reviews.models import Evaluation, Pair, Workload
+from tests.support import make
+from tests.support.accessibility import assert_accessible
+from tests.support.contests import verdict_of
+from tests.support.worker import settle
+
+
+@pytest.mark.django_db(transaction=True)
+def test_from_a_workload_to_a_promotion_and_back(arena, open_page):
+    old, new, judge = (arena.arm(model) for model in ("old", "new", "judge"))
+    make.replay_set([{"text": f"Question {n}", "category": f"kind {n % 2}"} for n in range(20)])
+    page = open_page(arena.admin)
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto("/")
+    assert_accessible(page)
+    page.get_by_role("link", name="Name the workload").click()
+    page.get_by_label("Name").fill("Support <b>replies</b>")
+    page.get_by_label("Incumbent").first.select_option(str(old.pk))
+    page.get_by_text("the defaults suit").click()
+    page.get_by_label("Target").fill("0.5")
+    page.get_by_role("button", name="Create the workload").click()
+    expect(page.get_by_role("alert")).to_contain_text("must be above bar")
+    assert_accessible(page)
+    page.get_by_label("Target").fill("0.6")
+    page.get_by_role("button", name="Create the workload").click()
+
+    page.get_by_role("checkbox", name=new.name).check()
+    page.get_by_label("Judge optional").select_option(str(judge.pk))
+    page.get_by_label("Quick look").check()
+    expect(page.locator("#plan")).to_contain_text("120 calls")
+    expect(page.locator("#plan")).not_to_contain_text("for latency")
+    assert_accessible(page)
+    page.get_by_role("button", name="Start the evaluation").click()
+    page.get_by_role("button", name="Pause").click()
+    expect(page.get_by_role("status")).to_contain_text(f"Paused by {arena.admin}")
+    page.get_by_role("button", name="Resume").click()
+    expect(page.locator("h1")).to_contain_text("running")
+    settle()
+    Pair.objects.update(human_score=1)
+    settle()
+    expect(page.locator("h1")).to_contain_text("finished", timeout=10_000)
+    assert_accessible(page)
+
+    page.get_by_role("link", name="Open").click()
+    expect(page.locator("h1")).to_contain_text(f"Promote {new}: it wins clearly")
+    assert_accessible(page)
+    page.get_by_role("button", name=f"Promote {new}").click()
+    expect(page.get_by_role("status")).to_contain_text("default for Support <b>replies</b>")
+    verdict = verdict_of(Evaluation.objects.get()).get_absolute_url()
+    for path in [
+        f"{verdict}pairs/",
+        f"{verdict}pairs/0/",
+        f"{verdict}latency/",
+        f"/judges/{judge.pk}/",
+    ]:
+        page.goto(path)
+        assert_accessible(page)
+
+    page.goto(Workload.objects.get().get_absolute_url())
+    assert_accessible(page)
+    page.get_by_role("button", name="Roll back").click()
+    expect(page.get_by_role("status")).to_contain_text(f"{old} is the default again")
+
+
+def test_every_page_opens_for_each_kind_of_verdict(arena, pages, pages_as):
+    won, waiting, short = arena.won(judge=True), arena.won(latency_days=7), arena.won(prompts=3)
+    pages.post(f"/verdicts/{won.pk}/promote/")
+    pages.post(f"/workloads/{won.evaluation.workload_id}/rollback/")
+    fresh = verdict_of(arena.start(run=False))
+    reader = pages_as(make.user("reader"))
+    offers = {won: "Run it again", waiting: "Waive", short: "Add prompts", fresh: "Review pairs"}
+    for verdict, offer in offers.items():
+        url, evaluation = verdict.get_absolute_url(), verdict.evaluation.get_absolute_url()
+        assert offer in pages.get(url).text
+        assert offer not in reader.get(url).text
+        workload = verdict.evaluation.workload.get_absolute_url()
+        paths = [
+            f"{url}pairs/?result=all",
+            f"{url}pairs/0/",
+            f"{url}latency/",
+            f"{url}waive/latency/",
+        ]
+        paths += [evaluation, f"{evaluation}limits/", f"{evaluation}add-prompts/"]
+        paths += [workload, f"{workload}edit/", f"{workload}judge/"]
+        assert {pages.get(path).status_code for path in paths} == {200}
+    lists = [
+        "/",
+        "/verdicts/?decision=stale",
+        "/evaluations/",
+        "/evaluations/new/",
+        "/workloads/",
+        "/judges/",
+    ]
+    assert {pages.get(path).status_code for path in lists} == {200}
+
+
+def test_an_empty_installation_leads_to_the_first_step(pages):
+    assert 'href="/providers/new/?next=/">Add a provider' in pages.get("/").text
