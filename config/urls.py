@@ -11,6 +11,7 @@ AREAS = [
     "reviews.reviewing",
     "reviews.quality",
     "reviews.checks",
+    "reviews.uploads",
     "judging.workloads",
     "judging.evaluations",
     "judging.verdicts",

@@ -6,6 +6,9 @@ from typing import Any
 from django.db import connection
 from django.db.models import Model
 
+# Until it has seen a new batch, the planner takes it for one row and joins it quadratically.
+WORTH_ANALYZING = 500
+
 
 def insert_rows(model: type[Model], columns: dict[str, Sequence[Any]], **shared: Any) -> list[int]:
     """Insert one row for each index of `columns` and return the ids, in order.
@@ -25,4 +28,7 @@ def insert_rows(model: type[Model], columns: dict[str, Sequence[Any]], **shared:
             f"SELECT *{constants} FROM unnest({arrays}) RETURNING id",
             [*values, *map(list, columns.values())],
         )
-        return [row[0] for row in cursor.fetchall()]
+        ids = [row[0] for row in cursor.fetchall()]
+        if len(ids) >= WORTH_ANALYZING:
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {model._meta.db_table}")
+    return ids

@@ -29,10 +29,13 @@ def advance_job(job_id: int) -> None:
         if not cursor.fetchone()[0]:
             return
         try:
+            # A query on a bad plan gives way to the next sweep, which has fresher statistics.
+            cursor.execute("SET statement_timeout = '2min'")
             cache.delete(again)
             if job := Job.objects.filter(pk=job_id).first():
                 jobs.ADVANCERS[job.kind](job)
         finally:
+            cursor.execute("RESET statement_timeout")
             cursor.execute("SELECT pg_advisory_unlock(%s, %s)", [ADVANCE_LOCKS, job_id])
     if cache.get(again):
         jobs.nudge(job_id)

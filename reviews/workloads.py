@@ -2,6 +2,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import QuerySet
 
 from accounts import audit
 from accounts.models import User
@@ -31,6 +32,10 @@ def save_workload(workload: Workload, actor: User | None, **fields: Any) -> Work
         details = {name: v if name == "policy" else str(v) for name, v in fields.items()}
         audit.record(actor, f"workload.{'created' if created else 'changed'}", workload, **details)
     return workload
+
+
+def usable_sets() -> QuerySet[ReplaySet]:
+    return ReplaySet.objects.filter(status=ReplaySet.Status.READY, internal=False).order_by("-pk")
 
 
 def require_usable(replay_set: ReplaySet) -> None:

@@ -4,7 +4,6 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +11,6 @@ import typer
 
 from config.cli import sets
 from config.cli.client import Api, fail, printable
-
-
-class Privacy(StrEnum):
-    KEEP = "keep"
-    SCRUB = "scrub"
-    REBUILD = "rebuild"
 
 
 def parse_policy(settings: list[str]) -> dict[str, Any]:
@@ -49,14 +42,16 @@ def workload(
     api: Api,
     name: str | None,
     file: Path,
-    privacy: Privacy,
+    privacy: sets.Privacy,
     incumbent: dict[str, Any],
     *,
     yes: bool,
     prefix: str = "",
 ) -> int:
     """The id of a workload with this incumbent, set to the file's prompts."""
-    replay_set = sets.upload(api, file, privacy.value, yes=yes)["id"]
+    # The incumbent rewrites, since it sees this traffic anyway.
+    rewriter = incumbent["id"] if privacy == sets.Privacy.REBUILD else None
+    replay_set = sets.upload(api, file, privacy.value, yes=yes, rewriter=rewriter)["id"]
     stem = prefix + file.stem[:80]
     names = [name] if name else [stem, *(f"{stem} ({number})" for number in range(2, 1000))]
     for candidate in names:

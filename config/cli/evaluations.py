@@ -9,7 +9,7 @@ import typer
 
 from config.cli import contests
 from config.cli.client import Api, printable
-from config.cli.contests import Privacy
+from config.cli.sets import Privacy
 
 app = typer.Typer()
 

@@ -10,10 +10,10 @@ from django.views.decorators.http import require_POST
 from accounts.access import UserRequest, for_admins, for_users
 from judging.models import Notice
 from judging.verdicts.refresh import current_verdicts
-from judging.workloads.forms import usable_sets
 from models_registry.models import Arm, Job, Provider
 from reviews.models import Evaluation, Workload
 from reviews.pairs import awaiting_votes
+from reviews.workloads import usable_sets
 
 LATEST = 8
 

@@ -30,8 +30,7 @@ ROOT_URLCONF = "config.urls"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False
-DATE_FORMAT = "j M Y"
-DATETIME_FORMAT = "j M Y, H:i T"
+FORMAT_MODULE_PATH = "config.formats"
 
 FORM_RENDERER = "config.forms.Renderer"
 TEMPLATES = [

@@ -11,9 +11,10 @@ from rest_framework.response import Response
 
 from accounts.access import actor
 from accounts.addresses import public_url
+from accounts.inputs import checked, reference
 from judging.evaluations import services
 from judging.evaluations.plan import Plan, plan
-from judging.serializers import DownloadQuery, PolicyField, checked, download_type, reference
+from judging.serializers import DownloadQuery, PolicyField, download_type
 from models_registry import jobs
 from models_registry.models import Arm, Job
 from models_registry.spend import spent

@@ -3,10 +3,11 @@ from typing import Any
 from django import forms
 
 from judging.evaluations.services import Proposal
-from judging.workloads.forms import policy_field, usable_sets
+from judging.workloads.forms import policy_field
 from models_registry.models import Arm
 from reviews.models import Evaluation, ReplaySet, Workload
 from reviews.policy import Policy
+from reviews.workloads import usable_sets
 
 PRESETS: dict[str, tuple[str, dict[str, Any]]] = {
     "workload": ("The workload's own policy", {}),

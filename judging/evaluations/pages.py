@@ -8,13 +8,13 @@ from django.views.decorators.http import require_POST
 
 from accounts.access import UserRequest, for_admins
 from accounts.forms import showing_refusals
+from accounts.inputs import reporting_refusals
 from judging.evaluations import services
 from judging.evaluations.forms import CHANGEABLE, ChangeableForm, EvaluationForm, MorePromptsForm
 from judging.evaluations.plan import plan
 from judging.explain.outlook import votes_remaining
 from judging.explain.standings import recommendation
 from judging.judge.health import count_replies
-from judging.messages import reporting_refusals
 from judging.verdicts.refresh import current_verdicts
 from models_registry import jobs
 from models_registry.spend import spent

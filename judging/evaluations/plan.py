@@ -1,6 +1,7 @@
 """What an evaluation will take, before it starts: votes, calls, days and dollars."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
@@ -17,7 +18,7 @@ from judging.judge.families import kinship
 from judging.latency.bursts import planned_bursts
 from judging.probes import planning as probe_planning
 from judging.stats import planning
-from models_registry.models import Arm, Provider, Spend
+from models_registry.models import Arm, Spend
 from models_registry.money import dollars
 from models_registry.prices import cost, current_prices
 from models_registry.wire.text import BYTES_PER_TOKEN
@@ -90,7 +91,7 @@ class Planner:
         self.sample = min(self.rules.sample, self.prompts)
         self.repeated = self.sample if self.rules.stop_early else self.prompts
         self.by_people = self.rules.decided_by == "humans"
-        self.called = [arm for arm in proposal.arms if arm.provider.kind != Provider.Kind.UPLOADED]
+        self.called = [arm for arm in proposal.arms if arm not in proposal.uploaded]
         self.rubric = acceptance_rules.current(proposal.workload)
         scorers = [arm for arm in (proposal.judge, self.rubric.judge) if arm]
         self.prices = current_prices(arm.pk for arm in [*proposal.arms, *scorers])
@@ -288,6 +289,10 @@ class Planner:
 
     def _notes(self, close: Scenario, judge: JudgeTrade | None) -> list[str]:
         notes = []
+        if self.proposal.workload.replay_set.unread:
+            notes.append(
+                "Nobody has read a sample of the scrubbed prompts yet. See the set's page."
+            )
         if close.chance_of_decision < 0.5:
             notes.append(
                 f"With {self.prompts:,} prompts, a close contest will probably end inconclusive."
@@ -313,12 +318,13 @@ class Planner:
                 f"Clearly cheaper than the incumbent: {', '.join(map(str, self._cheaper))}."
                 " With the cost route on, being no worse is enough for a promotion."
             )
-        for arm in self.called:
-            for ability, needed in lacking(arm).items():
-                if count := self.proposal.workload.replay_set.prompts.filter(needed).count():
-                    notes.append(
-                        f"{arm} has no {ability}, so {count:,} prompts won't be sent to it."
-                    )
+        notes += self._unsent()
         if close.votes:
             notes.append(f"Days assume {self._votes_a_day:,.0f} votes a day.")
         return notes
+
+    def _unsent(self) -> Iterator[str]:
+        for arm in self.called:
+            for ability, needed in lacking(arm).items():
+                if count := self.proposal.workload.replay_set.prompts.filter(needed).count():
+                    yield f"{arm} has no {ability}, so {count:,} prompts won't be sent to it."

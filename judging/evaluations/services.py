@@ -22,9 +22,10 @@ from models_registry import jobs
 from models_registry.models import Arm, Job
 from reviews import pairs
 from reviews.answers import current_run
-from reviews.models import Contest, Evaluation, Order, Prompt, ReplaySet, Workload
+from reviews.models import Contest, Evaluation, Order, Prompt, ReplaySet, Run, Workload
 from reviews.policy import Policy, parse_policy
 from reviews.signals import evaluation_started
+from reviews.uploads.services import is_uploaded, uploaded_repeats
 from reviews.workloads import require_usable
 
 MOST_CHALLENGERS = 12
@@ -41,7 +42,15 @@ class Proposal:
 
     @cached_property
     def rules(self) -> Policy:
-        return parse_policy(self.workload.policy | self.policy)
+        rules = parse_policy(self.workload.policy | self.policy)
+        repeats = min([rules.repeats, *filter(None, self.uploaded.values())])
+        return rules.model_copy(update={"repeats": repeats})
+
+    @cached_property
+    def uploaded(self) -> dict[Arm, int]:
+        """The arms whose answers were uploaded, and how many repeats each has."""
+        replay_set = self.workload.replay_set
+        return {arm: uploaded_repeats(arm, replay_set) for arm in self.arms if is_uploaded(arm)}
 
     @property
     def arms(self) -> list[Arm]:
@@ -61,6 +70,11 @@ class Proposal:
             raise ValidationError({"challengers": "An arm is listed twice."})
         if self.rules.decided_by == "judge" and self.judge is None:
             raise ValidationError({"judge": "The judge decides under this policy, so choose one."})
+        if self.judge and is_uploaded(self.judge):
+            raise ValidationError({"judge": f"{self.judge} can't be called, so it can't judge."})
+        if strangers := [arm for arm, repeats in self.uploaded.items() if not repeats]:
+            message = f"The answers of {strangers[0]} were uploaded for another replay set."
+            raise ValidationError({"challengers": message})
         if not self.prompt_ids:
             raise ValidationError({"workload": "Its replay set has no prompt to replay."})
 
@@ -79,7 +93,7 @@ def start(proposal: Proposal, actor: User | None, *, seed: int | str | None = No
     evaluation = Evaluation.objects.create(
         workload=workload,
         replay_set=workload.replay_set,
-        incumbent_run=current_run(workload.incumbent, workload.replay_set),
+        incumbent_run=_run(workload.incumbent, workload.replay_set),
         judge=proposal.judge,
         policy=rules.model_dump(),
         job=jobs.start(KIND, spend_cap_usd=rules.spend_cap_usd),
@@ -104,8 +118,12 @@ def start(proposal: Proposal, actor: User | None, *, seed: int | str | None = No
     return evaluation
 
 
+def _run(arm: Arm, replay_set: ReplaySet) -> Run:
+    return arm.runs.get(replay_set=replay_set) if is_uploaded(arm) else current_run(arm, replay_set)
+
+
 def _enter(evaluation: Evaluation, challenger: Arm) -> Verdict:
-    run = current_run(challenger, evaluation.replay_set)
+    run = _run(challenger, evaluation.replay_set)
     return Verdict.objects.create(
         contest=Contest.objects.create(evaluation=evaluation, run=run),
         evaluation=evaluation,
@@ -157,6 +175,10 @@ def add_prompts(evaluation: Evaluation, replay_set: ReplaySet, actor: User) -> i
     wanted = evaluation.verdicts.filter(decision__in=["pending", "inconclusive"]).exists()
     if evaluation.job.status == Job.Status.CANCELLED or not wanted:
         raise Conflict("No verdict of this evaluation is waiting for more prompts.")
+    if any(
+        is_uploaded(arm) for v in evaluation.verdicts.all() for arm in (v.challenger, v.incumbent)
+    ):
+        raise Conflict("An uploaded arm can't answer more prompts. Upload answers to a larger set.")
     request = MD5(
         Concat(*(Cast(name, TextField()) for name in ("messages", "tools", "response_format")))
     )

@@ -10,10 +10,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import CanRead
+from accounts.inputs import checked
 from judging.explain.breakdown import Breakdown, breakdown
 from judging.explain.pairs import RESULTS, judge_opinions, pairs_of
 from judging.explain.standings import Standings, standings
-from judging.serializers import checked
 from judging.verdicts.refresh import verdict_or_404
 from reviews.models import Pair, Workload
 from reviews.reviewing.models import Tag

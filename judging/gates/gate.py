@@ -5,9 +5,9 @@ from typing import Any
 from django.db.models import QuerySet
 
 from judging.models import Verdict
-from models_registry.models import Provider
-from reviews.models import Answer, Evaluation
-from reviews.pairs import first_prompts
+from reviews.checks.sample import sample_answers
+from reviews.models import Answer
+from reviews.uploads.services import is_uploaded
 
 
 class Status(StrEnum):
@@ -24,15 +24,6 @@ class Gate:
     """One or two plain sentences with the figures, or with why it is pending or skipped."""
     figures: dict[str, Any] = field(default_factory=dict)
     """The numbers behind it, as JSON, for pages and scripts."""
-
-
-def sample_answers(evaluation: Evaluation, *run_ids: int) -> QuerySet[Answer]:
-    """These runs' answers to the sample, finished or not, with every repeat."""
-    return Answer.objects.filter(
-        run__in=run_ids,
-        prompt__in=first_prompts(evaluation, evaluation.order.sample),
-        repeat__lt=evaluation.rules.repeats,
-    )
 
 
 def both_sides(verdict: Verdict) -> QuerySet[Answer]:
@@ -52,6 +43,6 @@ def awaiting_sample(verdict: Verdict) -> Gate | None:
 def no_data(verdict: Verdict, lack: str) -> Gate | None:
     """A skipped gate if either side's answers were uploaded and so `lack` something."""
     for arm in (verdict.challenger, verdict.incumbent):
-        if arm.provider.kind == Provider.Kind.UPLOADED:
+        if is_uploaded(arm):
             return Gate(Status.SKIPPED, f"The answers of {arm} were uploaded, so it {lack}.")
     return None

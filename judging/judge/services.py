@@ -16,9 +16,10 @@ from models_registry.bulk import insert_rows
 from models_registry.models import Call
 from models_registry.wire.messages import parts
 from models_registry.wire.types import Outcome, Request
-from reviews.blinding import blind_all
+from reviews.blinding import blind_all, terms_of_evaluations
 from reviews.models import Contest, Evaluation, Pair, Prompt, Workload
 from reviews.rendering import transcript
+from reviews.reviewing.masking import mask
 from reviews.workloads import save_workload
 
 State = Judgment.State
@@ -129,6 +130,9 @@ def judge_requests(call_ids: list[int]) -> dict[int, Request]:
     )
     pairs = Pair.objects.select_related("prompt").in_bulk({row.pair_id for row in judgments})
     blinded = blind_all(pairs.values())
+    criteria = {
+        evaluation: _criteria(evaluation) for evaluation in {j.evaluation for j in judgments}
+    }
     requests = {}
     for judgment in judgments:
         evaluation, prompt = judgment.evaluation, pairs[judgment.pair_id].prompt
@@ -136,13 +140,19 @@ def judge_requests(call_ids: list[int]) -> dict[int, Request]:
         challenger, incumbent = blinded[judgment.pair_id]
         messages = judge_messages(
             briefing.instructions,
-            briefing.criteria,
+            criteria[evaluation],
             transcript(prompt),
             (challenger, incumbent) if judgment.challenger_first else (incumbent, challenger),
             _images(prompt) if evaluation.judge and evaluation.judge.vision else (),
         )
         requests[judgment.call_id] = Request(messages)
     return requests
+
+
+def _criteria(evaluation: Evaluation) -> str:
+    """Masked, as for reviewers: guidelines may name an arm."""
+    (briefing,) = evaluation.briefings.all()
+    return briefing.criteria and mask(briefing.criteria, terms_of_evaluations([evaluation.pk]))
 
 
 def _images(prompt: Prompt) -> list[dict[str, Any]]:

@@ -13,12 +13,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import UserRequest, actor, for_admins
+from accounts.inputs import checked
 from judging.judge import services
 from judging.judge.models import Briefing
 from judging.judge.prompting import INSTRUCTIONS
 from judging.judge.report import JudgeReport, judge_report
 from judging.models import Verdict
-from judging.serializers import checked
 from models_registry.models import Arm
 from reviews.models import Evaluation, Workload
 

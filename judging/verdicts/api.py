@@ -10,10 +10,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import CanRead, actor
+from accounts.inputs import checked
 from judging.evaluations import services
 from judging.evaluations.api import EvaluationDetailSerializer
 from judging.models import Verdict
-from judging.serializers import DownloadQuery, checked, download_type
+from judging.serializers import DownloadQuery, download_type
 from judging.verdicts import promotion
 from judging.verdicts.refresh import current_verdicts
 from judging.verdicts.serializers import VerdictSerializer

@@ -9,10 +9,10 @@ from django.views.decorators.http import require_POST
 
 from accounts.access import UserRequest, for_admins, for_readers
 from accounts.forms import showing_refusals
+from accounts.inputs import reporting_refusals
 from judging.evaluations import services
 from judging.evaluations.plan import plan
 from judging.explain.outlook import votes_by_cost_route
-from judging.messages import reporting_refusals
 from judging.models import Verdict
 from judging.verdicts import promotion
 from judging.verdicts.refresh import current_verdicts, verdict_or_404

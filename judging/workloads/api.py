@@ -8,8 +8,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import CanRead, actor
+from accounts.inputs import checked, reference
 from judging.models import DefaultChange
-from judging.serializers import PolicyField, checked, reference
+from judging.serializers import PolicyField
 from judging.verdicts.promotion import roll_back
 from models_registry.models import Arm
 from reviews.models import ReplaySet, Workload

@@ -1,12 +1,12 @@
 from typing import Any, Literal, get_args, get_origin
 
 from django import forms
-from django.db.models import QuerySet
 from pydantic.fields import FieldInfo
 
 from models_registry.models import Arm
-from reviews.models import ReplaySet, Workload
+from reviews.models import Workload
 from reviews.policy import Policy
+from reviews.workloads import usable_sets
 
 DEFAULTS = Policy().model_dump()
 
@@ -23,10 +23,6 @@ def policy_field(name: str, info: FieldInfo) -> forms.Field:
     if info.annotation is bool:
         return forms.BooleanField(**options)
     return forms.IntegerField(**options) if info.annotation is int else forms.FloatField(**options)
-
-
-def usable_sets() -> QuerySet[ReplaySet]:
-    return ReplaySet.objects.filter(status=ReplaySet.Status.READY, internal=False).order_by("-pk")
 
 
 class WorkloadForm(forms.ModelForm):

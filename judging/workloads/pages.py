@@ -7,9 +7,9 @@ from django.views.decorators.http import require_POST
 
 from accounts.access import UserRequest, for_admins, for_readers
 from accounts.forms import showing_refusals
+from accounts.inputs import reporting_refusals
 from judging.cost import comparison
 from judging.explain.standings import standings
-from judging.messages import reporting_refusals
 from judging.verdicts import promotion
 from judging.verdicts.refresh import current_verdicts
 from judging.workloads.forms import WorkloadForm
@@ -51,7 +51,9 @@ def workload(request: UserRequest, pk: int) -> HttpResponse:
 @for_admins
 def edit(request: UserRequest, pk: int | None = None) -> HttpResponse:
     found = get_object_or_404(Workload, pk=pk) if pk else Workload()
-    form = WorkloadForm(request.POST or None, instance=found)
+    form = WorkloadForm(
+        request.POST or None, instance=found, initial={} if pk else request.GET.dict()
+    )
     if form.is_valid():
         with showing_refusals(form):
             saved = save_workload(found, request.user, **form.values())

@@ -1,0 +1,133 @@
+"""Answers from a team's own pipeline, stored as an arm that is never called."""
+
+from collections import defaultdict
+from typing import Annotated, Any
+
+import pydantic
+from django.core.exceptions import ValidationError
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.utils import timezone
+from pydantic import AliasChoices, Field
+
+from accounts import audit
+from accounts.models import User
+from models_registry.bulk import insert_rows
+from models_registry.models import Arm, Call, Provider
+from models_registry.wire.messages import text_of
+from models_registry.wire.text import storable
+from models_registry.wire.types import Outcome
+from reviews.models import Answer, ReplaySet, Run
+from reviews.replay_sets.reading.errors import Unreadable
+from reviews.replay_sets.reading.files import Source, suffix_of
+from reviews.workloads import require_usable
+
+PROVIDER = "Uploaded answers"
+MOST_BYTES = 200 * 2**20
+MOST_REPEATS = 10
+PROMPT_NAMES = ("id", "prompt_id", "uid", "prompt")
+TEXT_NAMES = ("text", "answer", "output", "response")
+
+Text = Annotated[str, pydantic.BeforeValidator(lambda v: storable(v) if isinstance(v, str) else v)]
+Tokens = Annotated[int, Field(ge=0, le=10**9)]
+Milliseconds = Annotated[float, Field(ge=0, le=1e9)]
+
+
+class Row(pydantic.BaseModel):
+    """One answer. The names are those of an evaluation's export."""
+
+    model_config = pydantic.ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    prompt: Text = Field(validation_alias=AliasChoices(*PROMPT_NAMES))
+    text: Text = Field("", validation_alias=AliasChoices(*TEXT_NAMES))
+    outcome: Outcome | None = None
+    ttft_ms: Milliseconds | None = None
+    total_ms: Milliseconds | None = None
+    input_tokens: Tokens = 0
+    cached_tokens: Tokens = 0
+    output_tokens: Tokens = 0
+    model_version: Text = ""
+
+    @pydantic.model_validator(mode="after")
+    def _outcome_of_text(self) -> "Row":
+        if self.outcome in (None, Outcome.OK):
+            self.outcome = Outcome.OK if self.text.strip() else Outcome.EMPTY
+        return self
+
+
+@transaction.atomic
+def upload_answers(*, name: str, replay_set: ReplaySet, file: UploadedFile, actor: User) -> Arm:
+    """Every prompt needs as many answers as the others, so that no failure can be left out."""
+    require_usable(replay_set)
+    try:
+        answers = _answers(replay_set, file)
+    except Unreadable as error:
+        raise ValidationError({"file": str(error)}) from None
+    provider, _ = Provider.objects.get_or_create(kind=Provider.Kind.UPLOADED, name=PROVIDER)
+    arm = Arm(name=name, provider=provider, model=name, vision=True, tools=True)
+    arm.full_clean(exclude=["model"])
+    arm.save()
+    rows = [row for repeats in answers.values() for row in repeats]
+    run = Run.objects.create(arm=arm, replay_set=replay_set, model_version=rows[0].model_version)
+    stored = (name for name in Row.model_fields if name != "prompt")
+    call_ids = insert_rows(
+        Call,
+        {name: [getattr(row, name) for row in rows] for name in stored},
+        arm=arm,
+        provider=provider,
+        purpose="answer",
+        finished_at=timezone.now(),
+    )
+    slots = [(pk, repeat) for pk, repeats in answers.items() for repeat in range(len(repeats))]
+    prompt_ids, repeats = zip(*slots, strict=True)
+    insert_rows(Answer, {"call_id": call_ids, "prompt_id": prompt_ids, "repeat": repeats}, run=run)
+    audit.record(actor, "arm.uploaded", arm, replay_set=str(replay_set), answers=len(rows))
+    return arm
+
+
+def _answers(replay_set: ReplaySet, file: UploadedFile) -> dict[int, list[Row]]:
+    """By prompt id. Rows about prompts that the set does not hold are passed over."""
+    if (file.size or 0) > MOST_BYTES:
+        raise Unreadable(f"The file is over the limit of {MOST_BYTES // 2**20} MB.")
+    prompts = list(
+        replay_set.prompts.filter(purged=False).order_by("pk").values_list("pk", "key", "messages")
+    )
+    known = {text_of(messages[-1]).strip(): pk for pk, _, messages in prompts}
+    known |= {key: pk for pk, key, _ in prompts}
+    answers = defaultdict(list)
+    for place, record in Source(file.open("rb"), suffix_of(file.name or ""), frozenset(TEXT_NAMES)):
+        row = _row(place, record)
+        if pk := known.get(row.prompt.strip()):
+            answers[pk].append(row)
+            if len(answers[pk]) > MOST_REPEATS:
+                raise Unreadable(f"{place}: a prompt has more than {MOST_REPEATS} answers.")
+    repeats = max(map(len, answers.values()), default=1)
+    if short := [(key, len(answers[pk])) for pk, key, _ in prompts if len(answers[pk]) < repeats]:
+        raise Unreadable(
+            f"Each prompt needs {repeats} answer{'s' * (repeats > 1)}, but {len(short):,} of"
+            f" {len(prompts):,} have fewer: “{short[0][0]}” has {short[0][1]}. Name each prompt by"
+            " its `id` in the set's export, and give a failed call a row with its `outcome`."
+        )
+    if not prompts:
+        raise Unreadable("The replay set has no prompt left to answer.")
+    return answers
+
+
+def _row(place: str, record: Any) -> Row:
+    if not isinstance(record, dict) or not record.keys() & {*TEXT_NAMES, "outcome"}:
+        raise Unreadable(f"{place}: it has no answer. Put that in a field named `text`.")
+    try:
+        return Row.model_validate({k: v for k, v in record.items() if v not in (None, "")})
+    except pydantic.ValidationError as error:
+        problem = error.errors()[0]
+        raise Unreadable(f"{place}: `{problem['loc'][0]}`: {problem['msg']}.") from None
+
+
+def is_uploaded(arm: Arm) -> bool:
+    return arm.provider.kind == Provider.Kind.UPLOADED
+
+
+def uploaded_repeats(arm: Arm, replay_set: ReplaySet) -> int:
+    """How many answers the arm has to each prompt of this set: none, if it answered another."""
+    answers = Answer.objects.filter(run__arm=arm, run__replay_set=replay_set)
+    return answers.values("repeat").distinct().count()

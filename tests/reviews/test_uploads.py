@@ -1,0 +1,53 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from models_registry.models import Arm
+from tests.support import make
+from tests.support.contests import verdict_of
+from tests.support.worker import settle
+
+
+def upload(api, replay_set, content, filename="answers.csv"):
+    file = SimpleUploadedFile(filename, content.encode())
+    body = {"name": "pipeline", "replay_set": replay_set.pk, "file": file}
+    return api.post("/api/v1/uploaded-arms/", body, format="multipart")
+
+
+def test_uploaded_answers_are_reviewed_and_gates_without_data_are_skipped(arena, api):
+    workload = arena.workload(prompts=20, repeats=3, probes=True, latency_days=7)
+    rows = "".join(f"{n};A better reply, no. {n}\r\n" for n in range(25))
+    arm = upload(api, workload.replay_set, f"\ufeffID;Answer\r\n{rows}").json()
+    body = {"workload": workload.pk, "challengers": [arm["id"]]}
+    evaluation = api.post("/api/v1/evaluations/", body).json()
+    settle()
+    arena.vote()
+    verdict = verdict_of(evaluation["id"])
+    assert [gate["status"] for gate in verdict.gates] == ["pass", "skipped", "skipped", "skipped"]
+    assert "were uploaded" in verdict.gate("latency")["detail"]
+    assert (verdict.decision, len(arena.server.requests)) == ("promote", 20)
+    assert "1 repeat" in verdict.summary
+
+    elsewhere = body | {"workload": arena.workload().pk}
+    assert "another replay set" in api.post("/api/v1/evaluations/", elsewhere).text
+
+
+def test_an_evaluations_export_is_read_with_its_timings(api):
+    line = '{"prompt": 0, "text": "", "outcome": "error", "total_ms": 31.5, "output_tokens": 7}'
+    assert upload(api, make.replay_set(1), line, "a.jsonl").status_code == 201
+    call = Arm.objects.get().runs.get().answers.get().call
+    assert (call.outcome, call.total_ms, call.output_tokens) == ("error", 31.5, 7)
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        ("id,text\n0,a\n", "“1” has 0"),
+        ("id,text\n0,a\n0,b\n1,c\n", "needs 2 answers"),
+        ("id,text,total_ms\n0,a,5\n1,b,soon\n", "3: `total_ms`"),
+        ('{"id": "0", "said": "a"}', "named `text`"),
+        ('{"id": "0", "text": ["a"]}', "`text`"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(api, content, complaint):
+    assert complaint in upload(api, make.replay_set(2), content).json()["file"][0]
+    assert not Arm.objects.exists()
