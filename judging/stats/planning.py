@@ -3,14 +3,14 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from judging.stats.betting import Observations, place_bets
 from judging.stats.numbers import Floats
-from judging.stats.rule import block_sizes
+from judging.stats.rule import Terms, block_sizes
 from judging.stats.simulation import Outcomes, Whole, play
 
 TIES = 0.27
@@ -47,88 +47,50 @@ class Outlook:
 
 
 @lru_cache(maxsize=256)
-def plan(
-    prompts: int,
-    *,
-    bar: float,
-    target: float,
-    alpha: float,
-    challengers: int = 1,
-    cost_route: bool = False,
-    max_block: int = 8,
-    judged: bool = False,
-    correlation: float = JUDGE_CORRELATION,
-) -> Plan:
+def plan(prompts: int, *, max_block: int = 8, judged: bool = False, **terms: Unpack[Terms]) -> Plan:
     """Means for one challenger that is ten points past the target, and for one right on it.
 
     `judged` is for a judge that assists people; one that decides alone is a plan without it.
     """
     sizes = block_sizes(prompts, max_block, judged)
     covered = np.concatenate([[0], sizes.cumsum()])
-    policy: dict[str, Any] = {"bar": bar, "target": target, "alpha": alpha}
-    policy |= {"challengers": challengers, "cost_route": cost_route}
 
     def forecast(rate: float) -> Forecast:
-        rates = np.full(_contests(sizes.size, rate - bar, alpha), rate)
-        ends = _simulate(Observations([]), rates, sizes, TIES, correlation, policy)
+        rates = np.full(_contests(sizes.size, rate - terms["bar"], terms["alpha"]), rate)
+        ends = _simulate(Observations([]), rates, sizes, TIES, JUDGE_CORRELATION, terms)
         votes, used = round(ends.votes.mean()), round(covered[ends.votes].mean())
         return Forecast(rate, votes, used, float(ends.decided.mean()))
 
+    target = terms["target"]
     return Plan(forecast(min(round(target + CLEAR_LEAD, 9), 1)), forecast(target))
 
 
-def outlook(
-    observations: Observations,
-    blocks_left: ArrayLike,
-    *,
-    bar: float,
-    target: float,
-    alpha: float,
-    challengers: int = 1,
-    cost_route: bool = False,
-) -> Outlook:
+def outlook(observations: Observations, blocks_left: ArrayLike, **terms: Unpack[Terms]) -> Outlook:
     """How an open contest will go on. `blocks_left` holds the size of each unobserved block."""
-    policy: dict[str, Any] = {"bar": bar, "target": target, "alpha": alpha}
-    policy |= {"challengers": challengers, "cost_route": cost_route}
-    ends = _continue(observations, np.asarray(blocks_left, dtype=np.intp), policy)
+    ends = _continue(observations, np.asarray(blocks_left, dtype=np.intp), terms)
     more = max(0, round(np.median(ends.votes)) - np.size(observations.human))
     return Outlook(more, float(ends.decided.mean()), float(ends.passed.mean()))
 
 
-def prompts_to_settle(
-    observations: Observations,
-    *,
-    bar: float,
-    target: float,
-    alpha: float,
-    challengers: int = 1,
-    cost_route: bool = False,
-) -> int:
+def prompts_to_settle(observations: Observations, **terms: Unpack[Terms]) -> int:
     """The further prompts, at one vote each, that give an exhausted contest an 80% chance."""
-    policy: dict[str, Any] = {"bar": bar, "target": target, "alpha": alpha}
-    policy |= {"challengers": challengers, "cost_route": cost_route}
-    ends = _continue(observations, np.ones(LONGEST, np.intp), policy)
+    ends = _continue(observations, np.ones(LONGEST, np.intp), terms)
     return max(1, math.ceil(np.quantile(ends.votes, POWER)) - np.size(observations.human))
 
 
 @lru_cache(maxsize=256)
 def smallest_drop(
-    prompts: int,
-    *,
-    bar: float = 0.45,
-    target: float = 0.50,
-    alpha: float = 0.05,
-    ties: float = TIES,
+    prompts: int, *, bar: float = 0.45, target: float = 0.50, alpha: float = 0.05
 ) -> float | None:
     """How far under `target` a win rate must be for these prompts to turn it down 80% of the time.
 
     None when the prompts are too few to show even a loss of every pair.
     """
-    policy: dict[str, Any] = {"bar": bar, "target": target, "alpha": alpha}
+    terms = Terms(bar=bar, target=target, alpha=alpha)
 
     def shows(drop: float) -> bool:
         rates = np.full(_contests(prompts, drop, alpha) // 3 + 8, target - drop)
-        ends = _simulate(Observations([]), rates, np.ones(prompts, np.intp), ties, 0, policy)
+        ends = _simulate(Observations([]), rates, np.ones(prompts, np.intp), TIES, 0, terms)
         return bool(ends.turned_down.mean() >= POWER)
 
     if not shows(target):
@@ -151,14 +113,14 @@ def votes_saved(observations: Observations) -> int:
     return max(0, round(human.size * (alone / assisted - 1)))
 
 
-def _continue(past: Observations, blocks_left: Whole, policy: dict[str, Any]) -> Outcomes:
+def _continue(past: Observations, blocks_left: Whole, terms: Terms) -> Outcomes:
     """Simulate on from the votes so far, over the win rates that they leave plausible."""
     from scipy.special import ndtri
 
     human = np.asarray(past.human, dtype=float)
     scores = place_bets(past, margin=0).scores
     # As if 16 ordinary votes, at the middle of the margin, had come first.
-    middle, weight = (policy["bar"] + policy["target"]) / 2, scores.size + 16
+    middle, weight = (terms["bar"] + terms["target"]) / 2, scores.size + 16
     mean = (scores.sum() + 16 * middle) / weight
     variance = (((scores - mean) ** 2).sum() + 16 * (1 - TIES) / 4) / weight
     ties = (np.count_nonzero(human == 0.5) + 16 * TIES) / weight
@@ -166,10 +128,10 @@ def _continue(past: Observations, blocks_left: Whole, policy: dict[str, Any]) ->
     if past.judge is not None and human.size >= 20:
         varies = human.std() and np.std(np.asarray(past.judge))
         correlation = max(0, np.corrcoef(human, np.asarray(past.judge))[0, 1]) if varies else 0
-    margin = policy["target"] - policy["bar"]
-    contests = _contests(blocks_left.size, margin, policy["alpha"], behind=human.size)
+    margin = terms["target"] - terms["bar"]
+    contests = _contests(blocks_left.size, margin, terms["alpha"], behind=human.size)
     rates = mean + math.sqrt(variance / weight) * ndtri((np.arange(contests) + 0.5) / contests)
-    return _simulate(past, rates.clip(0, 1), blocks_left, ties, correlation, policy)
+    return _simulate(past, rates.clip(0, 1), blocks_left, ties, correlation, terms)
 
 
 def _contests(blocks: int, lead: float, alpha: float, behind: int = 0) -> int:
@@ -183,7 +145,7 @@ def _simulate(
     blocks_left: Whole,
     ties: float,
     correlation: float,
-    policy: dict[str, Any],
+    terms: Terms,
 ) -> Outcomes:
     """The simulated judge copies the person's score, or else gives that of another prompt."""
     people, rng = np.random.default_rng(0).spawn(2)
@@ -214,4 +176,4 @@ def _simulate(
         drawn[..., : history.shape[-1]] = history
         return drawn
 
-    return play(draw, rates.size, sizes, start=done, **policy)
+    return play(draw, rates.size, sizes, start=done, **terms)

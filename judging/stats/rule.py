@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NotRequired, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -23,6 +23,15 @@ PROMPTS_PER_BLOCK_STEP = 500
 # Length control may give up on a doubtful win after the first of these many pairs, and does so
 # after the second.
 LENGTH_PATIENCE = (200, 1500)
+
+
+class Terms(TypedDict):
+    bar: float
+    target: float
+    alpha: float
+    challengers: NotRequired[int]
+    """How many share `alpha` for their wins; one unless given."""
+    cost_route: NotRequired[bool]
 
 
 @dataclass(frozen=True)
@@ -49,12 +58,6 @@ class Trial:
     target: float
     alpha: float
     challengers: int
-
-    @classmethod
-    def on(
-        cls, observations: Observations, bar: float, target: float, alpha: float, challengers: int
-    ) -> "Trial":
-        return cls(place_bets(observations, target - bar), bar, target, alpha, challengers)
 
     @cached_property
     def passing(self) -> NDArray[np.bool_]:
@@ -108,54 +111,28 @@ def observe(human: Floats, judge: Floats | None, max_block: int) -> Observations
     return Observations(human[..., firsts], judge[..., firsts], means, sizes)
 
 
-def decide(
-    observations: Observations,
-    *,
-    bar: float,
-    target: float,
-    alpha: float,
-    challengers: int = 1,
-    cost_route: bool = False,
-    complete: bool = False,
-) -> Result:
+def decide(observations: Observations, *, complete: bool = False, **terms: Unpack[Terms]) -> Result:
     """The preference at the first crossing. `complete` says that the prompts have run out.
 
     On the cost route `no_worse` comes before `win` and is enough to stop reviewing; votes that
     are already in hand can still raise it to `win`, and nothing lowers it.
     """
-    trials = trials_for(observations, bar, target, alpha, challengers, cost_route)
+    trials = trials_for(observations, **terms)
     trial, preference, votes = _settle(trials, Trial.stop, complete)
     return trial.result(preference, votes)
 
 
-def crossed(
-    observations: Observations,
-    *,
-    bar: float,
-    target: float,
-    alpha: float,
-    challengers: int = 1,
-    cost_route: bool = False,
-    complete: bool = False,
-) -> bool:
+def crossed(observations: Observations, *, complete: bool = False, **terms: Unpack[Terms]) -> bool:
     """Whether `decide` would say anything but `open`, without the cost of finding bounds."""
-    trials = trials_for(observations, bar, target, alpha, challengers, cost_route)
+    trials = trials_for(observations, **terms)
     return _settle(trials, Trial.stop, complete)[1] != "open"
 
 
 def trace(
-    observations: Observations,
-    *,
-    bar: float,
-    target: float,
-    alpha: float,
-    challengers: int = 1,
-    cost_route: bool = False,
-    complete: bool = False,
-    points: int = 80,
+    observations: Observations, *, complete: bool = False, points: int = 80, **terms: Unpack[Terms]
 ) -> list[Result]:
     """Up to `points` results for a chart. The last is `decide`'s; the others are interpolated."""
-    trials = trials_for(observations, bar, target, alpha, challengers, cost_route)
+    trials = trials_for(observations, **terms)
     trial, preference, votes = _settle(trials, Trial.stop, complete)
     if not votes:
         return []
@@ -182,12 +159,8 @@ def decide_by_judge(
     challenger_lengths: ArrayLike,
     incumbent_lengths: ArrayLike,
     *,
-    bar: float,
-    target: float,
-    alpha: float,
-    challengers: int = 1,
-    cost_route: bool = False,
     complete: bool = False,
+    **terms: Unpack[Terms],
 ) -> Result:
     """`decide` on the judge's scores alone, where a pass must also survive length control.
 
@@ -199,7 +172,7 @@ def decide_by_judge(
 
     def fit(pairs: int) -> Interval:
         # The control is looked at several times, so each look gets a part of the error.
-        return at_equal_length(won[:pairs], ours[:pairs], theirs[:pairs], 1 - alpha / 4)
+        return at_equal_length(won[:pairs], ours[:pairs], theirs[:pairs], 1 - terms["alpha"] / 4)
 
     def control(pairs: int) -> Interval | None:
         """The controlled rate, if length works in the challenger's favour."""
@@ -217,7 +190,7 @@ def decide_by_judge(
             stop = trial.stop(earliest=math.ceil(stop.votes * 1.2))
         return stop
 
-    trials = trials_for(Observations(won), bar, target, alpha, challengers, cost_route)
+    trials = trials_for(Observations(won), **terms)
     trial, preference, votes = _settle(trials, controlled_stop, complete)
     raw = trial.result(preference, votes)
     if (rate := control(votes)) is None:
@@ -271,11 +244,14 @@ def trials_for(
     bar: float,
     target: float,
     alpha: float,
-    challengers: int,
-    cost_route: bool,
+    challengers: int = 1,
+    cost_route: bool = False,
 ) -> list[Trial]:
     limits = [(bar, target), (COST_BAR, COST_TARGET)][: 1 + cost_route]
-    return [Trial.on(observations, *pair, alpha, challengers) for pair in limits]
+    return [
+        Trial(place_bets(observations, high - low), low, high, alpha, challengers)
+        for low, high in limits
+    ]
 
 
 def _hopeless(rate: Interval, on_a_quarter: Interval) -> bool:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Unpack
 
 import numpy as np
 from numpy.typing import NDArray
 
 from judging.stats.betting import Observations
 from judging.stats.numbers import Floats
-from judging.stats.rule import trials_for
+from judging.stats.rule import Terms, trials_for
 
 Whole = NDArray[np.intp]
 # Given some contests' numbers and a span of blocks: human scores, judge scores and block means.
@@ -29,16 +30,7 @@ class Outcomes:
 
 
 def play(
-    draw: Draw,
-    contests: int,
-    sizes: Whole,
-    *,
-    bar: float,
-    target: float,
-    alpha: float,
-    challengers: int = 1,
-    cost_route: bool = False,
-    start: int = 0,
+    draw: Draw, contests: int, sizes: Whole, *, start: int = 0, **terms: Unpack[Terms]
 ) -> Outcomes:
     """Run each contest to its first crossing, drawing more blocks only for those still open.
 
@@ -51,7 +43,7 @@ def play(
         end = min(sizes.size, max(start + 128, 2 * played))
         seen = np.concatenate([seen, draw(running, slice(played, end))], axis=-1)
         observations = Observations(seen[0], seen[1], seen[2], sizes[:end])
-        trials = trials_for(observations, bar, target, alpha, challengers, cost_route)
+        trials = trials_for(observations, **terms)
         passes = np.array([_first(trial.passing, never) for trial in trials])
         fails = np.array([_first(trial.failing, never) for trial in trials])
         passed_at[running] = np.where(passes <= fails, passes, never).min(axis=0)
