@@ -9,8 +9,10 @@ from rest_framework import mixins, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.serializers import Serializer
 
 from accounts.access import actor
+from accounts.inputs import checked
 from models_registry import arms, prices, providers, specs
 from models_registry.models import Arm, Price, Provider
 from models_registry.serializers import (
@@ -28,12 +30,10 @@ class Registry(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.Generi
     lookup_value_converter = "int"
 
     def filter_queryset(self, queryset: QuerySet) -> QuerySet:
-        wanted = NameFilter(data=self.request.query_params)
-        wanted.is_valid(raise_exception=True)
-        return queryset.filter(**wanted.validated_data)
+        return queryset.filter(**checked(NameFilter, self.request.query_params))
 
-    def valid(self, serializer: type, *, partial: bool = False) -> dict[str, Any]:
-        given = serializer(data=self.request.data, partial=partial)
+    def changes(self, shape: type[Serializer]) -> dict[str, Any]:
+        given = shape(data=self.request.data, partial=True)
         given.is_valid(raise_exception=True)
         return given.validated_data
 
@@ -50,13 +50,15 @@ class ProviderViewSet(Registry):
     serializer_class = ProviderSerializer
 
     def create(self, request: Request) -> Response:
-        made = providers.create_provider(actor=actor(request), **self.valid(ProviderSerializer))
+        made = providers.create_provider(
+            actor=actor(request), **checked(ProviderSerializer, request.data)
+        )
         return self.answer(made, created=True)
 
     @extend_schema(request=ProviderChangeSerializer)
     def partial_update(self, request: Request, pk: int) -> Response:
         """Change a provider. A new `base_url` needs the key again; an empty key removes it."""
-        changes = self.valid(ProviderChangeSerializer, partial=True)
+        changes = self.changes(ProviderChangeSerializer)
         saved = self.get_object()
         return self.answer(providers.update_provider(saved, actor=actor(request), **changes))
 
@@ -80,13 +82,13 @@ class ArmViewSet(Registry):
     serializer_class = ArmSerializer
 
     def create(self, request: Request) -> Response:
-        made = arms.create_arm(actor=actor(request), **self.valid(ArmSerializer))
+        made = arms.create_arm(actor=actor(request), **checked(ArmSerializer, request.data))
         return self.answer(made, created=True)
 
     @extend_schema(responses={200: ArmSerializer, 201: ArmSerializer})
     def partial_update(self, request: Request, pk: int) -> Response:
         """Edit an arm. One that has been used stays as it is, and a new one is made (201)."""
-        changes = self.valid(ArmSerializer, partial=True)
+        changes = self.changes(ArmSerializer)
         arm = arms.edit_arm(self.get_object(), actor=actor(request), **changes)
         return self.answer(arm, created=arm.pk != pk)
 
@@ -99,7 +101,7 @@ class ArmViewSet(Registry):
     @action(detail=False, methods=["post"])
     def resolve(self, request: Request) -> Response:
         """Find the arm for a name or for PROVIDER/MODEL, or make it and its provider (201)."""
-        arm, created = specs.resolve(actor=actor(request), **self.valid(SpecSerializer))
+        arm, created = specs.resolve(actor=actor(request), **checked(SpecSerializer, request.data))
         return self.answer(arm, created=created)
 
     @extend_schema(methods=["get"], responses=PriceSerializer(many=True))
@@ -111,7 +113,9 @@ class ArmViewSet(Registry):
         if request.method != "POST":
             page = self.paginate_queryset(arm.prices.all())
             return self.get_paginated_response(PriceSerializer(page, many=True).data)
-        price = prices.add_price(arm, actor=actor(request), **self.valid(PriceSerializer))
+        price = prices.add_price(
+            arm, actor=actor(request), **checked(PriceSerializer, request.data)
+        )
         return Response(PriceSerializer(price).data, status.HTTP_201_CREATED)
 
     @action(detail=True, methods=["delete"], url_path="prices/<int:price_id>", url_name="price")

@@ -75,7 +75,8 @@ def edit_arm(arm: Arm, *, actor: User, **changes: Any) -> Arm:
 
 def is_used(arm: Arm) -> bool:
     """Not if all its calls wait in a paused job, so that a mistyped model can be put right."""
-    if Spend.objects.filter(arm=arm, calls__gt=0).exists():
+    uploaded = arm.provider.kind == Provider.Kind.UPLOADED
+    if uploaded or Spend.objects.filter(arm=arm, calls__gt=0).exists():
         return True
     calls = Call.objects.filter(arm=arm)
     if calls.exists():

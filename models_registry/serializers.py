@@ -3,6 +3,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from accounts.inputs import reference
 from models_registry import arms, providers
 from models_registry.models import Arm, Price, Provider
 from models_registry.prices import RATES, current_prices
@@ -74,9 +75,7 @@ class ArmListSerializer(serializers.ListSerializer):
 
 
 class ArmSerializer(serializers.ModelSerializer):
-    provider = serializers.PrimaryKeyRelatedField(
-        queryset=Provider.objects.all(), pk_field=serializers.IntegerField()
-    )
+    provider = reference(Provider.objects.all())
     price = serializers.SerializerMethodField(help_text="The one in force; null if unpriced.")
 
     class Meta:

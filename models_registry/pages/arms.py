@@ -6,8 +6,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from accounts.access import UserRequest, for_admins
-from accounts.errors import Conflict
 from accounts.forms import showing_refusals
+from accounts.inputs import reporting_refusals
 from models_registry import arms, list_prices, prices, providers
 from models_registry.forms import ArmForm, PriceForm
 from models_registry.models import Arm, Price, Provider
@@ -105,10 +105,7 @@ def remove_price(request: UserRequest, pk: int, price_id: int) -> HttpResponse:
 @require_POST
 def delete(request: UserRequest, pk: int) -> HttpResponse:
     arm = get_object_or_404(ARMS, pk=pk)
-    try:
+    with reporting_refusals(request):
         arms.delete_arm(arm, actor=request.user)
-    except Conflict as error:
-        messages.error(request, str(error))
-        return redirect("arm", pk)
-    messages.success(request, f"Deleted {arm}.")
+        messages.success(request, f"Deleted {arm}.")
     return redirect("arms")

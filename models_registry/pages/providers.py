@@ -11,8 +11,8 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from accounts.access import UserRequest, for_admins
-from accounts.errors import Conflict
 from accounts.forms import showing_refusals
+from accounts.inputs import reporting_refusals
 from models_registry import providers
 from models_registry.forms import ProviderForm
 from models_registry.models import Provider
@@ -101,9 +101,7 @@ def test(request: UserRequest, pk: int) -> HttpResponse:
 @require_POST
 def delete(request: UserRequest, pk: int) -> HttpResponse:
     provider = get_object_or_404(Provider, pk=pk)
-    try:
+    with reporting_refusals(request):
         providers.delete_provider(provider, actor=request.user)
         messages.success(request, f"Deleted {provider}.")
-    except Conflict as error:
-        messages.error(request, str(error))
     return redirect("providers")

@@ -64,6 +64,15 @@ def test_the_picker_offers_the_providers_models_as_text(pages, model_server):
     assert "<b>" not in page
 
 
+def test_only_what_nothing_rests_on_is_deleted(pages):
+    spare, default = make.arm(), make.workload().incumbent
+    assert "stays as evidence" in pages.post(f"/arms/{default.pk}/delete/", follow=True).text
+    assert "It has arms" in pages.post(f"/providers/{spare.provider_id}/delete/", follow=True).text
+    pages.post(f"/arms/{spare.pk}/delete/")
+    pages.post(f"/providers/{spare.provider_id}/delete/")
+    assert list(Provider.objects.all()) == [default.provider]
+
+
 def test_a_browsers_line_breaks_are_no_edit(pages):
     arm = make.arm(system_prompt="One.\nTwo.\n")
     jobs.enqueue(Job.objects.create(kind="test"), arm, "test", [0])
