@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from config.cli.client import Api, fail
+from config.cli.client import Api, fail, printable
 from reviews.replay_sets.help import HELP
 
 app = typer.Typer()
@@ -131,7 +131,7 @@ def list_(as_json: AsJson = False) -> None:
         return
     for each in sets:
         counts = f"{each['id']:>4}  {each['status']:<8} {each['prompt_count']:>7,}"
-        typer.echo(f"{counts}  {each['sha256'][:10]:<10}  {_tame(_title(each))}")
+        typer.echo(f"{counts}  {each['sha256'][:10]:<10}  {printable(_title(each))}")
 
 
 @commands.command()
@@ -168,7 +168,7 @@ def edit(
     change = _given({"drop": drop, "category": category, "messages": messages})
     changes = [{"id": each, **change} for each in prompt_ids]
     edited = Api().post(f"replay-sets/{set_id}/edits/", changes=changes)
-    typer.echo(f"Replay set {edited['id']}: {_tame(_title(edited))}")
+    typer.echo(f"Replay set {edited['id']}: {printable(_title(edited))}")
 
 
 @commands.command()
@@ -301,9 +301,4 @@ def _title(replay_set: dict[str, Any]) -> str:
 
 
 def _say(text: str) -> None:
-    typer.echo(_tame(text), err=True)
-
-
-def _tame(text: str) -> str:
-    """Without the control characters by which a prompt could drive the terminal."""
-    return "".join(c if c.isprintable() or c in "\n\t" else " " for c in text)
+    typer.echo(printable(text), err=True)

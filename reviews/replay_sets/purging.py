@@ -21,8 +21,9 @@ PLACEHOLDER = [{"role": "user", "content": "[This prompt was purged.]"}]
 
 
 def purged_count(evaluation: Evaluation) -> int:
-    """How many prompts of the evaluation's replay set have been purged."""
-    return Prompt.objects.filter(replay_set=evaluation.replay_set_id, purged=True).count()
+    """How many prompts of the evaluation's replay sets have been purged."""
+    its = Q(replay_set=evaluation.replay_set_id) | Q(replay_set__in=evaluation.added_sets.all())
+    return Prompt.objects.filter(its, purged=True).count()
 
 
 def copies_of(prompt: Prompt, *, keep_edited: bool = False) -> QuerySet[Prompt]:
@@ -54,6 +55,7 @@ def purge(replay_set: ReplaySet, key: str, actor: User, *, keep_edited: bool = F
         meta={},
     )
     answers = erase_calls(Call.objects.filter(answer__prompt__in=ids))
+    answers += erase_calls(Call.objects.filter(latency_sample__prompt__in=ids))
     prompt_purged.send(Prompt, prompt_ids=ids)
     audit.record(actor, "prompt.purged", replay_set, prompts=ids, answers=answers)
     return len(ids)
