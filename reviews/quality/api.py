@@ -11,13 +11,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import actor
+from accounts.inputs import checked, reference
 from accounts.models import User
 from reviews.models import Pair
 from reviews.quality import services
 from reviews.quality.listing import VoteFilter
 from reviews.quality.models import WINNERS, Flag, GoldPair
 from reviews.quality.records import Record, panel
-from reviews.reviewing.api import checked
 from reviews.reviewing.models import Kind, MaskedTerm, Tag, Vote
 
 Listed = mixins.ListModelMixin
@@ -63,7 +63,7 @@ class Reviewers(viewsets.GenericViewSet):
     @action(detail=True, methods=["post"])
     def exclude(self, request: Request, pk: str) -> Response:
         """Stop counting the reviewer's votes, and recompute every verdict that had one."""
-        services.exclude(actor(request), self.get_object(), **checked(ExclusionInput, request))
+        services.exclude(actor(request), self.get_object(), **checked(ExclusionInput, request.data))
         return self.retrieve(request, pk)
 
     @extend_schema(request=None)
@@ -133,9 +133,7 @@ class Flags(Listed, viewsets.GenericViewSet):
 
 class Gold(serializers.Serializer):
     id = serializers.IntegerField(read_only=True)
-    pair = serializers.PrimaryKeyRelatedField(
-        queryset=Pair.objects.all(), pk_field=serializers.IntegerField()
-    )
+    pair = reference(Pair.objects.all())
     winner = serializers.ChoiceField(list(WINNERS))
 
 

@@ -1,9 +1,7 @@
-from collections.abc import Callable
 from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.exceptions import ValidationError
 from django.core.paginator import Page, Paginator
 from django.db.models import Count, Prefetch, Q, QuerySet
 from django.http import HttpResponse
@@ -11,8 +9,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from accounts.access import UserRequest, for_admins
-from accounts.errors import Conflict
 from accounts.forms import showing_refusals
+from accounts.inputs import reporting_refusals
 from accounts.models import User
 from reviews.models import Pair
 from reviews.quality import overlap, services
@@ -61,7 +59,9 @@ def reviewer(request: UserRequest, pk: int) -> HttpResponse:
 @require_POST
 def reinstate(request: UserRequest, pk: int) -> HttpResponse:
     person = get_object_or_404(User, pk=pk)
-    _act(request, "Their votes count again.", services.reinstate, person)
+    with reporting_refusals(request):
+        services.reinstate(request.user, person)
+        messages.success(request, "Their votes count again.")
     return redirect("reviewer", pk)
 
 
@@ -76,7 +76,9 @@ def votes(request: UserRequest) -> HttpResponse:
 @require_POST
 def withdraw(request: UserRequest, pk: int) -> HttpResponse:
     vote = get_object_or_404(Vote, pk=pk)
-    _act(request, "The vote is withdrawn.", services.withdraw_vote, vote)
+    with reporting_refusals(request):
+        services.withdraw_vote(request.user, vote)
+        messages.success(request, "The vote is withdrawn.")
     return redirect("reviewed-pair", vote.pair_id)
 
 
@@ -97,9 +99,13 @@ def pair(request: UserRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(pairs, pk=pk)
     if request.method == "POST":
         if (winner := request.POST.get("winner")) in WINNERS:
-            _act(request, "It is a gold pair.", services.mark_gold, found, winner)
+            with reporting_refusals(request):
+                services.mark_gold(request.user, found, winner)
+                messages.success(request, "It is a gold pair.")
         else:
-            _act(request, "It is not a gold pair.", services.unmark_gold, pk)
+            with reporting_refusals(request):
+                services.unmark_gold(request.user, pk)
+                messages.success(request, "It is not a gold pair.")
         return redirect("reviewed-pair", pk)
     context = {
         "pair": found,
@@ -119,7 +125,9 @@ def flags(request: UserRequest) -> HttpResponse:
 @for_admins
 @require_POST
 def resolve(request: UserRequest, pk: int) -> HttpResponse:
-    _act(request, "The flag is resolved.", services.resolve_flag, get_object_or_404(Flag, pk=pk))
+    with reporting_refusals(request):
+        services.resolve_flag(request.user, get_object_or_404(Flag, pk=pk))
+        messages.success(request, "The flag is resolved.")
     return redirect("flags")
 
 
@@ -155,17 +163,6 @@ def terms(request: UserRequest) -> HttpResponse:
 def remove_term(request: UserRequest, pk: int) -> HttpResponse:
     services.remove_term(request.user, get_object_or_404(MaskedTerm, pk=pk))
     return redirect("masked-terms")
-
-
-def _act(request: UserRequest, done: str, service: Callable[..., object], *args: Any) -> None:
-    try:
-        service(request.user, *args)
-    except Conflict as refusal:
-        messages.error(request, str(refusal))
-    except ValidationError as refusal:
-        messages.error(request, " ".join(refusal.messages))
-    else:
-        messages.success(request, done)
 
 
 def _with_pairs(found: QuerySet[Vote]) -> QuerySet[Vote]:

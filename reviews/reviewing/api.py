@@ -1,6 +1,5 @@
 """Reviewing over REST. Answers hold listed fields only, and none of them tells the arms apart."""
 
-from typing import Any
 from uuid import UUID
 
 from django.http import Http404
@@ -11,6 +10,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import CanReview, actor
+from accounts.inputs import checked
 from reviews.quality.models import Flag
 from reviews.reviewing import queue, voting
 from reviews.reviewing.models import Assignment, Choice, Tag
@@ -58,12 +58,6 @@ class FlagInput(NoteInput):
     reason = serializers.ChoiceField(Flag.Reason.choices)
 
 
-def checked(shape: type[serializers.Serializer], request: Request) -> dict[str, Any]:
-    serializer = shape(data=request.data)
-    serializer.is_valid(raise_exception=True)
-    return serializer.validated_data
-
-
 class ReviewView(APIView):
     permission_classes = [CanReview]
 
@@ -77,7 +71,7 @@ class NextView(ReviewView):
     @extend_schema(request=NextInput, responses={200: BlindPairOutput, 204: None})
     def post(self, request: Request) -> Response:
         """Lease the next pair, or get the one already held. 204 when nothing waits."""
-        pair = queue.next_pair(actor(request), **checked(NextInput, request))
+        pair = queue.next_pair(actor(request), **checked(NextInput, request.data))
         if pair is None:
             return Response(status=status.HTTP_204_NO_CONTENT)
         return Response(BlindPairOutput(pair).data)
@@ -87,7 +81,7 @@ class VoteView(ReviewView):
     @extend_schema(request=VoteInput, responses={201: VoteOutput})
     def post(self, request: Request, lease: UUID) -> Response:
         """Vote. The same vote sent again changes nothing."""
-        vote = voting.record_vote(actor(request), lease, **checked(VoteInput, request))
+        vote = voting.record_vote(actor(request), lease, **checked(VoteInput, request.data))
         return Response({"id": lease, "choice": vote.choice}, status=status.HTTP_201_CREATED)
 
 
@@ -111,7 +105,7 @@ class GuessView(ReviewView):
     @extend_schema(request=GuessInput, responses={204: None})
     def post(self, request: Request, lease: UUID) -> Response:
         """After the vote, where the pair `asks_guess`: which side was the challenger's?"""
-        voting.record_guess(actor(request), lease, checked(GuessInput, request)["challenger"])
+        voting.record_guess(actor(request), lease, checked(GuessInput, request.data)["challenger"])
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 
@@ -119,5 +113,5 @@ class FlagView(ReviewView):
     @extend_schema(request=FlagInput, responses={204: None})
     def post(self, request: Request, lease: UUID) -> Response:
         """Tell the admins that something is wrong with the pair."""
-        voting.flag(actor(request), lease, **checked(FlagInput, request))
+        voting.flag(actor(request), lease, **checked(FlagInput, request.data))
         return Response(status=status.HTTP_204_NO_CONTENT)
