@@ -42,7 +42,7 @@ class WorkloadForm(forms.ModelForm):
         fields["incumbent"].queryset = Arm.objects.order_by("name")
         fields["incumbent"].disabled = bool(self.instance.pk) and self.instance.evaluations.exists()
         fields["replay_set"].queryset = usable_sets()
-        fields["replay_set"].initial = fields["replay_set"].queryset.first()
+        self.initial["replay_set"] = self.initial["replay_set"] or usable_sets().first()
         for name, info in Policy.model_fields.items():
             fields[name] = policy_field(name, info)
         self.initial |= DEFAULTS | self.instance.policy

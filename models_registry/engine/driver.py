@@ -11,6 +11,7 @@ from django.utils import timezone
 from models_registry import jobs
 from models_registry.engine import leases
 from models_registry.engine.claiming import claim
+from models_registry.engine.patience import Patience
 from models_registry.engine.storing import store
 from models_registry.engine.streams import Landing, Streams
 from models_registry.models import Driver
@@ -54,6 +55,7 @@ class Turns:
         self.changed_jobs: set[int] = set()
         self.nudged_at = 0.0
         self.interrupted = False
+        self.patience = Patience()
 
     def run(self, linger: float) -> None:
         busy_at = time.monotonic()
@@ -72,6 +74,7 @@ class Turns:
             elif time.monotonic() - busy_at >= linger:
                 return
             self.landed = self.streams.collect(POLL, GATHER)
+            self.patience.learn(self.landed)
             self.flying -= {flight.call_id for flight, _ in self.landed}
 
     def _take_turn(self) -> None:
@@ -86,7 +89,7 @@ class Turns:
         self.changed_jobs |= {flight.job_id for flight, _ in self.landed}
         self.landed, self.interrupted = [], False
         self.flying |= {flight.call_id for flight in flights}
-        self.streams.start(flights)
+        self.streams.start([self.patience.applied(flight) for flight in flights])
 
     def _nudge(self) -> None:
         due = not self.flying or time.monotonic() - self.nudged_at >= NUDGE_EVERY

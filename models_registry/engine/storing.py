@@ -1,17 +1,18 @@
 """Storing a batch of attempts: the reply or the retry, the bill, and what it teaches."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import datetime
 from typing import Any
 
 import orjson
 from django.db import connection
+from django.db.models import F
 
 from models_registry import jobs
 from models_registry.engine import throttle, versions
 from models_registry.engine.claiming import providers
 from models_registry.engine.streams import Flight, Landing
-from models_registry.models import Arm, Driver, Job
+from models_registry.models import Arm, Driver, Job, Spend
 from models_registry.wire.types import Fault, Reply
 
 TOKENS = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens")
@@ -117,10 +118,19 @@ def _learn(landings: list[Landing], now: datetime) -> None:
             caps[flight.arm_id] = reply.budget
         elif reply.fault is Fault.NEEDS_ADMIN:
             stuck[flight.job_id] = (flight.arm_id, reply.detail)
+    lost = _lost(landings)
     for provider in providers(replies):
-        throttle.learn(provider, provider.throttle, replies[provider.pk], now)
+        throttle.learn(provider, provider.throttle, replies[provider.pk], lost[provider.pk], now)
     for arm_id, cap in caps.items():
         Arm.objects.filter(pk=arm_id).update(budget_cap=cap)
     for job_id, (arm_id, detail) in stuck.items():
         arm = Arm.objects.get(pk=arm_id)
         jobs.pause(Job.objects.get(pk=job_id), f"{arm.provider} refused a call to {arm}. {detail}")
+
+
+def _lost(landings: list[Landing]) -> Counter[int]:
+    """By provider: first attempts that failed, though the job has had answers from the arm."""
+    failed = [f for f, reply in landings if reply.fault is Fault.TRANSIENT and not f.attempts]
+    good = Spend.objects.filter(job__in={f.job_id for f in failed}, calls__gt=F("failures"))
+    working = set(good.values_list("job", "arm")) if failed else set()
+    return Counter(f.provider_id for f in failed if (f.job_id, f.arm_id) in working)

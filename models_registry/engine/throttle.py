@@ -5,11 +5,15 @@ import random
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
+from django.forms import model_to_dict
+
 from models_registry.models import Provider, Throttle
 from models_registry.wire.types import Fault, Reply
 
 LONGEST_BACKOFF = 20
 LONGEST_WAIT = 3600
+OUTAGE = 32
+OUTAGE_WAIT = timedelta(seconds=5)
 PROVIDER_FAULTS = (Fault.RATE_LIMITED, Fault.UNREACHABLE)
 
 
@@ -52,22 +56,31 @@ def _next_request(throttle: Throttle, now: datetime) -> datetime:
     return max(throttle.next_request_at or now, now - timedelta(seconds=0.25))
 
 
-def learn(provider: Provider, throttle: Throttle, replies: Sequence[Reply], now: datetime) -> None:
-    """Halve the concurrency and wait after a refusal; win it back as calls succeed."""
+def learn(
+    provider: Provider, throttle: Throttle, replies: Sequence[Reply], lost: int, now: datetime
+) -> None:
+    """Halve the concurrency and wait after a refusal; win it back as calls succeed.
+
+    `lost` counts the first attempts that failed on an arm that had been working. A long row of
+    them is an outage, which would otherwise turn the whole queue into errors within seconds.
+    """
+    before = model_to_dict(throttle)
+    answered = any(reply.fault is None for reply in replies)
+    throttle.failing = 0 if answered else throttle.failing + lost
     refusals = [reply for reply in replies if reply.fault in PROVIDER_FAULTS]
     blocked = throttle.blocked_until is not None and throttle.blocked_until > now
-    if refusals:
+    if refusals or throttle.failing >= OUTAGE:
         if not blocked:  # calls that were sent together count as one refusal
             throttle.strikes += 1
             throttle.window = max(1, (throttle.window or provider.max_concurrency) / 2)
-        until = now + max(wait(throttle.strikes, reply.retry_after) for reply in refusals)
+        waits = (wait(throttle.strikes, reply.retry_after) for reply in refusals)
+        until = now + max(waits, default=min(wait(throttle.strikes, None), OUTAGE_WAIT))
         throttle.blocked_until = max(until, throttle.blocked_until or until)
-        throttle.trouble = refusals[-1].detail
-    elif throttle.window is None or blocked:
-        return
-    else:
+        throttle.trouble = (refusals or replies)[-1].detail
+    elif throttle.window is not None and not blocked:
         throttle.strikes, throttle.trouble = 0, ""
         throttle.window += len(replies) * max(1 / throttle.window, 0.1)
         if throttle.window >= provider.max_concurrency:
             throttle.window = None
-    throttle.save()
+    if model_to_dict(throttle) != before:
+        throttle.save()

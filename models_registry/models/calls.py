@@ -41,6 +41,7 @@ class Throttle(models.Model):
     blocked_until = models.DateTimeField(null=True)
     next_request_at = models.DateTimeField(null=True)
     strikes = models.PositiveIntegerField(default=0)
+    failing = models.PositiveIntegerField(default=0, help_text="Calls lost since the last reply.")
     trouble = models.TextField(blank=True)
 
 

@@ -4,7 +4,11 @@ import pytest
 
 from judging.evaluations import services
 from judging.stats import replay
+from models_registry.engine.driver import drive
+from models_registry.tasks import advance_job
 from reviews.models import Answer, Pair
+from reviews.reviewing.models import Vote
+from reviews.reviewing.voting import record_vote
 from tests.support import make
 from tests.support.contests import json_lines, number, status_of, verdict_of
 from tests.support.provider import Script
@@ -197,3 +201,35 @@ def test_the_arms_system_prompt_replaces_the_prompts_own_and_text_is_sent_as_wri
         "old": messages,
         "new": [{"role": "system", "content": "Be brief."}, messages[1]],
     }
+
+
+def test_a_task_delivered_twice_makes_each_answer_once(arena):
+    evaluation = arena.start(prompts=5, repeats=3, judge=True, run=False)
+    for _ in range(3):
+        advance_job(evaluation.job_id)
+        advance_job(evaluation.job_id)
+        drive("test", linger=0)
+    assert (Answer.objects.count(), len(arena.server.requests)) == (30, 40)
+
+
+def test_every_vote_cast_three_times_gives_the_same_interval(arena):
+    evaluation = arena.start(prompts=10)
+    votes = arena.vote(limit=9)
+    once = verdict_of(evaluation).win_rate
+    for vote in votes:
+        for _ in range(2):
+            record_vote(arena.reviewer, vote.assignment.pk, vote.choice)
+            Vote.objects.create(
+                pair=vote.pair, reviewer=make.user(), kind="second", choice="left", score=1
+            )
+    settle()
+    assert (verdict_of(evaluation).win_rate, verdict_of(evaluation).human_votes) == (once, 9)
+
+
+def test_a_purged_prompt_without_a_vote_drops_out_and_holds_nothing_up(arena, api):
+    evaluation = arena.start(judge=True)
+    first = Pair.objects.get(position=0).prompt
+    api.post(f"/api/v1/replay-sets/{first.replay_set_id}/purge/", {"id": first.key})
+    assert len(arena.vote()) == verdict_of(evaluation).observations
+    assert verdict_of(evaluation).decision == "promote"
+    assert "purged" in verdict_of(evaluation).summary

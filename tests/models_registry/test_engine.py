@@ -8,7 +8,7 @@ import pytest
 from django.utils import timezone
 
 from models_registry import jobs
-from models_registry.engine import driver, leases
+from models_registry.engine import driver, leases, patience
 from models_registry.engine.claiming import claim
 from models_registry.engine.storing import store
 from models_registry.models import Call, Driver, Job, Price, Throttle
@@ -215,3 +215,27 @@ def test_a_job_at_its_cap_or_with_a_broken_builder_holds_up_no_other(queue, monk
     settle()
     assert free.calls.filter(outcome="ok").count() == 5
     assert {job.pk for job in Job.objects.filter(status="paused")} == {capped.pk, broken.pk}
+
+
+def test_an_outage_is_waited_out_instead_of_failing_the_whole_queue(queue, model_server):
+    model_server.answer = in_turn(Script("ok"), Script(status=503, error="Down for a while"))
+    job, _ = queue(count=300, max_concurrency=8)
+    driver.drive("test", linger=0)
+    assert len(model_server.requests) < 100
+    assert "Down for a while" in jobs.waiting_on(job)[0]
+
+    model_server.answer = in_turn(Script("ok"))
+    settle()
+    assert set(outcomes()) == {"ok"}
+
+
+def test_a_hung_call_is_given_up_early_once_the_arms_pace_is_known(
+    queue, model_server, monkeypatch
+):
+    monkeypatch.setattr(patience, "SHORTEST", 1)
+    monkeypatch.setattr(patience, "TIMES_THE_SLOWEST", 2)
+    model_server.answer = in_turn(*[Script("ok")] * 34, Script("late", delay=20), Script("ok"))
+    queue(count=35, max_concurrency=2)
+    settle()
+    assert set(Call.objects.values_list("text", flat=True)) == {"ok"}
+    assert len(model_server.requests) >= 36
