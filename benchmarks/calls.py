@@ -109,9 +109,7 @@ def instant(installation: Installation, url: str, options: argparse.Namespace) -
             median = statistics.median(seen)
             ratio = statistics.median(rates["Unseat"]) / median
             runs = ", ".join(f"{rate:.0f}" for rate in seen)
-            print(
-                f"instant, {name}: {median:.0f} calls a second ({runs}); ratio {ratio:.1f}"
-            )
+            print(f"instant, {name}: {median:.0f} calls a second ({runs}); ratio {ratio:.1f}")
 
 
 def paced(installation: Installation, url: str, calls: int) -> None:

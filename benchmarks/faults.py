@@ -108,7 +108,9 @@ def small_disk(folder: Path) -> Iterator[None]:
 def finished(api: httpx.Client, evaluation: int) -> bool:
     time.sleep(0.5)
     with suppress(httpx.HTTPError):
-        return api.get(f"evaluations/{evaluation}/").raise_for_status().json()["status"] == "finished"
+        return (
+            api.get(f"evaluations/{evaluation}/").raise_for_status().json()["status"] == "finished"
+        )
     return False
 
 
@@ -120,9 +122,13 @@ def trial(name: str) -> bool:
             stack.enter_context(small_disk(Path(folder) / "data"))
         installation = stack.enter_context(Installation(folder)).up()
         api, acknowledged, done = installation.client(), set(), threading.Event()
-        tokens = [installation.add_user(f"simulated-{n}", "reviewer")["token"] for n in range(REVIEWERS)]
+        tokens = [
+            installation.add_user(f"simulated-{n}", "reviewer")["token"] for n in range(REVIEWERS)
+        ]
         models = ("paced-a", "paced-b")
-        evaluation = remote.evaluate(api, url, PROMPTS, models, concurrency=AT_ONCE, **remote.ENDLESS)
+        evaluation = remote.evaluate(
+            api, url, PROMPTS, models, concurrency=AT_ONCE, **remote.ENDLESS
+        )
         stack.callback(done.set)
         for token in tokens:
             arguments = (installation.client(token), acknowledged, done)
@@ -138,9 +144,13 @@ def trial(name: str) -> bool:
         answers = remote.rows(api, f"evaluations/{evaluation}/answers/")
         votes = remote.rows(api, f"evaluations/{evaluation}/votes/")
         lost = len(acknowledged - {vote["note"] for vote in votes})
-        once = len({(a["arm"], a["prompt"], a["repeat"]) for a in answers}) == len(answers) == ANSWERS
+        once = (
+            len({(a["arm"], a["prompt"], a["repeat"]) for a in answers}) == len(answers) == ANSWERS
+        )
         errors = sum(answer["outcome"] != "ok" for answer in answers)
-        again = sum(not call["fault"] for call in provider.take_log(url)["calls"]) - (ANSWERS - errors)
+        again = sum(not call["fault"] for call in provider.take_log(url)["calls"]) - (
+            ANSWERS - errors
+        )
         passed = once and not lost and again <= AT_ONCE and errors <= ANSWERS / 100
         print(
             f"{name}: {'ok' if passed else 'FAILED'}. Finished {seconds:.0f} s after the fault;"

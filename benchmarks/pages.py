@@ -7,6 +7,7 @@ straight into the database. It times each address that tests/access lists, slowe
 """
 
 import argparse
+import re
 import statistics
 import tempfile
 import time
@@ -24,11 +25,13 @@ DOWNLOADS = ("/export/", "/export/csv/", "evaluations/1/answers/", "evaluations/
 
 VOTES = """
 from django.db import connection
+from django.db.models import F
 from accounts.models import User
 from models_registry.bulk import insert_rows
 from reviews.models import Pair
 from reviews.reviewing.models import Vote
-people = [User.objects.create(username=f"voter-{n}", role="reviewer", simulated=True).pk for n in range(20)]
+names = [f"voter-{n}" for n in range(20)]
+people = [User.objects.create(username=n, role="reviewer", simulated=True).pk for n in names]
 pairs = list(Pair.objects.order_by("position").values_list("pk", "position"))[:-100]
 rows = [(pk, n, turn) for pk, n in pairs for turn in range(2 + n % 2)]
 insert_rows(Vote, {
@@ -38,7 +41,7 @@ insert_rows(Vote, {
     "choice": ["left" if n % 3 else "right" for _, n, _ in rows],
     "score": [float((n + (turn and n % 7 == 0)) % 2) for _, n, turn in rows],
 }, seconds=20)
-connection.cursor().execute("UPDATE reviews_pair SET human_score = position %% 2 WHERE id <= %s", [pairs[-1][0]])
+Pair.objects.filter(position__lte=pairs[-1][1]).update(human_score=F("position") % 2)
 connection.cursor().execute("VACUUM ANALYZE")
 """
 
@@ -50,17 +53,28 @@ def fill(installation: Installation, prompts: int) -> None:
         evaluation = remote.evaluate(api, url, prompts, ("instant-a", "instant-b"), **options)
         print(f"uploading and starting: {time.monotonic() - started:.1f} s", flush=True)
         memory = []
-        while (answers := api.get(f"evaluations/{evaluation}/").json()["answers"])["done"] < answers["total"]:
+        while (answers := api.get(f"evaluations/{evaluation}/").json()["answers"])[
+            "done"
+        ] < answers["total"]:
             memory.append(megabytes(installation))
             time.sleep(5)
-        print(f"{answers['done']:,} answers after {time.monotonic() - started:.0f} s, in at most {max(memory):.0f} MB", flush=True)
+        seconds = time.monotonic() - started
+        print(
+            f"{answers['done']:,} answers in {seconds:.0f} s and {max(memory):.0f} MB", flush=True
+        )
     installation.manage("shell", "-c", VOTES)
 
 
 def addresses() -> list[str]:
-    lines = (line for file in (ROOT / "tests/access").glob("*.txt") for line in file.read_text().splitlines())
+    lines = (
+        line
+        for file in (ROOT / "tests/access").glob("*.txt")
+        for line in file.read_text().splitlines()
+    )
     listed = (line.split()[0].replace("/0/", "/1/") for line in lines if line.startswith("/"))
-    return [path for path in listed if not path.startswith("/sign-") and not path.endswith(DOWNLOADS)]
+    return [
+        path for path in listed if not path.startswith("/sign-") and not path.endswith(DOWNLOADS)
+    ]
 
 
 def main() -> None:
@@ -68,13 +82,18 @@ def main() -> None:
     parser.add_argument("--prompts", type=int, default=40_000)
     parser.add_argument("--keep", type=Path, help="A folder to keep the data in, or to reuse.")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch, Installation(options.keep or scratch) as installation:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Installation(options.keep or scratch) as installation,
+    ):
         is_new = not (installation.directory / "data").exists()
         installation.up()
         if is_new:
             fill(installation, options.prompts)
         browser = httpx.Client(base_url=installation.url, timeout=120, trust_env=False)
-        browser.cookies.update(installation.session())
+        link = installation.sign_in_url
+        csrf = re.search(r'"X-CSRFToken": "(\w+)"', browser.get(link).text)[1]
+        browser.post(link, headers={"X-CSRFToken": csrf})
         worst = {}
         for path in addresses():
             if browser.get(path).status_code == 200:

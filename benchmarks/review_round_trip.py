@@ -57,9 +57,7 @@ def measure(name: str, reviewers: list[Reviewer], trips: int) -> float:
     with ThreadPoolExecutor(len(reviewers)) as pool:
         times = [ms for each in pool.map(run, reviewers) for ms in each]
     p95 = statistics.quantiles(times, n=20)[-1]
-    print(
-        f"{name}, {len(reviewers)} at once: p50 {statistics.median(times):.1f}, p95 {p95:.1f} ms"
-    )
+    print(f"{name}, {len(reviewers)} at once: p50 {statistics.median(times):.1f}, p95 {p95:.1f} ms")
     return p95
 
 
@@ -180,9 +178,7 @@ def main() -> None:
                     measure("Label Studio", theirs[:1], 100),
                     measure("Label Studio", theirs, 20),
                 ]
-            print(
-                f"Ratios at p95: {peer[0] / ours[0]:.1f} and {peer[1] / ours[1]:.1f}"
-            )
+            print(f"Ratios at p95: {peer[0] / ours[0]:.1f} and {peer[1] / ours[1]:.1f}")
 
         provider.take_log(url)
         load = remote.evaluate(api, url, 10_000, models, **whole)

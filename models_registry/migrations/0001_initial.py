@@ -96,6 +96,7 @@ class Migration(migrations.Migration):
                 ('blocked_until', models.DateTimeField(null=True)),
                 ('next_request_at', models.DateTimeField(null=True)),
                 ('strikes', models.PositiveIntegerField(default=0)),
+                ('failing', models.PositiveIntegerField(default=0, help_text='Calls lost since the last reply.')),
                 ('trouble', models.TextField(blank=True)),
             ],
         ),
