@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection
 
 from django.db import transaction
-from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Func, OuterRef, QuerySet, Subquery
 
 from accounts import audit
 from accounts.models import User
@@ -47,7 +47,7 @@ def run_ids(evaluation: Evaluation) -> list[int]:
 def _check_new(rules: Rules, answers: QuerySet[Answer]) -> bool:
     """Returns whether it got to the end."""
     deadline = time.monotonic() + SECONDS_AT_A_TIME
-    new = answers.filter(~Exists(rules.grades.filter(answer=OuterRef("pk"))))
+    new = answers.alias(grade=_of_grade(rules.pk, "pk")).filter(grade__isnull=True)
     rows = new.exclude(call__outcome="").values_list(
         "pk",
         "call__outcome",
@@ -83,10 +83,14 @@ def _judge(
     return refusal, "\n".join(faults), accepted, bool(rules.scorer)
 
 
-def graded(evaluation: Evaluation, field: str) -> Subquery:
+def graded(evaluation: Evaluation, field: str | Func) -> Subquery:
     """A field of each answer's grade, to annotate answers with. Null until it is graded."""
-    grades = Grade.objects.filter(rules=evaluation.frozen_rules.rules_id, answer=OuterRef("pk"))
-    return Subquery(grades.values(field))
+    return _of_grade(evaluation.frozen_rules.rules_id, field)
+
+
+def _of_grade(rules_id: int, field: str | Func) -> Subquery:
+    # Never a join: PostgreSQL expects one grade for new rules, and plans a quadratic loop.
+    return Subquery(Grade.objects.filter(rules=rules_id, answer=OuterRef("pk")).values_list(field))
 
 
 def accepted(evaluation: Evaluation) -> Subquery:
@@ -105,15 +109,16 @@ def unscored(evaluation: Evaluation, answers: QuerySet[Answer]) -> str:
     """Why some of these finished answers are neither accepted nor rejected, if any are."""
     rules = acceptance_rules.frozen(evaluation)
     waiting = answers.alias(accepted=accepted(evaluation)).filter(accepted__isnull=True)
-    if not (count := waiting.count()):
-        return ""
-    state = f"{count:,} {'answer is' if count == 1 else 'answers are'} not scored yet."
-    troubled = rules.grades.filter(answer__in=waiting, failed_tries__gt=0).aggregate(
-        why=Max("remark"), given_up=Count("pk", filter=Q(failed_tries__gte=rubric.TRIES))
+    tries = list(
+        waiting.values_list(graded(evaluation, "failed_tries"), graded(evaluation, "remark"))
     )
-    if rules.criteria and troubled["given_up"]:
-        return f"{state} {troubled['why']} An admin can try again from the comparison table."
-    return f"{state} {troubled['why'] or ''}".strip()
+    if not tries:
+        return ""
+    failed, why = max((failed or 0, why or "") for failed, why in tries)
+    state = f"{len(tries):,} {'answer is' if len(tries) == 1 else 'answers are'} not scored yet."
+    if rules.criteria and failed >= rubric.TRIES:
+        why += " An admin can try again from the comparison table."
+    return f"{state} {why}".strip()
 
 
 def stuck(evaluation: Evaluation) -> QuerySet[Grade]:

@@ -16,4 +16,5 @@ def sample_answers(evaluation: Evaluation, *run_ids: int) -> QuerySet[Answer]:
 
 def awaiting(evaluation: Evaluation, rules: Rules, run_ids: list[int]) -> QuerySet[Grade]:
     """The grades that lack a score and are worth one."""
-    return rules.grades.filter(awaiting=True, answer__in=sample_answers(evaluation, *run_ids))
+    answers = list(sample_answers(evaluation, *run_ids).values_list("pk", flat=True))  # no join
+    return rules.grades.filter(awaiting=True, answer__in=answers)

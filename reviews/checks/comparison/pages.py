@@ -12,7 +12,7 @@ from reviews.checks.comparison.table import evaluation_by, runs_of, table
 from reviews.checks.rules import frozen
 from reviews.models import Answer
 
-PAGE_SIZE = 50
+PAGE_SIZE = 25
 
 
 @for_admins

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from django.db.models import FilteredRelation, Q
+from django.db.models.functions import JSONArray
 
 from models_registry.wire.types import Outcome
+from reviews.checks.acceptance import graded
 from reviews.checks.rules import frozen
 from reviews.checks.sample import sample_answers
 from reviews.models import Evaluation
@@ -50,27 +51,21 @@ class Repeat(NamedTuple):
 
 
 def sample_repeats(evaluation: Evaluation, run_ids: list[int], **only: Any) -> list[Repeat]:
-    rules = frozen(evaluation)
-    rows = (
-        sample_answers(evaluation, *run_ids)
-        .filter(prompt__purged=False, **only)
-        .alias(grade=FilteredRelation("grades", condition=Q(grades__rules=rules.pk)))
-        .order_by("prompt", "repeat")
-        .values_list(
-            "run", "prompt", "prompt__category", "repeat", "call__outcome", "call__finish_reason",
-            "grade__refusal", "grade__accepted", "grade__score", "grade__awaiting", "grade__faults",
-            "call__model_version",
-        )
+    grade = graded(evaluation, JSONArray("refusal", "accepted", "score", "awaiting", "faults"))
+    answers = sample_answers(evaluation, *run_ids).filter(prompt__purged=False, **only)
+    rows = answers.order_by("prompt", "repeat").values_list(
+        "run", "prompt", "prompt__category", "repeat",
+        "call__outcome", "call__finish_reason", "call__model_version", grade,
     )  # fmt: skip
     found = []
-    for *slot, outcome, finish, refusal, accepted, score, awaiting, faults, version in rows:
-        state = REFUSAL if refusal else UNSUPPORTED if finish == UNSUPPORTED else outcome
+    for *slot, outcome, finish_reason, version, fields in rows:
+        refusal, accepted, score, awaiting, faults = fields or (False, None, None, True, "")
+        state = REFUSAL if refusal else UNSUPPORTED if finish_reason == UNSUPPORTED else outcome
         if state != Outcome.OK:
             score = None
-        elif score is None and awaiting is False:
-            score = float(accepted)
-        graded = awaiting is not None
-        found.append(Repeat._make([*slot, state, graded, accepted, score, faults or "", version]))
+        elif score is None and not awaiting:
+            score = float(bool(accepted))
+        found.append(Repeat._make([*slot, state, bool(fields), accepted, score, faults, version]))
     return found
 
 

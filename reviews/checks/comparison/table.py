@@ -37,6 +37,7 @@ class Standing:
     """The share of its answers that failed in any way, leaving out those not sent."""
     modes: dict[str, int]
     accepted: float | None
+    """None while any is unscored, since those that are known lean towards rejection."""
     unscored: int
     score: Score | None
     erratic_prompts: int
@@ -104,7 +105,7 @@ def _standing(arm: Arm, incumbent: bool, repeats: list[Repeat], scale: float) ->
         answers=len(repeats),
         failed=fmean(repeat.state in MODES for repeat in sent) if sent else None,
         modes={mode: states[mode] for mode in MODES},
-        accepted=fmean(decided) if decided else None,
+        accepted=fmean(decided) if len(decided) == len(repeats) > 0 else None,
         unscored=len(repeats) - len(decided),
         score=_score([repeat for repeat in repeats if repeat.score is not None]),
         erratic_prompts=sum(swing(own, scale) >= ERRATIC for own in by("prompt", repeats).values()),

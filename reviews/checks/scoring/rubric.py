@@ -26,12 +26,12 @@ def follow(evaluation: Evaluation, rules: Rules, run_ids: list[int]) -> None:
     if _read_replies(rules):
         _pause_if_broken(job, rules)
     wanted = awaiting(evaluation, rules, run_ids)
-    jobs.park(jobs.open_calls(job).filter(purpose=PURPOSE).exclude(grades__in=wanted))
+    asked = dict(wanted.exclude(call=None).values_list("call", "call__job"))
+    jobs.park(jobs.open_calls(job).filter(purpose=PURPOSE).exclude(pk__in=asked))
     if job.status not in jobs.SENDING:
         return
-    elsewhere = wanted.filter(call__outcome="").exclude(call__job=job)
-    if idle := list(elsewhere.values_list("call", flat=True)):
-        jobs.adopt(job, idle)
+    if elsewhere := [call for call, owner in asked.items() if owner != job.pk]:
+        jobs.adopt(job, elsewhere)
     if unasked := list(wanted.filter(call=None, failed_tries__lt=TRIES).order_by("answer")):
         _reuse_scores(rules, unasked)
         _ask(evaluation, rules, [grade for grade in unasked if grade.awaiting])
