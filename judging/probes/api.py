@@ -8,6 +8,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import actor
+from accounts.inputs import checked
 from judging.probes import planning, services
 from judging.probes.models import ProbeRun
 from judging.probes.results import results
@@ -102,16 +103,11 @@ class ProbeRunResultsSerializer(ProbeRunSerializer):
         return ProbeResultsSerializer(results(probe_run)).data
 
 
-def valid(serializer: serializers.Serializer) -> dict:
-    serializer.is_valid(raise_exception=True)
-    return serializer.validated_data
-
-
 class PlanView(APIView):
     @extend_schema(parameters=[ProbeOptionsSerializer], responses=ProbePlanSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """The calls, tokens and cost of probing this arm."""
-        options = valid(ProbeOptionsSerializer(data=request.query_params))
+        options = checked(ProbeOptionsSerializer, request.query_params)
         plan = planning.arm_plan(get_object_or_404(Arm, pk=pk), **options)
         return Response(ProbePlanSerializer(plan).data)
 
@@ -129,9 +125,7 @@ class ArmProbesView(ListAPIView):
     def post(self, request: Request, pk: int) -> Response:
         """Run the five probes on this arm."""
         arm = get_object_or_404(Arm, pk=pk)
-        started = services.start(
-            arm, actor(request), **valid(ProbeStartSerializer(data=request.data))
-        )
+        started = services.start(arm, actor(request), **checked(ProbeStartSerializer, request.data))
         return Response(ProbeRunSerializer(started).data, status.HTTP_201_CREATED)
 
 
@@ -147,7 +141,7 @@ class ResumeView(APIView):
     def post(self, request: Request, pk: int) -> Response:
         """Carry on, under a new cap if one is given."""
         probe_run = get_object_or_404(ProbeRun, pk=pk)
-        services.resume(probe_run, actor(request), **valid(ProbeCapSerializer(data=request.data)))
+        services.resume(probe_run, actor(request), **checked(ProbeCapSerializer, request.data))
         return Response(ProbeRunSerializer(probe_run).data)
 
 

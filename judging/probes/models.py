@@ -42,7 +42,10 @@ class ProbeRun(models.Model):
 
     @property
     def status(self) -> str:
-        return Job.Status.FINISHED if self.finished_at else self.job.status
+        if self.finished_at:
+            return Job.Status.FINISHED
+        abandoned = self.job.status == Job.Status.FINISHED  # its challenger went out meanwhile
+        return Job.Status.CANCELLED if abandoned else self.job.status
 
 
 class Finding(models.Model):

@@ -1,5 +1,4 @@
 from django import forms
-from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -7,6 +6,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.access import UserRequest, for_admins
 from accounts.forms import showing_refusals
+from accounts.inputs import reporting_refusals
 from judging.probes import planning, services
 from judging.probes.kinds import PROBES
 from judging.probes.models import ProbeRun
@@ -18,13 +18,10 @@ RUNS_LISTED = 10
 FAULTS_ON_A_PAGE = 10
 
 
-class CapForm(forms.Form):
+class StartForm(forms.Form):
     spend_cap_usd = forms.FloatField(
         label="Spend cap, USD", required=False, help_text="It pauses before spending more."
     )
-
-
-class StartForm(CapForm):
     whole_window = forms.BooleanField(label="Test recall up to the stated window", required=False)
     quick = forms.BooleanField(label="A quick look, with a tenth of the prompts", required=False)
     fresh = forms.BooleanField(label="Ask again instead of reusing answers", required=False)
@@ -59,25 +56,19 @@ def arm_probes(request: UserRequest, pk: int) -> HttpResponse:
 @for_admins
 @require_POST
 def resume(request: UserRequest, pk: int) -> HttpResponse:
-    probe_run, form = get_object_or_404(ProbeRun, pk=pk), CapForm(request.POST)
-    if form.is_valid():
-        with showing_refusals(form):
-            services.resume(probe_run, request.user, **form.cleaned_data)
-    return _back(request, probe_run, form)
+    probe_run = get_object_or_404(ProbeRun, pk=pk)
+    with reporting_refusals(request):
+        cap = forms.FloatField(required=False).clean(request.POST.get("spend_cap_usd"))
+        services.resume(probe_run, request.user, cap)
+    return redirect(probe_run)
 
 
 @for_admins
 @require_POST
 def cancel(request: UserRequest, pk: int) -> HttpResponse:
-    probe_run, form = get_object_or_404(ProbeRun, pk=pk), forms.Form({})
-    with showing_refusals(form):
+    probe_run = get_object_or_404(ProbeRun, pk=pk)
+    with reporting_refusals(request):
         services.cancel(probe_run, request.user)
-    return _back(request, probe_run, form)
-
-
-def _back(request: UserRequest, probe_run: ProbeRun, form: forms.Form) -> HttpResponse:
-    for errors in form.errors.values():
-        messages.error(request, " ".join(map(str, errors)))
     return redirect(probe_run)
 
 

@@ -133,9 +133,8 @@ def _replay_set(name: str, length: int) -> ReplaySet:
         title = f"{PROBES[name].title} at {length:,} tokens" if length else PROBES[name].title
         return create_set(title, PROBES[name].items(length), internal=True)
 
-    made, _ = ProbeSet.objects.get_or_create(
-        probe=name, length=length, seed=SEED, defaults={"replay_set": create}
-    )
+    lazily: dict[str, Any] = {"replay_set": create}
+    made, _ = ProbeSet.objects.get_or_create(lazily, probe=name, length=length, seed=SEED)
     return made.replay_set
 
 
@@ -146,7 +145,7 @@ def _score(probe_run: ProbeRun) -> bool:
     rows = new.values_list(
         "pk", "run__replay_set__probe_set__probe", "call__outcome", "call__text", "prompt__meta"
     )
-    faults = {pk: _fault(PROBES[name], *answer) for pk, name, *answer in rows}
+    faults = {pk: _fault(PROBES[name], end, text, meta) for pk, name, end, text, meta in rows}
     columns: dict[str, Sequence[Any]] = {
         "answer_id": list(faults),
         "faulty": [None if fault is None else bool(fault) for fault in faults.values()],

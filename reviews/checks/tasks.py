@@ -4,12 +4,12 @@ from typing import Any
 
 from django.dispatch import receiver
 
-from models_registry import jobs
 from models_registry.models import Call
 from reviews.checks import rules
 from reviews.checks.models import Grade
 from reviews.checks.scoring import endpoint, rubric  # noqa: F401
 from reviews.models import Evaluation
+from reviews.replay_sets.purging import erase_calls
 from reviews.replay_sets.signals import prompt_purged
 from reviews.signals import evaluation_started
 
@@ -23,8 +23,6 @@ def freeze_rules(evaluation: Evaluation, **_: Any) -> None:
 def forget_remarks(prompt_ids: list[int], **_: Any) -> None:
     """Faults and reasons may quote the prompt, and a blanked answer can't be scored."""
     grades = Grade.objects.filter(answer__prompt__in=prompt_ids)
-    calls = Call.objects.filter(grades__in=grades)
-    jobs.park(Call.objects.filter(pk__in=calls.values("pk")))
-    calls.update(text="")
+    erase_calls(Call.objects.filter(grades__in=grades))
     grades.filter(accepted=None).update(accepted=False)
     grades.update(faults="", remark="", awaiting=False)

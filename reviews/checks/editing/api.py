@@ -6,6 +6,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import actor
+from accounts.inputs import checked, reference
 from models_registry.models import Arm
 from reviews.checks import rules
 from reviews.models import Workload
@@ -20,12 +21,7 @@ class AcceptanceSerializer(serializers.Serializer):
     checks = serializers.ListField(child=serializers.JSONField(), required=False)
     criteria = CriterionSerializer(many=True, required=False, help_text="The rubric.")
     pass_mark = serializers.FloatField(required=False, allow_null=True)
-    judge = serializers.PrimaryKeyRelatedField(
-        queryset=Arm.objects.all(),
-        pk_field=serializers.IntegerField(),
-        required=False,
-        allow_null=True,
-    )
+    judge = reference(Arm.objects.all(), required=False, allow_null=True)
     endpoint_url = serializers.CharField(required=False, allow_blank=True, max_length=500)
     endpoint_token = serializers.CharField(
         required=False, allow_blank=True, write_only=True, max_length=4000
@@ -49,7 +45,6 @@ class AcceptanceView(APIView):
     def put(self, request: Request, pk: int) -> Response:
         """Replace the rules. Evaluations that have started keep theirs."""
         workload = get_object_or_404(Workload, pk=pk)
-        given = AcceptanceSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        saved = rules.save_rules(workload, actor(request), **given.validated_data)
+        given = checked(AcceptanceSerializer, request.data)
+        saved = rules.save_rules(workload, actor(request), **given)
         return Response(AcceptanceSerializer(saved).data)

@@ -30,7 +30,7 @@ LanguageCode = Annotated[str, AfterValidator(_known_language)]
 
 def instruction(name: str) -> Callable[[Follows], Follows]:
     def register(follows: Follows) -> Follows:
-        INSTRUCTIONS[name] = validate_call(follows, config=ConfigDict(defer_build=True))
+        INSTRUCTIONS[name] = validate_call(config=ConfigDict(defer_build=True))(follows)
         return follows
 
     return register

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from django.db.models import Count, Q, QuerySet
 
 from models_registry import jobs
-from models_registry.models import Job
-from models_registry.wire.messages import parts
+from models_registry.models import Call, Job
+from models_registry.wire.messages import images_of
 from models_registry.wire.types import Outcome, Request
 from reviews.blinding import blind_answers, load_answers
 from reviews.checks.models import Grade, Rules, save_scores
@@ -60,6 +60,7 @@ def _read_replies(rules: Rules) -> bool:
     """Returns whether any gave no score."""
     replied: QuerySet[Grade] = rules.grades.filter(awaiting=True, call__outcome__gt="")
     grades = list(replied.select_related("call", "answer__call"))
+    replies = {grade.call_id for grade in grades}
     for grade in grades:
         call = grade.call
         assert call is not None
@@ -70,6 +71,8 @@ def _read_replies(rules: Rules) -> bool:
             grade.take_score(read[0], rules.passes(read[0]), read[1])
         else:
             grade.miss("The rubric's judge gave no readable score.")
+    # Once its grade lets go of a reply, a purge could no longer find it.
+    Call.objects.filter(pk__in=replies - {grade.call_id for grade in grades}).update(text="")
     save_scores(grades)
     return any(grade.awaiting for grade in grades)
 
@@ -101,7 +104,8 @@ def rubric_requests(call_ids: list[int]) -> dict[int, Request]:
             "reference": prompt.reference,
             "answer": blind_answers(prompt, [answers[grade.answer_id]]).texts[0],
         }
-        shown = (part for message in prompt.messages for part in parts(message))
-        images = [part for part in shown if rules.judge.vision and part["type"] == "image_url"]
+        images = [
+            image for turn in prompt.messages if rules.judge.vision for image in images_of(turn)
+        ]
         requests[grade.call_id] = Request(rubric_prompt.messages(rules.criteria, material, images))
     return requests

@@ -1,5 +1,6 @@
 import pytest
 
+from judging.evaluations.services import Proposal, start
 from reviews.answers import worth_reusing
 from reviews.checks.models import Grade
 from reviews.models import Pair
@@ -8,6 +9,7 @@ from tests.support import make
 from tests.support.contests import verdict_of
 from tests.support.provider import Script
 from tests.support.sampled import contest, gate
+from tests.support.worker import settle
 
 pytestmark = pytest.mark.django_db
 
@@ -53,6 +55,18 @@ def test_a_prompt_goes_whole_to_the_arms_the_reviewer_and_the_rubric(model_serve
     grades = dict(Grade.objects.values_list("answer__run__arm__model", "accepted"))
     assert grades == {"new": True, "old": False}
     assert "refund" in next_pair(make.user()).left
+
+
+def test_the_judge_sees_the_image_and_both_tool_calls(model_server):
+    model_server.answer = refunding
+    provider = make.provider(model_server.url)
+    old, new, judge = (make.arm(model, provider, **ABLE) for model in ("old", "new", "judge"))
+    start(Proposal(make.workload(old, [WHOLE], repeats=1), [new], judge), None)
+    settle()
+
+    judged = model_server.requests[-1]
+    assert IMAGE in judged.messages[-1]["content"]
+    assert all(text in judged.prompt for text in ("Paid, 12 EUR.", '"eur": 12', '"eur": 13'))
 
 
 def test_an_arms_system_prompt_replaces_the_prompts_own(model_server):

@@ -6,6 +6,7 @@ from models_registry.models import Call
 from reviews.checks.models import Grade
 from reviews.checks.rules import current, save_rules
 from reviews.checks.scoring.rubric_prompt import read_score
+from reviews.replay_sets.purging import purge
 from tests.support.contests import verdict_of
 from tests.support.provider import Script
 from tests.support.sampled import contest, evaluate, gate
@@ -81,6 +82,19 @@ def test_a_judge_that_never_scores_pauses_the_evaluation(model_server):
     assert evaluation.job.status == "paused"
     assert "The rubric's judge" in evaluation.job.reason
     assert len(judged(model_server)) == 20
+
+
+def test_a_purge_erases_what_the_judge_said(model_server, admin):
+    replies = iter(["Unreadable, but it quotes a secret."] * 2)
+    scored = json.dumps({"reason": "It quotes a secret.", "points": [4, 2]})
+    model_server.answer = lambda r: next(replies, scored) if r.model == "judge" else answer(r)
+    evaluation = contest(model_server, 1, rules=RUBRIC, repeats=1)
+    assert Grade.objects.filter(remark__contains="secret").count() == 2
+
+    purge(evaluation.replay_set, "0", admin)
+
+    assert not Grade.objects.filter(remark__contains="secret").exists()
+    assert not Call.objects.filter(text__contains="secret").exists()
 
 
 def test_a_challenger_that_is_out_is_not_scored(model_server):
