@@ -1,7 +1,5 @@
 """People, tokens and the audit log over REST."""
 
-from typing import Any
-
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, mixins, serializers, viewsets
@@ -12,6 +10,7 @@ from rest_framework.response import Response
 
 from accounts import audit
 from accounts.access import actor
+from accounts.inputs import checked, reference
 from accounts.models import AuditEntry, Role, Token, User
 from accounts.services import credentials, people
 
@@ -49,13 +48,13 @@ class Users(viewsets.ReadOnlyModelViewSet):
     @extend_schema(request=NewUserSerializer, responses={201: InvitedUserSerializer})
     def create(self, request: Request) -> Response:
         """Invite someone."""
-        given = _valid(NewUserSerializer(data=request.data))
+        given = checked(NewUserSerializer, request.data)
         user, url = people.invite(**given, actor=actor(request))
         return Response({**UserSerializer(user).data, "login_url": url}, status=201)
 
     def partial_update(self, request: Request, pk: int) -> Response:
         """Change someone's role or workloads, or deactivate them. The last admin stays."""
-        changes = _valid(UserSerializer(data=request.data, partial=True))
+        changes = checked(UserSerializer, request.data, partial=True)
         user = people.change_user(self.get_object(), actor=actor(request), **changes)
         return Response(UserSerializer(user).data)
 
@@ -106,7 +105,7 @@ class Tokens(mixins.ListModelMixin, mixins.DestroyModelMixin, viewsets.GenericVi
     @extend_schema(responses={201: NewTokenSerializer})
     def create(self, request: Request) -> Response:
         """Make a token with the caller's role."""
-        name = _valid(TokenSerializer(data=request.data))["name"]
+        name = checked(TokenSerializer, request.data)["name"]
         secret = credentials.issue_token(actor(request), name, actor=actor(request))
         made = TokenSerializer(credentials.token_for(secret)).data
         return Response({**made, "token": secret}, status=201)
@@ -116,7 +115,7 @@ class Tokens(mixins.ListModelMixin, mixins.DestroyModelMixin, viewsets.GenericVi
 
 
 class AuditFilterSerializer(serializers.Serializer):
-    actor = serializers.PrimaryKeyRelatedField(queryset=User.objects.all(), required=False)
+    actor = reference(User.objects.all(), required=False)
     action = serializers.CharField(required=False, help_text="Such as `arm.created`, or `arm`.")
     search = serializers.CharField(required=False, help_text="In the subject and the details.")
     since = serializers.DateField(required=False)
@@ -139,9 +138,4 @@ class Audit(generics.ListAPIView):
     serializer_class = AuditEntrySerializer
 
     def get_queryset(self) -> QuerySet[AuditEntry]:
-        return audit.entries(**_valid(AuditFilterSerializer(data=self.request.query_params)))
-
-
-def _valid(serializer: serializers.BaseSerializer) -> dict[str, Any]:
-    serializer.is_valid(raise_exception=True)
-    return serializer.validated_data
+        return audit.entries(**checked(AuditFilterSerializer, self.request.query_params))

@@ -13,8 +13,8 @@ from rest_framework import serializers
 from accounts.errors import Conflict
 
 
-def checked(shape: type[serializers.Serializer], data: Any) -> dict[str, Any]:
-    serializer = shape(data=data)
+def checked(shape: type[serializers.Serializer], data: Any, **options: Any) -> dict[str, Any]:
+    serializer = shape(data=data, **options)
     serializer.is_valid(raise_exception=True)
     return dict(serializer.validated_data)
 

@@ -16,7 +16,10 @@ def middleware(get_response: Handler) -> Handler:
             return refusal(request, 400, "The address holds a NUL character.")
         length = request.META.get("CONTENT_LENGTH", "")
         if str(length).isdecimal() and float(length) > (limit := _size_limit(request)):
-            return refusal(request, 413, f"The request is over the limit of {limit // 10**6:,} MB.")
+            reason = f"The request is over the limit of {limit // 10**6:,} MB."
+            if limit < settings.MAX_UPLOAD_BYTES:
+                reason += " Only a file upload by a signed-in admin may be larger."
+            return refusal(request, 413, reason)
         return get_response(request)
 
     return handle

@@ -32,7 +32,7 @@ class AuditFilter(forms.Form):
 def audit_log(request: UserRequest) -> HttpResponse:
     form = AuditFilter(request.GET)
     found = audit.entries(**form.cleaned_data) if form.is_valid() else audit.entries().none()
-    page = Paginator(found, 100).get_page(request.GET.get("page"))
+    page = Paginator(found, 50).get_page(request.GET.get("page"))
     rows = [
         (entry, _words(entry.action), [(_words(k), _shown(v)) for k, v in entry.details.items()])
         for entry in page
@@ -45,4 +45,6 @@ def _words(name: str) -> str:
 
 
 def _shown(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(_shown, value)) or "none"
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -14,8 +14,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from accounts.access import UserRequest, for_admins
-from accounts.errors import Conflict
 from accounts.forms import showing_refusals
+from accounts.inputs import reporting_refusals
 from accounts.models import Role, SignInLink, User
 from accounts.pages import once
 from accounts.pages.account import TokenForm, make_token
@@ -34,12 +34,8 @@ class AccessForm(forms.Form):
     )
     limited = forms.BooleanField(label="Limit to certain workloads", required=False)
     workloads = forms.ModelMultipleChoiceField(
-        None, required=False, widget=forms.CheckboxSelectMultiple
+        people.workloads(), required=False, widget=forms.CheckboxSelectMultiple
     )
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.fields["workloads"].queryset = people.workloads()  # type: ignore[attr-defined]
 
     def access(self) -> dict[str, Any]:
         role, chosen = self.cleaned_data["role"], self.cleaned_data["workloads"]
@@ -110,10 +106,8 @@ def person(request: UserRequest, pk: int) -> HttpResponse:
 @require_POST
 def new_link(request: UserRequest, pk: int) -> HttpResponse:
     user = get_object_or_404(User, pk=pk)
-    try:
+    with reporting_refusals(request):
         _show_link(request, user, credentials.invitation_url(user, actor=request.user))
-    except Conflict as error:
-        messages.error(request, str(error))
     return redirect(user)
 
 
@@ -121,11 +115,8 @@ def new_link(request: UserRequest, pk: int) -> HttpResponse:
 @require_POST
 def set_active(request: UserRequest, pk: int, active: bool) -> HttpResponse:
     user = get_object_or_404(User, pk=pk)
-    try:
+    with reporting_refusals(request):
         people.change_user(user, actor=request.user, is_active=active)
-    except Conflict as error:
-        messages.error(request, str(error))
-    else:
         done = "active again, and needs a new sign-in link" if active else "deactivated"
         messages.success(request, f"{user} is {done}.")
     return redirect(user)

@@ -1,5 +1,6 @@
 """Which account belongs to someone whom the identity provider vouches for."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,6 +13,8 @@ from accounts.models import Identity, User
 from accounts.services import people
 
 Claims = Mapping[str, Any]
+# ASCII only: some other letters match ASCII ones once case is ignored.
+EMAIL = re.compile(r"[!-~]{1,64}@[!-~]{1,85}")
 
 
 @transaction.atomic
@@ -47,12 +50,7 @@ def disconnect(user: User, *, actor: User) -> None:
 
 def _invited_or_new(claims: Claims) -> User:
     email = str(claims.get("email", ""))
-    # Some letters outside ASCII match ASCII ones once case is ignored.
-    if (
-        claims.get("email_verified") not in (True, "true")
-        or "@" not in email
-        or not email.isascii()
-    ):
+    if claims.get("email_verified") not in (True, "true") or not EMAIL.fullmatch(email):
         raise Conflict(
             "The identity provider gave no verified email address. Sign in with a link from an "
             "admin, then connect single sign-on on your Account page."

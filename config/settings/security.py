@@ -34,6 +34,8 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"{_VALIDATORS}.NumericPasswordValidator"},
 ]
 SPECTACULAR_SETTINGS["SERVE_PERMISSIONS"] = ["rest_framework.permissions.IsAuthenticated"]
+# Deep links sit inside the docs page's buttons, which screen readers can't handle.
+SPECTACULAR_SETTINGS["SWAGGER_UI_SETTINGS"] = {"deepLinking": False}
 
 OIDC_ISSUER = env("UNSEAT_OIDC_ISSUER", default="")
 OIDC_CLIENT_ID = env("UNSEAT_OIDC_CLIENT_ID") if OIDC_ISSUER else ""

@@ -6,6 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import actor
+from accounts.inputs import checked
 from judging.webhooks import deliveries, services
 from judging.webhooks.models import Delivery, Event, Webhook
 
@@ -57,9 +58,8 @@ class Webhooks(mixins.UpdateModelMixin, mixins.DestroyModelMixin, viewsets.ReadO
 
     @extend_schema(responses={201: WebhookWithSecretSerializer})
     def create(self, request: Request) -> Response:
-        given = WebhookSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        hook, secret = services.add_webhook(actor=actor(request), **given.validated_data)
+        given = checked(WebhookSerializer, request.data)
+        hook, secret = services.add_webhook(actor=actor(request), **given)
         return Response({**WebhookSerializer(hook).data, "secret": secret}, status=201)
 
     def perform_update(self, serializer: serializers.BaseSerializer) -> None:

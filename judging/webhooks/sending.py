@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import aclosing
 from dataclasses import dataclass
 
 import aiohttp
@@ -49,14 +50,15 @@ async def _attempt(http: httpx.AsyncClient, delivery: Delivery) -> Outcome:
         "webhook-signature": Signer(secret).sign(message_id, now, delivery.body),
     }
     try:
-        async with (
-            asyncio.timeout(TIMEOUT),
-            http.stream("POST", url, content=delivery.body, headers=headers) as response,
-        ):
-            return await _outcome(response)
+        post = httpx.Request("POST", url, content=delivery.body, headers=headers)
+        # aiohttp makes the header for a name and password in the address, and refuses a second.
+        async with asyncio.timeout(TIMEOUT):
+            response = await http.send(post, auth=httpx.Auth(), stream=True)
+            async with aclosing(response):
+                return await _outcome(response)
     except TimeoutError:
         return Outcome(error=f"No answer within {TIMEOUT:g} seconds.")
-    except (httpx.HTTPError, httpx.InvalidURL, aiohttp.ClientError, ValueError) as error:
+    except Exception as error:  # one receiver must not cost the others their outcomes
         if isinstance(error.__cause__, aiohttp.ClientConnectorError):
             return Outcome(error=f"Could not connect: {error.__cause__.os_error}")
         # The text of the others may quote the address, which is a secret.

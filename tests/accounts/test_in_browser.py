@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 from accounts.models import User
 from accounts.services import credentials
 from tests.support import make
+from tests.support.accessibility import assert_accessible
 
 
 @pytest.fixture(autouse=True)
@@ -23,11 +24,15 @@ def test_an_invited_reviewer_sets_a_password_and_signs_in_with_it(open_page):
     admins_page.get_by_label("Limit to certain workloads").check()
     admins_page.get_by_label(workload.name).check()
     admins_page.get_by_role("button", name="Make the link").click()
+    expect(admins_page.locator("#secret")).to_be_visible()
+    assert_accessible(admins_page)
 
     page.goto(admins_page.locator("#secret").inner_text())
     page.get_by_label("New password", exact=True).fill("plum-harbour-47")
     page.get_by_label("New password again").fill("plum-harbour-47")
     page.get_by_role("button", name="Save password").click()
+    page.wait_for_url("/review/")
+    page.goto("/account/")
     page.get_by_role("button", name="Sign out").click()
     page.goto("/account/")
     page.get_by_label("Name").fill("Dana")
@@ -53,9 +58,9 @@ def test_a_link_needs_no_click_where_the_browser_does_not_announce_itself(open_p
 
 
 def test_the_api_docs_work_under_the_content_security_policy(open_page):
-    page = open_page(make.user("reader"))
+    page = open_page(make.user("admin"))
     page.goto("/api/v1/docs/")
-    page.get_by_text("/api/v1/me/").click()
+    page.locator(".opblock-get").first.click()
     page.get_by_role("button", name="Try it out").click()
     page.get_by_role("button", name="Execute").click()
-    expect(page.locator(".live-responses-table")).to_contain_text('"role": "reader"')
+    expect(page.locator(".live-responses-table")).to_contain_text('"results": []')

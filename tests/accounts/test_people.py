@@ -22,7 +22,7 @@ def test_an_empty_installation_gets_one_admin(db):
 
 def test_a_reviewer_named_admin_is_not_made_one(db):
     make.user("reviewer", username="Admin")
-    make.user("admin", simulated=True)
+    make.user("admin", username="robot", simulated=True)
     assert first_admin().username == "admin-2"
 
 

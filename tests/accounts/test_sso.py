@@ -69,6 +69,7 @@ def test_a_listed_domain_joins_as_a_reader(visit, client, settings):
         DANA | {"email_verified": "false"},
         {"email": DANA["email"]},
         DANA | {"email": "admin"},
+        DANA | {"email": "dana@example.cøm"},
     ],
 )
 def test_only_a_verified_address_finds_an_account(visit, client, dana, claims):

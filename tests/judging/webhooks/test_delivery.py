@@ -139,6 +139,12 @@ def test_the_test_button_says_what_went_wrong(hook, receiver, pages, monkeypatch
     assert (len(receiver.posts), Delivery.objects.get().status) == (1, "failed")
 
 
+def test_a_name_and_password_in_the_address_are_sent_as_basic_auth(hook, receiver):
+    services.change_webhook(hook, actor=None, url=receiver.url.replace("//", "//a:b@"))
+    deliveries.send_test(hook)
+    assert receiver.posts[0][1]["Authorization"] == "Basic YTpi"
+
+
 def test_a_changed_secret_key_is_named(hook, receiver, settings):
     settings.SECRET_KEY = "another"
     assert "secret key has changed" in deliveries.send_test(hook).attempts[0]["error"]
