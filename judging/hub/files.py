@@ -103,6 +103,8 @@ def _checked(shape: type[R], record: Any, place: str) -> R:
     for written, value in record.items():
         field = shape.model_fields.get(name := column_name(written).replace("-", "_"))
         if field and value not in (None, ""):
+            if isinstance(value, float) and value.is_integer():
+                value = int(value)  # data frames write the id 70 as 70.0
             # A table's cell holds a list as JSON text.
             fields[name] = clean(unpacked(value) if get_origin(field.annotation) is list else value)
     try:

@@ -43,17 +43,19 @@ def side_by_side(rows: dict[Arm, Row], workload: Workload) -> Ranks | None:
         if standing.arm in scores:
             groups[standing.group].append(standing)
     # Strengths compare only among arms that met.
-    arms = sorted(max(groups.values(), key=len, default=[]), key=lambda one: -one.strength)
+    arms = max(groups.values(), key=len, default=[])
     if len(arms) < 2:
         return None
-    by_score = sorted(arms, key=lambda one: scores[one.arm].standing)
     ranks = {
         one.arm: (
             1 + sum(scores[other.arm].standing < scores[one.arm].standing for other in arms),
-            1 + sum(other.strength > one.strength for other in arms),
+            1 + sum(round(other.strength, 2) > round(one.strength, 2) for other in arms),
         )
         for one in arms
     }
+    # A tie on one side takes the other side's order, so that only disagreement crosses.
+    by_score = sorted(arms, key=lambda one: ranks[one.arm])
+    arms.sort(key=lambda one: ranks[one.arm][::-1])
     lines = []
     for place, one in enumerate(arms):
         first, second = ranks[one.arm]

@@ -32,7 +32,11 @@ def sample_of(benchmark: Benchmark, size: int | None = None, quarter: str = "") 
     if benchmark.status != ReplaySet.Status.READY:
         raise Conflict(benchmark.error or f"{benchmark} is still loading.")
     size, quarter = _size(benchmark, size), quarter or this_quarter()
-    if sample := benchmark.samples.filter(quarter=quarter, size=size).first():
+    # The same items may have been loaded before.
+    drawn = Sample.objects.filter(
+        benchmark__kind=benchmark.kind, benchmark__sha256=benchmark.sha256
+    )
+    if sample := drawn.filter(quarter=quarter, size=size).first():
         return sample
     if quarter != this_quarter():
         raise ValidationError({"quarter": f"No sample of {size} was drawn in {quarter}."})

@@ -1,7 +1,7 @@
 """The score that stands for each arm and benchmark, with what a reader should know of it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -63,6 +63,12 @@ def scorecards(arm: Arm | None = None) -> dict[Arm, Card]:
 
 def scorecard(arm: Arm) -> Card:
     return scorecards(arm).get(arm, {})
+
+
+def uneven(cards: Iterable[Card], kind: Kind) -> bool:
+    """Whether the arms' runs of this benchmark had different samples or judges."""
+    rows = (row for card in cards if (row := card.get(kind.slug)) and row.score is not None)
+    return len({(row.run.sample.sha256, row.run.judge_id) for row in rows if row.run}) > 1
 
 
 def _claim(run: BenchmarkRun) -> tuple[object, ...]:

@@ -34,7 +34,7 @@ def _rectangular(grid: list[list[int]]) -> list[list[int]]:
     return grid
 
 
-Cell = Annotated[int, Field(ge=0, le=9, strict=True)]
+Cell = Annotated[int, Field(ge=0, le=9)]
 Line = Annotated[list[Cell], Field(min_length=1, max_length=30)]
 Grid = Annotated[list[Line], Field(min_length=1, max_length=30), AfterValidator(_rectangular)]
 

@@ -38,6 +38,7 @@ def leaderboard(request: UserRequest) -> HttpResponse:
         workload=workload,
         ranks=ranks.side_by_side(rows, workload) if workload and len(rows) > 1 else None,
         kinds=scored,
+        uneven=[kind.name for kind in scored if scorecards.uneven(cards.values(), kind)],
         by=by,
         headline=HEADLINE,
         table=[(arm, [cards[arm].get(kind.slug) for kind in scored]) for arm in arms],

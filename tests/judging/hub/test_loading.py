@@ -41,6 +41,7 @@ def test_the_same_items_in_any_format_are_one_benchmark(hub):
         zipped({"a": jsonl(rows)}),
     ]
     files.append(table([row | {"options": json.dumps(row["options"])} for row in rows]))
+    files.append(parquet([row | {"question_id": float(row["question_id"])} for row in rows]))
     assert len({hub.load("mmlu-pro", file) for file in files}) == 1
 
 

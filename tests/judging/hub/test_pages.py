@@ -29,6 +29,9 @@ def test_the_leaderboard_sorts_failures_first_and_flags_imports(hub, pages_as):
     assert order(reader, "?sort=arm") == ["absent", "borrowed", "cut", "poor", "top"]
     page = reader.get("/benchmarks/").text
     assert (page.count(">imported<"), page.count(">n/a<")) == (2, 5)
+    assert "same sample" not in page
+    hub.run(benchmark, hub.arm(), size=2)
+    assert "same sample and judge on: MMLU-Pro" in reader.get("/benchmarks/").text
 
 
 def test_the_chart_shows_a_benchmark_that_disagrees_with_the_teams_votes(arena, api, pages):
