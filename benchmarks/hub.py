@@ -65,7 +65,7 @@ def measure(site: Installation, model_url: str, options: argparse.Namespace) -> 
         wait(run)
 
     with httpx.Client(base_url=site.url, follow_redirects=True, trust_env=False) as browser:
-        browser.get(site.sign_in_url)
+        browser.get(site.sign_in_url, headers={"Sec-Fetch-Dest": "document"})
         for page in ("", f"scorecards/{arms[0]}/", "runs/", f"runs/{largest}/", "archive/"):
             replies = [browser.get(f"/benchmarks/{page}", follow_redirects=False) for _ in range(7)]
             seconds = median(reply.raise_for_status().elapsed.total_seconds() for reply in replies)

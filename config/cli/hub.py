@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from config.cli import contests
-from config.cli.client import Api, fail
+from config.cli.client import Api, fail, printable
 from models_registry.money import dollars
 
 app = typer.Typer()
@@ -102,7 +102,7 @@ def scores(as_json: AsJson = False) -> None:
             "There are no scores yet. Start with: unseat benchmark run abstention --arm NAME"
         )
     for card in cards:
-        typer.echo(card["name"])
+        typer.echo(printable(card["name"]))
         for row in card["rows"]:
             flags = "".join(f" [{note['flag']}]" for note in row["notes"])
             typer.echo(f"  {row['benchmark']:<21}{_score(row)}{flags}")

@@ -1,6 +1,7 @@
 """Moving a run on: each prompt goes from call to call until it has a mark."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 
 from django.db import transaction
@@ -68,7 +69,9 @@ def _take_in(run: BenchmarkRun, results: list[BenchmarkResult]) -> None:
     for answer in stored.select_related("call").order_by("repeat"):
         earlier[answer.prompt_id].append(answer.call)
 
-    again, to_judge = {}, {}
+    again: dict[BenchmarkResult, int] = {}
+    to_judge = {}
+    grade: Grade | None
     for result in (marked := [result for result in results if result not in using_tools]):
         call, attempts = calls[result], earlier[result.prompt_id]
         if call.purpose == JUDGE:
@@ -88,7 +91,7 @@ def _take_in(run: BenchmarkRun, results: list[BenchmarkResult]) -> None:
         else:
             result.mark = grade.mark
     with transaction.atomic():
-        BenchmarkResult.objects.bulk_update(marked, ["mark", "given", "points", "detail"])
+        _save(marked, "mark", "given", "points", "detail")
         _ask(run, again)
         if run.judge:
             _follow_up(run, run.judge, JUDGE, to_judge)
@@ -143,7 +146,14 @@ def _follow_up(
         BenchmarkStep(result=result, call_id=call_id, messages=sent)
         for (result, sent), call_id in zip(messages.items(), calls, strict=True)
     )
-    BenchmarkResult.objects.bulk_update(messages, ["call"])
+    _save(messages, "call")
+
+
+def _save(results: Iterable[BenchmarkResult], *fields: str) -> None:
+    """As an upsert, which Django builds several times faster than a `bulk_update`."""
+    BenchmarkResult.objects.bulk_create(
+        results, update_conflicts=True, update_fields=fields, unique_fields=["id"]
+    )
 
 
 @transaction.atomic

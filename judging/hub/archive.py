@@ -17,7 +17,8 @@ from django.utils.http import content_disposition_header
 from judging.hub import runs, scorecards
 from judging.hub.kinds.base import LEFT_OUT
 from judging.hub.models import BenchmarkResult, BenchmarkRun, ImportedScore
-from models_registry.models import Arm, Job
+from models_registry.models import Arm, Call, Job
+from models_registry.wire.types import Message
 
 REPLY = (
     "purpose", "outcome", "text", "tool_calls", "finish_reason", "detail", "model_version",
@@ -104,7 +105,9 @@ def item_records(run: BenchmarkRun, results: QuerySet[BenchmarkResult]) -> Itera
     results = results.select_related("prompt").prefetch_related(answers, "steps__call")
     for result in results.order_by("pk").iterator(100):
         prompt = result.prompt
-        calls = [(answer.call, []) for answer in prompt.answers.all()]
+        calls: list[tuple[Call, list[Message]]] = [
+            (answer.call, []) for answer in prompt.answers.all()
+        ]
         calls += [(step.call, step.messages) for step in result.steps.all()]
         yield {
             "id": prompt.key,

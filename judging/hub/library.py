@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from hashlib import sha256
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, cast
 from urllib.parse import quote, urljoin
 
 import httpx
@@ -60,7 +60,7 @@ def current(kind: str) -> Benchmark:
 
 
 def _upload(rules: Adopted, file: UploadedFile) -> Benchmark:
-    source = Source(file.name or "upload", file.file)
+    source = Source(file.name or "upload", cast(IO[bytes], file.file))
     try:
         if (file.size or 0) > FILE_BYTES:
             raise Unreadable(f"The file is over {FILE_BYTES // MB:,} MB.")
@@ -129,7 +129,7 @@ def download(job: Job) -> None:
     if benchmark := Benchmark.objects.filter(download=job, status=Status.BUILDING).first():
         try:
             _store(benchmark, _fetch_items(ADOPTED[benchmark.kind], benchmark.source))
-        except (Unreadable, httpx.HTTPError, httpx.InvalidURL) as error:
+        except (Unreadable, httpx.HTTPError, httpx.InvalidURL, OSError) as error:
             benchmark.status = Status.FAILED
             benchmark.error = f"Could not load {benchmark.source}: {error}"
             benchmark.save()

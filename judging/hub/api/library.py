@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import actor
+from accounts.inputs import checked, reference
 from accounts.models import User
 from judging.hub import library, settings
 from judging.hub.kinds import KINDS
@@ -48,10 +49,8 @@ class Benchmarks(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.Gene
     )
     def create(self, request: Request) -> Response:
         """Load a benchmark's items from a file in the publisher's format, or from the publisher."""
-        given = LoadBenchmarkSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        kind, file = given.validated_data["kind"], given.validated_data.get("file")
-        benchmark = library.load(kind, file, actor(request))
+        given = checked(LoadBenchmarkSerializer, request.data)
+        benchmark = library.load(given["kind"], given.get("file"), actor(request))
         return Response(BenchmarkSerializer(benchmark).data, status.HTTP_201_CREATED)
 
 
@@ -60,9 +59,7 @@ class BenchmarkSettingsSerializer(serializers.Serializer):
     has_token = serializers.BooleanField(read_only=True)
     search_url = serializers.CharField(allow_blank=True, max_length=500)
     private_networks = serializers.CharField(allow_blank=True, max_length=2000)
-    archive_readers = serializers.PrimaryKeyRelatedField(
-        many=True, queryset=User.objects.all(), pk_field=serializers.IntegerField()
-    )
+    archive_readers = reference(User.objects.all(), many=True)
 
 
 class Settings(views.APIView):

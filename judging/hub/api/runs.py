@@ -9,6 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import actor
+from accounts.inputs import checked, reference
 from judging.hub import archive, notes, plans, runs
 from judging.hub.api.scorecards import NoteSerializer
 from judging.hub.models import Benchmark, BenchmarkRun
@@ -16,19 +17,14 @@ from models_registry.models import Arm
 from models_registry.spend import spent
 
 
-def _id_of(model: Any, **options: Any) -> serializers.Field:
-    key = serializers.IntegerField()
-    return serializers.PrimaryKeyRelatedField(queryset=model.objects.all(), pk_field=key, **options)
-
-
 class BenchmarkCapSerializer(serializers.Serializer):
     spend_cap_usd = serializers.FloatField(default=None, allow_null=True)
 
 
 class StartBenchmarkRunSerializer(BenchmarkCapSerializer):
-    benchmark = _id_of(Benchmark)
-    arm = _id_of(Arm)
-    judge = _id_of(Arm, required=False, allow_null=True)
+    benchmark = reference(Benchmark.objects.all())
+    arm = reference(Arm.objects.all())
+    judge = reference(Arm.objects.all(), required=False, allow_null=True)
     size = serializers.IntegerField(required=False, allow_null=True, min_value=1)
     quarter = serializers.CharField(
         required=False, max_length=7, help_text="An earlier sample's, such as `2026-Q4`."
@@ -110,10 +106,9 @@ def _detail(run_id: int, code: int = status.HTTP_200_OK) -> Response:
 
 
 def _plan(request: Request) -> tuple[plans.Plan, float | None]:
-    given = StartBenchmarkRunSerializer(data=request.data)
-    given.is_valid(raise_exception=True)
-    cap = given.validated_data.pop("spend_cap_usd")
-    return plans.plan(**given.validated_data), cap
+    given = checked(StartBenchmarkRunSerializer, request.data)
+    cap = given.pop("spend_cap_usd")
+    return plans.plan(**given), cap
 
 
 @extend_schema(request=None, responses=BenchmarkRunDetailSerializer)
@@ -149,9 +144,8 @@ class BenchmarkRuns(mixins.ListModelMixin, viewsets.GenericViewSet):
     @extend_schema(request=BenchmarkCapSerializer)
     @action(["POST"], detail=True)
     def resume(self, request: Request, pk: str) -> Response:
-        given = BenchmarkCapSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        runs.resume(run := self.get_object(), actor(request), **given.validated_data)
+        given = checked(BenchmarkCapSerializer, request.data)
+        runs.resume(run := self.get_object(), actor(request), **given)
         return _detail(run.pk)
 
     @action(["POST"], detail=True)

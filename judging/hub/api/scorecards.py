@@ -10,6 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import CanRead, actor
+from accounts.inputs import checked, reference
 from judging.hub import archive, imports, scorecards, settings
 from judging.hub.models import ImportedScore
 from models_registry.models import Arm
@@ -71,6 +72,7 @@ class Scorecard(views.APIView):
 
 
 class ImportedScoreSerializer(serializers.ModelSerializer):
+    arm = reference(Arm.objects.all())
     benchmark = serializers.CharField(source="kind", help_text="Its kind, such as `mmlu-pro`.")
 
     class Meta:
@@ -92,9 +94,8 @@ class ImportedScores(mixins.ListModelMixin, viewsets.GenericViewSet):
     serializer_class = ImportedScoreSerializer
 
     def create(self, request: Request) -> Response:
-        given = ImportedScoreSerializer(data=request.data)
-        given.is_valid(raise_exception=True)
-        imported = imports.import_score(actor(request), **given.validated_data)
+        given = checked(ImportedScoreSerializer, request.data)
+        imported = imports.import_score(actor(request), **given)
         return Response(ImportedScoreSerializer(imported).data, status.HTTP_201_CREATED)
 
 

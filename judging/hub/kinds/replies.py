@@ -5,7 +5,8 @@ import re
 from decimal import Decimal
 from typing import Any
 
-NUMBER = re.compile(r"(?<![\w.])-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?!\d)")
+# Thousands may be set off by a comma, or by LaTeX's {,}.
+NUMBER = re.compile(r"(?<!\w)(?<![\d\s]\.)-?(?:\d{1,3}(?:(?:,|\{,\})\d{3})+|\d+)(?:\.\d+)?(?!\d)")
 
 
 def _labelled(label: str, reply: str) -> re.Match[str] | None:
@@ -32,7 +33,7 @@ def number_in(text: str) -> Decimal | None:
 
 
 def as_number(digits: str) -> Decimal:
-    return Decimal(digits.replace(",", ""))
+    return Decimal(re.sub("[{,}]", "", digits))
 
 
 def confidence(reply: str) -> float | None:

@@ -1,6 +1,5 @@
 """Pages: starting a run, following it, and its items one by one."""
 
-from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import HttpResponse
@@ -9,6 +8,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.access import UserRequest, for_admins
 from accounts.forms import showing_refusals
+from accounts.inputs import reporting_refusals
 from judging.hub import archive, library, notes, plans, runs, scorecards
 from judging.hub.kinds.base import Mark
 from judging.hub.models import BenchmarkResult
@@ -68,18 +68,16 @@ def run_detail(request: UserRequest, pk: int) -> HttpResponse:
 @for_admins
 @require_POST
 def steer(request: UserRequest, pk: int) -> HttpResponse:
-    run, form = get_object_or_404(runs.stored(), pk=pk), CapForm(request.POST)
-    if form.is_valid():
-        with showing_refusals(form):
-            match request.POST.get("do"):
-                case "pause":
-                    runs.pause(run, request.user)
-                case "resume":
-                    runs.resume(run, request.user, **form.cleaned_data)
-                case "cancel":
-                    runs.cancel(run, request.user)
-    for errors in form.errors.values():
-        messages.error(request, str(errors[0]))
+    run = get_object_or_404(runs.stored(), pk=pk)
+    with reporting_refusals(request):
+        match request.POST.get("do"):
+            case "pause":
+                runs.pause(run, request.user)
+            case "resume":
+                cap = CapForm.base_fields["spend_cap_usd"].clean(request.POST.get("spend_cap_usd"))
+                runs.resume(run, request.user, cap)
+            case "cancel":
+                runs.cancel(run, request.user)
     return redirect(run)
 
 

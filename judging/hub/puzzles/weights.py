@@ -34,7 +34,8 @@ def problem(chance: Random, *, answerable: bool = True) -> Problem:
 
 
 def _chain(things: list[str], weight: int, chance: Random) -> tuple[list[str], int]:
-    facts, seen = [], {weight}
+    facts: list[str] = []
+    seen = {weight}
     while len(facts) < len(things) - 1:
         amount, factor = chance.randint(3, 49), chance.randint(2, 4)
         words, result = chance.choice(

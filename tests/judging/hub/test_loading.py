@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from judging.hub.kinds import ADOPTED
 from judging.hub.models import Benchmark, BenchmarkItem, HubSettings
 from tests.judging.hub.support import (
     Site,
@@ -109,6 +110,22 @@ def downloaded(hub, kind):
     )
     settle()
     return hub.api.get(f"/api/v1/benchmarks/{started['id']}/").json()
+
+
+@pytest.mark.parametrize(
+    ("kind", "file"),
+    [
+        ("arc-agi-2", zipped({"ARC-AGI-2-main/data/evaluation/a.json": arc_task([[1]])})),
+        ("simplebench", b'{"eval_data": [{"question_id": 1, "prompt": "?", "answer": "A"}]}'),
+    ],
+    ids=["zip", "json"],
+)
+def test_an_open_download_is_sent_no_token(hub, site, monkeypatch, kind, file):
+    monkeypatch.setenv("HF_TOKEN", "hf_secret")
+    monkeypatch.setattr(type(ADOPTED[kind]), "download", f"{site.url}/file")
+    site.pages["/file"] = file
+    assert downloaded(hub, kind)["item_count"] == 1
+    assert site.requests[0][1]["Authorization"] is None
 
 
 def test_a_gated_download_needs_a_token_and_keeps_it_from_other_hosts(hub, publisher):

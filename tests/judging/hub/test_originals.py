@@ -127,9 +127,9 @@ def test_a_judge_that_copies_numbers_finds_no_answer_to_copy(hub):
 
 
 def test_the_answer_is_hidden_however_its_digits_are_written():
-    reply = "So 1,200 or 1200.0 or 1200kg, $1200, not 12000 or 112.\n\n**Final answer:** 1200"
-    hidden = "So [hidden] or [hidden] or [hidden]kg, $[hidden], not 12000 or 112."
-    assert stripped(reply, 1200) == hidden
+    steps = "So 1,200 or 1{,}200 or...1200.0 or 1200kg, $1200, not 12000 or 112."
+    hidden = "So [hidden] or [hidden] or...[hidden] or [hidden]kg, $[hidden], not 12000 or 112."
+    assert stripped(f"{steps}\n\n**Final answer:** 1200", 1200) == hidden
 
 
 def confident(answerable, unanswerable, noise=0):

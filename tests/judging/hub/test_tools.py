@@ -1,6 +1,8 @@
 import io
 import json
+import re
 import socket
+from dataclasses import replace
 from ipaddress import ip_network
 
 import pytest
@@ -104,6 +106,23 @@ def test_office_files_are_read_as_text():
     assert text_of(zipped({"word/document.xml": xml}), "a.docx") == "One line\nTwo"
 
 
+def test_a_pdf_is_read_as_text(site):
+    pdf = b"""%PDF-1.4
+1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj
+2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj
+3 0 obj<</Type/Page/Parent 2 0 R/Contents 4 0 R
+/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>>endobj
+4 0 obj<</Length 27>>stream
+BT /F 9 Tf (1200 m) Tj ET \n
+endstream endobj
+trailer<</Root 1 0 R/Size 5>>
+startxref
+0
+%%EOF"""
+    site.pages["/paper"] = 200, {"Content-Type": "application/pdf"}, pdf
+    assert read(f"{site.url}/paper", ONLY_FIRST).endswith("1200 m")
+
+
 def uses(name, **arguments):
     return Script(tool_calls=[{"name": name, "arguments": arguments}])
 
@@ -134,6 +153,17 @@ def test_the_model_searches_reads_and_answers(hub, site, gaia, pages):
     roles = [message["role"] for message in hub.server.requests[-1].messages]
     assert roles == ["user", "assistant", "tool", "assistant", "tool"]
     assert site.requests[0][0] == "/search?q=tower+%26+height&format=json"
+
+
+@pytest.mark.parametrize("kind", ["anthropic", "gemini", "openai-responses"])
+def test_a_providers_reasoning_state_goes_back_with_the_tool_result(hub, gaia, kind):
+    hub.provider.kind = kind
+    hub.provider.save()
+    turns = iter(
+        [replace(uses("web_search", query="tower"), reasoning="Hm."), "FINAL ANSWER: 1200"]
+    )
+    assert hub.run(gaia, hub.arm(lambda request: next(turns), tools=True))["score"] == 100
+    assert re.search("(?i)signature|encrypted_content", str(hub.server.requests[1].messages))
 
 
 def test_a_broken_search_service_pauses_the_run_and_costs_no_marks(hub, site, gaia):
