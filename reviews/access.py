@@ -1,8 +1,8 @@
 """Which reviewers may review which workloads."""
 
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 
-from accounts.models import Role, User
+from accounts.models import User
 from reviews.models import Workload
 
 
@@ -13,9 +13,3 @@ def reviewable_workloads(user: User) -> QuerySet[Workload]:
     if user.workloads is None:
         return Workload.objects.all()
     return Workload.objects.filter(pk__in=user.workloads)
-
-
-def reviewers_of(workload_id: int) -> QuerySet[User]:
-    """The active people who may review a workload, admins included."""
-    allowed = Q(workloads__isnull=True) | Q(workloads__contains=[workload_id])
-    return User.objects.filter(allowed, is_active=True, role__in=[Role.ADMIN, Role.REVIEWER])

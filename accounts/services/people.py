@@ -12,7 +12,6 @@ from accounts import audit
 from accounts.errors import Conflict
 from accounts.models import Role, User
 from accounts.services import credentials
-from accounts.signals import access_changed
 
 # Changes to people are rare, so they take turns. Names and the last admin are then safe to check.
 LOCK = (20, 0)
@@ -80,7 +79,6 @@ def change_user(user: User, *, actor: User | None, **changes: Any) -> User:
         _end_credentials(user)
     user.role, user.workloads, user.is_active = role, limit, is_active
     user.save(update_fields=["role", "workloads", "is_active"])
-    access_changed.send(User, user=user)
     return user
 
 

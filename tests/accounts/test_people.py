@@ -10,7 +10,7 @@ from django.utils import timezone
 from accounts.errors import Conflict
 from accounts.models import AuditEntry, User
 from accounts.services import first_admin, issue_token, people, sign_in_url
-from reviews.access import reviewable_workloads, reviewers_of
+from reviews.access import reviewable_workloads
 from reviews.models import Workload
 from tests.support import make
 
@@ -65,15 +65,13 @@ def test_bad_input_names_its_field_and_stores_nothing(api, body, field):
     assert (User.objects.count(), AuditEntry.objects.count()) == (2, 0)
 
 
-def test_a_limit_holds_and_costs_no_query(api, admin, django_assert_num_queries):
+def test_a_limit_holds_and_costs_no_query(api, django_assert_num_queries):
     mine, other, reviewer = make.workload(prompts=1), make.workload(prompts=1), make.user()
     assert set(reviewable_workloads(reviewer)) == {mine, other}
     api.patch(f"/api/v1/users/{reviewer.pk}/", {"workloads": [mine.pk]})
     reviewer.refresh_from_db()
     with django_assert_num_queries(1):
         assert list(Workload.objects.filter(pk__in=reviewable_workloads(reviewer))) == [mine]
-    assert set(reviewers_of(mine.pk)) == {admin, reviewer}
-    assert set(reviewers_of(other.pk)) == {admin}
     assert AuditEntry.objects.get().details == {"before": "all", "after": [mine.name]}
 
 
