@@ -14,6 +14,7 @@ from config.launcher.errors import Problem
 from config.launcher.folder import Folder, say
 from config.launcher.processes import SERVICES, Processes, wait_until
 from config.launcher.servers import Servers, embedded
+from config.operations.doctor import unreadable_keys
 
 logger = logging.getLogger(__name__)
 
@@ -65,6 +66,8 @@ class Launcher:
         local.open_and_migrate(self.folder)
         from accounts.services import first_admin, sign_in_url
 
+        if complaint := unreadable_keys():
+            say(complaint)
         link = sign_in_url(first_admin())
         for name in self.services:
             self._fork(name, self.services[name])
@@ -135,6 +138,8 @@ def extra_worker() -> None:
             "Unless you set that key, it is in the file secret-key in the data folder."
         )
     local.setup_django()
+    if complaint := unreadable_keys():
+        raise Problem(complaint)
     say("The worker is starting. Ctrl+C stops it.")
     services.run_worker(processes)
 

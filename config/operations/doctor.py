@@ -95,20 +95,27 @@ def _through_the_proxy(public_url: str) -> Finding:
 
 def _data() -> Iterator[Finding]:
     from config.operations import schema
-    from models_registry.models import Job, Provider, Throttle
+    from models_registry.models import Job, Throttle
 
     if schema.pending():
         yield Finding("warning", "The database is not up to date. `unseat up` updates it.")
         return
     yield Finding("ok", "The database is up to date.")
-    if locked := [provider.name for provider in Provider.objects.all() if provider.key_unreadable]:
-        yield Finding(
-            "problem",
-            f"The keys of {', '.join(locked)} were stored under another secret key. "
-            "Put back the earlier UNSEAT_SECRET_KEY, or enter those keys again.",
-        )
+    if complaint := unreadable_keys():
+        yield Finding("problem", complaint)
     for throttle in Throttle.objects.exclude(trouble="").select_related("provider"):
         fix = "Use “Test connection” on its page."
         yield Finding("warning", f"{throttle.provider}: {throttle.trouble} {fix}")
     for job in Job.objects.filter(status=Job.Status.PAUSED):
         yield Finding("warning", f"The {job} is paused: {job.reason} Resume it on its page.")
+
+
+def unreadable_keys() -> str:
+    """What to say if this machine's secret key does not open every provider's key."""
+    from models_registry.models import Provider
+
+    names = ", ".join(str(each) for each in Provider.objects.all() if each.key_unreadable)
+    return names and (
+        f"The keys of {names} were stored under another secret key. "
+        "Set UNSEAT_SECRET_KEY to that one, or enter those keys again."
+    )

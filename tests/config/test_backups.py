@@ -58,9 +58,8 @@ def test_a_restored_copy_has_the_same_verdict_and_working_keys(
     restored.post(f"providers/{provider}/test/")
     assert model_server.listings[0].headers["authorization"] == f"Bearer {KEY}"
 
-    report = installation.run("doctor", UNSEAT_SECRET_KEY="another")
-    assert report.returncode == 1
-    assert "restored" in report.stdout and "under another secret key" in report.stdout
+    stranger = copy.run("worker", UNSEAT_SECRET_KEY="another")
+    assert "restored were stored under another secret key" in refusal(stranger)
 
 
 def test_a_backup_does_not_overwrite_other_files(installation, tmp_path):
