@@ -125,12 +125,11 @@ def seed_demo() -> None:
 
 
 def _celery(*arguments: str) -> None:
-    from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
+    from celery.exceptions import SecurityWarning
 
     from config.celery import app
 
     warnings.simplefilter("ignore", SecurityWarning)  # about root, at every start
-    warnings.simplefilter("ignore", CPendingDeprecationWarning)  # whenever Redis restarts
     os.environ["CELERY_SKIP_CHECKS"] = "1"
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # where Celery prints its own Ctrl+C advice
     app.start(list(arguments))

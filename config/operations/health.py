@@ -13,6 +13,8 @@ from django.views.decorators.http import require_safe
 from redis import RedisError
 
 from config.launcher.errors import Problem
+from config.launcher.folder import Folder
+from config.launcher.servers import OUTSIDE, embedded
 
 PULSE_KEY = "worker-pulse"
 PULSE_EVERY = 2  # seconds
@@ -54,9 +56,14 @@ def reach_servers() -> None:
         connection.ensure_connection()
         cache.has_key(PULSE_KEY)
     except DatabaseError as error:
-        raise Problem(f"PostgreSQL can't be reached. Check DATABASE_URL.\n{error}") from error
+        raise Problem(f"PostgreSQL can't be reached. {_advice('postgres')}\n{error}") from error
     except RedisError as error:
-        raise Problem(f"Redis can't be reached. Check REDIS_URL.\n{error}") from error
+        raise Problem(f"Redis can't be reached. {_advice('redis')}\n{error}") from error
+
+
+def _advice(server: str) -> str:
+    log = Folder().logs / f"{server}.log"
+    return f"Its log is {log}." if server in embedded() else f"Check {OUTSIDE[server]}."
 
 
 @never_cache

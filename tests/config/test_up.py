@@ -96,6 +96,7 @@ def test_it_survives_the_death_of_any_process(new_installation, tmp_path):
     assert wait_until(replaced, 60), installation.log.read_text()
     installation.wait_until_healthy()
     ever |= family(installation)
+    assert "Warning" not in installation.log.read_text()
 
     installation.stop(signal.SIGKILL)
     installation.up()
