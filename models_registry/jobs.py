@@ -161,9 +161,9 @@ def _move(job: Job, sources: Sequence[str], status: str, reason: str = "") -> bo
     return bool(moved)
 
 
-def nudge(job_id: int) -> None:
-    """Have a worker advance the job once this transaction commits."""
-    _wake("advance_job", job_id=job_id)
+def nudge(job_id: int, *, after: float | None = None) -> None:
+    """Have a worker advance the job once this transaction commits, or some seconds `after`."""
+    _wake("advance_job", after, job_id=job_id)
 
 
 def wake_driver() -> None:
@@ -174,11 +174,13 @@ def wake_key(task: str, **arguments: int) -> str:
     return ":".join(["waking", task, *map(str, arguments.values())])
 
 
-def _wake(task: str, **arguments: int) -> None:
+def _wake(task: str, after: float | None = None, **arguments: int) -> None:
     """Send the task unless it is already waiting. The sweep makes up for a lost message."""
 
     def send() -> None:
         if cache.add(wake_key(task, **arguments), True, timeout=4):
-            current_app.send_task(f"models_registry.tasks.{task}", kwargs=arguments)
+            current_app.send_task(
+                f"models_registry.tasks.{task}", kwargs=arguments, countdown=after
+            )
 
     transaction.on_commit(send, robust=True)

@@ -12,7 +12,7 @@ from django.utils import timezone
 from judging.models import Verdict
 from judging.notices import tell_admins
 from judging.signals import decision_changed
-from judging.verdicts.refresh import expire_due, refresh
+from judging.verdicts.refresh import catch_up, refresh
 from models_registry import jobs
 from models_registry.engine.versions import version_changed
 from models_registry.models import Arm, Call, Job, ModelVersion
@@ -26,7 +26,7 @@ WATCH_BUDGET = 16
 @shared_task
 def watch() -> None:
     """Ask for one word from each incumbent and standing challenger unheard of for a day."""
-    expire_due()
+    catch_up()
     yesterday = timezone.now() - timedelta(days=1)
     standing = Verdict.objects.filter(stale_reason="").exclude(evaluation__job__status="cancelled")
     asked = Job.objects.filter(kind=WATCH, created_at__gt=yesterday)

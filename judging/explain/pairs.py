@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from judging.explain.scores import with_scores
+from judging.explain.scores import COUNTED, with_scores
 from judging.judge.models import Judgment
 from judging.judge.prompting import read_opinion
 from judging.judge.services import score_of
@@ -14,9 +14,9 @@ from reviews.models import Pair
 from reviews.reviewing.models import Tag, Vote
 
 RESULTS = {
-    "win": ("Challenger won", Q(score__gt=0.5)),
-    "tie": ("Tied", Q(score=0.5)),
-    "loss": ("Challenger lost", Q(score__lt=0.5)),
+    "win": ("Challenger won", COUNTED & Q(score__gt=0.5)),
+    "tie": ("Tied", COUNTED & Q(score=0.5)),
+    "loss": ("Challenger lost", COUNTED & Q(score__lt=0.5)),
     "disputed": (
         "Judge and people disagree",
         Q(judge_score__gt=0.5, human_score__lt=0.5) | Q(judge_score__lt=0.5, human_score__gt=0.5),
@@ -48,7 +48,7 @@ class PairFilter(forms.Form):
 def pairs_of(
     verdict: Verdict, result: str = "", category: str = "", tag: str = ""
 ) -> QuerySet[Pair]:
-    condition = RESULTS[result][1] if result else Q(score__isnull=False)
+    condition = RESULTS[result][1] if result else COUNTED
     pairs = with_scores().filter(condition, contest=verdict.contest_id)
     if category:
         pairs = pairs.filter(prompt__category=category)

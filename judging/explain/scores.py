@@ -7,6 +7,8 @@ from judging.models import Verdict
 from reviews.models import Pair
 
 BY_JUDGE = Q(contest__evaluation__policy__decided_by="judge")
+# Past the unbroken prefix, pairs settled by rule have a score and their neighbours have none.
+COUNTED = Q(score__isnull=False, position__lt=F("contest__verdict__reached"))
 LENGTH_SAMPLE = 500  # positions; enough for a ratio, and cheap to read on every refresh
 
 
@@ -17,7 +19,7 @@ def with_scores() -> QuerySet[Pair]:
 
 
 def scored_pairs() -> QuerySet[Pair]:
-    return with_scores().filter(score__isnull=False)  # type: ignore[misc]
+    return with_scores().filter(COUNTED)
 
 
 def mean_lengths(verdict: Verdict) -> tuple[float, float] | None:

@@ -38,6 +38,7 @@ class Standing(BaseModel):
 class Standings(BaseModel):
     arms: list[Standing]
     groups: int
+    problem: str = ""
 
 
 def standings(workload: Workload) -> Standings:
@@ -51,13 +52,16 @@ def standings(workload: Workload) -> Standings:
     if not rows:
         return Standings(arms=[], groups=0)
     contests, scores, prompts = zip(*rows, strict=True)
-    ranking = rank(
-        [by_contest[contest].challenger_id for contest in contests],
-        [by_contest[contest].incumbent_id for contest in contests],
-        scores,
-        prompts,
-        rounds=ROUNDS,
-    )
+    try:
+        ranking = rank(
+            [by_contest[contest].challenger_id for contest in contests],
+            [by_contest[contest].incumbent_id for contest in contests],
+            scores,
+            prompts,
+            rounds=ROUNDS,
+        )
+    except ArithmeticError as error:
+        return Standings(arms=[], groups=0, problem=str(error))
     scored = [by_contest[contest] for contest in sorted(set(contests))]
     latest = {arm.pk: (arm, v) for v in scored for arm in (v.challenger, v.incumbent)}
     costs = arm_costs(workload)

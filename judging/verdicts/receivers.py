@@ -13,6 +13,8 @@ from judging.verdicts.refresh import refresh
 from models_registry import jobs
 from reviews.signals import evidence_withdrawn, score_changed
 
+VOTES_TOGETHER = 0.4  # seconds; votes this close share one advance of their evaluation
+
 
 @receiver(score_changed)
 def on_score(contest_id: int, **_: Any) -> None:
@@ -25,12 +27,14 @@ def seal_if_crossed(contest_id: int) -> None:
     verdict = Verdict.objects.select_related("evaluation").filter(contest=contest_id).first()
     if verdict is None:
         return
+    if not verdict.behind:
+        Verdict.objects.filter(pk=verdict.pk).update(behind=True)
     if verdict.undecided:
         seen = evidence.gather(verdict)
         ran_out = seen.reached >= verdict.evaluation.prompt_count
         if ran_out or rule.crossed(seen.observations, **evidence.terms(verdict)):
             refresh(verdict.pk, gates=False)
-    jobs.nudge(verdict.evaluation.job_id)
+    jobs.nudge(verdict.evaluation.job_id, after=VOTES_TOGETHER)
 
 
 @receiver(evidence_withdrawn)

@@ -47,8 +47,10 @@ def refresh(verdict_id: int, *, gates: bool = True, reopen: bool = False) -> Ver
         verdict.gates = panel.assess_all(verdict)
         verdict.cost_route_open = panel.cost_route_open(verdict)
     route_changed = verdict.cost_route_open != route_was_open
+    seen = evidence.gather(verdict)
+    verdict.reached, verdict.behind = seen.reached, False
     if reopen or not verdict.sealed or (route_changed and verdict.preference != Preference.WIN):
-        _weigh_preference(verdict)
+        _weigh_preference(verdict, seen)
     _count_votes(verdict)
     verdict.stale_reason = verdict.stale_reason or why_stale(verdict)
     verdict.decision = decision(verdict)
@@ -77,8 +79,7 @@ def decision(verdict: Verdict) -> str:
     return Decision.PENDING
 
 
-def _weigh_preference(verdict: Verdict) -> None:
-    seen = evidence.gather(verdict)
+def _weigh_preference(verdict: Verdict, seen: evidence.Evidence) -> None:
     result = evidence.decide(verdict, seen)
     verdict.preference = result.preference
     if result.preference != Preference.OPEN and fault_of_sole_judge(verdict.evaluation):
@@ -106,15 +107,18 @@ def _open_or_close_review(verdict: Verdict) -> None:
         jobs.nudge(verdict.evaluation.job_id)
 
 
-def expire_due() -> None:
-    due = Verdict.objects.filter(stale_reason="", expires_at__lte=timezone.now())
+def catch_up() -> None:
+    """Refresh the verdicts that have passed their date, or lack their latest votes."""
+    due = Verdict.objects.filter(
+        Q(behind=True) | Q(stale_reason="", expires_at__lte=timezone.now())
+    )
     for verdict_id in due.values_list("pk", flat=True):
         refresh(verdict_id, gates=False)
 
 
 def current_verdicts() -> QuerySet[Verdict]:
-    """Verdicts to show: none of them is past its date and still standing."""
-    expire_due()
+    """Verdicts to show."""
+    catch_up()
     return verdicts()
 
 

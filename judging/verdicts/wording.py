@@ -37,6 +37,8 @@ def headline(verdict: Verdict) -> str:
         return f"{new} {_standing(verdict)}; waiting for {waiting}."
     if not verdict.observations:
         return f"No decision yet: {new} has not been compared with {old}."
+    if (verdict.lower, verdict.upper) == (0, 1):
+        return f"No decision yet: it is too early to tell whether {new} beats {old}."
     return f"No decision yet: {new} {_standing(verdict)}."
 
 

@@ -12,6 +12,7 @@ from reviews.reviewing.voting import record_vote
 from tests.support import make
 from tests.support.contests import json_lines, number, status_of, verdict_of
 from tests.support.provider import Script
+from tests.support.voting import vote_all
 from tests.support.worker import settle
 
 
@@ -233,3 +234,19 @@ def test_a_purged_prompt_without_a_vote_drops_out_and_holds_nothing_up(arena, ap
     assert len(arena.vote()) == verdict_of(evaluation).observations
     assert verdict_of(evaluation).decision == "promote"
     assert "purged" in verdict_of(evaluation).summary
+
+
+def test_pairs_settled_by_rule_past_the_prefix_skew_no_figure(arena, api):
+    arena.override(new=lambda request: number(request.prompt) % 2 and Script(""))
+    verdict = verdict_of(arena.start(prompts=40))
+    figures = api.get(f"/api/v1/verdicts/{verdict.pk}/breakdown/").json()
+    assert figures["losses"] == verdict.observations < 10
+
+
+def test_a_verdict_that_is_read_holds_the_vote_just_cast(
+    arena, api, django_capture_on_commit_callbacks
+):
+    verdict = verdict_of(arena.start())
+    with django_capture_on_commit_callbacks(execute=True):
+        vote_all(arena.reviewer, lambda left, right: "tie", limit=2)
+    assert api.get(f"/api/v1/verdicts/{verdict.pk}/").json()["human_votes"] == 2
