@@ -8,7 +8,7 @@ from accounts.inputs import checked
 from reviews.policy import Policy
 
 
-@extend_schema_field(Policy)
+@extend_schema_field(Policy)  # type: ignore[arg-type]
 class PolicyField(serializers.DictField):
     """Any of the policy's fields. The service checks them."""
 

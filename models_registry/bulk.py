@@ -1,6 +1,6 @@
 """Many rows in one statement, without building a model instance for each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db import connection
@@ -10,7 +10,9 @@ from django.db.models import Model
 WORTH_ANALYZING = 500
 
 
-def insert_rows(model: type[Model], columns: dict[str, Sequence[Any]], **shared: Any) -> list[int]:
+def insert_rows(
+    model: type[Model], columns: Mapping[str, Sequence[Any]], **shared: Any
+) -> list[int]:
     """Insert one row for each index of `columns` and return the ids, in order.
 
     Fields in neither `columns` nor `shared` take their defaults. Scalar columns only.

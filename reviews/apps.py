@@ -7,7 +7,6 @@ class ReviewsConfig(AppConfig):
     def ready(self) -> None:
         """Register the tasks, builders, advancers and signal receivers."""
         import reviews.checks.tasks
-        import reviews.quality.tasks
         import reviews.replay_sets.tasks
         import reviews.requests
         import reviews.reviewing.tasks  # noqa: F401

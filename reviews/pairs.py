@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.expressions import RawSQL
+from django.db.models.lookups import Exact
 from django.dispatch import receiver
 
 from models_registry import jobs
@@ -101,7 +102,7 @@ def settle(evaluation: Evaluation) -> None:
             "incumbent__call__outcome",
             "challenger__call__tool_calls",
             "incumbent__call__tool_calls",
-            Q(challenger__call__text=F("incumbent__call__text")),
+            Exact(F("challenger__call__text"), F("incumbent__call__text")),
         )
     )
     moves, blocks = defaultdict(list), set()
@@ -177,7 +178,8 @@ def follow_needs(
         if needs[run_id] >= end:  # the usual case: this job's own calls need no second look
             waiting += unfinished.filter(call__job=job).count()
             unfinished = unfinished.exclude(call__job=job)
-        take, drop = [], []
+        take: list[int] = []
+        drop: list[int] = []
         for prompt, repeat, call in unfinished.values_list("prompt", "repeat", "call"):
             position = positions.get(prompt, end)
             drawn = position < end and repeat == order.repeats[position]

@@ -93,7 +93,8 @@ def follow(
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
-    started, told = time.monotonic(), set()
+    started = time.monotonic()
+    told: set[str] = set()
     columns = ("Answers", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     with Progress(*columns, console=Console(stderr=True, markup=False)) as progress:
         bar = progress.add_task("")

@@ -99,15 +99,12 @@ def _verbosity(verdict: Verdict, compared: list[tuple[float, int, int]]) -> Verb
 
 def course(verdict: Verdict) -> Chart | None:
     """The win rate and its bounds against the bar, as the observations came in."""
-    steps = rule.trace(evidence.gather(verdict).observations, **evidence.terms(verdict))
-    steps = [step for step in steps if 0 < step.votes < verdict.observations]
     if not verdict.observations:
         return None
-    steps.append(
-        rule.Result(
-            verdict.preference, verdict.observations, verdict.estimate, verdict.lower, verdict.upper
-        )
-    )
+    traced = rule.trace(evidence.gather(verdict).observations, **evidence.terms(verdict))
+    steps = [Interval(s.estimate, s.lower, s.upper, s.votes) for s in traced]
+    steps = [step for step in steps if 0 < step.n < verdict.observations]
+    steps.append(Interval(**verdict.win_rate, n=verdict.observations))
     rules = verdict.evaluation.rules
     chart = Chart(
         f"The win rate after each comparison, ending at {verdict.estimate:.0%}, between"
@@ -115,10 +112,8 @@ def course(verdict: Verdict) -> Chart | None:
         Axis.around([max(verdict.observations, 5)], "{:,g}".format, "Comparisons counted"),
         Axis(0, 1, [(share / 4, f"{share / 4:.0%}") for share in range(5)]),
     )
-    chart.band(
-        [(s.votes, s.lower) for s in steps], [(s.votes, s.upper) for s in steps], "challenger"
-    )
-    chart.line([(step.votes, step.estimate) for step in steps], "challenger")
+    chart.band([(s.n, s.lower) for s in steps], [(s.n, s.upper) for s in steps], "challenger")
+    chart.line([(step.n, step.estimate) for step in steps], "challenger")
     chart.dot((verdict.observations, verdict.estimate), "challenger")
     chart.rule(rules.bar, f"bar {rules.bar:.0%}", above=False)
     chart.rule(rules.target, f"target {rules.target:.0%}")

@@ -1,5 +1,7 @@
 """The scored pairs that descriptive figures rest on."""
 
+from typing import Any
+
 from django.db.models import Avg, Case, F, Q, QuerySet, When
 from django.db.models.functions import Length
 
@@ -18,7 +20,7 @@ def with_scores() -> QuerySet[Pair]:
     return Pair.objects.annotate(score=score)
 
 
-def scored_pairs() -> QuerySet[Pair]:
+def scored_pairs() -> QuerySet[Any]:
     return with_scores().filter(COUNTED)
 
 

@@ -75,7 +75,7 @@ def gather(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
     for arm in arms:
         call_ids = jobs.enqueue(job, arm, PURPOSE, [AHEAD_OF_ALL + place for place in places])
         columns = {"call_id": call_ids, "prompt_id": prompt_ids, "place": places}
-        insert_rows(LatencySample, dict(columns), evaluation=evaluation, burst=burst)
+        insert_rows(LatencySample, columns, evaluation=evaluation, burst=burst)
 
 
 @jobs.builds(PURPOSE, attempts=1)  # a retry would hide the slow call that users would have met

@@ -41,12 +41,13 @@ class Side:
         errors = sum(call.outcome == "error" for call in self.calls)
         return errors / len(self.calls) if self.calls else None
 
-    def timings(self, measure: str) -> Timings:
+    def times(self, measure: str) -> list[float]:
         """Times to the `first` token, or `total` times. With no token, the wait was the total."""
-        timed = self.timed
         first = measure == "first"
-        times = [c.ttft_ms if first and c.ttft_ms is not None else c.total_ms for c in timed]
-        return Timings(times, [call.prompt for call in timed])  # type: ignore[arg-type]
+        return [(call.ttft_ms if first else None) or call.total_ms or 0 for call in self.timed]
+
+    def timings(self, measure: str) -> Timings:
+        return Timings(self.times(measure), [call.prompt for call in self.timed])
 
 
 @dataclass(frozen=True)

@@ -91,7 +91,7 @@ def _times(side: Side, kind: str, timetable: Timetable) -> Times | None:
         groups = defaultdict(list)
         for call in side.timed:
             groups[key(call)].append(call)
-        return {k: float(np.quantile(Side(g).timings(kind).times, 0.95)) for k, g in groups.items()}
+        return {k: float(np.quantile(Side(g).times(kind), 0.95)) for k, g in groups.items()}
 
     found = quantiles(side.timings(kind), list(LEVELS.values()))
     return Times(

@@ -248,6 +248,8 @@ class Migration(migrations.Migration):
                 ('upper', models.FloatField(default=1)),
                 ('observations', models.PositiveIntegerField(default=0, help_text='Those that the rule read.')),
                 ('last_position', models.IntegerField(default=-1, help_text='How far into the order they go.')),
+                ('reached', models.PositiveIntegerField(default=0, help_text='Positions scored with no gap.')),
+                ('behind', models.BooleanField(default=False, help_text='A vote has come in since.')),
                 ('human_votes', models.PositiveIntegerField(default=0)),
                 ('simulated_votes', models.PositiveIntegerField(default=0)),
                 ('gates', models.JSONField(default=list)),

@@ -20,6 +20,7 @@ from models_registry.wire.types import Outcome
 from reviews.models import Answer, ReplaySet, Run
 from reviews.replay_sets.reading.errors import Unreadable
 from reviews.replay_sets.reading.files import Source, suffix_of
+from reviews.replay_sets.reading.values import column_name
 from reviews.workloads import require_usable
 
 PROVIDER = "Uploaded answers"
@@ -114,10 +115,11 @@ def _answers(replay_set: ReplaySet, file: UploadedFile) -> dict[int, list[Row]]:
 
 
 def _row(place: str, record: Any) -> Row:
-    if not isinstance(record, dict) or not record.keys() & {*TEXT_NAMES, "outcome"}:
+    named = {column_name(k): v for k, v in record.items()} if isinstance(record, dict) else {}
+    if not named.keys() & {*TEXT_NAMES, "outcome"}:
         raise Unreadable(f"{place}: it has no answer. Put that in a field named `text`.")
     try:
-        return Row.model_validate({k: v for k, v in record.items() if v not in (None, "")})
+        return Row.model_validate({k: v for k, v in named.items() if v not in (None, "")})
     except pydantic.ValidationError as error:
         problem = error.errors()[0]
         raise Unreadable(f"{place}: `{problem['loc'][0]}`: {problem['msg']}.") from None

@@ -5,12 +5,13 @@ from django.db.models import F
 from django.utils import timezone
 
 from judging.evaluations.advance import advance
-from judging.latency.bursts import uncached
-from judging.models import Notice
+from judging.latency import bursts
+from judging.models import Notice, Verdict
 from judging.verdicts import promotion
+from models_registry.engine.driver import drive
 from models_registry.models import Call
 from models_registry.wire.types import Request
-from reviews.models import Pair
+from reviews.models import Evaluation, Pair
 from tests.support.contests import status_of, verdict_of
 from tests.support.provider import Script
 from tests.support.worker import settle
@@ -26,7 +27,10 @@ def pass_hours(time_machine):
         for _ in range(hours // 2):
             time_machine.move_to(timezone.now() + timedelta(hours=2))
             if up:
-                settle()
+                bursts.gather(Evaluation.objects.get(), [Verdict.objects.get()])
+                drive("test", linger=0)
+        if up:
+            settle()
 
     return pass_hours
 
@@ -77,7 +81,7 @@ def test_a_week_with_an_outage_grows_until_it_has_most_of_its_bursts(arena, api,
     verdict = verdict_of(evaluation)
     assert (verdict.decision, verdict.preference) == ("pending", "win")
     assert "65 of 84" in verdict.gate("latency")["detail"]
-    pass_hours(10)
+    pass_hours(6)
     assert (verdict_of(evaluation).decision, status_of(evaluation)) == ("promote", "finished")
 
     report = api.get(f"/api/v1/verdicts/{verdict.pk}/latency/").json()
@@ -115,7 +119,7 @@ def test_a_burst_gives_both_arms_the_same_prompts_and_is_not_retried(arena):
 def test_no_sample_shares_a_prefix_that_a_provider_could_have_cached():
     tool = {"type": "function", "function": {"name": "look_up"}}
     request = Request([{"role": "system", "content": [{"type": "text", "text": "Long."}]}], [tool])
-    sent = uncached(request, "abc")
+    sent = bursts.uncached(request, "abc")
     assert "abc" in sent.messages[0]["content"][0]["text"]
     assert "abc" in sent.tools[0]["function"]["description"]
     assert request.tools == [{"type": "function", "function": {"name": "look_up"}}]
