@@ -278,10 +278,16 @@ def _describe(shown: dict[str, Any]) -> None:
             _say(f"  {each['category'] or 'No category'}: {counts}")
     for cost in shown.get("costs", ()):
         usd = (
-            "unpriced" if cost["usd"] is None else f"${cost['usd']:.2f} to ${cost['most_usd']:.2f}"
+            "unpriced"
+            if cost["usd"] is None
+            else _span(f"${cost['usd']:.2f}", f"${cost['most_usd']:.2f}")
         )
-        calls = f"{cost['calls']:,} to {cost['most_calls']:,} calls"
+        calls = _span(f"{cost['calls']:,}", f"{cost['most_calls']:,}") + " calls"
         _say(f"To {cost['purpose']} with {cost['arm']}: {calls}, {usd}.")
+
+
+def _span(least: str, most: str) -> str:
+    return least if least == most else f"{least} to {most}"
 
 
 def _show_prompt(prompt: dict[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """Fixing and dropping prompts: in place while a set awaits approval, later as a new version."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from random import Random
@@ -90,6 +91,8 @@ def edit(replay_set: ReplaySet, changes: Changes, actor: User) -> ReplaySet:
         drafts = Drafts(build)
         drafts.vault.remove(DRAFTS, [drafts.numbers[key] for key in dropped])
         drafts.vault.put(DRAFTS, {drafts.numbers[k]: v.record() for k, v in new.items() if v})
+        if len(dropped) < len(new):
+            deque(_distinct(drafts.items(drafts.numbers)), maxlen=0)
         Build.objects.filter(pk=build.pk).update(total=left - len(dropped))
     else:
         replay_set = _new_version(replay_set, new, actor)
@@ -145,5 +148,14 @@ def _new_version(base: ReplaySet, new: Mapping[str, Item | None], actor: User) -
         version=versions_of(base).aggregate(last=Max("version"))["last"] + 1,
         sample_read_by_id=base.sample_read_by_id,
     )
-    fill(made, filter(None, (new.get(item.key, item) for item in items_of(base))), actor)
+    items = (new.get(item.key, item) for item in items_of(base))
+    fill(made, _distinct(filter(None, items)), actor)
     return made
+
+
+def _distinct(items: Iterable[Item]) -> Iterator[Item]:
+    keys: dict[bytes, str] = {}
+    for item in items:
+        if (twin := keys.setdefault(item.fingerprint(), item.key)) != item.key:
+            raise ValidationError({"changes": f"Prompts {twin} and {item.key} would be the same."})
+        yield item

@@ -113,7 +113,7 @@ def search(
     min_size: int | None = None,
     max_size: int | None = None,
 ) -> QuerySet[Prompt]:
-    """`q` is looked for in the id, every turn and the reference answer, in any case."""
+    """`q` is looked for in the id, every turn and the reference answer."""
     prompts = replay_set.prompts.order_by("pk")
     if category:
         prompts = prompts.filter(category=category)

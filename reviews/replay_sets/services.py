@@ -71,5 +71,8 @@ def with_unique_keys(prompts: Iterable[Item]) -> Iterator[Item]:
 
 def items_of(replay_set: ReplaySet) -> Iterator[Item]:
     """The set's prompts in order, without the purged ones."""
-    prompts = replay_set.prompts.filter(purged=False).order_by("pk").values(*FIELDS)
-    return (Item(**row) for row in prompts.iterator(BATCH))
+    prompts = replay_set.prompts.filter(purged=False).order_by("pk")
+    ids = list(prompts.values_list("pk", flat=True))
+    for start in range(0, len(ids), BATCH):
+        rows = prompts.filter(pk__in=ids[start : start + BATCH]).values(*FIELDS)
+        yield from (Item(**row) for row in rows)

@@ -22,7 +22,6 @@ from reviews.replay_sets.vault import Lost, Vault
 logger = logging.getLogger(__name__)
 
 MOST_INTERRUPTIONS = 5
-LOST = "Its text was lost in a database crash or with a change of secret key. Upload it again."
 
 
 @jobs.advances(JOB_KIND)
@@ -45,11 +44,9 @@ def _attempt(build: Build) -> str:
         this.update(interruptions=0)
     except (Build.DoesNotExist, Stopped, OperationalError, InterfaceError):
         pass  # it was cancelled, or the next sweep takes it up again
-    except Lost:
-        return LOST
     except Unreadable as error:
         return error.message
-    except (ScrubbingFailed, ArmUnfit) as error:
+    except (Lost, ScrubbingFailed, ArmUnfit) as error:
         return str(error)
     except Exception as error:  # its message may quote a prompt, so only its frames are logged
         frames = "".join(traceback.format_tb(error.__traceback__))

@@ -23,13 +23,18 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from django.conf import settings
 from django.db import ProgrammingError, connection
 
+from accounts.errors import Conflict
+
 BLOCK = 1 << 20
 NONCE, TAG = 12, 16
 PREFIX = "vault_"
 
 
-class Lost(Exception):
+class Lost(Conflict):
     """The vault is gone: it was dropped, PostgreSQL crashed, or the secret key changed."""
+
+    def __str__(self) -> str:
+        return "Its text was lost in a database crash, or with the secret key. Upload it again."
 
 
 def _seal(cipher: AESGCM, data: bytes) -> bytes:

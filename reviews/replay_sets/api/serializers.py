@@ -3,6 +3,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from accounts.inputs import reference
 from reviews.models import ReplaySet
 from reviews.models.replay_sets import Privacy
 from reviews.replay_sets import overview
@@ -16,10 +17,8 @@ def _text(name: str, most: int = 200, **options: Any) -> serializers.CharField:
     )
 
 
-def _arm(name: str) -> serializers.PrimaryKeyRelatedField:
-    return serializers.PrimaryKeyRelatedField(
-        queryset=callable_arms(), required=False, allow_null=True, help_text=HELP[name]
-    )
+def _arm(name: str) -> Any:
+    return reference(callable_arms(), required=False, allow_null=True, help_text=HELP[name])
 
 
 class ReplaySetResumeInput(serializers.Serializer):

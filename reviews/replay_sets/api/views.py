@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 
 from accounts.access import actor
+from accounts.inputs import checked
 from reviews.models import ReplaySet
 from reviews.replay_sets import editing, exporting, overview, purging
 from reviews.replay_sets.api import serializers as forms
@@ -25,15 +26,9 @@ class InSetOrder(CursorPagination):
     page_size = 100
 
 
-def _checked(kind: type[Serializer], data: Any) -> dict[str, Any]:
-    serializer = kind(data=data)
-    serializer.is_valid(raise_exception=True)
-    return serializer.validated_data
-
-
 def _upload(request: Request, kind: type[Serializer]) -> tuple[dict[str, Any], Options]:
     check_size(request._request)
-    given = _checked(kind, request.data)
+    given = checked(kind, request.data)
     return given, Options.of(given | {"suffix": suffix_of(given["file"].name)})
 
 
@@ -89,7 +84,7 @@ class ReplaySetViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewset
     @action(detail=True, pagination_class=InSetOrder)
     def prompts(self, request: Request, pk: int) -> Response:
         """Browse, search and filter the set's prompts."""
-        filters = _checked(forms.PromptSearchInput, request.query_params)
+        filters = checked(forms.PromptSearchInput, request.query_params)
         page = self.paginate_queryset(overview.search(self.get_object(), **filters))
         return self.get_paginated_response(forms.SetPromptOutput(page, many=True).data)
 
@@ -116,7 +111,7 @@ class ReplaySetViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewset
     def edits(self, request: Request, pk: int) -> Response:
         """Fix or drop prompts. A ready set gets a new version; a held one changes in place."""
         replay_set = self.get_object()
-        listed = _checked(forms.ReplaySetEditInput, request.data)["changes"]
+        listed = checked(forms.ReplaySetEditInput, request.data)["changes"]
         changes = {change["id"]: None if change["drop"] else change for change in listed}
         edited = editing.edit(replay_set, changes, actor(request))
         return _shown(edited, created=edited.pk != replay_set.pk)
@@ -125,7 +120,7 @@ class ReplaySetViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewset
     @action(detail=True, methods=["post"])
     def purge(self, request: Request, pk: int) -> Response:
         """Erase a prompt, its copies and their answers. This cannot be undone."""
-        replay_set, given = self.get_object(), _checked(forms.PurgeInput, request.data)
+        replay_set, given = self.get_object(), checked(forms.PurgeInput, request.data)
         count = purging.purge(
             replay_set, given["id"], actor(request), keep_edited=given["keep_edited"]
         )
@@ -135,7 +130,7 @@ class ReplaySetViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewset
     @action(detail=True, methods=["post"])
     def resume(self, request: Request, pk: int) -> Response:
         """Go on with a paused build."""
-        replay_set, given = self.get_object(), _checked(forms.ReplaySetResumeInput, request.data)
+        replay_set, given = self.get_object(), checked(forms.ReplaySetResumeInput, request.data)
         starting.resume(replay_set, given.get("spend_cap_usd"), actor(request))
         return _shown(replay_set)
 

@@ -48,7 +48,7 @@ class Options:
             lines = (known[name] or "").splitlines()
             known[name] = [line.strip() for line in lines if line.strip()]
         for name in ("classifier", "rewriter"):
-            known[name] = known[name] and known[name].pk
+            known[name] = getattr(known[name], "pk", None)
         options = cls(**{name: value for name, value in known.items() if value is not None})
         if errors := dict(options._faults()):
             raise ValidationError(errors)

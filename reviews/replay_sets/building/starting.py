@@ -91,7 +91,7 @@ def start(
     `vault` is the one that holds the file already, if any does.
     """
     file.seek(0)
-    salt = _keyed(hashlib.file_digest(file, "sha256").digest())  # type: ignore[arg-type]
+    salt = _keyed(hashlib.file_digest(file, "sha256").digest())  # type: ignore[call-overload]
     source = _keyed(salt + orjson.dumps(options.recipe())).hex()
     if reuse and (same := _reusable().filter(source=source).first()):
         return same, False

@@ -11,11 +11,13 @@ from django.views.decorators.http import require_POST
 
 from accounts.access import UserRequest, for_admins
 from accounts.forms import showing_refusals
+from accounts.inputs import reporting_refusals
 from models_registry.pages.onward import onward
 from reviews.models import Answer, ReplaySet
 from reviews.replay_sets import editing, overview, purging
-from reviews.replay_sets.building import starting
+from reviews.replay_sets.building import ending, starting
 from reviews.replay_sets.pages.forms import PromptForm, PurgeForm
+from reviews.replay_sets.vault import Lost
 
 
 def _with_prompts(pk: int) -> ReplaySet:
@@ -29,13 +31,17 @@ def _with_prompts(pk: int) -> ReplaySet:
 @for_admins
 def sample(request: UserRequest, pk: int) -> HttpResponse:
     replay_set = _with_prompts(pk)
+    try:
+        keys = editing.shuffled_keys(replay_set)
+    except Lost as error:
+        ending.fail(replay_set.pk, str(error))
+        return redirect(replay_set)
     if "discard" in request.POST and editing.held(replay_set):
         starting.cancel(replay_set, request.user)
         return redirect(replay_set)
     if "approve" in request.POST:
         editing.approve(replay_set, request.user)
         return onward(request, replay_set.get_absolute_url())
-    keys = editing.shuffled_keys(replay_set)
     page = Paginator(keys, editing.SAMPLE).get_page(request.GET.get("page"))
     context = {
         "set": replay_set,
@@ -74,11 +80,11 @@ def change_many(request: UserRequest, pk: int) -> HttpResponse:
     replay_set = _with_prompts(pk)
     change = None if "drop" in request.POST else {"category": request.POST.get("category", "")}
     keys = [key for key in request.POST.getlist("id") if "\0" not in key]
-    try:
+    with reporting_refusals(request):
+        if not keys:
+            raise ValidationError("Tick some prompts first.")
         return _edit(request, replay_set, dict.fromkeys(keys, change))
-    except ValidationError as error:
-        messages.error(request, error.messages[0] if keys else "Tick some prompts first.")
-        return onward(request, replay_set.get_absolute_url())
+    return onward(request, replay_set.get_absolute_url())
 
 
 def _edit(request: UserRequest, replay_set: ReplaySet, changes: editing.Changes) -> HttpResponse:

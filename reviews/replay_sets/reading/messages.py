@@ -160,8 +160,8 @@ def _tool(tool: dict[str, Any]) -> dict[str, Any]:
     function: dict[str, Any] = {"name": text(given.get("name"), "a tool's name")}
     if given.get("description"):
         function["description"] = text(given["description"], "a tool's description")
-    if schema := given.get("parameters") or given.get("input_schema"):
-        function["parameters"] = clean(mapping(schema, "parameters"))
+    if schema := mapping(given.get("parameters") or given.get("input_schema"), "parameters"):
+        function["parameters"] = clean(schema)
     if given.get("strict") is True:
         function["strict"] = True
     return {"type": "function", "function": function}

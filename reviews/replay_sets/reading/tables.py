@@ -28,7 +28,11 @@ def csv_records(stream: IO[str], headers: frozenset[str]) -> Records:
     lines = _lines(stream)
     head = list(islice(lines, HEAD_LINES))
     delimiter, above = _layout(head, headers)
-    yield from _records(_rows(chain(head, lines), delimiter, above), "Line")
+    # Typed as `id, prompt`, the space after each delimiter is no part of a cell.
+    spaced = any(
+        line.count(f"{delimiter} ") == line.count(delimiter) > 0 for line in head[above:][:1]
+    )
+    yield from _records(_rows(chain(head, lines), delimiter, above, spaced), "Line")
 
 
 def _lines(stream: IO[str]) -> Iterator[str]:
@@ -59,21 +63,27 @@ def _header_row(rows: Sequence[Sequence[str]], headers: frozenset[str]) -> int:
     filled = [sum(1 for cell in row if cell.strip()) for row in rows]
     usual = next((count for count, _ in Counter(filled).most_common() if count), 0)
     first = next((number for number, count in enumerate(filled) if count >= usual), 0)
-    sure = (number for number, row in enumerate(rows) if _names_one(row, headers))
-    likely = (n for n, row in enumerate(rows[:8]) if _names_one(row, LIKELY_HEADERS))
-    alone = (n for n in likely if n <= first or filled[n] == 1)
-    return next(chain(sure, alone), first)
+    for number, row in enumerate(rows):
+        # Below a few rows as full as itself, `prompt` is a value and no header.
+        if filled[number] > 1 and filled[:number].count(filled[number]) > 3:
+            break
+        near_top = number <= first or (filled[number] == 1 and number < 8)
+        if _names_one(row, headers) or (near_top and _names_one(row, LIKELY_HEADERS)):
+            return number
+    return first
 
 
 def _names_one(row: Sequence[str], headers: Iterable[str]) -> bool:
     return not set(map(column_name, row)).isdisjoint(headers)
 
 
-def _rows(lines: Iterable[str], delimiter: str, above: int) -> Iterator[tuple[int, list[str]]]:
+def _rows(
+    lines: Iterable[str], delimiter: str, above: int, spaced: bool
+) -> Iterator[tuple[int, list[str]]]:
     lines = iter(lines)
     titles = csv.reader(lines, delimiter=delimiter)
     list(islice(titles, above))
-    reader = csv.reader(lines, delimiter=delimiter, strict=True)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced, strict=True)
     while True:
         line = titles.line_num + reader.line_num + 1
         try:

@@ -119,5 +119,5 @@ def _convert(source: Path, target: Path) -> None:
     model.save(str(target))
     shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
     person = [int(number) for number, label in config["id2label"].items() if "PER" in label]
-    head = {part: weights[f"classifier.{part}"] for part in ("weight", "bias")}
-    np.savez(target / "head.npz", person=person, **head)
+    weight, bias = weights["classifier.weight"], weights["classifier.bias"]
+    np.savez(target / "head.npz", person=person, weight=weight, bias=bias)

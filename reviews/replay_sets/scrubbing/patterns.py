@@ -35,6 +35,7 @@ PHONE_LABEL = re.compile(
     r"(?![a-z])[^\d\n]{0,30}\Z"
 )
 CARD_LABEL = re.compile(r"(?i)(?:card|visa|amex|credit|debit|\bcc)[^\d\n]{0,30}\Z")
+ISSUED_CARD = re.compile(r"(4\d|5[0-8]|2[2-7]|6\d|35)\d{14}(\d{3})?|3[47]\d{13}|3[068]\d{12}")
 VERSION_LABEL = re.compile(r"(?i)(?:version|\bver|release|build|section|chrome|==|>=|<=)\W{0,4}\Z")
 NO_CREDENTIAL = re.compile(r"(?i)^[$<{%*/]|[(\[]|your|xxx|^[a-z_]+(\.[a-z_]\w*)+$|^https?:")
 URL_LOGIN = re.compile(r"://[^\s:/@]*:\Z")
@@ -99,8 +100,7 @@ def _is_email(match: Match) -> bool:
 
 def _is_card(match: Match) -> bool:
     digits = digits_of(match[0])
-    issued = re.fullmatch(r"(4|5[0-8]|2[2-7]|6|35)\d+", digits) and len(digits) in (16, 19)
-    issued = issued or re.fullmatch(r"3[47]\d{13}|3[068]\d{12}", digits)
+    issued = ISSUED_CARD.fullmatch(digits)
     labelled = len(digits) >= 13 and _after(CARD_LABEL, match)
     grouped = re.fullmatch(r"[45]\d{3}([ -]\d{4}){3}", match[0])  # perhaps with a typing slip
     return labelled or bool(grouped) or bool(issued and luhn.is_valid(digits))
@@ -111,7 +111,7 @@ def _is_phone(match: Match) -> bool:
     if not 7 <= len(digits) <= 15 or re.match(r"\d{4}-\d\d-\d\d|\d\d[.-]\d\d[.-]\d{4}$", text):
         return False
     if text.startswith("+"):
-        return phonenumbers.is_possible_number_string(text, None)
+        return phonenumbers.is_possible_number_string(text, phonenumbers.UNKNOWN_REGION)
     if re.fullmatch(r"(1[ .-]?)?(\(\d{3}\) ?\d{3}[ .-]?|\d{3}([.-])\d{3}\3)\d{4}", text):
         return True
     if re.fullmatch(r"\d{3} \d{3} \d{4}", text) and _is_dialable(text, "US"):

@@ -57,7 +57,7 @@ class Scrubber:
         yield from find_forms(text)
         for kind, pattern in self.own:
             matches = pattern.finditer(text, timeout=PATTERN_SECONDS)
-            yield from (Span(*match.span(), kind) for match in matches)
+            yield from (Span(match.start(), match.end(), kind) for match in matches)
 
     def _settled(self, text: str, spans: Iterable[Span]) -> list[Span]:
         kept = bytearray(len(text))
@@ -95,7 +95,11 @@ class Scrubber:
         def scrubbed(text: str) -> str:
             shown = _readable(text)
             spans = [*found[text], *self._mentions(shown, people)]
-            spans += [Span(*m.span(), others[m[0]]) for m in again.finditer(shown)] if again else []
+            spans += (
+                [Span(m.start(), m.end(), others[m[0]]) for m in again.finditer(shown)]
+                if again
+                else []
+            )
             return _spliced(text, self._settled(text, spans), stand_in)
 
         made = replace(_changed(item, scrubbed), category=self.label(item.category))

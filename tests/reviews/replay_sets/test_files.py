@@ -62,6 +62,7 @@ FORMS = {
     "title.csv": lambda: "Prompts, March; final\n\n" + CLEAN,
     "padded-title.csv": lambda: table([["Export", ""], *WHOLE], delimiter=";"),
     "blank-rows.csv": lambda: table([[], WHOLE[0], ["", ""], *ROWS, [], [" "]]),
+    "typed.csv": lambda: CLEAN.replace(",c", ", c"),
     "spare-columns.csv": lambda: table([[*row, "", ""] for row in WHOLE]),
     "zipped.csv.gz": lambda: gzip.compress(CLEAN.encode()),
     "lines.jsonl": lambda: "\ufeff" + "\r\n\r\n".join(map(json.dumps, RECORDS)),
@@ -83,6 +84,10 @@ def test_each_form_gives_the_clean_files_prompts_and_hash(upload, exported, file
 def test_one_column_keeps_commas_semicolons_and_line_breaks(imported):
     content = 'prompt\nred, green; blue\n"one, two\nthree"\na;b\tc\n'
     assert texts(imported(content, "p.csv")) == ["red, green; blue", "one, two\nthree", "a;b\tc"]
+
+
+def test_a_cell_that_says_prompt_is_no_header(imported):
+    assert texts(imported("question,kind\na,prompt\nb,other\n", "p.csv")) == ["a", "b"]
 
 
 def test_text_that_looks_like_something_else_stays_text(imported):

@@ -63,6 +63,7 @@ def test_an_edit_makes_a_version_and_leaves_the_old_one(made, act, exported):
         [{"id": "z", "drop": True}],
         [{"id": "a", "category": "chat"}],
         [{"id": "a", "messages": 5}],
+        [{"id": "a", "messages": turns(ROWS[1]["prompt"])}],
         [{"id": "a", "messages": turns("")}],
         [{"id": key, "drop": True} for key in "abc"],
     ],

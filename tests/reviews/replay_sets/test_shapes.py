@@ -3,6 +3,11 @@
 import json
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from reviews.replay_sets.reading.errors import LeftOut, Unreadable
+from reviews.replay_sets.reading.shapes import Layout, Shapes
 
 SYSTEM, USER = {"role": "system", "content": "Be brief."}, {"role": "user", "content": "Weather?"}
 ANSWER = {"role": "assistant", "content": "Sunny."}
@@ -137,6 +142,29 @@ def test_a_template_only_reads_variables(upload, template):
     response = upload("a,__expected\nx,\n", "t.csv", template=template)
     assert response.status_code == 400
     assert "template" in response.json()["file"][0]
+
+
+ODD = [None, True, 0, 10**30, 1e999, "", "x\0\ud800", "[", "{}", [], [[]], [None], {}, {"a": {}}]
+
+
+def places(value):
+    for key, each in value.items() if isinstance(value, dict) else enumerate(value):
+        yield value, key
+        if isinstance(each, dict | list):
+            yield from places(each)
+
+
+@settings(max_examples=400)
+@given(st.sampled_from([*WITH_TOOLS.values(), *PLAIN.values()]), st.data())
+def test_a_damaged_record_is_refused_or_makes_a_sound_prompt(record, data):
+    record = json.loads(json.dumps(record))
+    holder, key = data.draw(st.sampled_from(list(places(record))))
+    holder[key] = data.draw(st.sampled_from(ODD))
+    try:
+        item = Shapes(Layout()).item(record)
+    except (Unreadable, LeftOut):
+        return
+    assert Shapes(Layout()).item(json.loads(item.line())).fingerprint() == item.fingerprint()
 
 
 PUBLIC = {
