@@ -1,5 +1,6 @@
 """Does the challenger fail a built-in probe more often than the incumbent?"""
 
+from collections import defaultdict
 from dataclasses import asdict
 from typing import Any
 
@@ -16,28 +17,27 @@ from models_registry.wire.types import Outcome
 from reviews.models import Evaluation
 
 CONFIDENCE = 0.99
-MOST_ERRORS = 0.2  # past this share of a probe's calls, it shows an outage and not the arm
+MOST_ERRORS = 0.2  # past this share of a probe's calls, the probe is run again
+MOST_TRIES = 2
 
 
 def assess(verdict: Verdict) -> Gate:
     if skipped := _skipped(verdict):
         return skipped
-    latest = _latest(verdict.evaluation)
-    ours, theirs = latest.get(verdict.challenger_id), latest.get(verdict.incumbent_id)
+    tries = _tries(verdict.evaluation)
+    ours, theirs = tries[verdict.challenger_id], tries[verdict.incumbent_id]
     if not (ours and theirs):
         return Gate(Status.PENDING, "The probes run once the preference is won.")
-    sides = results.rows(ours), results.rows(theirs)
-    if not (ours.finished_at and theirs.finished_at):
+    sides = results.rows(ours[-1]), results.rows(theirs[-1])
+    if not (ours[-1].finished_at and theirs[-1].finished_at):
         done = [bool(row.outcome) for side in sides for row in side]
         return Gate(Status.PENDING, f"{sum(done):,} of {len(done):,} probe answers are in.")
+    if _worth_another(ours) or _worth_another(theirs):
+        return Gate(Status.PENDING, "Many probe calls ended in errors, and will be made once more.")
     compared = [_compare(name, *sides, verdict.evaluation.rules.probe_tolerance) for name in PROBES]
-    figures = {"probes": compared, "challenger_run": ours.pk, "incumbent_run": theirs.pk}
+    figures = {"probes": compared, "challenger_run": ours[-1].pk, "incumbent_run": theirs[-1].pk}
     if failed := [probe for probe in compared if probe["fails"]]:
         return Gate(Status.FAIL, " ".join(map(_sentence, failed)), figures)
-    for probe_run, side in zip((ours, theirs), sides, strict=True):
-        if _outage(side):
-            detail = f"Too many probe calls to {probe_run.arm} ended in errors."
-            return Gate(Status.PENDING, f"{detail} Run its probes again from its page.", figures)
     return Gate(Status.PASS, _passing(compared), figures)
 
 
@@ -47,26 +47,48 @@ def _skipped(verdict: Verdict) -> Gate | None:
     return no_data(verdict, "can't be sent the probes")
 
 
-def _latest(evaluation: Evaluation) -> dict[int, ProbeRun]:
-    return {run.arm_id: run for run in evaluation.probe_runs.select_related("job").order_by("pk")}
+def _tries(evaluation: Evaluation) -> defaultdict[int, list[ProbeRun]]:
+    """Each arm's probe runs, oldest first."""
+    tries = defaultdict(list)
+    for probe_run in evaluation.probe_runs.select_related("job").order_by("pk"):
+        tries[probe_run.arm_id].append(probe_run)
+    return tries
+
+
+def _worth_another(tries: list[ProbeRun]) -> bool:
+    if len(tries) >= MOST_TRIES or not tries[-1].finished_at:
+        return False
+    return any(map(_error_ridden, results.split(results.rows(tries[-1]), "probe").values()))
+
+
+def _error_ridden(rows: list[results.Row]) -> bool:
+    return sum(row.outcome == Outcome.ERROR for row in rows) > MOST_ERRORS * len(rows)
 
 
 def _compare(
     name: str, ours: list[results.Row], theirs: list[results.Row], tolerance: float
 ) -> dict[str, Any]:
+    ours, theirs = ([row for row in side if row.probe == name] for side in (ours, theirs))
     challenger, incumbent = (
-        {row.prompt: row.faulty for row in side if row.probe == name and row.faulty is not None}
+        {row.prompt: row.faulty for row in side if row.faulty is not None}
         for side in (ours, theirs)
     )
+    # Errors that outlast a second try are the challenger's own.
+    errors = [row.prompt for row in ours if row.outcome == Outcome.ERROR]
+    counted = incumbent.keys() & errors if _error_ridden(ours) else set()
+    challenger |= dict.fromkeys(counted, True)
     both = challenger.keys() & incumbent.keys()
     gap = excess([challenger[p] for p in both], [incumbent[p] for p in both], CONFIDENCE)
-    return {"probe": name, **asdict(gap), "fails": beyond(gap, tolerance)}
+    return {"probe": name, **asdict(gap), "errors": len(counted), "fails": beyond(gap, tolerance)}
 
 
 def _sentence(probe: dict[str, Any]) -> str:
+    errors = (
+        f" Of those, {probe['errors']} ended in errors, on a second try." if probe["errors"] else ""
+    )
     return (
         f"{PROBES[probe['probe']].title}: it failed {probe['challenger']:.0%} of {probe['n']}"
-        f" prompts, against the incumbent's {probe['incumbent']:.0%}."
+        f" prompts, against the incumbent's {probe['incumbent']:.0%}.{errors}"
     )
 
 
@@ -76,29 +98,21 @@ def _passing(compared: list[dict[str, Any]]) -> str:
     if worst["difference"] > 0:
         said.append(_sentence(worst))
     if blank := [PROBES[probe["probe"]].title.lower() for probe in compared if not probe["n"]]:
-        said.append(f"Nothing could be compared within the arms' budgets on {', '.join(blank)}.")
+        said.append(f"Budgets or errors left nothing to compare on {', '.join(blank)}.")
     return " ".join(said)
-
-
-def _outage(side: list[results.Row]) -> bool:
-    return any(
-        sum(row.outcome == Outcome.ERROR for row in own) > MOST_ERRORS * len(own)
-        for own in results.split(side, "probe").values()
-    )
 
 
 def gather(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
     """Probe each challenger that has won and is still in, and the incumbent with them."""
     winners = [v for v in verdicts if v.preferred and not v.out and not _skipped(v)]
     arms = {arm.pk: arm for v in winners for arm in (v.incumbent, v.challenger)}
-    latest = _latest(evaluation)
-    for arm_id, probe_run in latest.items():
-        if arm_id not in arms and not probe_run.finished_at:
-            jobs.park(jobs.open_calls(evaluation.job).filter(pk__in=services.open_calls(probe_run)))
+    tries = _tries(evaluation)
+    for arm_id, (*_, latest) in tries.items():
+        if arm_id not in arms and not latest.finished_at:
+            jobs.park(jobs.open_calls(evaluation.job).filter(pk__in=services.open_calls(latest)))
     for arm in arms.values():
-        current = latest.get(arm.pk)
-        if current is None or _made_good(current):
-            current = _begin(evaluation, arm)
+        own = tries[arm.pk]
+        current = own[-1] if own and not _worth_another(own) else _begin(evaluation, arm)
         if services.follow(current):
             jobs.nudge(evaluation.job_id)  # the gate was assessed before these were scored
 
@@ -106,13 +120,3 @@ def gather(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
 def _begin(evaluation: Evaluation, arm: Arm) -> ProbeRun:
     lengths = planning.workload_lengths([evaluation.replay_set_id])
     return evaluation.probe_runs.create(arm=arm, job=evaluation.job, lengths=lengths)
-
-
-def _made_good(probe_run: ProbeRun) -> bool:
-    """Whether it met an outage, and an admin has since probed the arm again."""
-    later = ProbeRun.objects.filter(arm=probe_run.arm_id, evaluation=None)
-    return bool(
-        probe_run.finished_at
-        and later.filter(finished_at__gt=probe_run.finished_at).exists()
-        and _outage(results.rows(probe_run))
-    )

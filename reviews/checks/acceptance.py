@@ -26,18 +26,22 @@ SECONDS_AT_A_TIME = 3  # then the rest of the evaluation gets its turn
 @transaction.atomic
 def grade(
     evaluation: Evaluation, answers: QuerySet[Answer], live_runs: Collection[int] | None = None
-) -> None:
-    """Grade those of `answers` that have finished, and have the live runs' sample scored."""
+) -> bool:
+    """Grade those of `answers` that have finished, and have the live runs' sample scored.
+
+    Returns whether each now has its grade, which may still await a score.
+    """
     frozen = Rules.objects.filter(pk=acceptance_rules.frozen(evaluation).pk)
     rules = frozen.select_for_update(skip_locked=True, no_key=True).first()
     if rules is None:  # another evaluation is grading under them; the sweep comes back
-        return
-    if not _check_new(rules, answers):
+        return False
+    if not (complete := _check_new(rules, answers)):
         jobs.nudge(evaluation.job_id)
     if rules.scorer:
         runs = list(run_ids(evaluation) if live_runs is None else live_runs)
         scorer = rubric if rules.criteria else endpoint
         scorer.follow(evaluation, rules, runs)
+    return complete
 
 
 def run_ids(evaluation: Evaluation) -> list[int]:

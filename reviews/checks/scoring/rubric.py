@@ -60,7 +60,7 @@ def _read_replies(rules: Rules) -> bool:
     """Returns whether any gave no score."""
     replied: QuerySet[Grade] = rules.grades.filter(awaiting=True, call__outcome__gt="")
     grades = list(replied.select_related("call", "answer__call"))
-    replies = {grade.call_id for grade in grades}
+    replies = [grade.call_id for grade in grades if grade.call_id]
     for grade in grades:
         call = grade.call
         assert call is not None
@@ -72,7 +72,8 @@ def _read_replies(rules: Rules) -> bool:
         else:
             grade.miss("The rubric's judge gave no readable score.")
     # Once its grade lets go of a reply, a purge could no longer find it.
-    Call.objects.filter(pk__in=replies - {grade.call_id for grade in grades}).update(text="")
+    kept = {grade.call_id for grade in grades}
+    Call.objects.filter(pk__in=[pk for pk in replies if pk not in kept]).update(text="")
     save_scores(grades)
     return any(grade.awaiting for grade in grades)
 

@@ -1,6 +1,5 @@
 import pytest
 
-from judging.probes import services
 from judging.probes.models import ProbeRun
 from judging.probes.planning import plan
 from tests.support import make, probed
@@ -62,18 +61,28 @@ def test_a_new_model_version_is_probed_anew(workload, model_server):
     assert all(size.calls for size in plan(workload, [workload.incumbent]))
 
 
-def test_an_outage_neither_passes_nor_fails(workload, model_server):
+@pytest.mark.parametrize(
+    ("model", "errors", "status", "says"),
+    [
+        ("sound", 15, "pass", "No probe shows it clearly worse."),
+        ("sound", 99, "fail", "15 ended in errors, on a second try."),
+        ("old", 99, "pass", "nothing to compare on fabricated citations."),
+    ],
+)
+def test_errors_get_a_second_try_and_then_count(
+    workload, model_server, model, errors, status, says
+):
     evaluation = challenge(workload, "sound")
-    model_server.answer = lambda request: (
-        Script(status=400) if "NOT FOUND" in request.prompt else probed.answer(request)
-    )
-    verdict = win(evaluation)
-    assert verdict.decision == "pending"
-    assert "ended in errors" in verdict.gate("probes")["detail"]
+    broken = iter([Script(status=400)] * errors)
 
-    model_server.answer = probed.answer
-    for arm in (verdict.challenger, verdict.incumbent):
-        services.start(arm, None)
-    for _ in ("probe again", "take the answers over", "assess them"):
-        settle()
-    assert gate(evaluation, "probes")["status"] == "pass"
+    def answer(request):
+        struck = request.model == model and "NOT FOUND" in request.prompt
+        return (struck and next(broken, None)) or probed.answer(request)
+
+    model_server.answer = answer
+    win(evaluation)
+    settle()
+
+    assert gate(evaluation, "probes")["status"] == status
+    assert says in gate(evaluation, "probes")["detail"]
+    assert ProbeRun.objects.filter(arm__model=model).count() == 2

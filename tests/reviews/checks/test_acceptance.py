@@ -58,6 +58,7 @@ def test_an_evaluation_keeps_the_rules_that_it_started_with(model_server):
 def test_slow_checks_give_way_and_are_finished_later(model_server, monkeypatch):
     monkeypatch.setattr(acceptance, "SECONDS_AT_A_TIME", 0)
     evaluation = contest(model_server, 4, repeats=1)
+    assert not acceptance.grade(evaluation, Answer.objects.all())
     assert 0 < Grade.objects.count() < 8
     assert "not scored yet" in verdict_of(evaluation).gate("failures")["detail"]
 
@@ -70,4 +71,4 @@ def test_slow_checks_give_way_and_are_finished_later(model_server, monkeypatch):
 def test_grading_nothing_new_takes_few_queries(model_server, django_assert_max_num_queries):
     evaluation = contest(model_server, 3)
     with django_assert_max_num_queries(4):
-        acceptance.grade(evaluation, Answer.objects.all())
+        assert acceptance.grade(evaluation, Answer.objects.all())
