@@ -33,17 +33,23 @@ job_paused = Signal()  # job, inside the pausing transaction
 class Purpose:
     build: Builder
     attempts: int
+    dispensable: bool = False
 
 
 PURPOSES: dict[str, Purpose] = {}
 ADVANCERS: dict[str, Advancer] = {}
 
 
-def builds(purpose: str, *, attempts: int = 4) -> Callable[[Builder], Builder]:
-    """Register the function that maps this purpose's call ids to their requests."""
+def builds(
+    purpose: str, *, attempts: int = 4, dispensable: bool = False
+) -> Callable[[Builder], Builder]:
+    """Register the function that maps this purpose's call ids to their requests.
+
+    When their provider stays down, `dispensable` calls fail; others pause their job.
+    """
 
     def register(build: Builder) -> Builder:
-        PURPOSES[purpose] = Purpose(build, attempts)
+        PURPOSES[purpose] = Purpose(build, attempts, dispensable)
         return build
 
     return register
@@ -164,6 +170,15 @@ def _move(job: Job, sources: Sequence[str], status: str, reason: str = "") -> bo
 def nudge(job_id: int, *, after: float | None = None) -> None:
     """Have a worker advance the job once this transaction commits, or some seconds `after`."""
     _wake("advance_job", after, job_id=job_id)
+
+
+def nudge_at(job_id: int, moment: datetime) -> None:
+    """The same for a moment that is too near to leave to the sweep."""
+
+    def send() -> None:
+        current_app.send_task("models_registry.tasks.advance_job", [job_id], eta=moment)
+
+    transaction.on_commit(send, robust=True)
 
 
 def wake_driver() -> None:

@@ -1,3 +1,4 @@
+import socket
 from pathlib import Path
 
 import pytest
@@ -67,3 +68,11 @@ def pages_as(db):
 @pytest.fixture
 def pages(pages_as, admin):
     return pages_as(admin)
+
+
+@pytest.fixture
+def closed_port():
+    """A base URL on loopback that refuses connections."""
+    with socket.socket() as unheard:
+        unheard.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{unheard.getsockname()[1]}/v1"

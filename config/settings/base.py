@@ -63,6 +63,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PAGINATION_CLASS": "config.api.Pagination",
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "config.api.handle_exception",
+    "UNICODE_JSON": False,  # an error may echo a lone surrogate, which UTF-8 can't hold
     "TEST_REQUEST_DEFAULT_FORMAT": "json",
 }
 

@@ -13,7 +13,6 @@ from judging.models import Verdict
 from judging.notices import tell_admins
 from judging.signals import decision_changed
 from judging.verdicts.refresh import refresh
-from models_registry import jobs
 from models_registry.models import Arm
 from models_registry.signals import price_changed
 
@@ -52,14 +51,12 @@ def _offer_cost_route(before: Verdict, verdict: Verdict) -> None:
 
 @receiver(decision_changed)
 def on_second_chance(verdict: Verdict, before: str, by_hand: bool, **_: Any) -> None:
-    """Only people or a price bring a challenger back. After a price, an admin is asked."""
     if before != Decision.KEEP or by_hand or verdict.out:
         return
     text = f"At the new prices, {verdict.challenger} is no longer kept out."
-    if verdict.decision == Decision.PENDING:
+    if verdict.held:
         need = _votes(votes_remaining(verdict) or 0)
         text += f" Resume the evaluation to carry on with its evidence intact: {need}."
-        jobs.pause(verdict.evaluation.job, text)
     else:
         text += f" {verdict.headline}"
     tell_admins("qualifies", text, verdict.get_absolute_url())

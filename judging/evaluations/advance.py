@@ -3,7 +3,6 @@
 from django.db.models import Count, Q
 
 from judging.gates import panel
-from judging.judge import health
 from judging.judge import services as judge
 from judging.models import Verdict
 from judging.verdicts.refresh import refresh
@@ -26,23 +25,32 @@ def advance(job: Job) -> None:
         .get(job=job)
     )
     evaluation.job = job
-    # Read first: a call that lands during this step is taken in by the next one.
-    calls_were_open = jobs.open_calls(job).exists()
+    verdicts, done, total = _step(evaluation)
+    if done == total and (evaluation.answers_done, evaluation.answers_total) != (done, total):
+        # The last answers may have landed during that step. Take them in before saying so.
+        verdicts, _, total = _step(evaluation)
+    Evaluation.objects.filter(pk=evaluation.pk).update(
+        answers_done=min(done, total), answers_total=total
+    )
+    pending = [verdict for verdict in verdicts if verdict.decision == Verdict.Decision.PENDING]
+    if pending and all(verdict.held for verdict in pending):
+        jobs.pause(job, " ".join(verdict.headline for verdict in pending))
+    elif pending and job.status == Job.Status.FINISHED:
+        jobs.reopen(job)
+    elif not pending and done == total and not judge.is_waiting(evaluation):
+        jobs.finish(job)
+
+
+def _step(evaluation: Evaluation) -> tuple[list[Verdict], int, int]:
+    """Returns the verdicts, and how many answers are done of those asked for."""
     for run in (evaluation.incumbent_run, *(c.run for c in evaluation.contests.all())):
         note_version(run)
     pairs.settle(evaluation)
     judge.read_replies(evaluation)
     _grade(evaluation)
-    if job.status == Job.Status.RUNNING and (fault := health.fault_of_sole_judge(evaluation)):
-        jobs.pause(job, fault)
-    verdict_ids = evaluation.verdicts.order_by("pk").values_list("pk", flat=True)
-    verdicts = [refresh(verdict_id) for verdict_id in verdict_ids]
-    follow_verdicts(evaluation, verdicts)
-    if any(verdict.decision == Verdict.Decision.PENDING for verdict in verdicts):
-        if job.status == Job.Status.FINISHED:
-            jobs.reopen(job)
-    elif not calls_were_open and evaluation.answers_done == evaluation.answers_total:
-        jobs.finish(job)
+    verdicts = [refresh(pk) for pk in evaluation.verdicts.values_list("pk", flat=True)]
+    evaluation.job.refresh_from_db(fields=["status"])
+    return verdicts, *follow_verdicts(evaluation, verdicts)
 
 
 def _grade(evaluation: Evaluation) -> None:
@@ -51,8 +59,8 @@ def _grade(evaluation: Evaluation) -> None:
     acceptance.grade(evaluation, pairs.asked_answers(evaluation), live)
 
 
-def follow_verdicts(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
-    """Ask for the answers, judgments and samples that are needed, and park the others."""
+def follow_verdicts(evaluation: Evaluation, verdicts: list[Verdict]) -> tuple[int, int]:
+    """Ask for the calls that are needed and park the others. Returns the answers done and asked."""
     order, job = evaluation.order, evaluation.job
     contests = {contest.pk: contest for contest in evaluation.contests.all()}
     needs = {}
@@ -68,17 +76,14 @@ def follow_verdicts(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
                 jobs.nudge(job.pk)  # answers that exist already bring no news by themselves
         judge.follow_needs(evaluation, contest, compared)
     needs[evaluation.incumbent_run_id] = max(needs.values())
-    panel.follow_needs(evaluation, verdicts)
-    evaluation.answers_done, evaluation.answers_total = pairs.follow_needs(
-        evaluation, list(contests.values()), needs
-    )
-    evaluation.save(update_fields=["answers_done", "answers_total"])
+    panel.follow_needs(evaluation, [verdict for verdict in verdicts if not verdict.held])
+    return pairs.follow_needs(evaluation, list(contests.values()), needs)
 
 
 def _needs(evaluation: Evaluation, verdict: Verdict) -> tuple[int, int]:
     """How many positions of the order should be compared, and how many answered."""
     order = evaluation.order
-    if evaluation.job.status == Job.Status.CANCELLED or verdict.stale_reason:
+    if evaluation.job.status == Job.Status.CANCELLED or verdict.stale_reason or verdict.held:
         return 0, 0
     if not evaluation.rules.stop_early:
         return evaluation.prompt_count, evaluation.prompt_count

@@ -106,7 +106,8 @@ def start(proposal: Proposal, actor: User | None, *, seed: int | str | None = No
     judge_services.brief(evaluation, actor)
     evaluation_started.send(Evaluation, evaluation=evaluation)
     pairs.ask_repeats(evaluation)
-    follow_verdicts(evaluation, [refresh(verdict.pk) for verdict in verdicts])
+    _, evaluation.answers_total = follow_verdicts(evaluation, [refresh(v.pk) for v in verdicts])
+    evaluation.save(update_fields=["answers_total"])
     audit.record(
         actor,
         "evaluation.started",
@@ -221,9 +222,9 @@ def resume(evaluation: Evaluation, actor: User, changes: dict[str, Any]) -> None
     evaluation.rules = parse_policy(evaluation.policy | changes)
     evaluation.policy = evaluation.rules.model_dump()
     evaluation.save(update_fields=["policy"])
-    if "cost_route" in changes:
-        for verdict_id in evaluation.verdicts.values_list("pk", flat=True):
-            refresh(verdict_id, reopen=True)
+    for verdict in evaluation.verdicts.all():
+        if verdict.held or "cost_route" in changes:
+            refresh(verdict.pk, reopen=True)
     judge_services.ask_again(evaluation)
     Job.objects.filter(pk=evaluation.job_id).update(spend_cap_usd=evaluation.rules.spend_cap_usd)
     jobs.resume(evaluation.job)

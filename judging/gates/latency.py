@@ -34,6 +34,9 @@ def assess(verdict: Verdict) -> Gate:
         if pending := awaiting_sample(verdict):
             return pending
         measures, basis = measure(verdict), "the run's own timings"
+        if not measures.challenger.calls:
+            why = "The two arms answered at different times, so their timings can't be compared."
+            return Gate(Status.SKIPPED, why)
     if not measures.challenger.timed and measures.incumbent.timed and rules.latency_days:
         return Gate(Status.FAIL, f"Every one of its calls failed, over {basis}.")
     for arm, side in [

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from django.db.models import Count, Q, QuerySet
 
 from judging.judge.models import Judgment
+from models_registry import jobs
+from models_registry.models import Job
 from reviews.models import Evaluation
 
 State = Judgment.State
@@ -12,6 +14,7 @@ State = Judgment.State
 ENOUGH_REPLIES = 20
 MOST_UNUSABLE = 0.2
 NEARLY_ALL = 0.9
+FEWEST_PICKS = 8
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,6 @@ class Replies:
     ties: int
     unreadable: int
     failed: int
-    waiting: int
 
     @property
     def total(self) -> int:
@@ -41,13 +43,11 @@ class Replies:
 
     @property
     def fault(self) -> str:
-        """What is wrong with the judge, as the end of a sentence, once that is clear."""
-        if self.total < ENOUGH_REPLIES and self.waiting:
-            return ""
+        """What is wrong with the judge so far, as the end of a sentence."""
         if self.unusable > MOST_UNUSABLE * self.total:
             return f"gave no readable verdict in {self.unusable:,} of {self.total:,} replies"
         side, picks = max(("first", self.first), ("second", self.second), key=lambda s: s[1])
-        if picks > 2 and picks >= NEARLY_ALL * (self.total - self.unusable):
+        if picks >= FEWEST_PICKS and picks >= NEARLY_ALL * (self.total - self.unusable):
             return f"picked the answer shown {side} in {picks:,} of {self.total:,} replies"
         return ""
 
@@ -59,15 +59,21 @@ def count_replies(judgments: QuerySet[Judgment]) -> Replies:
         "ties": Q(winner="tie"),
         "unreadable": Q(state=State.UNREADABLE),
         "failed": Q(state=State.FAILED),
-        "waiting": Q(state=State.ASKED),
     }
     counts = {name: Count("pk", filter=condition) for name, condition in conditions.items()}
     return Replies(**judgments.filter(latest=True).aggregate(**counts))
 
 
-def fault_of_sole_judge(evaluation: Evaluation) -> str:
-    """Why the judge can't be left to decide this evaluation alone, if it has to and can't."""
+def stop_broken_judge(evaluation: Evaluation, *, deciding: bool) -> bool:
+    """Pause an evaluation whose judge has to decide alone and can't. Returns whether it can't.
+
+    A few replies are held against the judge only when a decision is about to rest on them.
+    """
     if evaluation.rules.decided_by != "judge":
-        return ""
-    fault = count_replies(evaluation.judgments.all()).fault
-    return fault and f"The judge, {evaluation.judge}, {fault}, so it can't decide."
+        return False
+    replies = count_replies(evaluation.judgments.all())
+    broken = bool(replies.fault) and (deciding or replies.total >= ENOUGH_REPLIES)
+    if broken and evaluation.job.status == Job.Status.RUNNING:
+        reason = f"The judge, {evaluation.judge}, {replies.fault}, so it can't decide."
+        jobs.pause(evaluation.job, reason)
+    return broken

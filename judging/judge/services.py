@@ -88,6 +88,11 @@ def _asked(evaluation: Evaluation) -> QuerySet[Judgment]:
     return evaluation.judgments.filter(state=State.ASKED)
 
 
+def is_waiting(evaluation: Evaluation) -> bool:
+    """Whether a reply that is still wanted has yet to come, or to be read."""
+    return _asked(evaluation).filter(call__job__isnull=False).exists()
+
+
 def _ask(evaluation: Evaluation, rows: Sequence[tuple[int, int, bool, int]]) -> None:
     """Each row is a pair, its position, whether the challenger goes first, and the attempt."""
     if rows:
@@ -121,7 +126,7 @@ def ask_again(evaluation: Evaluation) -> None:
         _repeat(evaluation, lost)
 
 
-@jobs.builds(PURPOSE)
+@jobs.builds(PURPOSE, dispensable=True)
 def judge_requests(call_ids: list[int]) -> dict[int, Request]:
     judgments = list(
         Judgment.objects.filter(call__in=call_ids)

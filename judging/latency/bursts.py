@@ -61,13 +61,15 @@ def gather(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
     if not rules.latency_days:
         return
     arms = [verdict.challenger for verdict in verdicts if wants_samples(verdict)]
-    arms += [verdicts[0].incumbent] if arms else []
+    arms += [evaluation.incumbent_run.arm] if arms else []
     unsent = jobs.open_calls(job).filter(purpose=PURPOSE)
     jobs.park(unsent.exclude(arm__in=arms))
     burst = Timetable(evaluation).burst_at(timezone.now())
     last = evaluation.latency_samples.aggregate(last=Max("burst", default=-1))["last"]
     if not arms or job.status not in jobs.SENDING or burst <= last or unsent.exists():
         return
+    if interval(rules) < timedelta(minutes=1):
+        jobs.nudge_at(job.pk, Timetable(evaluation).start_of(burst + 1))
     drawn = random.choices(evaluation.order.prompts, k=rules.latency_concurrency)
     purged = set(Prompt.objects.filter(pk__in=drawn, purged=True).values_list("pk", flat=True))
     prompt_ids = [prompt for prompt in drawn if prompt not in purged]
@@ -78,7 +80,8 @@ def gather(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
         insert_rows(LatencySample, columns, evaluation=evaluation, burst=burst)
 
 
-@jobs.builds(PURPOSE, attempts=1)  # a retry would hide the slow call that users would have met
+# A retry would hide the slow call that users would have met.
+@jobs.builds(PURPOSE, attempts=1, dispensable=True)
 def latency_requests(call_ids: list[int]) -> dict[int, Request]:
     samples = LatencySample.objects.filter(call__in=call_ids).select_related("prompt", "call__arm")
     return {

@@ -2,14 +2,17 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any, NamedTuple
 
-from django.db.models import QuerySet, Value
+from django.db.models import Max, Min, QuerySet, Value
 
 from judging.gates.gate import both_sides
 from judging.models import Verdict
 from judging.stats.quantiles import Timings
+from reviews.models import Answer
 
+SAME_LOAD = timedelta(hours=1)
 CALL_FIELDS = ("arm", "outcome", "timed_out", "ttft_ms", "total_ms")
 
 
@@ -67,10 +70,19 @@ def measure(verdict: Verdict) -> Measures:
     if verdict.evaluation.rules.latency_days:
         rows = verdict.evaluation.latency_samples.filter(call__arm__in=arms)
     else:
-        rows = both_sides(verdict).exclude(call__outcome="").annotate(burst=Value(0))
+        answers = both_sides(verdict).exclude(call__outcome="")
+        rows = answers.exclude(prompt__in=_answered_apart(answers)).annotate(burst=Value(0))
     fields = ("burst", "prompt", *(f"call__{name}" for name in CALL_FIELDS))
     calls = list(map(Timing._make, rows.order_by("pk").values_list(*fields)))
     sides = Counter(burst for burst, _ in {(call.burst, call.arm) for call in calls})
     unfinished = {call.burst for call in calls if not call.outcome}
     whole = [call for call in calls if sides[call.burst] == 2 and call.burst not in unfinished]
     return Measures(*(Side([call for call in whole if call.arm == arm]) for arm in arms))
+
+
+def _answered_apart(answers: QuerySet[Answer]) -> list[int]:
+    """Prompts with an answer that was reused from another time, and so met another load."""
+    spans = answers.values("prompt").annotate(
+        span=Max("call__finished_at") - Min("call__finished_at")
+    )
+    return list(spans.filter(span__gt=SAME_LOAD).values_list("prompt", flat=True))

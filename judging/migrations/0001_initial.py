@@ -239,6 +239,7 @@ class Migration(migrations.Migration):
                 ('decision', models.CharField(choices=[('pending', 'Pending'), ('promote', 'Promote'), ('keep', 'Keep'), ('inconclusive', 'Inconclusive'), ('stale', 'Stale')], default='pending', max_length=12)),
                 ('decided_at', models.DateTimeField(help_text='When it first left `pending`.', null=True)),
                 ('expires_at', models.DateTimeField(null=True)),
+                ('held', models.BooleanField(default=False, help_text='Back in by price; an admin must resume.')),
                 ('stale_reason', models.TextField(blank=True)),
                 ('headline', models.TextField(blank=True, help_text='The decision in one sentence.')),
                 ('notes', models.JSONField(default=list, help_text='What else a reader must know.')),

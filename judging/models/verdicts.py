@@ -34,6 +34,7 @@ class Verdict(models.Model):
     decision = models.CharField(max_length=12, choices=Decision, default=Decision.PENDING)
     decided_at = models.DateTimeField(null=True, help_text="When it first left `pending`.")
     expires_at = models.DateTimeField(null=True)
+    held = models.BooleanField(default=False, help_text="Back in by price; an admin must resume.")
     stale_reason = models.TextField(blank=True)
     headline = models.TextField(blank=True, help_text="The decision in one sentence.")
     notes = models.JSONField(default=list, help_text="What else a reader must know.")

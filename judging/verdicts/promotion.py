@@ -2,6 +2,7 @@
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import QuerySet
 
 from accounts import audit
 from accounts.errors import Conflict
@@ -9,7 +10,7 @@ from accounts.models import User
 from judging.gates.gate import Status
 from judging.models import DefaultChange, Verdict
 from judging.signals import default_changed
-from judging.verdicts.refresh import refresh
+from judging.verdicts.refresh import lock, refresh
 from judging.verdicts.serializers import VerdictSerializer
 from reviews.models import Workload
 
@@ -53,7 +54,14 @@ def undoable(workload: Workload) -> DefaultChange | None:
 
 
 def _lock(workload_id: int) -> Workload:
-    return Workload.objects.select_for_update(no_key=True).get(pk=workload_id)
+    """The workload, and then all the verdicts that a new default would touch."""
+    workload = Workload.objects.select_for_update(no_key=True).get(pk=workload_id)
+    lock(_standing(workload))
+    return workload
+
+
+def _standing(workload: Workload) -> QuerySet[Verdict]:
+    return Verdict.objects.filter(evaluation__workload=workload, stale_reason="")
 
 
 def _snapshot(verdict: Verdict) -> dict[str, object]:
@@ -83,8 +91,7 @@ def _apply(workload: Workload, change: DefaultChange, actor: User) -> DefaultCha
         verdict=change.verdict_id,
     )
     default_changed.send(DefaultChange, change=change)
-    standing = Verdict.objects.filter(evaluation__workload=workload, stale_reason="")
-    for verdict_id in standing.order_by("pk").values_list("pk", flat=True):
+    for verdict_id in _standing(workload).values_list("pk", flat=True):
         refresh(verdict_id, gates=False)
     return change
 

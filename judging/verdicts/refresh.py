@@ -10,7 +10,7 @@ from django.utils import timezone
 from judging.expiry.staleness import why_stale
 from judging.gates import panel
 from judging.gates.gate import Status
-from judging.judge.health import fault_of_sole_judge
+from judging.judge.health import stop_broken_judge
 from judging.models import Verdict
 from judging.signals import decision_changed
 from judging.verdicts import evidence, wording
@@ -33,14 +33,20 @@ def verdicts() -> QuerySet[Verdict]:
     )
 
 
-def locked(verdict_id: int) -> Verdict:
-    return verdicts().select_for_update(of=["self"], no_key=True).get(pk=verdict_id)
+def lock(found: QuerySet[Verdict]) -> list[int]:
+    """Lock these verdicts, in the one order that everyone uses, and return their ids."""
+    return list(
+        found.select_for_update(of=["self"], no_key=True)
+        .order_by("pk")
+        .values_list("pk", flat=True)
+    )
 
 
 @transaction.atomic
 def refresh(verdict_id: int, *, gates: bool = True, reopen: bool = False) -> Verdict:
     """Recompute the verdict. A sealed preference stands unless `reopen` says otherwise."""
-    verdict = locked(verdict_id)
+    lock(Verdict.objects.filter(pk=verdict_id))  # first, so that the joined rows are fresh too
+    verdict = verdicts().get(pk=verdict_id)
     before = verdict.decision
     route_was_open = verdict.cost_route_open
     if gates and not verdict.stale_reason:
@@ -54,6 +60,9 @@ def refresh(verdict_id: int, *, gates: bool = True, reopen: bool = False) -> Ver
     _count_votes(verdict)
     verdict.stale_reason = verdict.stale_reason or why_stale(verdict)
     verdict.decision = decision(verdict)
+    # Only people or a price bring a challenger back. After a price, an admin is asked first.
+    held = (verdict.held or before == Decision.KEEP) and not reopen
+    verdict.held = held and verdict.decision == Decision.PENDING
     if verdict.decided_at is None and verdict.decision != Decision.PENDING:
         verdict.decided_at = timezone.now()
         verdict.expires_at = verdict.decided_at + timedelta(verdict.evaluation.rules.valid_days)
@@ -82,8 +91,8 @@ def decision(verdict: Verdict) -> str:
 def _weigh_preference(verdict: Verdict, seen: evidence.Evidence) -> None:
     result = evidence.decide(verdict, seen)
     verdict.preference = result.preference
-    if result.preference != Preference.OPEN and fault_of_sole_judge(verdict.evaluation):
-        verdict.preference = Preference.OPEN  # a broken judge decides nothing
+    if stop_broken_judge(verdict.evaluation, deciding=result.preference != Preference.OPEN):
+        verdict.preference = Preference.OPEN
     verdict.estimate, verdict.lower, verdict.upper = result.estimate, result.lower, result.upper
     verdict.observations = result.votes
     verdict.last_position = seen.ends[result.votes - 1] if result.votes else -1
@@ -100,7 +109,7 @@ def _count_votes(verdict: Verdict) -> None:
 
 def _open_or_close_review(verdict: Verdict) -> None:
     by_people = verdict.evaluation.rules.decided_by == "humans"
-    reviewing = by_people and verdict.undecided
+    reviewing = by_people and verdict.undecided and not verdict.held
     if verdict.contest.reviewing != reviewing:
         verdict.contest.reviewing = reviewing
         Contest.objects.filter(pk=verdict.contest_id).update(reviewing=reviewing)

@@ -30,8 +30,15 @@ def headline(verdict: Verdict) -> str:
             return f"Keep {old}: {new} {_standing(verdict)}."
         case Decision.INCONCLUSIVE:
             return f"The prompts ran out before a decision: {new} {_standing(verdict)}."
+    return _pending_headline(verdict)
+
+
+def _pending_headline(verdict: Verdict) -> str:
+    new, old = verdict.challenger, verdict.incumbent
     if verdict.evaluation.job.status == Job.Status.CANCELLED:
         return f"Cancelled before a decision on {new}."
+    if verdict.held:
+        return f"At the new prices {new} is back in, once an admin resumes its evaluation."
     if verdict.preferred:
         waiting = _the_gates(_gates(verdict, Status.PENDING))
         return f"{new} {_standing(verdict)}; waiting for {waiting}."

@@ -1,18 +1,15 @@
 """Storing a batch of attempts: the reply or the retry, the bill, and what it teaches."""
 
-from collections import Counter, defaultdict
 from datetime import datetime
 from typing import Any
 
 import orjson
 from django.db import connection
-from django.db.models import F
 
 from models_registry import jobs
-from models_registry.engine import throttle, versions
-from models_registry.engine.claiming import providers
+from models_registry.engine import throttle, trouble, versions
 from models_registry.engine.streams import Flight, Landing
-from models_registry.models import Arm, Driver, Job, Spend
+from models_registry.models import Driver
 from models_registry.wire.types import Fault, Reply
 
 TOKENS = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens")
@@ -71,7 +68,7 @@ def store(driver: Driver, landings: list[Landing], now: datetime) -> None:
             STORE, {"rows": orjson.dumps(rows).decode(), "ids": ids, "driver": driver.pk}
         )
         cursor.execute(BILL, {"rows": orjson.dumps(bills).decode(), "day": now.date()})
-    _learn(landings, now)
+    trouble.learn(landings, now)
     versions.note(landings, now)
 
 
@@ -107,30 +104,3 @@ def _next_state(flight: Flight, reply: Reply, now: datetime) -> dict[str, Any]:
         "budget": flight.target.max_tokens,
         "finished_at": now,
     }
-
-
-def _learn(landings: list[Landing], now: datetime) -> None:
-    replies = defaultdict(list)
-    caps, stuck = {}, {}
-    for flight, reply in landings:
-        replies[flight.provider_id].append(reply)
-        if reply.fault is Fault.BUDGET_TOO_HIGH and reply.budget_is_cap:
-            caps[flight.arm_id] = reply.budget
-        elif reply.fault is Fault.NEEDS_ADMIN:
-            stuck[flight.job_id] = (flight.arm_id, reply.detail)
-    lost = _lost(landings)
-    for provider in providers(replies):
-        throttle.learn(provider, provider.throttle, replies[provider.pk], lost[provider.pk], now)
-    for arm_id, cap in caps.items():
-        Arm.objects.filter(pk=arm_id).update(budget_cap=cap)
-    for job_id, (arm_id, detail) in stuck.items():
-        arm = Arm.objects.get(pk=arm_id)
-        jobs.pause(Job.objects.get(pk=job_id), f"{arm.provider} refused a call to {arm}. {detail}")
-
-
-def _lost(landings: list[Landing]) -> Counter[int]:
-    """By provider: first attempts that failed, though the job has had answers from the arm."""
-    failed = [f for f, reply in landings if reply.fault is Fault.TRANSIENT and not f.attempts]
-    good = Spend.objects.filter(job__in={f.job_id for f in failed}, calls__gt=F("failures"))
-    working = set(good.values_list("job", "arm")) if failed else set()
-    return Counter(f.provider_id for f in failed if (f.job_id, f.arm_id) in working)

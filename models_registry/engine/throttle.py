@@ -76,9 +76,10 @@ def learn(
         waits = (wait(throttle.strikes, reply.retry_after) for reply in refusals)
         until = now + max(waits, default=min(wait(throttle.strikes, None), OUTAGE_WAIT))
         throttle.blocked_until = max(until, throttle.blocked_until or until)
+        throttle.troubled_since = now if answered else throttle.troubled_since or now
         throttle.trouble = (refusals or replies)[-1].detail
     elif throttle.window is not None and not blocked:
-        throttle.strikes, throttle.trouble = 0, ""
+        throttle.strikes, throttle.trouble, throttle.troubled_since = 0, "", None
         throttle.window += len(replies) * max(1 / throttle.window, 0.1)
         if throttle.window >= provider.max_concurrency:
             throttle.window = None

@@ -97,6 +97,7 @@ class Migration(migrations.Migration):
                 ('next_request_at', models.DateTimeField(null=True)),
                 ('strikes', models.PositiveIntegerField(default=0)),
                 ('failing', models.PositiveIntegerField(default=0, help_text='Calls lost since the last reply.')),
+                ('troubled_since', models.DateTimeField(null=True)),
                 ('trouble', models.TextField(blank=True)),
             ],
         ),

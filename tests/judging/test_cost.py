@@ -135,3 +135,15 @@ def test_of_two_equal_winners_the_page_recommends_the_cheaper(arena, api, pages,
     assert table[-1]["is_default"]
     assert all(arm["cost_per_accepted"] > 0 for arm in table)
     assert "Quality against cost" in pages.get(evaluation.workload.get_absolute_url()).text
+
+
+def test_a_challenger_that_waits_for_an_admin_holds_up_no_other(arena, api, price):
+    for model, usd in {"old": 1, "new": 1, "other": 3}.items():
+        price(model, usd)
+    evaluation = arena.start("new", "other")
+    price("other", 1)
+    assert {vote.pair.contest.run.arm for vote in arena.vote()} == {arena.arm("new")}
+    assert (verdict_of(evaluation).decision, status_of(evaluation)) == ("promote", "paused")
+    api.post(f"/api/v1/evaluations/{evaluation.pk}/resume/")
+    arena.vote("finer")
+    assert verdict_of(evaluation, 1).decision == "promote"

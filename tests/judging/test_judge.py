@@ -1,14 +1,20 @@
 import json
+from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
 from judging.evaluations import services
+from judging.evaluations.advance import advance
 from judging.judge.families import family
 from judging.judge.models import Judgment
 from judging.judge.prompting import judge_messages, read_opinion
+from models_registry.engine.driver import drive
+from models_registry.models import Arm
 from reviews.models import Pair
+from tests.support import make
 from tests.support.contests import judge_says, number, shown_answers, status_of, verdict_of
 from tests.support.provider import Script
 from tests.support.worker import settle
@@ -164,3 +170,24 @@ def test_admins_can_list_disagreements_with_the_judges_reasons(arena, api):
 )
 def test_families(one, other, kin):
     assert (family(one) == family(other)) is kin
+
+
+def test_two_pairs_judged_by_position_do_not_make_a_broken_judge(arena):
+    arena.override(
+        new=lambda request: number(request.prompt) > 1 and f"A plain reply to {request.prompt}",
+        judge=lambda request: judge_says("A"),
+    )
+    assert status_of(arena.start(prompts=10, judge=True, decided_by="judge")) == "finished"
+
+
+def test_a_judge_that_cannot_be_reached_holds_no_verdict_up(arena, closed_port, time_machine):
+    Arm.objects.filter(pk=arena.arm("judge").pk).update(provider=make.provider(closed_port))
+    arena.arm("judge").refresh_from_db()
+    evaluation = arena.start(prompts=16, judge=True, run=False)
+    for _ in range(3):
+        drive("test", linger=0)
+        advance(evaluation.job)
+        time_machine.move_to(timezone.now() + timedelta(minutes=1))
+    assert len(arena.vote()) == verdict_of(evaluation).observations
+    assert verdict_of(evaluation).decision == "promote"
+    assert set(Judgment.objects.values_list("state", flat=True)) == {"failed"}

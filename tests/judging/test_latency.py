@@ -123,3 +123,11 @@ def test_no_sample_shares_a_prefix_that_a_provider_could_have_cached():
     assert "abc" in sent.messages[0]["content"][0]["text"]
     assert "abc" in sent.tools[0]["function"]["description"]
     assert request.tools == [{"type": "function", "function": {"name": "look_up"}}]
+
+
+def test_timings_reused_from_another_day_are_not_compared(arena, time_machine):
+    workload = arena.workload(prompts=10)
+    arena.start("other", workload=workload)
+    time_machine.move_to(timezone.now() + timedelta(hours=5))
+    gate = verdict_of(arena.start(workload=workload)).gate("latency")
+    assert (gate["status"], "different times" in gate["detail"]) == ("skipped", True)

@@ -239,3 +239,15 @@ def test_a_hung_call_is_given_up_early_once_the_arms_pace_is_known(
     settle()
     assert set(Call.objects.values_list("text", flat=True)) == {"ok"}
     assert len(model_server.requests) >= 36
+
+
+def test_an_address_that_never_answers_pauses_the_job_and_fails_no_call(
+    queue, closed_port, time_machine
+):
+    job, _ = queue(count=3, arm=make.arm(at=make.provider(closed_port)))
+    for _ in range(2):
+        driver.drive("test", linger=0)
+        time_machine.move_to(timezone.now() + timedelta(minutes=1))
+    job.refresh_from_db()
+    assert (job.status, "Could not connect" in job.reason) == ("paused", True)
+    assert set(outcomes()) == {""}
