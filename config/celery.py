@@ -12,6 +12,7 @@ PERIODIC = {  # seconds
     "judging.latency.tasks.sample_after_waivers": 30,
     "judging.cost.tasks.reprice": 60,
     "judging.expiry.tasks.watch": 60,
+    "reviews.replay_sets.tasks.end_abandoned": 60,
     "reviews.reviewing.tasks.tie_skipped_pairs": 60,
 }
 

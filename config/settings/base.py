@@ -71,6 +71,7 @@ SPECTACULAR_SETTINGS = {
     "TITLE": "Unseat",
     "DESCRIPTION": "Set up contests between models, review blind pairs and pull verdicts.",
     "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
     "SCHEMA_PATH_PREFIX": "/api/v1",
     "COMPONENT_SPLIT_REQUEST": True,
     "ENUM_NAME_OVERRIDES": {"JobStatus": "models_registry.models.Job.Status"},

@@ -28,10 +28,9 @@ def advance(job: Job) -> None:
     verdicts, done, total = _step(evaluation)
     if done == total and (evaluation.answers_done, evaluation.answers_total) != (done, total):
         # The last answers may have landed during that step. Take them in before saying so.
-        verdicts, _, total = _step(evaluation)
-    Evaluation.objects.filter(pk=evaluation.pk).update(
-        answers_done=min(done, total), answers_total=total
-    )
+        verdicts, checked, total = _step(evaluation)
+        done = min(done, checked)
+    Evaluation.objects.filter(pk=evaluation.pk).update(answers_done=done, answers_total=total)
     pending = [verdict for verdict in verdicts if verdict.decision == Verdict.Decision.PENDING]
     if pending and all(verdict.held for verdict in pending):
         jobs.pause(job, " ".join(verdict.headline for verdict in pending))
@@ -47,16 +46,17 @@ def _step(evaluation: Evaluation) -> tuple[list[Verdict], int, int]:
         note_version(run)
     pairs.settle(evaluation)
     judge.read_replies(evaluation)
-    _grade(evaluation)
+    graded = _grade(evaluation)
     verdicts = [refresh(pk) for pk in evaluation.verdicts.values_list("pk", flat=True)]
     evaluation.job.refresh_from_db(fields=["status"])
-    return verdicts, *follow_verdicts(evaluation, verdicts)
+    done, total = follow_verdicts(evaluation, verdicts)
+    return verdicts, done if graded else min(done, evaluation.answers_done), total
 
 
-def _grade(evaluation: Evaluation) -> None:
+def _grade(evaluation: Evaluation) -> bool:
     live = [v.contest.run_id for v in evaluation.verdicts.select_related("contest") if not v.out]
     live += [evaluation.incumbent_run_id] if live else []
-    acceptance.grade(evaluation, pairs.asked_answers(evaluation), live)
+    return acceptance.grade(evaluation, pairs.asked_answers(evaluation), live)
 
 
 def follow_verdicts(evaluation: Evaluation, verdicts: list[Verdict]) -> tuple[int, int]:

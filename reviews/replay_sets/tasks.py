@@ -1,9 +1,7 @@
 import logging
 import traceback
-from typing import Any
 
 from celery import shared_task
-from celery.signals import beat_init
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import F
 
@@ -79,9 +77,3 @@ def requests(call_ids: list[int]) -> dict[int, Request]:
 @shared_task
 def end_abandoned() -> None:
     ending.end_abandoned()
-
-
-@beat_init.connect
-def schedule(sender: Any, **_: Any) -> None:
-    name = end_abandoned.name
-    sender.scheduler.add(name=name, task=name, schedule=60, options={"expires": 60})
