@@ -1,6 +1,13 @@
 """A small evaluation on a real installation, through REST."""
 
+import time
+
 from config.launcher.processes import wait_until
+
+
+def eventually(condition):
+    """Asks seldom, since each question is a request."""
+    return wait_until(lambda: condition() or time.sleep(0.2), 60)
 
 
 def start_evaluation(api, model_server, name, *, prompts=4, api_key=""):
@@ -22,7 +29,7 @@ def start_evaluation(api, model_server, name, *, prompts=4, api_key=""):
     replay_set = make(
         "replay-sets/", data={"name": name, "privacy": "keep"}, files={"file": ("set.csv", rows)}
     )
-    assert wait_until(lambda: api.get(f"replay-sets/{replay_set}/").json()["status"] == "ready", 60)
+    assert eventually(lambda: api.get(f"replay-sets/{replay_set}/").json()["status"] == "ready")
     policy = {"probes": False, "latency_days": 0, "repeats": 1, "stop_early": False}
     workload = make(
         "workloads/",
@@ -35,4 +42,4 @@ def wait_for_answers(api, evaluation, count):
     def done():
         return api.get(f"evaluations/{evaluation}/").json()["answers"]["done"]
 
-    assert wait_until(lambda: done() >= count, 60), done()
+    assert eventually(lambda: done() >= count), done()

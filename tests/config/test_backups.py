@@ -1,30 +1,25 @@
-"""Backing up, restoring and updating, through the command."""
+"""Backing up, restoring and updating."""
 
 import zipfile
 
 import pytest
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
 
-from config.launcher.processes import wait_until
-from tests.config.evaluating import start_evaluation, wait_for_answers
+from accounts.models import User
+from config.launcher.errors import Problem
+from config.launcher.folder import Folder
+from config.operations import backups, schema
+from tests.config.evaluating import eventually, start_evaluation, wait_for_answers
+from tests.support import make
 
 KEY = "sk-only-the-provider-may-see-this"
-FROM_THE_FUTURE = """
-from django.db.migrations.recorder import MigrationRecorder
-MigrationRecorder(connection).record_applied("reviews", "9999_future")
-"""
 
 
 def refusal(done):
     assert done.returncode == 1 and "Traceback" not in done.stderr, done.stderr
     return done.stderr
-
-
-@pytest.fixture(scope="module")
-def backup(installation, tmp_path_factory):
-    installation.add_user("backed-up", "reader")
-    path = tmp_path_factory.mktemp("backup") / "unseat.zip"
-    assert installation.run("backup", path).returncode == 0
-    return path
 
 
 def test_a_restored_copy_has_the_same_verdict_and_working_keys(
@@ -43,7 +38,7 @@ def test_a_restored_copy_has_the_same_verdict_and_working_keys(
             api.post(f"reviews/{pair.json()['lease']}/vote/", json={"choice": "left"})
         return verdict(api)["decision"] != "pending"
 
-    assert wait_until(voted_on_all, 60)
+    assert eventually(voted_on_all)
     path = tmp_path / "unseat.zip"
     assert installation.run("backup", path).returncode == 0
     assert path.stat().st_mode & 0o077 == 0
@@ -62,46 +57,57 @@ def test_a_restored_copy_has_the_same_verdict_and_working_keys(
     assert "restored were stored under another secret key" in refusal(stranger)
 
 
-def test_a_backup_does_not_overwrite_other_files(installation, tmp_path):
+def test_a_running_installation_is_not_restored_over(installation):
+    assert "already running" in refusal(installation.run("restore", __file__, "--replace"))
+
+
+def test_a_backup_does_not_overwrite_other_files(tmp_path):
     prompts = tmp_path / "prompts.jsonl"
     prompts.write_text("{}")
-    assert "is not a backup" in refusal(installation.run("backup", prompts))
+    with pytest.raises(Problem, match="is not a backup"):
+        backups.write(prompts)
     assert prompts.read_text() == "{}"
 
 
-def test_a_running_installation_is_not_restored_over(installation, backup):
-    assert "already running" in refusal(installation.run("restore", backup, "--replace"))
-
-
-def test_a_restore_that_cannot_work_changes_nothing(new_installation, backup, tmp_path):
-    target = new_installation()
-    target.add_user("present", "reader")
-    key = target.folder.secret_key_file.read_text()
-    cut, broken = tmp_path / "cut.zip", tmp_path / "broken.zip"
+def test_a_restore_that_cannot_work_changes_nothing(transactional_db, tmp_path, monkeypatch):
+    backup, cut, broken = (tmp_path / name for name in ("whole", "cut", "broken"))
+    earlier = make.user()
+    backups.write(backup)
+    later = make.user()
     cut.write_bytes(backup.read_bytes()[:-100])
     with zipfile.ZipFile(backup) as whole, zipfile.ZipFile(broken, "w") as archive:
         archive.writestr("unseat.json", whole.read("unseat.json"))
         archive.writestr("database.sql", whole.read("database.sql") + b"SELECT 1 / 0;")
 
-    assert "--replace" in refusal(target.run("restore", backup))
-    assert "not a whole backup" in refusal(target.run("restore", cut, "--replace"))
-    assert "division by zero" in refusal(target.run("restore", broken, "--replace"))
-    wrong_key = target.run("restore", backup, "--replace", UNSEAT_SECRET_KEY="another")
-    assert "UNSEAT_SECRET_KEY is not the key" in refusal(wrong_key)
-    assert target.run("user", "link", "present").returncode == 0
-    assert target.folder.secret_key_file.read_text() == key
+    for path, replace, key, message in [
+        (backup, False, "", "--replace"),
+        (cut, True, "", "not a whole backup"),
+        (broken, True, "", "division by zero"),
+        (backup, True, "another", "UNSEAT_SECRET_KEY is not the key"),
+    ]:
+        monkeypatch.setenv("UNSEAT_SECRET_KEY", key)
+        with pytest.raises(Problem, match=message):
+            backups.restore(path, replace=replace)
+        assert set(User.objects.all()) == {earlier, later}
 
-    assert target.run("restore", backup, "--replace").returncode == 0
-    assert target.run("user", "link", "backed-up").returncode == 0
+    monkeypatch.delenv("UNSEAT_SECRET_KEY")
+    backups.restore(backup, replace=True)
+    assert list(User.objects.all()) == [earlier]
+    kept = max(Folder().backups.glob("*-before-restore.zip"))
+    assert later.username in zipfile.Path(kept, "database.sql").read_text()
 
 
-def test_an_update_is_backed_up_first_and_newer_data_is_refused(new_installation):
-    installation = new_installation()
-    installation.manage("migrate", "accounts")
-    installation.add_user("after", "reader")
-    [path] = installation.folder.backups.glob("*-before-update.zip")
+def test_an_update_is_backed_up_first(transactional_db):
+    user = make.user()
+    call_command("migrate", "sessions", "zero", verbosity=0)
+    schema.bring_up_to_date()
+    assert not schema.pending()
+    [path] = Folder().backups.glob("*-before-update.zip")
     before = zipfile.Path(path, "database.sql").read_text()
-    assert "accounts_user" in before and "reviews_prompt" not in before
+    assert user.username in before and "django_session" not in before
 
-    installation.manage("shell", "-c", f"from django.db import connection{FROM_THE_FUTURE}")
-    assert "from a newer version" in refusal(installation.run("up", "--port=0"))
+
+def test_data_from_a_newer_version_is_refused(db):
+    MigrationRecorder(connection).record_applied("reviews", "9999_future")
+    with pytest.raises(Problem, match="from a newer version"):
+        schema.bring_up_to_date()

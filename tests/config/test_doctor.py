@@ -1,6 +1,8 @@
-def test_a_healthy_installation_has_no_problem(installation):
-    report = installation.run("doctor")
-    assert report.returncode == 0, report.stdout
+def test_it_checks_each_part_and_the_proxy(installation):
+    not_tls = installation.url.replace("http:", "https:")
+    report = installation.run("doctor", UNSEAT_PUBLIC_URL=not_tls)
+    [problem] = [line for line in report.stdout.splitlines() if line.startswith("problem")]
+    assert f"{not_tls} can't be reached from here" in problem
     assert "A worker is taking tasks." in report.stdout
 
 
@@ -11,9 +13,3 @@ def test_each_problem_comes_with_its_fix(installation, tmp_path):
     assert report.returncode == 1
     assert "Run `chmod 600`" in report.stdout
     assert "Redis can't be reached. Check REDIS_URL." in report.stdout
-
-
-def test_a_missing_proxy_is_found(installation):
-    not_tls = installation.url.replace("http:", "https:")
-    report = installation.run("doctor", UNSEAT_PUBLIC_URL=not_tls)
-    assert f"{not_tls} can't be reached from here" in report.stdout

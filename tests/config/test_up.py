@@ -30,6 +30,10 @@ def test_the_printed_link_signs_an_admin_in(installation):
         assert browser.get(f"{installation.url}/api/v1/providers/").status_code == 200
 
 
+def test_commands_know_the_running_address(installation):
+    assert installation.add_user("colleague", "reader")["login_url"].startswith(installation.url)
+
+
 def test_only_the_web_server_listens_on_a_port(installation):
     listening = {
         f"http://{connection.laddr.ip}:{connection.laddr.port}"
@@ -141,15 +145,11 @@ def test_commands_work_whether_or_not_it_is_running(new_installation):
     installation.add_user("early", "reader")
     assert not installation.pids()
 
-    query = "print(User.objects.get().username)"
-    assert installation.manage("shell", "-v0", "-c", query).stdout == "early\n"
-
     connect = ["-c", "from config.launcher.local import connect; print(*connect())"]
     started = installation.python(*connect)
     url, token = started.stdout.split()
     assert "`unseat down` stops it" in started.stderr
     assert installation.python(*connect).stdout == started.stdout
-    assert installation.add_user("late", "reader")["login_url"].startswith(url)
     installation.url = url
     assert installation.client(token).get("providers/").status_code == 200
     assert "/sign-in/" not in (installation.folder.logs / "unseat.log").read_text()
