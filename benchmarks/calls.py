@@ -44,7 +44,7 @@ def unseat(
     evaluation = remote.evaluate(
         api, url, calls // 2, models, concurrency=at_once, repeats=1, stop_early=False
     )
-    address = {"host": str(installation.folder.sockets), "user": "unseat", "dbname": "unseat"}
+    address = {"host": str(installation.folder.sockets), "user": "unseat", "dbname": "postgres"}
     with psycopg.connect(**address, autocommit=True) as database:
         while database.execute(
             "SELECT 1 FROM models_registry_call WHERE outcome = '' LIMIT 1"

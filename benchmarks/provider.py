@@ -6,6 +6,7 @@ starts with `paced` gives its first token after 0.2 s and its last after 1 s.
 
 import asyncio
 import json
+import logging
 import multiprocessing
 import socket
 import time
@@ -91,6 +92,7 @@ class Server:
 
 
 def _serve(listener: socket.socket) -> None:
+    logging.disable()  # clients that hang up are expected
     server, app = Server(), web.Application()
     app.router.add_post("/v1/chat/completions", server.complete)
     app.router.add_route("*", "/v1/log", server.log)

@@ -47,7 +47,9 @@ def _step(evaluation: Evaluation) -> tuple[list[Verdict], int, int]:
     pairs.settle(evaluation)
     judge.read_replies(evaluation)
     graded = _grade(evaluation)
-    verdicts = [refresh(pk) for pk in evaluation.verdicts.values_list("pk", flat=True)]
+    verdicts = [
+        refresh(pk, gates="unfinished") for pk in evaluation.verdicts.values_list("pk", flat=True)
+    ]
     evaluation.job.refresh_from_db(fields=["status"])
     done, total = follow_verdicts(evaluation, verdicts)
     return verdicts, done if graded else min(done, evaluation.answers_done), total

@@ -198,7 +198,7 @@ def add_prompts(evaluation: Evaluation, replay_set: ReplaySet, actor: User) -> i
     evaluation.save(update_fields=["prompt_count"])
     evaluation.added_sets.add(replay_set)
     for verdict_id in evaluation.verdicts.values_list("pk", flat=True):
-        refresh(verdict_id, gates=False)
+        refresh(verdict_id, gates="none")
     jobs.reopen(evaluation.job)
     audit.record(
         actor, "evaluation.extended", evaluation, replay_set=str(replay_set), prompts=len(new)

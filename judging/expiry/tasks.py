@@ -70,7 +70,7 @@ def advance_watch(job: Job) -> None:
 def on_new_version(arm_id: int, **_: Any) -> None:
     standing = Verdict.objects.filter(Q(challenger=arm_id) | Q(incumbent=arm_id), stale_reason="")
     for verdict_id in standing.values_list("pk", flat=True):
-        refresh(verdict_id, gates=False)
+        refresh(verdict_id, gates="none")
 
 
 @receiver(decision_changed)

@@ -36,6 +36,7 @@ def assess(verdict: Verdict) -> Gate:
     pending = _pending(verdict)  # first, so that a complete gate has complete figures
     sides = _billed(verdict)
     figures: dict[str, Any] = {
+        "complete": not pending,
         "price_ids": price_ids(verdict),
         "challenger": _totals(sides[0]),
         "incumbent": _totals(sides[1]),

@@ -26,8 +26,17 @@ def follow_needs(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
         gather(evaluation, verdicts)
 
 
-def assess_all(verdict: Verdict) -> list[dict[str, Any]]:
-    return [_entry(name, assess(verdict), verdict) for name, assess in GATES.items()]
+def assess(verdict: Verdict, *, afresh: bool) -> list[dict[str, Any]]:
+    """Unless `afresh`, a gate whose data is complete keeps its result: the data can't change."""
+    kept = {} if afresh else {gate["name"]: gate for gate in verdict.gates if _is_final(gate)}
+    return [
+        kept.get(name) or _entry(name, check(verdict), verdict) for name, check in GATES.items()
+    ]
+
+
+def _is_final(gate: dict[str, Any]) -> bool:
+    complete = gate["status"] in (Status.PASS, Status.FAIL) or gate["figures"].get("complete")
+    return bool(complete) and gate["name"] != "probes"  # an admin can run those again
 
 
 def _entry(name: str, gate: Gate, verdict: Verdict) -> dict[str, Any]:

@@ -92,7 +92,7 @@ def _apply(workload: Workload, change: DefaultChange, actor: User) -> DefaultCha
     )
     default_changed.send(DefaultChange, change=change)
     for verdict_id in _standing(workload).values_list("pk", flat=True):
-        refresh(verdict_id, gates=False)
+        refresh(verdict_id, gates="none")
     return change
 
 

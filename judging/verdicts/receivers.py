@@ -33,7 +33,7 @@ def seal_if_crossed(contest_id: int) -> None:
         seen = evidence.gather(verdict)
         ran_out = seen.reached >= verdict.evaluation.prompt_count
         if ran_out or rule.crossed(seen.observations, **evidence.terms(verdict)):
-            refresh(verdict.pk, gates=False)
+            refresh(verdict.pk, gates="none")
     jobs.nudge(verdict.evaluation.job_id, after=VOTES_TOGETHER)
 
 
@@ -41,6 +41,6 @@ def seal_if_crossed(contest_id: int) -> None:
 def on_withdrawal(contest_ids: list[int], **_: Any) -> None:
     affected = Verdict.objects.filter(contest__in=contest_ids).order_by("pk")
     for verdict_id in affected.values_list("pk", flat=True):
-        verdict = refresh(verdict_id, gates=False, reopen=True)
+        verdict = refresh(verdict_id, gates="none", reopen=True)
         if verdict.undecided:
             jobs.reopen(verdict.evaluation.job)

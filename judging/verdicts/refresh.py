@@ -1,6 +1,7 @@
 """Bringing a verdict up to date with its evidence. Nothing else writes a decision."""
 
 from datetime import timedelta
+from typing import Literal
 
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
@@ -43,14 +44,16 @@ def lock(found: QuerySet[Verdict]) -> list[int]:
 
 
 @transaction.atomic
-def refresh(verdict_id: int, *, gates: bool = True, reopen: bool = False) -> Verdict:
+def refresh(
+    verdict_id: int, *, gates: Literal["all", "unfinished", "none"] = "all", reopen: bool = False
+) -> Verdict:
     """Recompute the verdict. A sealed preference stands unless `reopen` says otherwise."""
     lock(Verdict.objects.filter(pk=verdict_id))  # first, so that the joined rows are fresh too
     verdict = verdicts().get(pk=verdict_id)
     before = verdict.decision
     route_was_open = verdict.cost_route_open
-    if gates and not verdict.stale_reason:
-        verdict.gates = panel.assess_all(verdict)
+    if gates != "none" and not verdict.stale_reason:
+        verdict.gates = panel.assess(verdict, afresh=gates == "all")
         verdict.cost_route_open = panel.cost_route_open(verdict)
     route_changed = verdict.cost_route_open != route_was_open
     seen = evidence.gather(verdict)
@@ -122,7 +125,7 @@ def catch_up() -> None:
         Q(behind=True) | Q(stale_reason="", expires_at__lte=timezone.now())
     )
     for verdict_id in due.values_list("pk", flat=True):
-        refresh(verdict_id, gates=False)
+        refresh(verdict_id, gates="none")
 
 
 def current_verdicts() -> QuerySet[Verdict]:

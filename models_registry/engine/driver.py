@@ -19,7 +19,7 @@ from models_registry.models import Driver
 logger = logging.getLogger(__name__)
 
 POLL = 0.1  # seconds between looks for new work
-GATHER = 0.015  # seconds to wait for more replies, so that they are stored together
+GATHER = 0.01  # seconds to wait for more replies, so that they are stored together
 NUDGE_EVERY = 1.0
 
 

@@ -8,6 +8,7 @@ from judging.evaluations.advance import advance
 from judging.latency import bursts
 from judging.models import Notice, Verdict
 from judging.verdicts import promotion
+from judging.verdicts.refresh import refresh
 from models_registry.engine.driver import drive
 from models_registry.models import Call
 from models_registry.wire.types import Request
@@ -48,7 +49,7 @@ def test_the_gate_on_the_runs_own_timings(arena, incumbent, challenger, status):
     evaluation = arena.start(prompts=40)
     for model, (ttft_ms, total_ms) in {"old": incumbent, "new": challenger}.items():
         Call.objects.filter(arm=arena.arm(model)).update(ttft_ms=ttft_ms, total_ms=total_ms)
-    settle()
+    refresh(verdict_of(evaluation).pk)
     assert verdict_of(evaluation).gate("latency")["status"] == status
 
 
@@ -58,7 +59,7 @@ def test_a_time_out_counts_as_slow(arena):
     Call.objects.filter(pk__in=timed_out).update(
         outcome="error", timed_out=True, ttft_ms=None, total_ms=600_000
     )
-    settle()
+    refresh(verdict_of(evaluation).pk)
     assert verdict_of(evaluation).gate("latency")["status"] == "fail"
 
 
