@@ -86,7 +86,7 @@ def main() -> None:
         tempfile.TemporaryDirectory() as scratch,
         Installation(options.keep or scratch) as installation,
     ):
-        is_new = not (installation.directory / "data").exists()
+        is_new = not installation.folder.postgres.exists()
         installation.up()
         if is_new:
             fill(installation, options.prompts)

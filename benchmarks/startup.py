@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 import psutil
 
@@ -26,8 +27,11 @@ def seconds(action: Callable[[], object]) -> float:
 
 def megabytes(installation: Installation) -> float:
     launcher = psutil.Process(installation.pids()["up"])
-    family = [launcher, *launcher.children(recursive=True)]
-    return sum(process.memory_full_info().pss for process in family) / 1e6
+    total = 0
+    for process in [launcher, *launcher.children(recursive=True)]:
+        with suppress(psutil.NoSuchProcess):
+            total += process.memory_full_info().pss
+    return total / 1e6
 
 
 def report(what: str, times: list[float]) -> None:

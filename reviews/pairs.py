@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.expressions import RawSQL
+from django.db.models.functions import Length
 from django.db.models.lookups import Exact
 from django.dispatch import receiver
 
@@ -117,9 +118,17 @@ def settle(evaluation: Evaluation) -> None:
         Pair.objects.filter(pk__in=ids).update(
             state=state, human_score=score, judge_score=score, judged=state == State.RULED
         )
+    if compared := moves.get((State.COMPARED, None)):
+        Pair.objects.filter(pk__in=compared).update(
+            challenger_length=_length("challenger"), incumbent_length=_length("incumbent")
+        )
     _mark_leads(pairs.filter(block__range=(min(blocks), max(blocks))), evaluation.rules.max_block)
     if not had_work and awaiting_votes(evaluation).exists():
         pairs_ready.send(Evaluation, evaluation=evaluation)
+
+
+def _length(side: str) -> Subquery:
+    return Subquery(Answer.objects.filter(pk=OuterRef(side)).values(length=Length("call__text")))
 
 
 def _functions(tool_calls: list[dict[str, Any]] | None) -> list[Any]:

@@ -2,11 +2,11 @@
 
 from collections import Counter, defaultdict
 
-from django.db.models.functions import Length
 from pydantic import BaseModel
 
 from judging.charts import Axis, Chart
 from judging.explain import outlook
+from judging.explain.memo import recalled
 from judging.explain.scores import mean_lengths, scored_pairs
 from judging.models import Verdict
 from judging.stats import rule
@@ -48,6 +48,10 @@ class Breakdown(BaseModel):
 
 
 def breakdown(verdict: Verdict) -> Breakdown:
+    return recalled("breakdown", [verdict], lambda: _breakdown(verdict))
+
+
+def _breakdown(verdict: Verdict) -> Breakdown:
     rows = list(
         scored_pairs()
         .filter(contest=verdict.contest_id)
@@ -55,8 +59,8 @@ def breakdown(verdict: Verdict) -> Breakdown:
             "score",
             "prompt__category",
             "state",
-            Length("challenger__call__text"),
-            Length("incumbent__call__text"),
+            "challenger_length",
+            "incumbent_length",
         )
     )
     signs = Counter((score > 0.5) - (score < 0.5) for score, *_ in rows)
@@ -101,7 +105,11 @@ def course(verdict: Verdict) -> Chart | None:
     """The win rate and its bounds against the bar, as the observations came in."""
     if not verdict.observations:
         return None
-    traced = rule.trace(evidence.gather(verdict).observations, **evidence.terms(verdict))
+    traced = recalled(
+        "course",
+        [verdict],
+        lambda: rule.trace(evidence.gather(verdict).observations, **evidence.terms(verdict)),
+    )
     steps = [Interval(s.estimate, s.lower, s.upper, s.votes) for s in traced]
     steps = [step for step in steps if 0 < step.n < verdict.observations]
     steps.append(Interval(**verdict.win_rate, n=verdict.observations))

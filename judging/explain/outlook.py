@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from judging.explain.memo import recalled
 from judging.models import Verdict
 from judging.stats import planning
 from judging.verdicts import evidence
@@ -9,7 +10,9 @@ from judging.verdicts import evidence
 
 def votes_remaining(verdict: Verdict) -> int | None:
     """About how many more votes an open contest will take."""
-    return _outlook(verdict, verdict.cost_route_open) if verdict.undecided else None
+    if not verdict.undecided:
+        return None
+    return recalled("remaining", [verdict], lambda: _outlook(verdict, verdict.cost_route_open))
 
 
 def votes_by_cost_route(verdict: Verdict) -> int:

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.db.models import Avg, Case, F, Q, QuerySet, When
-from django.db.models.functions import Length
 
 from judging.models import Verdict
 from reviews.models import Pair
@@ -29,7 +28,5 @@ def mean_lengths(verdict: Verdict) -> tuple[float, float] | None:
     pairs = Pair.objects.filter(
         contest=verdict.contest_id, position__lt=LENGTH_SAMPLE, state=Pair.State.COMPARED
     )
-    means = pairs.aggregate(
-        new=Avg(Length("challenger__call__text")), old=Avg(Length("incumbent__call__text"))
-    )
+    means = pairs.aggregate(new=Avg("challenger_length"), old=Avg("incumbent_length"))
     return (means["new"], means["old"]) if means["new"] and means["old"] else None

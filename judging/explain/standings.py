@@ -6,9 +6,10 @@ from datetime import datetime
 from pydantic import BaseModel
 
 from judging.cost.comparison import ArmCost, arm_costs
+from judging.explain.memo import recalled
 from judging.explain.scores import scored_pairs
 from judging.models import Verdict
-from judging.stats.strengths import rank
+from judging.stats.strengths import Ranking, rank
 from models_registry.money import dollars
 from reviews.models import Workload
 
@@ -46,24 +47,15 @@ def standings(workload: Workload) -> Standings:
         "challenger", "incumbent", "evaluation__replay_set"
     )
     by_contest = {verdict.contest_id: verdict for verdict in verdicts}
-    rows = list(
-        scored_pairs().filter(contest__in=by_contest).values_list("contest", "score", "prompt")
-    )
-    if not rows:
-        return Standings(arms=[], groups=0)
-    contests, scores, prompts = zip(*rows, strict=True)
     try:
-        ranking = rank(
-            [by_contest[contest].challenger_id for contest in contests],
-            [by_contest[contest].incumbent_id for contest in contests],
-            scores,
-            prompts,
-            rounds=ROUNDS,
-        )
+        ranking = recalled("strengths", list(verdicts), lambda: _rank(by_contest))
     except ArithmeticError as error:
         return Standings(arms=[], groups=0, problem=str(error))
-    scored = [by_contest[contest] for contest in sorted(set(contests))]
-    latest = {arm.pk: (arm, v) for v in scored for arm in (v.challenger, v.incumbent)}
+    if ranking is None:
+        return Standings(arms=[], groups=0)
+    latest = {
+        arm.pk: (arm, v) for v in verdicts if v.reached for arm in (v.challenger, v.incumbent)
+    }
     costs = arm_costs(workload)
     arms = []
     for row in ranking.arms:
@@ -85,6 +77,16 @@ def standings(workload: Workload) -> Standings:
             )
         )
     return Standings(arms=arms, groups=ranking.groups)
+
+
+def _rank(by_contest: dict[int, Verdict]) -> Ranking[int] | None:
+    rows = scored_pairs().filter(contest__in=by_contest).values_list("contest", "score", "prompt")
+    if not rows:
+        return None
+    contests, scores, prompts = zip(*rows, strict=True)
+    challengers = [by_contest[contest].challenger_id for contest in contests]
+    incumbents = [by_contest[contest].incumbent_id for contest in contests]
+    return rank(challengers, incumbents, scores, prompts, rounds=ROUNDS)
 
 
 def recommendation(verdicts: list[Verdict]) -> tuple[Verdict, str] | None:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from django.db.models import Count, F, Q, QuerySet
-from django.db.models.functions import Length
 from pydantic import BaseModel
 
 from judging.judge.families import kinship
@@ -55,7 +54,7 @@ def judge_report(judge: Arm, evaluations: QuerySet[Evaluation]) -> JudgeReport:
         contest__evaluation__in=evaluations, state=Pair.State.COMPARED, judged=True
     )
     latest = pairs.order_by("-pk").values_list(
-        "pk", "human_score", Length("challenger__call__text") - Length("incumbent__call__text")
+        "pk", "human_score", F("challenger_length") - F("incumbent_length")
     )[:LATEST_PAIRS]
     people = {pk: score for pk, score, _ in latest}
     gaps = {pk: gap for pk, _, gap in latest}

@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 from django.db import connection
-from django.db.models import Case, When
-from django.db.models.functions import Length
 
 from judging.models import Verdict
 from judging.stats import rule
@@ -77,13 +75,8 @@ def judge_alone(verdict: Verdict) -> Evidence:
     reached = unjudged.values_list("position", flat=True).first()
     if reached is None:
         reached = verdict.contest.asked
-    # A pair settled by rule says nothing about the judge's taste for length.
-    lengths = (
-        Case(When(state=Pair.State.COMPARED, then=Length(f"{side}__call__text")), default=0)
-        for side in ("challenger", "incumbent")
-    )
     scored = pairs.filter(position__lt=reached, judge_score__isnull=False).values_list(
-        "position", "judge_score", *lengths
+        "position", "judge_score", "challenger_length", "incumbent_length"
     )
     ends, scores, challenger, incumbent = np.array(scored, dtype=float).reshape(-1, 4).T
     return Evidence(

@@ -104,6 +104,8 @@ class Migration(migrations.Migration):
                 ('position', models.PositiveIntegerField()),
                 ('block', models.PositiveIntegerField()),
                 ('state', models.CharField(choices=[('waiting', 'Waiting'), ('compared', 'Compared'), ('ruled', 'Ruled'), ('left_out', 'Left Out')], default='waiting', max_length=10)),
+                ('challenger_length', models.PositiveIntegerField(default=0, help_text='Characters, if compared.')),
+                ('incumbent_length', models.PositiveIntegerField(default=0)),
                 ('lead', models.BooleanField(default=False, help_text='The first of its block not left out: the one people review.')),
                 ('human_score', models.FloatField(help_text="The first vote's, or the rule's.", null=True)),
                 ('skipped', models.BooleanField(default=False, help_text='Every active reviewer skipped it: a tie until someone votes.')),

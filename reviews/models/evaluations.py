@@ -113,6 +113,8 @@ class Pair(models.Model):
     challenger = models.ForeignKey(Answer, models.CASCADE, related_name="+")
     incumbent = models.ForeignKey(Answer, models.CASCADE, related_name="+")
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    challenger_length = models.PositiveIntegerField(default=0, help_text="Characters, if compared.")
+    incumbent_length = models.PositiveIntegerField(default=0)
     lead = models.BooleanField(
         default=False, help_text="The first of its block not left out: the one people review."
     )
