@@ -1,5 +1,6 @@
 """Signing in by password or by link, and signing out."""
 
+import re
 import time
 from typing import Any
 
@@ -13,9 +14,11 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
 from accounts import attempts
+from accounts.models import SignInLink
 from accounts.services import credentials
 
 LINK_USED_AT = "link_used_at"
+SCRIPT = re.compile("(curl|wget|httpie|python|node)|$", re.IGNORECASE)
 TOO_MANY_ATTEMPTS = forms.ValidationError(
     "Too many wrong passwords. Wait 15 minutes, or ask an admin for a sign-in link.", "too_many"
 )
@@ -53,9 +56,9 @@ class SignIn(LoginView):
 
 @never_cache
 def by_link(request: HttpRequest, secret: str) -> HttpResponse:
-    """Sign a browser in. Whatever else fetches the link gets a page that posts itself."""
+    """Sign in whoever means to. What may be a preview gets a page that posts itself."""
     link = credentials.find_link(secret)
-    if link and not link.used and not _opened_in_browser(request):
+    if link and not link.used and not _means_to_sign_in(request, link):
         return render(request, "accounts/link.html")
     if link and credentials.use_link(link):
         auth.login(request, link.user)
@@ -67,10 +70,11 @@ def by_link(request: HttpRequest, secret: str) -> HttpResponse:
     return render(request, "accounts/link_gone.html", status=410)
 
 
-def _opened_in_browser(request: HttpRequest) -> bool:
-    """Browsers say that they are opening a page only over https and on localhost."""
-    return request.method == "POST" or (
-        request.method == "GET"
-        and request.headers.get("Sec-Fetch-Dest") == "document"
-        and "Sec-Purpose" not in request.headers
-    )
+def _means_to_sign_in(request: HttpRequest, link: SignInLink) -> bool:
+    if request.method != "GET":
+        return request.method == "POST"
+    # Browsers say that they are opening a page only over https and on localhost.
+    if request.headers.get("Sec-Fetch-Dest") == "document":
+        return "Sec-Purpose" not in request.headers
+    # An invitation travels by mail, and some mail scanners look like scripts.
+    return not link.invitation and bool(SCRIPT.match(request.headers.get("User-Agent", "")))

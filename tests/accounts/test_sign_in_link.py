@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from accounts.models import SignInLink
 from accounts.services import sign_in_url
+from accounts.services.credentials import invitation_url
 
 BROWSER = {"Sec-Fetch-Dest": "document"}
 
@@ -51,6 +52,15 @@ def test_a_preview_leaves_it_unused(admin, client, method, headers):
     assert not signed_in(client)
     client.post(url)
     assert signed_in(client)
+
+
+@pytest.mark.parametrize("agent", ["python-httpx/0.29", "Python-urllib/3.11", "curl/8.5", ""])
+def test_a_script_signs_in_by_fetching_a_link_but_leaves_an_invitation_unused(admin, agent):
+    script = Client(headers={"User-Agent": agent})
+    script.get(invitation_url(admin, actor=None))
+    assert not signed_in(script)
+    script.get(sign_in_url(admin))
+    assert signed_in(script)
 
 
 def test_it_expires(admin, client):
