@@ -15,7 +15,9 @@ from judging.webhooks.messages import Message
 from judging.webhooks.models import Delivery, Event, Webhook
 from models_registry.jobs import job_paused
 from models_registry.models import Job
+from reviews.blinding import terms_of_evaluations
 from reviews.models import Evaluation
+from reviews.reviewing.masking import mask
 from reviews.signals import pairs_ready
 
 # Reviewers who keep up with the models empty their queue again and again.
@@ -47,8 +49,9 @@ def on_pairs_ready(evaluation: Evaluation, **_: Any) -> None:
     """Reviewers read this one, so it names no model and gives no tally."""
 
     def write() -> Message:
-        text = f"Pairs are waiting for review in {evaluation.workload}."
-        return Message(text, f"/review/?evaluation={evaluation.pk}", _about(evaluation))
+        name = mask(evaluation.workload.name, terms_of_evaluations([evaluation.pk]))
+        text, data = f"Pairs are waiting for review in {name}.", {"workload_name": name}
+        return Message(text, f"/review/?evaluation={evaluation.pk}", _about(evaluation) | data)
 
     announce(Event.PAIRS_WAITING, write, once_for=evaluation.pk)
 

@@ -37,6 +37,7 @@ def test_a_contest_is_announced_from_first_pair_to_rollback(arena, hook, receive
 def test_pairs_waiting_is_blind_and_said_once_an_hour(hook, receiver):
     arms = [make.arm("canary", make.provider(name=f"canary-{n}")) for n in range(2)]
     evaluation, another = ready_pairs(1, arms=arms), ready_pairs(1)
+    evaluation.workload.name = "Trying Canary-1"
     for each in (evaluation, evaluation, another):
         pairs_ready.send(None, evaluation=each)
     with time_machine.travel(timezone.now() + timedelta(minutes=61)):
@@ -44,7 +45,7 @@ def test_pairs_waiting_is_blind_and_said_once_an_hour(hook, receiver):
         heard = [message["data"] for message in receiver.heard()]
     assert [data["evaluation"] for data in heard] == [evaluation.pk, another.pk, evaluation.pk]
     assert set(heard[0]) == {"text", "url", "evaluation", "workload", "workload_name"}
-    assert "canary" not in str(heard)
+    assert "canary" not in str(heard).lower()
 
 
 def test_a_bad_key_announces_one_pause_with_its_reason(arena, hook, receiver):
