@@ -5,38 +5,51 @@ HTML in the source is shown as written, so `List<String>` survives and `<script>
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import takewhile
+from time import thread_time
 from typing import Any
 
+import pygments
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
-from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexer import Lexer
 from pygments.lexers import get_all_lexers, get_lexer_by_name
 
-from reviews.rendering.mathematics import mathematics
+from reviews.rendering.mathematics import mathematics, mathml
+
+Env = dict[str, float]
 
 # Past these sizes in characters, formatting takes longer than a reviewer should wait.
 LONGEST_MARKDOWN = 100_000
 LONGEST_HIGHLIGHTED = 20_000
 DEEPEST = 24
+PATIENCE = 0.25  # seconds of processor time for one text, which only a degenerate one needs
 
 LANGUAGES = {alias for _, aliases, _, _ in get_all_lexers(plugins=False) for alias in aliases}
 FORMATTER = HtmlFormatter(nowrap=True)
 DIRECTED = {"paragraph_open", "heading_open", "bullet_list_open", "ordered_list_open"}
 
 
+class TooSlow(Exception):
+    pass
+
+
 def render(text: str) -> SafeString:
     if len(text) > LONGEST_MARKDOWN:
         return plain(text)
-    tokens = _parser.parse(text)
+    env = {"deadline": thread_time() + PATIENCE}
+    try:
+        tokens = _parser.parse(text, env)
+    except TooSlow:
+        return plain(text)
     if any(token.level >= DEEPEST - 1 for token in tokens):
         return plain(text)  # the parser drops what is nested deeper
-    html = _parser.renderer.render(tokens, _parser.options, {})
+    html = _parser.renderer.render(tokens, _parser.options, env)
     return format_html('<div class="prose">{}</div>', mark_safe(html))
 
 
@@ -49,13 +62,30 @@ def _lexer(language: str) -> Lexer:
     return get_lexer_by_name(language, stripnl=False)
 
 
-def _code(_: RendererHTML, tokens: Sequence[Token], index: int, *args: Any) -> str:
+def _late(env: Env) -> bool:
+    return thread_time() > env["deadline"]
+
+
+def _watch_time(state: Any, *_: Any) -> bool:
+    """A parser rule that matches nothing."""
+    if _late(state.env):
+        raise TooSlow
+    return False
+
+
+def _code(_: RendererHTML, tokens: Sequence[Token], index: int, options: Any, env: Env) -> str:
     code, language = tokens[index].content, tokens[index].info.strip().partition(" ")[0].lower()
-    if language in LANGUAGES and len(code) <= LONGEST_HIGHLIGHTED:
-        body = highlight(code, _lexer(language), FORMATTER)
-    else:
-        body = escape(code)
+    body = escape(code)
+    if language in LANGUAGES and len(code) <= LONGEST_HIGHLIGHTED and not _late(env):
+        lexed = takewhile(lambda _: not _late(env), _lexer(language).get_tokens(code))
+        highlighted = pygments.format(lexed, FORMATTER)
+        body = body if _late(env) else highlighted
     return f'<pre dir="ltr"><code>{body}</code></pre>\n'
+
+
+def _formula(_: RendererHTML, tokens: Sequence[Token], index: int, options: Any, env: Env) -> str:
+    source = tokens[index].content
+    return escape(source) if _late(env) else mathml(source)
 
 
 def _image(_: RendererHTML, tokens: Sequence[Token], index: int, *args: Any) -> str:
@@ -92,6 +122,9 @@ _parser = _Parser("js-default", {"breaks": True, "maxNesting": DEEPEST}).use(mat
 # A definition such as `[1]: https://…` would vanish, and with it a source to check.
 _parser.disable("reference")
 _parser.core.ruler.push("fit_for_page", _fit_for_page)
+_parser.block.ruler.before("table", "time", _watch_time, {"alt": ["paragraph", "blockquote"]})
+_parser.inline.ruler.before("text", "time", _watch_time)
+_parser.add_render_rule("formula", _formula)
 _parser.add_render_rule("fence", _code)
 _parser.add_render_rule("code_block", _code)
 _parser.add_render_rule("image", _image)

@@ -1,20 +1,16 @@
 """TeX in Markdown as MathML, which browsers lay out themselves."""
 
 import re
-from collections.abc import Sequence
 from functools import lru_cache
 from html import unescape
-from typing import Any
 from xml.etree.ElementTree import tostring
 
 import nh3
 from django.utils.html import escape
 from latex2mathml.converter import convert_to_element
 from markdown_it import MarkdownIt
-from markdown_it.renderer import RendererHTML
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
-from markdown_it.token import Token
 
 # Single dollars follow Pandoc: no space inside either, and no digit after the second. A letter
 # after it is ruled out as well, as is a price and then a word, so `$HOME/$USER` is text too.
@@ -38,9 +34,9 @@ _cleaner = nh3.Cleaner(tags=set(ELEMENTS.split()), attributes={"*": set(ATTRIBUT
 
 
 def mathematics(parser: MarkdownIt) -> None:
+    """Have the parser make `formula` tokens, each with the source for `mathml`."""
     parser.block.ruler.before("fence", "formula", _block, {"alt": ["paragraph"]})
     parser.inline.ruler.before("escape", "formula", _inline)
-    parser.add_render_rule("formula", _render)
 
 
 def _inline(state: StateInline, silent: bool) -> bool:
@@ -67,12 +63,8 @@ def _block(state: StateBlock, first: int, end: int, silent: bool) -> bool:
     return True
 
 
-def _render(_: RendererHTML, tokens: Sequence[Token], index: int, *args: Any) -> str:
-    return _mathml(tokens[index].content)
-
-
 @lru_cache(maxsize=4096)
-def _mathml(source: str) -> str:
+def mathml(source: str) -> str:
     displayed = source.startswith(("$$", "\\["))
     tex = source[2:-2] if displayed or source.startswith("\\(") else source[1:-1]
     tex = tex.replace("{aligned}", "{align*}")  # the converter knows only the second

@@ -1,4 +1,5 @@
 import re
+from itertools import count
 
 import pytest
 from django.template import Context, Template
@@ -7,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviews.models import Prompt
-from reviews.rendering import answer_text, transcript
+from reviews.rendering import answer_text, markdown, transcript
 from reviews.rendering.differences import word_diff
 from reviews.rendering.markdown import render
 
@@ -76,6 +77,18 @@ def test_code_is_highlighted_and_tables_need_no_inline_style():
 
 def test_text_nested_too_deeply_to_format_is_still_shown():
     assert "the end" in render("> " * 200 + "the end")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["[" * 300, "- x\n" * 300, "|a|\n|-|\n" + "||\n" * 300, "```c\n" + "x + " * 300 + "\n```"],
+    ids=["inline", "blocks", "table", "code"],
+)
+def test_text_that_takes_too_long_to_format_is_shown_whole_without_it(text, monkeypatch):
+    monkeypatch.setattr(markdown, "thread_time", count(step=markdown.PATIENCE / 100).__next__)
+    html = render(text)
+    assert text.strip("`c\n") in html
+    assert "<p " not in html
 
 
 def test_a_diff_marks_the_words_that_differ_only_where_the_answers_nearly_match():
