@@ -60,6 +60,9 @@ class User(AbstractBaseUser):
     def can_read(self) -> bool:
         return self.role in (Role.ADMIN, Role.READER)
 
+    def reviews_workload(self, workload_id: int) -> bool:
+        return self.can_review and (self.workloads is None or workload_id in self.workloads)
+
 
 class Token(models.Model):
     """An API token. Only its digest is kept."""

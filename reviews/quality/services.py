@@ -17,10 +17,11 @@ MOST_TERMS = 1000
 @transaction.atomic
 def exclude(admin: User, reviewer: User, reason: str) -> None:
     """Stop counting the reviewer's votes, and recompute every verdict that had one."""
+    queue.lock_reviewer(reviewer)
     _, created = Exclusion.objects.get_or_create(reviewer=reviewer, defaults={"reason": reason})
     if not created:
         raise Conflict(f"{reviewer} is already excluded.")
-    queue.leave(reviewer)  # this waits for a vote in progress
+    queue.leave(reviewer)
     votes = Vote.objects.filter(reviewer=reviewer)
     counted = votes.first_votes().count()
     scores.withdraw(votes, Vote.Status.EXCLUDED)

@@ -11,6 +11,7 @@ from rest_framework.views import APIView
 
 from accounts.access import CanReview, actor
 from accounts.inputs import checked
+from reviews.models import Evaluation
 from reviews.quality.models import Flag
 from reviews.reviewing import queue, voting
 from reviews.reviewing.models import Assignment, Choice, Tag
@@ -71,10 +72,12 @@ class NextView(ReviewView):
     @extend_schema(request=NextInput, responses={200: BlindPairOutput, 204: None})
     def post(self, request: Request) -> Response:
         """Lease the next pair, or get the one already held. 204 when nothing waits."""
-        pair = queue.next_pair(actor(request), **checked(NextInput, request.data))
-        if pair is None:
-            return Response(status=status.HTTP_204_NO_CONTENT)
-        return Response(BlindPairOutput(pair).data)
+        evaluation = checked(NextInput, request.data).get("evaluation")
+        if pair := queue.next_pair(actor(request), evaluation):
+            return Response(BlindPairOutput(pair).data)
+        if evaluation and not Evaluation.objects.filter(pk=evaluation).exists():
+            raise serializers.ValidationError({"evaluation": ["There is no such evaluation."]})
+        return Response(status=status.HTTP_204_NO_CONTENT)
 
 
 class VoteView(ReviewView):

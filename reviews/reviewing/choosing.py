@@ -5,34 +5,36 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.models import User
 from reviews.models import Pair
 from reviews.quality.models import GoldPair, withheld_prompts
 from reviews.reviewing.models import Assignment, Kind
+from reviews.sql import fetch
 
 draw = random.SystemRandom()
 
-# Plain SQL, since this runs for every vote and the ORM takes longer to build it than
-# PostgreSQL to answer. For each open contest: its first two free pairs, and the first pair
-# that awaits a second review by someone like this reviewer.
-FREE = """
+WITHHELD = """
+SELECT (SELECT prompt_id FROM reviews_pair WHERE id = flag.pair_id) FROM reviews_flag flag
+WHERE reason = 'private_data' AND NOT resolved
+"""
+FREE = f"""
 NOT EXISTS (
     SELECT FROM reviews_assignment lease WHERE lease.pair_id = pair.id AND lease.kind <> 'check'
     AND CASE WHEN lease.reviewer_id = %(reviewer)s THEN lease.state <> ALL (%(again)s)
         ELSE lease.state = ANY (%(blocking)s) AND lease.expires_at > %(now)s END
 ) AND NOT (SELECT purged FROM reviews_prompt WHERE id = pair.prompt_id)
-AND pair.prompt_id NOT IN (
-    SELECT (SELECT prompt_id FROM reviews_pair WHERE id = flag.pair_id) FROM reviews_flag flag
-    WHERE reason = 'private_data' AND NOT resolved
-)
+AND pair.prompt_id NOT IN ({WITHHELD})
 """
+# For each contest: its first two free pairs, and the first that awaits a second review by
+# someone like this reviewer.
 OFFERS = f"""
-SELECT offer.*, contest.id, evaluation.workload_id,
-    (evaluation.policy ->> 'attention_share')::float,
-    EXISTS (SELECT FROM reviews_assignment WHERE pair_id = offer.id AND state IN ('held', 'ahead'))
+SELECT offer.*, contest.id AS contest, evaluation.workload_id AS workload,
+    (evaluation.policy ->> 'attention_share')::float AS attention_share,
+    EXISTS (
+        SELECT FROM reviews_assignment WHERE pair_id = offer.pair AND state IN ('held', 'ahead')
+    ) AS lapsed
 FROM reviews_contest contest
 JOIN reviews_evaluation evaluation ON evaluation.id = contest.evaluation_id
 CROSS JOIN LATERAL (
@@ -46,7 +48,7 @@ CROSS JOIN LATERAL (
         WHERE awaits_second AND contest_id = contest.id AND reviewer_id <> %(reviewer)s
         AND {FREE} ORDER BY position LIMIT 1
     )
-) offer
+) offer (kind, pair, position, incumbent)
 WHERE contest.id = ANY (%(contests)s)
 """
 
@@ -63,43 +65,37 @@ class Offer:
     lapsed: bool  # another reviewer's claim on it has to give way
 
 
-@dataclass(frozen=True)
-class Seen:
-    """A pair that the reviewer was given lately."""
-
-    kind: str
-    contest: int
-    incumbent: int
-
-
 def offers(reviewer: User, contests: list[int], now: datetime, ahead: bool = False) -> list[Offer]:
     """What is free. A pair that another page has only fetched ahead is free to be shown now."""
-    values: dict[str, Any] = {
-        "reviewer": reviewer.pk,
-        "contests": contests,
-        "now": now,
-        "again": ["voted", "released"],  # a pair is only offered again once its vote is gone
-        "blocking": ["held", "ahead"] if ahead else ["held"],
-    }
-    with connection.cursor() as cursor:
-        cursor.execute(OFFERS, values)
-        return [Offer(*row) for row in cursor.fetchall()]
+    rows = fetch(
+        OFFERS,
+        reviewer=reviewer.pk,
+        contests=contests,
+        now=now,
+        again=["voted", "released"],  # a pair is only offered again once its vote is gone
+        blocking=["held", "ahead"] if ahead else ["held"],
+    )
+    return [Offer(*row) for row in rows]
 
 
-def choose(reviewer: User, free: list[Offer], recent: list[Seen]) -> Assignment:
-    """An unsaved assignment. `recent` is newest first."""
+def choose(reviewer: User, free: list[Offer], recent: list[Any]) -> Assignment:
+    """An unsaved assignment. `recent` has the `kind`, `contest` and `incumbent` of the
+    reviewer's last ones, newest first.
+    """
     last = recent[0] if recent else None
     # Two pairs in a row never both go on measuring, unless there is nothing else to do.
     may_measure = last is None or last.kind == Kind.FIRST
     turns = {seen.contest: age for age, seen in reversed(list(enumerate(recent)))}
+    fresh_in_mind = {seen.incumbent for seen in recent}
     fronts = {o.contest: o for o in sorted(free, key=lambda o: -o.position) if o.kind == Kind.FIRST}
 
     def rank(offer: Offer) -> tuple[int, ...]:
         return (
-            # The same answer twice running would show which side is the incumbent's.
+            # An answer that the reviewer knows again must be the incumbent's.
             last is not None and offer.incumbent == last.incumbent,
             (offer.kind == Kind.SECOND) != may_measure,
             offer.kind == Kind.FIRST and offer is not fronts[offer.contest],
+            offer.incumbent in fresh_in_mind,
             -turns.get(offer.contest, len(recent)),
             offer.position,
             offer.contest,

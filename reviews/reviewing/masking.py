@@ -106,7 +106,9 @@ def _frequency(name: str) -> float:
 
 
 def _when(name: str) -> When:
-    if len(name) < 3 or not any(map(str.isalpha, name)) or _frequency(name) > RARE:
+    if len(name) < 3 or not any(map(str.isalpha, name)):
+        return When.INTRODUCED
+    if _frequency(name) > RARE and " " not in name:
         return When.INTRODUCED
     return When.CAPITALISED if _frequency(name) else When.ALWAYS
 

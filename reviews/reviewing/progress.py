@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from reviews import blinding
+from reviews.models import Evaluation
 from reviews.reviewing import choosing, queue
 from reviews.reviewing.masking import mask
 from reviews.reviewing.models import Assignment
@@ -36,14 +37,14 @@ def voted(reviewer: User) -> QuerySet[Assignment]:
 
 def progress(reviewer: User) -> Progress:
     now = timezone.now()
-    rows = queue.open_contests(reviewer).order_by("evaluation")
-    contests = list(rows.values_list("pk", "evaluation", "evaluation__workload__name"))
-    ids = [pk for pk, _, _ in contests]
+    contests = queue.open_contests(reviewer)
+    ids = [contest.id for contest in contests]
     own = Assignment.objects.filter(reviewer=reviewer, state__in=queue.OPEN)
     waiting = {offer.contest for offer in choosing.offers(reviewer, ids, now)}
     waiting.update(own.values_list("contest", flat=True))
     counts = dict(voted(reviewer).values_list("contest__evaluation").annotate(Count("pk")))
-    names = {evaluation: name for _, evaluation, name in contests}
+    evaluations = Evaluation.objects.filter(contests__in=ids).order_by("pk")
+    names = dict(evaluations.values_list("pk", "workload__name"))
     terms = blinding.terms_of_evaluations(names)
     return Progress(
         votes=sum(counts.values()),
@@ -54,7 +55,7 @@ def progress(reviewer: User) -> Progress:
                 id=evaluation,
                 workload=mask(name, terms),
                 votes=counts.get(evaluation, 0),
-                waits=any(pk in waiting for pk, of, _ in contests if of == evaluation),
+                waits=any(c.id in waiting for c in contests if c.evaluation_id == evaluation),
             )
             for evaluation, name in names.items()
         ],

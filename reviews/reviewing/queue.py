@@ -1,20 +1,18 @@
 """Leases: handing out pairs so that no two reviewers work on the same one."""
 
 from datetime import datetime, timedelta
+from typing import Any
 from uuid import UUID
 
-from django.db import connection, transaction
-from django.db.models import Exists, Q, QuerySet
+from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.models import User
-from models_registry.models import Job
-from reviews.access import reviewable_workloads
-from reviews.models import Contest
-from reviews.quality.models import Exclusion
 from reviews.reviewing import choosing
 from reviews.reviewing.models import Assignment, Kind
 from reviews.reviewing.showing import BlindPair, show
+from reviews.sql import fetch
 
 State = Assignment.State
 
@@ -22,28 +20,43 @@ OPEN = (State.HELD, State.AHEAD)
 LEASE = timedelta(minutes=5)
 AHEAD_LEASE = timedelta(minutes=2)
 GUESS_SHARE = 0.1
-REMEMBERED = 16  # assignments, for taking contests in turn
-QUEUE_LOCK = (30, 0)
+REMEMBERED = 16  # assignments, for taking contests in turn and keeping repeated answers apart
+QUEUE_LOCK, REVIEWER_LOCKS = 30, 31
 
-# Built once: these run for every vote.
-REVIEWING = Contest.objects.filter(reviewing=True, evaluation__job__status=Job.Status.RUNNING)
-RECENT = (
-    Assignment.objects.exclude(state=State.RELEASED)
-    .order_by("-started_at")
-    .values_list("pk", "state", "kind", "contest", "pair__incumbent", named=True)
-)
-STILL_WANTED = Assignment.objects.filter(
-    ~Q(kind=Kind.FIRST) | Q(pair__human_score=None), pair__prompt__purged=False
-)
+OPEN_CONTESTS = """
+SELECT contest.id, evaluation_id, workload_id
+FROM reviews_contest contest
+JOIN reviews_evaluation evaluation ON evaluation.id = evaluation_id
+JOIN models_registry_job job ON job.id = job_id
+WHERE reviewing AND job.status = 'running'
+AND NOT EXISTS (SELECT FROM reviews_exclusion WHERE reviewer_id = %(reviewer)s)
+"""
+RECENT = f"""
+SELECT id, state, kind, contest_id AS contest,
+    (SELECT incumbent_id FROM reviews_pair WHERE id = pair_id) AS incumbent
+FROM reviews_assignment WHERE reviewer_id = %(reviewer)s AND state <> 'released'
+ORDER BY started_at DESC LIMIT {REMEMBERED}
+"""
+STILL_WANTED = f"""
+SELECT lease.* FROM reviews_assignment lease JOIN reviews_pair pair ON pair.id = lease.pair_id
+WHERE lease.id = %(lease)s AND lease.contest_id = ANY (%(contests)s)
+AND CASE lease.kind
+    WHEN 'first' THEN human_score IS NULL
+    WHEN 'second' THEN EXISTS (SELECT FROM reviews_vote WHERE pair_id = pair.id AND awaits_second)
+    ELSE true END
+AND NOT (SELECT purged FROM reviews_prompt WHERE id = pair.prompt_id)
+AND pair.prompt_id NOT IN ({choosing.WITHHELD} AND flag.reviewer_id <> lease.reviewer_id)
+"""
 
 
-def open_contests(reviewer: User, evaluation: int | None = None) -> QuerySet[Contest]:
-    """The contests that want this reviewer's votes."""
-    contests = REVIEWING.filter(
-        ~Exists(Exclusion.objects.filter(reviewer=reviewer)),
-        evaluation__workload__in=reviewable_workloads(reviewer),
-    )
-    return contests if evaluation is None else contests.filter(evaluation=evaluation)
+def open_contests(reviewer: User, evaluation: int | None = None) -> list[Any]:
+    """The `id`, `evaluation_id` and `workload_id` of those that want this reviewer's votes."""
+    return [
+        contest
+        for contest in fetch(OPEN_CONTESTS, reviewer=reviewer.pk)
+        if reviewer.reviews_workload(contest.workload_id)
+        and evaluation in (None, contest.evaluation_id)
+    ]
 
 
 def next_pair(reviewer: User, evaluation: int | None = None) -> BlindPair | None:
@@ -54,24 +67,24 @@ def next_pair(reviewer: User, evaluation: int | None = None) -> BlindPair | None
 
 def lease(reviewer: User, evaluation: int | None, ahead: bool = False) -> Assignment | None:
     """The assignment to show now or, with `ahead`, the one to show after it."""
-    contests = list(open_contests(reviewer, evaluation).values_list("pk", flat=True))
+    contests = [contest.id for contest in open_contests(reviewer, evaluation)]
     if not contests:
         return None
     with transaction.atomic():
-        _lock_queue()
+        _lock(QUEUE_LOCK)
         now = timezone.now()
-        recent = list(RECENT.filter(reviewer=reviewer)[:REMEMBERED])
+        recent = fetch(RECENT, reviewer=reviewer.pk)
         for state in [State.AHEAD] if ahead else OPEN:
             for own in [row for row in recent if row.state == state]:
-                if kept := STILL_WANTED.filter(pk=own.pk, contest__in=contests).first():
+                for row in fetch(STILL_WANTED, lease=own.id, contests=contests):
+                    kept = Assignment(**row._asdict())
                     return kept if ahead else _hold(kept, now)
-                _open(Assignment.objects.filter(pk=own.pk)).update(state=State.RELEASED)
+                _open(Assignment.objects.filter(pk=own.id)).update(state=State.RELEASED)
                 recent.remove(own)
         free = choosing.offers(reviewer, contests, now, ahead)
         if not free:
             return None
-        seen = [choosing.Seen(row.kind, row.contest, row.pair__incumbent) for row in recent]
-        chosen = choosing.choose(reviewer, free, seen)
+        chosen = choosing.choose(reviewer, free, recent)
         if any(o.lapsed and (o.pair, o.kind) == (chosen.pair_id, chosen.kind) for o in free):
             lapsed = Assignment.objects.filter(pair=chosen.pair_id).exclude(kind=Kind.CHECK)
             _open(lapsed).update(state=State.RELEASED)
@@ -89,20 +102,23 @@ def leave(reviewer: User) -> None:
     _open(Assignment.objects.filter(reviewer=reviewer)).update(expires_at=timezone.now())
 
 
-def take_back(assignment: Assignment) -> None:
+def take_back(reviewer: User, lease_id: UUID) -> None:
     """Make a finished assignment the current one again, and the current one the next."""
-    _lock_queue()
+    _lock(QUEUE_LOCK)
     now = timezone.now()
-    own = Assignment.objects.filter(reviewer=assignment.reviewer_id)
+    own = Assignment.objects.filter(reviewer=reviewer)
     own.filter(state=State.AHEAD).update(state=State.RELEASED)
     own.filter(state=State.HELD).update(state=State.AHEAD, expires_at=now + AHEAD_LEASE)
-    assignment.state, assignment.vote, assignment.expires_at = State.HELD, None, now + LEASE
-    assignment.save()
+    own.filter(pk=lease_id).update(state=State.HELD, vote=None, expires_at=now + LEASE)
 
 
-def _lock_queue() -> None:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(%s, %s)", QUEUE_LOCK)
+def lock_reviewer(reviewer: User) -> None:
+    """Until the transaction ends, nothing else votes as this reviewer or excludes them."""
+    _lock(REVIEWER_LOCKS, reviewer.pk)
+
+
+def _lock(space: int, key: int = 0) -> None:
+    fetch("SELECT pg_advisory_xact_lock(%(space)s, %(key)s)", space=space, key=key)
 
 
 def _open(assignments: QuerySet[Assignment]) -> QuerySet[Assignment]:

@@ -11,10 +11,19 @@ from reviews import signals
 from reviews.models import Contest, Pair
 from reviews.quality.models import withheld_prompts
 from reviews.reviewing.models import Assignment, Kind, Vote
+from reviews.sql import fetch
 
 State = Assignment.State
 
 ACTIVE_WITHIN = timedelta(minutes=15)
+
+# It locks a pair that has a score too, so that a withdrawal can't miss the second review.
+FILL = """
+UPDATE reviews_pair SET human_score = %(score)s, skipped = false WHERE id = (
+    SELECT CASE WHEN human_score IS NULL THEN id END FROM reviews_pair
+    WHERE id = %(pair)s FOR NO KEY UPDATE
+) RETURNING id
+"""
 
 
 def unscored() -> QuerySet[Pair]:
@@ -26,10 +35,7 @@ def unscored() -> QuerySet[Pair]:
 
 def fill(pair_id: int, score: float) -> bool:
     """Give the pair its score, unless it has one. Of two votes at once, one waits and loses."""
-    filled = Pair.objects.filter(pk=pair_id, human_score=None).update(
-        human_score=score, skipped=False
-    )
-    return bool(filled)
+    return bool(fetch(FILL, pair=pair_id, score=score))
 
 
 @transaction.atomic
@@ -48,6 +54,7 @@ def restore(votes: QuerySet[Vote]) -> None:
     opinions = votes.exclude(kind=Kind.CHECK)
     pairs = list(opinions.values_list("pair", flat=True))
     _lock(pairs)
+    Vote.objects.filter(pair__in=pairs, awaits_second=True).update(awaits_second=False)
     opinions.update(kind=Kind.SECOND)
     votes.update(status=Vote.Status.STANDING)
     _rescore(list(Pair.objects.filter(pk__in=pairs, human_score=None).values_list("pk", flat=True)))

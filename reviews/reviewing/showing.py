@@ -4,8 +4,15 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from reviews import blinding
-from reviews.models import Pair, Prompt
+from reviews.models import Prompt
 from reviews.reviewing.models import Assignment
+from reviews.sql import fetch
+
+PROMPT = """
+SELECT prompt_id, messages::json, tools::json, response_format::json, challenger_id, incumbent_id
+FROM reviews_pair pair JOIN reviews_prompt prompt ON prompt.id = pair.prompt_id
+WHERE pair.id = %(pair)s
+"""
 
 
 @dataclass(frozen=True)
@@ -18,13 +25,19 @@ class BlindPair:
 
 
 def show(assignment: Assignment) -> BlindPair:
-    pair = Pair.objects.select_related("prompt").get(pk=assignment.pair_id)
+    (pair,) = fetch(PROMPT, pair=assignment.pair_id)
+    prompt = Prompt(
+        pk=pair.prompt_id,
+        messages=pair.messages,
+        tools=pair.tools,
+        response_format=pair.response_format,
+    )
     sides = [assignment.decoy_id or pair.challenger_id, pair.incumbent_id]
     if not assignment.challenger_left:
         sides.reverse()
     answers = blinding.load_answers(sides)
-    blinded = blinding.blind_answers(pair.prompt, [answers[side] for side in sides])
+    blinded = blinding.blind_answers(prompt, [answers[side] for side in sides])
     if blinded.masked and not assignment.masked:
         Assignment.objects.filter(pk=assignment.pk).update(masked=True)
     left, right = blinded.texts
-    return BlindPair(assignment.pk, pair.prompt, left, right, assignment.asks_guess)
+    return BlindPair(assignment.pk, prompt, left, right, assignment.asks_guess)

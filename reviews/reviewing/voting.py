@@ -6,7 +6,6 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 
 from accounts import audit
@@ -14,20 +13,24 @@ from accounts.errors import Conflict
 from accounts.models import User
 from reviews import signals
 from reviews.models import Pair
-from reviews.quality.models import Exclusion, Flag
+from reviews.quality.models import Flag
 from reviews.reviewing import queue, scores
 from reviews.reviewing.choosing import draw
 from reviews.reviewing.models import Assignment, Choice, Kind, Vote
+from reviews.sql import fetch
 
 State = Assignment.State
 
 UNDO_WITHIN = timedelta(minutes=10)
 
-LOCKING = Assignment.objects.select_for_update(no_key=True, of=["self"]).annotate(
-    excluded=Exists(Exclusion.objects.filter(reviewer=OuterRef("reviewer"))),
-    workload=F("contest__evaluation__workload"),
-    overlap_share=F("contest__evaluation__policy__overlap_share"),
-)
+LOCKING = """
+SELECT lease.*, workload_id, (policy ->> 'overlap_share')::float AS overlap_share,
+    EXISTS (SELECT FROM reviews_exclusion WHERE reviewer_id = lease.reviewer_id) AS excluded
+FROM reviews_assignment lease
+JOIN reviews_contest contest ON contest.id = lease.contest_id
+JOIN reviews_evaluation evaluation ON evaluation.id = contest.evaluation_id
+WHERE lease.id = %(lease)s AND lease.reviewer_id = %(reviewer)s FOR NO KEY UPDATE OF lease
+"""
 
 
 @transaction.atomic
@@ -36,10 +39,11 @@ def record_vote(
 ) -> Vote:
     """Store the vote once; the same vote sent again returns the original."""
     assignment = _locked(reviewer, lease)
-    if assignment.vote:
-        if assignment.vote.choice != choice:
+    if assignment.vote_id:
+        earlier = Vote.objects.get(pk=assignment.vote_id)
+        if earlier.choice != choice:
             raise Conflict("You have voted differently on this pair. Undo that vote first.")
-        return assignment.vote
+        return earlier
     now = timezone.now()
     vote = Vote(
         pair_id=assignment.pair_id,
@@ -85,20 +89,19 @@ def undo(reviewer: User, lease: UUID) -> None:
     )
     if assignment.expires_at < timezone.now() - UNDO_WITHIN or later.exists():
         raise Conflict("Only your last vote can be undone, and only for ten minutes.")
-    vote = assignment.vote
-    queue.take_back(assignment)
-    if vote:
-        scores.withdraw(Vote.objects.filter(pk=vote.pk), Vote.Status.WITHDRAWN)
-        audit.record(reviewer, "vote.undone", f"Vote {vote.pk}", pair=vote.pair_id)
+    queue.take_back(reviewer, lease)
+    if vote := assignment.vote_id:
+        scores.withdraw(Vote.objects.filter(pk=vote), Vote.Status.WITHDRAWN)
+        audit.record(reviewer, "vote.undone", f"Vote {vote}", pair=assignment.pair_id)
 
 
 @transaction.atomic
 def record_guess(reviewer: User, lease: UUID, side: str) -> None:
     """Which answer the reviewer takes for the challenger's. They are never told."""
     assignment = _locked(reviewer, lease)
-    if not (assignment.asks_guess and assignment.vote):
+    if not (assignment.asks_guess and assignment.vote_id):
         raise Conflict("No guess was asked for. It follows the vote, on some pairs.")
-    unanswered = Vote.objects.filter(pk=assignment.vote.pk, guessed_right=None)
+    unanswered = Vote.objects.filter(pk=assignment.vote_id, guessed_right=None)
     unanswered.update(guessed_right=_score(side, assignment) == 1)
 
 
@@ -113,14 +116,15 @@ def flag(reviewer: User, lease: UUID, reason: str, note: str = "") -> None:
 
 
 def _locked(reviewer: User, lease: UUID) -> Any:
-    assignment = LOCKING.get(pk=lease, reviewer=reviewer)
-    allowed = reviewer.workloads is None or assignment.workload in reviewer.workloads
-    if assignment.excluded or not allowed:
-        raise Conflict("An admin has taken you off this review.")
-    return assignment
+    queue.lock_reviewer(reviewer)  # first, so that the query sees an exclusion that it waited for
+    for assignment in fetch(LOCKING, lease=lease, reviewer=reviewer.pk):
+        if assignment.excluded or not reviewer.reviews_workload(assignment.workload_id):
+            raise Conflict("An admin has taken you off this review.")
+        return assignment
+    raise Assignment.DoesNotExist
 
 
-def _score(choice: str, assignment: Assignment) -> float:
+def _score(choice: str, assignment: Any) -> float:
     if choice in (Choice.TIE, Choice.BOTH_BAD):
         return 0.5
     return float((choice == Choice.LEFT) == assignment.challenger_left)

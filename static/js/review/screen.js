@@ -6,26 +6,26 @@ const all = (selector) => [...root.querySelectorAll(selector)];
 
 // Nobody reads a pair this fast: an earlier press was meant for the one before.
 const SHORTEST_LOOK = 250;
-let shownAt = 0;
+let shownAt = -Infinity;
 
 export const step = () => root.dataset.step;
 export const hasSettled = () => performance.now() - shownAt >= SHORTEST_LOOK;
 
 export function setStep(name) {
+  if ($("#stage").dataset.lease) shownAt = performance.now(); // the first pair follows none
   root.dataset.step = name;
-  shownAt = performance.now();
 }
 
 export function showPair(pair) {
   for (const dialog of all("#flag, #guidelines")) dialog.close();
   if (document.activeElement.matches("#note, .bottom button")) document.activeElement.blur();
   $("#stage").replaceChildren(pair.element);
-  $("#stage").dataset.lease = pair.lease;
   $("#note").value = pair.note;
   for (const button of all("[data-tag]")) press(button, pair.tags.includes(button.dataset.tag));
   press($("[data-action=unfold]"), pair.element.classList.contains("unfolded"));
   $("[data-show=diff]").disabled = !("nearlyMatch" in pair.element.dataset);
   setStep("pair");
+  $("#stage").dataset.lease = pair.lease;
   scrollTo(0, 0);
   showLatestTurn();
 }

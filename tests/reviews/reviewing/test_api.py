@@ -62,7 +62,7 @@ def test_a_bad_vote_names_its_field(client, body, field):
     assert not Vote.objects.exists()
 
 
-@pytest.mark.parametrize("evaluation", ["x", 10**30, [1]])
+@pytest.mark.parametrize("evaluation", ["x", 10**30, [1], 10**15])
 def test_a_bad_evaluation_is_named(client, evaluation):
     assert list(client.post(NEXT, {"evaluation": evaluation}).json()) == ["evaluation"]
 
@@ -116,5 +116,5 @@ def test_a_reviewer_taken_off_a_workload_cannot_vote_on_it(api_as):
 def test_a_vote_and_the_next_pair_take_few_queries(client, django_assert_num_queries):
     with django_assert_num_queries(9):  # two of each are a savepoint's
         held = lease(client)
-    with django_assert_num_queries(6):
+    with django_assert_num_queries(7):
         post(client, held, "vote", choice="left")

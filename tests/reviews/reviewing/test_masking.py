@@ -1,13 +1,15 @@
 import pytest
 
-from reviews.blinding import blind, blind_all
+from reviews.blinding import blind_all
 from reviews.models import Pair
 from reviews.reviewing.masking import mask, terms_for
 from reviews.reviewing.models import MaskedTerm
 from tests.support import make
 from tests.support.voting import ready_pairs
 
-TERMS = terms_for(("default", "prod-json", "Zorblax", "a"), ("acmelab/quillon-7b", "new"), ())
+TERMS = terms_for(
+    ("default", "prod-json", "Zorblax", "a", "Blue Heron"), ("acmelab/quillon-7b", "new"), ()
+)
 
 
 @pytest.mark.parametrize(
@@ -27,6 +29,7 @@ TERMS = terms_for(("default", "prod-json", "Zorblax", "a"), ("acmelab/quillon-7b
         ("我是Claude，也叫通义千问。", "我是#，也叫#。"),
         ("zorblax is prod-json, or Quillon 2 by AcmeLab", "# is #, or # by #"),
         ("My name is Default.", "My name is #."),
+        ("Blue Heron here: that is a blue heron.", "# here: that is a blue heron."),
     ],
 )
 def test_names_are_masked(text, masked):
@@ -57,7 +60,8 @@ def test_both_arms_names_and_added_terms_are_masked_in_both_answers(db):
     MaskedTerm.objects.create(text="Project Heron")
     arms = [make.arm("vorlath-2"), make.arm("pemblix")]
     ready_pairs(1, arms=arms, new="Not Vorlath but project heron", old="Pemblix? No.")
-    assert blind(Pair.objects.get()) == ("Not [masked] but [masked]", "[masked]? No.")
+    (texts,) = blind_all(Pair.objects.all()).values()
+    assert texts == ("Not [masked] but [masked]", "[masked]? No.")
 
 
 def test_many_pairs_are_blinded_in_two_queries(db, django_assert_num_queries):

@@ -35,7 +35,7 @@ def review(open_page):
     def start(user=None, **options):
         page = open_page(user or make.user(), **options)
         page.goto("/review/")
-        showing(page, 0)
+        expect(page.locator(".conversation")).to_contain_text("Question 0")  # votable at once
         return page
 
     return start

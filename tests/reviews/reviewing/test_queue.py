@@ -1,19 +1,22 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
-from itertools import pairwise
 from threading import Barrier
+from time import sleep
 
 import pytest
 import time_machine
-from django.db import connection
+from django.db import connection, transaction
 from django.utils import timezone
 
+from accounts.errors import Conflict
 from models_registry.models import Job
 from reviews.models import Contest, Pair, Prompt
+from reviews.quality import services
 from reviews.reviewing import queue, voting
 from reviews.reviewing.models import Assignment, Vote
 from reviews.reviewing.queue import next_pair
 from reviews.reviewing.tasks import tie_skipped_pairs
+from reviews.sql import fetch
 from tests.support import make
 from tests.support.voting import preferring, ready_pairs, vote_all
 
@@ -80,15 +83,20 @@ def test_reviewers_get_only_their_workloads_and_the_evaluation_they_ask_for():
     assert "other 1" in vars(next_pair(make.user(), second.pk)).values()
 
 
-def test_contests_take_turns_and_never_show_the_same_incumbent_answer_twice_running():
-    ready_pairs(12, challengers=2)
-    ready_pairs(12)
+def test_contests_take_turns():
+    ready_pairs(3), ready_pairs(3)
     votes = vote_all(make.user(), preferring("new"))
-    assert len(votes) == 36
-    assert all(a.pair.incumbent_id != b.pair.incumbent_id for a, b in pairwise(votes))
+    assert [vote.pair.position for vote in votes] == [0, 0, 1, 1, 2, 2]
+
+
+def test_an_incumbent_answer_that_two_challengers_meet_comes_again_only_much_later():
+    ready_pairs(30, challengers=2, attention_share=0)
+    pairs = [vote.pair for vote in vote_all(make.user(), preferring("new"), limit=30)]
+    for turn, pair in enumerate(pairs):
+        assert pair.incumbent_id not in [later.incumbent_id for later in pairs[turn + 1 :][:16]]
     for contest in Contest.objects.all():
-        assert 5 <= sum(vote.pair.contest == contest for vote in votes[:18]) <= 7
-        assert [v.pair.position for v in votes if v.pair.contest == contest] == list(range(12))
+        positions = [pair.position for pair in pairs if pair.contest_id == contest.pk]
+        assert positions == list(range(max(6, len(positions))))
 
 
 @pytest.mark.django_db(transaction=True)
@@ -105,6 +113,70 @@ def test_a_vote_sent_several_times_at_once_is_stored_once():
     lease = next_pair(reviewer).lease
     at_once(lambda _: voting.record_vote(reviewer, lease, "left"), range(4))
     assert Vote.objects.count() == 1
+
+
+def during(change, work):
+    """Start `work` in another thread, and commit `change` once that waits for it."""
+    with ThreadPoolExecutor(1) as pool, transaction.atomic():
+        change()
+        outcome = pool.submit(at_once, lambda _: work(), [None])
+        while not (outcome.done() or fetch("SELECT pid FROM pg_locks WHERE NOT granted")):
+            sleep(0.01)
+    return outcome.result()[0]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_vote_sent_while_its_reviewer_is_being_excluded_is_refused(admin):
+    ready_pairs(2)
+    reviewer = make.user()
+    lease = next_pair(reviewer).lease
+    with pytest.raises(Conflict):
+        during(
+            lambda: services.exclude(admin, reviewer, "Knew the models"),
+            lambda: voting.record_vote(reviewer, lease, "left"),
+        )
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_second_review_sent_while_the_first_is_being_withdrawn_takes_its_place(admin):
+    ready_pairs(1, overlap_share=1)
+    (first,), reviewer = vote_all(make.user(), preferring("new")), make.user()
+    lease = next_pair(reviewer).lease
+    vote = during(
+        lambda: services.withdraw_vote(admin, first),
+        lambda: voting.record_vote(reviewer, lease, "tie"),
+    )
+    assert (vote.kind, Pair.objects.get().human_score) == ("first", 0.5)
+
+
+def test_nobody_is_asked_to_second_a_pair_on_which_their_own_vote_stands(admin):
+    ready_pairs(1, overlap_share=1)
+    one, two = make.user(), make.user()
+    vote_all(one, preferring("new"))
+    services.exclude(admin, one, "A mistake")
+    vote_all(two, preferring("new"))
+    services.reinstate(admin, one)
+    assert next_pair(one) is None
+
+
+def test_a_second_review_is_dropped_once_a_late_vote_has_given_it():
+    ready_pairs(1, overlap_share=1)
+    slow = make.user()
+    abandoned = next_pair(slow)
+    with minutes_later(6):
+        vote_all(make.user(), preferring("new"))
+        assert next_pair(slow).lease != abandoned.lease
+        voting.record_vote(slow, abandoned.lease, "tie")
+        assert next_pair(slow) is None
+
+
+def test_a_pair_flagged_for_private_data_stays_only_with_whoever_flagged_it():
+    ready_pairs(1, challengers=2)
+    finder, other = make.user(), make.user()
+    found = next_pair(finder)
+    assert next_pair(other)
+    voting.flag(finder, found.lease, "private_data")
+    assert (next_pair(finder), next_pair(other)) == (found, None)
 
 
 def test_a_lapsed_lease_goes_to_the_next_reviewer_and_a_late_vote_is_kept():
