@@ -22,7 +22,7 @@ SELECT answer.id, source.text, source.tool_calls::json, {NAMES}
 FROM reviews_answer answer
 JOIN models_registry_call source ON source.id = answer.call_id
 JOIN models_registry_arm arm ON arm.id = source.arm_id
-WHERE answer.id = ANY (%(ids)s)
+WHERE answer.id = ANY (ARRAY(SELECT unnest(%(ids)s::bigint[])))  -- so that one plan serves all
 """
 RUNS = f"""
 SELECT {NAMES} FROM reviews_run source JOIN models_registry_arm arm ON arm.id = source.arm_id
