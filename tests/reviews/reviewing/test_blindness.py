@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from django.db import connection
+from django.db import connection, transaction
 from django.test import Client
 
 from accounts.services import issue_token
@@ -70,13 +70,19 @@ def test_no_url_gives_a_reviewer_a_canary(evaluation):
     ids = {evaluation.pk, evaluation.workload_id, Pair.objects.earliest("pk").pk, FIRST_ID}
     reached = set()
     for listed in [url for table in TABLES for url, *_ in rows(table) if "sign-out" not in url]:
-        for url in {listed.replace(NO_LEASE, lease).replace("/0/", f"/{pk}/") for pk in ids}:
-            for method in methods(listed):
-                response = getattr(script if url.startswith("/api/") else browser, method)(url)
+        urls = {listed.replace(NO_LEASE, lease).replace("/0/", f"/{pk}/") for pk in ids}
+        for method in methods(listed):
+            for url in sorted(urls):
+                client = script if url.startswith("/api/") else browser
+                with transaction.atomic():  # or the crawl could revoke its own token
+                    response = getattr(client, method)(url)
+                    transaction.set_rollback(True)
                 echoed = ["7351000"] if str(FIRST_ID) in url else []
                 assert set(leaks(response)) <= set(echoed), f"{method} {url}"
                 if response.status_code < 300:
                     reached.add(listed)
+                if response.status_code == 403:
+                    break  # for the role, whatever the id
     assert {"/review/pair/", "/review/progress/", "/api/v1/reviews/next/"} <= reached
 
 
