@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NoReturn
 
 import typer
@@ -16,6 +17,13 @@ def printable(text: str) -> str:
 def fail(message: str) -> NoReturn:
     typer.echo(f"Error: {printable(message)}", err=True)
     raise typer.Exit(1)
+
+
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        fail(f"{path} is not UTF-8. Save it as UTF-8.")
 
 
 class Api:
@@ -56,6 +64,14 @@ class Api:
         if not response.is_success:
             fail(" ".join(_sentences(response.json())))
         return response.json()
+
+
+def arm_for(api: Api, spec: str, system_prompt: str | None = None) -> dict[str, Any]:
+    """The arm for a name or for PROVIDER/MODEL, with the key that this shell holds for it."""
+    from models_registry.wire.presets import from_environment
+
+    keys = from_environment(spec, os.environ)
+    return api.post("arms/resolve/", spec=spec, system_prompt=system_prompt, **keys)
 
 
 def _installation() -> tuple[str, str]:

@@ -1,6 +1,5 @@
 """The steps that `evaluate` and `check` share, from names on a command line to a result."""
 
-import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -22,20 +21,6 @@ def parse_policy(settings: list[str]) -> dict[str, Any]:
             raise typer.BadParameter(f"“{setting}” is not KEY=VALUE.", param_hint="--policy")
         policy[key.strip()] = None if value.lower() in ("none", "null") else value.strip()
     return policy
-
-
-def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        fail(f"{path} is not UTF-8. Save it as UTF-8.")
-
-
-def arm(api: Api, spec: str, system_prompt: str | None = None) -> dict[str, Any]:
-    from models_registry.wire.presets import from_environment
-
-    keys = from_environment(spec, os.environ)
-    return api.post("arms/resolve/", spec=spec, system_prompt=system_prompt, **keys)
 
 
 def workload(

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from config.cli import contests
-from config.cli.client import Api, printable
+from config.cli.client import Api, arm_for, printable, read_text
 from config.cli.sets import Privacy
 
 app = typer.Typer()
@@ -45,10 +45,10 @@ def evaluate(
     """Go from a prompt file to a running evaluation."""
     rules = (QUICK if quick else {}) | contests.parse_policy(policy or [])
     api = Api()
-    defender = contests.arm(api, incumbent)
+    defender = arm_for(api, incumbent)
     proposal = {
-        "challengers": [contests.arm(api, spec)["id"] for spec in challenger],
-        "judge": contests.arm(api, judge)["id"] if judge else None,
+        "challengers": [arm_for(api, spec)["id"] for spec in challenger],
+        "judge": arm_for(api, judge)["id"] if judge else None,
         "policy": rules,
         "workload": contests.workload(api, workload, file, privacy, defender, yes=yes),
     }
@@ -85,11 +85,11 @@ def check(
     """For CI: did a new model or system prompt make things worse? Exits 10 if so."""
     if not (challenger or system_prompt_file):
         raise typer.BadParameter("Give --challenger, --system-prompt-file or both.")
-    system_prompt = contests.read_text(system_prompt_file) if system_prompt_file else None
+    system_prompt = read_text(system_prompt_file) if system_prompt_file else None
     rules = CHECK | contests.parse_policy(policy or [])
     api = Api()
-    old = contests.arm(api, incumbent)
-    new = contests.arm(api, challenger or incumbent, system_prompt)
+    old = arm_for(api, incumbent)
+    new = arm_for(api, challenger or incumbent, system_prompt)
     if new["id"] == old["id"]:
         message = "Nothing has changed: the challenger is the incumbent."
         typer.echo(json.dumps({"regression": False, "summary": message}) if as_json else message)
@@ -97,7 +97,7 @@ def check(
     evaluation = api.post(
         "evaluations/",
         challengers=[new["id"]],
-        judge=contests.arm(api, judge)["id"],
+        judge=arm_for(api, judge)["id"],
         policy=rules,
         workload=contests.workload(api, None, file, privacy, old, yes=True, prefix="check: "),
     )

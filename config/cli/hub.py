@@ -7,8 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from config.cli import contests
-from config.cli.client import Api, fail, printable
+from config.cli.client import Api, arm_for, fail, printable
 from models_registry.money import dollars
 
 app = typer.Typer()
@@ -55,8 +54,8 @@ def run(
     """Show what a run would cost, ask, and run it. Its items are loaded first if need be."""
     api = Api()
     arms = {
-        "arm": contests.arm(api, arm)["id"],
-        "judge": contests.arm(api, judge)["id"] if judge else None,
+        "arm": arm_for(api, arm)["id"],
+        "judge": arm_for(api, judge)["id"] if judge else None,
     }
     ready = [b for b in api.each("benchmarks/") if (b["kind"], b["status"]) == (kind, "ready")]
     items = (

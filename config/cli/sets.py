@@ -1,7 +1,6 @@
 """`unseat set`: making replay sets from files, and living with them."""
 
 import json
-import os
 import sys
 import time
 from enum import StrEnum
@@ -10,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from config.cli.client import Api, fail, printable
+from config.cli.client import Api, arm_for, fail, printable, read_text
 from reviews.replay_sets.help import HELP
 
 app = typer.Typer()
@@ -70,17 +69,17 @@ def import_(
         "category_column": category_column,
         "id_column": id_column,
         "reference_column": reference_column,
-        "template": _read(template),
+        "template": template and read_text(template),
         "sample": sample,
         "seed": seed,
         "mix": mix,
-        "classifier": classifier and arm_id(api, classifier),
-        "rewriter": rewriter and arm_id(api, rewriter),
+        "classifier": classifier and arm_for(api, classifier)["id"],
+        "rewriter": rewriter and arm_for(api, rewriter)["id"],
         "keep_system": keep_system,
         "spend_cap_usd": spend_cap_usd,
-        "terms": _read(terms),
-        "patterns": _read(patterns),
-        "keep_terms": _read(keep_terms),
+        "terms": terms and read_text(terms),
+        "patterns": patterns and read_text(patterns),
+        "keep_terms": keep_terms and read_text(keep_terms),
     }
     if preview:
         shown = _send(api, "replay-sets/preview/", file, privacy=privacy.value, **options)
@@ -107,19 +106,13 @@ def upload(
 
     `options` are those of `POST replay-sets/`. All but the result goes to standard error.
     """
-    if options.get("classifier") or options.get("rewriter"):
+    if options.get("classifier") or privacy == Privacy.REBUILD:
         _describe(_send(api, "replay-sets/preview/", path, privacy=privacy, **options))
         if not yes:
             typer.confirm("Make these calls?", abort=True, err=True)
     hold = privacy != Privacy.KEEP and not yes and sys.stdin.isatty()
     given = {"name": name or path.stem[:200], "privacy": privacy, "hold": hold, "reuse": True}
     return _finish(api, _send(api, "replay-sets/", path, **given, **options))
-
-
-def arm_id(api: Api, spec: str) -> int:
-    from models_registry.wire.presets import from_environment
-
-    return api.post("arms/resolve/", spec=spec, **from_environment(spec, os.environ))["id"]
 
 
 @commands.command("list")
@@ -246,13 +239,6 @@ def _send(api: Api, address: str, path: Path, **fields: Any) -> dict[str, Any]:
             return api.request("POST", address, data=_given(fields), files={"file": file})
     except OSError as error:
         fail(f"{path} can't be read: {error.strerror}.")
-
-
-def _read(path: Path | None) -> str | None:
-    try:
-        return path.read_text("utf-8-sig") if path else None
-    except UnicodeDecodeError:
-        fail(f"{path} is not UTF-8 text. Save it as UTF-8.")
 
 
 def _given(fields: dict[str, Any]) -> dict[str, Any]:
