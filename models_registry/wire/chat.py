@@ -112,6 +112,11 @@ class Reader(Transcript):
         key = piece.get("index")
         if key is None:
             key = piece.get("id") or next(reversed(self.tool_calls), 0)
+        held = self.tool_calls.get(key)
+        named = (piece.get("function") or {}).get("name")
+        if held and held.id and named and piece.get("id") not in (None, "", held.id):
+            # Some servers give every call of a turn the index 0.
+            self.tool_calls[key, len(self.tool_calls)] = self.tool_calls.pop(key)
         call = self.tool_calls.setdefault(key, ToolCall(at))
         call.id = piece.get("id") or call.id
         return call

@@ -158,3 +158,15 @@ def test_an_endless_reply_is_cut_off(model_server, monkeypatch):
     reply = call(model_server, Script(raw=[b"data: " + b"x" * 2**21]))
     assert (reply.outcome, reply.fault) == (Outcome.ERROR, None)
     assert "1 MB" in reply.detail
+
+
+def test_tool_calls_that_share_an_index_stay_apart(model_server):
+    pieces = [
+        {"id": "a", "function": {"name": "look", "arguments": '{"at": 1}'}},
+        {"id": "b", "function": {"name": "look", "arguments": '{"at":'}},
+        {"function": {"arguments": " 2}"}},
+    ]
+    stream = [delta(tool_calls=[{"index": 0} | piece]) for piece in pieces]
+    reply = call(model_server, Script(raw=[*stream, delta("tool_calls"), DONE]))
+    made = [(each["id"], each["function"]["arguments"]) for each in reply.tool_calls]
+    assert made == [("a", '{"at": 1}'), ("b", '{"at": 2}')]
