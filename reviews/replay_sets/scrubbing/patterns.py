@@ -3,7 +3,6 @@
 import ipaddress
 import re
 from collections.abc import Callable, Iterator
-from itertools import pairwise
 
 import phonenumbers
 from stdnum import iban, luhn
@@ -11,23 +10,12 @@ from stdnum.br import cpf
 from stdnum.es import dni, nie
 from stdnum.in_ import aadhaar
 
+from reviews.replay_sets.scrubbing import credentials
+from reviews.replay_sets.scrubbing.labels import END, LINK, START
 from reviews.replay_sets.scrubbing.spans import Kind, Span
 
 Match = re.Match[str]
 
-# Not inside a word, a decimal, a path or a longer number.
-START, END = r"(?<![\w/+-])(?<!\d[.,])", r"(?![\w]|[.,/-]\d)"
-# Between a label and its value: `: `, `" = "`, ` number is `.
-LINK = r"""(?:[ _-]?(?:number|num|nr|no|id|code|card)\b\.?)?(?:["' \t:=#*(]|\b(?:is|was)\b){1,12}"""
-
-SECRET_PREFIX = (
-    r"sk-(?:ant-\w{3,6}-|proj-|svcacct-|or-v1-)?|[sr]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_"
-    r"|glpat-|xox[abeprs]-|xapp-|AKIA|ASIA|AIza|ya29\.|hf_|npm_|pypi-|gsk_|xai-|shpat_|SG\.|eyJ"
-)
-SECRET_LABEL = (
-    r"pass(?:word|wd|phrase|code)|_pass|pwd|secret|token|credentials?"
-    r"|(?:api|access|secret|private|account|auth|licen[cs]e|client|signing|encryption)[ _-]?key"
-)
 PHONE_LABEL = re.compile(
     r"(?i)(?<![a-z])(?:(?:tele)?phone|tel|telefon\w*|tel[eé]fono|téléphone|mobile?|cell|celular|fax"
     r"|call"
@@ -37,7 +25,6 @@ PHONE_LABEL = re.compile(
 CARD_LABEL = re.compile(r"(?i)(?:card|visa|amex|credit|debit|\bcc)[^\d\n]{0,30}\Z")
 ISSUED_CARD = re.compile(r"(4\d|5[0-8]|2[2-7]|6\d|35)\d{14}(\d{3})?|3[47]\d{13}|3[068]\d{12}")
 VERSION_LABEL = re.compile(r"(?i)(?:version|\bver|release|build|section|chrome|==|>=|<=)\W{0,4}\Z")
-NO_CREDENTIAL = re.compile(r"(?i)^[$<{%*/]|[(\[]|your|xxx|^[a-z_]+(\.[a-z_]\w*)+$|^https?:")
 URL_LOGIN = re.compile(r"://[^\s:/@]*:\Z")
 FILE_TYPES = ("png", "jpg", "jpeg", "gif", "svg", "webp", "js", "css", "json", "service", "shape")
 PUBLIC_RESOLVERS = ("8.8.8.8", "8.8.4.4", "1.1.1.1", "1.0.0.1", "9.9.9.9", "169.254.169.254")
@@ -71,26 +58,6 @@ def digits_of(text: str) -> str:
 
 def _after(label: re.Pattern[str], match: Match) -> bool:
     return bool(label.search(match.string, max(0, match.start() - 50), match.start()))
-
-
-def _looks_random(match: Match) -> bool:
-    """Letters of both cases and digits, changing too often to be words."""
-    classes = [c.isupper() + 2 * c.isdigit() for c in match[0] if c.isalnum()]
-    changes = sum(a != b for a, b in pairwise(classes))
-    return classes.count(2) >= 2 and len(set(classes)) == 3 and changes > 0.45 * len(classes)
-
-
-def _is_credential(match: Match) -> bool:
-    """Not a variable, a placeholder or a word of the sentence."""
-    value = match["it"]
-    if NO_CREDENTIAL.search(value):
-        return False
-    if re.search(r"\d", value):
-        return not value.isdigit() or "pass" in match["label"].lower() or len(value) > 11
-    if "pass" not in match["label"].lower() or "passw" in value.lower():
-        return False
-    quoted = match.string[match.start("it") - 1] in "\"'"
-    return quoted or bool(re.search(r"[!@#$%^&*]|\w-\w+-\w", value))
 
 
 def _is_email(match: Match) -> bool:
@@ -144,31 +111,13 @@ def _is_host(match: Match) -> bool:
     return not _after(VERSION_LABEL, match)
 
 
-def _always(match: Match) -> bool:
-    return True
-
-
 def _has_digits(least: int) -> Callable[[Match], bool]:
     return lambda match: len(digits_of(match["it"])) >= least
 
 
-# The detail is the group `it`, or else the whole match.
+# The detail is the group `it`, or else the whole match. `bool` takes any match.
 RULES: list[tuple[Kind, str, Callable[[Match], object]]] = [
-    (Kind.SECRET, r"PRIVATE KEY(?: BLOCK)?-----\s+(?P<it>[\w+/=\s\\]{16,})", _always),
-    (
-        Kind.SECRET,
-        rf"(?<![\w-])(?:{SECRET_PREFIX})[\w-]{{12,}}(?:\.[\w-]{{6,}}){{0,2}}",
-        lambda match: re.search(r"[A-Z\d]", match[0][4:]),
-    ),
-    (Kind.SECRET, r"://[^\s:/@]{0,64}:(?P<it>[^\s/@${<]{3,128})@", _always),
-    (Kind.SECRET, r"\b(?:Bearer|Basic) (?P<it>[\w.~+/-]{12,}=*)", _has_digits(1)),
-    (
-        Kind.SECRET,
-        rf"""(?i)(?P<label>{SECRET_LABEL})(?:["']? ?(?:[:=]|=>|:=)| is:?| was| to) ?["'`]?"""
-        r"""(?P<it>[^\s"'`,;&]{5,200}[^\s"'`,;&.)}\\])""",
-        _is_credential,
-    ),
-    (Kind.SECRET, r"(?<![\w/+.-])[\w-]{24,128}(?![\w/+-])", _looks_random),
+    *((Kind.SECRET, *rule) for rule in credentials.RULES),
     (
         Kind.EMAIL,
         r"(?<![\w.%+-])\w[\w.%+'-]{0,63}(?:@|%40| ?\[at\] ?)"
@@ -187,11 +136,11 @@ RULES: list[tuple[Kind, str, Callable[[Match], object]]] = [
         _has_digits(6),
     ),
     (Kind.CARD, rf"{START}\d{{4}}([ -]?)\d{{4,6}}\1\d{{4,5}}(?:\1\d{{3,4}})?{END}", _is_card),
-    (Kind.CARD, rf"(?i)\b(?:cvv2?|cvc|security code){LINK}(?P<it>\d{{3,4}})\b", _always),
-    (Kind.NATIONAL_ID, rf"{START}\d{{3}}-\d\d-\d{{4}}{END}", _always),
-    (Kind.NATIONAL_ID, r"\b[A-Z]{2}( ?)\d\d\1\d\d\1\d\d\1[A-D]\b", _always),
-    (Kind.NATIONAL_ID, r"\b[A-Z]{3}[PCHFT][A-Z]\d{4}[A-Z]\b", _always),
-    (Kind.NATIONAL_ID, r"\b[A-Z]{6}\d\d[A-EHLMPRST]\d\d[A-Z]\d{3}[A-Z]\b", _always),
+    (Kind.CARD, rf"(?i)\b(?:cvv2?|cvc|security code){LINK}(?P<it>\d{{3,4}})\b", bool),
+    (Kind.NATIONAL_ID, rf"{START}\d{{3}}-\d\d-\d{{4}}{END}", bool),
+    (Kind.NATIONAL_ID, r"\b[A-Z]{2}( ?)\d\d\1\d\d\1\d\d\1[A-D]\b", bool),
+    (Kind.NATIONAL_ID, r"\b[A-Z]{3}[PCHFT][A-Z]\d{4}[A-Z]\b", bool),
+    (Kind.NATIONAL_ID, r"\b[A-Z]{6}\d\d[A-EHLMPRST]\d\d[A-Z]\d{3}[A-Z]\b", bool),
     (
         Kind.NATIONAL_ID,
         rf"{START}(?:\d{{4}} \d{{4}} \d{{4}}|\d{{3}}\.\d{{3}}\.\d{{3}}-\d\d"
@@ -216,29 +165,29 @@ RULES: list[tuple[Kind, str, Callable[[Match], object]]] = [
         rf"\d{{1,12}}(?:[ .-]\d{{2,8}}){{0,5}}{END}",
         _is_phone,
     ),
-    (Kind.PHONE, rf"{START}(?:\(\d{{3}}\) ?|\d{{3}}-)\d{{3}}-\d{{4}}(?!\d|-\d)", _always),
+    (Kind.PHONE, rf"{START}(?:\(\d{{3}}\) ?|\d{{3}}-)\d{{3}}-\d{{4}}(?!\d|-\d)", bool),
     (
         Kind.ADDRESS,
         rf"(?:\b(?i:{UNITS}) \w{{1,4}}, )?{START}{HOUSE},? "
         rf"(?:(?:{WORD}|[NSEW]\.?|St\.|\d{{1,3}}(?:st|nd|rd|th)) ){{1,4}}"
         rf"(?=[A-Z])(?i:{STREETS})\b(?: [NS][EW]\b)?{TAIL}",
-        _always,
+        bool,
     ),
     (
         Kind.ADDRESS,
         rf"{START}{HOUSE} (?:(?!(?:the|and|per|miles?|lanes?) )[a-z]{{3,20}} ){{1,2}}"
         rf"(?:{SURE_STREETS}|ave|rd|blvd|st)\b{TAIL}",
-        _always,
+        bool,
     ),
-    (Kind.ADDRESS, rf"{START}{HOUSE},? (?i:{STREETS_FIRST}) {PARTICLES}{TOWN}{TAIL}", _always),
-    (Kind.ADDRESS, rf"\b(?:{STREETS_BEFORE}) {PARTICLES}{TOWN},? {HOUSE}\b{TAIL}", _always),
+    (Kind.ADDRESS, rf"{START}{HOUSE},? (?i:{STREETS_FIRST}) {PARTICLES}{TOWN}{TAIL}", bool),
+    (Kind.ADDRESS, rf"\b(?:{STREETS_BEFORE}) {PARTICLES}{TOWN},? {HOUSE}\b{TAIL}", bool),
     (
         Kind.ADDRESS,
         rf"\b(?:{WORD}(?:{STREET_ENDS})|{WORD} (?:Stra(?:ß|ss)e|Weg|Platz|Allee)) {HOUSE}\b{TAIL}",
-        _always,
+        bool,
     ),
-    (Kind.ADDRESS, rf"\b(?i:P\.? ?O\.? Box) \d{{1,6}}\b{TAIL}", _always),
-    (Kind.ADDRESS, rf"\b{UK_POSTCODE}\b", _always),
+    (Kind.ADDRESS, rf"\b(?i:P\.? ?O\.? Box) \d{{1,6}}\b{TAIL}", bool),
+    (Kind.ADDRESS, rf"\b{UK_POSTCODE}\b", bool),
 ]
 COMPILED = [(kind, re.compile(pattern), confirm) for kind, pattern, confirm in RULES]
 

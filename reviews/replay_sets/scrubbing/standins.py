@@ -10,7 +10,7 @@ from random import Random
 from stdnum import luhn
 from stdnum.iso7064 import mod_97_10
 
-from reviews.replay_sets.scrubbing import lexicon, patterns
+from reviews.replay_sets.scrubbing import credentials, lexicon, patterns
 from reviews.replay_sets.scrubbing.spans import Kind
 
 US = ("en_US",)
@@ -87,7 +87,7 @@ class StandIns:
         return f"{local}@{self.name(domain)}.example.com"
 
     def _secret(self, detail: str) -> str:
-        prefix = re.match(patterns.SECRET_PREFIX, detail)
+        prefix = re.match(credentials.SECRET_PREFIX, detail)
         return self._alike(detail, prefix.end() if prefix else 0)
 
     def _card(self, detail: str) -> str:

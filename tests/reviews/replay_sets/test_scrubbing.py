@@ -36,6 +36,18 @@ PRIVATE = [
     "From ⟦203.0.113.42⟧:443, ⟦10.4.3.7⟧ and ⟦2a02:c7f:8e2b::17⟧ to 127.0.0.1",
     "key=⟦sk-proj-abcDEF1234567890abcdefXYZ⟧ and ⟦AKIAIOSFODNN7EXAMPLE⟧",
     "password: ⟦hunter2!⟧ for postgres://app:⟦s3cr3t⟧@db.internal.net/x",
+    "My password is ⟦sunshine⟧ and the old password was ⟦4821⟧.",
+    "The password for the VPN is ⟦Tr0ub4dor&zq⟧, or try password ⟦hunter2⟧",
+    "Login: admin\nPassword: ⟦marmalade⟧\nThe PIN for the safe is ⟦7731⟧",
+    "My verification code is ⟦482 913⟧. Das Passwort ist ⟦Sommer24⟧",
+    "Use API key ⟦9f8e7d6c5b4a3f2e⟧ with curl -s -u deploy:⟦opensesame⟧ localhost",
+    "Post to https://hooks.slack.com/services/⟦T0000AAAA/B0000BBBB/abcdefghijklmnop⟧ now",
+    "The account number for payroll is ⟦30917265⟧.",
+    "I typed ⟦Winter2026#⟧ as my password. The other pass is ⟦Bluefish!82⟧ I think",
+    "The wifi password is ⟦cardamombuns⟧ if it asks. It texted me the code ⟦604817⟧.",
+    "Why does mysql -u report -p⟦r3portsOnly⟧ -h db1 fail?",
+    "It won't take my password (⟦gr33nhouse⟧). The OTP I got is ⟦771204⟧.",
+    "The temporary password you sent was ⟦vX4-pq9-Tm2⟧ and it is rejected.",
     "⟦Acme Corp⟧ filed ⟦CUST-99182⟧ about Ada Lovelace",
 ]
 INTACT = [
@@ -46,6 +58,9 @@ INTACT = [
     "On 2024-03-15 at 12:30:45, version 1.2.3.4 took 1234567890 ns; pi is 3.14159265358979.",
     "Request 123e4567-e89b-12d3-a456-426614174000 has mask 255.255.255.0 and a[1::2].",
     "Will you mark the bill as paid in May? Explain Bayes' theorem and the Fourier transform.",
+    "My password is wrong, her password is expired and the password is too short.",
+    "The password is SHA-256 hashed. A password 8-character minimum applies. Connect pin 13.",
+    'password: string; password_hash2 = f(pw); print("Password: "+user.pw); input("Password: ")',
     "api_key = 'YOUR_API_KEY_HERE'; max_tokens: 100000; std::vector<int> getUserById2FactorAuth",
 ]
 
@@ -106,6 +121,8 @@ def test_stand_ins_pass_the_checks_that_the_originals_did(scrubber):
 
 
 @pytest.mark.timeout(30)
-@pytest.mark.parametrize("unit", ["a", "1", "1 ", "Aa ", "a.", "a@", "1 Aa ", ":", "token:", "sk-"])
+@pytest.mark.parametrize(
+    "unit", ["a", "1", "1 ", "Aa ", "a.", "a@", "1 Aa ", ":", "token:", "sk-", "pw for ", "curl "]
+)
 def test_no_pattern_is_slow_on_repeated_text(unit):
     assert all(span.end <= 50_000 * len(unit) for span in find_forms(unit * 50_000))
