@@ -11,7 +11,8 @@ HELP = {
     "seed": "The same file and seed give the same sample.",
     "mix": "measured (the file's own), preset, or shares such as: routine=70, coding=30",
     "classifier": "An arm that labels a random pool of prompts, after they are scrubbed.",
-    "rewriter": "For rebuild: the arm that writes the new prompts. It sees only scrubbed text.",
+    "rewriter": "For rebuild: the arm that writes the new prompts. It sees only scrubbed text."
+    " Without it, your one default model or only arm does.",
     "keep_system": "For rebuild: scrub system prompts, but keep their wording.",
     "spend_cap_usd": "Pause before the classifier and the rewriter cost more than this.",
     "terms": "Your own words to replace, such as customers' company names. One a line.",

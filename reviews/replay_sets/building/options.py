@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 
 from models_registry.models import Arm, Provider
 from models_registry.prices import current_prices
+from reviews.models import Workload
 from reviews.models.replay_sets import Privacy
 from reviews.replay_sets import limits, sampling
 from reviews.replay_sets.reading.shapes import Layout
@@ -49,6 +50,8 @@ class Options:
             known[name] = [line.strip() for line in lines if line.strip()]
         for name in ("classifier", "rewriter"):
             known[name] = getattr(known[name], "pk", None)
+        if known["privacy"] == Privacy.REBUILD:
+            known["rewriter"] = known["rewriter"] or _obvious_rewriter()
         options = cls(**{name: value for name, value in known.items() if value is not None})
         if errors := dict(options._faults()):
             raise ValidationError(errors)
@@ -108,6 +111,13 @@ class Options:
 
 def callable_arms() -> QuerySet[Arm]:
     return Arm.objects.exclude(provider__kind=Provider.Kind.UPLOADED).order_by("name")
+
+
+def _obvious_rewriter() -> int | None:
+    """The team's one default model, which sees this traffic anyway, or else its only arm."""
+    real = callable_arms().filter(simulated=False).values_list("pk", flat=True)
+    found = list(real.filter(pk__in=Workload.objects.values("incumbent"))[:2] or real[:2])
+    return found[0] if len(found) == 1 else None
 
 
 def cap_fault(cap: float | None, arm_ids: list[int | None]) -> str:

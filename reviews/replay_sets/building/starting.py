@@ -4,7 +4,7 @@ import hashlib
 import hmac
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import IO, Any
 
 import orjson
@@ -19,6 +19,7 @@ from accounts.errors import Conflict
 from accounts.models import User
 from models_registry import jobs
 from reviews.models import Prompt, ReplaySet
+from reviews.models.replay_sets import Privacy
 from reviews.replay_sets import limits, sampling
 from reviews.replay_sets.building import ending
 from reviews.replay_sets.building.options import Options, cap_fault
@@ -91,12 +92,14 @@ def start(
     `vault` is the one that holds the file already, if any does.
     """
     file.seek(0)
-    salt = _keyed(hashlib.file_digest(file, "sha256").digest())  # type: ignore[call-overload]
-    source = _keyed(salt + orjson.dumps(options.recipe())).hex()
+    digest = hashlib.file_digest(file, "sha256").digest()  # type: ignore[call-overload]
+    source = _keyed(digest + orjson.dumps(options.recipe())).hex()
     if reuse and (same := _reusable().filter(source=source).first()):
         return same, False
     opened = look_at(file, options)
     replay_set = ReplaySet.objects.create(name=name, privacy=options.privacy, source=source)
+    if _is_scrubbed_export(digest, options):
+        options = replace(options, privacy=Privacy.KEEP)
     if opened.survey.complete and not options.classifier:
         with refusing_file():
             rows, report = choose(opened.survey, options)
@@ -109,7 +112,7 @@ def start(
     if not vault:
         vault = Vault.create()
         vault.put_file(file)
-    vault.put("options", {0: asdict(options), 1: salt.hex()})
+    vault.put("options", {0: asdict(options), 1: _keyed(opened.survey.content.digest()).hex()})
     Build.objects.create(
         replay_set=replay_set,
         job=jobs.start(JOB_KIND, spend_cap_usd=options.spend_cap_usd),
@@ -117,7 +120,7 @@ def start(
         vault=vault.name,
         expires_at=timezone.now() + ending.BUILD_WAITS,
     )
-    audit.record(actor, "replay_set.started", replay_set, privacy=options.privacy)
+    audit.record(actor, "replay_set.started", replay_set, privacy=replay_set.privacy)
     return replay_set, True
 
 
@@ -129,6 +132,13 @@ def _reusable() -> QuerySet[ReplaySet]:
     purged = Prompt.objects.filter(replay_set=OuterRef("pk"), purged=True)
     ready = ReplaySet.objects.filter(status=ReplaySet.Status.READY, internal=False)
     return ready.exclude(Exists(purged)).order_by("pk")
+
+
+def _is_scrubbed_export(digest: bytes, options: Options) -> bool:
+    """Scrubbing a scrubbed set's export with no new rule would only replace its stand-ins."""
+    if options.privacy != Privacy.SCRUB or options.terms or options.patterns:
+        return False
+    return _reusable().filter(sha256=digest.hex()).exclude(privacy=Privacy.KEEP).exists()
 
 
 def _older_twin(made: ReplaySet) -> tuple[ReplaySet, bool]:

@@ -30,9 +30,9 @@ def _lines(name: str, label: str, *, strip: bool = True) -> forms.CharField:
     )
 
 
-def _arm(name: str) -> forms.ModelChoiceField:
+def _arm(name: str, unchosen: str) -> forms.ModelChoiceField:
     return forms.ModelChoiceField(
-        callable_arms(), required=False, empty_label="None", help_text=HELP[name]
+        callable_arms(), required=False, empty_label=unchosen, help_text=HELP[name]
     )
 
 
@@ -71,8 +71,8 @@ class OptionsForm(ResumeForm):
         help_text=f"Shares such as “routine=70, coding=30”, or “preset” for {PRESET}.",
     )
     seed = forms.IntegerField(required=False, help_text=HELP["seed"])
-    classifier = _arm("classifier")
-    rewriter = _arm("rewriter")
+    classifier = _arm("classifier", "None")
+    rewriter = _arm("rewriter", "Not chosen")
     keep_system = forms.BooleanField(label="Keep the wording of system prompts", required=False)
     terms = _lines("terms", "Terms to replace")
     patterns = _lines("patterns", "Patterns to replace")

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Iterator
 from typing import IO, Any
@@ -15,6 +16,8 @@ from reviews.replay_sets.vault import spool
 NOT_UTF8 = (
     "The file is not UTF-8 text. Save it as UTF-8 (in Excel, as CSV UTF-8) and upload it again."
 )
+# Not any bracket: a table's title may start with one.
+JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\{|\[\s*(?:[]["{]|\Z))')
 
 
 class Gunzipped(io.RawIOBase):
@@ -82,8 +85,7 @@ class Source:
             yield from self._text(content, start)
 
     def _text(self, content: IO[bytes], start: bytes) -> tables.Records:
-        bracket = start.removeprefix(b"\xef\xbb\xbf").lstrip().startswith((b"{", b"["))
-        is_json = bracket or self.suffix in ("json", "jsonl", "ndjson")
+        is_json = JSON_START.match(start) or self.suffix in ("json", "jsonl", "ndjson")
         self.format = "JSON" if is_json else "TSV" if self.suffix == "tsv" else "CSV"
         stream = io.TextIOWrapper(content, encoding="utf-8-sig")
         try:

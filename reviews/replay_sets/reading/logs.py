@@ -57,7 +57,7 @@ def _logged(value: Any) -> Fields:
 
 def _settings(value: Any) -> Fields:
     found = unpacked(value)
-    names = ("tools", "functions", "response_format", "system")
+    names = ("tools", "tool_choice", "functions", "response_format", "system")
     return {n: found[n] for n in names if n in found} if isinstance(found, dict) else {}
 
 

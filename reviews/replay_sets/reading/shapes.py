@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain, cycle
 from typing import Any
 
 from models_registry.wire.messages import SYSTEM_ROLES, parts
@@ -21,6 +22,7 @@ ID_COLUMNS = ("id", "uid", "custom_id", "question_id", "request_id", "prompt_id"
 CATEGORY_COLUMNS = ("category", "metadata.category", "__metadata:category")
 REFERENCE_COLUMNS = ("reference", "reference_answer", "expected_output", "expectedoutput", "ideal")
 CHAT_URLS = ("/completions", "/responses", "/messages")
+FREE_CHOICES = (None, "", "auto", {"type": "auto"})
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,8 @@ class Shapes:
             reference="" if reference is None else values.as_text(reference),
             model_labelled=fields.get("model_labelled") is True,
         )
+        if item.tools and request.get("tool_choice") not in FREE_CHOICES:
+            self.notes["had a `tool_choice` taken off, so each model chooses for itself"] += 1
         item.checks = self._checks(fields, has_reference=bool(item.reference))
         return item
 
@@ -205,7 +209,12 @@ def _mt_bench(fields: Fields) -> Fields:
 def _alpaca(fields: Fields) -> Fields:
     given = (fields["instruction"], fields.get("input") or fields.get("context"))
     texts = [values.text(each, "instruction") for each in given if each]
-    return fields | {"prompt": "\n\n".join(texts)}
+    history = values.unpacked(fields.get("history")) or []
+    if not isinstance(history, list) or any(type(p) is not list or len(p) != 2 for p in history):
+        raise Unreadable("`history` must be a list of pairs, each a request and its answer.")
+    said = [*chain.from_iterable(history), "\n\n".join(texts)]
+    turns = zip(cycle(("user", "assistant")), said)
+    return fields | {"messages": [{"role": role, "content": text} for role, text in turns]}
 
 
 # The first whose marks are all among a record's fields reads it.

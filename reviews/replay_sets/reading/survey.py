@@ -7,6 +7,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from hashlib import blake2b
 from typing import IO, Any
 
 from models_registry.wire.text import storable
@@ -34,6 +35,7 @@ class Survey:
     complete: bool = False
     characters: int = 0  # of the distinct prompts
     characters_read: int = 0
+    content: blake2b = field(default_factory=blake2b)  # of the distinct prompts, however saved
     by_category: dict[str, array] = field(default_factory=lambda: defaultdict(lambda: array("l")))
     left_out: Counter[str] = field(default_factory=Counter)
     places: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -113,6 +115,7 @@ class PromptFile:
         if (fingerprint := item.fingerprint()) in seen:
             raise LeftOut(DUPLICATE)
         seen.add(fingerprint)
+        survey.content.update(fingerprint)
         survey.by_category[item.category].append(survey.rows)
         survey.characters += size
         if len(survey.by_category) > limits.CATEGORIES:

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from models_registry.models import Call, Price
 from reviews.replay_sets.building import ending, rewriting, starting
+from reviews.replay_sets.building.work import Work
 from reviews.replay_sets.items import Item
 from reviews.replay_sets.models import Build
 from reviews.replay_sets.vault import Vault
@@ -49,7 +50,7 @@ def arm(db, model_server):
     return make.arm(at=make.provider(model_server.url))
 
 
-def test_scrubbing_leaves_no_trace_of_the_original(upload, state, exported, caplog):
+def test_scrubbing_leaves_no_trace_of_the_original(api, upload, state, exported, caplog):
     caplog.set_level(logging.DEBUG)
     rows = [
         {"prompt": SECRET, "id": CANARIES[1], "category": CANARIES[1], "reference": SECRET},
@@ -68,6 +69,42 @@ def test_scrubbing_leaves_no_trace_of_the_original(upload, state, exported, capl
     assert not vaults() and not traces(*CANARIES)
     assert not any(canary in caplog.text for canary in CANARIES)
     assert upload(rows, reuse=True, **options).json()["id"] == made["id"]
+
+    export = b"".join(api.get(f"/api/v1/replay-sets/{made['id']}/export/").streaming_content)
+    for privacy in ("keep", "scrub"):
+        again = upload(export, privacy=privacy).json()
+        assert (again["privacy"], again["sha256"]) == (privacy, made["sha256"])
+    assert upload(export, privacy="scrub", terms="charged").json()["status"] == "building"
+
+
+def test_the_export_of_a_kept_set_is_still_scrubbed(api, upload):
+    kept = upload([{"prompt": SECRET}]).json()
+    export = b"".join(api.get(f"/api/v1/replay-sets/{kept['id']}/export/").streaming_content)
+    assert upload(export, privacy="scrub").json()["status"] == "building"
+
+
+def test_stand_ins_follow_from_the_prompts_and_not_from_how_they_were_saved(upload):
+    for content in ("prompt\nHi\n", "\ufeffPrompt \r\n\r\nHi\r\n", "prompt\nHo\n"):
+        upload(content, "p.csv", privacy="scrub")
+    clean, untidy, other = (Work(each).scrubber.rules for each in Build.objects.order_by("pk"))
+    assert clean == untidy != other
+
+
+def test_a_rebuild_needs_no_rewriter_named_where_there_is_one_obvious_arm(upload):
+    def rewriter():
+        shown = upload([{"prompt": "Hi"}], to="preview/", privacy="rebuild").json()
+        return shown["costs"][0]["arm"] if "costs" in shown else list(shown)
+
+    make.arm(at=make.provider(kind="simulated"))
+    assert rewriter() == ["rewriter"]
+    only = make.arm()
+    assert rewriter() == only.name
+    second = make.arm()
+    assert rewriter() == ["rewriter"]
+    make.workload(second, prompts=1)
+    assert rewriter() == second.name
+    make.workload(only, prompts=1)
+    assert rewriter() == ["rewriter"]
 
 
 def test_a_failed_build_leaves_no_trace(upload, state, monkeypatch):
@@ -149,7 +186,7 @@ def test_a_rebuild_retries_then_drops_and_pauses_at_its_cap(
     model_server.answer = answer
     Price.objects.create(arm=arm, input=1, output=1)
     rows = [{"prompt": SECRET, "reference": "Because."}, {"prompt": "Describe cats in one line."}]
-    options = {"privacy": "rebuild", "rewriter": arm.pk}
+    options = {"privacy": "rebuild"}
     [cost] = upload(rows, to="preview/", **options).json()["costs"]
     assert (cost["calls"], cost["most_calls"]) == (4, 12) and cost["usd"] > 0
     made = upload(rows, spend_cap_usd=0.001, **options).json()

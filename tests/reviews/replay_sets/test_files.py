@@ -60,6 +60,7 @@ FORMS = {
     "tabs.tsv": lambda: table(WHOLE, delimiter="\t"),
     "header.csv": lambda: table([["Prompt ", " CATEGORY"], *ROWS]),
     "title.csv": lambda: "Prompts, March; final\n\n" + CLEAN,
+    "bracket-title.csv": lambda: "[Internal] prompts\n" + CLEAN,
     "padded-title.csv": lambda: table([["Export", ""], *WHOLE], delimiter=";"),
     "blank-rows.csv": lambda: table([[], WHOLE[0], ["", ""], *ROWS, [], [" "]]),
     "typed.csv": lambda: CLEAN.replace(",c", ", c"),

@@ -113,6 +113,22 @@ def test_a_plain_conversation_is_kept(imported, shape):
     assert "reference" not in record
 
 
+def test_alpacas_history_is_its_earlier_turns(imported, upload):
+    record = {"instruction": "Weather?", "history": [["Weather?", "Sunny."]], "output": "Still."}
+    assert imported([record])[0]["messages"] == [USER, ANSWER, USER]
+    assert "Line 1: `history`" in upload([record | {"history": ["ab"]}]).json()["file"][0]
+
+
+@pytest.mark.parametrize(
+    ("record", "note"),
+    [(PLAIN["mt-bench"], "later turns"), (CHAT | {"tool_choice": "required"}, "`tool_choice`")],
+)
+def test_what_is_taken_off_a_prompt_is_reported(upload, record, note):
+    free = CHAT | {"messages": [USER], "tool_choice": "auto"}
+    [reported] = upload([record, free]).json()["report"]["notes"]
+    assert note in reported["note"] and reported["count"] == 1
+
+
 def test_rows_that_make_no_prompt_are_counted_by_reason(upload):
     rows = [
         {"prompt": "fine"},
