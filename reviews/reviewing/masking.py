@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache, lru_cache
+from threading import Lock
 
 from spellchecker import SpellChecker
 
@@ -57,6 +58,7 @@ INTRODUCTION = re.compile(
 )
 LONGEST_INTRODUCTION = 160
 RARE = 1e-7
+_loading = Lock()
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,9 @@ def _dictionary() -> SpellChecker:
 
 def _frequency(name: str) -> float:
     """How often its rarest word occurs in English."""
-    return min(map(_dictionary().word_usage_frequency, name.split()))
+    with _loading:  # or each reviewer who arrives at the start would load a dictionary
+        dictionary = _dictionary()
+    return min(map(dictionary.word_usage_frequency, name.split()))
 
 
 def _when(name: str) -> When:
