@@ -71,6 +71,7 @@ def lease(reviewer: User, evaluation: int | None, ahead: bool = False) -> Assign
     if not contests:
         return None
     with transaction.atomic():
+        lock_reviewer(reviewer)
         _lock(QUEUE_LOCK)
         now = timezone.now()
         recent = fetch(RECENT, reviewer=reviewer.pk)
@@ -103,8 +104,10 @@ def leave(reviewer: User) -> None:
 
 
 def take_back(reviewer: User, lease_id: UUID) -> None:
-    """Make a finished assignment the current one again, and the current one the next."""
-    _lock(QUEUE_LOCK)
+    """Make a finished assignment the current one again, and the current one the next.
+
+    The reviewer's own lock is enough. The queue's would stop everyone while a verdict is redone.
+    """
     now = timezone.now()
     own = Assignment.objects.filter(reviewer=reviewer)
     own.filter(state=State.AHEAD).update(state=State.RELEASED)
@@ -113,7 +116,7 @@ def take_back(reviewer: User, lease_id: UUID) -> None:
 
 
 def lock_reviewer(reviewer: User) -> None:
-    """Until the transaction ends, nothing else votes as this reviewer or excludes them."""
+    """Until the transaction ends, nothing else acts as this reviewer or excludes them."""
     _lock(REVIEWER_LOCKS, reviewer.pk)
 
 

@@ -41,10 +41,10 @@ def fill(pair_id: int, score: float) -> bool:
 @transaction.atomic
 def withdraw(votes: QuerySet[Vote], status: str) -> None:
     """Stop counting the votes. Their pairs go to a second review if there is one, else back."""
-    firsts = votes.filter(kind=Kind.FIRST, status=Vote.Status.STANDING)
-    pairs = list(firsts.values_list("pair", flat=True))
-    _lock(pairs)
-    votes.filter(status=Vote.Status.STANDING).update(status=status, awaits_second=False)
+    standing = votes.filter(status=Vote.Status.STANDING)
+    _lock(list(standing.values_list("pair", flat=True)))  # a second review may be turning first
+    pairs = list(standing.filter(kind=Kind.FIRST).values_list("pair", flat=True))
+    standing.update(status=status, awaits_second=False)
     _rescore(pairs)
 
 

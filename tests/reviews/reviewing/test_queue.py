@@ -149,6 +149,27 @@ def test_a_second_review_sent_while_the_first_is_being_withdrawn_takes_its_place
     assert (vote.kind, Pair.objects.get().human_score) == ("first", 0.5)
 
 
+@pytest.mark.django_db(transaction=True)
+def test_both_votes_on_a_pair_withdrawn_at_once_leave_it_without_a_score(admin):
+    ready_pairs(1, overlap_share=1)
+    (first,), (second,) = (vote_all(make.user(), preferring("new")) for _ in range(2))
+    during(
+        lambda: services.withdraw_vote(admin, first), lambda: services.withdraw_vote(admin, second)
+    )
+    assert Pair.objects.get().human_score is None
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_undo_holds_up_nobody_else_and_keeps_its_pair():
+    ready_pairs(2)
+    one, two = make.user(), make.user()
+    voting.record_vote(one, lease := next_pair(one).lease, "tie")
+    with ThreadPoolExecutor(1) as pool, transaction.atomic():
+        voting.undo(one, lease)
+        (pair,) = pool.submit(at_once, next_pair, [two]).result(timeout=10)
+    assert position(pair) == 1
+
+
 def test_nobody_is_asked_to_second_a_pair_on_which_their_own_vote_stands(admin):
     ready_pairs(1, overlap_share=1)
     one, two = make.user(), make.user()
