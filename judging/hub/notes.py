@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from django.db.models import QuerySet
 
+from judging.hub.kinds.base import Mark
 from judging.hub.models import BenchmarkResult, BenchmarkRun
 from judging.hub.runs import finished
 from judging.hub.samples import this_quarter
@@ -31,6 +32,10 @@ def notes_on(
     if run.incomplete:
         text = f"{run.unscored} prompts are left out because a call or the judge failed."
         notes.append(Note("incomplete", f"{text} The rest may be the easier ones."))
+    unreadable = run.marks.get(Mark.UNREADABLE, 0)
+    if unreadable > sum(run.marks.values()) / 2:
+        text = f"No answer could be read in {unreadable:,} of its replies, which count as wrong."
+        notes.append(Note("mostly unreadable", f"{text} The score says little about skill."))
     if others := differing(run, twins):
         scores = ", ".join(f"{other.rules.shown(other.score)} (run {other.pk})" for other in others)
         notes.append(Note("differs", f"With the same parameters, it also scored {scores}."))
