@@ -15,7 +15,10 @@ from tests.support import make
 from tests.support.voting import ready_pairs
 
 FIRST_ID = 7_351_000_000
-CANARIES = re.compile(r"zqx|7351000|918273|Be a pirate", re.IGNORECASE)
+# Whole words, since a random CSRF token holds any three letters now and then.
+CANARIES = re.compile(
+    r"zqx(?:lab|model|arm|url|provider|version|call)|7351000|918273|Be a pirate", re.IGNORECASE
+)
 NO_LEASE = "00000000-0000-0000-0000-000000000000"
 
 
