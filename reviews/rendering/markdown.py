@@ -42,7 +42,7 @@ class TooSlow(Exception):
 def render(text: str) -> SafeString:
     if len(text) > LONGEST_MARKDOWN:
         return plain(text)
-    env = {"deadline": thread_time() + PATIENCE}
+    env = {"spent": 0.0, "checked_at": thread_time()}
     try:
         tokens = _parser.parse(text, env)
     except TooSlow:
@@ -63,7 +63,11 @@ def _lexer(language: str) -> Lexer:
 
 
 def _late(env: Env) -> bool:
-    return thread_time() > env["deadline"]
+    now = thread_time()
+    # One long pause is a garbage collection or a lexer's import, and not the text's doing.
+    env["spent"] += min(now - env["checked_at"], PATIENCE / 5)
+    env["checked_at"] = now
+    return env["spent"] > PATIENCE
 
 
 def _watch_time(state: Any, *_: Any) -> bool:

@@ -1,5 +1,5 @@
 import re
-from itertools import count
+from itertools import chain, count, repeat
 
 import pytest
 from django.template import Context, Template
@@ -89,6 +89,11 @@ def test_text_that_takes_too_long_to_format_is_shown_whole_without_it(text, monk
     html = render(text)
     assert text.strip("`c\n") in html
     assert "<p " not in html
+
+
+def test_one_long_pause_costs_no_text_its_formatting(monkeypatch):
+    monkeypatch.setattr(markdown, "thread_time", chain([0], repeat(60)).__next__)
+    assert "<em>" in render("*so*")
 
 
 def test_a_diff_marks_the_words_that_differ_only_where_the_answers_nearly_match():
