@@ -44,6 +44,7 @@ class Server:
     async def complete(self, request: web.Request) -> web.StreamResponse:
         started, body = time.time(), await request.json()
         call = {"model": body["model"], "prompt": body["messages"][-1]["content"], "start": started}
+        call["from"] = request.remote
         self.calls.append(call)
         self.open += 1
         self.most_open = max(self.most_open, self.open)
