@@ -55,10 +55,10 @@ def main() -> None:
             api, models = installation.client(), ("paced-a", "paced-b")
             options = {"concurrency": AT_ONCE, "repeats": 1, "stop_early": False}
             remote.wait_for_answers(api, remote.evaluate(api, url, PROMPTS, models, **options))
+            log = provider.take_log(url)
         finally:
             worker.terminate()
             worker.wait()
-        log = provider.take_log(url)
     by_machine = Counter(call["from"] for call in log["calls"])
     distinct = {(call["model"], call["prompt"]) for call in log["calls"]}
     print(f"calls by machine: {dict(by_machine)}; {len(distinct)} distinct")
