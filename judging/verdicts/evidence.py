@@ -4,20 +4,20 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from django.db import connection
 
 from judging.models import Verdict
 from judging.stats import rule
 from reviews.models import Pair
+from reviews.sql import fetch
 
 # One row for each block, as far as the first pair that is still without its vote.
 BLOCKS = """
-SELECT count(*) FILTER (WHERE state <> 'left_out'),
-       bool_or(state = 'waiting' OR (%(judged)s AND state = 'compared' AND NOT judged)),
-       max(coalesce(human_score, 0.5)) FILTER (WHERE lead),
-       max(coalesce(judge_score, 0.5)) FILTER (WHERE lead),
-       avg(coalesce(judge_score, 0.5)) FILTER (WHERE state <> 'left_out'),
-       max(position)
+SELECT count(*) FILTER (WHERE state <> 'left_out') AS size,
+       bool_or(state = 'waiting' OR (%(judged)s AND state = 'compared' AND NOT judged)) AS waiting,
+       max(coalesce(human_score, 0.5)) FILTER (WHERE lead) AS human,
+       max(coalesce(judge_score, 0.5)) FILTER (WHERE lead) AS judge,
+       avg(coalesce(judge_score, 0.5)) FILTER (WHERE state <> 'left_out') AS mean,
+       max(position) AS last
 FROM reviews_pair
 WHERE contest_id = %(contest)s AND position < coalesce((
     SELECT min(position) FROM reviews_pair
@@ -56,9 +56,8 @@ def gather(verdict: Verdict) -> Evidence:
     if verdict.evaluation.rules.decided_by == "judge":
         return judge_alone(verdict)
     judged = verdict.evaluation.judge_id is not None
-    with connection.cursor() as cursor:
-        cursor.execute(BLOCKS, {"contest": verdict.contest_id, "judged": judged})
-        rows = np.array(cursor.fetchall(), dtype=float).reshape(-1, 6)
+    blocks = fetch(BLOCKS, contest=verdict.contest_id, judged=judged)
+    rows = np.array(blocks, dtype=float).reshape(-1, 6)
     rows = rows[np.cumsum(rows[:, 1]) == 0]
     size, _, human, judge, mean, ends = rows[rows[:, 0] > 0].T
     return Evidence(

@@ -14,6 +14,21 @@ from models_registry import jobs
 from reviews.signals import evidence_withdrawn, score_changed
 
 VOTES_TOGETHER = 0.4  # seconds; votes this close share one advance of their evaluation
+FOR_CHECKING = (
+    Verdict.objects.select_related("evaluation")
+    .only(
+        "contest",
+        "decision",
+        "preference",
+        "behind",
+        "cost_route_open",
+        *(
+            f"evaluation__{name}"
+            for name in ("policy", "judge", "job", "challenger_count", "prompt_count")
+        ),
+    )
+    .order_by()
+)
 
 
 @receiver(score_changed)
@@ -24,7 +39,7 @@ def on_score(contest_id: int, **_: Any) -> None:
 
 def seal_if_crossed(contest_id: int) -> None:
     """Close the contest at the deciding vote, before anyone is handed another pair."""
-    verdict = Verdict.objects.select_related("evaluation").filter(contest=contest_id).first()
+    verdict = next(iter(FOR_CHECKING.filter(contest=contest_id)), None)
     if verdict is None:
         return
     if not verdict.behind:
