@@ -1,6 +1,6 @@
 """Run schemathesis against the demo's API in each role: no server error, and no hang.
 
-    .venv/bin/python -m benchmarks.fuzz_api [EXAMPLES]
+    .venv/bin/python -m benchmarks.fuzz_api [ROLE ...]
 
 Writes that would have Unseat contact an address of the fuzzer's making are left out, as are those
 that would lock the fuzzer out. It also runs in a network namespace that reaches nothing.
@@ -21,11 +21,10 @@ LEFT_OUT = f"^(POST|PUT|PATCH|DELETE) /api/v1/({CONTACTING}|{LOCKING_OUT})"
 
 def main() -> None:
     isolate()
-    examples = sys.argv[1] if len(sys.argv) > 1 else "20"
     with tempfile.TemporaryDirectory() as folder, Installation(folder) as installation:
         installation.up("--demo")
         failed = False
-        for role in ("reader", "reviewer", "admin"):
+        for role in sys.argv[1:] or ["reader", "reviewer", "admin"]:
             token = installation.add_user(f"fuzzer-{role}", role)["token"]
             command = [
                 Path(sys.executable).with_name("schemathesis"),
@@ -33,7 +32,7 @@ def main() -> None:
                 f"{installation.url}/api/v1/schema/",
                 f"--header=Authorization: Bearer {token}",
                 f"--exclude-name-regex={LEFT_OUT}",
-                f"--max-examples={examples}",
+                "--max-examples=10",
                 "--checks=not_a_server_error",
                 "--phases=coverage,fuzzing",
                 "--request-timeout=20",

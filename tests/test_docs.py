@@ -1,0 +1,42 @@
+"""The manual's commands exist with the options that it gives them, and its links lead somewhere."""
+
+import re
+from pathlib import Path
+
+import pytest
+import typer.main
+
+from config.cli import app
+from reviews.policy import Policy
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+COMMAND = re.compile(r"(?:^|`|scripts/|=\S+ )\s*unseat ([a-z][^`#|\n]*)", re.MULTILINE)
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+@each_page
+def test_commands_and_options_exist(page):
+    for line in COMMAND.findall(page.read_text().replace("\\\n", " ")):
+        command, words = typer.main.get_command(app), line.split()
+        while words and hasattr(command, "commands"):
+            assert words[0] in command.commands, line
+            command = command.commands[words.pop(0)]
+        options = {name for param in command.params for name in param.opts + param.secondary_opts}
+        assert set(re.findall(r"--[a-z-]+", line)) <= options | {"--help"}, line
+
+
+@each_page
+def test_links_lead_to_a_file_and_a_heading(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in {re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings}
+
+
+def test_every_policy_field_is_in_the_manual():
+    manual = (ROOT / "docs/evaluations.md").read_text()
+    assert [name for name in Policy.model_fields if f"`{name}`" not in manual] == []
