@@ -20,6 +20,7 @@ from models_registry.wire import anthropic, chat, gemini, responses
 from models_registry.wire.errors import classify, failure
 from models_registry.wire.simulated import models as simulated
 from models_registry.wire.sse import Events, parse
+from models_registry.wire.text import storable
 from models_registry.wire.transcript import StreamError, Transcript
 from models_registry.wire.types import Fault, Reply, Request, Target
 
@@ -163,7 +164,10 @@ class Attempt:
         if not self.transcript.finish_reason:
             detail = "The stream ended before the model had finished."
             return failure(Fault.TRANSIENT, detail, self.target)
-        return self.transcript.reply()
+        reply = self.transcript.reply()
+        # LiteLLM answers under the alias that was asked for; this names the deployment behind it.
+        deployment = response.headers.get("x-litellm-model-id")
+        return replace(reply, fingerprint=storable(deployment)) if deployment else reply
 
     async def _read(self, response: httpx.Response) -> None:
         transcript, events, room = self.transcript, Events(), MOST_BYTES

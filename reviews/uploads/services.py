@@ -14,6 +14,7 @@ from accounts import audit
 from accounts.models import User
 from models_registry.bulk import insert_rows
 from models_registry.models import Arm, Call, Provider
+from models_registry.naming import free_name, lock_names
 from models_registry.wire.messages import text_of
 from models_registry.wire.text import storable
 from models_registry.wire.types import Outcome
@@ -41,6 +42,7 @@ class Row(pydantic.BaseModel):
 
     prompt: Text = Field(validation_alias=AliasChoices(*PROMPT_NAMES))
     text: Text = Field("", validation_alias=AliasChoices(*TEXT_NAMES))
+    arm: Text = ""
     outcome: Outcome | None = None
     ttft_ms: Milliseconds | None = None
     total_ms: Milliseconds | None = None
@@ -64,13 +66,16 @@ def upload_answers(*, name: str, replay_set: ReplaySet, file: UploadedFile, acto
         answers = _answers(replay_set, file)
     except Unreadable as error:
         raise ValidationError({"file": str(error)}) from None
-    provider, _ = Provider.objects.get_or_create(kind=Provider.Kind.UPLOADED, name=PROVIDER)
+    lock_names()
+    provider, _ = Provider.objects.get_or_create(
+        kind=Provider.Kind.UPLOADED, defaults={"name": free_name(Provider, PROVIDER)}
+    )
     arm = Arm(name=name, provider=provider, model=name, vision=True, tools=True)
     arm.full_clean(exclude=["model"])
     arm.save()
     rows = [row for repeats in answers.values() for row in repeats]
     run = Run.objects.create(arm=arm, replay_set=replay_set, model_version=rows[0].model_version)
-    stored = (name for name in Row.model_fields if name != "prompt")
+    stored = (name for name in Row.model_fields if name not in ("prompt", "arm"))
     call_ids = insert_rows(
         Call,
         {name: [getattr(row, name) for row in rows] for name in stored},
@@ -102,6 +107,8 @@ def _answers(replay_set: ReplaySet, file: UploadedFile) -> dict[int, list[Row]]:
             answers[pk].append(row)
             if len(answers[pk]) > MOST_REPEATS:
                 raise Unreadable(f"{place}: a prompt has more than {MOST_REPEATS} answers.")
+    if len({row.arm for rows in answers.values() for row in rows}) > 1:
+        raise Unreadable("The `arm` column names several arms. Upload each arm's rows apart.")
     repeats = max(map(len, answers.values()), default=1)
     if short := [(key, len(answers[pk])) for pk, key, _ in prompts if len(answers[pk]) < repeats]:
         raise Unreadable(

@@ -251,3 +251,10 @@ def test_an_address_that_never_answers_pauses_the_job_and_fails_no_call(
     job.refresh_from_db()
     assert (job.status, "Could not connect" in job.reason) == ("paused", True)
     assert set(outcomes()) == {""}
+
+
+def test_litellms_deployment_is_recorded_as_the_fingerprint(queue, model_server):
+    model_server.answer = in_turn(Script("ok", headers={"x-litellm-model-id": "eu-1"}))
+    queue()
+    settle()
+    assert Call.objects.get().fingerprint == "eu-1"
