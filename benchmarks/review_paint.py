@@ -1,4 +1,4 @@
-"""How soon a reviewer has the next pair: painted in Chromium, and over REST.
+"""How soon a reviewer sees the next pair painted in Chromium.
 
     .venv/bin/python -m benchmarks.review_paint [--pairs 4000] [--votes 200]
 
@@ -8,27 +8,21 @@ Paint is timed from the key event to the end of the frame that shows the next pa
 """
 
 import argparse
-import json
 import random
 import shutil
 import statistics
 import tempfile
-import time
 from itertools import cycle
 
-import httpx
 from playwright.sync_api import sync_playwright
 
-from config.launcher.processes import wait_until
+from tests.support import remote
 from tests.support.browser import CHROMIUMS
 from tests.support.installation import Installation
 from tests.support.provider import ModelServer, Received, Script
 
 WORDS = ["request", "cache", "the", "of", "latency", "returns", "a", "list", "when", "value", "is"]
 READING_MS = 400
-# Too close together for a few hundred votes to decide.
-POLICY = {"bar": 0.5, "target": 0.51, "repeats": 1, "stop_early": False}
-QUIET = {"probes": False, "latency_days": 0}
 
 STOPWATCH = """
 window.paints = [];
@@ -55,34 +49,6 @@ def answer(request: Received) -> Script:
         rf"$$\sum_{{i=1}}^{{{chance.randint(2, 999)}}} \frac{{1}}{{i^2}}$$",
     ]
     return Script(["\n\n".join(parts)])
-
-
-def evaluate(api: httpx.Client, server_url: str, pairs: int) -> None:
-    def create(path: str, **body: object) -> int:
-        return api.post(path, json=body).raise_for_status().json()["id"]
-
-    provider = create("providers/", name="loopback", base_url=server_url, max_concurrency=32)
-    old, new = (create("arms/", name=name, provider=provider, model=name) for name in ("a", "b"))
-    prompts = "\n".join(json.dumps({"prompt": f"Question {number}"}) for number in range(pairs))
-    upload = {"data": {"name": "set", "privacy": "keep"}, "files": {"file": ("set.jsonl", prompts)}}
-    replay_set = api.post("replay-sets/", **upload).raise_for_status().json()["id"]
-    assert wait_until(lambda: api.get(f"replay-sets/{replay_set}/").json()["status"] == "ready", 60)
-    workload = create(
-        "workloads/", name="work", incumbent=old, replay_set=replay_set, policy=POLICY | QUIET
-    )
-    evaluation = create("evaluations/", workload=workload, challengers=[new])
-    while api.get(f"evaluations/{evaluation}/").json()["answers"]["done"] < 2 * pairs:
-        time.sleep(1)
-
-
-def over_rest(api: httpx.Client, votes: int) -> list[float]:
-    lease, times = api.post("reviews/next/").json()["lease"], []
-    for _, choice in zip(range(votes), cycle(["left", "right"])):
-        start = time.perf_counter()
-        api.post(f"reviews/{lease}/vote/", json={"choice": choice}).raise_for_status()
-        lease = api.post("reviews/next/").json()["lease"]
-        times.append((time.perf_counter() - start) * 1000)
-    return times
 
 
 def in_chromium(login_url: str, url: str, votes: int) -> list[float]:
@@ -120,10 +86,10 @@ def main() -> None:
     ):
         server.answer = answer
         installation.up()
-        evaluate(installation.client(), server.url, options.pairs)
+        api, whole = installation.client(), {"repeats": 1, "stop_early": False}
+        evaluation = remote.evaluate(api, server.url, options.pairs, **whole, **remote.ENDLESS)
+        remote.wait_for_answers(api, evaluation)
         reviewer = installation.add_user("simulated-reviewer", "reviewer")
-        rest = over_rest(installation.client(reviewer["token"]), options.votes)
-        report("a vote and the next pair, over REST", rest)
         paints = in_chromium(reviewer["login_url"], installation.url, options.votes)
         report("from the key to the next pair, painted", paints)
 

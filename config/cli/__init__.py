@@ -1,5 +1,7 @@
 """The `unseat` command. Modules here import what is slow inside their commands."""
 
+from typing import Annotated
+
 import typer
 
 from config.cli import analyze, evaluations, hub, server, sets, users
@@ -13,6 +15,23 @@ app = typer.Typer(
 )
 for commands in (server, evaluations, sets, hub, analyze, users):
     app.add_typer(commands.app)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(version("unseat"))
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

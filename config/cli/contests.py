@@ -96,7 +96,7 @@ def follow(
                 break
             time.sleep(0.4)
     if status in ("paused", "cancelled"):
-        fail(f"The evaluation is {status}. {evaluation['reason']} See {evaluation['url']}")
+        fail(f"The evaluation was {status}. {evaluation['reason']}\nSee {evaluation['url']}")
     if status == "running" and not answered:
         fail(f"The evaluation had not finished after {timeout:g} seconds. See {evaluation['url']}")
 
@@ -109,6 +109,7 @@ def cancelling_on_failure(api: Api, evaluation_id: int) -> Iterator[None]:
     except (typer.Exit, KeyboardInterrupt):
         with suppress(typer.Exit):
             api.post(f"evaluations/{evaluation_id}/cancel/")
+            typer.echo("The check has been cancelled.", err=True)
         raise
 
 

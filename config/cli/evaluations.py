@@ -61,8 +61,10 @@ def evaluate(
         typer.echo(f"Review at {evaluation['review_url']}")
     contests.follow(api, evaluation["id"], until_finished=False)
     for verdict_id in evaluation["verdicts"]:
-        typer.echo(printable(api.get(f"verdicts/{verdict_id}/")["summary"]))
-        typer.echo(f"Wait for the decision with: unseat verdict {verdict_id} --wait")
+        found = api.get(f"verdicts/{verdict_id}/")
+        typer.echo(printable(found["summary"]))
+        if found["decision"] == "pending":
+            typer.echo(f"Wait for the decision with: unseat verdict {verdict_id} --wait")
 
 
 @app.command()

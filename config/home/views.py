@@ -11,7 +11,7 @@ from accounts.access import UserRequest, for_admins, for_users
 from judging.models import Notice
 from judging.verdicts.refresh import current_verdicts
 from models_registry.models import Arm, Job, Provider
-from reviews.models import Evaluation, Workload
+from reviews.models import Evaluation, ReplaySet, Workload
 from reviews.pairs import awaiting_votes
 from reviews.workloads import usable_sets
 
@@ -30,6 +30,7 @@ def first_steps() -> list[Step]:
     arms = Arm.objects.filter(simulated=False)
     demo = Workload.objects.filter(incumbent__simulated=True)
     workloads = Workload.objects.filter(incumbent__simulated=False)
+    building = ReplaySet.objects.filter(status=ReplaySet.Status.BUILDING, internal=False).last()
     return [
         Step(
             "Add a provider",
@@ -44,9 +45,11 @@ def first_steps() -> list[Step]:
             arms.count() >= 2,
         ),
         Step(
-            "Upload your prompts",
+            "Finish your replay set" if building else "Upload your prompts",
             "A file of real requests becomes a replay set.",
-            f"{reverse('replay_set_new')}?next=/",
+            reverse("replay_set", args=[building.pk])
+            if building
+            else f"{reverse('replay_set_new')}?next=/",
             usable_sets().exclude(workloads__in=demo).exists() or workloads.exists(),
         ),
         Step(

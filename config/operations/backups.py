@@ -141,7 +141,7 @@ def _run(tool: str, *arguments: str, output: IO[bytes] | None = None) -> None:
     parameters = {
         name: value
         for name, value in connection.get_connection_params().items()
-        if isinstance(value, str | int)
+        if isinstance(value, str | int) and name != "prepare_threshold"  # psycopg's, not libpq's
     }
     environment = os.environ.copy()
     if password := parameters.pop("password", None):

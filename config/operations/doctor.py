@@ -107,7 +107,7 @@ def _data() -> Iterator[Finding]:
         fix = "Use “Test connection” on its page."
         yield Finding("warning", f"{throttle.provider}: {throttle.trouble} {fix}")
     for job in Job.objects.filter(status=Job.Status.PAUSED):
-        yield Finding("warning", f"The {job} is paused: {job.reason} Resume it on its page.")
+        yield Finding("warning", f"A paused {job.kind}: {job.reason} Resume it on its page.")
 
 
 def unreadable_keys() -> str:

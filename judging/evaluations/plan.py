@@ -160,7 +160,9 @@ class Planner:
             calls = 2 * compared * len(self.proposal.challengers)
             lines.append(Line("judge", judge, calls, self._scoring(answers_shown=2)))
         if self.rubric.criteria and self.rubric.judge:
-            calls = self.sample * rules.repeats * len(self.proposal.arms)
+            scored = self.rubric.grades.filter(awaiting=False, answer__run__arm__in=self.called)
+            known = min(scored.count(), sum(self.reused.values()))
+            calls = max(self.sample * rules.repeats * len(self.proposal.arms) - known, 0)
             lines.append(Line("rubric", self.rubric.judge, calls, self._scoring(answers_shown=1)))
         return lines + self._probes
 

@@ -34,4 +34,4 @@ def kinship(judge: Arm, arms: Iterable[Arm]) -> str:
     kin = sorted({str(arm) for arm in arms if family(arm.model) == family(judge.model)})
     if not kin:
         return ""
-    return f"The judge is of the same family as {', '.join(kin)}, and may favour its style."
+    return f"A judge may favour its own family's style, and this one is kin to: {'; '.join(kin)}."

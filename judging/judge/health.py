@@ -26,6 +26,8 @@ class Replies:
     ties: int
     unreadable: int
     failed: int
+    cut_off: int
+    """Unreadable because the judge spent its budget."""
 
     @property
     def total(self) -> int:
@@ -45,7 +47,8 @@ class Replies:
     def fault(self) -> str:
         """What is wrong with the judge so far, as the end of a sentence."""
         if self.unusable > MOST_UNUSABLE * self.total:
-            return f"gave no readable verdict in {self.unusable:,} of {self.total:,} replies"
+            cause = f" ({self.cut_off:,} were cut off by its max_tokens)" if self.cut_off else ""
+            return f"gave no readable verdict in {self.unusable:,} of {self.total:,} replies{cause}"
         side, picks = max(("first", self.first), ("second", self.second), key=lambda s: s[1])
         if picks >= FEWEST_PICKS and picks >= NEARLY_ALL * (self.total - self.unusable):
             return f"picked the answer shown {side} in {picks:,} of {self.total:,} replies"
@@ -58,6 +61,7 @@ def count_replies(judgments: QuerySet[Judgment]) -> Replies:
         "second": Q(winner="B"),
         "ties": Q(winner="tie"),
         "unreadable": Q(state=State.UNREADABLE),
+        "cut_off": Q(state=State.UNREADABLE, call__outcome="budget"),
         "failed": Q(state=State.FAILED),
     }
     counts = {name: Count("pk", filter=condition) for name, condition in conditions.items()}

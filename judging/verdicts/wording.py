@@ -66,7 +66,7 @@ def _standing(verdict: Verdict) -> str:
         return "has no pair that could be compared"
     rules = verdict.evaluation.rules
     ahead = verdict.estimate > (rules.bar + rules.target) / 2
-    lean = "leans towards a win" if ahead else "leans towards no clear win"
+    lean = "leans towards a win" if ahead else "leans towards falling short"
     return f"{lean} ({rate}, between {lower} and {upper})"
 
 
@@ -93,7 +93,8 @@ def _gate_notes(verdict: Verdict) -> Iterator[str]:
 
 def _evidence_notes(verdict: Verdict) -> Iterator[str]:
     if verdict.decision == Decision.INCONCLUSIVE and verdict.observations:
-        yield f"About {prompts_to_settle(verdict):,} more prompts would probably settle it."
+        more = max(prompts_to_settle(verdict) or 0, 10)
+        yield f"About {more:,} more prompts would probably settle it."
     if (lengths := mean_lengths(verdict)) and (ratio := lengths[0] / lengths[1]) >= WORDY:
         yield f"Its answers are {ratio:.1f} times the length of the incumbent's."
     counted = Pair.objects.filter(contest=verdict.contest_id, position__lte=verdict.last_position)

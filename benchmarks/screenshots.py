@@ -1,0 +1,33 @@
+"""Take the manual's screenshots from the demo: `.venv/bin/python -m benchmarks.screenshots`."""
+
+import shutil
+import tempfile
+
+from playwright.sync_api import sync_playwright
+
+from tests.support.browser import CHROMIUMS
+from tests.support.installation import ROOT, Installation
+
+
+def main() -> None:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Installation(folder) as installation,
+        sync_playwright() as playwright,
+    ):
+        verdicts = installation.up("--demo").client().get("verdicts/?decision=promote").json()
+        chromium = next(filter(None, map(shutil.which, CHROMIUMS)), None)
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page.goto(installation.sign_in_url)
+        shots = {
+            "verdict": (f"/verdicts/{verdicts['results'][0]['id']}/", 960),
+            "review": ("/review/", 460),
+        }
+        for name, (path, height) in shots.items():
+            page.set_viewport_size({"width": 1280, "height": height})
+            page.goto(installation.url + path, wait_until="networkidle")
+            page.screenshot(path=ROOT / "docs" / "images" / f"{name}.png")
+
+
+if __name__ == "__main__":
+    main()
