@@ -4,6 +4,9 @@ from rest_framework.exceptions import AuthenticationFailed
 
 from accounts.models import User
 from accounts.services.credentials import digest
+from accounts.sql import fetch
+
+FIELDS = [field.attname for field in User._meta.concrete_fields]
 
 # One round trip finds the user and, on a token's first use of the day, notes the date.
 OWNER = """
@@ -20,6 +23,6 @@ class BearerAuthentication(TokenAuthentication):
     keyword = "Bearer"
 
     def authenticate_credentials(self, key: str) -> tuple[User, None]:
-        for user in User.objects.raw(OWNER, {"digest": digest(key), "today": timezone.localdate()}):
-            return user, None
+        for row in fetch(OWNER, digest=digest(key), today=timezone.localdate()):
+            return User.from_db("default", FIELDS, [getattr(row, name) for name in FIELDS]), None
         raise AuthenticationFailed("That token is unknown or was revoked.")

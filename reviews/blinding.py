@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+from accounts.sql import fetch
 from reviews.models import Pair, Prompt
 from reviews.rendering import answer_text, transcript
 from reviews.reviewing.masking import Term, mask, terms_for
-from reviews.sql import fetch
 
 Row = Any
 

@@ -42,7 +42,7 @@ _options = _database.setdefault("OPTIONS", {})
 _options.setdefault("connect_timeout", 5)
 # Compiling costs more than it saves on queries as short as ours.
 _options["options"] = f"-c jit=off {_options.get('options', '')}"
-# For `reviews.sql.fetch`: Django binds its own queries on the client, and prepares none.
+# For `accounts.sql.fetch`: Django binds its own queries on the client, and prepares none.
 _options.setdefault("prepare_threshold", 2)
 DATABASES = {"default": _database | {"CONN_HEALTH_CHECKS": True}}
 

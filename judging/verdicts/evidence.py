@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from accounts.sql import fetch
 from judging.models import Verdict
 from judging.stats import rule
 from reviews.models import Pair
-from reviews.sql import fetch
 
 # One row for each block, as far as the first pair that is still without its vote.
 BLOCKS = """

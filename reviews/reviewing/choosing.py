@@ -8,10 +8,10 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from accounts.models import User
+from accounts.sql import fetch
 from reviews.models import Pair
 from reviews.quality.models import GoldPair, withheld_prompts
 from reviews.reviewing.models import Assignment, Kind
-from reviews.sql import fetch
 
 draw = random.SystemRandom()
 

@@ -7,11 +7,11 @@ from django.db import transaction
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
+from accounts.sql import fetch
 from reviews import signals
 from reviews.models import Contest, Pair
 from reviews.quality.models import withheld_prompts
 from reviews.reviewing.models import Assignment, Kind, Vote
-from reviews.sql import fetch
 
 State = Assignment.State
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from uuid import UUID
 
+from accounts.sql import fetch
 from reviews import blinding
 from reviews.models import Prompt
 from reviews.reviewing.models import Assignment
-from reviews.sql import fetch
 
 PROMPT = """
 SELECT prompt_id, messages::json, tools::json, response_format::json, challenger_id, incumbent_id

@@ -11,13 +11,13 @@ from django.utils import timezone
 from accounts import audit
 from accounts.errors import Conflict
 from accounts.models import User
+from accounts.sql import fetch
 from reviews import signals
 from reviews.models import Pair
 from reviews.quality.models import Flag
 from reviews.reviewing import queue, scores
 from reviews.reviewing.choosing import draw
 from reviews.reviewing.models import Assignment, Choice, Kind, Vote
-from reviews.sql import fetch
 
 State = Assignment.State
 

@@ -9,6 +9,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from accounts.errors import Conflict
+from accounts.sql import fetch
 from models_registry.models import Job
 from reviews.models import Contest, Pair, Prompt
 from reviews.quality import services
@@ -16,7 +17,6 @@ from reviews.reviewing import queue, voting
 from reviews.reviewing.models import Assignment, Vote
 from reviews.reviewing.queue import next_pair
 from reviews.reviewing.tasks import tie_skipped_pairs
-from reviews.sql import fetch
 from tests.support import make
 from tests.support.voting import preferring, ready_pairs, vote_all
 
