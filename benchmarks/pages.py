@@ -7,7 +7,6 @@ straight into the database. It times each address that tests/access lists, slowe
 """
 
 import argparse
-import re
 import statistics
 import tempfile
 import time
@@ -91,16 +90,15 @@ def main() -> None:
         if is_new:
             fill(installation, options.prompts)
         browser = httpx.Client(base_url=installation.url, timeout=120, trust_env=False)
-        link = installation.sign_in_url
-        csrf = re.search(r'"X-CSRFToken": "(\w+)"', browser.get(link).text)[1]
-        browser.post(link, headers={"X-CSRFToken": csrf})
-        worst = {}
+        browser.get(installation.sign_in_url)
+        worst, first = {}, {}
         for path in addresses():
-            if browser.get(path).status_code == 200:
+            if (response := browser.get(path)).status_code == 200:
+                first[path] = response.elapsed.total_seconds() * 1000
                 times = [browser.get(path).elapsed.total_seconds() * 1000 for _ in range(TIMES)]
                 worst[path] = statistics.quantiles(times, n=20, method="inclusive")[-1]
         for path in sorted(worst, key=worst.get, reverse=True):
-            print(f"{worst[path]:7.0f} ms  {path}")
+            print(f"{worst[path]:5.0f} ms at p95, {first[path]:5.0f} ms at first  {path}")
         print(f"{sum(ms < 200 for ms in worst.values())} of {len(worst)} are under 200 ms at p95")
 
 
