@@ -54,7 +54,13 @@ class Chart:
     def dot(self, point: Point, tone: str, label: str = "", radius: int = 4) -> None:
         left = self.x.share(point[0])
         place = {"x": f"{left:.2f}", "y": self._top(point[1]), "flip": left > 60}
-        self.dots.append({**place, "tone": tone, "label": label, "radius": radius})
+        # A label goes above its dot, or one line lower for each labelled dot at that height.
+        level = sum(
+            abs(float(d["y"]) - float(self._top(point[1]))) < 6 for d in self.dots if d["label"]
+        )
+        self.dots.append(
+            {**place, "dy": 15 * level - 7, "tone": tone, "label": label, "radius": radius}
+        )
 
     def x_ticks(self) -> list[tuple[str, str]]:
         return [(f"{self.x.share(value):.2f}", label) for value, label in self.x.ticks]

@@ -44,6 +44,8 @@ class JudgeReport(BaseModel):
     people_pick_longer: Interval | None
     usd: float | None
     votes_saved: int
+    simulated_votes: int
+    """How many of the votes that it is compared with are simulated."""
     warnings: list[str]
 
 
@@ -97,6 +99,7 @@ def judge_report(judge: Arm, evaluations: QuerySet[Evaluation]) -> JudgeReport:
         if any(judge in bill.unpriced for bill in bills)
         else sum(bill.by_purpose.get(PURPOSE, 0) for bill in bills),
         votes_saved=sum(map(_votes_saved, verdicts)),
+        simulated_votes=sum(verdict.simulated_votes for verdict in verdicts),
         warnings=[warning for warning in (fault, kin) if warning],
     )
 
