@@ -71,14 +71,7 @@ def start(kind: str, *, spend_cap_usd: float | None = None) -> Job:
     return job
 
 
-def enqueue(
-    job: Job,
-    arm: Arm,
-    purpose: str,
-    priorities: Sequence[int],
-    *,
-    not_before: datetime | None = None,
-) -> list[int]:
+def enqueue(job: Job, arm: Arm, purpose: str, priorities: Sequence[int]) -> list[int]:
     """Queue one call for each priority. Store the rows that own them in the same transaction."""
     if not priorities:
         return []
@@ -90,7 +83,6 @@ def enqueue(
         arm=arm,
         provider_id=arm.provider_id,
         purpose=purpose,
-        not_before=not_before,
     )
 
 

@@ -17,7 +17,7 @@ from reviews.checks.kinds import Output, failed_checks
 from reviews.checks.models import Grade, Rules
 from reviews.checks.refusals import is_refusal
 from reviews.checks.scoring import endpoint, rubric
-from reviews.models import Answer, Evaluation, Prompt, Workload
+from reviews.models import Answer, Evaluation, Prompt
 
 BATCH = 2_000
 SECONDS_AT_A_TIME = 3  # then the rest of the evaluation gets its turn
@@ -139,8 +139,3 @@ def score_again(evaluation: Evaluation, actor: User) -> int:
         jobs.reopen(evaluation.job)
         audit.record(actor, "evaluation.scored_again", evaluation, answers=count)
     return count
-
-
-def planned_calls(workload: Workload, answers: int) -> int:
-    """The rubric's calls for this many answers to the sample."""
-    return answers if acceptance_rules.current(workload).criteria else 0
