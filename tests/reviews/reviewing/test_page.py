@@ -34,7 +34,7 @@ def _no_guesses(monkeypatch):
 def review(open_page):
     def start(user=None, **options):
         page = open_page(user or make.user(), **options)
-        page.goto("/review/")
+        page.goto("/review/", wait_until="networkidle")  # fetching ahead also renews the lease
         expect(page.locator(".conversation")).to_contain_text("Question 0")  # votable at once
         return page
 
