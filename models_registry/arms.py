@@ -12,7 +12,7 @@ from accounts import audit
 from accounts.errors import Conflict
 from accounts.models import User
 from models_registry import list_prices
-from models_registry.models import Arm, Call, Job, Provider, Spend
+from models_registry.models import Arm, Call, Job, Spend
 from models_registry.naming import free_name, lock_names
 from models_registry.prices import RATES, add_price, current_prices
 
@@ -33,7 +33,7 @@ def create_arm(*, actor: User | None, like: Arm | None = None, **fields: Any) ->
     """Priced as the arm it is `like`, if that runs the same model; else at the list price."""
     lock_names()
     arm = Arm(**fields)
-    if arm.provider.kind == Provider.Kind.UPLOADED:
+    if arm.uploaded:
         raise ValidationError({"provider": "Its arms are made by uploading their answers."})
     arm.name = arm.name or free_name(Arm, arm.model)
     arm.full_clean()
@@ -75,7 +75,7 @@ def edit_arm(arm: Arm, *, actor: User, **changes: Any) -> Arm:
 
 def is_used(arm: Arm) -> bool:
     """Not if all its calls wait in a paused job, so that a mistyped model can be put right."""
-    uploaded = arm.provider.kind == Provider.Kind.UPLOADED
+    uploaded = arm.uploaded
     if uploaded or Spend.objects.filter(arm=arm, calls__gt=0).exists():
         return True
     calls = Call.objects.filter(arm=arm)

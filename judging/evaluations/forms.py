@@ -4,7 +4,7 @@ from django import forms
 
 from judging.evaluations.services import Proposal
 from judging.workloads.forms import policy_field
-from models_registry.models import Arm
+from models_registry.models import Arm, Provider
 from reviews.models import Evaluation, ReplaySet, Workload
 from reviews.policy import Policy
 from reviews.workloads import usable_sets
@@ -32,7 +32,7 @@ class EvaluationForm(ChangeableForm):
         Arm.objects.none(), widget=forms.CheckboxSelectMultiple
     )
     judge = forms.ModelChoiceField(
-        Arm.objects.exclude(provider__kind="uploaded").order_by("name"),
+        Arm.objects.exclude(provider__kind=Provider.Kind.UPLOADED).order_by("name"),
         required=False,
         empty_label="No judge",
         help_text="A model that compares each pair too. A good one saves votes; a bad one can't"

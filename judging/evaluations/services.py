@@ -25,7 +25,7 @@ from reviews.answers import current_run
 from reviews.models import Contest, Evaluation, Order, Prompt, ReplaySet, Run, Workload
 from reviews.policy import Policy, parse_policy
 from reviews.signals import evaluation_started
-from reviews.uploads.services import is_uploaded, uploaded_repeats
+from reviews.uploads.services import uploaded_repeats
 from reviews.workloads import require_usable
 
 MOST_CHALLENGERS = 12
@@ -50,7 +50,7 @@ class Proposal:
     def uploaded(self) -> dict[Arm, int]:
         """The arms whose answers were uploaded, and how many repeats each has."""
         replay_set = self.workload.replay_set
-        return {arm: uploaded_repeats(arm, replay_set) for arm in self.arms if is_uploaded(arm)}
+        return {arm: uploaded_repeats(arm, replay_set) for arm in self.arms if arm.uploaded}
 
     @property
     def arms(self) -> list[Arm]:
@@ -70,7 +70,7 @@ class Proposal:
             raise ValidationError({"challengers": "An arm is listed twice."})
         if self.rules.decided_by == "judge" and self.judge is None:
             raise ValidationError({"judge": "The judge decides under this policy, so choose one."})
-        if self.judge and is_uploaded(self.judge):
+        if self.judge and self.judge.uploaded:
             raise ValidationError({"judge": f"{self.judge} can't be called, so it can't judge."})
         if strangers := [arm for arm, repeats in self.uploaded.items() if not repeats]:
             message = f"The answers of {strangers[0]} were uploaded for another replay set."
@@ -120,7 +120,7 @@ def start(proposal: Proposal, actor: User | None, *, seed: int | str | None = No
 
 
 def _run(arm: Arm, replay_set: ReplaySet) -> Run:
-    return arm.runs.get(replay_set=replay_set) if is_uploaded(arm) else current_run(arm, replay_set)
+    return arm.runs.get(replay_set=replay_set) if arm.uploaded else current_run(arm, replay_set)
 
 
 def _enter(evaluation: Evaluation, challenger: Arm) -> Verdict:
@@ -176,9 +176,7 @@ def add_prompts(evaluation: Evaluation, replay_set: ReplaySet, actor: User) -> i
     wanted = evaluation.verdicts.filter(decision__in=["pending", "inconclusive"]).exists()
     if evaluation.job.status == Job.Status.CANCELLED or not wanted:
         raise Conflict("No verdict of this evaluation is waiting for more prompts.")
-    if any(
-        is_uploaded(arm) for v in evaluation.verdicts.all() for arm in (v.challenger, v.incumbent)
-    ):
+    if any(arm.uploaded for v in evaluation.verdicts.all() for arm in (v.challenger, v.incumbent)):
         raise Conflict("An uploaded arm can't answer more prompts. Upload answers to a larger set.")
     request = MD5(
         Concat(*(Cast(name, TextField()) for name in ("messages", "tools", "response_format")))

@@ -7,7 +7,6 @@ from django.db.models import QuerySet
 from judging.models import Verdict
 from reviews.checks.sample import sample_answers
 from reviews.models import Answer
-from reviews.uploads.services import is_uploaded
 
 
 class Status(StrEnum):
@@ -43,6 +42,6 @@ def awaiting_sample(verdict: Verdict) -> Gate | None:
 def no_data(verdict: Verdict, lack: str) -> Gate | None:
     """A skipped gate if either side's answers were uploaded and so `lack` something."""
     for arm in (verdict.challenger, verdict.incumbent):
-        if is_uploaded(arm):
+        if arm.uploaded:
             return Gate(Status.SKIPPED, f"The answers of {arm} were uploaded, so it {lack}.")
     return None

@@ -9,7 +9,7 @@ from django.db.models import Count, Max
 
 from judging.probes.kinds import PROBES, recall
 from judging.probes.kinds.probe import SEED
-from models_registry.models import Arm, Provider
+from models_registry.models import Arm
 from models_registry.prices import cost, current_prices
 from models_registry.wire.messages import estimate_input
 from models_registry.wire.text import BYTES_PER_TOKEN
@@ -66,7 +66,7 @@ def arm_lengths(arm: Arm, *, whole_window: bool) -> list[int]:
 
 
 def can_be_probed(arm: Arm) -> bool:
-    return arm.provider.kind != Provider.Kind.UPLOADED
+    return not arm.uploaded
 
 
 def prompt_count(part: Part, *, quick: bool) -> int:

@@ -34,13 +34,9 @@ def verdicts() -> QuerySet[Verdict]:
     )
 
 
-def lock(found: QuerySet[Verdict]) -> list[int]:
-    """Lock these verdicts, in the one order that everyone uses, and return their ids."""
-    return list(
-        found.select_for_update(of=["self"], no_key=True)
-        .order_by("pk")
-        .values_list("pk", flat=True)
-    )
+def lock(found: QuerySet[Verdict]) -> None:
+    """Lock these verdicts, in the one order that everyone uses."""
+    list(found.select_for_update(of=["self"], no_key=True).order_by("pk").values_list("pk"))
 
 
 @transaction.atomic

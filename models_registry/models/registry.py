@@ -168,6 +168,11 @@ class Arm(models.Model):
     def budget(self) -> int:
         return min(self.max_tokens, self.budget_cap or self.max_tokens)
 
+    @property
+    def uploaded(self) -> bool:
+        """Whether its answers came from a file, so that it is never called."""
+        return self.provider.kind == Provider.Kind.UPLOADED
+
     def target(self) -> Target:
         return self.provider.target(
             self.model,

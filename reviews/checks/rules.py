@@ -11,7 +11,7 @@ from pydantic import Field, StringConstraints
 from accounts import audit
 from accounts.models import User
 from models_registry.keys import seal
-from models_registry.models import Arm, Provider
+from models_registry.models import Arm
 from reviews.checks.kinds import explain, parse_checks
 from reviews.checks.models import FrozenRules, Rules
 from reviews.models import Evaluation, Workload
@@ -107,7 +107,7 @@ def _require_whole_rubric(rules: Rules) -> None:
     errors = {}
     if rules.endpoint_url:
         errors["endpoint_url"] = "Use a rubric or an endpoint, not both."
-    if rules.judge is None or rules.judge.provider.kind == Provider.Kind.UPLOADED:
+    if rules.judge is None or rules.judge.uploaded:
         errors["judge"] = "A rubric needs an arm that can be called to score it."
     if rules.pass_mark is None or not 0 < rules.pass_mark <= rules.points:
         errors["pass_mark"] = f"Give a pass mark above 0 and at most {rules.points:g} points."

@@ -132,10 +132,6 @@ def _row(place: str, record: Any) -> Row:
         raise Unreadable(f"{place}: `{problem['loc'][0]}`: {problem['msg']}.") from None
 
 
-def is_uploaded(arm: Arm) -> bool:
-    return arm.provider.kind == Provider.Kind.UPLOADED
-
-
 def uploaded_repeats(arm: Arm, replay_set: ReplaySet) -> int:
     """How many answers the arm has to each prompt of this set: none, if it answered another."""
     answers = Answer.objects.filter(run__arm=arm, run__replay_set=replay_set)
