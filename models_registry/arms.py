@@ -75,8 +75,7 @@ def edit_arm(arm: Arm, *, actor: User, **changes: Any) -> Arm:
 
 def is_used(arm: Arm) -> bool:
     """Not if all its calls wait in a paused job, so that a mistyped model can be put right."""
-    uploaded = arm.uploaded
-    if uploaded or Spend.objects.filter(arm=arm, calls__gt=0).exists():
+    if arm.uploaded or Spend.objects.filter(arm=arm, calls__gt=0).exists():
         return True
     calls = Call.objects.filter(arm=arm)
     if calls.exists():

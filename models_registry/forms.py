@@ -55,7 +55,7 @@ class ArmForm(forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields = forms.fields_for_model(Arm, arms.SETTINGS)
-        offered = Provider.objects.exclude(kind=Provider.Kind.UPLOADED).order_by("name")
+        offered = Provider.objects.callable()
         self.fields["provider"] = forms.ModelChoiceField(offered, empty_label=None)
         self.fields["name"].required = False
         self.fields["name"].help_text = "The model's name, unless you give another."

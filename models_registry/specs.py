@@ -52,7 +52,7 @@ def _split(spec: str, actor: User, api_key: str, base_url: str) -> tuple[Provide
     name, _, model = spec.partition("/")
     if not (name and model):
         raise ValidationError({"spec": f"“{spec}” is neither an arm's name nor PROVIDER/MODEL."})
-    callable_ = Provider.objects.exclude(kind=Provider.Kind.UPLOADED).order_by("pk")
+    callable_ = Provider.objects.callable().order_by("pk")
     known = callable_.filter(name=name).first() or callable_.filter(name__iexact=name).first()
     if known and base_url in ("", known.base_url):
         return known, model

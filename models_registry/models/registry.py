@@ -1,7 +1,7 @@
 """Which models exist and what they cost."""
 
 import math
-from typing import Any
+from typing import Any, Self
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -24,6 +24,12 @@ def finite(value: float) -> None:
 
 def between(least: float, most: float) -> list[Any]:
     return [finite, MinValueValidator(least), MaxValueValidator(most)]
+
+
+class ProviderQuerySet(models.QuerySet["Provider"]):
+    def callable(self) -> Self:
+        """By name, without the one that holds uploaded answers."""
+        return self.exclude(kind=Provider.Kind.UPLOADED).order_by("name")
 
 
 class Provider(models.Model):
@@ -80,6 +86,8 @@ class Provider(models.Model):
         help_text="What an OpenAI-compatible server calls the completion budget.",
     )
 
+    objects = ProviderQuerySet.as_manager()
+
     def __str__(self) -> str:
         return self.name
 
@@ -114,6 +122,12 @@ class ListedModel(models.Model):
     name = models.TextField()
     max_tokens = models.PositiveIntegerField(null=True)
     context_window = models.PositiveIntegerField(null=True)
+
+
+class ArmQuerySet(models.QuerySet["Arm"]):
+    def callable(self) -> Self:
+        """By name, without those whose answers were uploaded."""
+        return self.filter(provider__in=Provider.objects.callable()).order_by("name")
 
 
 class Arm(models.Model):
@@ -153,6 +167,8 @@ class Arm(models.Model):
     tools = models.BooleanField("calls tools", default=False)
     # Copied from the provider, so that naming an arm takes no query.
     simulated = models.BooleanField(default=False, editable=False)
+
+    objects = ArmQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"{self.name} (simulated)" if self.simulated else self.name

@@ -15,7 +15,6 @@ from models_registry.pages.onward import onward
 from models_registry.wire.simulated import models as simulated
 
 ARMS = Arm.objects.select_related("provider")
-CALLED = Provider.objects.exclude(kind=Provider.Kind.UPLOADED)
 
 
 @for_admins
@@ -25,14 +24,14 @@ def listing(request: UserRequest) -> HttpResponse:
     context = {
         "page": page,
         "rows": [(arm, current.get(arm.pk)) for arm in page],
-        "has_provider": CALLED.exists(),
+        "has_provider": Provider.objects.callable().exists(),
     }
     return render(request, "registry/arms.html", context)
 
 
 @for_admins
 def new(request: UserRequest) -> HttpResponse:
-    latest = CALLED.order_by("pk").last()
+    latest = Provider.objects.callable().order_by("pk").last()
     initial = {"provider": request.GET.get("provider", latest)}
     form = ArmForm(request.POST or None, initial=initial)
     if form.is_valid():
@@ -45,7 +44,7 @@ def new(request: UserRequest) -> HttpResponse:
 
 @for_admins
 def edit(request: UserRequest, pk: int) -> HttpResponse:
-    arm = get_object_or_404(ARMS, pk=pk, provider__in=CALLED)
+    arm = get_object_or_404(ARMS.callable(), pk=pk)
     form = ArmForm(request.POST or None, initial=arms.settings_of(arm))
     if form.is_valid():
         with showing_refusals(form):
