@@ -1,0 +1,63 @@
+"""The benchmark hub: loading items, running them and reading the scores."""
+
+from benchmarks.features import inputs
+from benchmarks.features.timing import Timer
+from benchmarks.features.visitor import Visitor
+from tests.support.provider import ModelServer
+
+RUNS_AN_ARM = 10
+
+
+def measure(admin: Visitor, timer: Timer, scale: int) -> None:
+    items = 1200 * scale
+    a, b, c = (inputs.exam(admin.folder / f"exam-{name}.jsonl", items) for name in "abc")
+    benchmark = timer.job(
+        f"load {items:,} benchmark items",
+        page=lambda: admin.submit("/benchmarks/load/mmlu-pro/", a),
+        command=lambda: admin.command("benchmark", "load", "mmlu-pro", "--file", b),
+        rest=lambda: admin.post("benchmarks/", c, kind="mmlu-pro")["id"],
+    )
+    with ModelServer() as server:
+        # The model changes its mind after the first run, so that the second is compared with it.
+        server.answer = lambda request: f"The answer is ({'AB'[len(server.requests) > items]})"
+        arms = [admin.arm(f"sitter-{number}", server.url) for number in range(3 * scale)]
+
+        def start(arm: int, size: int) -> str:
+            made = admin.post("benchmark-runs/", benchmark=benchmark, arm=arm, size=size)
+            return f"benchmark-runs/{made['id']}/"
+
+        options = ("--arm=sitter-0", f"--size={items}", "--yes")
+        run = timer.job(
+            "run them all",
+            command=lambda: admin.command("benchmark", "run", "mmlu-pro", *options),
+            rest=lambda: admin.wait(start(arms[0], items), "finished"),
+        )
+        for path in [start(arm, 2) for arm in arms * RUNS_AN_ARM]:
+            admin.wait(path, "finished")
+    timer.view(
+        "that run, beside one that scored otherwise",
+        page=lambda: admin.open(f"/benchmarks/runs/{run['id']}/"),
+        rest=lambda: admin.get(f"benchmark-runs/{run['id']}/"),
+    )
+    timer.job("its raw outputs", rest=lambda: admin.download(run["archive"]))
+    timer.view(
+        f"the leaderboard of {len(arms)} arms, with {RUNS_AN_ARM * len(arms)} runs",
+        page=lambda: admin.open("/benchmarks/"),
+        rest=lambda: admin.get("scorecards/"),
+        command=lambda: admin.command("benchmark", "scores"),
+    )
+    timer.view(
+        "one arm's scorecard",
+        page=lambda: admin.open(f"/benchmarks/scorecards/{arms[0]}/"),
+        rest=lambda: admin.get(f"scorecards/{arms[0]}/"),
+    )
+    timer.view(
+        "the list of runs",
+        page=lambda: admin.open("/benchmarks/runs/"),
+        rest=lambda: admin.get("benchmark-runs/"),
+    )
+    timer.view(
+        "the archive",
+        page=lambda: admin.open("/benchmarks/archive/"),
+        rest=lambda: admin.get("audit-raw/"),
+    )
