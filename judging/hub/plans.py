@@ -6,13 +6,13 @@ from hashlib import sha256
 
 import orjson
 from django.core.exceptions import ValidationError
-from django.db.models import Avg, QuerySet
+from django.db.models import Avg
 
 from judging.hub import samples
 from judging.hub.kinds.base import Kind
 from judging.hub.models import Benchmark, HubSettings, Sample
 from judging.hub.tools.definitions import MOST_TURNS, PART_CHARACTERS
-from models_registry.models import Arm, Provider
+from models_registry.models import Arm
 from models_registry.prices import cost, current_prices
 from models_registry.wire.messages import estimate_input
 from models_registry.wire.text import BYTES_PER_TOKEN
@@ -115,11 +115,6 @@ class Plan:
         return Bill(calls, sum(cost(used, prices[arm.pk]) for arm, used in parts))
 
 
-def callable_arms() -> QuerySet[Arm]:
-    arms = Arm.objects.exclude(provider__kind=Provider.Kind.UPLOADED)
-    return arms.order_by("name")
-
-
 def plan(
     benchmark: Benchmark,
     arm: Arm,
@@ -130,7 +125,7 @@ def plan(
 ) -> Plan:
     rules = benchmark.rules
     for field, each in {"arm": arm, "judge": judge}.items():
-        if each and not callable_arms().contains(each):
+        if each and each.uploaded:
             raise ValidationError({field: f"{each} is uploaded answers, and cannot be called."})
     if rules.needs_judge and not judge:
         raise ValidationError({"judge": f"{rules.name} needs a judge."})

@@ -1,6 +1,5 @@
 """Starting, pausing, resuming and cancelling benchmark runs."""
 
-from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
@@ -12,8 +11,8 @@ from judging.hub.kinds.base import Mark
 from judging.hub.models import BenchmarkResult, BenchmarkRun
 from judging.hub.plans import Plan
 from models_registry import jobs
-from models_registry.models import Arm, Job
-from models_registry.prices import current_prices
+from models_registry.models import Job
+from reviews.caps import check_cap, resume_under
 from reviews.models import Run
 
 JOB = "benchmark"
@@ -39,7 +38,7 @@ def with_progress() -> QuerySet[BenchmarkRun]:
 
 @transaction.atomic
 def start(plan: Plan, actor: User, spend_cap_usd: float | None = None) -> BenchmarkRun:
-    _check_cap(spend_cap_usd, plan.arm, plan.judge)
+    check_cap(spend_cap_usd, [plan.arm.pk, plan.judge and plan.judge.pk])
     run = BenchmarkRun.objects.create(
         job=jobs.start(JOB, spend_cap_usd=spend_cap_usd),
         run=Run.objects.create(arm=plan.arm, replay_set=plan.sample.replay_set, reusable=False),
@@ -61,17 +60,6 @@ def start(plan: Plan, actor: User, spend_cap_usd: float | None = None) -> Benchm
     return run
 
 
-def _check_cap(cap: float | None, arm: Arm, judge: Arm | None) -> None:
-    if cap is None:
-        return
-    if not 0 < cap < 1e9:
-        raise ValidationError({"spend_cap_usd": "Give an amount in dollars, above zero."})
-    for each in filter(None, [arm, judge]):
-        if not current_prices([each.pk]):
-            message = f"{each} has no price, so a cap could not be kept. Give it a price first."
-            raise ValidationError({"spend_cap_usd": message})
-
-
 @transaction.atomic
 def pause(run: BenchmarkRun, actor: User) -> None:
     if _locked_status(run) == Job.Status.RUNNING:
@@ -82,11 +70,7 @@ def pause(run: BenchmarkRun, actor: User) -> None:
 @transaction.atomic
 def resume(run: BenchmarkRun, actor: User, spend_cap_usd: float | None = None) -> None:
     _locked_status(run)
-    _check_cap(spend_cap_usd, run.arm, run.judge)
-    if spend_cap_usd is not None:
-        run.job.spend_cap_usd = spend_cap_usd
-        run.job.save(update_fields=["spend_cap_usd"])
-    jobs.resume(run.job)
+    resume_under(run.job, spend_cap_usd, [run.arm_id, run.judge_id])
     audit.record(actor, "benchmark_run.resumed", run, spend_cap_usd=run.job.spend_cap_usd)
 
 

@@ -44,7 +44,7 @@ def arm_probes(request: UserRequest, pk: int) -> HttpResponse:
     context = {
         "arm": arm,
         "form": form,
-        "plan": planning.can_be_probed(arm) and planning.arm_plan(arm, **options),
+        "plan": not arm.uploaded and planning.arm_plan(arm, **options),
         "probe_runs": probe_runs[:RUNS_LISTED],
         "shown": shown,
     }

@@ -65,10 +65,6 @@ def arm_lengths(arm: Arm, *, whole_window: bool) -> list[int]:
     return recall.lengths_up_to(int(arm.context_window * WINDOW_SHARE))
 
 
-def can_be_probed(arm: Arm) -> bool:
-    return not arm.uploaded
-
-
 def prompt_count(part: Part, *, quick: bool) -> int:
     count = _measure(part)[0]
     return max(count // 10, len(recall.DEPTHS)) if quick else count
@@ -110,7 +106,8 @@ def sizes(
 
 def plan(workload: Workload, arms: Iterable[Arm]) -> list[Size]:
     """The probes of an evaluation on these arms, should every challenger win its preference."""
-    return sizes(filter(can_be_probed, arms), workload_lengths([workload.replay_set_id]))
+    called = [arm for arm in arms if not arm.uploaded]
+    return sizes(called, workload_lengths([workload.replay_set_id]))
 
 
 def _answered(arms: list[Arm]) -> dict[tuple[int, Part], int]:

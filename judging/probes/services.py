@@ -18,15 +18,14 @@ from judging.probes.models import Finding, ProbeRun, ProbeSet
 from models_registry import jobs
 from models_registry.bulk import insert_rows
 from models_registry.models import Arm, Call, Job
-from models_registry.prices import current_prices
 from models_registry.wire.types import Outcome
 from reviews.answers import ask, current_run
+from reviews.caps import check_cap, resume_under
 from reviews.models import ReplaySet, Run
 from reviews.replay_sets.services import create_set
 
 KIND = "probes"
 PURPOSE = "probe"
-MOST_USD = 10**9
 
 
 @transaction.atomic
@@ -40,9 +39,9 @@ def start(
     spend_cap_usd: float | None = None,
 ) -> ProbeRun:
     """Probe an arm outside any evaluation. Unless `fresh`, stored answers are reused."""
-    if not planning.can_be_probed(arm):
+    if arm.uploaded:
         raise ValidationError({"arm": "Its answers are uploaded, so it can't be sent the probes."})
-    _require_workable(spend_cap_usd, arm)
+    check_cap(spend_cap_usd, [arm.pk])
     lengths = planning.arm_lengths(arm, whole_window=whole_window)
     Arm.objects.select_for_update(no_key=True).get(pk=arm.pk)
     unfinished = (Job.Status.RUNNING, Job.Status.PAUSED)
@@ -59,11 +58,7 @@ def start(
 @transaction.atomic
 def resume(probe_run: ProbeRun, actor: User, spend_cap_usd: float | None = None) -> None:
     job = _own_job(probe_run)
-    _require_workable(spend_cap_usd, probe_run.arm)
-    if spend_cap_usd is not None:
-        job.spend_cap_usd = spend_cap_usd
-        job.save(update_fields=["spend_cap_usd"])
-    jobs.resume(job)
+    resume_under(job, spend_cap_usd, [probe_run.arm_id])
     audit.record(actor, "probes.resumed", probe_run.arm, spend_cap_usd=job.spend_cap_usd)
 
 
@@ -71,13 +66,6 @@ def resume(probe_run: ProbeRun, actor: User, spend_cap_usd: float | None = None)
 def cancel(probe_run: ProbeRun, actor: User) -> None:
     jobs.cancel(_own_job(probe_run))
     audit.record(actor, "probes.cancelled", probe_run.arm)
-
-
-def _require_workable(cap: float | None, arm: Arm) -> None:
-    if cap is not None and not 0 <= cap <= MOST_USD:
-        raise ValidationError({"spend_cap_usd": f"Give an amount from 0 to {MOST_USD:,}."})
-    if cap is not None and not current_prices([arm.pk]):
-        raise ValidationError({"spend_cap_usd": "A cap needs a price, and this arm has none."})
 
 
 def _own_job(probe_run: ProbeRun) -> Job:

@@ -6,7 +6,7 @@ from django.utils import timezone
 from accounts.models import Role, User
 from judging.hub.kinds import ADOPTED, KINDS
 from judging.hub.models import Sample
-from judging.hub.plans import MOST_VOTES, callable_arms
+from judging.hub.plans import MOST_VOTES
 from judging.hub.samples import this_quarter
 from models_registry.models import Arm
 
@@ -23,9 +23,9 @@ class RunForm(CapForm):
     field_order = ["benchmark", "arm", "judge", "spend_cap_usd"]
 
     benchmark = forms.ChoiceField(choices=[(kind.slug, kind.name) for kind in KINDS.values()])
-    arm = forms.ModelChoiceField(callable_arms())
+    arm = forms.ModelChoiceField(Arm.objects.callable())
     judge = forms.ModelChoiceField(
-        callable_arms(), required=False, help_text=f"Needed by: {JUDGED}."
+        Arm.objects.callable(), required=False, help_text=f"Needed by: {JUDGED}."
     )
     size = forms.IntegerField(
         label="Items", required=False, min_value=1, help_text="Left empty, the default sample."

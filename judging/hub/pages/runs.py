@@ -16,6 +16,7 @@ from judging.hub.pages.forms import CapForm, RunForm
 from judging.hub.pages.frame import PAGE_SIZE, for_raw_readers, show
 from judging.hub.samples import question_of
 from models_registry import jobs
+from models_registry.models import Arm
 from models_registry.spend import spent
 
 
@@ -37,7 +38,7 @@ def new_run(request: UserRequest) -> HttpResponse:
             # Only the run whose cost was shown may start: a changed form shows its cost first.
             if request.POST.get("start") == plan.parameters:
                 return redirect(runs.start(plan, request.user, cap))
-    return show(request, "new_run", form=form, plan=plan, any_arms=plans.callable_arms().exists())
+    return show(request, "new_run", form=form, plan=plan, any_arms=Arm.objects.callable().exists())
 
 
 @for_raw_readers

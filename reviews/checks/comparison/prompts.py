@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from models_registry.models import Arm
 from reviews.checks.comparison.repeats import MODES, Repeat, by, sample_repeats, score_scale, swing
 from reviews.models import Evaluation, Prompt, Run
-from reviews.requests import last_question
+from reviews.replay_sets.items import last_question
 
 EXCERPT = 140
 
@@ -47,4 +47,4 @@ def add_texts(rows: Sequence[PromptRow]) -> None:
     prompts = Prompt.objects.only("key", "messages").in_bulk([row.id for row in rows])
     for row in rows:
         row.key = prompts[row.id].key
-        row.excerpt = last_question(prompts[row.id])[:EXCERPT]
+        row.excerpt = last_question(prompts[row.id].messages)[:EXCERPT]

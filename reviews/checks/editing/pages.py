@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.access import UserRequest, for_admins
 from accounts.forms import showing_refusals
-from models_registry.models import Arm, Provider
+from models_registry.models import Arm
 from reviews.checks import rules as acceptance_rules
 from reviews.checks.editing import presets
 from reviews.checks.kinds import Output, failed_checks
@@ -27,7 +27,7 @@ class ScorerForm(forms.Form):
     )
     pass_mark = forms.FloatField(required=False, help_text="The points that an answer needs.")
     judge = forms.ModelChoiceField(
-        Arm.objects.exclude(provider__kind=Provider.Kind.UPLOADED).order_by("name"),
+        Arm.objects.callable(),
         required=False,
         help_text="It is called once for each answer to the sample, and never told whose it is.",
     )

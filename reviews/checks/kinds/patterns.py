@@ -16,7 +16,7 @@ _COUNTED = regex.compile(r"(\)?\s*)\{\s*(\d[\d\s]*)[,}]")
 def compiled(pattern: str, *, ignore_case: bool = False) -> regex.Pattern[str]:
     if len(pattern) > LONGEST:
         raise ValueError(f"the pattern is over {LONGEST:,} characters long")
-    if _unrolled(pattern) > MOST_UNROLLED:
+    if repeats_too_much(pattern):
         raise ValueError("the pattern's repeat counts are too large")
     try:
         return regex.compile(pattern, regex.IGNORECASE if ignore_case else 0)
@@ -24,11 +24,12 @@ def compiled(pattern: str, *, ignore_case: bool = False) -> regex.Pattern[str]:
         raise ValueError(f"{pattern[:80]!r} is not a regular expression: {error}") from None
 
 
-def _unrolled(pattern: str) -> int:
+def repeats_too_much(pattern: str) -> bool:
     """The compiler copies what a count repeats, so counts on nested groups multiply."""
     counts = [(lead, int("".join(n.split())) or 1) for lead, n in _COUNTED.findall(pattern)]
     plain = sum(count for lead, count in counts if not lead)
-    return max(plain, len(pattern)) * prod(count for lead, count in counts if lead)
+    nested = prod(count for lead, count in counts if lead)
+    return max(plain, len(pattern)) * nested > MOST_UNROLLED
 
 
 def found(pattern: str, text: str, *, ignore_case: bool = False) -> bool:

@@ -20,7 +20,7 @@ from reviews.checks.kinds import explain
 from reviews.checks.models import Grade, Rules, save_scores
 from reviews.checks.sample import awaiting
 from reviews.models import Answer, Evaluation
-from reviews.requests import last_question
+from reviews.replay_sets.items import last_question
 
 AT_ONCE = 8
 BATCH = 32
@@ -100,7 +100,7 @@ def _payload(answer: Answer) -> dict[str, Any]:
     return {
         "id": prompt.key,
         "category": prompt.category,
-        "prompt": last_question(prompt),
+        "prompt": last_question(prompt.messages),
         "messages": prompt.messages,
         "reference": prompt.reference,
         "answer": answer.call.text,

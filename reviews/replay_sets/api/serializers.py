@@ -4,10 +4,10 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from accounts.inputs import reference
+from models_registry.models import Arm
 from reviews.models import ReplaySet
 from reviews.models.replay_sets import Privacy
 from reviews.replay_sets import overview
-from reviews.replay_sets.building.options import callable_arms
 from reviews.replay_sets.help import HELP
 
 
@@ -18,7 +18,7 @@ def _text(name: str, most: int = 200, **options: Any) -> serializers.CharField:
 
 
 def _arm(name: str) -> Any:
-    return reference(callable_arms(), required=False, allow_null=True, help_text=HELP[name])
+    return reference(Arm.objects.callable(), required=False, allow_null=True, help_text=HELP[name])
 
 
 class ReplaySetResumeInput(serializers.Serializer):

@@ -5,10 +5,10 @@ from typing import IO, Any
 
 import regex
 from django.core.exceptions import ValidationError
-from django.db.models import QuerySet
 
-from models_registry.models import Arm, Provider
-from models_registry.prices import current_prices
+from models_registry.models import Arm
+from reviews.caps import check_cap
+from reviews.checks.kinds.patterns import repeats_too_much
 from reviews.models import Workload
 from reviews.models.replay_sets import Privacy
 from reviews.replay_sets import limits, sampling
@@ -17,7 +17,6 @@ from reviews.replay_sets.reading.survey import PromptFile
 
 MOST_RULES = {"terms": 20_000, "keep_terms": 20_000, "patterns": 100}
 LONGEST_RULE = 500
-MOST_REPEATS = 100_000  # compiling a pattern unrolls its counted repeats
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,6 +54,7 @@ class Options:
         options = cls(**{name: value for name, value in known.items() if value is not None})
         if errors := dict(options._faults()):
             raise ValidationError(errors)
+        check_cap(options.spend_cap_usd, [options.classifier, options.rewriter])
         return options
 
     @property
@@ -100,8 +100,6 @@ class Options:
             faults.append(("privacy", "`keep` replaces nothing. Choose `scrub` to use your terms."))
         if self.classifier and self.category_column:
             faults.append(("classifier", "Take categories from a column or from an arm, not both."))
-        if fault := cap_fault(self.spend_cap_usd, [self.classifier, self.rewriter]):
-            faults.append(("spend_cap_usd", fault))
         for name, most in MOST_RULES.items():
             rules = getattr(self, name)
             if len(rules) > most or any(len(rule) > LONGEST_RULE for rule in rules):
@@ -109,36 +107,18 @@ class Options:
         return faults + [("patterns", fault) for fault in _pattern_faults(self.patterns)[:1]]
 
 
-def callable_arms() -> QuerySet[Arm]:
-    return Arm.objects.exclude(provider__kind=Provider.Kind.UPLOADED).order_by("name")
-
-
 def _obvious_rewriter() -> int | None:
     """The team's one default model, which sees this traffic anyway, or else its only arm."""
-    real = callable_arms().filter(simulated=False).values_list("pk", flat=True)
+    real = Arm.objects.callable().filter(simulated=False).values_list("pk", flat=True)
     found = list(real.filter(pk__in=Workload.objects.values("incumbent"))[:2] or real[:2])
     return found[0] if len(found) == 1 else None
-
-
-def cap_fault(cap: float | None, arm_ids: list[int | None]) -> str:
-    if cap is None:
-        return ""
-    if not 0 < cap < 1e9:
-        return "Give an amount above zero."
-    used = {arm_id for arm_id in arm_ids if arm_id}
-    if unpriced := used - current_prices(used).keys():
-        return f"{Arm.objects.get(pk=min(unpriced))} has no price, so no cap could hold it."
-    return ""
 
 
 def _pattern_faults(patterns: list[str]) -> list[str]:
     faults = []
     for number, pattern in enumerate(patterns, 1):
-        repeats = 1
-        for least in regex.findall(r"\)\{(\d+)|\{(\d{4,})", pattern):
-            repeats *= max(1, int("".join(least)))
         try:
-            if repeats > MOST_REPEATS:
+            if repeats_too_much(pattern):
                 faults.append(f"Pattern {number} repeats too many times.")
             elif regex.compile(pattern, cache_pattern=False).match("", timeout=1):
                 faults.append(f"Pattern {number} matches empty text.")

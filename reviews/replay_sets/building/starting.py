@@ -18,11 +18,12 @@ from accounts import audit
 from accounts.errors import Conflict
 from accounts.models import User
 from models_registry import jobs
+from reviews.caps import resume_under
 from reviews.models import Prompt, ReplaySet
 from reviews.models.replay_sets import Privacy
 from reviews.replay_sets import limits, sampling
 from reviews.replay_sets.building import ending
-from reviews.replay_sets.building.options import Options, cap_fault
+from reviews.replay_sets.building.options import Options
 from reviews.replay_sets.models import Build, Upload
 from reviews.replay_sets.reading.errors import Unreadable
 from reviews.replay_sets.reading.survey import PromptFile, Survey
@@ -176,10 +177,6 @@ def resume(replay_set: ReplaySet, spend_cap_usd: float | None, actor: User) -> N
     build = Build.objects.filter(replay_set=replay_set, job__status="paused").first()
     if not build:
         raise Conflict("It is not paused.")
-    if fault := cap_fault(spend_cap_usd, []):
-        raise ValidationError({"spend_cap_usd": fault})
-    if spend_cap_usd is not None:
-        build.job.spend_cap_usd = spend_cap_usd
-        build.job.save(update_fields=["spend_cap_usd"])
-    jobs.resume(build.job)
+    called = jobs.open_calls(build.job).values_list("arm", flat=True).distinct()
+    resume_under(build.job, spend_cap_usd, called)
     audit.record(actor, "replay_set.resumed", replay_set, spend_cap_usd=build.job.spend_cap_usd)

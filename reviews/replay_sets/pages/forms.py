@@ -2,9 +2,9 @@ from typing import Any
 
 from django import forms
 
+from models_registry.models import Arm
 from reviews.models.replay_sets import Privacy
 from reviews.replay_sets import sampling
-from reviews.replay_sets.building.options import callable_arms
 from reviews.replay_sets.help import HELP
 from reviews.replay_sets.items import Item, with_texts
 
@@ -32,7 +32,7 @@ def _lines(name: str, label: str, *, strip: bool = True) -> forms.CharField:
 
 def _arm(name: str, unchosen: str) -> forms.ModelChoiceField:
     return forms.ModelChoiceField(
-        callable_arms(), required=False, empty_label=unchosen, help_text=HELP[name]
+        Arm.objects.callable(), required=False, empty_label=unchosen, help_text=HELP[name]
     )
 
 
