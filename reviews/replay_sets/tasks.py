@@ -8,7 +8,7 @@ from django.db.models import F
 from models_registry import jobs
 from models_registry.models import Call, Job
 from models_registry.wire.types import Request
-from reviews.replay_sets.building import ending
+from reviews.replay_sets.building import ending, turns
 from reviews.replay_sets.building.stages import STAGES, ArmUnfit
 from reviews.replay_sets.building.starting import JOB_KIND
 from reviews.replay_sets.building.work import ASKED, PURPOSE, Work
@@ -27,8 +27,9 @@ def advance(job: Job) -> None:
     build = Build.objects.filter(job=job, stage__in=STAGES).first()
     if not build or job.status != Job.Status.RUNNING:
         return
-    if reason := _attempt(build):
-        ending.fail(build.replay_set_id, reason)
+    with turns.asking(job) as granted:
+        if granted and (reason := _attempt(build)):
+            ending.fail(build.replay_set_id, reason)
 
 
 def _attempt(build: Build) -> str:
@@ -40,8 +41,8 @@ def _attempt(build: Build) -> str:
     try:
         _run(build)
         this.update(interruptions=0)
-    except (Build.DoesNotExist, Stopped, OperationalError, InterfaceError):
-        pass  # it was cancelled, or the next sweep takes it up again
+    except (Build.DoesNotExist, turns.Over, Stopped, OperationalError, InterfaceError):
+        pass  # it was cancelled, or a later advance takes it up again
     except Unreadable as error:
         return error.message
     except (Lost, ScrubbingFailed, ArmUnfit) as error:

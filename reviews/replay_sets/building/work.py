@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from models_registry import jobs
 from models_registry.models import Arm, Call
-from reviews.replay_sets.building import ending
+from reviews.replay_sets.building import ending, turns
 from reviews.replay_sets.building.options import Options
 from reviews.replay_sets.items import Item
 from reviews.replay_sets.models import Build
@@ -43,6 +43,7 @@ class Work:
         self.scrubber = ScrubberProcess(
             Rules(salt, options.terms, options.patterns, options.keep_terms)
         )
+        self.turn = turns.Turn(build)
 
     @contextmanager
     def step(self) -> Iterator[None]:
@@ -74,6 +75,8 @@ class Work:
                 self.vault.put(SCRUBBED, dict(zip(batch, scrubbed, strict=True)))
             left -= len(batch)
             yield left
+            if left:
+                self.turn.give_way()
 
     def ask(self, arm_id: int | None, questions: list[Question]) -> None:
         """Each has a `request` and its prompt's `number`, and comes back with the reply."""

@@ -3,15 +3,17 @@
 import json
 import logging
 import re
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
 import time_machine
-from django.db import connection
+from django.db import connection, connections
 from django.utils import timezone
 
+from models_registry import jobs
 from models_registry.models import Call, Price
-from reviews.replay_sets.building import ending, rewriting, starting
+from reviews.replay_sets.building import ending, rewriting, starting, turns, work
 from reviews.replay_sets.building.work import Work
 from reviews.replay_sets.items import Item
 from reviews.replay_sets.models import Build
@@ -139,6 +141,40 @@ def test_a_vault_emptied_by_a_database_crash_fails_its_build(upload, state):
         cursor.execute(f"TRUNCATE {Build.objects.get().vault}")
     settle()
     assert "Upload it again" in state(made)["error"] and not vaults()
+
+
+def test_a_build_waits_while_another_worker_builds(upload, state):
+    made = upload([{"prompt": "Hi"}], hold=True).json()
+    with closing(connections.create_connection("default")) as other, other.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s, %s)", turns.LOCK)
+        settle()
+        assert state(made)["progress"]["stage"] == "reading"
+        cursor.execute("SELECT pg_advisory_unlock(%s, %s)", turns.LOCK)
+    settle()
+    assert state(made)["progress"]["stage"] == "review"
+
+
+def test_a_long_scrub_gives_way_only_to_another_build(upload, state, monkeypatch):
+    monkeypatch.setattr(turns, "TURN_SECONDS", 0)
+    monkeypatch.setattr(work, "BATCH_ITEMS", 1)
+    long = upload([{"prompt": f"Hi {n}"} for n in range(3)], privacy="scrub").json()
+    upload([{"prompt": "Hi"}], hold=True)
+    first, second = (build.job for build in Build.objects.order_by("pk"))
+    advance = jobs.ADVANCERS[starting.JOB_KIND]
+    advance(first)
+    assert state(long)["progress"]["done"] == 1
+    advance(second)
+    advance(first)
+    assert state(long)["prompt_count"] == 3
+
+
+def test_a_paused_build_takes_no_cap_that_it_could_not_keep(api, upload, arm):
+    made = upload([{"prompt": "Hi"}], privacy="rebuild").json()
+    job = Build.objects.get().job
+    jobs.enqueue(job, arm, work.PURPOSE, [0])
+    jobs.pause(job, "The provider is down.")
+    refused = api.post(f"/api/v1/replay-sets/{made['id']}/resume/", {"spend_cap_usd": 5})
+    assert "no price" in refused.json()["spend_cap_usd"][0]
 
 
 def test_a_held_set_is_fixed_before_anything_is_stored(api, upload, state, exported):
