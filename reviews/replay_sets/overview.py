@@ -1,13 +1,16 @@
 """Reading sets: their mix, their lengths, a build's progress, and a search of their prompts."""
 
 import json
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
 
-from django.db.models import Count, Q, QuerySet, TextField
+from django.db.models import Count, Expression, Q, QuerySet, TextField, Value
 from django.db.models.expressions import RawSQL
+from django.db.models.functions import Cast, Collate, Lower, StrIndex
+from django.db.models.lookups import GreaterThan
 
 from models_registry import jobs, spend
 from models_registry.models import Job
@@ -15,7 +18,9 @@ from reviews.models import Prompt, ReplaySet
 from reviews.replay_sets.models import Build
 
 LENGTH_STEPS = (0, 100, 300, 1000, 3000, 10_000, 30_000, 100_000, 2**31 - 1)
-SEARCHED = "jsonb_path_query_array(messages, '$[*].keyvalue() ? (@.key != \"role\").value')::text"
+# The words that frame the turns as JSON, and the turns without them.
+FRAME = "role system developer user assistant content name tool_calls tool_call_id"
+UNFRAMED = "jsonb_path_query_array(messages, '$[*].keyvalue() ? (@.key != \"role\").value')::text"
 
 
 @dataclass(frozen=True)
@@ -122,8 +127,17 @@ def search(
     if max_size is not None:
         prompts = prompts.filter(size__lte=max_size)
     if q:
-        in_json = json.dumps(q, ensure_ascii=False)[1:-1]
-        prompts = prompts.alias(said=RawSQL(SEARCHED, [], TextField())).filter(
-            Q(key=q) | Q(said__icontains=in_json) | Q(reference__icontains=q)
-        )
+        said = Q(GreaterThan(_place_in_turns(q), 0))
+        prompts = prompts.filter(Q(key=q) | said | Q(reference__icontains=q))
     return prompts
+
+
+def _place_in_turns(q: str) -> StrIndex:
+    """A search reads every prompt, so it does the least that this text allows."""
+    turns: Expression = Cast("messages", TextField())
+    if all(word in FRAME for word in re.findall(r"\w+", q.lower())):
+        turns = RawSQL(UNFRAMED, [], TextField())
+    wanted: Expression = Value(json.dumps(q, ensure_ascii=False)[1:-1])
+    if all(letter.isascii() or letter.lower() == letter.upper() for letter in q):
+        turns, wanted = Collate(turns, "C"), Collate(wanted, "C")  # folds only ASCII, and faster
+    return StrIndex(Lower(turns), Lower(wanted))

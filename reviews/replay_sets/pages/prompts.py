@@ -41,6 +41,7 @@ def sample(request: UserRequest, pk: int) -> HttpResponse:
         return redirect(replay_set)
     if "approve" in request.POST:
         editing.approve(replay_set, request.user)
+        messages.success(request, f"Approved {replay_set}.")
         return onward(request, replay_set.get_absolute_url())
     page = Paginator(keys, editing.SAMPLE).get_page(request.GET.get("page"))
     context = {
@@ -109,12 +110,12 @@ def purge(request: UserRequest, pk: int) -> HttpResponse:
             purging.purge(replay_set, prompt.key, request.user, **form.cleaned_data)
             messages.success(request, "The prompt, its copies and their answers are erased.")
             return redirect(replay_set)
-    copies = purging.copies_of(prompt)
+    copies = dict(purging.copies_of(prompt).values_list("pk", "replay_set"))
     context = {
         "set": replay_set,
         "prompt": prompt,
         "form": form,
-        "sets": ReplaySet.objects.filter(pk__in=copies.values("replay_set")).order_by("pk"),
+        "sets": ReplaySet.objects.filter(pk__in=copies.values()).order_by("pk"),
         "answers": Answer.objects.filter(prompt__in=copies).count(),
     }
     return render(request, "replay_sets/purge.html", context)
