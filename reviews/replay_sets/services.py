@@ -1,16 +1,18 @@
 """Storing a set's prompts, and reading them back."""
 
-import json
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from hashlib import sha256
 from itertools import islice
 
+import orjson
 from django.db import connection, transaction
+from django.db.models import Model
 
 from accounts import audit
 from accounts.models import User
+from models_registry.bulk import WORTH_ANALYZING
 from reviews.models import Prompt, ReplaySet
 from reviews.replay_sets.items import FIELDS, Item
 
@@ -41,7 +43,8 @@ def fill(replay_set: ReplaySet, prompts: Iterable[Item], actor: User | None) -> 
                 digest.update(item.line())
                 copy.write_row([replay_set.pk, item.size, False, *_columns(item)])
         categories.update(item.category for item in batch)
-    count = categories.total()
+    if (count := categories.total()) >= WORTH_ANALYZING:
+        analyze(Prompt)
     replay_set.sha256, replay_set.prompt_count = digest.hexdigest(), count
     replay_set.report["reached"] = dict(categories)
     replay_set.status = ReplaySet.Status.READY
@@ -52,10 +55,16 @@ def fill(replay_set: ReplaySet, prompts: Iterable[Item], actor: User | None) -> 
         )
 
 
+def analyze(model: type[Model]) -> None:
+    """Show the planner rows that came in batches too small for `insert_rows` to do so."""
+    with connection.cursor() as cursor:
+        cursor.execute(f"ANALYZE (SKIP_LOCKED) {model._meta.db_table}")
+
+
 def _columns(item: Item) -> Iterator[object]:
     for name in FIELDS:
         value = getattr(item, name)
-        yield json.dumps(value) if name in JSON_FIELDS and value is not None else value
+        yield orjson.dumps(value).decode() if name in JSON_FIELDS and value is not None else value
 
 
 def with_unique_keys(prompts: Iterable[Item]) -> Iterator[Item]:
@@ -71,8 +80,8 @@ def with_unique_keys(prompts: Iterable[Item]) -> Iterator[Item]:
 
 def items_of(replay_set: ReplaySet) -> Iterator[Item]:
     """The set's prompts in order, without the purged ones."""
-    prompts = replay_set.prompts.filter(purged=False).order_by("pk")
-    ids = list(prompts.values_list("pk", flat=True))
+    ids = list(replay_set.prompts.order_by("pk").values_list("pk", flat=True))
+    prompts = Prompt.objects.filter(purged=False).order_by("pk")
     for start in range(0, len(ids), BATCH):
         rows = prompts.filter(pk__in=ids[start : start + BATCH]).values(*FIELDS)
         yield from (Item(**row) for row in rows)

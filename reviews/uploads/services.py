@@ -1,6 +1,8 @@
 """Answers from a team's own pipeline, stored as an arm that is never called."""
 
-from collections import defaultdict
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 from typing import Annotated, Any
 
 import pydantic
@@ -12,21 +14,24 @@ from pydantic import AliasChoices, Field
 
 from accounts import audit
 from accounts.models import User
-from models_registry.bulk import insert_rows
+from models_registry.bulk import WORTH_ANALYZING, insert_rows
 from models_registry.models import Arm, Call, Provider
 from models_registry.naming import free_name, lock_names
 from models_registry.wire.messages import text_of
 from models_registry.wire.text import storable
 from models_registry.wire.types import Outcome
-from reviews.models import Answer, ReplaySet, Run
+from reviews.models import Answer, ReplaySet
 from reviews.replay_sets.reading.errors import Unreadable
 from reviews.replay_sets.reading.files import Source, suffix_of
 from reviews.replay_sets.reading.values import column_name
+from reviews.replay_sets.services import analyze
 from reviews.workloads import require_usable
 
 PROVIDER = "Uploaded answers"
 MOST_BYTES = 200 * 2**20
 MOST_REPEATS = 10
+BATCH = WORTH_ANALYZING - 1  # the tables are analyzed once, at the end
+SEVERAL_ARMS = "The `arm` column names several arms. Upload each arm's rows apart."
 PROMPT_NAMES = ("id", "prompt_id", "uid", "prompt")
 TEXT_NAMES = ("text", "answer", "output", "response")
 
@@ -58,14 +63,14 @@ class Row(pydantic.BaseModel):
         return self
 
 
+Answered = tuple[int, int, Row]  # with its prompt's id, and which repeat it is
+STORED = [name for name in Row.model_fields if name not in ("prompt", "arm")]
+
+
 @transaction.atomic
 def upload_answers(*, name: str, replay_set: ReplaySet, file: UploadedFile, actor: User) -> Arm:
     """Every prompt needs as many answers as the others, so that no failure can be left out."""
     require_usable(replay_set)
-    try:
-        answers = _answers(replay_set, file)
-    except Unreadable as error:
-        raise ValidationError({"file": str(error)}) from None
     lock_names()
     provider, _ = Provider.objects.get_or_create(
         kind=Provider.Kind.UPLOADED, defaults={"name": free_name(Provider, PROVIDER)}
@@ -73,52 +78,62 @@ def upload_answers(*, name: str, replay_set: ReplaySet, file: UploadedFile, acto
     arm = Arm(name=name, provider=provider, model=name, vision=True, tools=True)
     arm.full_clean(exclude=["model"])
     arm.save()
-    rows = [row for repeats in answers.values() for row in repeats]
-    run = Run.objects.create(arm=arm, replay_set=replay_set, model_version=rows[0].model_version)
-    stored = (name for name in Row.model_fields if name not in ("prompt", "arm"))
-    call_ids = insert_rows(
-        Call,
-        {name: [getattr(row, name) for row in rows] for name in stored},
-        arm=arm,
-        provider=provider,
-        purpose="answer",
-        finished_at=timezone.now(),
-    )
-    slots = [(pk, repeat) for pk, repeats in answers.items() for repeat in range(len(repeats))]
-    prompt_ids, repeats = zip(*slots, strict=True)
-    insert_rows(Answer, {"call_id": call_ids, "prompt_id": prompt_ids, "repeat": repeats}, run=run)
-    audit.record(actor, "arm.uploaded", arm, replay_set=str(replay_set), answers=len(rows))
+    try:
+        count = _store(arm, replay_set, _answers(replay_set, file))
+    except Unreadable as error:
+        raise ValidationError({"file": str(error)}) from None
+    audit.record(actor, "arm.uploaded", arm, replay_set=str(replay_set), answers=count)
     return arm
 
 
-def _answers(replay_set: ReplaySet, file: UploadedFile) -> dict[int, list[Row]]:
-    """By prompt id. Rows about prompts that the set does not hold are passed over."""
+def _store(arm: Arm, replay_set: ReplaySet, answers: Iterator[Answered]) -> int:
+    """A batch at a time, so that the file is never in memory. Returns how many there were."""
+    run, count = None, 0
+    shared = {"arm": arm, "provider": arm.provider, "finished_at": timezone.now()}
+    while batch := list(islice(answers, BATCH)):
+        prompt_ids, repeats, rows = zip(*batch, strict=True)
+        run = run or arm.runs.create(replay_set=replay_set, model_version=rows[0].model_version)
+        columns = {name: [getattr(row, name) for row in rows] for name in STORED}
+        calls = insert_rows(Call, columns, purpose="answer", **shared)
+        insert_rows(Answer, {"call_id": calls, "prompt_id": prompt_ids, "repeat": repeats}, run=run)
+        count += len(batch)
+    if count >= WORTH_ANALYZING:
+        analyze(Call)
+        analyze(Answer)
+    return count
+
+
+def _answers(replay_set: ReplaySet, file: UploadedFile) -> Iterator[Answered]:
+    """Rows about prompts that the set does not hold are passed over."""
     if (file.size or 0) > MOST_BYTES:
         raise Unreadable(f"The file is over the limit of {MOST_BYTES // 2**20} MB.")
-    prompts = list(
-        replay_set.prompts.filter(purged=False).order_by("pk").values_list("pk", "key", "messages")
-    )
-    known = {text_of(messages[-1]).strip(): pk for pk, _, messages in prompts}
-    known |= {key: pk for pk, key, _ in prompts}
-    answers = defaultdict(list)
+    prompts = replay_set.prompts.filter(purged=False).order_by("pk")
+    if not (by_key := dict(prompts.values_list("key", "pk"))):
+        raise Unreadable("The replay set has no prompt left to answer.")
+    turns = prompts.values_list("pk", "messages").iterator(BATCH)
+    by_text = {hash(text_of(messages[-1]).strip()): pk for pk, messages in turns}
+    counts, arms = Counter[int](), set()
     for place, record in Source(file.open("rb"), suffix_of(file.name or ""), frozenset(TEXT_NAMES)):
         row = _row(place, record)
-        if pk := known.get(row.prompt.strip()):
-            answers[pk].append(row)
-            if len(answers[pk]) > MOST_REPEATS:
+        if pk := by_key.get(named := row.prompt.strip()) or by_text.get(hash(named)):
+            arms.add(row.arm)
+            if len(arms) > 1:
+                raise Unreadable(SEVERAL_ARMS)
+            if counts[pk] == MOST_REPEATS:
                 raise Unreadable(f"{place}: a prompt has more than {MOST_REPEATS} answers.")
-    if len({row.arm for rows in answers.values() for row in rows}) > 1:
-        raise Unreadable("The `arm` column names several arms. Upload each arm's rows apart.")
-    repeats = max(map(len, answers.values()), default=1)
-    if short := [(key, len(answers[pk])) for pk, key, _ in prompts if len(answers[pk]) < repeats]:
+            yield pk, counts[pk], row
+            counts[pk] += 1
+    _require_even({key: counts[pk] for key, pk in by_key.items()})
+
+
+def _require_even(counts: dict[str, int]) -> None:
+    repeats = max(1, *counts.values())
+    if short := [key for key, count in counts.items() if count < repeats]:
         raise Unreadable(
             f"Each prompt needs {repeats} answer{'s' * (repeats > 1)}, but {len(short):,} of"
-            f" {len(prompts):,} have fewer: “{short[0][0]}” has {short[0][1]}. Name each prompt by"
+            f" {len(counts):,} have fewer: “{short[0]}” has {counts[short[0]]}. Name each prompt by"
             " its `id` in the set's export, and give a failed call a row with its `outcome`."
         )
-    if not prompts:
-        raise Unreadable("The replay set has no prompt left to answer.")
-    return answers
 
 
 def _row(place: str, record: Any) -> Row:

@@ -1,7 +1,9 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from models_registry.models import Arm
+from models_registry.models import Arm, Call
+from reviews.models import Answer
+from reviews.uploads import services
 from tests.support import make
 from tests.support.contests import verdict_of
 from tests.support.worker import settle
@@ -36,6 +38,20 @@ def test_an_evaluations_export_is_read_with_its_timings(api):
     assert upload(api, make.replay_set(1), line, "a.jsonl").status_code == 201
     call = Arm.objects.get().runs.get().answers.get().call
     assert (call.outcome, call.total_ms, call.output_tokens) == ("error", 31.5, 7)
+
+
+def test_answers_are_stored_in_batches_and_none_if_the_last_row_is_bad(
+    api, monkeypatch, django_assert_max_num_queries
+):
+    monkeypatch.setattr(services, "BATCH", 25)
+    replay_set = make.replay_set(30)
+    rows = "".join(f"Question {n},reply {n}.{repeat}\n" for repeat in "01" for n in range(30))
+    assert upload(api, replay_set, f"prompt,text\n{rows}Question 1,extra\n").status_code == 400
+    assert not Call.objects.exists()
+    with django_assert_max_num_queries(30):
+        assert upload(api, replay_set, f"prompt,text\n{rows}").status_code == 201
+    stored = Answer.objects.values_list("prompt__key", "repeat", "call__text")
+    assert set(stored) == {(str(n), r, f"reply {n}.{r}") for n in range(30) for r in (0, 1)}
 
 
 @pytest.mark.parametrize(
