@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from typing import Any
 
 from django.db.models import F, Q, QuerySet
 from django.http import StreamingHttpResponse
 
 from reviews.checks.acceptance import accepted
+from reviews.json_lines import lines_response
 from reviews.models import Evaluation
 from reviews.pairs import asked_answers
 from reviews.reviewing.models import Vote
@@ -39,6 +39,8 @@ ANSWER_COLUMNS = {
 VOTE_COLUMNS = {
     "challenger": "pair__contest__run__arm",
     "incumbent": "pair__contest__evaluation__incumbent_run__arm",
+    "challenger_name": "pair__contest__run__arm__name",
+    "incumbent_name": "pair__contest__evaluation__incumbent_run__arm__name",
     "prompt": "pair__prompt__key",
     "category": "pair__prompt__category",
     "position": "pair__position",
@@ -87,18 +89,10 @@ def download(
     if form == "csv":
         cells = ([_cell(row[column]) for column in columns] for row in rows)
         return csv_response(f"{name}.csv", columns, cells)
-    return StreamingHttpResponse(
-        _json_lines(iter(rows)),
-        content_type="application/jsonl; charset=utf-8",
-        headers={"Content-Disposition": f'attachment; filename="{name}.jsonl"'},
-    )
+    # ASCII only, so that no reader takes a U+2028 inside a text for the end of a line.
+    encode = json.JSONEncoder(default=str).encode
+    return lines_response(f"{name}.jsonl", (f"{encode(row)}\n".encode() for row in rows))
 
 
 def _cell(value: Any) -> Any:
     return json.dumps(value, ensure_ascii=False) if isinstance(value, list | dict) else value
-
-
-def _json_lines(rows: Iterator[Row]) -> Iterator[bytes]:
-    # ASCII only, so that no reader takes a U+2028 inside a text for the end of a line.
-    while batch := list(islice(rows, 200)):
-        yield "".join(json.dumps(row, default=str) + "\n" for row in batch).encode()

@@ -21,6 +21,7 @@ class Visitor:
         self.browser.get(installation.sign_in_url, headers={"Sec-Fetch-Dest": "document"})
         cookies = self.browser.cookies
         self.browser.headers["X-CSRFToken"] = next(cookies[n] for n in cookies if "csrf" in n)
+        self.command("set", "list")  # the first command makes itself a token
 
     def open(self, path: str) -> None:
         self.browser.get(path).raise_for_status()

@@ -12,13 +12,13 @@ from typing import Any
 import orjson
 from django.db.models import Prefetch, QuerySet
 from django.http import Http404, StreamingHttpResponse
-from django.utils.http import content_disposition_header
 
 from judging.hub import runs, scorecards
 from judging.hub.kinds.base import LEFT_OUT
 from judging.hub.models import BenchmarkResult, BenchmarkRun, ImportedScore
 from models_registry.models import Arm, Call, Job
 from models_registry.wire.types import Message
+from reviews.json_lines import lines_response
 
 REPLY = (
     "purpose", "outcome", "text", "tool_calls", "finish_reason", "detail", "model_version",
@@ -61,12 +61,8 @@ def download(path: str) -> StreamingHttpResponse:
         raise Http404
     row = file.row
     records = _run_records(row) if isinstance(row, BenchmarkRun) else [_import_record(row)]
-    disposition = content_disposition_header(True, "_".join(file.path.split("/")[1:]))
-    return StreamingHttpResponse(
-        (orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE) for record in records),
-        content_type="application/jsonl",
-        headers={"Content-Disposition": disposition},
-    )
+    lines = (orjson.dumps(record, option=orjson.OPT_APPEND_NEWLINE) for record in records)
+    return lines_response("_".join(file.path.split("/")[1:]), lines)
 
 
 def _import_record(imported: ImportedScore) -> dict[str, Any]:

@@ -3,13 +3,16 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from judging.hub.kinds.base import Mark
 from judging.hub.models import BenchmarkResult, BenchmarkRun
 from judging.hub.runs import finished
 from judging.hub.samples import this_quarter
+
+SHOWN = 100
 
 
 @dataclass(frozen=True)
@@ -66,27 +69,31 @@ def differing(run: BenchmarkRun, twins: Iterable[BenchmarkRun]) -> list[Benchmar
 
 @dataclass(frozen=True)
 class Difference:
+    run: BenchmarkRun
     other: BenchmarkRun
-    results: list[tuple[BenchmarkResult, BenchmarkResult]]
+    keys: list[str]
 
     @property
-    def keys(self) -> list[str]:
-        return [ours.prompt.key for ours, _ in self.results]
+    def first(self) -> list[tuple[BenchmarkResult, BenchmarkResult]]:
+        """The first few of those items, as each of the two runs has them."""
+        ours, theirs = (
+            run.results.filter(prompt__key__in=self.keys[:SHOWN]).order_by("pk")
+            for run in (self.run, self.other)
+        )
+        return list(zip(ours.annotate(key=F("prompt__key")), theirs, strict=True))
 
 
 def differences(run: BenchmarkRun) -> list[Difference]:
     """The items on which the latest runs with the same parameters and another score differ."""
 
-    def results(of: BenchmarkRun) -> QuerySet[BenchmarkResult]:
-        return of.results.select_related("prompt").defer("prompt__messages").order_by("pk")
+    def scored(of: BenchmarkRun) -> QuerySet[BenchmarkResult, Any]:
+        return of.results.order_by("pk").values_list("mark", "points", "detail__confidence")
 
-    def scored(result: BenchmarkResult) -> tuple[object, ...]:
-        return result.mark, result.points, result.detail.get("confidence")
-
-    found, ours = [], results(run)
+    keys = run.results.order_by("pk").values_list("prompt__key", flat=True)
+    found, ours = [], scored(run)
     for other in differing(run, finished().filter(parameters=run.parameters)):
-        pairs = zip(ours, results(other), strict=True)
-        found.append(Difference(other, [(a, b) for a, b in pairs if scored(a) != scored(b)]))
+        pairs = zip(keys, ours, scored(other), strict=True)
+        found.append(Difference(run, other, [key for key, a, b in pairs if a != b]))
     return found
 
 

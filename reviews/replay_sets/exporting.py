@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 
 from django.http import StreamingHttpResponse
-from django.utils.http import content_disposition_header
 
 from accounts.errors import Conflict
+from reviews.json_lines import lines_response
 from reviews.models import ReplaySet
 from reviews.replay_sets.items import Item, last_question
 from reviews.replay_sets.services import items_of
@@ -16,12 +16,7 @@ JSON_COLUMNS = ("messages", "tools", "response_format", "checks")
 
 
 def as_json_lines(replay_set: ReplaySet) -> StreamingHttpResponse:
-    disposition = content_disposition_header(True, _filename(replay_set, "jsonl"))
-    return StreamingHttpResponse(
-        (item.line() for item in items_of(replay_set)),
-        content_type="application/x-ndjson; charset=utf-8",
-        headers={"Content-Disposition": disposition},
-    )
+    return lines_response(_filename(replay_set, "jsonl"), map(Item.line, items_of(replay_set)))
 
 
 def as_csv(replay_set: ReplaySet) -> StreamingHttpResponse:

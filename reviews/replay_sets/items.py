@@ -17,6 +17,9 @@ ORDERED = ("tools", "response_format")
 # JSON allows these raw, but many readers of JSON Lines take them for line ends.
 LINE_ENDS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
 
+_as_given = json.JSONEncoder(ensure_ascii=False).encode
+_sorted = json.JSONEncoder(ensure_ascii=False, sort_keys=True).encode
+
 
 @dataclass(kw_only=True)
 class Item:
@@ -55,7 +58,7 @@ class Item:
         shown = {"id": self.key, "messages": self.messages, "category": self.category}
         shown |= {name: value for name in EXTRAS if (value := getattr(self, name))}
         text = ", ".join(
-            f'"{name}": {json.dumps(value, ensure_ascii=False, sort_keys=name not in ORDERED)}'
+            f'"{name}": {(_as_given if name in ORDERED else _sorted)(value)}'
             for name, value in shown.items()
         )
         for raw, escaped in LINE_ENDS.items():

@@ -14,6 +14,7 @@ from accounts.inputs import checked, reference
 from judging.hub import archive, imports, scorecards, settings
 from judging.hub.models import ImportedScore
 from models_registry.models import Arm
+from reviews import json_lines
 
 
 class NoteSerializer(serializers.Serializer):
@@ -128,6 +129,6 @@ class Archive(views.APIView):
 class ArchiveFile(views.APIView):
     permission_classes = [MaySeeRaw]
 
-    @extend_schema(responses={(200, "application/jsonl"): bytes})
+    @extend_schema(responses={(200, json_lines.MEDIA_TYPE): bytes})
     def get(self, request: Request, path: str) -> StreamingHttpResponse:
         return archive.download(path)

@@ -12,6 +12,7 @@ from rest_framework.serializers import Serializer
 
 from accounts.access import actor
 from accounts.inputs import checked
+from reviews import json_lines
 from reviews.models import ReplaySet
 from reviews.replay_sets import editing, exporting, overview, purging
 from reviews.replay_sets.api import serializers as forms
@@ -69,7 +70,7 @@ class ReplaySetViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewset
         preview = previewing.preview(given["file"].file, options)
         return Response(forms.FilePreviewOutput(preview).data)
 
-    @extend_schema(responses={(200, "application/x-ndjson"): OpenApiTypes.STR})
+    @extend_schema(responses={(200, json_lines.MEDIA_TYPE): OpenApiTypes.STR})
     @action(detail=True)
     def export(self, request: Request, pk: int) -> HttpResponseBase:
         """JSON Lines. Importing it again gives the same hash."""
