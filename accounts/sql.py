@@ -4,6 +4,7 @@ from typing import Any
 
 import psycopg
 from django.db import connection
+from django.db.models import AutoField, Model
 from psycopg.rows import namedtuple_row
 
 
@@ -14,3 +15,11 @@ def fetch(sql: str, **values: Any) -> list[Any]:
         cursor.cursor = psycopg.Cursor(connection.connection, row_factory=namedtuple_row)
         cursor.execute(sql, values)
         return cursor.fetchall()
+
+
+def inserting(model: type[Model]) -> str:
+    """An INSERT of one row, to be given `vars()` of an unsaved instance."""
+    fields = [field for field in model._meta.concrete_fields if not isinstance(field, AutoField)]
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    values = ", ".join(f"%({field.attname})s" for field in fields)
+    return f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({values}) RETURNING id"

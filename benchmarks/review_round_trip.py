@@ -7,6 +7,8 @@ runs on gunicorn with four workers; install it and gunicorn in a virtual environ
 """
 
 import argparse
+import http.client
+import json
 import os
 import socket
 import statistics
@@ -18,6 +20,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import cycle
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import httpx
 import psycopg
@@ -29,6 +32,7 @@ from tests.support.installation import Installation
 
 PAIRS, CROWD = 4000, 16
 Reviewer = Callable[[], None]  # one round trip
+Caller = Callable[..., dict]
 
 LABELS = """<View><Text name="prompt" value="$prompt"/><Text name="a" value="$a"/>
 <Text name="b" value="$b"/><Pairwise name="choice" toName="a,b"/></View>"""
@@ -61,27 +65,43 @@ def measure(name: str, reviewers: list[Reviewer], trips: int) -> float:
     return p95
 
 
-def unseat_reviewer(api: httpx.Client, evaluation: int) -> Reviewer:
+def connect(url: str, authorization: str) -> Caller:
+    """A bare client, for both sides: httpx would take a fifth of the cores that they share."""
+    address = urlsplit(url)
+    connection = http.client.HTTPConnection(address.netloc, timeout=120)
+    headers = {"Authorization": authorization, "Content-Type": "application/json"}
+
+    def call(method: str, path: str, body: dict | None = None) -> dict:
+        connection.request(method, address.path + path, body and json.dumps(body).encode(), headers)
+        response = connection.getresponse()
+        content = response.read()
+        assert response.status in (200, 201), (response.status, content)
+        return json.loads(content)
+
+    return call
+
+
+def unseat_reviewer(call: Caller, evaluation: int) -> Reviewer:
     choices, lease = cycle(["left", "right"]), None
 
     def round_trip() -> None:
         nonlocal lease
         if lease:
-            api.post(f"reviews/{lease}/vote/", json={"choice": next(choices)}).raise_for_status()
-        lease = api.post("reviews/next/", json={"evaluation": evaluation}).json()["lease"]
+            call("POST", f"reviews/{lease}/vote/", {"choice": next(choices)})
+        lease = call("POST", "reviews/next/", {"evaluation": evaluation})["lease"]
 
     return round_trip
 
 
-def label_studio_reviewer(api: httpx.Client, project: int) -> Reviewer:
+def label_studio_reviewer(call: Caller, project: int) -> Reviewer:
     choice = {"from_name": "choice", "to_name": "choice", "type": "pairwise"}
     vote, task = {"result": [choice | {"value": {"selected": "left"}}]}, None
 
     def round_trip() -> None:
         nonlocal task
         if task:
-            api.post(f"tasks/{task}/annotations/", json=vote).raise_for_status()
-        task = api.get(f"projects/{project}/next/").json()["id"]
+            call("POST", f"tasks/{task}/annotations/", vote)
+        task = call("GET", f"projects/{project}/next/")["id"]
 
     return round_trip
 
@@ -132,25 +152,18 @@ def label_studio(venv: Path, installation: Installation) -> Iterator[list[Review
         )
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/api/"
     try:
-        clients = [
-            httpx.Client(
-                base_url=url,
-                headers={"Authorization": f"Token {token}"},
-                timeout=120,
-                trust_env=False,
-            )
-            for token in tokens
-        ]
-        project = remote.create(clients[0], "projects/", title="Pairs", label_config=LABELS)
+        owner = {"Authorization": f"Token {tokens[0]}"}
+        api = httpx.Client(base_url=url, headers=owner, timeout=120, trust_env=False)
+        project = remote.create(api, "projects/", title="Pairs", label_config=LABELS)
         tasks = [
             {"prompt": f"Question {n}", "a": "plain " * 300, "b": "other " * 300}
             for n in range(PAIRS)
         ]
         for start in range(0, PAIRS, 1000):
-            clients[0].post(
+            api.post(
                 f"projects/{project}/import", json=tasks[start : start + 1000]
             ).raise_for_status()
-        yield [label_studio_reviewer(client, project) for client in clients]
+        yield [label_studio_reviewer(connect(url, f"Token {token}"), project) for token in tokens]
     finally:
         web.terminate()
         web.wait()
@@ -170,7 +183,8 @@ def main() -> None:
         evaluation = remote.evaluate(api, url, PAIRS, models, repeats=1, **whole, **remote.ENDLESS)
         remote.wait_for_answers(api, evaluation)
         people = (installation.add_user(f"simulated-{n}", "reviewer") for n in range(CROWD))
-        crowd = [unseat_reviewer(installation.client(each["token"]), evaluation) for each in people]
+        callers = (connect(str(api.base_url), f"Bearer {each['token']}") for each in people)
+        crowd = [unseat_reviewer(call, evaluation) for call in callers]
         ours = [measure("Unseat", crowd[:1], 300), measure("Unseat", crowd, 40)]
         if options.label_studio:
             with label_studio(options.label_studio, installation) as theirs:

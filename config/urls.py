@@ -5,10 +5,10 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 
 # Each of these has a `urls` module with its `pages` and its `api`.
 AREAS = [
+    "reviews.reviewing",  # first, as routes are tried in order
     "accounts",
     "models_registry",
     "reviews.replay_sets",
-    "reviews.reviewing",
     "reviews.quality",
     "reviews.checks",
     "reviews.uploads",
@@ -33,8 +33,8 @@ api = [
 ]
 
 urlpatterns = [
-    *(route for area in areas for route in area.pages),
     path("api/v1/", include((api, "api"))),
+    *(route for area in areas for route in area.pages),
 ]
 
 handler400 = "accounts.error_pages.bad_request"

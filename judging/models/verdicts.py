@@ -47,6 +47,9 @@ class Verdict(models.Model):
     last_position = models.IntegerField(default=-1, help_text="How far into the order they go.")
     reached = models.PositiveIntegerField(default=0, help_text="Positions scored with no gap.")
     behind = models.BooleanField(default=False, help_text="A vote has come in since.")
+    check_at = models.PositiveIntegerField(
+        default=0, help_text="No vote can decide it until this many blocks are scored."
+    )
     human_votes = models.PositiveIntegerField(default=0)
     simulated_votes = models.PositiveIntegerField(default=0)
 

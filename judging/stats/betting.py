@@ -45,6 +45,11 @@ class Bets:
         return np.logaddexp(logs[0] + np.log(WEIGHTS[0]), logs[1] + np.log(WEIGHTS[1]))
 
 
+def best_step(mean: float, side: int) -> float:
+    """The most that one vote can add to `log_capital`, whatever the stake and the trust."""
+    return float(np.log1p(MAX_STAKE * max(1, 2 * (1 - mean if side > 0 else mean))))
+
+
 def place_bets(observations: Observations, margin: float) -> Bets:
     """Bets sized to tell apart means that are `margin` apart, each from earlier votes only."""
     scores = human = np.asarray(observations.human, dtype=float)

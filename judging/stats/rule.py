@@ -12,7 +12,7 @@ from typing import Literal, NotRequired, TypedDict, Unpack
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from judging.stats.betting import Bets, Observations, place_bets
+from judging.stats.betting import Bets, Observations, best_step, place_bets
 from judging.stats.length import at_equal_length
 from judging.stats.numbers import Floats, Interval, last_where
 
@@ -60,12 +60,20 @@ class Trial:
     challengers: int
 
     @cached_property
-    def passing(self) -> NDArray[np.bool_]:
-        return self.bets.log_capital(self.bar, +1) >= self.needed(+1)
+    def above(self) -> Floats:
+        return self.bets.log_capital(self.bar, +1)
 
     @cached_property
+    def below(self) -> Floats:
+        return self.bets.log_capital(self.target, -1)
+
+    @property
+    def passing(self) -> NDArray[np.bool_]:
+        return self.above >= self.needed(+1)
+
+    @property
     def failing(self) -> NDArray[np.bool_]:
-        return self.bets.log_capital(self.target, -1) >= self.needed(-1)
+        return self.below >= self.needed(-1)
 
     def needed(self, side: int) -> float:
         return math.log((self.challengers if side > 0 else 1) / self.alpha)
@@ -75,6 +83,14 @@ class Trial:
         if not crossings.size:
             return None
         return Stop(bool(self.passing[crossings[0] - 1]), int(crossings[0]))
+
+    def soonest_stop(self) -> int:
+        """The fewest further votes that could stop it."""
+        sides = [(self.above, self.bar, +1), (self.below, self.target, -1)]
+        return min(
+            math.ceil((self.needed(side) - capital[-1:].sum()) / best_step(mean, side))
+            for capital, mean, side in sides
+        )
 
     def result(self, preference: Preference, votes: int) -> Result:
         if not votes:
@@ -122,10 +138,12 @@ def decide(observations: Observations, *, complete: bool = False, **terms: Unpac
     return trial.result(preference, votes)
 
 
-def crossed(observations: Observations, *, complete: bool = False, **terms: Unpack[Terms]) -> bool:
-    """Whether `decide` would say anything but `open`, without the cost of finding bounds."""
+def soonest_crossing(observations: Observations, **terms: Unpack[Terms]) -> int:
+    """`decide` says `open` until at least this many more votes are in. Zero after a crossing."""
     trials = trials_for(observations, **terms)
-    return _settle(trials, Trial.stop, complete)[1] != "open"
+    if _settle(trials, Trial.stop, complete=False)[1] != "open":
+        return 0
+    return min(trial.soonest_stop() for trial in trials if not trial.stop())
 
 
 def trace(

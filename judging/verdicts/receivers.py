@@ -6,29 +6,23 @@ from typing import Any
 from django.db import transaction
 from django.dispatch import receiver
 
+from accounts.sql import fetch
 from judging.models import Verdict
-from judging.stats import rule
 from judging.verdicts import evidence
 from judging.verdicts.refresh import refresh
 from models_registry import jobs
 from reviews.signals import evidence_withdrawn, score_changed
 
 VOTES_TOGETHER = 0.4  # seconds; votes this close share one advance of their evaluation
-FOR_CHECKING = (
-    Verdict.objects.select_related("evaluation")
-    .only(
-        "contest",
-        "decision",
-        "preference",
-        "behind",
-        "cost_route_open",
-        *(
-            f"evaluation__{name}"
-            for name in ("policy", "judge", "job", "challenger_count", "prompt_count")
-        ),
-    )
-    .order_by()
+# Notes that the verdict lacks a vote, and tells whether that vote could be the deciding one.
+AFTER_VOTE = f"""
+WITH noted AS (
+    UPDATE judging_verdict SET behind = true WHERE contest_id = %(contest)s AND NOT behind
 )
+SELECT verdict.id, job_id, coalesce((SELECT block {evidence.GAP}) >= check_at, true) AS due
+FROM judging_verdict verdict JOIN reviews_evaluation evaluation ON evaluation.id = evaluation_id
+WHERE contest_id = %(contest)s
+"""
 
 
 @receiver(score_changed)
@@ -39,17 +33,20 @@ def on_score(contest_id: int, **_: Any) -> None:
 
 def seal_if_crossed(contest_id: int) -> None:
     """Close the contest at the deciding vote, before anyone is handed another pair."""
-    verdict = next(iter(FOR_CHECKING.filter(contest=contest_id)), None)
-    if verdict is None:
+    for row in fetch(AFTER_VOTE, contest=contest_id):
+        if row.due:
+            _check(Verdict.objects.select_related("evaluation").get(pk=row.id))
+        jobs.nudge(row.job_id, after=VOTES_TOGETHER)
+
+
+def _check(verdict: Verdict) -> None:
+    if not verdict.undecided:
         return
-    if not verdict.behind:
-        Verdict.objects.filter(pk=verdict.pk).update(behind=True)
-    if verdict.undecided:
-        seen = evidence.gather(verdict)
-        ran_out = seen.reached >= verdict.evaluation.prompt_count
-        if ran_out or rule.crossed(seen.observations, **evidence.terms(verdict)):
-            refresh(verdict.pk, gates="none")
-    jobs.nudge(verdict.evaluation.job_id, after=VOTES_TOGETHER)
+    if check_at := evidence.next_check(verdict, evidence.gather(verdict)):
+        # Not over a refresh that has come between, which may have withdrawn votes.
+        Verdict.objects.filter(pk=verdict.pk, check_at=verdict.check_at).update(check_at=check_at)
+    else:
+        refresh(verdict.pk, gates="none")
 
 
 @receiver(evidence_withdrawn)

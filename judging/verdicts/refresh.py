@@ -93,7 +93,7 @@ def _weigh_preference(verdict: Verdict, seen: evidence.Evidence) -> None:
     if stop_broken_judge(verdict.evaluation, deciding=result.preference != Preference.OPEN):
         verdict.preference = Preference.OPEN
     verdict.estimate, verdict.lower, verdict.upper = result.estimate, result.lower, result.upper
-    verdict.observations = result.votes
+    verdict.observations, verdict.check_at = result.votes, evidence.next_check(verdict, seen) or 0
     verdict.last_position = seen.ends[result.votes - 1] if result.votes else -1
 
 

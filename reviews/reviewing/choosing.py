@@ -31,26 +31,26 @@ AND pair.prompt_id NOT IN ({WITHHELD})
 # someone like this reviewer.
 OFFERS = f"""
 SELECT offer.*, contest.id AS contest, evaluation.workload_id AS workload,
-    (evaluation.policy ->> 'attention_share')::float AS attention_share,
-    EXISTS (
-        SELECT FROM reviews_assignment WHERE pair_id = offer.pair AND state IN ('held', 'ahead')
-    ) AS lapsed
+    (evaluation.policy ->> 'attention_share')::float AS attention_share
 FROM reviews_contest contest
 JOIN reviews_evaluation evaluation ON evaluation.id = contest.evaluation_id
 CROSS JOIN LATERAL (
-    (
-        SELECT 'first', id, position, incumbent_id FROM reviews_pair pair
+    SELECT 'first', * FROM (
+        SELECT id, position, incumbent_id FROM reviews_pair pair
         WHERE contest_id = contest.id AND lead AND state = 'compared' AND human_score IS NULL
-        AND {FREE} ORDER BY position LIMIT 2
-    ) UNION ALL (
-        SELECT 'second', pair.id, position, incumbent_id
+        AND {FREE} ORDER BY position LIMIT 2 {{locking}}
+    ) firsts
+    UNION ALL SELECT 'second', * FROM (
+        SELECT pair.id, position, incumbent_id
         FROM reviews_vote vote JOIN reviews_pair pair ON pair.id = vote.pair_id
         WHERE awaits_second AND contest_id = contest.id AND reviewer_id <> %(reviewer)s
-        AND {FREE} ORDER BY position LIMIT 1
-    )
+        AND {FREE} ORDER BY position LIMIT 1 {{locking}}
+    ) seconds
 ) offer (kind, pair, position, incumbent)
 WHERE contest.id = ANY (%(contests)s)
 """
+LOOKING = OFFERS.format(locking="")
+RESERVING = OFFERS.format(locking="FOR NO KEY UPDATE OF pair SKIP LOCKED")
 
 
 @dataclass(frozen=True)
@@ -62,18 +62,24 @@ class Offer:
     contest: int
     workload: int
     attention_share: float | None
-    lapsed: bool  # another reviewer's claim on it has to give way
 
 
-def offers(reviewer: User, contests: list[int], now: datetime, ahead: bool = False) -> list[Offer]:
-    """What is free. A pair that another page has only fetched ahead is free to be shown now."""
+def blocking(ahead: bool) -> list[str]:
+    """Others' leases that stand in the way. A pair only fetched ahead is free to be shown now."""
+    return ["held", "ahead"] if ahead else ["held"]
+
+
+def offers(
+    reviewer: User, contests: list[int], now: datetime, ahead: bool = False, reserve: bool = False
+) -> list[Offer]:
+    """What is free. With `reserve`, others pass these pairs by until the transaction ends."""
     rows = fetch(
-        OFFERS,
+        RESERVING if reserve else LOOKING,
         reviewer=reviewer.pk,
         contests=contests,
         now=now,
         again=["voted", "released"],  # a pair is only offered again once its vote is gone
-        blocking=["held", "ahead"] if ahead else ["held"],
+        blocking=blocking(ahead),
     )
     return [Offer(*row) for row in rows]
 

@@ -1,5 +1,6 @@
 """Leases: handing out pairs so that no two reviewers work on the same one."""
 
+import time
 from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID
@@ -9,7 +10,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.models import User
-from accounts.sql import fetch
+from accounts.sql import fetch, inserting
 from reviews.reviewing import choosing
 from reviews.reviewing.models import Assignment, Kind
 from reviews.reviewing.showing import BlindPair, show
@@ -21,7 +22,8 @@ LEASE = timedelta(minutes=5)
 AHEAD_LEASE = timedelta(minutes=2)
 GUESS_SHARE = 0.1
 REMEMBERED = 16  # assignments, for taking contests in turn and keeping repeated answers apart
-QUEUE_LOCK, REVIEWER_LOCKS = 30, 31
+REVIEWER_LOCKS = 31
+ATTEMPTS, BACK_OFF = 60, 0.002  # under four seconds in all
 
 OPEN_CONTESTS = """
 SELECT contest.id, evaluation_id, workload_id
@@ -47,6 +49,22 @@ AND CASE lease.kind
 AND NOT (SELECT purged FROM reviews_prompt WHERE id = pair.prompt_id)
 AND pair.prompt_id NOT IN ({choosing.WITHHELD} AND flag.reviewer_id <> lease.reviewer_id)
 """
+OPEN_ON_PAIR = """
+SELECT id FROM reviews_assignment
+WHERE pair_id = %(pair)s AND kind <> 'check' AND state IN ('held', 'ahead')
+"""
+# Releases the leases on a reserved pair that give way, and lists the others. There may be one
+# that was made or renewed after the offers were read.
+RIVALS = f"""
+WITH released AS (
+    UPDATE reviews_assignment SET state = 'released' WHERE id = ANY (ARRAY(
+        {OPEN_ON_PAIR} AND NOT (state = ANY (%(blocking)s) AND expires_at > %(now)s)
+        FOR NO KEY UPDATE SKIP LOCKED
+    )) RETURNING id
+)
+{OPEN_ON_PAIR} EXCEPT SELECT id FROM released
+"""
+START = inserting(Assignment)
 
 
 def open_contests(reviewer: User, evaluation: int | None = None) -> list[Any]:
@@ -68,28 +86,25 @@ def next_pair(reviewer: User, evaluation: int | None = None) -> BlindPair | None
 def lease(reviewer: User, evaluation: int | None, ahead: bool = False) -> Assignment | None:
     """The assignment to show now or, with `ahead`, the one to show after it."""
     contests = [contest.id for contest in open_contests(reviewer, evaluation)]
-    if not contests:
-        return None
-    with transaction.atomic():
-        lock_reviewer(reviewer)
-        _lock(QUEUE_LOCK)
-        now = timezone.now()
-        recent = fetch(RECENT, reviewer=reviewer.pk)
-        for state in [State.AHEAD] if ahead else OPEN:
-            for own in [row for row in recent if row.state == state]:
-                for row in fetch(STILL_WANTED, lease=own.id, contests=contests):
-                    kept = Assignment(**row._asdict())
-                    return kept if ahead else _hold(kept, now)
-                _open(Assignment.objects.filter(pk=own.id)).update(state=State.RELEASED)
-                recent.remove(own)
-        free = choosing.offers(reviewer, contests, now, ahead)
-        if not free:
-            return None
-        chosen = choosing.choose(reviewer, free, recent)
-        if any(o.lapsed and (o.pair, o.kind) == (chosen.pair_id, chosen.kind) for o in free):
-            lapsed = Assignment.objects.filter(pair=chosen.pair_id).exclude(kind=Kind.CHECK)
-            _open(lapsed).update(state=State.RELEASED)
-        return _start(chosen, reviewer, now, ahead)
+    states = [State.AHEAD] if ahead else OPEN
+    # A round ends empty-handed when another request got in its way. None waits for a lock on a
+    # pair or on another's lease, so reviewers never queue behind one another.
+    for attempt in range(ATTEMPTS if contests else 0):
+        with transaction.atomic():
+            lock_reviewer(reviewer)
+            now = timezone.now()
+            recent = fetch(RECENT, reviewer=reviewer.pk)
+            found = None
+            if own := [row.id for state in states for row in recent if row.state == state]:
+                found = _keep(own[0], contests, now, ahead)
+            elif free := choosing.offers(reviewer, contests, now, ahead, reserve=True):
+                found = _start(choosing.choose(reviewer, free, recent), reviewer, now, ahead)
+            elif not choosing.offers(reviewer, contests, now, ahead):
+                return None
+        if found:
+            return found
+        time.sleep(attempt * BACK_OFF)
+    return None
 
 
 def renew(reviewer: User, lease_id: UUID) -> None:
@@ -104,10 +119,7 @@ def leave(reviewer: User) -> None:
 
 
 def take_back(reviewer: User, lease_id: UUID) -> None:
-    """Make a finished assignment the current one again, and the current one the next.
-
-    The reviewer's own lock is enough. The queue's would stop everyone while a verdict is redone.
-    """
+    """Make a finished assignment the current one again, and the current one the next."""
     now = timezone.now()
     own = Assignment.objects.filter(reviewer=reviewer)
     own.filter(state=State.AHEAD).update(state=State.RELEASED)
@@ -117,31 +129,37 @@ def take_back(reviewer: User, lease_id: UUID) -> None:
 
 def lock_reviewer(reviewer: User) -> None:
     """Until the transaction ends, nothing else acts as this reviewer or excludes them."""
-    _lock(REVIEWER_LOCKS, reviewer.pk)
-
-
-def _lock(space: int, key: int = 0) -> None:
-    fetch("SELECT pg_advisory_xact_lock(%(space)s, %(key)s)", space=space, key=key)
+    fetch("SELECT pg_advisory_xact_lock(%(space)s, %(key)s)", space=REVIEWER_LOCKS, key=reviewer.pk)
 
 
 def _open(assignments: QuerySet[Assignment]) -> QuerySet[Assignment]:
     return assignments.filter(state__in=OPEN)
 
 
-def _hold(assignment: Assignment, now: datetime) -> Assignment:
-    if assignment.state == State.AHEAD or assignment.expires_at <= now:
-        assignment.started_at = now
-    _open(Assignment.objects.filter(pk=assignment.pk)).update(
-        state=State.HELD, started_at=assignment.started_at, expires_at=now + LEASE
-    )
-    return assignment
+def _keep(lease_id: UUID, contests: list[int], now: datetime, ahead: bool) -> Assignment | None:
+    """The reviewer's own lease, unless it is no longer wanted or has just been passed on."""
+    own = _open(Assignment.objects.filter(pk=lease_id))
+    for row in fetch(STILL_WANTED, lease=lease_id, contests=contests):
+        kept = Assignment(**row._asdict())
+        if ahead:
+            return kept
+        if kept.state == State.AHEAD or kept.expires_at <= now:
+            kept.started_at = now
+        held = own.update(state=State.HELD, started_at=kept.started_at, expires_at=now + LEASE)
+        return kept if held else None
+    own.update(state=State.RELEASED)
+    return None
 
 
-def _start(assignment: Assignment, reviewer: User, now: datetime, ahead: bool) -> Assignment:
+def _start(assignment: Assignment, reviewer: User, now: datetime, ahead: bool) -> Assignment | None:
+    if assignment.kind != Kind.CHECK and fetch(
+        RIVALS, pair=assignment.pair_id, now=now, blocking=choosing.blocking(ahead)
+    ):
+        return None
     assignment.reviewer = reviewer
     assignment.state = State.AHEAD if ahead else State.HELD
     assignment.started_at, assignment.expires_at = now, now + (AHEAD_LEASE if ahead else LEASE)
     assignment.challenger_left = choosing.draw.random() < 0.5
     assignment.asks_guess = choosing.draw.random() < GUESS_SHARE
-    assignment.save(force_insert=True)
+    fetch(START, **vars(assignment))
     return assignment

@@ -11,7 +11,7 @@ from django.utils import timezone
 from accounts import audit
 from accounts.errors import Conflict
 from accounts.models import User
-from accounts.sql import fetch
+from accounts.sql import fetch, inserting
 from reviews import signals
 from reviews.models import Pair
 from reviews.quality.models import Flag
@@ -30,6 +30,11 @@ FROM reviews_assignment lease
 JOIN reviews_contest contest ON contest.id = lease.contest_id
 JOIN reviews_evaluation evaluation ON evaluation.id = contest.evaluation_id
 WHERE lease.id = %(lease)s AND lease.reviewer_id = %(reviewer)s FOR NO KEY UPDATE OF lease
+"""
+STORE = f"""
+WITH vote AS ({inserting(Vote)})
+UPDATE reviews_assignment lease SET state = 'voted', vote_id = vote.id, expires_at = %(created_at)s
+FROM vote WHERE lease.id = %(lease)s RETURNING vote_id
 """
 
 
@@ -62,8 +67,7 @@ def record_vote(
         vote.awaits_second = draw.random() < (assignment.overlap_share or 0)
     else:
         _make_second(vote)
-    vote.save()
-    Assignment.objects.filter(pk=lease).update(state=State.VOTED, vote=vote, expires_at=now)
+    ((vote.pk,),) = fetch(STORE, lease=lease, **vars(vote))
     if vote.kind == Kind.FIRST:
         signals.score_changed.send(Pair, contest_id=assignment.contest_id)
     return vote

@@ -4,6 +4,7 @@ import pytest
 
 from judging.evaluations import services
 from judging.stats import replay
+from judging.verdicts.receivers import seal_if_crossed
 from models_registry.engine.driver import drive
 from models_registry.tasks import advance_job
 from reviews.models import Answer, Pair
@@ -12,7 +13,7 @@ from reviews.reviewing.voting import record_vote
 from tests.support import make
 from tests.support.contests import json_lines, number, status_of, verdict_of
 from tests.support.provider import Script
-from tests.support.voting import vote_all
+from tests.support.voting import preferring, vote_all
 from tests.support.worker import settle
 
 
@@ -241,6 +242,16 @@ def test_pairs_settled_by_rule_past_the_prefix_skew_no_figure(arena, api):
     verdict = verdict_of(arena.start(prompts=40))
     figures = api.get(f"/api/v1/verdicts/{verdict.pk}/breakdown/").json()
     assert figures["losses"] == verdict.observations < 10
+
+
+def test_a_vote_that_cannot_decide_is_followed_by_one_query(arena, django_assert_num_queries):
+    verdict = verdict_of(arena.start())
+    vote_all(arena.reviewer, preferring("better"), limit=4)
+    with django_assert_num_queries(1):
+        seal_if_crossed(verdict.contest_id)
+    vote_all(arena.reviewer, preferring("better"), limit=10)
+    seal_if_crossed(verdict.contest_id)
+    assert verdict_of(verdict.evaluation).preference == "win"
 
 
 def test_a_verdict_that_is_read_holds_the_vote_just_cast(

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from judging.stats import replay
-from judging.stats.rule import Observations, crossed, cut_blocks, decide, observe, trace
+from judging.stats.rule import Observations, cut_blocks, decide, observe, soonest_crossing, trace
 
 POLICY = {"bar": 0.55, "target": 0.60, "alpha": 0.05}
 
@@ -37,7 +37,7 @@ def test_importing_loads_only_numpy():
 def test_no_votes_give_finite_numbers(seen):
     assert astuple(decide(seen, **POLICY)) == ("open", 0, 0.5, 0, 1)
     assert decide(seen, **POLICY, complete=True).preference == "exhausted"
-    assert not crossed(seen, **POLICY)
+    assert soonest_crossing(seen, **POLICY) == 5
     assert trace(seen, **POLICY) == []
 
 
@@ -46,8 +46,26 @@ def test_later_votes_do_not_reopen_a_crossing():
     assert replay([1] * 13).preference == "exhausted"
 
 
-def test_crossed_turns_true_at_the_deciding_vote():
-    assert [crossed(Observations([1] * n), **POLICY) for n in (13, 14, 15)] == [False, True, True]
+def test_the_soonest_crossing_is_zero_from_the_deciding_vote_on():
+    assert [soonest_crossing(Observations([1] * n), **POLICY) for n in (13, 14, 15)] == [1, 0, 0]
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_no_contest_is_decided_before_its_soonest_crossing(seed):
+    chance = np.random.default_rng(seed)
+    # A run of ties raises the stakes, and then the votes turn one-sided.
+    share = chance.choice([0.02, 0.3, 0.8, 0.98])
+    human = np.concatenate([[0.5] * chance.integers(12), chance.random(400) < share])
+    judge = chance.choice([human, 1 - human, chance.random(human.size)])
+    columns = [human, judge, chance.random(human.size), np.full(human.size, 8)][: 1 + seed % 2 * 3]
+    terms = POLICY | {"target": chance.choice([0.6, 0.9]), "cost_route": seed % 3 == 0}
+    soonest = []
+    while not soonest or soonest[-1]:
+        seen = Observations(*(column[: len(soonest)] for column in columns))
+        soonest.append(soonest_crossing(seen, **terms))
+    deciding = len(soonest) - 1
+    assert decide(seen, **terms).preference != "open"
+    assert max(votes + more for votes, more in enumerate(soonest)) == deciding
 
 
 def test_several_challengers_raise_the_bar_for_a_win_only():

@@ -101,9 +101,39 @@ def test_an_incumbent_answer_that_two_challengers_meet_comes_again_only_much_lat
 
 @pytest.mark.django_db(transaction=True)
 def test_sixteen_reviewers_at_once_get_sixteen_different_pairs():
-    ready_pairs(20)
+    ready_pairs(16)
     pairs = at_once(next_pair, [make.user() for _ in range(16)])
     assert sorted(map(position, pairs)) == list(range(16))
+
+
+@pytest.mark.django_db(transaction=True)
+def test_reviewers_who_race_through_two_contests_waste_no_vote():
+    ready_pairs(60, challengers=2, overlap_share=0, attention_share=0)
+    at_once(lambda reviewer: vote_all(reviewer, preferring("new")), [make.user() for _ in range(8)])
+    assert Vote.objects.first_votes().count() == Assignment.objects.count() == 120
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_lapsed_lease_that_is_being_renewed_is_not_passed_on():
+    ready_pairs(1)
+    one, two = make.user(), make.user()
+    lease = next_pair(one).lease
+    queue.leave(one)
+    with ThreadPoolExecutor(1) as pool, transaction.atomic():
+        queue.renew(one, lease)
+        taken = pool.submit(at_once, next_pair, [two])
+        sleep(0.1)
+    assert taken.result() == [None]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_reviewer_who_is_being_handed_a_pair_holds_up_nobody():
+    ready_pairs(4)
+    one, two = make.user(), make.user()
+    with ThreadPoolExecutor(1) as pool, transaction.atomic():
+        first = next_pair(one)
+        (second,) = pool.submit(at_once, next_pair, [two]).result(timeout=10)
+    assert [position(pair) for pair in (first, second, next_pair(make.user()))] == [0, 2, 1]
 
 
 @pytest.mark.django_db(transaction=True)
