@@ -6,7 +6,7 @@ from typing import Any
 from django.db import connection
 from django.db.models import Model
 
-# Until it has seen a new batch, the planner takes it for one row and joins it quadratically.
+# Until it has seen a new owner's rows, the planner takes them for one and joins quadratically.
 WORTH_ANALYZING = 500
 
 
@@ -31,6 +31,13 @@ def insert_rows(
             [*values, *map(list, columns.values())],
         )
         ids = [row[0] for row in cursor.fetchall()]
-        if len(ids) >= WORTH_ANALYZING:
-            cursor.execute(f"ANALYZE (SKIP_LOCKED) {model._meta.db_table}")
+    if len(ids) >= WORTH_ANALYZING:
+        earlier = model._default_manager.filter(pk__lt=ids[0], **shared)
+        if not earlier[WORTH_ANALYZING - 1 :].exists():
+            analyze(model)
     return ids
+
+
+def analyze(model: type[Model]) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(f"ANALYZE (SKIP_LOCKED) {model._meta.db_table}")

@@ -15,38 +15,47 @@ from models_registry import jobs
 from models_registry.bulk import insert_rows
 from models_registry.models import Call
 from models_registry.wire.types import Outcome
-from reviews.answers import ask
-from reviews.models import Answer, Contest, Evaluation, Pair
+from reviews.answers import Slot, ask
+from reviews.models import Answer, Contest, Evaluation, Pair, Run
 from reviews.replay_sets.signals import prompt_purged
 from reviews.signals import pairs_ready
 
 State = Pair.State
 LEFT_OUT = (Outcome.BUDGET, Outcome.ERROR)
+# Pairs that a contest has waiting for answers. The rest of a large set is asked for as these
+# come in, so that no step's work grows with the set.
+MOST_WAITING = 2_000
 
 
-def ask_repeats(evaluation: Evaluation) -> None:
-    """Ask every arm for every repeat, over the part of the order that gets them."""
-    order = evaluation.order
+def ask_sample(evaluation: Evaluation) -> None:
+    runs = [evaluation.incumbent_run, *(contest.run for contest in evaluation.contests.all())]
+    _ask(evaluation, runs, range(evaluation.order.sample))
+
+
+def _ask(evaluation: Evaluation, runs: list[Run], positions: range) -> dict[int, dict[Slot, int]]:
+    """Each run's answers at these positions: every repeat, or later on only the drawn one."""
+    order, every = evaluation.order, range(evaluation.rules.repeats)
     priorities = {
         (order.prompts[position], repeat): position
-        for position in range(order.repeated)
-        for repeat in range(evaluation.rules.repeats)
+        for position in positions
+        for repeat in (every if position < order.repeated else [order.repeats[position]])
     }
-    runs = [evaluation.incumbent_run, *(contest.run for contest in evaluation.contests.all())]
-    for run in sorted(runs, key=lambda run: run.pk):  # one order of locks for everyone
-        ask(evaluation.job, run, priorities)
+    in_order = sorted(runs, key=lambda run: run.pk)  # one order of locks for everyone
+    return {run.pk: ask(evaluation.job, run, priorities) for run in in_order}
 
 
 @transaction.atomic
 def ask_pairs(evaluation: Evaluation, contest: Contest, end: int) -> None:
-    """Give the contest a pair for each position up to `end`, asking for its two answers."""
-    order = evaluation.order
-    positions = range(contest.asked, end)
-    if not positions:
+    """Give the contest pairs towards position `end`, asking for their answers."""
+    if end <= contest.asked:
         return
-    slots = {(order.prompts[position], order.repeats[position]): position for position in positions}
-    runs = sorted([contest.run, evaluation.incumbent_run], key=lambda run: run.pk)
-    answers = {run.pk: ask(evaluation.job, run, slots) for run in runs}
+    order, room = evaluation.order, MOST_WAITING - contest.pairs.filter(state=State.WAITING).count()
+    if contest.asked + room < end:
+        end = order.end_of(order.blocks[contest.asked + room])
+    if not (positions := range(contest.asked, end)):
+        return
+    answers = _ask(evaluation, [contest.run, evaluation.incumbent_run], positions)
+    slots = [(order.prompts[position], order.repeats[position]) for position in positions]
     columns = {
         "position": list(positions),
         "block": order.blocks[contest.asked : end],
@@ -59,23 +68,27 @@ def ask_pairs(evaluation: Evaluation, contest: Contest, end: int) -> None:
     contest.save(update_fields=["asked"])
 
 
-def asked_answers(evaluation: Evaluation) -> QuerySet[Answer]:
-    """The answers that this evaluation has asked for, whoever paid for them."""
-    order = evaluation.order
-    runs = [evaluation.incumbent_run_id, *(contest.run_id for contest in evaluation.contests.all())]
-    later = Pair.objects.filter(contest__evaluation=evaluation, position__gte=order.repeated)
+def asked_answers(evaluation: Evaluation, start: int = 0) -> QuerySet[Answer]:
+    """The answers that this evaluation has asked for, whoever paid, from position `start` on."""
+    order, contests = evaluation.order, evaluation.contests.all()
+    end = max(order.sample, *(contest.asked for contest in contests))
+    repeated = first_prompts(evaluation, min(end, order.repeated), start)
+    later = Pair.objects.filter(
+        contest__evaluation=evaluation, position__gte=max(start, order.repeated)
+    )
     return Answer.objects.filter(
-        Q(prompt__in=first_prompts(evaluation, order.repeated), repeat__lt=evaluation.rules.repeats)
+        Q(prompt__in=repeated, repeat__lt=evaluation.rules.repeats)
         | Q(pk__in=later.values("challenger"))
         | Q(pk__in=later.values("incumbent")),
-        run__in=runs,
+        run__in=[evaluation.incumbent_run_id, *(contest.run_id for contest in contests)],
+        prompt__in=first_prompts(evaluation, end, start),
     )
 
 
-def first_prompts(evaluation: Evaluation, count: int) -> RawSQL:
-    """The ids of the order's first prompts, as a subquery."""
-    sql = "SELECT unnest(prompts[:%s]) FROM reviews_order WHERE evaluation_id = %s"
-    return RawSQL(sql, [count, evaluation.pk])
+def first_prompts(evaluation: Evaluation, count: int, start: int = 0) -> RawSQL:
+    """The ids of the order's first prompts, from position `start` on, as a subquery."""
+    sql = "SELECT unnest(prompts[%s:%s]) FROM reviews_order WHERE evaluation_id = %s"
+    return RawSQL(sql, [start + 1, count, evaluation.pk])
 
 
 def awaiting_votes(evaluation: Evaluation) -> QuerySet[Pair]:
@@ -178,11 +191,12 @@ def follow_needs(
     order, job, repeats = evaluation.order, evaluation.job, evaluation.rules.repeats
     asked = {contest.run_id: contest.asked for contest in contests}
     asked[evaluation.incumbent_run_id] = max(asked.values())
-    positions = {prompt: position for position, prompt in enumerate(order.prompts)}
     total = waiting = 0
     for run_id, paired in asked.items():
-        end = max(paired, order.repeated)
-        total += order.repeated * repeats + end - order.repeated
+        end = max(paired, order.sample)
+        to_come = max(0, min(needs[run_id], order.repeated) - end) * repeats
+        total += end + min(end, order.repeated) * (repeats - 1) + to_come
+        waiting += to_come
         unfinished = Answer.objects.filter(run=run_id, call__outcome="")
         if needs[run_id] >= end:  # the usual case: this job's own calls need no second look
             waiting += unfinished.filter(call__job=job).count()
@@ -190,9 +204,9 @@ def follow_needs(
         take: list[int] = []
         drop: list[int] = []
         for prompt, repeat, call in unfinished.values_list("prompt", "repeat", "call"):
-            position = positions.get(prompt, end)
-            drawn = position < end and repeat == order.repeats[position]
-            if drawn or (position < order.repeated and repeat < repeats):
+            position = order.positions.get(prompt, end)
+            repeated = position < order.repeated and repeat < repeats
+            if position < end and (repeated or repeat == order.repeats[position]):
                 (take if position < needs[run_id] else drop).append(call)
         waiting += len(take)
         total -= len(drop)

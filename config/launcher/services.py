@@ -17,7 +17,7 @@ from gunicorn.app.base import BaseApplication
 from config.launcher import local
 from config.launcher.errors import Problem
 
-WEB_THREADS = int(os.environ.get("XT", 8))
+WEB_THREADS = 8
 MIN_WORKER_PROCESSES = 3  # one drives calls for as long as any flow
 # A worker process is replaced after either, which gives back the memory that its tasks took.
 WORKER_MEMORY_KB = 250_000

@@ -30,7 +30,9 @@ def advance(job: Job) -> None:
         # The last answers may have landed during that step. Take them in before saying so.
         verdicts, checked, total = _step(evaluation)
         done = min(done, checked)
-    Evaluation.objects.filter(pk=evaluation.pk).update(answers_done=done, answers_total=total)
+    Evaluation.objects.filter(pk=evaluation.pk).update(
+        answers_done=done, answers_total=total, graded=evaluation.graded
+    )
     pending = [verdict for verdict in verdicts if verdict.decision == Verdict.Decision.PENDING]
     if pending and all(verdict.held for verdict in pending):
         jobs.pause(job, " ".join(verdict.headline for verdict in pending))
@@ -58,7 +60,15 @@ def _step(evaluation: Evaluation) -> tuple[list[Verdict], int, int]:
 def _grade(evaluation: Evaluation) -> bool:
     live = [v.contest.run_id for v in evaluation.verdicts.select_related("contest") if not v.out]
     live += [evaluation.incumbent_run_id] if live else []
-    return acceptance.grade(evaluation, pairs.asked_answers(evaluation), live)
+    answers = pairs.asked_answers(evaluation, start=evaluation.graded)
+    complete = acceptance.grade(evaluation, answers, live)
+    ungraded = acceptance.ungraded(evaluation.frozen_rules.rules_id, answers)
+    prompts = ungraded.values_list("prompt", flat=True).distinct()
+    evaluation.graded = min(
+        [evaluation.order.positions[prompt] for prompt in prompts]
+        + [contest.asked for contest in evaluation.contests.all()]
+    )
+    return complete
 
 
 def follow_verdicts(evaluation: Evaluation, verdicts: list[Verdict]) -> tuple[int, int]:

@@ -4,7 +4,7 @@ from django import forms
 
 from judging.evaluations.services import Proposal
 from judging.workloads.forms import policy_field
-from models_registry.models import Arm, Provider
+from models_registry.models import Arm
 from reviews.models import Evaluation, ReplaySet, Workload
 from reviews.policy import Policy
 from reviews.workloads import usable_sets
@@ -32,7 +32,7 @@ class EvaluationForm(ChangeableForm):
         Arm.objects.none(), widget=forms.CheckboxSelectMultiple
     )
     judge = forms.ModelChoiceField(
-        Arm.objects.exclude(provider__kind=Provider.Kind.UPLOADED).order_by("name"),
+        Arm.objects.callable(),
         required=False,
         empty_label="No judge",
         help_text="A model that compares each pair too. A good one saves votes; a bad one can't"
@@ -56,6 +56,8 @@ class EvaluationForm(ChangeableForm):
         self.workload = workload
         challengers: Any = self.fields["challengers"]
         challengers.queryset = Arm.objects.exclude(pk=workload.incumbent_id).order_by("-pk")
+        if len(challengers.queryset) == 1:
+            self.initial["challengers"] = list(challengers.queryset)
 
     def proposal(self) -> Proposal:
         data = self.cleaned_data

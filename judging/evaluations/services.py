@@ -105,7 +105,7 @@ def start(proposal: Proposal, actor: User | None, *, seed: int | str | None = No
     verdicts = [_enter(evaluation, challenger) for challenger in proposal.challengers]
     judge_services.brief(evaluation, actor)
     evaluation_started.send(Evaluation, evaluation=evaluation)
-    pairs.ask_repeats(evaluation)
+    pairs.ask_sample(evaluation)
     _, evaluation.answers_total = follow_verdicts(evaluation, [refresh(v.pk) for v in verdicts])
     evaluation.save(update_fields=["answers_total"])
     audit.record(

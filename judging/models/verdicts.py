@@ -46,7 +46,6 @@ class Verdict(models.Model):
     observations = models.PositiveIntegerField(default=0, help_text="Those that the rule read.")
     last_position = models.IntegerField(default=-1, help_text="How far into the order they go.")
     reached = models.PositiveIntegerField(default=0, help_text="Positions scored with no gap.")
-    behind = models.BooleanField(default=False, help_text="A vote has come in since.")
     check_at = models.PositiveIntegerField(
         default=0, help_text="No vote can decide it until this many blocks are scored."
     )
@@ -107,6 +106,12 @@ class Verdict(models.Model):
 
     def gate(self, name: str) -> dict[str, Any] | None:
         return next((gate for gate in self.gates if gate["name"] == name), None)
+
+
+class NewScore(models.Model):
+    """A score that the verdict lacks. A flag on the verdict would make votes wait for its lock."""
+
+    contest = models.ForeignKey(Contest, models.CASCADE, related_name="new_scores")
 
 
 class DefaultChange(models.Model):

@@ -6,27 +6,33 @@ from typing import Any
 from django.db import transaction
 from django.dispatch import receiver
 
-from accounts.sql import fetch
-from judging.models import Verdict
+from accounts.sql import fetch, inserting
+from judging.models import NewScore, Verdict
 from judging.verdicts import evidence
 from judging.verdicts.refresh import refresh
 from models_registry import jobs
 from reviews.signals import evidence_withdrawn, score_changed
 
 VOTES_TOGETHER = 0.4  # seconds; votes this close share one advance of their evaluation
-# Notes that the verdict lacks a vote, and tells whether that vote could be the deciding one.
+NOTE = inserting(NewScore)
+# Whether the vote could be the deciding one.
 AFTER_VOTE = f"""
-WITH noted AS (
-    UPDATE judging_verdict SET behind = true WHERE contest_id = %(contest)s AND NOT behind
-)
 SELECT verdict.id, job_id, coalesce((SELECT block {evidence.GAP}) >= check_at, true) AS due
 FROM judging_verdict verdict JOIN reviews_evaluation evaluation ON evaluation.id = evaluation_id
 WHERE contest_id = %(contest)s
+"""
+# A refresh that has come between, or is under way, knows better.
+POSTPONE = """
+UPDATE judging_verdict SET check_at = %(new)s WHERE id = (
+    SELECT id FROM judging_verdict WHERE id = %(verdict)s AND check_at = %(old)s
+    FOR NO KEY UPDATE SKIP LOCKED
+) RETURNING id
 """
 
 
 @receiver(score_changed)
 def on_score(contest_id: int, **_: Any) -> None:
+    fetch(NOTE, contest_id=contest_id)
     # After the commit, so that of two simultaneous votes the later check sees both.
     transaction.on_commit(partial(seal_if_crossed, contest_id), robust=True)
 
@@ -43,8 +49,7 @@ def _check(verdict: Verdict) -> None:
     if not verdict.undecided:
         return
     if check_at := evidence.next_check(verdict, evidence.gather(verdict)):
-        # Not over a refresh that has come between, which may have withdrawn votes.
-        Verdict.objects.filter(pk=verdict.pk, check_at=verdict.check_at).update(check_at=check_at)
+        fetch(POSTPONE, verdict=verdict.pk, old=verdict.check_at, new=check_at)
     else:
         refresh(verdict.pk, gates="none")
 

@@ -12,7 +12,7 @@ from judging.expiry.staleness import why_stale
 from judging.gates import panel
 from judging.gates.gate import Status
 from judging.judge.health import stop_broken_judge
-from judging.models import Verdict
+from judging.models import NewScore, Verdict
 from judging.signals import decision_changed
 from judging.verdicts import evidence, wording
 from models_registry import jobs
@@ -29,9 +29,10 @@ def verdicts() -> QuerySet[Verdict]:
         "evaluation__job",
         "evaluation__workload",
         "evaluation__incumbent_run",
+        "evaluation__order",
         "challenger__provider",
         "incumbent__provider",
-    )
+    ).defer(*(f"evaluation__order__{array}" for array in ("prompts", "repeats", "blocks")))
 
 
 def lock(found: QuerySet[Verdict]) -> None:
@@ -52,8 +53,9 @@ def refresh(
         verdict.gates = panel.assess(verdict, afresh=gates == "all")
         verdict.cost_route_open = panel.cost_route_open(verdict)
     route_changed = verdict.cost_route_open != route_was_open
+    NewScore.objects.filter(contest=verdict.contest_id).delete()
     seen = evidence.gather(verdict)
-    verdict.reached, verdict.behind = seen.reached, False
+    verdict.reached = seen.reached
     if reopen or not verdict.sealed or (route_changed and verdict.preference != Preference.WIN):
         _weigh_preference(verdict, seen)
     _count_votes(verdict)
@@ -117,9 +119,8 @@ def _open_or_close_review(verdict: Verdict) -> None:
 
 def catch_up() -> None:
     """Refresh the verdicts that have passed their date, or lack their latest votes."""
-    due = Verdict.objects.filter(
-        Q(behind=True) | Q(stale_reason="", expires_at__lte=timezone.now())
-    )
+    behind = Q(contest__in=NewScore.objects.values("contest"))
+    due = Verdict.objects.filter(behind | Q(stale_reason="", expires_at__lte=timezone.now()))
     for verdict_id in due.values_list("pk", flat=True):
         refresh(verdict_id, gates="none")
 

@@ -19,7 +19,9 @@ def policy_field(name: str, info: FieldInfo) -> forms.Field:
         "required": info.default is not None and info.annotation is not bool,
     }
     if get_origin(info.annotation) is Literal:
-        return forms.ChoiceField(choices=[(v, v) for v in get_args(info.annotation)], **options)
+        return forms.ChoiceField(
+            choices=[(v, v.capitalize()) for v in get_args(info.annotation)], **options
+        )
     if info.annotation is bool:
         return forms.BooleanField(**options)
     return forms.IntegerField(**options) if info.annotation is int else forms.FloatField(**options)
@@ -42,6 +44,7 @@ class WorkloadForm(forms.ModelForm):
         fields["incumbent"].queryset = Arm.objects.order_by("name")
         fields["incumbent"].disabled = bool(self.instance.pk) and self.instance.evaluations.exists()
         fields["replay_set"].queryset = usable_sets()
+        fields["incumbent"].empty_label = fields["replay_set"].empty_label = "Choose…"
         self.initial["replay_set"] = self.initial["replay_set"] or usable_sets().first()
         for name, info in Policy.model_fields.items():
             fields[name] = policy_field(name, info)

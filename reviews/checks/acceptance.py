@@ -48,10 +48,14 @@ def run_ids(evaluation: Evaluation) -> list[int]:
     return [evaluation.incumbent_run_id, *(c.run_id for c in evaluation.contests.all())]
 
 
+def ungraded(rules_id: int, answers: QuerySet[Answer]) -> QuerySet[Answer]:
+    return answers.alias(grade=_of_grade(rules_id, "pk")).filter(grade__isnull=True)
+
+
 def _check_new(rules: Rules, answers: QuerySet[Answer]) -> bool:
     """Returns whether it got to the end."""
     deadline = time.monotonic() + SECONDS_AT_A_TIME
-    new = answers.alias(grade=_of_grade(rules.pk, "pk")).filter(grade__isnull=True)
+    new = ungraded(rules.pk, answers)
     rows = new.exclude(call__outcome="").values_list(
         "pk",
         "call__outcome",

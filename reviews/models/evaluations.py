@@ -54,6 +54,9 @@ class Evaluation(models.Model):
     prompt_count = models.PositiveIntegerField(default=0, help_text="The length of its order.")
     answers_total = models.PositiveIntegerField(default=0, help_text="Asked for so far.")
     answers_done = models.PositiveIntegerField(default=0)
+    graded = models.PositiveIntegerField(
+        default=0, help_text="The first positions, whose answers all have their grades."
+    )
 
     def __str__(self) -> str:
         return f"Evaluation {self.pk}"
@@ -75,6 +78,10 @@ class Order(models.Model):
     blocks = ArrayField(models.IntegerField())
     sample = models.PositiveIntegerField(help_text="The first positions, which feed the gates.")
     repeated = models.PositiveIntegerField(help_text="The first positions, with every repeat.")
+
+    @cached_property
+    def positions(self) -> dict[int, int]:
+        return {prompt: position for position, prompt in enumerate(self.prompts)}
 
     def end_of(self, blocks: int) -> int:
         """How many positions the first `blocks` blocks hold."""

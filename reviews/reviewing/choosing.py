@@ -41,16 +41,17 @@ CROSS JOIN LATERAL (
         AND {FREE} ORDER BY position LIMIT 2 {{locking}}
     ) firsts
     UNION ALL SELECT 'second', * FROM (
-        SELECT pair.id, position, incumbent_id
-        FROM reviews_vote vote JOIN reviews_pair pair ON pair.id = vote.pair_id
-        WHERE awaits_second AND contest_id = contest.id AND reviewer_id <> %(reviewer)s
+        SELECT id, position, incumbent_id FROM reviews_pair pair
+        WHERE id = ANY (ARRAY(
+            SELECT pair_id FROM reviews_vote WHERE awaits_second AND reviewer_id <> %(reviewer)s
+        )) AND contest_id + 0 = contest.id  -- or it may walk the whole contest to find one
         AND {FREE} ORDER BY position LIMIT 1 {{locking}}
     ) seconds
 ) offer (kind, pair, position, incumbent)
 WHERE contest.id = ANY (%(contests)s)
 """
 LOOKING = OFFERS.format(locking="")
-RESERVING = OFFERS.format(locking="FOR NO KEY UPDATE OF pair SKIP LOCKED")
+RESERVING = OFFERS.format(locking="FOR NO KEY UPDATE SKIP LOCKED")
 
 
 @dataclass(frozen=True)

@@ -63,9 +63,11 @@ def restore(votes: QuerySet[Vote]) -> None:
 @transaction.atomic
 def tie_skipped(contest_id: int) -> None:
     """Mark the pairs that none of the evaluation's present reviewers will vote on."""
+    now = timezone.now()
+    reviewed = Q(state__in=[State.VOTED, State.SKIPPED], expires_at__gt=now - ACTIVE_WITHIN)
     lately = Assignment.objects.filter(
+        reviewed | Q(state=State.HELD, expires_at__gt=now),
         contest__in=Contest.objects.filter(evaluation__contests=contest_id),
-        expires_at__gt=timezone.now() - ACTIVE_WITHIN,
         reviewer__exclusion=None,
     )
     active = set(lately.values_list("reviewer", flat=True).distinct())

@@ -7,6 +7,8 @@ from judging.stats import replay
 from judging.verdicts.receivers import seal_if_crossed
 from models_registry.engine.driver import drive
 from models_registry.tasks import advance_job
+from reviews import pairs
+from reviews.checks.models import Grade
 from reviews.models import Answer, Pair
 from reviews.reviewing.models import Vote
 from reviews.reviewing.voting import record_vote
@@ -79,6 +81,19 @@ def test_past_the_sample_only_the_drawn_repeat_is_made_fifty_votes_ahead(arena):
 def test_without_stopping_early_the_whole_set_is_answered_and_judged(arena):
     arena.start(prompts=60, sample=5, repeats=2, stop_early=False, judge=True)
     assert (arena.calls("new"), arena.calls("judge")) == (120, 120)
+
+
+def test_a_large_set_is_asked_for_a_part_at_a_time_but_counted_whole(arena, monkeypatch):
+    monkeypatch.setattr(pairs, "MOST_WAITING", 10)
+    policy = {"prompts": 45, "sample": 4, "repeats": 2, "stop_early": False}
+    evaluation = arena.start("new", "other", run=False, **policy)
+    assert (Answer.objects.count(), evaluation.answers_total) == (60, 270)
+
+    settle()
+    evaluation.refresh_from_db()
+    assert (evaluation.answers_done, evaluation.answers_total) == (270, 270)
+    assert len(arena.server.requests) == Grade.objects.count() == 270
+    assert (Pair.objects.filter(state="compared").count(), evaluation.graded) == (90, 45)
 
 
 def test_only_the_unbroken_prefix_counts(arena):

@@ -116,5 +116,5 @@ def test_a_reviewer_taken_off_a_workload_cannot_vote_on_it(api_as):
 def test_a_vote_and_the_next_pair_take_few_queries(client, django_assert_num_queries):
     with django_assert_num_queries(10):  # two of each are a savepoint's
         held = lease(client)
-    with django_assert_num_queries(6):
+    with django_assert_num_queries(7):
         post(client, held, "vote", choice="left")

@@ -292,6 +292,15 @@ def test_a_skipped_pair_goes_to_the_next_reviewer_and_ties_once_all_have_skipped
     assert (vote.pair.position, vote.pair.skipped, vote.pair.human_score) == (0, False, 1)
 
 
+def test_someone_who_only_looked_in_holds_up_no_skipped_pair():
+    ready_pairs(5)
+    reviewer, visitor = make.user(), make.user()
+    next_pair(visitor)
+    queue.leave(visitor)
+    voting.skip(reviewer, next_pair(reviewer).lease)
+    assert Pair.objects.get(skipped=True).position == 0
+
+
 def test_a_skipped_pair_ties_when_the_other_reviewers_have_gone():
     ready_pairs(5)
     one, two = make.user(), make.user()
