@@ -24,6 +24,9 @@ class Policy(pydantic.BaseModel):
     """The chance of either mistake."""
     decided_by: Literal["humans", "judge"] = "humans"
     """Whose votes decide. The judge alone needs no reviewers, and the verdict says so."""
+    valid_days: float = Field(90, gt=0, le=3650)
+    """Days until a verdict is stale."""
+
     repeats: int = Field(3, ge=1, le=10)
     """Answers for each arm and prompt."""
     sample: int = Field(500, ge=1, le=100_000)
@@ -36,33 +39,33 @@ class Policy(pydantic.BaseModel):
     """Pairs that also go to a second reviewer."""
     attention_share: float = Field(0.03, ge=0, le=0.5)
     """Attention checks among the pairs that a reviewer sees."""
-    probes: bool = True
-    """Run the built-in failure probes once the preference is won."""
-    latency_days: float = Field(7, ge=0, le=90)
-    """Days of latency samples. With 0, the run's own timings are used."""
-    latency_concurrency: int = Field(8, ge=1, le=256)
-    """Calls to each arm in one latency burst."""
-    cost_route: bool = False
-    """Also promote a challenger that is no worse and clearly cheaper."""
     spend_cap_usd: float | None = Field(None, ge=0, le=1e9, title="Spend cap, USD")
     """Pause before spending more than this."""
-    valid_days: float = Field(90, gt=0, le=3650)
-    """Days until a verdict is stale."""
 
     failure_tolerance: Share = 0.02
     """How far the challenger's share of failed answers may exceed the incumbent's."""
     category_failure_tolerance: Share = 0.20
     """The same within any one category, with refusals in words added."""
+    probes: bool = True
+    """Run the built-in failure probes once the preference is won."""
     probe_tolerance: Share = 0.05
     """How far its failure rate on any probe may exceed the incumbent's."""
+
+    latency_days: float = Field(7, ge=0, le=90)
+    """Days of latency samples. With 0, the run's own timings are used."""
+    latency_concurrency: int = Field(8, ge=1, le=256)
+    """Calls to each arm in one latency burst."""
     ttft_tolerance_ms: Milliseconds = Field(200, title="First-token tolerance, ms")
     """How far its p95 time to first token may exceed the incumbent's."""
     total_time_ratio: Ratio = 1.5
     """How many times the incumbent's p95 total time it may take."""
     total_time_tolerance_ms: Milliseconds = Field(200, title="Total-time tolerance, ms")
     """An excess in p95 total time that never fails, whatever the ratio."""
+
     cost_ratio: Ratio = 1.5
     """How many times the incumbent's cost per accepted answer it may cost."""
+    cost_route: bool = False
+    """Also promote a challenger that is no worse and clearly cheaper."""
     cost_route_ratio: float = Field(0.7, gt=0, le=1)
     """The cost ratio under which a challenger is clearly cheaper."""
 

@@ -14,7 +14,7 @@ from accounts.addresses import public_url
 from accounts.inputs import checked, reference
 from judging.evaluations import services
 from judging.evaluations.plan import Plan, plan
-from judging.serializers import DownloadQuery, PolicyField, download_type
+from judging.serializers import DownloadQuery, PolicyField, Strict, download_type
 from models_registry import jobs
 from models_registry.models import Arm, Job
 from models_registry.spend import spent
@@ -22,7 +22,7 @@ from reviews import exports
 from reviews.models import Evaluation, ReplaySet, Workload
 
 
-class ProposalSerializer(serializers.Serializer):
+class ProposalSerializer(Strict):
     workload = reference(Workload.objects.all())
     challengers = serializers.ListField(
         child=reference(Arm.objects.all()), max_length=services.MOST_CHALLENGERS
@@ -82,14 +82,14 @@ class EvaluationDetailSerializer(EvaluationSerializer):
         return None if bill.unpriced else bill.usd
 
 
-class ResumeSerializer(serializers.Serializer):
+class ResumeSerializer(Strict):
+    unknown = "This can't change once an evaluation has started."
+
     spend_cap_usd = serializers.FloatField(required=False, allow_null=True, min_value=0)
     cost_route = serializers.BooleanField(required=False)
 
     def validate(self, changes: dict[str, Any]) -> dict[str, Any]:
-        if frozen := [name for name in self.initial_data if name not in self.fields]:
-            message = "This can't change once an evaluation has started."
-            raise serializers.ValidationError(dict.fromkeys(frozen, message))
+        super().validate(changes)
         return {name: value for name, value in changes.items() if name in self.initial_data}
 
 

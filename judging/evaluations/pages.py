@@ -49,7 +49,7 @@ def new(request: UserRequest) -> HttpResponse:
     if form.is_valid():
         with showing_refusals(form):
             if "start" in request.POST:
-                return redirect(services.start(form.proposal(), request.user))
+                return redirect(services.start_once(form.proposal(), request.user))
             context["plan"] = plan(form.proposal())
     in_place = "HX-Request" in request.headers
     return render(request, f"evaluations/{'plan' if in_place else 'new'}.html", context)
@@ -64,6 +64,7 @@ def evaluation(request: UserRequest, pk: int) -> HttpResponse:
     context = {
         "evaluation": found,
         "job": found.job,
+        "still_samples": services.still_samples(found),
         "standings": [(verdict, votes_remaining(verdict)) for verdict in verdicts],
         "recommendation": recommendation(verdicts),
         "waiting_on": jobs.waiting_on(found.job),

@@ -15,6 +15,7 @@ from accounts.errors import Conflict
 from accounts.models import User
 from judging.evaluations.advance import KIND, follow_verdicts
 from judging.judge import services as judge_services
+from judging.latency.bursts import wants_samples
 from judging.models import Verdict
 from judging.stats.rule import cut_blocks
 from judging.verdicts.refresh import refresh
@@ -117,6 +118,24 @@ def start(proposal: Proposal, actor: User | None, *, seed: int | str | None = No
         policy=rules.model_dump(exclude_defaults=True),
     )
     return evaluation
+
+
+@transaction.atomic
+def start_once(proposal: Proposal, actor: User) -> Evaluation:
+    """For a button: if the very same contest is running, that one, so that no vote is wasted."""
+    workload = Workload.objects.select_for_update(no_key=True).get(pk=proposal.workload.pk)
+    alike = workload.evaluations.filter(
+        job__status=Job.Status.RUNNING,
+        replay_set=workload.replay_set_id,
+        incumbent_run__arm=workload.incumbent_id,
+        judge=proposal.judge,
+        policy=proposal.rules.model_dump(),
+    )
+    wanted = {(arm.pk, "") for arm in proposal.challengers}
+    for evaluation in alike:
+        if set(evaluation.verdicts.values_list("challenger", "stale_reason")) == wanted:
+            return evaluation
+    return start(proposal, actor)
 
 
 def _run(arm: Arm, replay_set: ReplaySet) -> Run:
@@ -229,8 +248,16 @@ def resume(evaluation: Evaluation, actor: User, changes: dict[str, Any]) -> None
     audit.record(actor, "evaluation.resumed", evaluation, **changes)
 
 
+def still_samples(evaluation: Evaluation) -> bool:
+    """Whether it has finished, but goes on paying for a waived latency gate's samples."""
+    finished = evaluation.job.status == Job.Status.FINISHED
+    return finished and any(map(wants_samples, evaluation.verdicts.all()))
+
+
 @transaction.atomic
 def cancel(evaluation: Evaluation, actor: User) -> None:
+    if still_samples(evaluation):
+        jobs.reopen(evaluation.job)
     if evaluation.job.status != Job.Status.CANCELLED:
         jobs.cancel(evaluation.job)
         audit.record(actor, "evaluation.cancelled", evaluation)

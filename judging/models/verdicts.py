@@ -102,7 +102,7 @@ class Verdict(models.Model):
         vetoed = any(gate["status"] == "fail" for gate in self.gates)
         unproven = self.preference in (self.Preference.NO_CLEAR_WIN, self.Preference.EXHAUSTED)
         closed = not (self.evaluation.rules.cost_route or self.stale_reason or vetoed)
-        return closed and unproven and self.costs.get("clearly_cheaper", False)
+        return closed and unproven and self.upper > 0.5 and self.costs.get("clearly_cheaper", False)
 
     def gate(self, name: str) -> dict[str, Any] | None:
         return next((gate for gate in self.gates if gate["name"] == name), None)

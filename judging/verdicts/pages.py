@@ -79,7 +79,7 @@ def promote(request: UserRequest, pk: int) -> HttpResponse:
 def rerun(request: UserRequest, pk: int) -> HttpResponse:
     found = verdict_or_404(pk)
     with reporting_refusals(request):
-        return redirect(services.start(services.rematch(found), request.user))
+        return redirect(services.start_once(services.rematch(found), request.user))
     return redirect(found)
 
 

@@ -38,11 +38,14 @@ def promote(verdict: Verdict, actor: User) -> DefaultChange:
 
 
 @transaction.atomic
-def roll_back(workload: Workload, actor: User) -> DefaultChange:
+def roll_back(workload: Workload, actor: User, meant: str = "") -> DefaultChange:
+    """`meant` is the id of the promotion that a page offered to undo."""
     workload = _lock(workload.pk)
     last = undoable(workload)
     if last is None:
         raise Conflict("There is no promotion to roll back.")
+    if meant and meant != str(last.pk):
+        raise Conflict("The default has changed since that page was loaded. Nothing was undone.")
     change = DefaultChange(incumbent=last.previous, cause=Cause.ROLLBACK, undoes=last)
     return _apply(workload, change, actor)
 

@@ -1,6 +1,7 @@
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from accounts.addresses import public_url
 from judging.gates.gate import Status
 from judging.models import Verdict
 from judging.stats.strengths import gap
@@ -36,6 +37,7 @@ class VerdictSerializer(serializers.ModelSerializer):
     decided_by = serializers.CharField(source="evaluation.rules.decided_by")
     gates = GateSerializer(many=True)
     cost_per_accepted = serializers.SerializerMethodField()
+    url = serializers.SerializerMethodField(help_text="Its page.")
 
     class Meta:
         model = Verdict
@@ -43,8 +45,11 @@ class VerdictSerializer(serializers.ModelSerializer):
             "id", "evaluation", "workload", "challenger", "challenger_name", "incumbent",
             "incumbent_name", "decision", "preference", "summary", "win_rate", "strength_gap",
             "observations", "human_votes", "simulated_votes", "decided_by", "gates",
-            "cost_per_accepted", "decided_at", "expires_at", "evaluation_status",
+            "cost_per_accepted", "decided_at", "expires_at", "evaluation_status", "url",
         ]  # fmt: skip
+
+    def get_url(self, verdict: Verdict) -> str:
+        return public_url(verdict.get_absolute_url())
 
     def get_strength_gap(self, verdict: Verdict) -> float:
         return gap(verdict.estimate, verdict.observations)

@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from accounts.access import CanRead, actor
 from accounts.inputs import checked, reference
 from judging.models import DefaultChange
-from judging.serializers import PolicyField
+from judging.serializers import PolicyField, Strict
 from judging.verdicts.promotion import roll_back
 from models_registry.models import Arm
 from reviews.models import ReplaySet, Workload
@@ -18,7 +18,7 @@ from reviews.policy import parse_policy
 from reviews.workloads import save_workload
 
 
-class WorkloadSerializer(serializers.ModelSerializer):
+class WorkloadSerializer(Strict, serializers.ModelSerializer):
     incumbent = reference(Arm.objects.all())
     replay_set = reference(ReplaySet.objects.all())
     policy = PolicyField(required=False)

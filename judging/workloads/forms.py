@@ -9,6 +9,13 @@ from reviews.policy import Policy
 from reviews.workloads import usable_sets
 
 DEFAULTS = Policy().model_dump()
+SECTIONS = {  # of the policy, by the field that opens each
+    "bar": "The decision",
+    "repeats": "Calls and votes",
+    "failure_tolerance": "Failures",
+    "latency_days": "Latency",
+    "cost_ratio": "Cost",
+}
 
 
 def policy_field(name: str, info: FieldInfo) -> forms.Field:
@@ -53,8 +60,9 @@ class WorkloadForm(forms.ModelForm):
     def basics(self) -> list[forms.BoundField]:
         return [self[name] for name in self.Meta.fields]
 
-    def policy(self) -> list[forms.BoundField]:
-        return [self[name] for name in DEFAULTS]
+    def policy(self) -> list[tuple[str | None, forms.BoundField]]:
+        """Each field, and the heading above it if it has one."""
+        return [(SECTIONS.get(name), self[name]) for name in DEFAULTS]
 
     def values(self) -> dict[str, Any]:
         """The arguments for `save_workload`."""

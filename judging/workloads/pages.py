@@ -73,6 +73,6 @@ def edit(request: UserRequest, pk: int | None = None) -> HttpResponse:
 def rollback(request: UserRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Workload, pk=pk)
     with reporting_refusals(request):
-        change = promotion.roll_back(found, request.user)
+        change = promotion.roll_back(found, request.user, request.POST.get("promotion", ""))
         messages.success(request, f"{change.incumbent} is the default again.")
     return redirect(found)

@@ -41,7 +41,7 @@ WHERE id = ANY (ARRAY(
     WHERE provider_id = %(provider)s AND outcome = '' AND job_id IS NOT NULL AND driver_id IS NULL
       AND (not_before IS NULL OR not_before <= %(now)s)
       AND (SELECT status FROM models_registry_job WHERE id = q.job_id) = ANY (%(sending)s)
-      AND job_id <> ALL (%(full)s::bigint[])
+      AND job_id <> ALL (%(full)s::bigint[]) AND (attempts = 0 OR NOT %(untried)s)
     ORDER BY priority, id LIMIT %(room)s
     FOR NO KEY UPDATE SKIP LOCKED
 ))
@@ -71,7 +71,10 @@ def claim(driver: Driver, now: datetime) -> list[Flight]:
         room = throttle.room(
             provider, provider.throttle, now, busy=busy, mine=mine, drivers=drivers
         )
-        taken = _fill(driver, provider, room, now)
+        # An outage is probed with untried calls, so that none uses up its attempts on it.
+        down = provider.throttle.failing >= throttle.OUTAGE
+        taken = _fill(driver, provider, room, now, untried=True) if down else []
+        taken = taken or _fill(driver, provider, room, now)
         throttle.note_sent(provider, provider.throttle, now, len(taken))
         flights += taken
     return flights
@@ -86,7 +89,9 @@ def providers(ids: Iterable[int]) -> list[Provider]:
     return found
 
 
-def _fill(driver: Driver, provider: Provider, room: int, now: datetime) -> list[Flight]:
+def _fill(
+    driver: Driver, provider: Provider, room: int, now: datetime, untried: bool = False
+) -> list[Flight]:
     """Up to `room` calls. A job that is held back leaves its places to the others."""
     flights: list[Flight] = []
     full: list[int] = []
@@ -100,6 +105,7 @@ def _fill(driver: Driver, provider: Provider, room: int, now: datetime) -> list[
                     "now": now,
                     "sending": list(jobs.SENDING),
                     "full": full,
+                    "untried": untried,
                     "room": room - len(flights),
                 },
             )

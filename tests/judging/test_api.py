@@ -25,6 +25,7 @@ def workload(arena):
         ({"policy": {"repeats": 0}}, "repeats"),
         ({"policy": {"alpha": "nan"}}, "alpha"),
         ({"policy": []}, "policy"),
+        ({"polcy": {"spend_cap_usd": 5}}, "polcy"),
         ({"incumbent": 10**30}, "incumbent"),
         ({"replay_set": "first"}, "replay_set"),
         ({"name": "a\0b"}, "name"),
@@ -45,9 +46,14 @@ def test_a_bad_evaluation_is_refused_by_field(arena, api):
         ({"challengers": [new, new]}, "challengers"),
         ({"policy": {"decided_by": "judge"}}, "judge"),
         ({"workload": 0}, "workload"),
+        ({"polcy": {"spend_cap_usd": 5}}, "polcy"),
     ]:
         assert list(api.post("/api/v1/evaluations/", good | change).json()) == [field]
     assert not Evaluation.objects.exists()
+
+
+def test_what_is_missing_is_named(api):
+    assert api.get("/api/v1/replay-sets/0/").json() == {"detail": "There is no such replay set."}
 
 
 def test_an_evaluation_freezes_the_policy(arena, api, workload):

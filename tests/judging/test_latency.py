@@ -105,6 +105,20 @@ def test_sampling_goes_on_after_a_waiver_and_admins_hear_of_a_failure(arena, tim
     assert "vetoed by the latency gate" in Notice.objects.get().text
 
 
+def test_cancelling_stops_the_sampling_after_a_waiver(arena, api, time_machine):
+    verdict = arena.won(latency_days=0.5, latency_concurrency=4)
+    promotion.waive(verdict, "latency", "No time.", arena.admin)
+    settle()
+    assert api.post(f"/api/v1/evaluations/{verdict.evaluation_id}/cancel/").status_code == 200
+    made = len(arena.server.requests)
+    time_machine.move_to(timezone.now() + timedelta(hours=2))
+    settle()
+    assert (len(arena.server.requests), verdict_of(verdict.evaluation).decision) == (
+        made,
+        "promote",
+    )
+
+
 def test_a_burst_gives_both_arms_the_same_prompts_and_is_not_retried(arena):
     arena.override(new=lambda request: request.prompt.startswith("[") and Script(status=500))
     evaluation = arena.start(latency_days=7, latency_concurrency=5)

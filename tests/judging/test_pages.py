@@ -101,3 +101,11 @@ def test_every_page_opens_for_each_kind_of_verdict(arena, pages, pages_as):
 
 def test_an_empty_installation_leads_to_the_first_step(pages):
     assert 'href="/providers/new/?next=/">Add a provider' in pages.get("/").text
+
+
+def test_starting_twice_from_the_page_starts_one_evaluation(arena, pages):
+    address = f"/evaluations/new/?workload={arena.workload().pk}"
+    form = {"challengers": [arena.arm("new").pk], "preset": "quick", "start": ""}
+    assert pages.post(address, form).url == pages.post(address, form).url
+    pages.post(address, form | {"challengers": [arena.arm("other").pk]})
+    assert Evaluation.objects.count() == 2

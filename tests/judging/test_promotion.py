@@ -34,6 +34,16 @@ def test_promotion_records_who_and_on_what_and_can_be_rolled_back(arena, api, ad
     assert api.post(rollback).status_code == 409
 
 
+def test_a_page_rolls_back_only_the_promotion_that_it_showed(arena, api, pages):
+    verdict = arena.won()
+    change = api.post(f"/api/v1/verdicts/{verdict.pk}/promote/").json()["id"]
+    rollback = f"/workloads/{verdict.evaluation.workload_id}/rollback/"
+    pages.post(rollback, {"promotion": change - 1})
+    assert incumbent(api, verdict) == arena.arm("new").pk
+    pages.post(rollback, {"promotion": change})
+    assert incumbent(api, verdict) == arena.arm("old").pk
+
+
 def test_only_a_promote_decision_promotes(arena, api):
     verdict = verdict_of(arena.start())
     refused = api.post(f"/api/v1/verdicts/{verdict.pk}/promote/")

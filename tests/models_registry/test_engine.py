@@ -217,13 +217,17 @@ def test_a_job_at_its_cap_or_with_a_broken_builder_holds_up_no_other(queue, monk
     assert {job.pk for job in Job.objects.filter(status="paused")} == {capped.pk, broken.pk}
 
 
-def test_an_outage_is_waited_out_instead_of_failing_the_whole_queue(queue, model_server):
+def test_an_outage_is_waited_out_and_fails_no_call(queue, model_server, time_machine):
     model_server.answer = in_turn(Script("ok"), Script(status=503, error="Down for a while"))
     job, _ = queue(count=300, max_concurrency=8)
     driver.drive("test", linger=0)
     assert len(model_server.requests) < 100
     assert "Down for a while" in jobs.waiting_on(job)[0]
+    for _ in range(12):
+        time_machine.move_to(timezone.now() + timedelta(seconds=30))
+        driver.drive("test", linger=0)
 
+    time_machine.move_to(timezone.now() + timedelta(seconds=30))
     model_server.answer = in_turn(Script("ok"))
     settle()
     assert set(outcomes()) == {"ok"}
