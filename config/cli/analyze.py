@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from config.cli.client import fail, printable
+from config.cli.options import AsJson
+from config.cli.terminal import fail, printable, say
 
 if TYPE_CHECKING:
     from judging.stats.strengths import Ranking
@@ -27,7 +28,7 @@ def analyze(
             help="Votes with model_a, model_b and winner, or left, right and winner.",
         ),
     ],
-    as_json: Annotated[bool, typer.Option("--json", help="Print the ranking as JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Rank the models in a file of votes by Bradley–Terry strength."""
     from judging.stats.strengths import rank
@@ -55,7 +56,7 @@ def analyze(
     else:
         _print_table(votes, ranking)
     for note in notes:
-        typer.echo(f"Note: {note}", err=True)
+        say(f"Note: {note}")
 
 
 def _notes(votes: "Votes", ranking: "Ranking[str]") -> list[str]:

@@ -2,21 +2,20 @@
 
 import os
 import re
+import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
-import typer
+from config.cli.terminal import fail
 
+if TYPE_CHECKING:
+    import httpx
 
-def printable(text: str) -> str:
-    """Without the control characters by which a provider's text could steer a terminal."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
-
-
-def fail(message: str) -> NoReturn:
-    typer.echo(f"Error: {printable(message)}", err=True)
-    raise typer.Exit(1)
+RESTART_PATIENCE = 120  # seconds
+UNAVAILABLE = (502, 503, 504)
+# Fields whose errors read well alone, and whose names mean nothing on a command line.
+UNNAMED = ("detail", "non_field_errors", "spec", "api_key", "file")
 
 
 def read_text(path: Path) -> str:
@@ -38,12 +37,20 @@ class Api:
             headers={"Authorization": f"Bearer {token}"},
             timeout=300,
         )
+        self.has_answered = False
 
     def get(self, path: str, **params: Any) -> Any:
         return self.request("GET", path, params=params or None)
 
     def post(self, path: str, **body: Any) -> Any:
         return self.request("POST", path, json=body)
+
+    def upload(self, path: str, file: Path, **fields: Any) -> Any:
+        try:
+            with file.open("rb") as content:
+                return self.request("POST", path, data=given(fields), files={"file": content})
+        except OSError as error:
+            fail(f"{file} can't be read: {error.strerror}.")
 
     def each(self, path: str, **params: Any) -> Iterator[dict[str, Any]]:
         page = self.get(path, **params)
@@ -53,17 +60,34 @@ class Api:
             yield from page["results"]
 
     def request(self, method: str, path: str, **options: Any) -> Any:
-        import httpx
-
-        try:
-            response = self.http.request(method, path, **options)
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            fail(f"Unseat at {self.url} did not answer: {error}")
+        response = self._send(method, path, **options)
         if "json" not in response.headers.get("content-type", ""):
             fail(f"{response.url} answered {response.status_code} {response.reason_phrase}.")
         if not response.is_success:
-            fail(" ".join(_sentences(response.json())))
+            reason = " ".join(_sentences(response.json()))
+            fail(f"{reason} ({response.url})" if response.status_code == 404 else reason)
+        self.has_answered = True
         return response.json()
+
+    def _send(self, method: str, path: str, **options: Any) -> "httpx.Response":
+        """A command that waits for hours outlasts a restart. Only a read is safe to repeat."""
+        import httpx
+
+        patience = RESTART_PATIENCE if method == "GET" and self.has_answered else 0
+        deadline = time.monotonic() + patience
+        while True:
+            try:
+                response = self.http.request(method, path, **options)
+                if response.status_code not in UNAVAILABLE or time.monotonic() >= deadline:
+                    return response
+            except (httpx.HTTPError, httpx.InvalidURL) as error:
+                if time.monotonic() >= deadline:
+                    fail(f"Unseat at {self.url} did not answer: {error}")
+            time.sleep(0.5)
+
+
+def given(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def arm_for(api: Api, spec: str, system_prompt: str | None = None) -> dict[str, Any]:
@@ -75,9 +99,11 @@ def arm_for(api: Api, spec: str, system_prompt: str | None = None) -> dict[str, 
 
 
 def _installation() -> tuple[str, str]:
-    url, token = os.environ.get("UNSEAT_URL"), os.environ.get("UNSEAT_TOKEN")
+    url, token = (os.environ.get(name, "").strip() for name in ("UNSEAT_URL", "UNSEAT_TOKEN"))
     if url and token:
-        return url.rstrip("/"), token
+        if not re.fullmatch("[!-~]+", token):  # httpx would refuse it, and quote it into a CI log
+            fail("UNSEAT_TOKEN has a character that no token has. Copy it again.")
+        return url.rstrip("/").removesuffix("/api/v1"), token
     if url or token:
         fail("Set both UNSEAT_URL and UNSEAT_TOKEN, or neither.")
     from config.launcher import local
@@ -88,7 +114,7 @@ def _installation() -> tuple[str, str]:
 def _sentences(errors: Any, field: str = "") -> Iterator[str]:
     if isinstance(errors, dict):
         for name, error in errors.items():
-            yield from _sentences(error, "" if name in ("detail", "non_field_errors") else name)
+            yield from _sentences(error, "" if name in UNNAMED else name)
     elif isinstance(errors, list):
         for error in errors:
             yield from _sentences(error, field)

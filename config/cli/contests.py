@@ -1,15 +1,17 @@
 """The steps that `evaluate` and `check` share, from names on a command line to a result."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import typer
 
-from config.cli import sets
-from config.cli.client import Api, fail, printable
+from config.cli import importing
+from config.cli.client import Api
+from config.cli.options import Privacy
+from config.cli.terminal import fail, printable
+
+QUICK = {"probes": False, "latency_days": 0}
 
 
 def parse_policy(settings: list[str]) -> dict[str, Any]:
@@ -27,7 +29,7 @@ def workload(
     api: Api,
     name: str | None,
     file: Path,
-    privacy: sets.Privacy,
+    privacy: Privacy,
     incumbent: dict[str, Any],
     *,
     yes: bool,
@@ -35,8 +37,8 @@ def workload(
 ) -> int:
     """The id of a workload with this incumbent, set to the file's prompts."""
     # The incumbent rewrites, since it sees this traffic anyway.
-    rewriter = incumbent["id"] if privacy == sets.Privacy.REBUILD else None
-    replay_set = sets.upload(api, file, privacy.value, yes=yes, rewriter=rewriter)["id"]
+    rewriter = incumbent["id"] if privacy == Privacy.REBUILD else None
+    replay_set = importing.upload(api, file, privacy.value, yes=yes, rewriter=rewriter)["id"]
     stem = prefix + file.stem[:80]
     names = [name] if name else [stem, *(f"{stem} ({number})" for number in range(2, 1000))]
     for candidate in names:
@@ -52,23 +54,6 @@ def workload(
             change = {"replay_set": replay_set}
             return api.request("PATCH", f"workloads/{found['id']}/", json=change)["id"]
     return fail(f"The default of the workload “{names[0]}” is not {incumbent['name']}.")
-
-
-def show_plan(plan: dict[str, Any], rules: dict[str, Any]) -> None:
-    from judging.evaluations.plan_table import plan_table
-    from models_registry.money import dollars
-
-    reused = f", reusing about {plan['answers_reused']:,} answers" if plan["answers_reused"] else ""
-    lines = [f"{plan['prompts']:,} prompts: {plan['calls_at_once']:,} calls at once{reused}.", ""]
-    heads = (f"{name} ({plan[name]['win_rate']:.0%})" for name in ("clear", "close"))
-    for label, clear, close in [("If the contest is", *heads), *plan_table(plan)]:
-        lines.append(f"  {'  ' * label.islower() + label:<22}{clear:>13}{close:>13}")
-    lines += ["", *plan["notes"]]
-    if plan["offers_cost_route"]:
-        lines.append("To open the cost route, add: --policy cost_route=true")
-    if (cap := plan["proposed_cap_usd"]) and "spend_cap_usd" not in rules:
-        lines.append(f"To pause before {dollars(cap)}, add: --policy spend_cap_usd={cap:.0f}")
-    typer.echo(printable("\n".join(lines)))
 
 
 def follow(
@@ -99,40 +84,3 @@ def follow(
         fail(f"The evaluation was {status}. {evaluation['reason']}\nSee {evaluation['url']}")
     if status == "running" and not answered:
         fail(f"The evaluation had not finished after {timeout:g} seconds. See {evaluation['url']}")
-
-
-@contextmanager
-def cancelling_on_failure(api: Api, evaluation_id: int) -> Iterator[None]:
-    """A check that nobody waits for any more should not go on spending."""
-    try:
-        yield
-    except (typer.Exit, KeyboardInterrupt):
-        with suppress(typer.Exit):
-            api.post(f"evaluations/{evaluation_id}/cancel/")
-            typer.echo("The check has been cancelled.", err=True)
-        raise
-
-
-def check_result(evaluation: dict[str, Any], verdict: dict[str, Any]) -> dict[str, Any]:
-    from judging.stats.planning import smallest_drop
-
-    regression = verdict["decision"] == "keep"
-    if verdict["decision"] == "stale" or not (regression or verdict["observations"]):
-        fail(f"The check could not be made. {verdict['summary']}")
-    terms = {name: evaluation["policy"][name] for name in ("bar", "target", "alpha")}
-    ran_out = verdict["preference"] == "exhausted"
-    prompts = verdict["observations"] if ran_out else evaluation["prompt_count"]
-    drop = smallest_drop(prompts, **terms)
-    rate = verdict["win_rate"]
-    figures = f"{rate['estimate']:.0%} (between {rate['lower']:.0%} and {rate['upper']:.0%})"
-    lines = [
-        f"Regression. {verdict['summary']}"
-        if regression
-        else f"No regression shown. The win rate against the incumbent is {figures}.",
-        f"With {prompts:,} prompts, the smallest drop that it could have seen is"
-        f" {drop * 100:.0f} points of win rate."
-        if drop is not None
-        else f"With {prompts:,} prompts it could not have seen any drop in win rate: add prompts.",
-    ]
-    summary = printable("\n".join(lines))
-    return {"regression": regression, "smallest_drop": drop, "summary": summary, "verdict": verdict}

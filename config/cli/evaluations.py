@@ -1,49 +1,47 @@
-"""`unseat evaluate`, `unseat check` and `unseat verdict`."""
+"""`unseat evaluate` and `unseat verdict`."""
 
 import json
+import math
 import time
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from config.cli import contests
-from config.cli.client import Api, arm_for, printable, read_text
-from config.cli.sets import Privacy
+from config.cli.client import Api, arm_for
+from config.cli.options import (
+    ARM,
+    AsJson,
+    Incumbent,
+    Policy,
+    PrivacyChoice,
+    PromptFile,
+    Timeout,
+    Yes,
+)
+from config.cli.terminal import printable, say
 
 app = typer.Typer()
 
 EXIT_CODES = {"promote": 0, "keep": 10, "inconclusive": 11, "stale": 11, "pending": 12}
-QUICK = {"probes": False, "latency_days": 0}
-# Is it worse? A change that leaves the win rate at a half is turned down 5% of the time at most.
-CHECK = QUICK | {"decided_by": "judge", "bar": 0.45, "target": 0.5, "repeats": 1, "sample": 200}
-
-File = Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A file of prompts.")]
-ARM = "PROVIDER/MODEL"
-Incumbent = Annotated[str, typer.Option(metavar=ARM, help="Today's default, or an arm's name.")]
-Policy = Annotated[
-    list[str] | None, typer.Option(metavar="KEY=VALUE", help="Set a policy field. Repeatable.")
-]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Timeout = Annotated[float | None, typer.Option(min=0, metavar="SECONDS", help="Wait no longer.")]
 
 
 @app.command()
 def evaluate(
-    file: File,
+    file: PromptFile,
     incumbent: Incumbent,
     challenger: Annotated[list[str], typer.Option(metavar=ARM, help="Repeatable.")],
-    privacy: Annotated[Privacy, typer.Option(help="What to do about private data in the file.")],
+    privacy: PrivacyChoice,
     judge: Annotated[str | None, typer.Option(metavar=ARM, help="An LLM judge.")] = None,
     workload: Annotated[
         str | None, typer.Option(metavar="NAME", help="By default, named after the file.")
     ] = None,
     quick: Annotated[bool, typer.Option("--quick", help="No probes, no latency week.")] = False,
     policy: Policy = None,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Start without asking.")] = False,
+    yes: Yes = False,
 ) -> None:
     """Go from a prompt file to a running evaluation."""
-    rules = (QUICK if quick else {}) | contests.parse_policy(policy or [])
+    rules = (contests.QUICK if quick else {}) | contests.parse_policy(policy or [])
     api = Api()
     defender = arm_for(api, incumbent)
     proposal = {
@@ -52,7 +50,7 @@ def evaluate(
         "policy": rules,
         "workload": contests.workload(api, workload, file, privacy, defender, yes=yes),
     }
-    contests.show_plan(api.post("evaluations/plan/", **proposal), rules)
+    _show_plan(api.post("evaluations/plan/", **proposal), rules)
     if not yes:
         typer.confirm("Start?", abort=True)
     evaluation = api.post("evaluations/", **proposal)
@@ -68,49 +66,6 @@ def evaluate(
 
 
 @app.command()
-def check(
-    file: File,
-    incumbent: Incumbent,
-    judge: Annotated[str, typer.Option(metavar=ARM, help="The LLM judge, which decides alone.")],
-    challenger: Annotated[
-        str | None, typer.Option(metavar=ARM, help="By default, the incumbent's model.")
-    ] = None,
-    system_prompt_file: Annotated[
-        Path | None,
-        typer.Option(exists=True, dir_okay=False, help="The challenger's system prompt."),
-    ] = None,
-    privacy: Annotated[Privacy, typer.Option(help="As for evaluate.")] = Privacy.KEEP,
-    policy: Policy = None,
-    timeout: Timeout = 3600,
-    as_json: AsJson = False,
-) -> None:
-    """For CI: did a new model or system prompt make things worse? Exits 10 if so."""
-    if not (challenger or system_prompt_file):
-        raise typer.BadParameter("Give --challenger, --system-prompt-file or both.")
-    system_prompt = read_text(system_prompt_file) if system_prompt_file else None
-    rules = CHECK | contests.parse_policy(policy or [])
-    api = Api()
-    old = arm_for(api, incumbent)
-    new = arm_for(api, challenger or incumbent, system_prompt)
-    if new["id"] == old["id"]:
-        message = "Nothing has changed: the challenger is the incumbent."
-        typer.echo(json.dumps({"regression": False, "summary": message}) if as_json else message)
-        return
-    evaluation = api.post(
-        "evaluations/",
-        challengers=[new["id"]],
-        judge=arm_for(api, judge)["id"],
-        policy=rules,
-        workload=contests.workload(api, None, file, privacy, old, yes=True, prefix="check: "),
-    )
-    with contests.cancelling_on_failure(api, evaluation["id"]):
-        contests.follow(api, evaluation["id"], until_finished=True, timeout=timeout)
-    result = contests.check_result(evaluation, api.get(f"verdicts/{evaluation['verdicts'][0]}/"))
-    typer.echo(json.dumps(result) if as_json else result["summary"])
-    raise typer.Exit(10 if result["regression"] else 0)
-
-
-@app.command()
 def verdict(
     verdict_id: Annotated[int, typer.Argument(metavar="ID", min=0)],
     wait: Annotated[bool, typer.Option("--wait", help="Wait while it is pending.")] = False,
@@ -118,17 +73,42 @@ def verdict(
     as_json: AsJson = False,
 ) -> None:
     """Show a verdict. Exits 0 for promote, 10 keep, 11 inconclusive or stale, 12 pending."""
-    api, started = Api(), time.monotonic()
-    found = api.get(f"verdicts/{verdict_id}/")
-    while wait and found["decision"] == "pending" and found["evaluation_status"] != "cancelled":
-        waited = time.monotonic() - started
-        if timeout is not None and waited >= timeout:
-            break
-        pause = min(0.5 + waited / 60, 10)
-        time.sleep(pause if timeout is None else min(pause, timeout - waited))
-        found = api.get(f"verdicts/{verdict_id}/")
+    api, path = Api(), f"verdicts/{verdict_id}/"
+    found = _decided(api, path, timeout) if wait or timeout else api.get(path)
     typer.echo(json.dumps(found) if as_json else _describe(found))
     raise typer.Exit(EXIT_CODES[found["decision"]])
+
+
+def _show_plan(plan: dict[str, Any], rules: dict[str, Any]) -> None:
+    from judging.evaluations.plan_table import plan_table
+    from models_registry.money import dollars
+
+    reused = f", reusing about {plan['answers_reused']:,} answers" if plan["answers_reused"] else ""
+    lines = [f"{plan['prompts']:,} prompts: {plan['calls_at_once']:,} calls at once{reused}.", ""]
+    heads = (f"{name} ({plan[name]['win_rate']:.0%})" for name in ("clear", "close"))
+    for label, clear, close in [("If the contest is", *heads), *plan_table(plan)]:
+        lines.append(f"  {'  ' * label.islower() + label:<22}{clear:>13}{close:>13}")
+    lines += ["", *plan["notes"]]
+    if plan["offers_cost_route"]:
+        lines.append("To open the cost route, add: --policy cost_route=true")
+    if (cap := plan["proposed_cap_usd"]) and "spend_cap_usd" not in rules:
+        lines.append(f"To pause before {dollars(cap)}, add: --policy spend_cap_usd={cap:.0f}")
+    typer.echo(printable("\n".join(lines)))
+
+
+def _decided(api: Api, path: str, timeout: float | None) -> dict[str, Any]:
+    """The verdict once it is decided, its evaluation is cancelled or the time is up."""
+    started, told = time.monotonic(), None
+    while True:
+        found = api.get(path)
+        status, waited = found["evaluation_status"], time.monotonic() - started
+        left = math.inf if timeout is None else timeout - waited
+        if found["decision"] != "pending" or status == "cancelled" or left <= 0:
+            return found
+        if status != told:
+            say(f"Waiting for a decision. The evaluation is {status}.")
+            told = status
+        time.sleep(min(0.5 + waited / 60, 10, left))
 
 
 def _describe(verdict: dict[str, Any]) -> str:

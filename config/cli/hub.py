@@ -7,7 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
-from config.cli.client import Api, arm_for, fail, printable
+from config.cli.client import Api, arm_for, given
+from config.cli.options import AsJson, Yes
+from config.cli.terminal import fail, printable, say
 from models_registry.money import dollars
 
 app = typer.Typer()
@@ -28,7 +30,6 @@ File = Annotated[
 Cap = Annotated[
     float | None, typer.Option("--spend-cap", help="Pause before passing this, in USD.")
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
 @benchmark.command()
@@ -48,7 +49,7 @@ def run(
     quarter: Annotated[str | None, typer.Option(help="An earlier sample's, as 2026-Q4.")] = None,
     votes: Annotated[int | None, typer.Option(help="SimpleBench: answers for a majority.")] = None,
     spend_cap: Cap = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Start without asking.")] = False,
+    yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
     """Show what a run would cost, ask, and run it. Its items are loaded first if need be."""
@@ -62,9 +63,9 @@ def run(
         max(ready, key=lambda b: b["loaded_at"]) if ready and not file else _load(api, kind, file)
     )
     options = {"size": size, "quarter": quarter, "votes": votes, "spend_cap_usd": spend_cap}
-    body = {"benchmark": items["id"], **arms} | {k: v for k, v in options.items() if v is not None}
+    body = {"benchmark": items["id"], **arms} | given(options)
     plan = api.post("benchmark-runs/plan/", **body)
-    typer.echo("\n".join([_cost(plan), *plan["notes"]]), err=True)
+    say("\n".join([_cost(plan), *plan["notes"]]))
     if not yes:
         typer.confirm("Start?", abort=True, err=True)
     _follow(api, api.post("benchmark-runs/", **body), as_json)
@@ -109,11 +110,10 @@ def scores(as_json: AsJson = False) -> None:
 
 def _load(api: Api, kind: str, file: Path | None) -> dict[str, Any]:
     if file:
-        with file.open("rb") as content:
-            return api.request("POST", "benchmarks/", data={"kind": kind}, files={"file": content})
+        return api.upload("benchmarks/", file, kind=kind)
     loaded = api.post("benchmarks/", kind=kind)
     if loaded["status"] == "building":
-        typer.echo(f"Downloading {loaded['source']}", err=True)
+        say(f"Downloading {loaded['source']}")
     while loaded["status"] == "building":
         time.sleep(0.5)
         loaded = api.get(f"benchmarks/{loaded['id']}/")
@@ -138,7 +138,7 @@ def _follow(api: Api, state: dict[str, Any], as_json: bool) -> None:
     from rich.console import Console
     from rich.progress import Progress
 
-    typer.echo(f"{api.url}/benchmarks/runs/{state['id']}/", err=True)
+    say(f"{api.url}/benchmarks/runs/{state['id']}/")
     with Progress(console=Console(stderr=True), transient=True) as progress:
         bar = progress.add_task("Running", total=state["total"])
         while state["status"] == "running":

@@ -8,7 +8,8 @@ from typing import Annotated
 
 import typer
 
-from config.cli.client import fail
+from config.cli.options import AsJson
+from config.cli.terminal import fail
 
 app = typer.Typer()
 user = typer.Typer(help="Make accounts and sign-in links.", no_args_is_help=True)
@@ -27,7 +28,7 @@ class Role(StrEnum):
 def add(
     name: Name,
     role: Annotated[Role, typer.Option(help="Reviewers only review; readers only read results.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print both as JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Make an account, and print its sign-in link and an API token."""
     with _installation():

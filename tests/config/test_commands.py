@@ -1,0 +1,68 @@
+"""The commands that are REST clients, as CI uses them."""
+
+import signal
+import subprocess
+import sys
+import threading
+
+import pytest
+from typer.testing import CliRunner
+
+from config.cli import app
+from config.cli.client import Api
+from config.launcher.processes import wait_until
+from tests.support.installation import UNSEAT
+from tests.support.provider import Script
+
+
+@pytest.mark.parametrize("token", ["unseat_secret\nmore", "“unseat_secret”"])
+def test_a_mangled_token_is_refused_and_never_printed(model_server, token):
+    environment = {"UNSEAT_URL": model_server.url, "UNSEAT_TOKEN": token}
+    done = CliRunner().invoke(app, ["verdict", "1"], env=environment)
+    assert (done.exit_code, "UNSEAT_TOKEN" in done.output) == (1, True)
+    assert "secret" not in done.output
+
+
+def test_a_pasted_address_and_token_work_and_a_missing_verdict_is_named(installation):
+    environment = {
+        "UNSEAT_URL": f"{installation.url}/api/v1/",
+        "UNSEAT_TOKEN": f"{installation.token}\n",
+    }
+    assert CliRunner().invoke(app, ["set", "list"], env=environment).exit_code == 0
+    missing = CliRunner().invoke(app, ["verdict", "999999"], env=environment)
+    assert (missing.exit_code, "verdicts/999999/" in missing.output) == (1, True)
+
+
+def test_polling_outlasts_a_restart(model_server, monkeypatch):
+    monkeypatch.setenv("UNSEAT_URL", model_server.url)
+    monkeypatch.setenv("UNSEAT_TOKEN", "token")
+    api, working = Api(), model_server.models
+    before = api.get("verdicts/1/")
+    model_server.models = Script(status=502)
+    threading.Timer(0.2, setattr, [model_server, "models", working]).start()
+    assert api.get("verdicts/1/") == before
+
+
+def test_check_sends_both_system_prompts_and_stops_spending_when_ci_cancels_it(
+    installation, model_server, tmp_path
+):
+    files = {"cases.csv": "prompt\nA question", "old.txt": "Be kind.", "new.txt": "Be terse."}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    model_server.answer = lambda request: Script("An answer", delay=2)
+    api = installation.client()
+    api.post("providers/", json={"name": "ci", "base_url": model_server.url}).raise_for_status()
+    arguments = (
+        "check cases.csv --incumbent ci/old --judge ci/judge"
+        " --incumbent-system-prompt-file old.txt --system-prompt-file new.txt"
+    )
+    with subprocess.Popen(
+        [sys.executable, *UNSEAT, *arguments.split()],
+        env=installation.environment,
+        cwd=tmp_path,
+    ) as check:
+        assert wait_until(lambda: len(model_server.requests) == 2, 60)
+        check.send_signal(signal.SIGTERM)
+    assert {r.messages[0]["content"] for r in model_server.requests} == {"Be kind.", "Be terse."}
+    latest = max(api.get("evaluations/").json()["results"], key=lambda each: each["id"])
+    assert (check.returncode, latest["status"]) == (130, "cancelled")
