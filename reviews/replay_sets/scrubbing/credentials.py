@@ -1,10 +1,10 @@
-"""Keys, tokens, passwords and one-time codes: by their form, or by the words before them."""
+"""Keys and tokens, and passwords in code: by their form, or by the label before them."""
 
 import re
 from collections.abc import Callable
 from itertools import pairwise
 
-from reviews.replay_sets.scrubbing.labels import ABOUT, END, LINK
+from reviews.replay_sets.scrubbing.labels import TOLD
 
 Match = re.Match[str]
 
@@ -16,38 +16,12 @@ SECRET_LABEL = (
     r"pass(?:word|wd|phrase|code)|_pass|pwd|secret|token|credentials?"
     r"|(?:api|access|secret|private|account|auth|licen[cs]e|client|signing|encryption)[ _-]?key"
 )
-PASSWORD = r"pass(?:word|wd|phrase|code|wort)|pwd?|contraseña|mot de passe|senha|wachtwoord|пароль"
-CODE = (
-    r"pin|otp|(?:verification|one[ -]time|recovery|backup|access|door|gate|alarm|2fa|mfa"
-    r"|log-?in|sms|unlock|authentication)[ _]code"
-    r"|(?:texted|sent|e-?mailed) (?:me|us) (?:the|a|this) code"
-)
-# Between a label and its value in prose: ` is `, ` was changed to `, or just a space.
-TOLD = (
-    rf"\b{ABOUT}(?:(?P<verb> ?:|['’]s| -|(?: (?:is|was|ist|es|est|é|should be|has been|now|still"
-    r"""|just|set|reset|changed|to)){1,4}:?)? |:)(?P<quote>["'`“‘])?"""
-)
-CLAUSE_END = re.compile(r"[.,;!)]| *(?:\n|$)| (?:and|but|if|so|or|please|which)\b")
-NEAR_PASSWORD = re.compile(
-    rf"(?i)(?<![\w.$-])(?:{PASSWORD}|pass is|creds|credentials|(?:wpa2?|wi-?fi) key)(?![\w(=])"
-)
-SENTENCE_END = re.compile(r"\n|[.?] ")
-# What people say of a password, as in "my password is wrong".
-STATES = re.compile(
-    r"(?i)\w+(?:ed|ing|ly|ble|ive|less)|(?:in|un)?(?:correct|valid|secure|safe|known)|wrong|right"
-    r"|weak|strong|long|short|empty|blank|null|none|true|false|fine|okay|good|gone|lost|same|there"
-    r"|here|below|above|forgotten|hidden|stolen|broken|reset|sent|shown|given|kept|optional|secret"
-    r"|mandatory|private|public|different|simple|complex|easy|unique|random|temporary|text|password"
-)
 # A placeholder, an attribute, an address or the name of an algorithm.
 STANDS_FOR_ONE = (
     r"your|xxx|^[a-z_]+(\.[a-z_]\w*)+$|^https?:"
     r"|^(?:sha|md|aes|base|utf|argon|pbkdf|wpa|u?int)-?\d{1,3}(?:-?[a-z]{1,3})?$"
 )
 NO_CREDENTIAL = re.compile(rf"(?i)^[$<{{%*/+]|[(\[]|{STANDS_FOR_ONE}")
-NO_PASSWORD = re.compile(
-    rf"^\$[A-Z_]+$|(?i:{STANDS_FOR_ONE}|^[^\w!@#$]|^[\w.$]+[(\[{{<]|^\d+(?:\+|-\w+)$)"
-)
 
 
 def _looks_random(match: Match) -> bool:
@@ -68,34 +42,6 @@ def _is_credential(match: Match) -> bool:
         return False
     quoted = match.string[match.start("it") - 1] in "\"'"
     return quoted or bool(re.search(r"[!@#$%^&*]|\w-\w+-\w", value))
-
-
-def _is_told_password(match: Match) -> bool:
-    """In prose. A plain word counts only where it is all that is said of someone's password."""
-    value, text = match["it"], match.string
-    if NO_PASSWORD.search(value):
-        return False
-    if re.search(r"\d", value):
-        return True
-    if not match["verb"]:
-        return False
-    if match["quote"] or re.search(r"\w[!@#$%^&*]+\w", value):
-        return True
-    meant = match["own"] or match[0].startswith("Password:")
-    plain = value.isalpha() and not STATES.fullmatch(value)
-    return bool(meant and plain and CLAUSE_END.match(text, match.end()))
-
-
-def _is_password_nearby(match: Match) -> bool:
-    """A word of letters and digits, in a sentence that speaks of a password."""
-    value, start = match[0], match.start()
-    if not (re.search(r"\d", value) and re.search("[A-Za-z]{2}", value)):
-        return False
-    if re.fullmatch(r"[a-z\d]+(_[a-z\d]+)+|[A-Z]{2,5}-\d+", value):  # a variable, or a standard
-        return False
-    before = SENTENCE_END.split(match.string[max(0, start - 50) : start])[-1]
-    after = SENTENCE_END.split(match.string[match.end() : match.end() + 30])[0]
-    return bool(NEAR_PASSWORD.search(f"{before} {after}")) and not NO_PASSWORD.search(value)
 
 
 def _has_digit(match: Match) -> bool:
@@ -127,19 +73,5 @@ RULES: list[tuple[str, Callable[[Match], object]]] = [
         _is_credential,
     ),
     (rf"(?i)(?:{SECRET_LABEL}){TOLD}(?P<it>[\w+/-]{{12,200}}=*)(?![\w(\[])", _is_told_key),
-    (
-        r"(?i)\b(?P<own>(?:my|our|his|her|their|wi-?fi|admin|temporary) (?:[\w-]{1,20} )?)?"
-        rf"""(?:{PASSWORD}){TOLD}(?P<it>[^\s"'`]{{3,127}}[^\s"'`”’.,;:?!)}}\\])""",
-        _is_told_password,
-    ),
-    (
-        r"(?<!\S)\w[\w!#$%&*@-]{7,40}(?![^\s.,;?)]|\.\w)|(?<= \()\w{8,40}(?=\))",
-        _is_password_nearby,
-    ),
-    (
-        rf"(?i)\b(?:{CODE})(?: (?:I|we|you|they) \w{{2,9}})?{LINK}"
-        rf"(?P<it>\d{{3,4}}[ -]\d{{3,4}}|\d{{4,10}}){END}",
-        bool,
-    ),
     (r"(?<![\w/+.-])[\w-]{24,128}(?![\w/+-])", _looks_random),
 ]

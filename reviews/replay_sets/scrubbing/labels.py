@@ -9,3 +9,8 @@ LINK = (
     rf"(?:[ _-]?(?:number|num|nr|no|id|code|card)\b\.?)?{ABOUT}"
     r"""(?:["' \t:=#*(]|\b(?:is|was)\b){1,12}"""
 )
+# Between a label and its value in prose: ` is `, ` was changed to `, or just a space.
+TOLD = (
+    rf"\b{ABOUT}(?:(?P<verb> ?:|['’]s| -|(?: (?:is|was|ist|es|est|é|should be|has been|now|still"
+    r"""|just|set|reset|changed|to)){1,4}:?)? |:)(?P<quote>["'`“‘])?"""
+)

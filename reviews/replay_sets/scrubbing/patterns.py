@@ -10,7 +10,7 @@ from stdnum.br import cpf
 from stdnum.es import dni, nie
 from stdnum.in_ import aadhaar
 
-from reviews.replay_sets.scrubbing import credentials
+from reviews.replay_sets.scrubbing import credentials, passwords
 from reviews.replay_sets.scrubbing.labels import END, LINK, START
 from reviews.replay_sets.scrubbing.spans import Kind, Span
 
@@ -117,7 +117,7 @@ def _has_digits(least: int) -> Callable[[Match], bool]:
 
 # The detail is the group `it`, or else the whole match. `bool` takes any match.
 RULES: list[tuple[Kind, str, Callable[[Match], object]]] = [
-    *((Kind.SECRET, *rule) for rule in credentials.RULES),
+    *((Kind.SECRET, *rule) for rule in credentials.RULES + passwords.RULES),
     (
         Kind.EMAIL,
         r"(?<![\w.%+-])\w[\w.%+'-]{0,63}(?:@|%40| ?\[at\] ?)"

@@ -48,6 +48,9 @@ PRIVATE = [
     "Why does mysql -u report -p⟦r3portsOnly⟧ -h db1 fail?",
     "It won't take my password (⟦gr33nhouse⟧). The OTP I got is ⟦771204⟧.",
     "The temporary password you sent was ⟦vX4-pq9-Tm2⟧ and it is rejected.",
+    "I can't log in. I use ⟦Maple!2021⟧ like always. What password did you try?\n⟦Rocket77⟧",
+    "I changed the password from ⟦oldDog5x⟧ to '⟦blue moon rising⟧' and ⟦4821⟧ is my card PIN.",
+    "Our passphrase is ⟦lantern otter violet marsh⟧. I set the PIN on my card to ⟦9034⟧.",
     "⟦Acme Corp⟧ filed ⟦CUST-99182⟧ about Ada Lovelace",
 ]
 INTACT = [
@@ -61,6 +64,7 @@ INTACT = [
     "My password is wrong, her password is expired and the password is too short.",
     "The password is SHA-256 hashed. A password 8-character minimum applies. Connect pin 13.",
     'password: string; password_hash2 = f(pw); print("Password: "+user.pw); input("Password: ")',
+    "Sign in with OAuth2 on 64-bit hosts, see RFC-6749 and @param; my password is too old.",
     "api_key = 'YOUR_API_KEY_HERE'; max_tokens: 100000; std::vector<int> getUserById2FactorAuth",
 ]
 
@@ -122,7 +126,23 @@ def test_stand_ins_pass_the_checks_that_the_originals_did(scrubber):
 
 @pytest.mark.timeout(30)
 @pytest.mark.parametrize(
-    "unit", ["a", "1", "1 ", "Aa ", "a.", "a@", "1 Aa ", ":", "token:", "sk-", "pw for ", "curl "]
+    "unit",
+    [
+        "a",
+        "1",
+        "1 ",
+        "Aa ",
+        "a.",
+        "a@",
+        "1 Aa ",
+        ":",
+        "token:",
+        "sk-",
+        "pw for ",
+        "curl ",
+        "PIN ",
+        "my password ",
+    ],
 )
 def test_no_pattern_is_slow_on_repeated_text(unit):
     assert all(span.end <= 50_000 * len(unit) for span in find_forms(unit * 50_000))
