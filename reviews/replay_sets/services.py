@@ -4,21 +4,23 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from hashlib import sha256
-from itertools import islice
+from operator import itemgetter
 
 import orjson
 from django.db import connection, transaction
-from django.db.models import Model
+from django.db.models import Func, IntegerField, Model
+from django.db.models.functions import Greatest
 
 from accounts import audit
 from accounts.models import User
 from models_registry.bulk import WORTH_ANALYZING
 from reviews.models import Prompt, ReplaySet
 from reviews.replay_sets.items import FIELDS, Item
+from reviews.replay_sets.lots import lots
 
 JSON_FIELDS = ("messages", "tools", "response_format", "checks", "meta")
 COPY = f"COPY {Prompt._meta.db_table} (replay_set_id, size, purged, {', '.join(FIELDS)}) FROM STDIN"
-BATCH = 200
+LOT_BYTES = 2_000_000
 
 
 @transaction.atomic
@@ -35,14 +37,14 @@ def create_set(
 def fill(replay_set: ReplaySet, prompts: Iterable[Item], actor: User | None) -> None:
     """Store the prompts of a set that has none yet, and make it ready."""
     digest, categories = sha256(), Counter[str]()
-    items = with_unique_keys(prompts)
-    # In batches, because the items may come from a query on this same connection.
-    while batch := list(islice(items, BATCH)):
+    lines = ((item, item.line()) for item in with_unique_keys(prompts))
+    # In lots, because the items may come from a query on this same connection.
+    for lot in lots(lines, lambda each: len(each[1]), LOT_BYTES):
         with connection.cursor() as cursor, cursor.copy(COPY) as copy:
-            for item in batch:
-                digest.update(item.line())
+            for item, line in lot:
+                digest.update(line)
+                categories[item.category] += 1
                 copy.write_row([replay_set.pk, item.size, False, *_columns(item)])
-        categories.update(item.category for item in batch)
     if (count := categories.total()) >= WORTH_ANALYZING:
         analyze(Prompt)
     replay_set.sha256, replay_set.prompt_count = digest.hexdigest(), count
@@ -80,8 +82,10 @@ def with_unique_keys(prompts: Iterable[Item]) -> Iterator[Item]:
 
 def items_of(replay_set: ReplaySet) -> Iterator[Item]:
     """The set's prompts in order, without the purged ones."""
-    ids = list(replay_set.prompts.order_by("pk").values_list("pk", flat=True))
-    prompts = Prompt.objects.filter(purged=False).order_by("pk")
-    for start in range(0, len(ids), BATCH):
-        rows = prompts.filter(pk__in=ids[start : start + BATCH]).values(*FIELDS)
-        yield from (Item(**row) for row in rows)
+    stored = Func("messages", function="pg_column_size", output_field=IntegerField())
+    sizes = replay_set.prompts.order_by("pk").values_list(
+        "pk", Greatest("size", stored, output_field=IntegerField())
+    )
+    for lot in lots(sizes, itemgetter(1), LOT_BYTES):  # images count only as stored
+        rows = Prompt.objects.filter(pk__in=[pk for pk, _ in lot], purged=False).order_by("pk")
+        yield from (Item(**row) for row in rows.values(*FIELDS))

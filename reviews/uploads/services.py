@@ -24,7 +24,7 @@ from reviews.models import Answer, ReplaySet
 from reviews.replay_sets.reading.errors import Unreadable
 from reviews.replay_sets.reading.files import Source, suffix_of
 from reviews.replay_sets.reading.values import column_name
-from reviews.replay_sets.services import analyze
+from reviews.replay_sets.services import analyze, items_of
 from reviews.workloads import require_usable
 
 PROVIDER = "Uploaded answers"
@@ -110,8 +110,9 @@ def _answers(replay_set: ReplaySet, file: UploadedFile) -> Iterator[Answered]:
     prompts = replay_set.prompts.filter(purged=False).order_by("pk")
     if not (by_key := dict(prompts.values_list("key", "pk"))):
         raise Unreadable("The replay set has no prompt left to answer.")
-    turns = prompts.values_list("pk", "messages").iterator(BATCH)
-    by_text = {hash(text_of(messages[-1]).strip()): pk for pk, messages in turns}
+    by_text = {
+        hash(text_of(item.messages[-1]).strip()): by_key[item.key] for item in items_of(replay_set)
+    }
     counts, arms = Counter[int](), set()
     for place, record in Source(file.open("rb"), suffix_of(file.name or ""), frozenset(TEXT_NAMES)):
         row = _row(place, record)

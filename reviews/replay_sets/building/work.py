@@ -12,6 +12,7 @@ from models_registry.models import Arm, Call
 from reviews.replay_sets.building import ending, turns
 from reviews.replay_sets.building.options import Options
 from reviews.replay_sets.items import Item
+from reviews.replay_sets.lots import MOST_ITEMS, lots
 from reviews.replay_sets.models import Build
 from reviews.replay_sets.scrubbing.process import ScrubberProcess
 from reviews.replay_sets.scrubbing.rules import Rules
@@ -21,7 +22,6 @@ Question = dict[str, Any]
 Taker = Callable[[Question, str | None], Question | None]  # the reply is None where a call failed
 
 PURPOSE = "replay_set"
-BATCH_ITEMS = 200
 BATCH_CHARACTERS = 200_000
 
 # Shelves. A prompt has one number on all of them.
@@ -88,7 +88,7 @@ class Work:
     def take_replies(self, arm_id: int | None, take: Taker) -> None:
         """Hand each finished call to `take`, ask what that returns, and delete the call."""
         finished = Call.objects.filter(job=self.build.job).exclude(outcome="").order_by("pk")
-        while calls := list(finished.values_list("pk", "outcome", "text")[:BATCH_ITEMS]):
+        while calls := list(finished.values_list("pk", "outcome", "text")[:MOST_ITEMS]):
             replies = {pk: text if outcome == "ok" else None for pk, outcome, text in calls}
             with self.step():
                 further = [take(asked, replies[pk]) for pk, asked in self.vault.get(ASKED, replies)]
@@ -102,12 +102,5 @@ class Work:
 
 def batches(items: Iterable[tuple[int, Item]]) -> Iterator[dict[int, dict[str, Any]]]:
     """Records by number, in lots of bounded size."""
-    batch, size = {}, 0
-    for number, item in items:
-        batch[number] = item.record()
-        size += item.size
-        if len(batch) == BATCH_ITEMS or size > BATCH_CHARACTERS:
-            yield batch
-            batch, size = {}, 0
-    if batch:
-        yield batch
+    for lot in lots(items, lambda numbered: numbered[1].size, BATCH_CHARACTERS):
+        yield {number: item.record() for number, item in lot}

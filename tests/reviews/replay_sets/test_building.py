@@ -156,7 +156,7 @@ def test_a_build_waits_while_another_worker_builds(upload, state):
 
 def test_a_long_scrub_gives_way_only_to_another_build(upload, state, monkeypatch):
     monkeypatch.setattr(turns, "TURN_SECONDS", 0)
-    monkeypatch.setattr(work, "BATCH_ITEMS", 1)
+    monkeypatch.setattr(work, "BATCH_CHARACTERS", 0)
     long = upload([{"prompt": f"Hi {n}"} for n in range(3)], privacy="scrub").json()
     upload([{"prompt": "Hi"}], hold=True)
     first, second = (build.job for build in Build.objects.order_by("pk"))

@@ -1,6 +1,8 @@
 import csv
 from hashlib import sha256
 
+import pytest
+
 from reviews.replay_sets.items import Item
 from reviews.replay_sets.services import create_set, items_of
 from reviews.spreadsheets import csv_lines
@@ -35,3 +37,11 @@ def test_keys_are_made_unique(db):
 def test_a_formula_is_written_as_text():
     _, _, line = csv_lines(["a", "b", "c"], [['=HYPERLINK("x")', " @cmd", -1]])
     assert next(csv.reader([line])) == ['\'=HYPERLINK("x")', "' @cmd", "-1"]
+
+
+@pytest.mark.parametrize(("length", "queries"), [(10, 1), (600_000, 3)])
+def test_long_prompts_are_read_back_a_few_at_a_time(db, django_assert_num_queries, length, queries):
+    items = [Item(messages=[{"role": "user", "content": f"{n}" * length}]) for n in range(10)]
+    made = create_set("long", items)
+    with django_assert_num_queries(1 + queries):
+        assert [item.messages for item in items_of(made)] == [item.messages for item in items]
