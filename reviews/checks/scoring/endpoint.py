@@ -3,6 +3,7 @@
 import asyncio
 import time
 from datetime import timedelta
+from itertools import islice
 from typing import Any
 
 import httpx
@@ -53,34 +54,39 @@ def follow(evaluation: Evaluation, rules: Rules, run_ids: list[int]) -> None:
 @shared_task
 def score_at_endpoint(evaluation_id: int, run_ids: list[int]) -> None:
     evaluation = Evaluation.objects.select_related("frozen_rules__rules").get(pk=evaluation_id)
-    deadline = time.monotonic() + SECONDS_AT_A_TIME
+    rules, deadline = evaluation.frozen_rules.rules, time.monotonic() + SECONDS_AT_A_TIME
     try:
-        while time.monotonic() < deadline and _score_batch(evaluation, run_ids):
-            pass
+        due = _due(evaluation, rules, run_ids)
+        ids = iter(due.order_by("failed_tries", "answer").values_list("pk", flat=True))
+        while time.monotonic() < deadline and (batch := list(islice(ids, BATCH))):
+            grades = _score(rules, _claim(batch))
+            if grades and all(grade.awaiting for grade in grades):  # it is down
+                due.update(not_before=grades[0].not_before)
+                break
     finally:
         cache.delete(f"endpoint:{evaluation_id}")
         jobs.nudge(evaluation.job_id)
 
 
 def _due(evaluation: Evaluation, rules: Rules, run_ids: list[int]) -> QuerySet[Grade]:
-    ready = Q(not_before=None) | Q(not_before__lte=timezone.now())
-    return awaiting(evaluation, rules, run_ids).filter(ready)
+    return awaiting(evaluation, rules, run_ids).filter(_ready())
 
 
-def _score_batch(evaluation: Evaluation, run_ids: list[int]) -> bool:
-    """Returns whether it is worth going on."""
-    rules = evaluation.frozen_rules.rules
-    with transaction.atomic():
-        due = _due(evaluation, rules, run_ids).select_for_update(skip_locked=True, of=["self"])
-        due = due.select_related("answer__call", "answer__prompt").order_by(
-            "failed_tries", "answer"
-        )
-        grades = list(due[:BATCH])
-        Grade.objects.filter(pk__in=[g.pk for g in grades]).update(
-            not_before=timezone.now() + LEASE
-        )
-    if not grades:
-        return False
+def _ready() -> Q:
+    return Q(not_before=None) | Q(not_before__lte=timezone.now())
+
+
+@transaction.atomic
+def _claim(ids: list[int]) -> list[Grade]:
+    """Those of these grades that no other evaluation has taken meanwhile."""
+    free = Grade.objects.filter(_ready(), pk__in=ids, awaiting=True).order_by("answer")
+    locked = free.select_for_update(skip_locked=True, of=["self"])
+    grades = list(locked.select_related("answer__call", "answer__prompt"))
+    Grade.objects.filter(pk__in=[g.pk for g in grades]).update(not_before=timezone.now() + LEASE)
+    return grades
+
+
+def _score(rules: Rules, grades: list[Grade]) -> list[Grade]:
     rulings = asyncio.run(_ask_all(rules, [_payload(grade.answer) for grade in grades]))
     for grade, ruling in zip(grades, rulings, strict=True):
         if isinstance(ruling, Ruling):
@@ -90,9 +96,7 @@ def _score_batch(evaluation: Evaluation, run_ids: list[int]) -> bool:
             wait = min(LONGEST_WAIT, 5 * 2 ** min(grade.failed_tries, 10))
             grade.not_before = timezone.now() + timedelta(seconds=wait)
     save_scores(grades)
-    if down := all(grade.awaiting for grade in grades):
-        _due(evaluation, rules, run_ids).update(not_before=grades[0].not_before)
-    return not down
+    return grades
 
 
 def _payload(answer: Answer) -> dict[str, Any]:
