@@ -1,7 +1,8 @@
 """Each reviewer's record, and what in it stands out."""
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from math import sqrt
@@ -69,6 +70,7 @@ class Panel:
 
 def panel() -> Panel:
     """Everyone who has voted, most votes first. Excluded votes still describe their reviewer."""
+    twice = overlap.opinions(overlap.second_reviews())  # first, so that each voter has a row
     rows: Iterable[Any] = (
         Vote.objects.exclude(status=Vote.Status.WITHDRAWN)
         .values("reviewer")
@@ -85,22 +87,39 @@ def panel() -> Panel:
     )
     people = User.objects.select_related("exclusion").in_bulk([row["reviewer"] for row in rows])
     records = {r["reviewer"]: Record(**{**r, "reviewer": people[r["reviewer"]]}) for r in rows}
-    twice = overlap.opinions(overlap.second_reviews())
     for opinions, times in Counter(tuple(scores.items()) for scores in twice).items():
         for reviewer, score in opinions:
             records[reviewer].compared += times * (len(opinions) - 1)
             records[reviewer].agreed += times * (sum(s == score for _, s in opinions) - 1)
+    counted = [record for record in records.values() if not record.excluded]
+    settled = [record for record in counted if record.votes >= ENOUGH_VOTES]
+    times = _among_others(settled, "median_seconds")
+    ties = _among_others(settled, "tie_share")
+    agreed, compared = sum(r.agreed for r in counted), sum(r.compared for r in counted)
     for record in records.values():
-        others = [r for r in records.values() if r is not record and not r.excluded]
-        record.outliers = _outliers(record, others)
+        own = Record(record.reviewer) if record.excluded else record
+        agreement = _share(agreed - own.agreed, compared - own.compared)
+        record.outliers = _outliers(record, times(own), ties(own), agreement)
     return Panel(records, len(twice), krippendorff_alpha(list(s.values()) for s in twice))
 
 
-def _outliers(record: Record, others: list[Record]) -> list[str]:
-    settled = [other for other in others if other.votes >= ENOUGH_VOTES]
-    times = [other.median_seconds for other in settled if other.median_seconds is not None]
-    ties = [other.tie_share or 0 for other in settled]
-    usual_agreement = _share(sum(o.agreed for o in others), sum(o.compared for o in others))
+def _among_others(settled: list[Record], field: str) -> Callable[[Record], list[float]]:
+    """Gives the field's values but for one record's. They are sorted once, so medians are quick."""
+    values = sorted(value for record in settled if (value := getattr(record, field)) is not None)
+
+    def without(record: Record) -> list[float]:
+        if record.votes < ENOUGH_VOTES or (own := getattr(record, field)) is None:
+            return values
+        place = bisect_left(values, own)
+        return values[:place] + values[place + 1 :]
+
+    return without
+
+
+def _outliers(
+    record: Record, times: list[float], ties: list[float], usual_agreement: float | None
+) -> list[str]:
+    """The last three are the other reviewers'."""
     enough = record.votes >= ENOUGH_VOTES
     found = {
         "Favours one side": enough
