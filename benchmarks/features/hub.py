@@ -9,7 +9,7 @@ RUNS_AN_ARM = 10
 
 
 def measure(admin: Visitor, timer: Timer, scale: int) -> None:
-    items = 1200 * scale
+    items, size = 1200 * scale, 300 * scale
     a, b, c = (inputs.exam(admin.folder / f"exam-{name}.jsonl", items) for name in "abc")
     benchmark = timer.job(
         f"load {items:,} benchmark items",
@@ -19,18 +19,18 @@ def measure(admin: Visitor, timer: Timer, scale: int) -> None:
     )
     with ModelServer() as server:
         # The model changes its mind after the first run, so that the second is compared with it.
-        server.answer = lambda request: f"The answer is ({'AB'[len(server.requests) > items]})"
+        server.answer = lambda request: f"The answer is ({'AB'[len(server.requests) > size]})"
         arms = [admin.arm(f"sitter-{number}", server.url) for number in range(3 * scale)]
 
         def start(arm: int, size: int) -> str:
             made = admin.post("benchmark-runs/", benchmark=benchmark, arm=arm, size=size)
             return f"benchmark-runs/{made['id']}/"
 
-        options = ("--arm=sitter-0", f"--size={items}", "--yes")
+        options = ("--arm=sitter-0", f"--size={size}", "--yes")
         run = timer.job(
-            "run them all",
+            f"run {size:,} of them",
             command=lambda: admin.command("benchmark", "run", "mmlu-pro", *options),
-            rest=lambda: admin.wait(start(arms[0], items), "finished"),
+            rest=lambda: admin.wait(start(arms[0], size), "finished"),
         )
         for path in [start(arm, 2) for arm in arms * RUNS_AN_ARM]:
             admin.wait(path, "finished")

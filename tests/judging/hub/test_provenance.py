@@ -16,7 +16,9 @@ def lines(response):
     return [json.loads(line) for line in b"".join(response.streaming_content).splitlines()]
 
 
-def test_the_same_parameters_with_another_score_are_flagged_with_the_items(hub):
+def test_the_same_parameters_with_another_score_are_flagged_with_the_items(
+    hub, pages, django_assert_max_num_queries
+):
     benchmark, arm = hub.load(), hub.arm()
     first = hub.run(benchmark, arm)
     assert hub.run(benchmark, arm)["differs_from"] == []
@@ -24,8 +26,11 @@ def test_the_same_parameters_with_another_score_are_flagged_with_the_items(hub):
     warmer = make.arm(arm.model, hub.provider, temperature=1)
     assert hub.run(benchmark, warmer)["differs_from"] == []
     renamed = make.arm(arm.model, hub.provider)
-    differs = hub.run(benchmark, renamed)["differs_from"]
-    assert differs[0] == {"run": first["id"], "score": 100, "items": ["4"]}
+    last = hub.run(benchmark, renamed)
+    assert last["differs_from"][0] == {"run": first["id"], "score": 100, "items": ["4"]}
+    with django_assert_max_num_queries(22):
+        page = pages.get(f"/benchmarks/runs/{last['id']}/").text
+    assert re.search(r'1 item differs.*?<th scope="row">4</th>.*?wrong.*?correct', page, re.DOTALL)
     assert flags(hub.rows(arm)[0]) == flags(hub.rows(renamed)[0]) == ["differs"]
 
 
