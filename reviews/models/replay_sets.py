@@ -1,6 +1,7 @@
 import json
 from typing import Any
 
+from django.contrib.postgres.indexes import HashIndex
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
@@ -87,5 +88,8 @@ class Prompt(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["replay_set"], condition=models.Q(purged=True), name="purged")
+            models.Index(fields=["replay_set"], condition=models.Q(purged=True), name="purged"),
+            # For finding a prompt's copies in every set. A key may be too long for a B-tree.
+            HashIndex(fields=["key"], name="prompt_by_key"),
+            models.Index(fields=["size"], name="prompt_by_size"),
         ]
