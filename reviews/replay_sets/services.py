@@ -8,12 +8,12 @@ from operator import itemgetter
 
 import orjson
 from django.db import connection, transaction
-from django.db.models import Func, IntegerField, Model
+from django.db.models import Func, IntegerField
 from django.db.models.functions import Greatest
 
 from accounts import audit
 from accounts.models import User
-from models_registry.bulk import WORTH_ANALYZING
+from models_registry.bulk import WORTH_ANALYZING, analyze
 from reviews.models import Prompt, ReplaySet
 from reviews.replay_sets.items import FIELDS, Item
 from reviews.replay_sets.lots import lots
@@ -55,12 +55,6 @@ def fill(replay_set: ReplaySet, prompts: Iterable[Item], actor: User | None) -> 
         audit.record(
             actor, "replay_set.created", replay_set, sha256=replay_set.sha256, prompts=count
         )
-
-
-def analyze(model: type[Model]) -> None:
-    """Show the planner rows that came in batches too small for `insert_rows` to do so."""
-    with connection.cursor() as cursor:
-        cursor.execute(f"ANALYZE (SKIP_LOCKED) {model._meta.db_table}")
 
 
 def _columns(item: Item) -> Iterator[object]:

@@ -14,7 +14,7 @@ from pydantic import AliasChoices, Field
 
 from accounts import audit
 from accounts.models import User
-from models_registry.bulk import WORTH_ANALYZING, insert_rows
+from models_registry.bulk import WORTH_ANALYZING, analyze, insert_rows
 from models_registry.models import Arm, Call, Provider
 from models_registry.naming import free_name, lock_names
 from models_registry.wire.messages import text_of
@@ -24,7 +24,7 @@ from reviews.models import Answer, ReplaySet
 from reviews.replay_sets.reading.errors import Unreadable
 from reviews.replay_sets.reading.files import Source, suffix_of
 from reviews.replay_sets.reading.values import column_name
-from reviews.replay_sets.services import analyze, items_of
+from reviews.replay_sets.services import items_of
 from reviews.workloads import require_usable
 
 PROVIDER = "Uploaded answers"
