@@ -38,7 +38,7 @@ def with_progress() -> QuerySet[BenchmarkRun]:
 
 @transaction.atomic
 def start(plan: Plan, actor: User, spend_cap_usd: float | None = None) -> BenchmarkRun:
-    check_cap(spend_cap_usd, [plan.arm.pk, plan.judge and plan.judge.pk])
+    check_cap(spend_cap_usd, [arm.pk for arm in (plan.arm, plan.judge) if arm])
     run = BenchmarkRun.objects.create(
         job=jobs.start(JOB, spend_cap_usd=spend_cap_usd),
         run=Run.objects.create(arm=plan.arm, replay_set=plan.sample.replay_set, reusable=False),

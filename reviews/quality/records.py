@@ -93,13 +93,13 @@ def panel() -> Panel:
             records[reviewer].agreed += times * (sum(s == score for _, s in opinions) - 1)
     counted = [record for record in records.values() if not record.excluded]
     settled = [record for record in counted if record.votes >= ENOUGH_VOTES]
-    times = _among_others(settled, "median_seconds")
+    paces = _among_others(settled, "median_seconds")
     ties = _among_others(settled, "tie_share")
     agreed, compared = sum(r.agreed for r in counted), sum(r.compared for r in counted)
     for record in records.values():
         own = Record(record.reviewer) if record.excluded else record
         agreement = _share(agreed - own.agreed, compared - own.compared)
-        record.outliers = _outliers(record, times(own), ties(own), agreement)
+        record.outliers = _outliers(record, paces(own), ties(own), agreement)
     return Panel(records, len(twice), krippendorff_alpha(list(s.values()) for s in twice))
 
 
