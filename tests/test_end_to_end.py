@@ -88,7 +88,7 @@ def test_evaluate_shows_the_plan_asks_and_leads_to_a_verdict(installation, comma
     arguments = ["--challenger", "openai/new", "--privacy", "keep", "--quick"]
     declined = command("evaluate", *arguments, input="n\n")
     assert (declined.returncode, model_server.requests) == (1, [])
-    assert "180 calls at once" in declined.stdout
+    assert "180 calls at the start" in declined.stdout
 
     started = command("evaluate", *arguments, "--policy", "attention_share=0", "--yes")
     assert started.returncode == 0, started.stderr

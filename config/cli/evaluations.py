@@ -84,7 +84,10 @@ def _show_plan(plan: dict[str, Any], rules: dict[str, Any]) -> None:
     from models_registry.money import dollars
 
     reused = f", reusing about {plan['answers_reused']:,} answers" if plan["answers_reused"] else ""
-    lines = [f"{plan['prompts']:,} prompts: {plan['calls_at_once']:,} calls at once{reused}.", ""]
+    lines = [
+        f"{plan['prompts']:,} prompts: {plan['calls_at_once']:,} calls at the start{reused}.",
+        "",
+    ]
     heads = (f"{name} ({plan[name]['win_rate']:.0%})" for name in ("clear", "close"))
     for label, clear, close in [("If the contest is", *heads), *plan_table(plan)]:
         lines.append(f"  {'  ' * label.islower() + label:<22}{clear:>13}{close:>13}")

@@ -13,6 +13,7 @@ from judging.verdicts.refresh import current_verdicts
 from models_registry.models import Arm, Job, Provider
 from reviews.models import Evaluation, ReplaySet, Workload
 from reviews.pairs import awaiting_votes
+from reviews.quality.models import withheld_prompts
 from reviews.workloads import usable_sets
 
 LATEST = 8
@@ -40,7 +41,8 @@ def first_steps() -> list[Step]:
         ),
         Step(
             "Add a second arm" if arms.exists() else "Add two arms",
-            "An arm is a model with its settings: one for today's default, one for its challenger.",
+            "An arm is a model with its settings: one for today's default, one for its challenger."
+            " A third can be the judge.",
             f"{reverse('arm_new')}?next=/",
             arms.count() >= 2,
         ),
@@ -78,6 +80,7 @@ def home(request: UserRequest) -> HttpResponse:
         "steps": [] if steps[-1].done else steps,
         "next_step": next((step for step in steps if not step.done), None),
         "notices": Notice.objects.filter(dismissed=False).order_by("-pk")[:LATEST],
+        "withheld": withheld_prompts().distinct().count(),
         "active": [(evaluation, awaiting_votes(evaluation).count()) for evaluation in active],
         "verdicts": current_verdicts().order_by("-pk")[:LATEST],
     }

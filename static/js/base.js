@@ -1,7 +1,7 @@
-// Behaviour that any page can ask for with a data attribute.
+// Behaviour that every page shares.
 
 for (const link of document.querySelectorAll("#menu a")) {
-  if (location.pathname.startsWith(link.pathname)) link.setAttribute("aria-current", "page");
+  if (location.pathname.split("/")[1] === link.pathname.split("/")[1]) link.setAttribute("aria-current", "page");
 }
 
 document.addEventListener("click", async ({ target }) => {
@@ -19,7 +19,23 @@ document.addEventListener("click", async ({ target }) => {
   }
 });
 
-document.addEventListener("submit", (event) => {
-  const question = event.submitter?.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+// An upload is named after its file, unless it has a name.
+document.addEventListener("change", ({ target }) => {
+  const name = target.files?.length && target.form.elements.name;
+  if (name) name.value ||= target.files[0].name.replace(/\.\w+(\.gz)?$/, "");
 });
+
+// A double click sends a form once. The form is free again on coming back, or after a while,
+// since the browser does not say when someone stops a request.
+const BUSY = 15_000;
+const release = (form) => form.removeAttribute("aria-busy");
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (event.defaultPrevented || form.getAttribute("method") !== "post") return;
+  const question = event.submitter?.dataset.confirm;
+  if (form.hasAttribute("aria-busy") || (question && !confirm(question))) return event.preventDefault();
+  form.setAttribute("aria-busy", "true");
+  setTimeout(release, BUSY, form);
+});
+addEventListener("pageshow", () => [...document.forms].forEach(release));

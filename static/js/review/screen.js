@@ -24,6 +24,7 @@ export function showPair(pair) {
   for (const button of all("[data-tag]")) press(button, pair.tags.includes(button.dataset.tag));
   press($("[data-action=unfold]"), pair.element.classList.contains("unfolded"));
   $("[data-show=diff]").disabled = !("nearlyMatch" in pair.element.dataset);
+  showUnreadGuidelines();
   setStep("pair");
   $("#stage").dataset.lease = pair.lease;
   scrollTo(0, 0);
@@ -57,7 +58,20 @@ export function unfold(button) {
 }
 
 export function showGuidelines() {
-  $("#guidelines > div").replaceChildren($(".pair > template").content.cloneNode(true));
+  $("#guidelines > div").innerHTML = $(".briefing > div")?.innerHTML ?? "";
+}
+
+// Guidelines stand above the pair until the reviewer has voted under them, and again once edited.
+const briefingKey = (briefing) => `unseat-read-${root.dataset.user}-${briefing.dataset.workload}`;
+
+function showUnreadGuidelines() {
+  const briefing = $(".briefing");
+  if (briefing) briefing.hidden = localStorage[briefingKey(briefing)] === briefing.textContent;
+}
+
+export function markGuidelinesRead() {
+  const briefing = $(".briefing");
+  if (briefing) localStorage[briefingKey(briefing)] = briefing.textContent;
 }
 
 let progressShown;
@@ -92,3 +106,8 @@ export function allowUndo(allowed) {
 }
 
 export const choiceButton = (choice) => $(`[data-choice=${choice}]`);
+
+export function inWords(choice) {
+  const stacked = getComputedStyle($(".when-beside")).display === "none";
+  return (stacked && { left: "first", right: "second" }[choice]) || choice.replace("_", " ");
+}

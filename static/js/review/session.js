@@ -5,7 +5,6 @@ import { Refused, SignedOut, fetchPair, fetchProgress, outbox } from "./server.j
 
 const POLL = 2000;
 const HEARTBEAT = 15_000;
-const inWords = (choice) => choice.replace("_", " ");
 
 let current = null;
 let ahead = null;
@@ -40,8 +39,9 @@ function finish(action, body, status) {
 }
 
 export function vote(choice) {
-  finish("vote", { choice, ...screen.reasons() }, `Voted ${inWords(choice)}.`);
+  finish("vote", { choice, ...screen.reasons() }, `Voted ${screen.inWords(choice)}.`);
   screen.countVote(1);
+  screen.markGuidelinesRead();
   if (current.asksGuess) screen.setStep("guess");
   else moveOn();
   sync();
@@ -168,7 +168,7 @@ async function resume(entry) {
   draft = entry;
   outbox.save({ ...entry, interrupted: false });
   show(Object.assign(pair, reasons));
-  screen.warn(`Your sign-in expired before your vote (${inWords(choice)}) was sent. Press Enter to send it, or vote again.`);
+  screen.warn(`Your sign-in expired before your vote (${screen.inWords(choice)}) was sent. Press Enter to send it, or vote again.`);
   screen.choiceButton(choice).focus();
 }
 

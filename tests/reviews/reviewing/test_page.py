@@ -99,6 +99,25 @@ def test_a_whole_sitting_from_the_keyboard(review):
     assert AuditEntry.objects.filter(action="vote.undone").count() == 1
 
 
+def test_on_a_phone_answers_are_first_and_second_and_guidelines_show_until_read(review):
+    ready_pairs(3)
+    Workload.objects.update(guidelines="Prefer **short** answers.")
+    page = review(width=375, has_touch=True, is_mobile=True)
+    expect(page.locator(".briefing")).to_be_visible()
+    assert_accessible(page)
+    new_is_second = "new" in page.get_by_role("region", name="Second answer").inner_text()
+    page.get_by_role("button", name="Second is better").tap()
+    showing(page, 1)
+    expect(page.locator("#status")).to_have_text("Voted second.")
+    expect(page.locator(".briefing")).to_be_hidden()
+    eventually(page, choices)
+    assert Vote.objects.get().score == new_is_second
+
+    Workload.objects.update(guidelines="Prefer long answers.")
+    page.reload()
+    expect(page.locator(".briefing")).to_be_visible()
+
+
 def test_hostile_text_is_shown_as_written_and_nothing_runs_or_is_fetched(open_page):
     ready_pairs([HOSTILE], new=[HOSTILE], old=[HOSTILE + "\n```"])
     page, requests = open_page(make.user()), []

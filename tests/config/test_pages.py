@@ -1,0 +1,30 @@
+"""The home page, and what every page shares."""
+
+from reviews.models import Pair
+from reviews.quality.models import Flag
+from tests.support import make
+from tests.support.voting import ready_pairs
+
+
+def test_home_tells_admins_of_prompts_flagged_for_private_data(pages):
+    ready_pairs(1)
+    for reason in ("private_data", "private_data", "broken"):
+        Flag.objects.create(pair=Pair.objects.get(), reviewer=make.user(), reason=reason)
+    assert "flagged 1 prompt for private data" in pages.get("/").text
+    Flag.objects.update(resolved=True)
+    assert "private data" not in pages.get("/").text
+
+
+def test_a_double_click_sends_a_form_once(open_page):
+    page, sent = open_page(make.user("admin")), []
+    page.goto("/account/")
+
+    def stay(route):  # as a slow server does, 204 leaves the page in place
+        sent.append(route.request.url)
+        route.fulfill(status=204)
+
+    page.route("**/account/", stay)
+    page.get_by_label("Token name").fill("CI")
+    page.get_by_role("button", name="Make a token").dblclick(delay=150)
+    page.wait_for_timeout(100)
+    assert len(sent) == 1
