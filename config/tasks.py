@@ -1,23 +1,30 @@
 """What every worker does besides tasks."""
 
-import signal
+import logging
 import warnings
 from typing import Any
 
-from celery import signals
+from celery import bootsteps, signals
 from celery.exceptions import CPendingDeprecationWarning
 
 from config.celery import app
 from config.operations.health import Pulse
 
+
+class StopPromptly(bootsteps.StartStopStep):
+    """Celery would wait for its tasks, and the call driver runs for as long as calls flow.
+
+    Its cold shutdown won't do: that takes the pool apart inside a signal handler.
+    """
+
+    def close(self, worker: Any) -> None:
+        worker.consumer.cancel_active_requests()
+        # A message that arrives now is put back for the next worker, which is no news.
+        logging.getLogger("kombu.transport.virtual.base").disabled = True
+
+
 app.steps["consumer"].add(Pulse)
-
-
-@signals.worker_ready.connect
-def stop_promptly(**_: Any) -> None:
-    """Celery would wait for its tasks, and the call driver runs for as long as calls flow."""
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.getsignal(signal.SIGQUIT))
+app.steps["worker"].add(StopPromptly)
 
 
 @signals.worker_ready.connect

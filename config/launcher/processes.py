@@ -13,17 +13,9 @@ import psutil
 
 from config.launcher.folder import Folder
 
-# In the order of stopping, each with the signal that ends it promptly and cleanly.
-STOP_SIGNALS = {
-    "demo": signal.SIGTERM,
-    "beat": signal.SIGTERM,
-    "web": signal.SIGTERM,
-    "worker": signal.SIGQUIT,  # SIGTERM would wait for as long as calls flow
-    "redis": signal.SIGTERM,
-    "postgres": signal.SIGINT,  # SIGTERM would wait for every client
-}
+SERVICES = ["demo", "beat", "web", "worker"]
 SERVERS = ["redis", "postgres"]
-SERVICES = [name for name in STOP_SIGNALS if name not in SERVERS]
+STOP_SIGNALS = {"postgres": signal.SIGINT}  # SIGTERM would wait for every client
 STOP_PATIENCE = 10  # seconds before SIGKILL
 RECORD_BYTES = 128
 
@@ -86,7 +78,7 @@ class Processes:
         """End these processes together, and any children that they leave or have left."""
         for name in names:
             if process := self.find(name):
-                _send(process, STOP_SIGNALS[name])
+                _send(process, STOP_SIGNALS.get(name, signal.SIGTERM))
             else:
                 for orphan in self._group(name):
                     _send(orphan, signal.SIGTERM)
