@@ -49,14 +49,14 @@ def refuse_newer(migrations: Iterable[tuple[str, str]]) -> None:
 def write(path: Path) -> None:
     """One consistent snapshot, whatever is running. The file appears only when it is whole."""
     path = path.resolve()
-    if path.exists() and not _replaceable(path):
-        raise Problem(f"{path} exists and is not a backup. Choose another name.")
     manifest = {
         "made": datetime.now(UTC).isoformat(timespec="seconds"),
         "migrations": applied_migrations(),
         "secret_key": settings.SECRET_KEY,
     }
     try:
+        if path.exists() and not _replaceable(path):
+            raise Problem(f"{path} exists and is not a backup. Choose another name.")
         with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
             draft = Path(scratch, "backup")
             draft.touch(0o600)
