@@ -1,5 +1,6 @@
 """Backing up, restoring and updating."""
 
+import re
 import zipfile
 
 import pytest
@@ -11,8 +12,7 @@ from accounts.models import User
 from config.launcher.errors import Problem
 from config.launcher.folder import Folder
 from config.operations import backups, schema
-from tests.config.evaluating import eventually, start_evaluation, wait_for_answers
-from tests.support import make
+from tests.support import make, remote
 
 KEY = "sk-only-the-provider-may-see-this"
 
@@ -26,8 +26,11 @@ def test_a_restored_copy_has_the_same_verdict_and_working_keys(
     installation, new_installation, model_server, tmp_path
 ):
     api = installation.client()
-    evaluation, provider = start_evaluation(api, model_server, "restored", api_key=KEY)
-    wait_for_answers(api, evaluation, 8)
+    provider = remote.create(
+        api, "providers/", name="restored", base_url=model_server.url, api_key=KEY
+    )
+    evaluation = remote.evaluate(api, model_server.url, 4, repeats=1, stop_early=False)
+    remote.wait_for_answers(api, evaluation)
 
     def verdict(api):
         return api.get("verdicts/", params={"evaluation": evaluation}).json()["results"][0]
@@ -38,7 +41,7 @@ def test_a_restored_copy_has_the_same_verdict_and_working_keys(
             api.post(f"reviews/{pair.json()['lease']}/vote/", json={"choice": "left"})
         return verdict(api)["decision"] != "pending"
 
-    assert eventually(voted_on_all)
+    assert remote.eventually(voted_on_all)
     path = tmp_path / "unseat.zip"
     assert installation.run("backup", path).returncode == 0
     assert path.stat().st_mode & 0o077 == 0
@@ -54,7 +57,7 @@ def test_a_restored_copy_has_the_same_verdict_and_working_keys(
     assert model_server.listings[0].headers["authorization"] == f"Bearer {KEY}"
 
     stranger = copy.run("worker", UNSEAT_SECRET_KEY="another")
-    assert "restored were stored under another secret key" in refusal(stranger)
+    assert re.search("restored.* were stored under another secret key", refusal(stranger))
 
 
 def test_a_running_installation_is_not_restored_over(installation):

@@ -12,7 +12,7 @@ import pytest
 
 from config.celery import PERIODIC, app
 from config.launcher.processes import Processes, wait_until
-from tests.config.evaluating import start_evaluation, wait_for_answers
+from tests.support import remote
 
 
 def family(installation):
@@ -123,15 +123,16 @@ def test_stopping_does_not_wait_for_calls_and_loses_none(new_installation, model
     model_server.answer = answer
     installation = new_installation().up()
     api = installation.client()
-    evaluation, _ = start_evaluation(api, model_server, "stopped")
-    wait_for_answers(api, evaluation, 6)
+    evaluation = remote.evaluate(api, model_server.url, 4, repeats=1, stop_early=False)
+    remote.wait_for_answers(api, evaluation, but=2)
     assert installation.stop() == 0
+    assert installation.log.read_text().splitlines()[1:] == []
     released.set()
 
     leases = "print(Driver.objects.count(), Call.objects.filter(outcome='').count())"
     assert installation.manage("shell", "-v0", "-c", leases).stdout == "0 2\n"
     installation.up()
-    wait_for_answers(api, evaluation, 8)
+    remote.wait_for_answers(api, evaluation)
     assert len(model_server.requests) == 8 + 2
 
 

@@ -13,6 +13,11 @@ ENDLESS = {"bar": 0.499, "target": 0.501}
 _serial = count()
 
 
+def eventually(condition, seconds=120, every=0.1):
+    """Asks seldom, since each question is a request."""
+    return wait_until(lambda: condition() or time.sleep(every), seconds)
+
+
 def create(api, path, **body):
     response = api.post(path, json=body)
     assert response.status_code == 201, response.text
@@ -42,9 +47,7 @@ def propose(
         "replay-sets/", data={"name": name, "privacy": "keep"}, files={"file": file}
     )
     replay_set = uploaded.raise_for_status().json()["id"]
-    assert wait_until(
-        lambda: api.get(f"replay-sets/{replay_set}/").json()["status"] == "ready", 120
-    )
+    assert eventually(lambda: api.get(f"replay-sets/{replay_set}/").json()["status"] == "ready")
     incumbent, *challengers = map(arm, models)
     workload = create(
         api,
@@ -61,13 +64,12 @@ def evaluate(api, *arguments, **options):
     return create(api, "evaluations/", **propose(api, *arguments, **options))
 
 
-def wait_for_answers(api, evaluation, seconds=120, every=0.25):
+def wait_for_answers(api, evaluation, seconds=120, every=0.25, *, but=0):
     def answered():
-        time.sleep(every)
         answers = api.get(f"evaluations/{evaluation}/").json()["answers"]
-        return answers["done"] == answers["total"]
+        return 0 < answers["done"] == answers["total"] - but
 
-    assert wait_until(answered, seconds), api.get(f"evaluations/{evaluation}/").text
+    assert eventually(answered, seconds, every), api.get(f"evaluations/{evaluation}/").text
 
 
 def rows(api, path):
