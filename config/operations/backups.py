@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from django.conf import settings
 from django.core.cache import cache
@@ -49,11 +49,6 @@ def refuse_newer(migrations: Iterable[tuple[str, str]]) -> None:
 def write(path: Path) -> None:
     """One consistent snapshot, whatever is running. The file appears only when it is whole."""
     path = path.resolve()
-    manifest = {
-        "made": datetime.now(UTC).isoformat(timespec="seconds"),
-        "migrations": applied_migrations(),
-        "secret_key": settings.SECRET_KEY,
-    }
     try:
         if path.exists() and not _replaceable(path):
             raise Problem(f"{path} exists and is not a backup. Choose another name.")
@@ -61,7 +56,7 @@ def write(path: Path) -> None:
             draft = Path(scratch, "backup")
             draft.touch(0o600)
             with draft.open("wb") as file:
-                _pack(file, manifest)
+                _pack(file)
                 file.flush()
                 os.fsync(file)
             draft.replace(path)
@@ -85,7 +80,12 @@ def write_dated(occasion: str) -> Path:
     return path
 
 
-def _pack(file: IO[bytes], manifest: dict[str, Any]) -> None:
+def _pack(file: IO[bytes]) -> None:
+    manifest = {
+        "made": datetime.now(UTC).isoformat(timespec="seconds"),
+        "migrations": applied_migrations(),
+        "secret_key": settings.SECRET_KEY,
+    }
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
         with archive.open(DATABASE, "w", force_zip64=True) as sql:

@@ -33,7 +33,8 @@ def test_a_restored_copy_has_the_same_verdict_and_working_keys(
     remote.wait_for_answers(api, evaluation)
 
     def verdict(api):
-        return api.get("verdicts/", params={"evaluation": evaluation}).json()["results"][0]
+        [found] = api.get("verdicts/", params={"evaluation": evaluation}).json()["results"]
+        return found | {"url": found["url"].removeprefix(str(api.base_url.join("/")))}
 
     def voted_on_all():
         pair = api.post("reviews/next/", json={"evaluation": evaluation})
