@@ -1,16 +1,16 @@
 """The manual's commands exist with the options that it gives them, and its links lead somewhere."""
 
+import doctest
 import re
-from pathlib import Path
 
 import pytest
 import typer.main
 
 from config.cli import app
 from reviews.policy import Policy
+from tests.support.installation import ROOT
+from tests.support.manual import PAGES
 
-ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 COMMAND = re.compile(r"(?:^|`|scripts/|=\S+ )\s*unseat ([a-z][^`#|\n]*)", re.MULTILINE)
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -40,3 +40,10 @@ def test_links_lead_to_a_file_and_a_heading(page):
 def test_every_policy_field_is_in_the_manual():
     manual = (ROOT / "docs/evaluations.md").read_text()
     assert [name for name in Policy.model_fields if f"`{name}`" not in manual] == []
+
+
+def test_the_methods_python_session_gives_what_it_shows():
+    text = (ROOT / "docs/method.md").read_text().replace("```", "")
+    session = doctest.DocTestParser().get_doctest(text, {}, "method.md", None, 0)
+    failed, tried = doctest.DocTestRunner().run(session)
+    assert tried and not failed
