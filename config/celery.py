@@ -3,6 +3,7 @@
 import os
 
 from celery import Celery
+from django.conf import settings
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
@@ -15,6 +16,7 @@ PERIODIC = {  # seconds
     "reviews.replay_sets.tasks.end_abandoned": 60,
     "reviews.reviewing.tasks.tie_skipped_pairs": 60,
 }
+CHECKED_TLS = {"ssl_cert_reqs": "required", "ssl_check_hostname": True}
 
 app = Celery("unseat")
 app.set_default()
@@ -22,6 +24,14 @@ app.add_defaults(
     lambda: {
         "broker_connection_retry_on_startup": True,
         "broker_connection_max_retries": None,
+        # Or a request that wakes a worker would wait for as long as Redis is silent.
+        "broker_transport_options": {
+            "socket_timeout": 2,
+            "socket_connect_timeout": 2,
+            "max_retries": 0,
+        },
+        # Kombu's own default checks no certificate.
+        "broker_use_ssl": settings.REDIS_URL.startswith("rediss:") and CHECKED_TLS,
         # The sweep repeats whatever was lost, so a message is never retried or redelivered.
         "task_publish_retry": False,
         "task_ignore_result": True,

@@ -197,16 +197,18 @@ def follow_needs(
         to_come = max(0, min(needs[run_id], order.repeated) - end) * repeats
         total += end + min(end, order.repeated) * (repeats - 1) + to_come
         waiting += to_come
-        unfinished = Answer.objects.filter(run=run_id, call__outcome="")
+        recent = first_prompts(evaluation, end, start=evaluation.graded)
+        unfinished = Answer.objects.filter(run=run_id, prompt__in=recent, call__outcome="")
         if needs[run_id] >= end:  # the usual case: this job's own calls need no second look
             waiting += unfinished.filter(call__job=job).count()
             unfinished = unfinished.exclude(call__job=job)
         take: list[int] = []
         drop: list[int] = []
         for prompt, repeat, call in unfinished.values_list("prompt", "repeat", "call"):
-            position = order.positions.get(prompt, end)
-            repeated = position < order.repeated and repeat < repeats
-            if position < end and (repeated or repeat == order.repeats[position]):
+            position = order.positions[prompt]
+            if repeat == order.repeats[position] or (
+                position < order.repeated and repeat < repeats
+            ):
                 (take if position < needs[run_id] else drop).append(call)
         waiting += len(take)
         total -= len(drop)

@@ -19,7 +19,7 @@ from tests.support.installation import Installation
 @pytest.fixture(scope="session", autouse=True)
 def _servers():
     folder = Folder(settings.DATA_DIR)
-    app.conf.broker_transport_options = {"global_keyprefix": f"{cache.key_prefix}:"}
+    app.conf.broker_transport_options |= {"global_keyprefix": f"{cache.key_prefix}:"}
     with Servers(folder).in_use():
         if "postgres" in embedded():
             _skip_disk_waits(folder)
