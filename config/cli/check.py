@@ -56,7 +56,7 @@ def check(
     timeout: Timeout = 3600,
     as_json: AsJson = False,
 ) -> None:
-    """For CI: did a new model or system prompt make things worse? Exits 10 if so."""
+    """Check a new model or system prompt for a regression, in CI. Exits 10 if it is worse."""
     if not (challenger or system_prompt_file):
         raise typer.BadParameter("Give --challenger, --system-prompt-file or both.")
     old_prompt = read_text(incumbent_system_prompt_file) if incumbent_system_prompt_file else None

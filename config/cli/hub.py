@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from config.cli.client import Api, arm_for, given
-from config.cli.options import AsJson, Yes
+from config.cli.options import AsJson, SpendCap, Yes
 from config.cli.terminal import fail, printable, say
 from models_registry.money import dollars
 
@@ -26,9 +26,6 @@ Kind = Annotated[str, typer.Argument(help=KIND_HELP)]
 File = Annotated[
     Path | None,
     typer.Option(exists=True, dir_okay=False, help="Its items, in the publisher's format."),
-]
-Cap = Annotated[
-    float | None, typer.Option("--spend-cap", help="Pause before passing this, in USD.")
 ]
 
 
@@ -48,7 +45,7 @@ def run(
     size: Annotated[int | None, typer.Option(help="Items, in place of the default sample.")] = None,
     quarter: Annotated[str | None, typer.Option(help="An earlier sample's, as 2026-Q4.")] = None,
     votes: Annotated[int | None, typer.Option(help="SimpleBench: answers for a majority.")] = None,
-    spend_cap: Cap = None,
+    spend_cap: SpendCap = None,
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
@@ -78,7 +75,7 @@ def pause(run_id: int) -> None:
 
 
 @benchmark.command()
-def resume(run_id: int, spend_cap: Cap = None, as_json: AsJson = False) -> None:
+def resume(run_id: int, spend_cap: SpendCap = None, as_json: AsJson = False) -> None:
     """Carry on with a run, and follow it to its end."""
     api = Api()
     _follow(api, api.post(f"benchmark-runs/{run_id}/resume/", spend_cap_usd=spend_cap), as_json)

@@ -42,7 +42,7 @@ def down() -> None:
 
 @app.command()
 def worker() -> None:
-    """Run one more worker, here or on another machine that shares the servers."""
+    """Run one more worker. It may be on another machine that shares the servers."""
     from config.launcher import up
 
     up.extra_worker()

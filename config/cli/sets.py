@@ -9,7 +9,7 @@ import typer
 
 from config.cli import importing
 from config.cli.client import Api, arm_for, given, read_text
-from config.cli.options import AsJson, PrivacyChoice, Yes
+from config.cli.options import AsJson, PrivacyChoice, SpendCap, Yes
 from config.cli.terminal import fail, printable, say
 from reviews.replay_sets.help import HELP
 
@@ -45,7 +45,7 @@ def import_(
     classifier: Annotated[str | None, _option("classifier")] = None,
     rewriter: Annotated[str | None, _option("rewriter")] = None,
     keep_system: Annotated[bool, typer.Option("--keep-system", help=HELP["keep_system"])] = False,
-    spend_cap_usd: Annotated[float | None, _option("spend_cap_usd")] = None,
+    spend_cap_usd: SpendCap = None,
     terms: Annotated[Path | None, _file_option("terms")] = None,
     patterns: Annotated[Path | None, _file_option("patterns")] = None,
     keep_terms: Annotated[Path | None, _file_option("keep_terms")] = None,
@@ -147,9 +147,7 @@ def purge(
 
 
 @commands.command()
-def resume(
-    set_id: SetId, spend_cap_usd: Annotated[float | None, _option("spend_cap_usd")] = None
-) -> None:
+def resume(set_id: SetId, spend_cap_usd: SpendCap = None) -> None:
     """Go on with a set that is paused, or waits for approval."""
     api = Api()
     replay_set = api.get(f"replay-sets/{set_id}/")
