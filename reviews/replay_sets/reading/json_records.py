@@ -9,7 +9,9 @@ from reviews.replay_sets import limits
 from reviews.replay_sets.reading.errors import Unreadable
 from reviews.replay_sets.reading.values import DECODER, TOO_DEEP
 
-WRAPPERS = ("data", "requests", "runs", "examples", "tests", "prompts", "items", "rows")
+WRAPPERS = (
+    "data", "requests", "runs", "observations", "examples", "tests", "prompts", "items", "rows",
+)  # fmt: skip
 OWN_PROMPT = {"prompt", "messages", "input", "inputs", "instruction", "question"}
 CHUNK = 1 << 18
 SPACE = re.compile(r"[\s\ufeff]*")

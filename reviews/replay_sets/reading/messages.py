@@ -1,5 +1,6 @@
 """Any provider's or logger's turns and tools, in the shape of OpenAI's chat API."""
 
+import re
 from typing import Any
 
 from models_registry.wire.text import storable
@@ -16,6 +17,9 @@ ROLES = {
 }
 PLAIN_ROLES = ("user", "assistant", "system")
 REASONING = ("thinking", "redacted_thinking", "reasoning")
+OWN_TOOL = "it uses a provider's own tool"
+# Langfuse leaves `@@@…` in place of an image's data, and LiteLLM `[…]`.
+IMAGE_URL = re.compile(r"https?://|data:image/[^,]*,[^@[]")
 
 
 def conversation(turns: Any) -> list[Message]:
@@ -37,7 +41,7 @@ def conversation(turns: Any) -> list[Message]:
 
 
 def _unwrapped(turn: dict[str, Any]) -> dict[str, Any]:
-    """Without LangChain's and ShareGPT's own wrapping."""
+    """Without LangChain's, ShareGPT's and OpenTelemetry's own wrapping."""
     if "lc" in turn and isinstance(path := turn.get("id"), list) and path:
         role = str(path[-1]).removesuffix("Chunk").removesuffix("Message")
         return {"role": role} | mapping(turn.get("kwargs"), "kwargs")
@@ -47,6 +51,8 @@ def _unwrapped(turn: dict[str, Any]) -> dict[str, Any]:
         return {"role": "assistant", "function_call": turn.get("value")}
     if "from" in turn:
         return {"role": turn["from"], "content": turn.get("value")}
+    if "parts" in turn:
+        return {"content": turn["parts"]} | turn
     return turn
 
 
@@ -58,14 +64,23 @@ def _add(messages: list[Message], turn: dict[str, Any]) -> None:
         _add_call(messages, turn)
     elif kind == "function_call_output":
         _add_result(messages, turn.get("call_id"), turn.get("output"))
-    elif kind.endswith(("_call", "_call_output", "_reference")):
-        raise LeftOut("it uses a provider's own tool")
-    elif ROLES.get(kind) == "tool":
+    elif ROLES.get(kind) == "tool" and not _holds_results(turn.get("content")):
         _add_result(messages, turn.get("tool_call_id"), turn.get("content"))
     elif kind in ROLES:
         _add_turn(messages, ROLES[kind], turn)
-    elif kind not in REASONING:
+    elif kind in REASONING:
+        pass
+    elif "type" in turn and "content" not in turn:
+        raise LeftOut(OWN_TOOL)
+    else:
         raise Unreadable("each turn needs a `role`: system, developer, user, assistant or tool.")
+
+
+def _holds_results(content: Any) -> bool:
+    match content:
+        case [first, *_]:
+            return isinstance(first, dict) and _block(first).get("type") == "tool_result"
+    return False
 
 
 def _add_turn(messages: list[Message], role: str, turn: dict[str, Any]) -> None:
@@ -74,7 +89,7 @@ def _add_turn(messages: list[Message], role: str, turn: dict[str, Any]) -> None:
         calls.append(mapping(turn["function_call"], "function_call"))
     content, results = turn.get("content"), []
     if isinstance(content, list):  # Anthropic's blocks hold calls and results too
-        blocks = _blocks(content)
+        blocks = objects([_block(each) for each in content], "content")
         results = [block for block in blocks if block.get("type") == "tool_result"]
         calls = calls or [b for b in blocks if b.get("type") in ("tool_use", "tool_call")]
         apart = ("tool_use", "tool_call", "tool_result", *REASONING)
@@ -91,9 +106,20 @@ def _add_turn(messages: list[Message], role: str, turn: dict[str, Any]) -> None:
         _add_call(messages, call)
 
 
-def _blocks(content: list[Any]) -> list[dict[str, Any]]:
-    blocks = [{"type": "text", "text": each} if isinstance(each, str) else each for each in content]
-    return objects(blocks, "content")
+def _block(given: Any) -> Any:
+    """OpenTelemetry's parts and those of Vercel's AI SDK, as Anthropic has them."""
+    match given:
+        case str(said) | {"type": "text", "content": said}:
+            return {"type": "text", "text": said}
+        case {"type": "tool-call", "toolCallId": key, "toolName": name}:
+            return given | {"type": "tool_use", "id": key, "name": name}
+        case (
+            {"type": "tool_call_response", "id": key, "response": result}
+            | {"type": "tool_call_response", "id": key, "result": result}
+            | {"type": "tool-result", "toolCallId": key, "output": {"value": result}}
+        ):
+            return {"type": "tool_result", "tool_use_id": key, "content": result}
+    return given
 
 
 def _content(blocks: list[dict[str, Any]]) -> str | list[dict[str, Any]]:
@@ -102,7 +128,7 @@ def _content(blocks: list[dict[str, Any]]) -> str | list[dict[str, Any]]:
 
 
 def _part(block: dict[str, Any]) -> dict[str, Any]:
-    kind = block.get("type", "text")
+    kind = block.get("type", "text" if "text" in block else "")
     if kind in ("text", "input_text", "output_text", "refusal"):
         return {"type": "text", "text": text(block.get("text", block.get("refusal")), "text")}
     if kind not in ("image_url", "input_image", "image"):
@@ -112,7 +138,7 @@ def _part(block: dict[str, Any]) -> dict[str, Any]:
     url = image.get("url")
     if data := image.get("data") or image.get("base64"):
         url = f"data:{image.get('media_type') or image.get('mime_type')};base64,{data}"
-    if not (isinstance(url, str) and url.startswith(("data:image/", "https://", "http://"))):
+    if not (isinstance(url, str) and IMAGE_URL.match(url)):
         raise LeftOut("its image is not in the file")
     detail = image.get("detail") or block.get("detail")
     sharpness = {"detail": detail} if detail in ("low", "high", "auto") else {}
@@ -155,12 +181,13 @@ def tool_list(tools: Any) -> list[dict[str, Any]] | None:
 
 def _tool(tool: dict[str, Any]) -> dict[str, Any]:
     if tool.get("type", "function") != "function" and "input_schema" not in tool:
-        raise LeftOut("it uses a provider's own tool")
+        raise LeftOut(OWN_TOOL)
     given = mapping(tool.get("function"), "function") or tool
     function: dict[str, Any] = {"name": text(given.get("name"), "a tool's name")}
     if given.get("description"):
         function["description"] = text(given["description"], "a tool's description")
-    if schema := mapping(given.get("parameters") or given.get("input_schema"), "parameters"):
+    written = given.get("parameters") or given.get("input_schema") or given.get("inputSchema")
+    if schema := mapping(written, "parameters"):
         function["parameters"] = clean(schema)
     if given.get("strict") is True:
         function["strict"] = True
@@ -169,7 +196,8 @@ def _tool(tool: dict[str, Any]) -> dict[str, Any]:
 
 def response_format(request: dict[str, Any]) -> dict[str, Any] | None:
     """From chat's `response_format`, Responses' `text` or Anthropic's `output_config`."""
-    given = request.get("response_format") or request.get("output_format")
+    names = ("response_format", "output_format", "text_format")
+    given = next(filter(None, map(request.get, names)), None)
     for name in ("text", "output_config"):
         if isinstance(request.get(name), dict):
             given = given or request[name].get("format")
@@ -178,6 +206,8 @@ def response_format(request: dict[str, Any]) -> dict[str, Any] | None:
         return None
     if given["type"] == "json_object":
         return {"type": "json_object"}
+    if given["type"] == "object":  # loggers write a Pydantic model as its bare schema
+        given = {"type": "json_schema", "schema": given}
     schema = mapping(given.get("json_schema"), "json_schema") or given
     if given["type"] != "json_schema" or not isinstance(schema.get("schema"), dict):
         raise Unreadable("`response_format` must be json_object, or json_schema with a schema.")

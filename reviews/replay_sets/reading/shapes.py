@@ -22,6 +22,8 @@ ID_COLUMNS = ("id", "uid", "custom_id", "question_id", "request_id", "prompt_id"
 CATEGORY_COLUMNS = ("category", "metadata.category", "__metadata:category")
 REFERENCE_COLUMNS = ("reference", "reference_answer", "expected_output", "expectedoutput", "ideal")
 CHAT_URLS = ("/completions", "/responses", "/messages")
+# Applications log what they like, and nobody can mend one row of an export.
+LOGS = ("Langfuse", "LangSmith", "LiteLLM")
 FREE_CHOICES = (None, "", "auto", {"type": "auto"})
 
 
@@ -52,40 +54,45 @@ class Shapes:
         if not isinstance(record, dict):
             raise Unreadable('it must be a JSON object, such as {"prompt": "…"}.')
         fields = {values.column_name(name): value for name, value in record.items()}
-        request = self._request(record, fields)
+        shape, read = self._reader(record, fields)
+        self.seen[shape] += 1
+        try:
+            item = self._item_for(read(fields))
+        except Unreadable as error:
+            if shape not in LOGS:
+                raise
+            cause = error.message.removesuffix(".")
+            raise LeftOut(f"its request can't be read: {cause}") from None
         reference = self._chosen(fields, self.layout.reference_column, REFERENCE_COLUMNS)
         if "turns" in fields and isinstance(reference, list):
             reference = reference[0] if reference else None
         key = self._chosen(fields, self.layout.id_column, ID_COLUMNS)
         category = self._chosen(fields, self.layout.category_column, CATEGORY_COLUMNS)
-        item = Item(
-            key=values.label(key, "id"),
-            messages=self._messages(request),
-            category=values.label(category, "category"),
-            tools=tool_list(request.get("tools") or request.get("functions")),
-            response_format=response_format(request),
-            reference="" if reference is None else values.as_text(reference),
-            model_labelled=fields.get("model_labelled") is True,
-        )
-        if item.tools and request.get("tool_choice") not in FREE_CHOICES:
-            self.notes["had a `tool_choice` taken off, so each model chooses for itself"] += 1
+        item.key, item.category = values.label(key, "id"), values.label(category, "category")
+        item.reference = "" if reference is None else values.as_text(reference)
+        item.model_labelled = fields.get("model_labelled") is True
         item.checks = self._checks(fields, has_reference=bool(item.reference))
         return item
 
-    def _request(self, record: Fields, fields: Fields) -> Fields:
-        if self.template:
-            self.seen["promptfoo tests"] += 1
-            return self.template.request(record)
-        if self.layout.prompt_column:
-            self.seen["prompts"] += 1
-            value = self._chosen(fields, self.layout.prompt_column, ())
-            return _in_column(fields, value)
-        shape, read = _shape_of(fields)
-        self.seen[shape] += 1
-        request = read(fields)
+    def _reader(self, record: Fields, fields: Fields) -> tuple[str, Callable[[Fields], Fields]]:
+        """The record's shape, and what finds the request in it."""
+        if template := self.template:
+            return "promptfoo tests", lambda _: template.request(record)
+        if column := self.layout.prompt_column:
+            return "prompts", lambda _: _in_column(fields, self._chosen(fields, column, ()))
+        return _shape_of(fields)
+
+    def _item_for(self, request: Fields) -> Item:
+        item = Item(
+            messages=self._messages(request),
+            tools=tool_list(request.get("tools") or request.get("functions")),
+            response_format=response_format(request),
+        )
         if request.get("later_turns"):
             self.notes["had later turns, which depend on an answer, taken off"] += 1
-        return request
+        if item.tools and request.get("tool_choice") not in FREE_CHOICES:
+            self.notes["had a `tool_choice` taken off, so each model chooses for itself"] += 1
+        return item
 
     def _chosen(self, fields: Fields, column: str, usual: tuple[str, ...]) -> Any:
         for name in (column,) if column else usual:
@@ -172,7 +179,8 @@ def _shape_of(fields: Fields) -> tuple[str, Callable[[Fields], Fields]]:
         )
     if "input" in fields and not logs.LANGFUSE_FIELDS.isdisjoint(fields):
         return "Langfuse", logs.langfuse
-    if {"model", "input"} <= fields.keys() and not {"output", "text"} & fields.keys():
+    is_data_set = "output" in fields or isinstance(fields.get("text"), str)
+    if {"model", "input"} <= fields.keys() and not is_data_set:
         return "OpenAI Responses", logs.request_in
     likely = [name for name in (*LIKELY_HEADERS, "request") if name in fields]
     if len(likely) != 1:

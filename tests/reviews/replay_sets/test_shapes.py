@@ -60,6 +60,19 @@ LANGCHAIN = [
     ),
     langchain("ToolMessage", content="12 C", tool_call_id="c1"),
 ]
+PARTS = [
+    {"role": "system", "parts": [{"type": "text", "content": "Be brief."}]},
+    {"role": "user", "parts": [{"text": "Weather?"}]},
+    {"role": "assistant", "parts": [{"type": "tool_call", "id": "c1", **CALL["function"]}]},
+    {"role": "user", "parts": [{"type": "tool_call_response", "id": "c1", "result": "12 C"}]},
+]
+LOOK = {"toolCallId": "c1", "toolName": "look"}
+AI_SDK = [
+    SYSTEM,
+    USER,
+    {"role": "assistant", "content": [LOOK | {"type": "tool-call", "input": USE["input"]}]},
+    {"role": "tool", "content": [LOOK | {"type": "tool-result", "output": {"value": "12 C"}}]},
+]
 WITH_TOOLS = {
     "chat": CHAT,
     "fine-tuning": CHAT | {"messages": [*LOOP, ANSWER | {"weight": 1}]},
@@ -83,6 +96,18 @@ WITH_TOOLS = {
         "extra": {"invocation_params": {"tools": TOOLS}},
     },
     "litellm": {"call_type": "acompletion", "messages": LOOP, "model_parameters": {"tools": TOOLS}},
+    "litellm responses": {
+        "call_type": "aresponses",
+        "messages": RESPONSES["input"],
+        "model_parameters": {"instructions": "Be brief.", "tools": RESPONSES["tools"]},
+    },
+    "langfuse download": {"projectId": "p", "input": json.dumps(json.dumps(CHAT))},
+    "langfuse opentelemetry": {"traceId": "t", "input": {"messages": PARTS, "tools": TOOLS}},
+    "langfuse ai sdk": {
+        "traceId": "t",
+        "input": AI_SDK,
+        "metadata": {"tools": [json.dumps({"name": "look", "inputSchema": SCHEMA})]},
+    },
     "litellm spend": {"call_type": "acompletion", "messages": "{}", "proxy_server_request": CHAT},
 }
 PLAIN = {
@@ -97,6 +122,28 @@ PLAIN = {
     "mt-bench": {"system": "Be brief.", "turns": ["Weather?", "And tomorrow?"]},
     "langfuse trace": {"projectId": "p", "input": [SYSTEM, USER]},
     "langsmith example": {"inputs": {"messages": [SYSTEM, USER]}, "outputs": {}},
+    "langsmith gemini": {
+        "run_type": "llm",
+        "inputs": {"messages": [USER], "config": {"system_instruction": "Be brief."}},
+    },
+}
+FORMAT = {"format": {"type": "json_schema", "name": "response", "schema": SCHEMA}}
+WITH_SCHEMA = {
+    "responses": {"model": "m", "input": "Weather?", "text": FORMAT},
+    "langfuse parse": {"traceId": "t", "input": [USER], "metadata": {"response_format": SCHEMA}},
+    "langsmith parse": {"run_type": "llm", "inputs": {"input": "Weather?", "text_format": SCHEMA}},
+    "langsmith anthropic": {
+        "inputs": {"messages": [USER]},
+        "extra": {"invocation_params": {"output_config": FORMAT}},
+    },
+    "langsmith class": {
+        "inputs": {"messages": [USER]},
+        "extra": {
+            "invocation_params": {"response_format": "<class 'app.Weather'>"},
+            "options": {"ls_structured_output_format": {"schema": SCHEMA}},
+        },
+    },
+    "litellm": {"call_type": "responses", "messages": [USER], "model_parameters": {"text": FORMAT}},
 }
 
 
@@ -111,6 +158,44 @@ def test_a_plain_conversation_is_kept(imported, shape):
     [record] = imported([PLAIN[shape]])
     assert record["messages"] == [SYSTEM, USER]
     assert "reference" not in record
+
+
+@pytest.mark.parametrize("shape", WITH_SCHEMA)
+def test_a_response_schema_is_kept(shape):
+    item = Shapes(Layout()).item(WITH_SCHEMA[shape])
+    assert item.response_format["json_schema"] == {"name": "response", "schema": SCHEMA}
+
+
+def test_a_downloaded_langfuse_trace_gives_its_generations(imported):
+    generation = {"traceId": "t", "type": "GENERATION", "input": [USER]}
+    download = {"trace": {}, "observations": [generation | {"type": "SPAN"}, generation]}
+    assert [record["messages"] for record in imported([download])] == [[USER]]
+
+
+def showing(data):
+    image = {"type": "image", "source": {"media_type": "image/png", "data": data}}
+    return [USER | {"content": [image]}]
+
+
+@pytest.mark.parametrize(
+    ("record", "reason"),
+    [
+        ({"traceId": "t", "input": [USER, USER | {"role": "look"}]}, "needs a `role`"),
+        ({"traceId": "t", "input": "redacted-by-litellm"}, "not logged"),
+        ({"traceId": "t", "input": showing("@@@langfuseMedia:id=1@@@")}, "image is not in"),
+        ({"call_type": "", "messages": showing("[base64_data truncated: 1MB]")}, "image is not in"),
+        ({"inputs": {"messages": [USER], "response_format": "<class 'A'>"}}, "schema was not"),
+        ({"inputs": {"messages": [USER], "config": {"tools": [{}]}}}, "Gemini's own form"),
+        ({"model": "m", "input": [USER, {"type": "mcp_list_tools"}]}, "own tool"),
+        (
+            WITH_SCHEMA["litellm"] | {"model_parameters": {"previous_response_id": "r"}},
+            "earlier turns",
+        ),
+    ],
+)
+def test_a_logged_call_that_cannot_be_replayed_is_left_out(record, reason):
+    with pytest.raises(LeftOut, match=reason):
+        Shapes(Layout()).item(record)
 
 
 def test_alpacas_history_is_its_earlier_turns(imported, upload):
@@ -171,7 +256,7 @@ def places(value):
 
 
 @settings(max_examples=400)
-@given(st.sampled_from([*WITH_TOOLS.values(), *PLAIN.values()]), st.data())
+@given(st.sampled_from([*WITH_TOOLS.values(), *PLAIN.values(), *WITH_SCHEMA.values()]), st.data())
 def test_a_damaged_record_is_refused_or_makes_a_sound_prompt(record, data):
     record = json.loads(json.dumps(record))
     holder, key = data.draw(st.sampled_from(list(places(record))))
