@@ -23,7 +23,8 @@ def look_up(base_url: str, model: str) -> Listed:
 
     vendors = data_snapshot.get_snapshot().providers
     vendor = next((each for each in vendors if _serves(each.api_pattern, base_url)), None)
-    found = vendor and vendor.find_model(model.lower(), all_providers=vendors)
+    name = model.lower().removeprefix("models/")  # as Gemini's own list writes it
+    found = vendor and vendor.find_model(name, all_providers=vendors)
     if not found:
         return Listed(None, None)
     # Off-peak discounts would make the price depend on when it was looked up.

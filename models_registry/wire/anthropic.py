@@ -16,8 +16,10 @@ JSON_ONLY = "Reply with one JSON object and nothing else."
 ENFORCED = {"type", "enum", "const", "required", "$ref", "title", "description"}
 ENFORCED_VALUES: dict[str, tuple[Any, ...]] = {
     "minItems": (0, 1),
-    "format": ("date-time", "time", "date", "duration", "email", "hostname", "uri", "uuid"),
-}
+    "format": (
+        "date-time", "time", "date", "duration", "email", "hostname", "uri", "ipv4", "ipv6", "uuid",
+    ),
+}  # fmt: skip
 
 
 def headers(target: Target) -> dict[str, str]:

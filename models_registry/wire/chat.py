@@ -1,9 +1,10 @@
 """OpenAI's chat completions, as also served by Azure, gateways and local servers."""
 
+from itertools import groupby
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from models_registry.wire import text
+from models_registry.wire import dialects, text
 from models_registry.wire.messages import present, state_of, text_of
 from models_registry.wire.transcript import StreamError, ToolCall, Transcript, count, split_input
 from models_registry.wire.types import Message, Outcome, Request, Target, Usage
@@ -33,7 +34,7 @@ def models_url(target: Target) -> str:
 
 
 def body(target: Target, request: Request) -> dict[str, Any]:
-    return present(
+    fields = present(
         model=target.model,
         messages=[_turn(message) for message in request.messages],
         stream=True,
@@ -42,10 +43,9 @@ def body(target: Target, request: Request) -> dict[str, Any]:
         reasoning_effort=target.reasoning or None,
         tools=request.tools or None,
         response_format=request.response_format,
-        # Other servers refuse fields that they do not know.
-        store=False if target.base_url.startswith("https://api.openai.com/") else None,
         **{target.budget_field: target.max_tokens},
     )
+    return dialects.fitted(fields, target)
 
 
 def _turn(message: Message) -> Message:
@@ -65,7 +65,11 @@ class Reader(Transcript):
         "content_filter": Outcome.REFUSED,
     }
     RETRIED = ("error", "abort", "insufficient_system_resource")
-    reasoning_field = ""
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self.reasoning_field = ""
+        self.details: list[dict[str, Any]] = []  # OpenRouter's, which hold the signatures
 
     def take(self, event: Any, at: float) -> None:
         if event.get("error") or event.get("object") == "error":
@@ -98,6 +102,7 @@ class Reader(Transcript):
                 self.reasoning.append(thought)
                 self.reasoning_field = name
                 break
+        self.details += delta.get("reasoning_details") or ()
         if refusal := delta.get("refusal"):
             self.refused = True
             self.say(refusal, at)
@@ -144,4 +149,16 @@ class Reader(Transcript):
         )
 
     def state(self) -> Any:
+        if self.details:
+            runs = groupby(self.details, key=lambda piece: (piece["type"], piece.get("index")))
+            return {"reasoning_details": [each for _, run in runs for each in _joined(list(run))]}
         return {self.reasoning_field: "".join(self.reasoning)} if self.reasoning_field else None
+
+
+def _joined(pieces: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A streamed text or summary as the one block that was signed. Other kinds come whole."""
+    field = pieces[0]["type"].removeprefix("reasoning.")
+    if field not in ("text", "summary"):
+        return pieces
+    block = {name: value for piece in pieces for name, value in present(**piece).items()}
+    return [block | {field: "".join(piece.get(field) or "" for piece in pieces)}]

@@ -22,9 +22,11 @@ SHORT_KEY = 8
 NO_CREDIT = re.compile(
     r"insufficient_quota|credit_balance_exhausted|spend_limit_exceeded|usage_limit_exceeded"
     r"|billing_error|budget_exceeded|credit balance|credits are depleted|api usage limits"
-    r"|insufficient (balance|credits)|\"quotaid\": \"[^\"]*perday"
+    r"|all available credits|insufficient (balance|credits)|\"quotaid\": \"[^\"]*perday"
 )
-BAD_KEY = re.compile(r"invalid_api_key|api_key_invalid|authentication_error|api key not valid")
+BAD_KEY = re.compile(
+    r"invalid_api_key|api_key_invalid|authentication_error|api key not valid|incorrect api key"
+)
 NO_MODEL = re.compile(
     r"model_not_found|model_decommissioned|deploymentnotfound|invalid[ _]model|unknown[ _]model"
     r"|not a valid model|model not exist|model\b.{0,200}(does not exist|not found)"
@@ -33,16 +35,24 @@ BAD_SETTING = re.compile(
     r"(unsupported|unrecognized|unknown|not support|deprecated|not permitted).{0,80}"
     r"(temperature|reasoning|thinking|effort|stream)"
     r"|(temperature|reasoning|thinking|effort|stream).{0,80}"
-    r"(unsupported|not supported|deprecated|not permitted|must be)"
+    r"(unsupported|not (supported|permitted|enabled)|deprecated|must be(?! passed)|may only be"
+    r"|is mandatory|range:)|only works in thinking mode"
 )
-FILTERED = re.compile(r"content_filter|content_policy_violation|invalid_prompt|was flagged")
+# `invalid_prompt` is a flagged prompt at OpenAI, and a malformed one as OpenRouter's `error_type`.
+FILTERED = re.compile(
+    r"content_filter|policy_violation|bio_policy|was flagged|request blocked:"
+    r'|"error_type": "refusal"|(?<!"error_type": ")invalid_prompt'
+)
 OVERFLOW = re.compile(
     r"context_length_exceeded|maximum (context|prompt) length|prompt is too long"
-    r"|input token count|context[ _](size|window|limit)|request_too_large|input is too long"
+    r"|input token count|context[ _](size|window|limit)|request_too_large|input (is )?too long"
     r"|reduce the length|longer than the (maximum model|model's context) length"
+    r"|larger context length|maximum input length"
 )
 RATE_LIMIT = re.compile(r"rate_limit|resource_exhausted|\"code\": \"?429")
-NOT_FOR_THIS_PROMPT = re.compile(r"support (image|tool)")  # OpenRouter says so with a 404
+NOT_FOR_THIS_PROMPT = re.compile(r"support (image|tool)|image_not_found")  # OpenRouter's 404s
+# Where an error quotes the prompt or the answer, whose words say nothing of the provider.
+QUOTING = ("input", "flagged_input", "failed_generation")
 
 
 def failure(fault: Fault | None, detail: str, target: Target) -> Reply:
@@ -57,6 +67,7 @@ def failure(fault: Fault | None, detail: str, target: Target) -> Reply:
 
 def classify(status: int, headers: Mapping[str, str], body: Any, target: Target) -> Reply:
     """`body` is parsed JSON or plain text. Status 200 stands for an error inside a stream."""
+    body = json.loads(json.dumps(body), object_hook=_own_words)
     said = json.dumps(body, ensure_ascii=False)[:LONGEST_READ].lower()
     message = _message(body)
     detail = f"{'Error in the stream' if status == 200 else f'HTTP {status}'}: {message}"
@@ -105,6 +116,13 @@ def _needs_admin(status: int, said: str, wait: float | None, target: Target) -> 
     return ""
 
 
+def _own_words(fields: dict[str, Any]) -> dict[str, Any]:
+    """Without quotations, and with the error that OpenRouter passes on as `raw` text opened."""
+    with suppress(KeyError, TypeError, ValueError):
+        fields["raw"] = json.loads(fields["raw"], object_hook=_own_words)
+    return {name: value for name, value in fields.items() if name not in QUOTING}
+
+
 def _message(body: Any) -> str:
     while True:
         match body:
@@ -112,8 +130,10 @@ def _message(body: Any) -> str:
                 return "a web page" if body.lstrip().startswith("<") else body
             case None:
                 return ""
-            case [inner, *_] | {"error": dict() as inner}:
+            case [inner, *_] | {"error": dict() as inner} | {"metadata": {"raw": inner}}:
                 body = inner
+            case {"loc": [*path], "msg": problem}:
+                return f"{'.'.join(map(str, path))}: {problem}"
             case {"message": inner} | {"error": inner} | {"detail": inner} | {"msg": inner}:
                 body = inner
             case _:

@@ -75,6 +75,7 @@ class Reader(Transcript):
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self.items: list[dict[str, Any]] = []
+        self.final_start: int | None = None
 
     def take(self, event: Any, at: float) -> None:
         match event.get("type"):
@@ -98,6 +99,8 @@ class Reader(Transcript):
         item = event["item"]
         if event["type"].endswith("done"):
             self.items.append(item)
+        elif item.get("phase") == "final_answer" and self.final_start is None:
+            self.final_start = sum(map(len, self.pieces))
         if item["type"] == "function_call":
             call = self.tool_calls.setdefault(event.get("output_index"), ToolCall(at))
             call.id, call.name = item["call_id"], item["name"]
@@ -112,6 +115,10 @@ class Reader(Transcript):
         reason = (response.get("incomplete_details") or {}).get("reason")
         self.finish_reason = reason or event["type"].removeprefix("response.")
         self.closed = True
+
+    def answer_start(self, text: str) -> int:
+        """Commentary on the way to a final answer is no part of it."""
+        return self.final_start or 0
 
     def reported_usage(self) -> Usage:
         return split_input(

@@ -170,3 +170,20 @@ def test_tool_calls_that_share_an_index_stay_apart(model_server):
     reply = call(model_server, Script(raw=[*stream, delta("tool_calls"), DONE]))
     made = [(each["id"], each["function"]["arguments"]) for each in reply.tool_calls]
     assert made == [("a", '{"at": 1}'), ("b", '{"at": 2}')]
+
+
+def test_signed_reasoning_goes_back_whole_with_a_tools_result(model_server):
+    thought = {"type": "reasoning.text", "index": 0, "signature": None}
+    sealed = {"type": "reasoning.encrypted", "index": 1, "data": "x"}
+    pieces = [
+        thought | {"text": "Hm"},
+        thought | {"text": "m"},
+        thought | {"signature": "s"},
+        sealed,
+    ]
+    stream = [delta(reasoning_details=[piece]) for piece in pieces]
+    stream.append(delta("tool_calls", tool_calls=[{"id": "a", "function": {"name": "look"}}]))
+    state = call(model_server, Script(raw=stream)).provider_state
+    call(model_server, "Hi", Request([{"role": "assistant", "provider_state": state}]))
+    [turn] = model_server.requests[-1].messages
+    assert turn["reasoning_details"] == [thought | {"text": "Hmm", "signature": "s"}, sealed]

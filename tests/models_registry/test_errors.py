@@ -1,4 +1,5 @@
 import asyncio
+import json
 import socket
 import time
 from email.utils import formatdate
@@ -31,6 +32,13 @@ def quota(name):
     [
         (401, "Incorrect API key provided", "key"),
         (400, "API key not valid. Please pass a valid API key.", "key"),
+        (400, "Incorrect API key provided: sk***YA.", "key"),
+        (429, "Your team has either used all available credits or reached its limit.", "credit"),
+        (400, "temperature: range: 0..1", "settings"),
+        (400, "temperature may only be set to 1 when thinking is enabled", "settings"),
+        (400, "Budget 0 is invalid. This model only works in thinking mode.", "settings"),
+        (400, "Reasoning is mandatory for this endpoint and cannot be disabled.", "settings"),
+        (400, "reasoning_effort is not enabled for this model", "settings"),
         (403, "Country not supported", "denied"),
         (404, "The model `gpt-9` does not exist", "model is not known"),
         (400, "x/y is not a valid model ID", "model is not known"),
@@ -119,11 +127,32 @@ def test_a_budget_that_is_too_high_is_lowered_to_the_most_that_fits(message, bud
         (403, "Your input was flagged for harassment", Outcome.REFUSED),
         (404, "No endpoints found that support image input", Outcome.ERROR),
         (400, "Invalid image", Outcome.ERROR),
+        (200, "Try to load the model with a larger context length", Outcome.CONTEXT_OVERFLOW),
+        (200, {"code": "bio_policy"}, Outcome.REFUSED),
+        (400, {"code": "invalid_prompt"}, Outcome.REFUSED),
+        (403, "Request blocked: prompt injection patterns detected", Outcome.REFUSED),
+        (403, {"metadata": {"error_type": "refusal"}}, Outcome.REFUSED),
+        (400, {"metadata": {"error_type": "invalid_prompt"}}, Outcome.ERROR),
+        (404, {"metadata": {"error_type": "image_not_found"}}, Outcome.ERROR),
+        (400, "`reasoning_content` in the thinking mode must be passed back", Outcome.ERROR),
+        (400, {"failed_generation": "Your credit balance is $5."}, Outcome.ERROR),
+        (403, {"message": "It was flagged", "flagged_input": "unknown model"}, Outcome.REFUSED),
     ],
 )
 def test_what_the_prompt_caused_is_final(status, error, outcome):
     reply = meaning(status, error)
     assert (reply.outcome, reply.fault) == (outcome, None)
+
+
+def test_an_error_that_a_gateway_passes_on_is_read():
+    raw = json.dumps({"error": {"code": 400, "message": "max_tokens must be at most 256."}})
+    reply = meaning(400, {"message": "Provider returned error", "metadata": {"raw": raw}})
+    assert (reply.budget, reply.detail) == (256, "HTTP 400: max_tokens must be at most 256.")
+
+
+def test_a_refused_field_is_named():
+    problem = {"loc": ["body", "messages", 0, "name"], "msg": "Extra inputs are not permitted"}
+    assert "body.messages.0.name: Extra" in meaning(422, {"detail": [problem]}).detail
 
 
 def test_server_failures_are_retried_unless_the_server_says_not_to():

@@ -1,8 +1,10 @@
 """What holds in every format, and what each needs of a conversation that another recorded."""
 
+from dataclasses import replace
+
 import pytest
 
-from models_registry.wire import anthropic, client, gemini
+from models_registry.wire import anthropic, chat, client, gemini
 from models_registry.wire.types import Fault, Outcome, Request, Target, Usage
 from tests.models_registry.calling import call
 from tests.support.provider import Script
@@ -131,3 +133,46 @@ def test_a_prompt_that_gemini_blocks_is_a_refusal(model_server):
 def test_a_models_name_cannot_leave_its_place_in_the_address(model_server):
     call(model_server, kind="gemini", model="../x?y")
     assert model_server.requests[0].path.startswith("/v1/models/..%2Fx%3Fy:stream")
+
+
+def chat_body(base_url, model="m", **changes):
+    return chat.body(Target("openai", base_url, model), replace(RECORDED, **changes))
+
+
+@pytest.mark.parametrize(
+    ("base_url", "model"), [("https://api.mistral.ai/v1", "m"), ("http://localhost", "Devstral")]
+)
+def test_mistrals_models_get_ids_of_nine_letters_or_digits(base_url, model):
+    *_, calling, one, two = chat_body(base_url, model)["messages"]
+    ids = [each["id"] for each in calling["tool_calls"]]
+    assert ids == [one["tool_call_id"], two["tool_call_id"]] and len(set(ids)) == 2
+    assert all(len(each) == 9 and each.isalnum() for each in ids)
+    assert RECORDED.messages[-1]["tool_call_id"] == "f:1"
+
+
+def test_a_vendor_gets_only_the_fields_that_it_takes():
+    named = [{"role": "user", "content": "Hi", "name": "dana"}]
+    mistral, openai, other = (
+        chat_body(f"https://{host}/v1", messages=named)
+        for host in ("api.mistral.ai", "eu.api.openai.com", "example.com")
+    )
+    assert "stream_options" not in mistral and "name" not in mistral["messages"][0]
+    assert openai == other | {"store": False} and "store" not in other
+    assert other["messages"] == named
+
+
+def test_deepseek_gets_reasoning_with_a_recorded_turn():
+    tools = [{"type": "function", "function": {"name": "f"}}]
+    turns = chat_body("https://api.deepseek.com/v1", tools=tools)["messages"]
+    assert [turn["role"] for turn in turns if "reasoning_content" in turn] == ["assistant"]
+
+
+def test_commentary_before_a_final_answer_is_no_part_of_it(model_server):
+    events = []
+    for phase, text in [("commentary", "Let me see."), ("final_answer", "{}")]:
+        item = {"type": "message", "phase": phase}
+        events.append({"type": "response.output_item.added", "item": item})
+        events.append({"type": "response.output_text.delta", "delta": text})
+    events.append({"type": "response.completed", "response": {}})
+    script = Script(raw=[event(each) for each in events])
+    assert call(model_server, script, kind="openai-responses").text == "{}"
