@@ -3,12 +3,13 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 FORMULA_STARTS = tuple("=+-@＝＋－＠")
+ROWS_AT_ONCE = 200
 
 
 def inert(cell: object) -> object:
@@ -21,11 +22,12 @@ def inert(cell: object) -> object:
 def csv_lines(header: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[str]:
     """The file's rows, after the byte-order mark by which Excel knows UTF-8."""
     yield "\ufeff"
-    for row in chain([header], rows):
-        line = io.StringIO()
+    cells = (map(inert, row) for row in chain([header], rows))
+    while batch := list(islice(cells, ROWS_AT_ONCE)):
+        lines = io.StringIO()
         # Quoted, so that a spreadsheet that splits at semicolons cannot start a cell mid-text.
-        csv.writer(line, quoting=csv.QUOTE_NONNUMERIC).writerow(map(inert, row))
-        yield line.getvalue()
+        csv.writer(lines, quoting=csv.QUOTE_NONNUMERIC).writerows(batch)
+        yield lines.getvalue()
 
 
 def csv_response(
