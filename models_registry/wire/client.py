@@ -180,7 +180,8 @@ class Attempt:
                 self._take(found, at)
                 if transcript.closed or transcript.finish_reason:
                     wait = CLOSE_WAIT if transcript.closed else USAGE_WAIT
-                    self.deadline.reschedule(asyncio.get_running_loop().time() + wait)
+                    left = min(wait, self.target.timeout - at)
+                    self.deadline.reschedule(asyncio.get_running_loop().time() + left)
         at = perf_counter() - self.started
         for rest in (*events.close(), events.stray()):
             with suppress(*MALFORMED):  # cut short, or not JSON at all

@@ -67,8 +67,11 @@ def failure(fault: Fault | None, detail: str, target: Target) -> Reply:
 
 def classify(status: int, headers: Mapping[str, str], body: Any, target: Target) -> Reply:
     """`body` is parsed JSON or plain text. Status 200 stands for an error inside a stream."""
-    body = json.loads(json.dumps(body), object_hook=_own_words)
-    said = json.dumps(body, ensure_ascii=False)[:LONGEST_READ].lower()
+    try:
+        body = json.loads(json.dumps(body), object_hook=_own_words)
+        said = json.dumps(body, ensure_ascii=False)[:LONGEST_READ].lower()
+    except RecursionError:
+        body = said = ""
     message = _message(body)
     detail = f"{'Error in the stream' if status == 200 else f'HTTP {status}'}: {message}"
     detail = detail.removesuffix(": ")

@@ -153,6 +153,12 @@ def test_a_finished_answer_is_kept_when_the_server_lingers_or_hangs_up(model_ser
     assert call(model_server, Script(raw=[finished], cut=True)).text == "Hi"
 
 
+def test_events_after_the_finish_do_not_outlast_the_deadline(model_server):
+    script = Script(raw=[delta("stop", content="Hi"), *[delta()] * 1000], gap=0.02)
+    reply = call(model_server, script, timeout=0.3)
+    assert reply.text == "Hi" and reply.total_ms < 10_000
+
+
 def test_an_endless_reply_is_cut_off(model_server, monkeypatch):
     monkeypatch.setattr(client, "MOST_BYTES", 2**20)
     reply = call(model_server, Script(raw=[b"data: " + b"x" * 2**21]))

@@ -47,6 +47,13 @@ def test_a_borrowed_name_or_an_unknown_model_is_unpriced(db, base_url, model):
     assert priced(base_url, model) is None
 
 
+def test_a_gemini_model_is_priced_under_its_full_name_too(db):
+    short, full = (
+        priced(PRESETS["gemini"].base_url, f"{to}gemini-2.5-flash") for to in ("", "models/")
+    )
+    assert short.input == full.input
+
+
 def test_a_backdated_price_is_not_overruled_by_the_list(pages):
     arm = priced(PRESETS["openai"].base_url, "gpt-4o").arm
     form = {"input": 0.125, "output": 1, "effective_from": "2025-01-01"}

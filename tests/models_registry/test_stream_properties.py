@@ -130,3 +130,7 @@ def test_garbled_bytes_give_a_storable_reply(kind, place, noise):
 @given(st.integers(200, 599), any_json, any_text)
 def test_any_error_is_classified(status, body, wait):
     assert_sound(classify(status, {"retry-after": wait}, {"error": body}, target("openai")))
+
+
+def test_an_error_nested_past_the_stack_is_classified():
+    assert_sound(receive("openai", [b'data: {"error": %b}\n\n' % (b"[" * 1000 + b"]" * 1000)]))

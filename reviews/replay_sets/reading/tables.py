@@ -17,6 +17,7 @@ Records = Iterator[tuple[str, Any]]
 DELIMITERS = ",;\t|"
 NO_DELIMITER = "\ud800"  # never in decoded text
 HEAD_LINES = 60
+MOST_COLUMNS = 2000
 SURE_HEADERS = frozenset({"prompt", "messages", "conversations", "instruction", "__expected"})
 LIKELY_HEADERS = ("question", "input", "query", "text", "message", "user_message", "user_input")
 TOO_MANY_ROWS = f"The file has more than {limits.ROWS:,} rows. Export a shorter period."
@@ -44,7 +45,10 @@ def _lines(stream: IO[str]) -> Iterator[str]:
 
 def _layout(head: list[str], headers: frozenset[str]) -> tuple[str, int]:
     """The delimiter, and how many rows stand above the header."""
-    tables = {mark: list(csv.reader(head, delimiter=mark)) for mark in DELIMITERS}
+    try:
+        tables = {mark: list(csv.reader(head, delimiter=mark)) for mark in DELIMITERS}
+    except csv.Error:
+        raise Unreadable(f"A cell is longer than {limits.ROW_CHARACTERS:,} characters.") from None
     headed = {mark: _header_row(rows, headers) for mark, rows in tables.items()}
 
     def fit(mark: str) -> tuple[bool, bool, int, int]:
@@ -103,6 +107,8 @@ def _records(rows: Iterator[tuple[int, list[str]]], unit: str) -> Records:
     header = [name.strip() for name in header]
     while header and not header[-1]:
         header.pop()
+    if len(header) > MOST_COLUMNS:
+        raise Unreadable(f"{unit} {number} has more than {MOST_COLUMNS:,} columns.")
     if twice := [n for n, count in Counter(map(column_name, header)).items() if n and count > 1]:
         raise Unreadable(f"{unit} {number}: two columns have one name.", f"Rename `{twice[0]}`.")
     for count, (number, cells) in enumerate(rows, 1):
@@ -129,7 +135,9 @@ def xlsx_records(file: IO[bytes], headers: frozenset[str]) -> Records:
         sheet, head = next(named, heads[0])
         rows = islice(enumerate(_cells(sheet), 1), _header_row(head, headers), None)
         yield from _records(rows, "Row")
-    except (zipfile.BadZipFile, LookupError, ValueError, TypeError, SyntaxError, OSError):
+    except Unreadable:
+        raise
+    except Exception:  # the errors of zipfile and openpyxl share no base class
         raise Unreadable("The file is a ZIP archive, but not a sound XLSX workbook.") from None
 
 
@@ -145,7 +153,10 @@ def _cells(sheet: Any) -> Iterator[list[str]]:
 
     sheet.reset_dimensions()  # some programs write wrong ones
     for row in sheet.iter_rows(values_only=True):
-        yield [unescape(_shown(cell)).replace("\r\n", "\n") for cell in row]
+        cells = list(row[: MOST_COLUMNS + 1])
+        while cells and cells[-1] is None:  # a row reaches as far as its formatting does
+            cells.pop()
+        yield [unescape(_shown(cell)).replace("\r\n", "\n") for cell in cells]
 
 
 def _shown(cell: Any) -> str:

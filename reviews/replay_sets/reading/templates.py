@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from jinja2 import StrictUndefined, TemplateSyntaxError, UndefinedError
+import jinja2
+from jinja2 import StrictUndefined, TemplateSyntaxError, UndefinedError, nodes, pass_context
 from jinja2.sandbox import ImmutableSandboxedEnvironment, SecurityError
 
 from reviews.replay_sets import limits
@@ -13,6 +14,7 @@ from reviews.replay_sets.reading.errors import Unreadable
 from reviews.replay_sets.reading.values import as_text, mapping, objects, unpacked
 
 FILTERS = ("default", "first", "join", "last", "length", "lower", "safe", "title", "trim", "upper")
+MOST_HANDLED = 4 * limits.PROMPT_CHARACTERS  # characters and items, for one prompt
 
 
 class Sandbox(ImmutableSandboxedEnvironment):
@@ -24,7 +26,23 @@ class Sandbox(ImmutableSandboxedEnvironment):
         super().__init__(undefined=StrictUndefined, finalize=_printed)
         self.globals.clear()
         self.filters = {name: self.filters[name] for name in FILTERS}
-        self.filters |= {"dump": _dump, "load": unpacked}
+        self.filters |= {"dump": _dump, "load": unpacked, "counted": self._counted}
+        self.handled = 0
+
+    def bounded(self, source: str) -> jinja2.Template:
+        """One that counts what it loops over, sets and filters, since each can multiply."""
+        tree = self.parse(source)
+        for node in list(tree.find_all((nodes.For, nodes.Assign, nodes.Filter))):
+            field = "iter" if isinstance(node, nodes.For) else "node"
+            setattr(node, field, nodes.Filter(getattr(node, field), "counted", [], [], None, None))
+        return self.from_string(tree.set_lineno(1).set_environment(self))
+
+    @pass_context  # or it would be worked out when compiled, where it can be
+    def _counted(self, _: Any, value: Any) -> Any:
+        self.handled += len(value) if isinstance(value, str | list | tuple | dict) else 0
+        if self.handled > MOST_HANDLED:
+            raise SecurityError("Its loops and filters go through too much text.")
+        return value
 
     def is_safe_callable(self, obj: Any) -> bool:
         return False
@@ -53,14 +71,15 @@ class Template:
         source = source.replace("\r\n", "\n")
         turns = unpacked(source)
         self.shape = {"messages": turns} if isinstance(turns, list) else {"prompt": source}
-        sandbox = Sandbox()
+        self.sandbox = Sandbox()
         try:
-            self.parts = {text: sandbox.from_string(text) for text in strings_in(self.shape)}
+            self.parts = {text: self.sandbox.bounded(text) for text in strings_in(self.shape)}
         except (TemplateSyntaxError, RecursionError, SyntaxError) as error:
             raise Unreadable(f"The prompt template can't be read: {error}") from None
 
     def request(self, record: dict[str, Any]) -> dict[str, Any]:
         variables = mapping(record["vars"], "vars") if "vars" in record else record
+        self.sandbox.handled = 0
         try:
             return map_text(self.shape, lambda text: self._render(text, variables))
         except UndefinedError as error:

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import zipfile
 from hashlib import sha256
 
 import pytest
@@ -111,6 +112,13 @@ def nested(depth):
     return {"a": nested(depth - 1)} if depth else {}
 
 
+def locked_workbook():
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("[Content_Types].xml", "")
+        archive.infolist()[0].flag_bits |= 1
+    return file.getvalue()
+
+
 GOOD = '{"prompt": "fine"}\n'
 REFUSED = {
     "broken": (GOOD * 2 + '{"prompt": "cut\n' + GOOD * 497, "p.jsonl", "Line 3: the JSON"),
@@ -131,6 +139,9 @@ REFUSED = {
     "all left out": ('{"prompt": " "}', "p.jsonl", "Line 1: its prompt is empty"),
     "cut gzip": (gzip.compress(GOOD.encode() * 99)[:-12], "p.gz", "damaged or cut short"),
     "zip": (b"PK\x03\x04 no more", "p.xlsx", "not a sound XLSX"),
+    "locked zip": (locked_workbook(), "p.xlsx", "not a sound XLSX"),
+    "wide header": (",".join(["prompt", *map(str, range(2000))]), "p.csv", "2,000 columns"),
+    "endless cell": (gzip.compress(b'"' + (b"a" * 10**6 + b"\n") * 33, 1), "p.gz", "longer than"),
     "parquet": (b"PAR1 no more", "p.parquet", "Parquet file is damaged"),
     "deep": ('{"prompt": ' + "[" * 100_000, "p.jsonl", "nested more than 64"),
     "deep tool": ([{"prompt": "x", "tools": [{"name": "t", "parameters": nested(70)}]}], "p", "64"),

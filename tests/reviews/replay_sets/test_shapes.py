@@ -245,6 +245,26 @@ def test_a_template_only_reads_variables(upload, template):
     assert "template" in response.json()["file"][0]
 
 
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{% for i in a %}" * 3 + "{% endfor %}" * 3,
+        "{% set a = a ~ a %}" * 40,
+        "{{ a" + "|dump" * 40 + " }}",
+    ],
+)
+def test_a_template_that_multiplies_its_work_is_stopped(template):
+    with pytest.raises(Unreadable, match="too much text"):
+        Shapes(Layout(template=template)).item({"a": "x" * 10_000})
+
+
+def test_a_template_may_loop_and_filter():
+    template = "{% for x in a|load %}{{ x|upper }}{% endfor %}{{ b|default('!') }}"
+    assert (
+        Shapes(Layout(template=template)).item({"a": '["x", "y"]'}).messages[0]["content"] == "XY!"
+    )
+
+
 ODD = [None, True, 0, 10**30, 1e999, "", "x\0\ud800", "[", "{}", [], [[]], [None], {}, {"a": {}}]
 
 
