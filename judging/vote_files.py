@@ -1,4 +1,4 @@
-"""Reading a file of votes, in Chatbot Arena's layout or as `left,right,winner`. No database."""
+"""Reading votes from Unseat's export, Chatbot Arena's or `left,right,winner`. No database."""
 
 import json
 import unicodedata
@@ -11,7 +11,10 @@ from reviews.replay_sets.reading.files import Source, suffix_of
 from reviews.replay_sets.reading.values import column_name, label
 
 MAX_ARMS = 500
-ARM_COLUMNS = (("model_a", "model_b"), ("left", "right"))
+ARM_COLUMNS = (
+    ("model_a", "model_b"), ("left", "right"),
+    ("challenger_name", "incumbent_name"), ("challenger", "incumbent"),
+)  # fmt: skip
 PROMPT_COLUMNS = ("question_id", "prompt_id", "prompt")
 # Arena's spreadsheet release marks the winner with a 1 in one of three columns.
 FLAG_COLUMNS = {"winner_model_a": 1.0, "winner_model_b": 0.0, "winner_tie": 0.5}
@@ -20,7 +23,8 @@ WINNERS = {
     **dict.fromkeys(("model_b", "right"), 0.0),
     **dict.fromkeys(("tie", "draw", "both_bad", "tie_(bothbad)", "tie_(inconsistent)"), 0.5),
 }
-HEADERS = frozenset({"winner", *FLAG_COLUMNS})
+SCORES = ("1", "1.0", "0.5", "0", "0.0")
+HEADERS = frozenset({"winner", "challenger", *FLAG_COLUMNS})
 
 
 @dataclass
@@ -35,6 +39,9 @@ class Votes:
     named_prompts: int = 0
     against_itself: int = 0
     """Votes between an arm and itself, which rank nothing and are left out."""
+    uncounted: int = 0
+    """Votes in Unseat's export that no verdict rests on, which are left out."""
+    simulated: int = 0
 
 
 def read_votes(path: Path) -> Votes:
@@ -47,9 +54,13 @@ def read_votes(path: Path) -> Votes:
             raise Unreadable("A pipe can't be read. Save the votes to a file first.")
         for place, record in Source(file, suffix_of(path.name), HEADERS):
             try:
-                left, right, score, prompt = _vote(record)
+                row = _row(record)
+                left, right, score, prompt = _vote(row)
             except Unreadable as error:
                 raise error.at(place) from None
+            if _is_uncounted(row):
+                votes.uncounted += 1
+                continue
             if left == right:
                 votes.against_itself += 1
                 continue
@@ -59,6 +70,7 @@ def read_votes(path: Path) -> Votes:
             votes.left.append(left)
             votes.right.append(right)
             votes.scores.append(score)
+            votes.simulated += _is_marked(row.get("simulated"))
             own = -len(votes.scores)
             votes.prompts.append(numbers.setdefault(prompt, len(numbers)) if prompt else own)
     if not votes.scores:
@@ -67,14 +79,27 @@ def read_votes(path: Path) -> Votes:
     return votes
 
 
-def _vote(record: Any) -> tuple[str, str, float, str]:
+def _row(record: Any) -> dict[str, Any]:
     if not isinstance(record, dict):
         raise Unreadable("each vote must be a JSON object.")
-    row = {column_name(name): value for name, value in record.items()}
+    return {column_name(name): value for name, value in record.items()}
+
+
+def _is_uncounted(row: dict[str, Any]) -> bool:
+    standing = (row.get("kind", "first"), row.get("status", "standing")) == ("first", "standing")
+    return "challenger" in row and not standing
+
+
+def _is_marked(cell: Any) -> bool:
+    return str(cell).strip().lower() in ("1", "1.0", "true")
+
+
+def _vote(row: dict[str, Any]) -> tuple[str, str, float, str]:
     columns = next((pair for pair in ARM_COLUMNS if pair[0] in row or pair[1] in row), None)
     if columns is None:
         raise Unreadable(
-            "a vote needs `model_a`, `model_b` and `winner`, or `left`, `right` and `winner`."
+            "a vote needs `model_a`, `model_b` and `winner`; `left`, `right` and `winner`;"
+            " or `challenger`, `incumbent` and `score`."
         )
     left, right = (_arm(row, column) for column in columns)
     prompt = next((row[name] for name in PROMPT_COLUMNS if row.get(name) not in (None, "")), "")
@@ -94,12 +119,13 @@ def _arm(row: dict[str, Any], column: str) -> str:
 
 
 def _score(row: dict[str, Any], left: str, right: str) -> float:
+    if "winner" not in row and "challenger" in row:
+        # A spreadsheet may have saved it with a decimal comma.
+        if (written := label(row.get("score"), "score").replace(",", ".")) not in SCORES:
+            raise Unreadable("`score` must be the challenger's: 1, 0.5 or 0.")
+        return float(written)
     if "winner" not in row and FLAG_COLUMNS.keys() & row.keys():
-        marked = [
-            score
-            for name, score in FLAG_COLUMNS.items()
-            if str(row.get(name)).strip().lower() in ("1", "1.0", "true")
-        ]
+        marked = [score for name, score in FLAG_COLUMNS.items() if _is_marked(row.get(name))]
         if len(marked) != 1:
             raise Unreadable(f"exactly one of {', '.join(FLAG_COLUMNS)} must be 1.")
         return marked[0]

@@ -7,6 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from config.cli import app
+from reviews.reviewing.models import Vote
 
 CLEAN = "left,right,winner\nnew é,old,left\nold,new é,right\nnew é,old,tie\nold,new é,left\n"
 BATTLES = [
@@ -82,6 +83,7 @@ def test_every_layout_gives_the_same_ranking(saved, content):
         (CLEAN + "new,,left\n", "Line 6: `right` must name a model"),
         ("one,two\n1,2\n", "needs `model_a`"),
         ('{"model_a": "a", "model_b": "b", "winner": {}}', "Line 1: `winner` must be text"),
+        ("challenger,incumbent,score\n1,2,0.7\n", "Line 2: `score` must be"),
         ("[1]", "must be a JSON object"),
         (CLEAN.encode("cp1252"), "UTF-8"),
         ("left,right,winner\n" + "".join(f"a,{n},tie\n" for n in range(500)), "500 models"),
@@ -92,6 +94,25 @@ def test_a_bad_file_is_refused_with_the_cause(saved, content, message):
     result = analyze(saved(content))
     assert result.exit_code == 1
     assert message in result.stderr
+
+
+def test_an_evaluations_own_export_gives_the_votes_that_count(arena, api, saved):
+    evaluation = arena.start(prompts=4)
+    arena.vote()
+    first, second, *_ = Vote.objects.order_by("pk")
+    Vote.objects.filter(pk=first.pk).update(status="withdrawn", score=0)
+    Vote.objects.filter(pk=second.pk).update(kind="check", score=0)
+    address = f"/api/v1/evaluations/{evaluation.pk}/votes/?type="
+    lines, sheet = (
+        report(saved(b"".join(api.get(address + form).streaming_content)))
+        for form in ("jsonl", "csv")
+    )
+    assert lines == sheet
+    assert (lines["votes"], lines["prompts"]) == (2, 2)
+    assert [(arm["name"], arm["win_rate"]) for arm in lines["arms"]] == [
+        (arena.arm("new").name, 1),
+        (arena.arm("old").name, 0),
+    ]
 
 
 def test_a_missing_file(tmp_path):
