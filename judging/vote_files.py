@@ -2,6 +2,7 @@
 
 import json
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -23,7 +24,8 @@ WINNERS = {
     **dict.fromkeys(("model_b", "right"), 0.0),
     **dict.fromkeys(("tie", "draw", "both_bad", "tie_(bothbad)", "tie_(inconsistent)"), 0.5),
 }
-SCORES = ("1", "1.0", "0.5", "0", "0.0")
+# In Unseat's export, a verdict rests on the votes that have the first word of each.
+STANDING = {"kind": ("first", "second", "check"), "status": ("standing", "withdrawn", "excluded")}
 HEADERS = frozenset({"winner", "challenger", *FLAG_COLUMNS})
 
 
@@ -55,12 +57,12 @@ def read_votes(path: Path) -> Votes:
         for place, record in Source(file, suffix_of(path.name), HEADERS):
             try:
                 row = _row(record)
+                if "challenger" in row and not _counts(row):
+                    votes.uncounted += 1
+                    continue
                 left, right, score, prompt = _vote(row)
             except Unreadable as error:
                 raise error.at(place) from None
-            if _is_uncounted(row):
-                votes.uncounted += 1
-                continue
             if left == right:
                 votes.against_itself += 1
                 continue
@@ -85,9 +87,13 @@ def _row(record: Any) -> dict[str, Any]:
     return {column_name(name): value for name, value in record.items()}
 
 
-def _is_uncounted(row: dict[str, Any]) -> bool:
-    standing = (row.get("kind", "first"), row.get("status", "standing")) == ("first", "standing")
-    return "challenger" in row and not standing
+def _counts(row: dict[str, Any]) -> bool:
+    counts = True
+    for column, words in STANDING.items():
+        if (word := label(row.get(column, words[0]), column).lower()) not in words:
+            raise Unreadable(f"`{column}` must be one of {', '.join(words)}.")
+        counts &= word == words[0]
+    return counts
 
 
 def _is_marked(cell: Any) -> bool:
@@ -120,10 +126,10 @@ def _arm(row: dict[str, Any], column: str) -> str:
 
 def _score(row: dict[str, Any], left: str, right: str) -> float:
     if "winner" not in row and "challenger" in row:
-        # A spreadsheet may have saved it with a decimal comma.
-        if (written := label(row.get("score"), "score").replace(",", ".")) not in SCORES:
-            raise Unreadable("`score` must be the challenger's: 1, 0.5 or 0.")
-        return float(written)
+        with suppress(ValueError):  # a spreadsheet may have saved it with a decimal comma
+            if (own := float(label(row.get("score"), "score").replace(",", "."))) in (0, 0.5, 1):
+                return own
+        raise Unreadable("`score` must be the challenger's: 1, 0.5 or 0.")
     if "winner" not in row and FLAG_COLUMNS.keys() & row.keys():
         marked = [score for name, score in FLAG_COLUMNS.items() if _is_marked(row.get(name))]
         if len(marked) != 1:

@@ -84,6 +84,7 @@ def test_every_layout_gives_the_same_ranking(saved, content):
         ("one,two\n1,2\n", "needs `model_a`"),
         ('{"model_a": "a", "model_b": "b", "winner": {}}', "Line 1: `winner` must be text"),
         ("challenger,incumbent,score\n1,2,0.7\n", "Line 2: `score` must be"),
+        ("challenger,incumbent,score,status\n1,2,1,gone\n", "Line 2: `status` must be"),
         ("[1]", "must be a JSON object"),
         (CLEAN.encode("cp1252"), "UTF-8"),
         ("left,right,winner\n" + "".join(f"a,{n},tie\n" for n in range(500)), "500 models"),
