@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
+from rest_framework.permissions import SAFE_METHODS
 
 from accounts.error_pages import refusal
 
@@ -14,7 +15,11 @@ def middleware(get_response: Handler) -> Handler:
     def handle(request: HttpRequest) -> HttpResponse:
         if "\0" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
             return refusal(request, 400, "The address holds a NUL character.")
+        if _would_be_redirected(request):
+            return refusal(request, 400, f"Addresses end with a slash: use {request.path}/.")
         length = request.META.get("CONTENT_LENGTH", "")
+        if not length and "Transfer-Encoding" in request.headers:  # Django would read no body
+            return refusal(request, 411, "Send the body with a Content-Length, not in chunks.")
         if str(length).isdecimal() and float(length) > (limit := _size_limit(request)):
             reason = f"The request is over the limit of {limit // 10**6:,} MB."
             if limit < settings.MAX_UPLOAD_BYTES:
@@ -23,6 +28,12 @@ def middleware(get_response: Handler) -> Handler:
         return get_response(request)
 
     return handle
+
+
+def _would_be_redirected(request: HttpRequest) -> bool:
+    """Clients follow a redirect with a GET, so the write would be lost."""
+    path = request.path
+    return request.method not in SAFE_METHODS and path.startswith("/api/") and path[-1] != "/"
 
 
 def _size_limit(request: HttpRequest) -> int:
