@@ -1,7 +1,5 @@
 """REST for providers, arms and prices."""
 
-from typing import Any
-
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema, extend_schema_view
@@ -9,7 +7,6 @@ from rest_framework import mixins, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import Serializer
 
 from accounts.access import actor
 from accounts.inputs import checked
@@ -32,11 +29,6 @@ class Registry(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.Generi
     def filter_queryset(self, queryset: QuerySet) -> QuerySet:
         return queryset.filter(**checked(NameFilter, self.request.query_params))
 
-    def changes(self, shape: type[Serializer]) -> dict[str, Any]:
-        given = shape(data=self.request.data, partial=True)
-        given.is_valid(raise_exception=True)
-        return given.validated_data
-
     def answer(self, row: Arm | Provider, *, created: bool = False) -> Response:
         shown = self.get_serializer(row).data
         return Response(shown, status.HTTP_201_CREATED if created else status.HTTP_200_OK)
@@ -58,7 +50,7 @@ class ProviderViewSet(Registry):
     @extend_schema(request=ProviderChangeSerializer)
     def partial_update(self, request: Request, pk: int) -> Response:
         """Change a provider. A new `base_url` needs the key again; an empty key removes it."""
-        changes = self.changes(ProviderChangeSerializer)
+        changes = checked(ProviderChangeSerializer, request.data, partial=True)
         saved = self.get_object()
         return self.answer(providers.update_provider(saved, actor=actor(request), **changes))
 
@@ -88,7 +80,7 @@ class ArmViewSet(Registry):
     @extend_schema(responses={200: ArmSerializer, 201: ArmSerializer})
     def partial_update(self, request: Request, pk: int) -> Response:
         """Edit an arm. One that has been used stays as it is, and a new one is made (201)."""
-        changes = self.changes(ArmSerializer)
+        changes = checked(ArmSerializer, request.data, partial=True)
         arm = arms.edit_arm(self.get_object(), actor=actor(request), **changes)
         return self.answer(arm, created=arm.pk != pk)
 

@@ -1,5 +1,6 @@
 """From what someone types after `--incumbent` to an arm, making whatever is missing."""
 
+from hashlib import sha256
 from urllib.parse import urlsplit
 
 from django.core.exceptions import ValidationError
@@ -39,6 +40,8 @@ def resolve(
     same = Arm.objects.filter(**{name: wanted[name] for name in arms.IDENTITY})
     if found := same.order_by("pk").first():
         return found, False
+    if system_prompt:
+        wanted["name"] += f", prompt {sha256(system_prompt.encode()).hexdigest()[:6]}"
     wanted["name"] = free_name(Arm, wanted["name"])
     sibling = named or wanted["provider"].arms.filter(model=wanted["model"]).order_by("pk").last()
     return arms.create_arm(actor=actor, like=sibling, **wanted), True

@@ -38,6 +38,7 @@ def new(request: UserRequest) -> HttpResponse:
         with showing_refusals(form):
             arm = arms.create_arm(actor=request.user, **form.cleaned_data)
             messages.success(request, f"Added the arm {arm}.")
+            _warn_if_unlisted(request, arm)
             return onward(request, arm.get_absolute_url())
     return render(request, "registry/arm_form.html", {"form": form, "has_provider": bool(latest)})
 
@@ -51,9 +52,17 @@ def edit(request: UserRequest, pk: int) -> HttpResponse:
             edited = arms.edit_arm(arm, actor=request.user, **form.cleaned_data)
             done = f"Saved {edited}." if edited == arm else f"Added {edited}. {arm} is unchanged."
             messages.success(request, done)
+            _warn_if_unlisted(request, edited)
             return onward(request, edited.get_absolute_url())
     context = {"form": form, "arm": arm, "used": arms.is_used(arm), "has_provider": True}
     return render(request, "registry/arm_form.html", context)
+
+
+def _warn_if_unlisted(request: UserRequest, arm: Arm) -> None:
+    """No refusal: lists leave out aliases and fine-tuned models."""
+    listed = arm.provider.listed
+    if listed.exists() and not listed.filter(name=arm.model).exists():
+        messages.warning(request, f"{arm.provider} does not list “{arm.model}”. Check the name.")
 
 
 @for_admins

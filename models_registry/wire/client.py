@@ -224,7 +224,9 @@ def broken(error: Exception, target: Target) -> Reply:
         return replace(failure(Fault.TRANSIENT, detail, target), timed_out=True)
     cause = error.__cause__
     if isinstance(cause, aiohttp.ClientSSLError):
-        return failure(Fault.NEEDS_ADMIN, f"No secure connection could be made: {error}", target)
+        plain = "WRONG_VERSION_NUMBER" in str(cause)
+        why = "It does not speak https there: try http://." if plain else cause.os_error
+        return failure(Fault.NEEDS_ADMIN, f"No secure connection could be made. {why}", target)
     if isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
         return failure(Fault.UNREACHABLE, f"Could not connect to {target.base_url}.", target)
     return failure(Fault.TRANSIENT, "The connection broke before the model had finished.", target)

@@ -94,11 +94,8 @@ def _formula(_: RendererHTML, tokens: Sequence[Token], index: int, options: Any,
 
 def _image(_: RendererHTML, tokens: Sequence[Token], index: int, *args: Any) -> str:
     image = tokens[index]
-    source = str(image.attrs["src"])
     return format_html(
-        '<span class="muted">[image: {} {}]</span>',
-        image.content,
-        "" if source.startswith("data:") else source,
+        '<span class="muted">[image: {} {}]</span>', image.content, image.attrs["src"]
     )
 
 

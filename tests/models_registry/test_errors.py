@@ -178,6 +178,11 @@ def test_a_redirect_is_not_followed(model_server):
     assert (reply.fault, len(model_server.requests)) == (Fault.NEEDS_ADMIN, 1)
 
 
+def test_https_at_a_plain_server_says_to_try_http(model_server):
+    reply = call(model_server, base_url=model_server.url.replace("http", "https"))
+    assert (reply.fault, "try http://" in reply.detail) == (Fault.NEEDS_ADMIN, True)
+
+
 def test_a_web_page_is_a_wrong_address(model_server):
     page = Script(raw=[b"<html>\n<p>Welcome"], headers={"Content-Type": "text/html"})
     assert call(model_server, page).fault is Fault.NEEDS_ADMIN

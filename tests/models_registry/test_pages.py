@@ -33,6 +33,13 @@ def test_next_is_followed_only_within_the_site(pages, model_server, wanted, foll
     assert (response.url == wanted) is followed
 
 
+@pytest.mark.parametrize(("model", "warned"), [("new", False), ("nwe", True)])
+def test_a_model_that_the_provider_does_not_list_is_pointed_out(pages, model_server, model, warned):
+    providers.refresh_models(provider := make.provider(model_server.url))
+    form = {"provider": provider.pk, "model": model, "max_tokens": 100}
+    assert ("does not list" in pages.post("/arms/new/", form, follow=True).text) is warned
+
+
 def test_a_preset_fills_the_form_and_offers_the_servers_key(pages, monkeypatch):
     monkeypatch.setenv("MISTRAL_API_KEY", "from-the-shell")
     page = pages.get("/providers/new/?preset=mistral&next=/").text

@@ -47,8 +47,7 @@ class Scanner:
             except json.JSONDecodeError as error:
                 cut = error.msg.startswith("Unterminated") or error.pos > len(self.window) - 12
                 if not (cut and self._widen()):
-                    cause = error.msg.removesuffix(" at").removesuffix(" starting")
-                    raise Unreadable(f"the JSON that starts here is broken ({cause}).") from None
+                    raise Unreadable(f"the JSON that starts here {_fault(error)}") from None
             except RecursionError:
                 raise Unreadable(TOO_DEEP) from None
             except ValueError:
@@ -68,6 +67,12 @@ class Scanner:
         more = self.stream.read(min(max(CHUNK, len(rest)), limits.ROW_CHARACTERS + 1 - len(rest)))
         self.window, self.at = rest + more, 0
         return bool(more)
+
+
+def _fault(error: json.JSONDecodeError) -> str:
+    if error.msg.startswith("Unterminated") or error.doc[error.pos : error.pos + 1] in ("\n", ""):
+        return "is cut off. Mend or delete that line, and try again."
+    return f"is broken ({error.msg.removesuffix(' at')})."
 
 
 def json_records(stream: IO[str]) -> Iterator[tuple[str, Any]]:

@@ -5,7 +5,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, time
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import IO, Any
 
 from reviews.replay_sets import limits
@@ -33,7 +33,7 @@ def csv_records(stream: IO[str], headers: frozenset[str]) -> Records:
     spaced = any(
         line.count(f"{delimiter} ") == line.count(delimiter) > 0 for line in head[above:][:1]
     )
-    yield from _records(_rows(chain(head, lines), delimiter, above, spaced), "Line")
+    yield from _records(_rows(chain(head, lines), delimiter, above, spaced))
 
 
 def _lines(stream: IO[str]) -> Iterator[str]:
@@ -65,8 +65,8 @@ def _layout(head: list[str], headers: frozenset[str]) -> tuple[str, int]:
 def _header_row(rows: Sequence[Sequence[str]], headers: frozenset[str]) -> int:
     """The first row that names a prompt column, or else the first as full as most are."""
     filled = [sum(1 for cell in row if cell.strip()) for row in rows]
-    usual = next((count for count, _ in Counter(filled).most_common() if count), 0)
-    first = next((number for number, count in enumerate(filled) if count >= usual), 0)
+    usual = next((cells for cells, _ in Counter(filled).most_common() if cells), 0)
+    first = next((number for number, cells in enumerate(filled) if cells >= usual), 0)
     for number, row in enumerate(rows):
         # Below a few rows as full as itself, `prompt` is a value and no header.
         if filled[number] > 1 and filled[:number].count(filled[number]) > 3:
@@ -83,44 +83,46 @@ def _names_one(row: Sequence[str], headers: Iterable[str]) -> bool:
 
 def _rows(
     lines: Iterable[str], delimiter: str, above: int, spaced: bool
-) -> Iterator[tuple[int, list[str]]]:
+) -> Iterator[tuple[str, list[str]]]:
     lines = iter(lines)
     titles = csv.reader(lines, delimiter=delimiter)
     list(islice(titles, above))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced, strict=True)
-    while True:
+    for row in count(above + 1):
         line = titles.line_num + reader.line_num + 1
+        # A spreadsheet shows rows and an editor lines, and a cell may span several lines.
+        place = f"Line {line}" if line == row else f"Row {row} (line {line})"
         try:
-            yield line, next(reader)
+            yield place, next(reader)
         except StopIteration:
             return
         except csv.Error as error:
             raise Unreadable(
-                f"Line {line}: the CSV is broken ({error}). Put a cell that holds quotes in"
+                f"{place}: the CSV is broken ({error}). Put a cell that holds quotes in"
                 ' quotes, and double those inside: "She said ""hi""".'.replace(NO_DELIMITER, ",")
             ) from None
 
 
-def _records(rows: Iterator[tuple[int, list[str]]], unit: str) -> Records:
+def _records(rows: Iterator[tuple[str, list[str]]]) -> Records:
     """The rows after the first, keyed by the first."""
-    number, header = next(rows, (0, []))
+    place, header = next(rows, ("", []))
     header = [name.strip() for name in header]
     while header and not header[-1]:
         header.pop()
     if len(header) > MOST_COLUMNS:
-        raise Unreadable(f"{unit} {number} has more than {MOST_COLUMNS:,} columns.")
-    if twice := [n for n, count in Counter(map(column_name, header)).items() if n and count > 1]:
-        raise Unreadable(f"{unit} {number}: two columns have one name.", f"Rename `{twice[0]}`.")
-    for count, (number, cells) in enumerate(rows, 1):
-        if count > limits.ROWS:
+        raise Unreadable(f"{place} has more than {MOST_COLUMNS:,} columns.")
+    if twice := [n for n, times in Counter(map(column_name, header)).items() if n and times > 1]:
+        raise Unreadable(f"{place}: two columns have one name.", f"Rename `{twice[0]}`.")
+    for number, (place, cells) in enumerate(rows, 1):
+        if number > limits.ROWS:
             raise Unreadable(TOO_MANY_ROWS)
         if any(cell.strip() for cell in cells[len(header) :]):
             raise Unreadable(
-                f"{unit} {number} has more cells than the header. Name every column, and put"
+                f"{place} has more cells than the header. Name every column, and put"
                 " quotes around a cell that holds the delimiter."
             )
         if any(cell.strip() for cell in cells) and cells != header:
-            yield f"{unit} {number}", dict(zip(header, chain(cells, iter(str, None)), strict=False))
+            yield place, dict(zip(header, chain(cells, iter(str, None)), strict=False))
 
 
 def xlsx_records(file: IO[bytes], headers: frozenset[str]) -> Records:
@@ -133,8 +135,8 @@ def xlsx_records(file: IO[bytes], headers: frozenset[str]) -> Records:
         heads = [(sheet, list(islice(_cells(sheet), HEAD_LINES))) for sheet in book.worksheets]
         named = (each for each in heads if any(_names_one(row, headers) for row in each[1]))
         sheet, head = next(named, heads[0])
-        rows = islice(enumerate(_cells(sheet), 1), _header_row(head, headers), None)
-        yield from _records(rows, "Row")
+        rows = ((f"Row {number}", cells) for number, cells in enumerate(_cells(sheet), 1))
+        yield from _records(islice(rows, _header_row(head, headers), None))
     except Unreadable:
         raise
     except Exception:  # the errors of zipfile and openpyxl share no base class

@@ -133,6 +133,8 @@ REFUSED = {
     "utf-16": ("prompt\nx\n".encode("utf-16-le"), "p.csv", "Save it as UTF-8"),
     "open quote": ('prompt,id\na,1\n"b,2\nc,3\n', "p.csv", "Line 3: the CSV is broken"),
     "wide row": ("prompt,id\na,b,1\n", "p.csv", "Line 2 has more cells"),
+    "cut line": (GOOD + '{"prompt": "cut\n' + GOOD, "p.jsonl", "is cut off"),
+    "after a tall cell": ('prompt,id\n"a\nb",1\na,b,1\n', "p.csv", "Row 3 (line 4) has more"),
     "twice": ("prompt,Prompt\na,b\n", "p.csv", "two columns have one name"),
     "ambiguous": ("question,text\na,b\n", "p.csv", "The columns are: question, text"),
     "empty": ("", "p.csv", "holds no prompts"),

@@ -35,7 +35,7 @@ def test_keys_are_made_unique(db):
 
 
 def test_a_formula_is_written_as_text():
-    _, _, line = csv_lines(["a", "b", "c"], [['=HYPERLINK("x")', " @cmd", -1]])
+    _, line = "".join(csv_lines(["a", "b", "c"], [['=HYPERLINK("x")', " @cmd", -1]])).splitlines()
     assert next(csv.reader([line])) == ['\'=HYPERLINK("x")', "' @cmd", "-1"]
 
 
