@@ -25,7 +25,8 @@ def analyze(
         Path,
         typer.Argument(
             metavar="FILE",
-            help="Votes with model_a, model_b and winner, or left, right and winner.",
+            help="An evaluation's votes export, or votes with model_a, model_b and winner, or left,"
+            " right and winner.",
         ),
     ],
     as_json: AsJson = False,
@@ -75,6 +76,13 @@ def _notes(votes: "Votes", ranking: "Ranking[str]") -> list[str]:
         notes.append("So few prompts say little about others, so the intervals are rough.")
     if votes.against_itself:
         notes.append(f"Votes of a model against itself were left out: {votes.against_itself:,}.")
+    if votes.uncounted:
+        notes.append(
+            "Second reviews, attention checks and withdrawn or excluded votes were left out:"
+            f" {votes.uncounted:,}."
+        )
+    if votes.simulated:
+        notes.append(f"Simulated votes among these: {votes.simulated:,}.")
     return notes
 
 

@@ -1,4 +1,4 @@
-"""The commands that are REST clients, as CI uses them."""
+"""The commands, as CI and scripts use them."""
 
 import signal
 import subprocess
@@ -66,3 +66,14 @@ def test_check_sends_both_system_prompts_and_stops_spending_when_ci_cancels_it(
     assert {r.messages[0]["content"] for r in model_server.requests} == {"Be kind.", "Be terse."}
     latest = max(api.get("evaluations/").json()["results"], key=lambda each: each["id"])
     assert (check.returncode, latest["status"]) == (130, "cancelled")
+
+
+def test_analyze_says_which_votes_it_left_out_and_which_are_simulated(tmp_path):
+    file = tmp_path / "votes.csv"
+    file.write_text(
+        "challenger,incumbent,score,kind,status,simulated\n"
+        "2,1,1,first,standing,true\n2,1,0,first,standing,false\n2,1,0,check,standing,true\n"
+    )
+    notes = CliRunner().invoke(app, ["analyze", str(file)]).stderr
+    assert "were left out: 1." in notes
+    assert "Simulated votes among these: 1." in notes
