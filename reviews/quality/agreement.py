@@ -1,18 +1,10 @@
 """How far raters agree beyond chance. Labels are nominal: a tie is a label like any other.
 
-Both measures are None where they are undefined: no ratings, or only one label in use.
+It is None where it is undefined: no ratings, or only one label in use.
 """
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-
-
-def cohen_kappa(first: Sequence[Hashable], second: Sequence[Hashable]) -> float | None:
-    """For two raters who labelled the same items (Cohen, 1960)."""
-    n, theirs = len(first), Counter(second)
-    agreed = sum(a == b for a, b in zip(first, second, strict=True))
-    by_chance = sum(count * theirs[label] for label, count in Counter(first).items())
-    return (n * agreed - by_chance) / (n * n - by_chance) if by_chance < n * n else None
 
 
 def krippendorff_alpha(items: Iterable[Sequence[Hashable]]) -> float | None:

@@ -1,7 +1,6 @@
 """Each reviewer's record, and what in it stands out."""
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -13,7 +12,6 @@ from django.db.models import Aggregate, Count, FloatField, Max, Q
 
 from accounts.models import User
 from reviews.quality import overlap
-from reviews.quality.agreement import krippendorff_alpha
 from reviews.reviewing.models import Choice, Vote
 
 ENOUGH_VOTES = 20
@@ -70,7 +68,7 @@ class Panel:
 
 def panel() -> Panel:
     """Everyone who has voted, most votes first. Excluded votes still describe their reviewer."""
-    twice = overlap.opinions(overlap.second_reviews())  # first, so that each voter has a row
+    twice = overlap.opinions()  # first, so that each voter has a row
     rows: Iterable[Any] = (
         Vote.objects.exclude(status=Vote.Status.WITHDRAWN)
         .values("reviewer")
@@ -87,10 +85,10 @@ def panel() -> Panel:
     )
     people = User.objects.select_related("exclusion").in_bulk([row["reviewer"] for row in rows])
     records = {r["reviewer"]: Record(**{**r, "reviewer": people[r["reviewer"]]}) for r in rows}
-    for opinions, times in Counter(tuple(scores.items()) for scores in twice).items():
-        for reviewer, score in opinions:
-            records[reviewer].compared += times * (len(opinions) - 1)
-            records[reviewer].agreed += times * (sum(s == score for _, s in opinions) - 1)
+    for (reviewers, scores), times in twice.items():
+        for reviewer, score in zip(reviewers, scores, strict=True):
+            records[reviewer].compared += times * (len(scores) - 1)
+            records[reviewer].agreed += times * (scores.count(score) - 1)
     counted = [record for record in records.values() if not record.excluded]
     settled = [record for record in counted if record.votes >= ENOUGH_VOTES]
     paces = _among_others(settled, "median_seconds")
@@ -100,7 +98,7 @@ def panel() -> Panel:
         own = Record(record.reviewer) if record.excluded else record
         agreement = _share(agreed - own.agreed, compared - own.compared)
         record.outliers = _outliers(record, paces(own), ties(own), agreement)
-    return Panel(records, len(twice), krippendorff_alpha(list(s.values()) for s in twice))
+    return Panel(records, twice.total(), overlap.alpha(twice))
 
 
 def _among_others(settled: list[Record], field: str) -> Callable[[Record], list[float]]:

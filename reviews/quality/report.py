@@ -1,16 +1,27 @@
 """How far a contest's review can be trusted, for its verdict."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Count
 
 from reviews.models import Contest
 from reviews.quality import overlap
-from reviews.quality.agreement import krippendorff_alpha
 from reviews.quality.models import Flag
 from reviews.reviewing.models import Kind, Tag, Vote
+
+# Votes that agree in these are counted together.
+ALIKE = (
+    "reviewer",
+    "reviewer__simulated",
+    "kind",
+    "choice",
+    "score",
+    "tags",
+    "masked",
+    "guessed_right",
+)
 
 
 @dataclass(frozen=True)
@@ -34,45 +45,38 @@ class ReviewReport:
 
 def review_report(contest: Contest, proportion: Callable[[int, int], Any]) -> ReviewReport:
     """`proportion` gives a share its interval; the statistics belong to the app above this one."""
-    first = Q(kind=Kind.FIRST)
-    blamed = {
-        "challenger": Q(score=0) | Q(choice="both_bad"),
-        "incumbent": Q(score=1) | Q(choice="both_bad"),
-    }
-    counts = (
-        Vote.objects.opinions()
-        .filter(pair__contest=contest)
-        .aggregate(
-            reviewers=Count("reviewer", distinct=True),
-            reviewed=Count("pk", filter=first),
-            simulated=Count("pk", filter=first & Q(reviewer__simulated=True)),
-            needed_mask=Count("pk", filter=first & Q(masked=True)),
-            guesses=Count("guessed_right"),
-            hits=Count("pk", filter=Q(guessed_right=True)),
-            **{
-                f"{arm}_{tag}": Count("pk", filter=first & worse & Q(tags__contains=[tag]))
-                for arm, worse in blamed.items()
-                for tag in Tag.values
-            },
-        )
-    )
-    twice = overlap.opinions(overlap.second_reviews().filter(pair__contest=contest))
-    guessed = proportion(counts["hits"], counts["guesses"]) if counts["guesses"] else None
+    opinions = Vote.objects.opinions().filter(pair__contest=contest)
+    alike = opinions.values(*ALIKE).annotate(votes=Count("*"))
+    firsts = [each for each in alike if each["kind"] == Kind.FIRST]
+    guesses = _votes(each for each in alike if each["guessed_right"] is not None)
+    hits = _votes(each for each in alike if each["guessed_right"])
+    twice = overlap.opinions(pair__contest=contest)
+    guessed = proportion(hits, guesses) if guesses else None
     flags = Flag.objects.filter(pair__contest=contest, resolved=False)
-    tags = {tag.label: {arm: counts[f"{arm}_{tag}"] for arm in blamed} for tag in Tag}
+    tags = {
+        tag.label: {
+            arm: _votes(
+                each
+                for each in firsts
+                if tag in each["tags"] and (each["score"] == lost or each["choice"] == "both_bad")
+            )
+            for arm, lost in {"challenger": 0, "incumbent": 1}.items()
+        }
+        for tag in Tag
+    }
     return ReviewReport(
         evaluation=contest.evaluation_id,
-        reviewers=counts["reviewers"],
-        reviewed=counts["reviewed"],
-        simulated=counts["simulated"],
-        reviewed_twice=len(twice),
-        agreed=sum(len(set(scores.values())) == 1 for scores in twice),
-        alpha=krippendorff_alpha(list(scores.values()) for scores in twice),
-        guesses=counts["guesses"],
+        reviewers=len({each["reviewer"] for each in alike}),
+        reviewed=_votes(firsts),
+        simulated=_votes(each for each in firsts if each["reviewer__simulated"]),
+        reviewed_twice=twice.total(),
+        agreed=sum(times for each, times in twice.items() if len(set(each.scores)) == 1),
+        alpha=overlap.alpha(twice),
+        guesses=guesses,
         guess_rate=guessed and guessed.estimate,
         guess_lower=guessed and guessed.lower,
         guess_upper=guessed and guessed.upper,
-        masked=counts["needed_mask"],
+        masked=_votes(each for each in firsts if each["masked"]),
         skipped_ties=contest.pairs.filter(skipped=True, human_score=None).count(),
         open_flags={
             Flag.Reason(reason).label: pairs
@@ -80,3 +84,7 @@ def review_report(contest: Contest, proportion: Callable[[int, int], Any]) -> Re
         },
         tags_against={label: arms for label, arms in tags.items() if any(arms.values())},
     )
+
+
+def _votes(groups: Iterable[Mapping[str, Any]]) -> int:
+    return sum(group["votes"] for group in groups)

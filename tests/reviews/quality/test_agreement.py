@@ -2,17 +2,15 @@ import json
 
 import pytest
 
-from reviews.quality.agreement import cohen_kappa, krippendorff_alpha
+from reviews.quality.agreement import krippendorff_alpha
 
 
-def test_kappa_matches_the_figures_for_pandalms_three_annotators(public_data):
+def test_alpha_matches_the_figures_for_pandalms_three_annotators(public_data):
     rows = json.loads((public_data / "pandalm" / "testset-v1.json").read_text())
     one, two, three = ([row[f"annotator{number}"] for row in rows] for number in (1, 2, 3))
-    kappas = [cohen_kappa(one, two), cohen_kappa(one, three), cohen_kappa(two, three)]
-    assert kappas == pytest.approx([0.852, 0.879, 0.862], abs=0.0005)
-    # With no missing labels and like marginals, alpha is close to the mean kappa.
+    # With no missing labels and like marginals, alpha is close to the mean of their three kappas.
     alpha = krippendorff_alpha(zip(one, two, three, strict=True))
-    assert alpha == pytest.approx(sum(kappas) / 3, abs=0.001)
+    assert alpha == pytest.approx((0.852 + 0.879 + 0.862) / 3, abs=0.001)
 
 
 def test_alpha_matches_krippendorffs_worked_example_with_missing_labels():
@@ -23,5 +21,4 @@ def test_alpha_matches_krippendorffs_worked_example_with_missing_labels():
 
 @pytest.mark.parametrize("labels", [[], [1, 1, 1]])
 def test_agreement_is_undefined_without_two_labels_in_use(labels):
-    assert cohen_kappa(labels, labels) is None
     assert krippendorff_alpha(zip(labels, labels, strict=True)) is None
