@@ -42,7 +42,7 @@ class Schema:
         _deadline.set(time.thread_time() + 4 * patterns.SECONDS)
         try:
             return bool(self.validator.is_valid(value))
-        except RecursionError:
+        except (RecursionError, orjson.JSONEncodeError):  # it is nested too deeply
             raise TimeoutError from None
 
 

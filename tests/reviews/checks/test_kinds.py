@@ -187,3 +187,8 @@ def test_promptfoo_assertions_become_checks(expected, good, bad):
 )
 def test_promptfoo_assertions_that_need_code_or_a_model_give_no_check(expected):
     assert from_promptfoo(expected) == []
+
+
+def test_an_answer_nested_too_deeply_to_compare_fails_its_check():
+    checks = parse_checks({"type": "json", "schema": {"uniqueItems": True}})
+    assert failed_checks(checks, Output("[" * 300 + "]" * 300))
