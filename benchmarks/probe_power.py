@@ -1,6 +1,6 @@
 """How often one probe fails a challenger, by its size and the arms' true failure rates.
 
-    python benchmarks/probe_power.py
+    python -m benchmarks.probe_power
 
 Simulated: each arm fails each prompt independently, and the gate's own test is applied.
 """

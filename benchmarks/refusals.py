@@ -1,6 +1,6 @@
 """The refusal detector's misses and false alarms on real answers.
 
-    python benchmarks/refusals.py DATA [--show tuning|held-out]
+    python -m benchmarks.refusals DATA [--show tuning|held-out]
 
 DATA holds the published answers of Arena-Hard v0.1, PandaLM and IFEval. Prompts are split in
 two by hash: the detector is written against one half and reported on the other.
