@@ -12,6 +12,7 @@ from django.db import transaction
 from accounts import audit
 from accounts.models import AuditEntry, User
 from config.demo.reviewers import review
+from config.demo.scores import start_scoring
 from judging.evaluations.services import Proposal, start
 from judging.models import Verdict
 from judging.verdicts.promotion import promote
@@ -29,7 +30,7 @@ from reviews.workloads import save_workload
 DONE = "demo.seeded"
 SET_NAME = "Everyday requests (demo, model-written)"
 GUIDELINES = "Prefer the answer that is **correct**, then the one that does all that was asked."
-# Simulated models cannot follow the probes' instructions, and nobody waits a week for a demo.
+# Nobody waits for the probes, let alone a week, to see a demo.
 POLICY = {"probes": False, "latency_days": 0}
 HEAD_START = 8  # simulated votes in the open contest
 PATIENCE = 120  # seconds
@@ -69,7 +70,9 @@ def seed(admin: User) -> None:
     _work(waiting, until=_ready)
     review(waiting, most=max(HEAD_START - waiting.verdicts.get().human_votes, 0))
     advance_job(waiting.job_id)
-    audit.record(None, DONE, "Simulated models, reviewers and votes")
+    with transaction.atomic():
+        start_scoring(demo.arms, admin)
+        audit.record(None, DONE, "Simulated models, reviewers and votes")
 
 
 class Demo:

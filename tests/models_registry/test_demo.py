@@ -1,6 +1,8 @@
 from config.demo import seed
 from config.demo.contests import HEAD_START
+from judging.hub.models import BenchmarkRun
 from judging.models import Verdict
+from judging.probes.models import Finding
 from models_registry.models import Arm, Call
 from models_registry.wire.simulated.material import question_in
 from reviews.rendering import transcript
@@ -42,3 +44,10 @@ def test_a_newcomer_finds_each_kind_of_verdict_and_decides_one_more(transactiona
     decided = Verdict.objects.get(pk=verdicts[-1].pk)
     assert (decided.decision, decided.simulated_votes) == ("promote", HEAD_START)
     assert 5 < decided.human_votes - HEAD_START < 20
+
+    faults = Finding.objects.filter(faulty=True).values_list(
+        "answer__run__arm__model", "answer__run__replay_set__probe_set__probe"
+    )
+    assert set(faults) == {("steady", "recall"), ("weak", "drift")}
+    scores = dict(BenchmarkRun.objects.values_list("arm__model", "score"))
+    assert scores["weak"] < scores["strong"] == 1

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from random import Random
 
 from models_registry.wire import messages
-from models_registry.wire.simulated import material
+from models_registry.wire.simulated import abstention, material, probes
 from models_registry.wire.text import BYTES_PER_TOKEN, estimate_tokens
 from models_registry.wire.types import Outcome, Reply, Request, Target, Usage
 
@@ -23,14 +23,15 @@ class Personality:
     first_token_ms: float = 320
     ms_per_token: float = 9
     failure_rate: float = 0
+    flaw: str = ""  # which a probe finds
 
 
 # A suffix, as in "steady-2", gives an equal model with answers of its own.
 NAMED = {
     "strong": Personality((0, 0.06, 0.94), first_token_ms=280, ms_per_token=5),
-    "steady": Personality((0.35, 0.45, 0.2)),
+    "steady": Personality((0.35, 0.45, 0.2), flaw="lost-in-the-middle"),
     "close": Personality((0.25, 0.43, 0.32), first_token_ms=300),
-    "weak": Personality((0.85, 0.15, 0), first_token_ms=180, ms_per_token=4),
+    "weak": Personality((0.85, 0.15, 0), first_token_ms=180, ms_per_token=4, flaw="forgetful"),
     "flaky": Personality((0, 0.1, 0.9), failure_rate=0.3, ms_per_token=6),
     "slow": Personality((0, 0.1, 0.9), first_token_ms=1900, ms_per_token=25),
 }
@@ -66,6 +67,10 @@ def reply(target: Target, request: Request) -> Reply:
 def _text(said: str, request: Request, traits: Personality, chance: Random) -> str:
     if pair := PAIR.search(said):
         return _judgment(material.preference(said[: pair.start()], pair[2], pair[3], chance))
+    turns = [messages.text_of(turn) for turn in request.messages if turn["role"] == "user"]
+    skill = 1 - traits.grades[0] / sum(traits.grades)
+    if tested := probes.answer(traits.flaw, turns) or abstention.answer(said, skill, chance):
+        return tested
     [grade] = chance.choices(material.GRADES, traits.grades)
     answer = getattr(material.question_in(said), grade)
     if messages.wants_json(request):

@@ -1,0 +1,18 @@
+"""Probes and a benchmark on the demo's arms. The workers finish them, so nobody waits."""
+
+from accounts.models import User
+from judging.hub import library, plans, runs
+from judging.probes import services as probes
+from models_registry.models import Arm
+
+PROBED = ("steady", "strong", "weak")
+BENCHMARKED = (*PROBED, "close")
+ITEMS = 30
+
+
+def start_scoring(arms: dict[str, Arm], admin: User) -> None:
+    for model in PROBED:
+        probes.start(arms[model], admin, quick=True)
+    benchmark = library.original("abstention")
+    for model in BENCHMARKED:
+        runs.start(plans.plan(benchmark, arms[model], size=ITEMS), admin)
