@@ -7,7 +7,6 @@ from models_registry.models import Arm
 
 PROBED = ("steady", "strong", "weak")
 BENCHMARKED = (*PROBED, "close")
-ITEMS = 30
 
 
 def start_scoring(arms: dict[str, Arm], admin: User) -> None:
@@ -15,4 +14,4 @@ def start_scoring(arms: dict[str, Arm], admin: User) -> None:
         probes.start(arms[model], admin, quick=True)
     benchmark = library.original("abstention")
     for model in BENCHMARKED:
-        runs.start(plans.plan(benchmark, arms[model], size=ITEMS), admin)
+        runs.start(plans.plan(benchmark, arms[model]), admin)
