@@ -44,9 +44,13 @@ def open_and_migrate(folder: Folder) -> None:
 
 def load_apps() -> None:
     import django
+    from django.core.exceptions import ImproperlyConfigured
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
-    django.setup()
+    try:
+        django.setup()
+    except ImproperlyConfigured as error:
+        raise Problem(str(error)) from error
 
 
 def open_database() -> None:

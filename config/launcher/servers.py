@@ -7,7 +7,7 @@ import shutil
 import socket
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -79,24 +79,22 @@ class Servers:
         if not self.processes.find(name):
             self.processes.stop(name)
             self._make_socket_folder()
-            self._spawn(name, command, log)
+            arguments, directory = command()
+            with log.open("ab") as output:
+                self.processes.remember(name, _popen(arguments, directory, stdout=output).pid)
         wait_until(lambda: ready() or not self.processes.find(name), START_PATIENCE)
         if not ready():
-            raise Problem(f"The embedded {name} did not start. {log} ends:\n{tail(log)}")
-
-    def _spawn(self, name: str, command: Callable[[], tuple[list[str], Path]], log: Path) -> None:
-        arguments, directory = command()
-        with log.open("ab") as output:
-            server = _popen(arguments, directory, stdout=output)
-        self.processes.remember(name, server.pid)
+            fix = " If its data is damaged, restore a backup into a new UNSEAT_DATA_DIR."
+            raise Problem(
+                f"The built-in {name} did not start.{fix if name == 'postgres' else ''}"
+                f" {log} ends:\n{tail(log)}"
+            )
 
     def _make_socket_folder(self) -> None:
         sockets = self.folder.sockets
         with suppress(FileExistsError):
             _make_for_server(sockets)
-        if sockets.is_symlink() or sockets.stat().st_uid != _server_user().get(
-            "user", os.geteuid()
-        ):
+        if sockets.is_symlink() or sockets.stat().st_uid != _server_uid():
             raise Problem(f"{sockets} belongs to someone else. Remove it.")
 
     def _redis_command(self) -> tuple[list[str], Path]:
@@ -111,6 +109,9 @@ class Servers:
         cluster = self.folder.postgres
         if not cluster.exists():
             _create_cluster(cluster)
+        if cluster.stat().st_uid != _server_uid():
+            owner = pwd.getpwuid(_server_uid()).pw_name
+            raise Problem(f"PostgreSQL runs as {owner}. Run `chown -R {owner}` on {cluster}.")
         self._clear_stale_locks()
         settings = POSTGRES_SETTINGS | {"unix_socket_directories": str(self.folder.sockets)}
         options = [f"--{name}={value}" for name, value in settings.items()]
@@ -158,6 +159,10 @@ def _server_user() -> dict[str, Any]:
         return {}
     nobody = pwd.getpwnam("nobody")
     return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+
+
+def _server_uid() -> int:
+    return _server_user().get("user", os.geteuid())
 
 
 def _make_for_server(path: Path) -> None:

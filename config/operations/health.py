@@ -52,6 +52,8 @@ def parts_up() -> dict[str, bool]:
 
 def reach_servers() -> None:
     """End a command with the reason, if either server does not answer."""
+    if not connection.settings_dict["NAME"]:
+        raise Problem("DATABASE_URL must end with the database's name, as in …/unseat.")
     try:
         connection.ensure_connection()
         cache.has_key(PULSE_KEY)

@@ -4,6 +4,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from config.launcher.errors import Problem
 from config.launcher.folder import say
 from config.operations import backups
 
@@ -11,11 +12,32 @@ MIGRATION_LOCK = (9, 0)
 
 
 def pending() -> list[str]:
-    """The migrations still to run. Data from a newer version is refused."""
+    """The migrations still to run. A database that they can't work on is refused."""
     executor = MigrationExecutor(connection)
+    if not executor.loader.applied_migrations:
+        _refuse_unfit()
     backups.refuse_newer(executor.loader.applied_migrations)
     plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
     return [str(migration) for migration, _ in plan]
+
+
+def _refuse_unfit() -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT current_setting('server_encoding'),"
+            " has_schema_privilege(current_schema, 'CREATE'), current_user, current_catalog"
+        )
+        encoding, may_create, user, name = cursor.fetchone()
+    if encoding != "UTF8":
+        raise Problem(
+            f"The database {name} is in {encoding}, which can't hold every prompt. "
+            "Make one with ENCODING 'UTF8' TEMPLATE template0."
+        )
+    if not may_create:
+        raise Problem(
+            f"{user} may not make tables in the database {name}. "
+            f'Have its owner run: ALTER DATABASE "{name}" OWNER TO "{user}"'
+        )
 
 
 def bring_up_to_date() -> None:

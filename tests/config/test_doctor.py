@@ -1,3 +1,6 @@
+import psycopg
+
+
 def test_it_checks_each_part_and_the_proxy(installation):
     not_tls = installation.url.replace("http:", "https:")
     report = installation.run("doctor", UNSEAT_PUBLIC_URL=not_tls)
@@ -13,3 +16,18 @@ def test_each_problem_comes_with_its_fix(installation, tmp_path):
     assert report.returncode == 1
     assert "Run `chmod 600`" in report.stdout
     assert "Redis can't be reached. Check REDIS_URL." in report.stdout
+
+
+def test_a_bad_setting_is_a_finding(installation):
+    report = installation.run("doctor", UNSEAT_OIDC_ROLE="admin")
+    assert "problem  UNSEAT_OIDC_ROLE must be reader or reviewer." in report.stdout
+
+
+def test_an_outside_database_that_cannot_work_is_named(installation):
+    sockets = installation.folder.sockets
+    with psycopg.connect(f"host={sockets} user=unseat dbname=postgres", autocommit=True) as server:
+        server.execute("CREATE USER guest")
+        server.execute("CREATE DATABASE latin ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0")
+    for user, database, fix in [("unseat", "latin", "'UTF8'"), ("guest", "template1", "OWNER TO")]:
+        report = installation.run("doctor", DATABASE_URL=f"postgres://{user}@/{sockets}/{database}")
+        assert (report.returncode, fix in report.stdout) == (1, True), report

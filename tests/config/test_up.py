@@ -66,6 +66,7 @@ def test_a_busy_port_is_named(new_installation):
         ("DATABASE_URL", "sqlite:///db", "DATABASE_URL must start with postgres://"),
         ("DATABASE_URL", "postgres://me:pa#ss@127.0.0.1/db", "DATABASE_URL is not a URL"),
         ("DATABASE_URL", "postgres://me:hunter2@/{empty}/db", "PostgreSQL can't be reached"),
+        ("DATABASE_URL", "postgres://me@", "must end with the database's name"),
         ("UNSEAT_WORKER_PROCESSES", "1", "must be a number from 3 to 64"),
         ("UNSEAT_SERVER_PATH", "{empty}", "initdb is in none of the folders"),
         ("UNSEAT_DATA_DIR", "{empty}/file", "can't be the data folder"),
