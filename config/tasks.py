@@ -9,6 +9,7 @@ from celery.exceptions import CPendingDeprecationWarning
 
 from config.celery import app
 from config.operations.health import Pulse
+from models_registry.tasks import sweep
 
 
 class StopPromptly(bootsteps.StartStopStep):
@@ -25,6 +26,12 @@ class StopPromptly(bootsteps.StartStopStep):
 
 app.steps["consumer"].add(Pulse)
 app.steps["worker"].add(StopPromptly)
+
+
+@signals.worker_ready.connect
+def resume_at_once(**_: Any) -> None:
+    """Beat's first sweep is seconds away."""
+    sweep.delay()
 
 
 @signals.worker_ready.connect
