@@ -1,6 +1,7 @@
 """From what someone types after `--incumbent` to an arm, making whatever is missing."""
 
 from hashlib import sha256
+from typing import Any
 from urllib.parse import urlsplit
 
 from django.core.exceptions import ValidationError
@@ -31,7 +32,7 @@ def resolve(
     else:
         named = None
         provider, model = _split(spec, actor, api_key, base_url)
-        wanted = arms.settings_of(Arm(name=f"{provider}/{model}", provider=provider, model=model))
+        wanted = _usual_settings(provider, model)
     _offer_key(wanted["provider"], actor, api_key, base_url or _preset(spec).base_url)
     if system_prompt is not None:
         wanted["system_prompt"] = system_prompt
@@ -45,6 +46,14 @@ def resolve(
     wanted["name"] = free_name(Arm, wanted["name"])
     sibling = named or wanted["provider"].arms.filter(model=wanted["model"]).order_by("pk").last()
     return arms.create_arm(actor=actor, like=sibling, **wanted), True
+
+
+def _usual_settings(provider: Provider, model: str) -> dict[str, Any]:
+    """Whoever names a model means it to get every prompt, unless its arm already says not."""
+    abilities = {"tools": True, "vision": True}
+    usual = arms.settings_of(Arm(name=f"{provider}/{model}", provider=provider, model=model))
+    alike = Arm.objects.filter(**{n: usual[n] for n in arms.IDENTITY if n not in abilities})
+    return usual | (alike.order_by("-tools", "-vision").values(*abilities).first() or abilities)
 
 
 def _preset(spec: str) -> Preset:

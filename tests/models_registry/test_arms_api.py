@@ -110,6 +110,14 @@ def test_a_system_prompt_makes_its_own_arm_at_the_same_price(api):
     assert resolve(api, "lab/m").temperature is None
 
 
+def test_a_named_model_gets_tools_and_images_unless_its_arm_says_not(api):
+    entered = make.arm("m", at=make.provider(name="lab"), name="main")
+    assert resolve(api, "lab/m") == entered
+    assert not resolve(api, "lab/m", system_prompt="Be terse.").tools
+    made = resolve(api, "lab/other")
+    assert made.tools and made.vision
+
+
 def test_another_address_is_another_provider_with_its_own_key(api):
     local = resolve(api, "openai/gpt-4o", base_url=GATEWAY, api_key="gateway-key")
     real = resolve(api, "openai/gpt-4o", api_key="real-key")

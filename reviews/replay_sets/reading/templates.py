@@ -35,7 +35,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
         for node in list(tree.find_all((nodes.For, nodes.Assign, nodes.Filter))):
             field = "iter" if isinstance(node, nodes.For) else "node"
             setattr(node, field, nodes.Filter(getattr(node, field), "counted", [], [], None, None))
-        return self.from_string(tree.set_lineno(1).set_environment(self))
+        tree.set_lineno(1).set_environment(self)
+        return self.from_string(tree)
 
     @pass_context  # or it would be worked out when compiled, where it can be
     def _counted(self, _: Any, value: Any) -> Any:
