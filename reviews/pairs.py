@@ -22,7 +22,7 @@ from reviews.signals import pairs_ready
 
 State = Pair.State
 LEFT_OUT = (Outcome.BUDGET, Outcome.ERROR)
-# Pairs that a contest has waiting for answers. The rest of a large set is asked for as these
+# The answers that a contest awaits from each arm. The rest of a large set is asked for as these
 # come in, so that no step's work grows with the set.
 MOST_WAITING = 2_000
 
@@ -49,7 +49,8 @@ def ask_pairs(evaluation: Evaluation, contest: Contest, end: int) -> None:
     """Give the contest pairs towards position `end`, asking for their answers."""
     if end <= contest.asked:
         return
-    order, room = evaluation.order, MOST_WAITING - contest.pairs.filter(state=State.WAITING).count()
+    order, waiting = evaluation.order, contest.pairs.filter(state=State.WAITING).count()
+    room = max(0, MOST_WAITING // evaluation.rules.repeats - waiting)
     if contest.asked + room < end:
         end = order.end_of(order.blocks[contest.asked + room])
     if not (positions := range(contest.asked, end)):
@@ -66,6 +67,12 @@ def ask_pairs(evaluation: Evaluation, contest: Contest, end: int) -> None:
     insert_rows(Pair, columns, contest=contest)
     contest.asked = end
     contest.save(update_fields=["asked"])
+    if _answered(contest.pairs.filter(position__gte=positions.start)).exists():
+        jobs.nudge(evaluation.job_id)  # answers that exist already bring no news by themselves
+
+
+def _answered(pairs: QuerySet[Pair]) -> QuerySet[Pair]:
+    return pairs.exclude(Q(challenger__call__outcome="") | Q(incumbent__call__outcome=""))
 
 
 def asked_answers(evaluation: Evaluation, start: int = 0) -> QuerySet[Answer]:
@@ -105,19 +112,15 @@ def awaiting_votes(evaluation: Evaluation) -> QuerySet[Pair]:
 def settle(evaluation: Evaluation) -> None:
     """Move on each pair whose answers are in: to people and the judge, to a rule, or out."""
     pairs = Pair.objects.filter(contest__in=[contest.pk for contest in evaluation.contests.all()])
-    answered = (
-        pairs.filter(state=State.WAITING)
-        .exclude(Q(challenger__call__outcome="") | Q(incumbent__call__outcome=""))
-        .values_list(
-            "pk",
-            "block",
-            "prompt__purged",
-            "challenger__call__outcome",
-            "incumbent__call__outcome",
-            "challenger__call__tool_calls",
-            "incumbent__call__tool_calls",
-            Exact(F("challenger__call__text"), F("incumbent__call__text")),
-        )
+    answered = _answered(pairs.filter(state=State.WAITING)).values_list(
+        "pk",
+        "block",
+        "prompt__purged",
+        "challenger__call__outcome",
+        "incumbent__call__outcome",
+        "challenger__call__tool_calls",
+        "incumbent__call__tool_calls",
+        Exact(F("challenger__call__text"), F("incumbent__call__text")),
     )
     moves, blocks = defaultdict(list), set()
     for pk, block, purged, new, old, new_tools, old_tools, same_text in answered:

@@ -102,13 +102,6 @@ class Folder:
             yield
 
 
-def set_demo_apart() -> None:
-    """Keep the demo out of the default installation, which a team goes on to use."""
-    if not (os.environ.get("UNSEAT_DATA_DIR") or os.environ.get("DATABASE_URL")):
-        os.environ["UNSEAT_DATA_DIR"] = path = str(platformdirs.user_data_path("unseat-demo"))
-        say(f"The demo is an installation apart. Commands reach it with UNSEAT_DATA_DIR={path}.")
-
-
 def try_lock(file: int) -> bool:
     try:
         fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)

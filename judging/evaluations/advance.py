@@ -82,10 +82,7 @@ def follow_verdicts(evaluation: Evaluation, verdicts: list[Verdict]) -> tuple[in
         if compared and job.status in jobs.SENDING:
             # The sample's answers are paid for anyway, so its pairs are ready in advance.
             sampled = order.end_of(order.blocks[order.repeated - 1])
-            asked = contest.asked
             pairs.ask_pairs(evaluation, contest, max(compared, sampled))
-            if contest.asked > asked:
-                jobs.nudge(job.pk)  # answers that exist already bring no news by themselves
         judge.follow_needs(evaluation, contest, compared)
     needs[evaluation.incumbent_run_id] = max(needs.values())
     panel.follow_needs(evaluation, [verdict for verdict in verdicts if not verdict.held])

@@ -84,7 +84,7 @@ def test_without_stopping_early_the_whole_set_is_answered_and_judged(arena):
 
 
 def test_a_large_set_is_asked_for_a_part_at_a_time_but_counted_whole(arena, monkeypatch):
-    monkeypatch.setattr(pairs, "MOST_WAITING", 10)
+    monkeypatch.setattr(pairs, "MOST_WAITING", 20)
     policy = {"prompts": 45, "sample": 4, "repeats": 2, "stop_early": False}
     evaluation = arena.start("new", "other", run=False, **policy)
     assert (Answer.objects.count(), evaluation.answers_total) == (60, 270)
