@@ -2,14 +2,15 @@
 
     .venv/bin/python -m benchmarks.review_round_trip [--label-studio VENV]
 
-Both hold 4,000 pairs, on the same PostgreSQL server, and reviewers never pause. Label Studio
-runs on gunicorn with four workers; install it and gunicorn in a virtual environment of its own.
+Both hold 4,000 pairs, on the same PostgreSQL server, and reviewers never pause unless it says so.
+Label Studio runs on gunicorn with four workers; install both in a virtual environment of their own.
 """
 
 import argparse
 import http.client
 import json
 import os
+import random
 import socket
 import statistics
 import subprocess
@@ -49,10 +50,13 @@ print("TOKENS", *(user.auth_token.key for user in users))
 """
 
 
-def measure(name: str, reviewers: list[Reviewer], trips: int) -> float:
+def measure(name: str, reviewers: list[Reviewer], trips: int, pause: float = 0) -> float:
+    """Each reviewer reads for about `pause` seconds between round trips."""
+
     def run(reviewer: Reviewer) -> list[float]:
         times = []
         for _ in range(trips + 2):
+            time.sleep(random.uniform(0, 2 * pause))
             started = time.perf_counter()
             reviewer()
             times.append((time.perf_counter() - started) * 1000)
@@ -195,10 +199,11 @@ def main() -> None:
             print(f"Ratios at p95: {peer[0] / ours[0]:.1f} and {peer[1] / ours[1]:.1f}")
 
         provider.take_log(url)
-        load = remote.evaluate(api, url, 10_000, models, **whole)
+        load = remote.evaluate(api, url, 20_000, models, **whole)
         assert wait_until(lambda: provider.take_log(url)["calls"], 30)
         measure("Unseat while generating flat out", crowd[:1], 200)
-        measure("Unseat while generating flat out", crowd, 20)
+        measure("Unseat while generating flat out", crowd, 40)
+        measure("The same, a vote a second each", crowd, 20, pause=1)
         answers = api.get(f"evaluations/{load}/").json()["answers"]
         assert answers["done"] < answers["total"], "the load ended too soon"
 
