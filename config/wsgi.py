@@ -3,10 +3,11 @@ import os
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
+from accounts.limits import joining_chunks
 from config.operations import pool
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 # Only web processes pool their connections: Celery would close the pool after every task.
 # It opens at the first request, so after any fork.
 settings.DATABASES["default"]["OPTIONS"]["pool"] = pool.OPTIONS
-application = get_wsgi_application()
+application = joining_chunks(get_wsgi_application())

@@ -83,6 +83,7 @@ class Web(BaseApplication):
             "keepalive": 75,  # longer than a proxy keeps its connections
             "graceful_timeout": 3,
             "limit_request_line": 8190,
+            "forwarder_headers": "",  # Caddy passes on a caller's SCRIPT_NAME
             "control_socket_disable": True,
             "logger_class": GunicornLogger,
         }

@@ -141,8 +141,3 @@ def test_a_write_without_its_last_slash_is_refused_and_a_read_is_redirected(api)
     response = api.post("/api/v1/tokens", {"name": "ci"})
     assert (response.status_code, "use /api/v1/tokens/" in response.text) == (400, True)
     assert api.get("/api/v1/tokens").url == "/api/v1/tokens/"
-
-
-def test_a_body_in_chunks_is_refused_and_not_taken_for_empty(api, admin):
-    response = api.generic("PATCH", f"/api/v1/users/{admin.pk}/", HTTP_TRANSFER_ENCODING="chunked")
-    assert (response.status_code, "Content-Length" in response.text) == (411, True)

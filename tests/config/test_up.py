@@ -30,6 +30,24 @@ def test_the_printed_link_signs_an_admin_in(installation):
         assert browser.get(f"{installation.url}/api/v1/providers/").status_code == 200
 
 
+def test_a_body_in_chunks_is_read_unless_it_is_large(installation):
+    def post(*chunks):
+        with installation.client() as api:
+            url, headers = (
+                f"{installation.url}/api/v1/tokens/",
+                {"Content-Type": "application/json"},
+            )
+            return api.post(url, content=iter(chunks), headers=headers)
+
+    assert post(b'{"name": ', b'"in chunks"}').json()["name"] == "in chunks"
+    assert post(b" " * 10_000_001).status_code == 411
+
+
+def test_a_header_cannot_move_the_site(installation):
+    with installation.client() as api:
+        assert api.get(f"{installation.url}/healthz", headers={"SCRIPT_NAME": "/x"}).is_success
+
+
 def test_commands_know_the_running_address(installation):
     assert installation.add_user("colleague", "reader")["login_url"].startswith(installation.url)
 
