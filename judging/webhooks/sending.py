@@ -15,7 +15,7 @@ from models_registry import keys
 from models_registry.wire.client import connect
 from models_registry.wire.text import storable
 
-TIMEOUT = 10.0  # seconds, for the whole exchange
+TIMEOUT = 15.0  # seconds for the whole exchange; Standard Webhooks asks for 15 to 30
 EXCERPT = 200  # bytes of a refusal that go in the log
 
 

@@ -52,9 +52,24 @@ def test_messages_go_once_and_oldest_first_without_redis(hook, receiver, setting
     assert texts(receiver) == texts(receiver) == ["a", "b", "c"]
 
 
-def test_workers_side_by_side_send_each_message_once(transactional_db, hook, receiver):
+def test_a_slow_receiver_holds_only_one_worker_process(transactional_db, hook, receiver):
     def work(_):
         deliver()
+        connection.close()
+
+    receiver.status, receiver.delay = 500, 0.3
+    for text in "ab":
+        notify(text)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(work, range(2)))
+    assert len(receiver.posts) == 1
+    deliver()
+    assert len(receiver.posts) == 2
+
+
+def test_workers_side_by_side_send_each_message_once(transactional_db, hook, receiver):
+    def work(_):
+        deliveries.deliver_due()
         connection.close()
 
     for text in "abcdef":
