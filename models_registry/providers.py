@@ -44,6 +44,8 @@ def draft(
         setattr(provider, name, value)
     if provider.is_server:
         provider.base_url = checked_address(provider.base_url)
+    if provider.base_url.endswith(presets.AZURE_V1) and provider.api_version[:1].isdigit():
+        provider.api_version = ""
     if provider.api_version and not provider.kind.startswith("openai"):
         raise ValidationError({"api_version": "Azure's addressing is for OpenAI's formats only."})
     if key_from_environment and not api_key:

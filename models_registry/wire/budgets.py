@@ -16,6 +16,7 @@ PROMPT = re.compile(
     rf"{N} (?:in the messages|in your prompt|of text input|input tokens|.inputs. tokens"
     rf"|tokens from the input)|context limit: {N}"
 )
+BOUND = re.compile("at least|upper bound")  # vLLM stops counting once a prompt does not fit
 PER_MINUTE = re.compile(rf"request too large.*limit {N}, requested {N}")
 RANGE_END = re.compile(rf"to {N} \(exclusive\)")
 LEAST_CAP = 64  # smaller numbers in a message are not budgets
@@ -53,7 +54,7 @@ def fitting(status: int, message: str, sent: int) -> Fit | None:
 
 def _beside_prompt(said: str, context: int, sent: int) -> Fit | None:
     prompt = PROMPT.search(said)
-    if prompt and "at least" not in said:
+    if prompt and not BOUND.search(said):
         room = context - _number(prompt)
         return Fit(room) if room < sent else None
     # The prompt's size is not told, so the budget is at fault only if it is named.

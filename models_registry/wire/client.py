@@ -227,6 +227,11 @@ def broken(error: Exception, target: Target) -> Reply:
         plain = "WRONG_VERSION_NUMBER" in str(cause)
         why = "It does not speak https there: try http://." if plain else cause.os_error
         return failure(Fault.NEEDS_ADMIN, f"No secure connection could be made. {why}", target)
+    if isinstance(cause, aiohttp.ClientHttpProxyError):
+        detail = f"The proxy answered {cause.status} when asked for {target.base_url}."
+        return failure(Fault.UNREACHABLE, detail, target)
+    if isinstance(cause, aiohttp.ClientProxyConnectionError):
+        return failure(Fault.UNREACHABLE, f"Could not connect to the proxy {cause.host}.", target)
     if isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
         return failure(Fault.UNREACHABLE, f"Could not connect to {target.base_url}.", target)
     return failure(Fault.TRANSIENT, "The connection broke before the model had finished.", target)

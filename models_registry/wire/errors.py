@@ -43,12 +43,15 @@ FILTERED = re.compile(
     r"content_filter|policy_violation|bio_policy|was flagged|request blocked:"
     r'|"error_type": "refusal"|(?<!"error_type": ")invalid_prompt'
 )
+# At llama.cpp, "context size has been exceeded" ends all the calls that share its memory.
 OVERFLOW = re.compile(
     r"context_length_exceeded|maximum (context|prompt) length|prompt is too long"
-    r"|input token count|context[ _](size|window|limit)|request_too_large|input (is )?too long"
+    r"|input token count|request_too_large|input (is )?too long"
+    r"|context[ _](size(?! has been exceeded)|window|limit)"
     r"|reduce the length|longer than the (maximum model|model's context) length"
     r"|larger context length|maximum input length"
 )
+TOOLS_OFF = re.compile(r"requires --(enable-auto-tool-choice|jinja)")  # vLLM, llama.cpp
 RATE_LIMIT = re.compile(r"rate_limit|resource_exhausted|\"code\": \"?429")
 NOT_FOR_THIS_PROMPT = re.compile(r"support (image|tool)|image_not_found")  # OpenRouter's 404s
 # Where an error quotes the prompt or the answer, whose words say nothing of the provider.
@@ -87,6 +90,8 @@ def classify(status: int, headers: Mapping[str, str], body: Any, target: Target)
         return again if fit.tokens > 0 else unfit
     if status == 429 or status == 402 or (status == 200 and RATE_LIMIT.search(said)):
         return replace(final, fault=Fault.RATE_LIMITED, retry_after=wait)
+    if status == 503 and "loading model" in said:
+        return replace(final, fault=Fault.UNREACHABLE)
     if status == 413 or OVERFLOW.search(said):
         return replace(final, outcome=Outcome.CONTEXT_OVERFLOW)
     if status < 500 and FILTERED.search(said):
@@ -102,13 +107,15 @@ def _needs_admin(status: int, said: str, wait: float | None, target: Target) -> 
     monthly_cap = status == 429 and target.kind == "anthropic" and "month" in said
     if NO_CREDIT.search(said) or (wait is None and (status == 402 or monthly_cap)):
         return "The account is out of credit or over its quota."
+    if TOOLS_OFF.search(said):
+        return "The server was started without tool calling."
     if status >= 500 or status == 429:
         return ""
     if status == 401 or BAD_KEY.search(said):
         return "The API key was not accepted." if target.api_key else "It needs an API key."
     if NO_MODEL.search(said):
         return "The model is not known there."
-    if status in (403, 407) and not FILTERED.search(said):
+    if status in (403, 407, 412) and not FILTERED.search(said):  # 412: suspended at Fireworks
         return "Access was denied."
     if 300 <= status < 400:
         return "The address redirects elsewhere. Check the base URL."

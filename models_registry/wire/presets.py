@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 ENDPOINTS = ("/chat/completions", "/responses", "/messages", "/models")
+AZURE_V1 = "/openai/v1"  # takes no dated API version
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,8 @@ class Preset:
 
     def address_in(self, environ: Mapping[str, str]) -> str:
         address = tidy_address(environ.get(self.url_variable, ""))
-        return address and address.removesuffix(self.url_suffix) + self.url_suffix
+        whole = not address or address.endswith((self.url_suffix, AZURE_V1))
+        return address if whole else address + self.url_suffix
 
 
 def _hosted(label: str, base_url: str, prefix: str) -> Preset:

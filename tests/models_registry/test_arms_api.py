@@ -5,6 +5,7 @@ import pytest
 from models_registry import jobs
 from models_registry.models import Arm, Job, Provider
 from models_registry.prices import current_prices
+from models_registry.wire import chat
 from models_registry.wire.presets import PRESETS, from_environment
 from tests.support import make
 
@@ -154,3 +155,17 @@ def test_the_environment_is_read_as_the_vendors_sdks_read_it():
     environ = {"ANTHROPIC_API_KEY": "k", "ANTHROPIC_BASE_URL": "https://gateway.invalid/"}
     assert from_environment("anthropic/m", environ) == {"api_key": "k", "base_url": GATEWAY}
     assert from_environment("openai/m", environ) == from_environment("anthropic", environ) == {}
+
+
+@pytest.mark.parametrize(
+    ("path", "called"),
+    [
+        ("/", "/openai/deployments/mine/chat/completions?api-version=2025-04-01-preview"),
+        ("/openai/v1/", "/openai/v1/chat/completions"),
+    ],
+)
+def test_azure_is_called_in_the_style_of_its_endpoint(api, path, called):
+    host = "https://a.openai.azure.com"
+    environ = {"AZURE_OPENAI_API_KEY": "k", "AZURE_OPENAI_ENDPOINT": host + path}
+    resolve(api, "azure/mine", **from_environment("azure/mine", environ))
+    assert chat.url(Arm.objects.get().target()) == host + called

@@ -50,6 +50,9 @@ def quota(name):
         (400, "Your credit balance is too low", "credit"),
         (400, {"type": "budget_exceeded"}, "credit"),
         (402, "Payment required", "credit"),
+        (412, "Account a is suspended", "denied"),
+        (400, '"auto" tool choice requires --enable-auto-tool-choice', "tool calling"),
+        (500, "tools param requires --jinja flag", "tool calling"),
         (400, "Unsupported value: 'temperature' does not support 0.2 with this model.", "settings"),
     ],
 )
@@ -100,6 +103,18 @@ CONTEXT = "This model's maximum context length is 8192 tokens. However, "
         ("max_completion_tokens is too large", 16384, True),
         (CONTEXT + "you requested 32800 tokens (32 in the messages, 32768 in the", 8160, False),
         (CONTEXT + "you requested 32768 output tokens and at least 1 input tokens", 4096, False),
+        (
+            "max_tokens=32768 cannot be greater than max_model_len=max_total_tokens=8192.",
+            8192,
+            True,
+        ),
+        (
+            "This model's maximum context length is 32768 tokens. However, you requested 32768"
+            " output tokens and your prompt contains 92 characters (more than 0 characters, which"
+            " is the upper bound for 0 input tokens).",
+            16384,
+            False,
+        ),
         (
             "input length and `max_tokens` exceed context limit: 188000 + 32768 > 200000",
             12000,
@@ -159,6 +174,25 @@ def test_server_failures_are_retried_unless_the_server_says_not_to():
     assert {meaning(status, "").fault for status in (408, 409, 500, 529)} == {Fault.TRANSIENT}
     assert meaning(500, "", x_should_retry="false").fault is None
     assert meaning(400, "", x_should_retry="true").fault is Fault.TRANSIENT
+
+
+def test_a_local_server_that_is_starting_or_full_is_asked_again():
+    assert meaning(503, "Loading model").fault is Fault.UNREACHABLE
+    assert meaning(200, "Context size has been exceeded.").fault is Fault.TRANSIENT
+
+
+def test_a_proxy_that_fails_is_named_and_is_not_the_models_failure(model_server, monkeypatch):
+    def through(proxy):
+        monkeypatch.setenv("https_proxy", proxy)
+        return call(model_server, base_url="https://provider.invalid/v1")
+
+    refused = through(model_server.url.removesuffix("/v1"))  # it knows no CONNECT
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        away = through(f"http://127.0.0.1:{closed.getsockname()[1]}")
+    assert {refused.fault, away.fault} == {Fault.UNREACHABLE}
+    assert "The proxy answered" in refused.detail
+    assert "connect to the proxy" in away.detail
 
 
 def test_the_detail_is_short_storable_and_without_the_key(model_server):
