@@ -3,6 +3,7 @@
 from django.dispatch import Signal
 
 evaluation_started = Signal()  # evaluation
-score_changed = Signal()  # contest_id: a pair got its first vote, or was skipped by everyone
+# contest_id: a pair got its first vote, or was skipped by everyone. revised: it counted as a tie
+score_changed = Signal()
 evidence_withdrawn = Signal()  # contest_ids: counted votes or pairs are gone; recompute
 pairs_ready = Signal()  # evaluation: reviewers had nothing to do in it, and now they have

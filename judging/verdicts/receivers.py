@@ -31,16 +31,19 @@ UPDATE judging_verdict SET check_at = %(new)s WHERE id = (
 
 
 @receiver(score_changed)
-def on_score(contest_id: int, **_: Any) -> None:
+def on_score(contest_id: int, revised: bool = False, **_: Any) -> None:
     fetch(NOTE, contest_id=contest_id)
     # After the commit, so that of two simultaneous votes the later check sees both.
-    transaction.on_commit(partial(seal_if_crossed, contest_id), robust=True)
+    transaction.on_commit(partial(seal_if_crossed, contest_id, revised), robust=True)
 
 
-def seal_if_crossed(contest_id: int) -> None:
-    """Close the contest at the deciding vote, before anyone is handed another pair."""
+def seal_if_crossed(contest_id: int, revised: bool = False) -> None:
+    """Close the contest at the deciding vote, before anyone is handed another pair.
+
+    A `revised` score changes evidence that `check_at` was worked out from.
+    """
     for row in fetch(AFTER_VOTE, contest=contest_id):
-        if row.due:
+        if row.due or revised:
             _check(Verdict.objects.select_related("evaluation").get(pk=row.id))
         jobs.nudge(row.job_id, after=VOTES_TOGETHER)
 

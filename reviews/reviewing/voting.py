@@ -25,7 +25,8 @@ UNDO_WITHIN = timedelta(minutes=10)
 
 LOCKING = """
 SELECT lease.*, workload_id, (policy ->> 'overlap_share')::float AS overlap_share,
-    EXISTS (SELECT FROM reviews_exclusion WHERE reviewer_id = lease.reviewer_id) AS excluded
+    EXISTS (SELECT FROM reviews_exclusion WHERE reviewer_id = lease.reviewer_id) AS excluded,
+    (SELECT skipped FROM reviews_pair WHERE id = lease.pair_id) AS tied
 FROM reviews_assignment lease
 JOIN reviews_contest contest ON contest.id = lease.contest_id
 JOIN reviews_evaluation evaluation ON evaluation.id = contest.evaluation_id
@@ -69,7 +70,7 @@ def record_vote(
         _make_second(vote)
     ((vote.pk,),) = fetch(STORE, lease=lease, **vars(vote))
     if vote.kind == Kind.FIRST:
-        signals.score_changed.send(Pair, contest_id=assignment.contest_id)
+        signals.score_changed.send(Pair, contest_id=assignment.contest_id, revised=assignment.tied)
     return vote
 
 

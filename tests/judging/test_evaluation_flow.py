@@ -1,6 +1,7 @@
 """From a started evaluation to a verdict, making only the calls that it needs."""
 
 import pytest
+from django.test import TestCase
 
 from judging.evaluations import services
 from judging.stats import replay
@@ -11,7 +12,8 @@ from reviews import pairs
 from reviews.checks.models import Grade
 from reviews.models import Answer, Pair
 from reviews.reviewing.models import Vote
-from reviews.reviewing.voting import record_vote
+from reviews.reviewing.queue import next_pair
+from reviews.reviewing.voting import record_vote, skip
 from tests.support import make
 from tests.support.contests import json_lines, number, status_of, verdict_of
 from tests.support.provider import Script
@@ -267,6 +269,18 @@ def test_a_vote_that_cannot_decide_is_followed_by_one_query(arena, django_assert
     vote_all(arena.reviewer, preferring("better"), limit=10)
     seal_if_crossed(verdict.contest_id)
     assert verdict_of(verdict.evaluation).preference == "win"
+
+
+def test_a_late_vote_on_a_skipped_pair_can_be_the_deciding_one(arena):
+    evaluation = arena.start()
+    skip(arena.reviewer, next_pair(arena.reviewer).lease)
+    arena.vote(limit=13)
+    assert verdict_of(evaluation).preference == "open"
+    latecomer = make.user("reviewer")
+    for _ in range(2):
+        with TestCase.captureOnCommitCallbacks(execute=True):
+            vote_all(latecomer, preferring("better"), limit=1)
+    assert (verdict_of(evaluation).preference, verdict_of(evaluation).human_votes) == ("win", 14)
 
 
 def test_a_verdict_that_is_read_holds_the_vote_just_cast(
