@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import connection, transaction
 from django.db.models import Sum
@@ -21,7 +21,7 @@ from models_registry.wire.types import Request
 logger = logging.getLogger(__name__)
 
 LOAD = """
-SELECT p.id, count(c.id), count(c.id) FILTER (WHERE c.driver_id = %s),
+SELECT p.id, count(c.id), count(c.id) FILTER (WHERE c.driver_id = %(driver)s),
        (SELECT count(*) FROM models_registry_driver)
 FROM models_registry_provider p
 LEFT JOIN models_registry_call c ON c.provider_id = p.id AND c.driver_id IS NOT NULL
@@ -62,9 +62,7 @@ class Leased(NamedTuple):
 
 
 def claim(driver: Driver, now: datetime) -> list[Flight]:
-    with connection.cursor() as cursor:
-        cursor.execute(LOAD, [driver.pk])
-        loads = {row[0]: row[1:] for row in cursor.fetchall()}
+    loads = {row[0]: row[1:] for row in _along_queue(LOAD, driver=driver.pk)}
     flights = []
     for provider in providers(loads):
         busy, mine, drivers = loads[provider.pk]
@@ -89,6 +87,16 @@ def providers(ids: Iterable[int]) -> list[Provider]:
     return found
 
 
+def _along_queue(sql: str, **values: Any) -> list[Any]:
+    """On stale statistics, the planner would sort the whole queue instead of walking its index."""
+    with connection.cursor() as cursor:
+        cursor.execute("SET LOCAL enable_sort = off")
+        cursor.execute(sql, values)
+        rows = cursor.fetchall()
+        cursor.execute("SET LOCAL enable_sort = DEFAULT")
+    return rows
+
+
 def _fill(
     driver: Driver, provider: Provider, room: int, now: datetime, untried: bool = False
 ) -> list[Flight]:
@@ -96,20 +104,17 @@ def _fill(
     flights: list[Flight] = []
     full: list[int] = []
     while len(flights) < room:
-        with connection.cursor() as cursor:
-            cursor.execute(
-                LEASE,
-                {
-                    "driver": driver.pk,
-                    "provider": provider.pk,
-                    "now": now,
-                    "sending": list(jobs.SENDING),
-                    "full": full,
-                    "untried": untried,
-                    "room": room - len(flights),
-                },
-            )
-            leased = sorted(map(Leased._make, cursor.fetchall()))
+        rows = _along_queue(
+            LEASE,
+            driver=driver.pk,
+            provider=provider.pk,
+            now=now,
+            sending=list(jobs.SENDING),
+            full=full,
+            untried=untried,
+            room=room - len(flights),
+        )
+        leased = sorted(map(Leased._make, rows))
         ready = _prepare(provider, leased)
         for job_id in {call.job_id for call in leased if call.capped}:
             ready = _within_cap(Job.objects.get(pk=job_id), ready)

@@ -17,11 +17,10 @@ ENGINE_LOCK = (2, 0)
 def take_turn() -> None:
     """Make this transaction the only one, on any worker, that leases or stores calls."""
     with connection.cursor() as cursor:
-        # The time-out frees the lock if this machine vanishes while holding it. On stale
-        # statistics, the planner would sort the whole queue instead of walking along its index.
+        # The time-out frees the lock if this machine vanishes while holding it.
         cursor.execute(
             "SELECT set_config('idle_in_transaction_session_timeout', '30s', true),"
-            " set_config('enable_sort', 'off', true), pg_advisory_xact_lock(%s, %s)",
+            " pg_advisory_xact_lock(%s, %s)",
             ENGINE_LOCK,
         )
 

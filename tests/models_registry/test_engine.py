@@ -7,6 +7,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from accounts.sql import fetch
 from models_registry import jobs
 from models_registry.engine import driver, leases, patience
 from models_registry.engine.claiming import claim
@@ -262,3 +263,16 @@ def test_litellms_deployment_is_recorded_as_the_fingerprint(queue, model_server)
     queue()
     settle()
     assert Call.objects.get().fingerprint == "eu-1"
+
+
+def test_a_builder_may_sort_its_few_rows_instead_of_walking_a_whole_index(queue, monkeypatch):
+    sorting, plain = [], jobs.PURPOSES["plain"]
+
+    def build(ids):
+        sorting.append(fetch("SHOW enable_sort")[0][0])
+        return plain.build(ids)
+
+    monkeypatch.setitem(jobs.PURPOSES, "plain", jobs.Purpose(build, attempts=4))
+    queue()
+    driver.drive("test", linger=0)
+    assert sorting == ["on"]
