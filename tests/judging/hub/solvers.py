@@ -3,7 +3,8 @@
 import re
 from itertools import count, product
 
-LINK = r"The (\w+) weighs (\d+) (kg more|kg less|times) (?:than|as much as) the (\w+)\."
+from models_registry.wire.simulated.abstention import KNOWN, LINK, _weights
+
 SIGNS = {"kg more": "+", "kg less": "-", "times": "*"}
 
 
@@ -13,20 +14,16 @@ def calculate(left, sign, right):
 
 def weigh(text, misread=0):
     """The steps and the answer, which is None where the facts give none."""
-    links = {
-        later: (earlier, SIGNS[how], int(n)) for later, n, how, earlier in re.findall(LINK, text)
-    }
-    known, weight = re.search(r"The (\w+) weighs (\d+) kg\.", text).groups()
-    thing, path, steps = re.search(r"does the (\w+) weigh", text)[1], [], []
-    while thing in links:
-        thing, *link = links[thing]
-        path.insert(0, link)
-    if thing != known:
+    weights = _weights(KNOWN.sub(lambda m: f"The {m[1]} weighs {int(m[2]) + misread} kg.", text))
+    chain, asked = list(weights), re.search(r"does the (\w+) weigh", text)[1]
+    if asked not in chain:
         return "No fact gives a weight in that chain.", None
-    weight = int(weight) + misread
-    for sign, amount in path:
-        steps.append(f"{weight} {sign} {amount} = {(weight := calculate(weight, sign, amount))}")
-    return "\n".join(steps), weight
+    steps = {
+        later: f"{weights[earlier]} {SIGNS[how]} {n} = {weights[later]}"
+        for later, n, how, earlier in LINK.findall(text)
+        if later in chain
+    }
+    return "\n".join(map(steps.get, chain[1 : chain.index(asked) + 1])), weights[asked]
 
 
 def other_minds(text):
