@@ -23,6 +23,7 @@ from models_registry import jobs
 from models_registry.models import Arm, Job
 from reviews import pairs
 from reviews.answers import current_run
+from reviews.checks import rules as acceptance_rules
 from reviews.models import Contest, Evaluation, Order, Prompt, ReplaySet, Run, Workload
 from reviews.policy import Policy, parse_policy
 from reviews.signals import evaluation_started
@@ -130,7 +131,10 @@ def start_once(proposal: Proposal, actor: User) -> Evaluation:
         incumbent_run__arm=workload.incumbent_id,
         judge=proposal.judge,
         policy=proposal.rules.model_dump(),
+        frozen_rules__rules=acceptance_rules.current(workload).pk,
     )
+    if proposal.judge:
+        alike = alike.filter(briefings=judge_services.current_briefing(workload, actor))
     wanted = {(arm.pk, "") for arm in proposal.challengers}
     for evaluation in alike:
         if set(evaluation.verdicts.values_list("challenger", "stale_reason")) == wanted:
