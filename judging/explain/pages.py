@@ -1,13 +1,13 @@
 from django.core.paginator import Paginator
 from django.forms import Select
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.access import UserRequest, for_admins
 from judging.explain.pairs import PairFilter, judge_opinions, pairs_of
 from judging.explain.scores import with_scores
 from judging.verdicts.refresh import verdict_or_404
-from reviews.models import Prompt
+from reviews.models import Pair, Prompt
 
 PAGE = 50
 MOST_CATEGORIES = 200
@@ -46,9 +46,17 @@ def pair(request: UserRequest, pk: int, position: int) -> HttpResponse:
             ("Challenger", verdict.challenger, found.challenger.call),
             ("Incumbent", verdict.incumbent, found.incumbent.call),
         ],
-        "votes": found.votes.opinions().select_related("reviewer").order_by("pk"),
+        "votes": found.votes.select_related("reviewer").order_by("pk"),
+        "flags": found.flags.filter(resolved=False).select_related("reviewer").order_by("pk"),
         "opinions": judge_opinions(found),
         "previous": positions.filter(position__lt=position).last(),
         "next": positions.filter(position__gt=position).first(),
     }
     return render(request, "verdicts/pair.html", context)
+
+
+@for_admins
+def pair_by_id(request: UserRequest, pk: int) -> HttpResponse:
+    """For the reviewers' pages, which know nothing of verdicts."""
+    places = Pair.objects.exclude(contest__verdict=None).values_list("contest__verdict", "position")
+    return redirect("verdict_pair", *get_object_or_404(places, pk=pk))

@@ -6,6 +6,7 @@ from judging.explain import pages as views
 pages = [
     path("verdicts/<int:pk>/pairs/", views.pairs, name="verdict_pairs"),
     path("verdicts/<int:pk>/pairs/<int:position>/", views.pair, name="verdict_pair"),
+    path("reviewers/pairs/<int:pk>/", views.pair_by_id, name="reviewed-pair"),
 ]
 api = [
     path("verdicts/<int:pk>/breakdown/", endpoints.verdict_breakdown, name="verdict-breakdown"),

@@ -94,26 +94,17 @@ def disagreements(request: UserRequest) -> HttpResponse:
 
 
 @for_admins
-def pair(request: UserRequest, pk: int) -> HttpResponse:
-    pairs = Pair.objects.select_related("prompt", "challenger__call__arm", "incumbent__call__arm")
-    found = get_object_or_404(pairs, pk=pk)
-    if request.method == "POST":
+@require_POST
+def mark_gold(request: UserRequest, pk: int) -> HttpResponse:
+    pair = get_object_or_404(Pair, pk=pk)
+    with reporting_refusals(request):
         if (winner := request.POST.get("winner")) in WINNERS:
-            with reporting_refusals(request):
-                services.mark_gold(request.user, found, winner)
-                messages.success(request, "It is a gold pair.")
+            services.mark_gold(request.user, pair, winner)
+            messages.success(request, "It is a gold pair.")
         else:
-            with reporting_refusals(request):
-                services.unmark_gold(request.user, pk)
-                messages.success(request, "It is not a gold pair.")
-        return redirect("reviewed-pair", pk)
-    context = {
-        "pair": found,
-        "sides": {"Challenger": found.challenger.call, "Incumbent": found.incumbent.call},
-        "votes": found.votes.select_related("reviewer").order_by("pk"),
-        "flags": found.flags.select_related("reviewer").order_by("pk"),
-    }
-    return render(request, "quality/pair.html", context)
+            services.unmark_gold(request.user, pk)
+            messages.success(request, "It is not a gold pair.")
+    return redirect("reviewed-pair", pk)
 
 
 @for_admins

@@ -3,7 +3,11 @@
 import pytest
 from playwright.sync_api import expect
 
+from judging.evaluations import services
+from judging.judge.services import edit_briefing
+from reviews.checks.rules import save_rules
 from reviews.models import Evaluation, Pair, Workload
+from reviews.reviewing.voting import flag
 from tests.support import make
 from tests.support.accessibility import assert_accessible
 from tests.support.contests import verdict_of
@@ -41,6 +45,7 @@ def test_from_a_workload_to_a_promotion_and_back(arena, open_page):
     page.get_by_role("button", name="Resume").click()
     expect(page.locator("h1")).to_contain_text("running")
     settle()
+    arena.vote(limit=1)
     Pair.objects.update(human_score=1)
     settle()
     expect(page.locator("h1")).to_contain_text("finished", timeout=10_000)
@@ -109,3 +114,30 @@ def test_starting_twice_from_the_page_starts_one_evaluation(arena, pages):
     assert pages.post(address, form).url == pages.post(address, form).url
     pages.post(address, form | {"challengers": [arena.arm("other").pk]})
     assert Evaluation.objects.count() == 2
+
+
+def test_starting_again_under_new_checks_or_a_new_briefing_starts_afresh(arena):
+    workload = arena.workload(prompts=2)
+
+    def start():
+        proposal = services.Proposal(workload, [arena.arm("new")], arena.arm("judge"))
+        return services.start_once(proposal, arena.admin).pk
+
+    first = start()
+    save_rules(workload, arena.admin, checks=[{"type": "contains", "value": "reply"}])
+    second = start()
+    edit_briefing(workload, arena.admin, instructions="Prefer the shorter answer.")
+    assert first < second < start() == start()
+
+
+def test_the_reviewers_lists_lead_to_the_verdicts_page_for_a_pair(arena, pages):
+    verdict = verdict_of(arena.start(prompts=3, judge=True))
+    (vote,) = arena.vote(limit=1)
+    flag(arena.reviewer, vote.assignment.pk, "private_data", "A phone number")
+    page = pages.get(f"/reviewers/pairs/{vote.pair_id}/", follow=True)
+    assert page.redirect_chain == [(f"/verdicts/{verdict.pk}/pairs/0/", 302)]
+    for words in ["A phone number", "It reads well.", f"/reviewers/votes/{vote.pk}/withdraw/"]:
+        assert words in page.text
+    gold = pages.post(f"/reviewers/pairs/{vote.pair_id}/gold/", {"winner": "tie"}, follow=True)
+    assert "Gold: tie" in gold.text
+    assert ">withdrawn<" in pages.post(f"/reviewers/votes/{vote.pk}/withdraw/", follow=True).text

@@ -115,7 +115,7 @@ def test_only_a_compared_pair_can_be_gold(pages, api):
     ready_pairs(2)
     compared, ruled = Pair.objects.order_by("position")
     Pair.objects.filter(pk=ruled.pk).update(state="ruled")
-    pages.post(f"/reviewers/pairs/{compared.pk}/", {"winner": "tie"})
+    pages.post(f"/reviewers/pairs/{compared.pk}/gold/", {"winner": "tie"})
     for pair in [ruled.pk, 10**30, 1.5, {}]:
         response = api.post("/api/v1/gold-pairs/", {"pair": pair, "winner": "tie"})
         assert list(response.json()) == ["pair"]
@@ -134,7 +134,7 @@ def test_a_list_takes_few_queries_empty_or_not(tab, pages, request, django_asser
 
 def test_the_pages_are_accessible(open_page, reviewers, admin):
     page = open_page(admin, dark=True, width=390)
-    for path in [*TABS, f"{reviewers[1].pk}/", f"pairs/{Pair.objects.get(position=0).pk}/"]:
+    for path in [*TABS, f"{reviewers[1].pk}/"]:
         page.goto(f"/reviewers/{path}")
         assert_accessible(page)
         assert page.evaluate("document.documentElement.scrollWidth") == 390

@@ -90,7 +90,7 @@ def test_no_url_gives_a_reviewer_a_canary(evaluation):
 
 
 def test_the_crawl_would_notice_a_canary(evaluation, pages):
-    assert leaks(pages.get(f"/reviewers/pairs/{Pair.objects.earliest('pk').pk}/"))
+    assert leaks(pages.get("/arms/"))
 
 
 @pytest.mark.parametrize("role", ["reviewer", "admin"])
