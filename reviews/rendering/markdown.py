@@ -5,7 +5,7 @@ HTML in the source is shown as written, so `List<String>` survives and `<script>
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import takewhile
+from itertools import pairwise, takewhile
 from time import thread_time
 from typing import Any
 
@@ -14,6 +14,7 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
+from markdown_it.rules_block.table import escapedSplit
 from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 from pygments.formatters import HtmlFormatter
@@ -99,6 +100,19 @@ def _image(_: RendererHTML, tokens: Sequence[Token], index: int, *args: Any) -> 
     )
 
 
+def _keep_extra_cells(state: StateCore) -> None:
+    """The parser drops cells past the header's, as after a `P(A|B)`. The last cell gets them."""
+    lines, column = state.src.split("\n"), 0
+    for before, token in pairwise(state.tokens):
+        if before.type == "td_open":
+            cell, column = token, column + 1
+        elif token.type == "tr_close" and column and cell.map:
+            written = escapedSplit(lines[cell.map[0]].lstrip("> \t").removeprefix("|"))
+            if "".join(written[column:]).strip():
+                cell.content = "|".join(written[column - 1 :]).strip().removesuffix("|").strip()
+            column = 0
+
+
 def _fit_for_page(state: StateCore) -> None:
     for token in state.tokens:
         if token.type in DIRECTED and token.level == 0:
@@ -122,6 +136,7 @@ class _Parser(MarkdownIt):
 _parser = _Parser("js-default", {"breaks": True, "maxNesting": DEEPEST}).use(mathematics)
 # A definition such as `[1]: https://…` would vanish, and with it a source to check.
 _parser.disable("reference")
+_parser.core.ruler.before("inline", "extra_cells", _keep_extra_cells)
 _parser.core.ruler.push("fit_for_page", _fit_for_page)
 _parser.block.ruler.before("table", "time", _watch_time, {"alt": ["paragraph", "blockquote"]})
 _parser.inline.ruler.before("text", "time", _watch_time)

@@ -149,3 +149,11 @@ def test_early_turns_and_the_middle_of_a_long_one_are_folded_but_all_there():
     assert "7 earlier turns" in html
     assert "397,000 more characters" in html
     assert strip_tags(html).count("ж") == 400_000
+
+
+@pytest.mark.parametrize("prefix", ["", "> "])
+def test_a_bar_in_a_table_cell_loses_no_text(prefix):
+    rows = ["| name | value |", "|---|---|", "| odds | P(A|B) is **low** |", "short", "a | b"]
+    html = render("\n".join(prefix + row for row in rows))
+    cells = ["odds", "P(A|B) is <strong>low</strong>", "short", "", "a", "b"]
+    assert re.findall("<td>(.*)</td>", html) == cells
