@@ -200,7 +200,10 @@ def _in_column(fields: Fields, value: Any) -> Fields:
 def _batch(fields: Fields) -> Fields:
     if not str(fields.get("url") or CHAT_URLS[0]).endswith(CHAT_URLS):
         raise LeftOut(logs.NOT_A_CALL)
-    return logs.request_in(values.mapping(fields["body"], "body"))
+    body = values.mapping(fields["body"], "body")
+    if body.get("conversation") or isinstance(body.get("prompt"), dict):
+        raise LeftOut("its prompt or conversation is stored at OpenAI, and not in the file")
+    return logs.request_in(body)
 
 
 def _mt_bench(fields: Fields) -> Fields:

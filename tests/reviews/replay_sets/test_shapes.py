@@ -187,6 +187,8 @@ def showing(data):
         ({"inputs": {"messages": [USER], "response_format": "<class 'A'>"}}, "schema was not"),
         ({"inputs": {"messages": [USER], "config": {"tools": [{}]}}}, "Gemini's own form"),
         ({"model": "m", "input": [USER, {"type": "mcp_list_tools"}]}, "own tool"),
+        ({"custom_id": "a", "body": {"prompt": {"id": "p"}, "input": "Hi"}}, "stored at OpenAI"),
+        ({"custom_id": "a", "body": {"conversation": "c", "input": "Hi"}}, "stored at OpenAI"),
         (
             WITH_SCHEMA["litellm"] | {"model_parameters": {"previous_response_id": "r"}},
             "earlier turns",
