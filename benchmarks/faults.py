@@ -151,7 +151,7 @@ def trial(name: str) -> bool:
         again = sum(not call["fault"] for call in provider.take_log(url)["calls"]) - (
             ANSWERS - errors
         )
-        passed = once and not lost and again <= AT_ONCE and errors <= ANSWERS / 100
+        passed = once and not lost and again <= AT_ONCE and not errors
         print(
             f"{name}: {'ok' if passed else 'FAILED'}. Finished {seconds:.0f} s after the fault;"
             f" {lost} of {len(acknowledged)} votes lost; {len(answers)} answers, {errors} errors;"

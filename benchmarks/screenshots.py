@@ -20,8 +20,8 @@ def main() -> None:
         page = playwright.chromium.launch(executable_path=chromium).new_page()
         page.goto(installation.sign_in_url)
         shots = {
-            "verdict": (f"/verdicts/{verdicts['results'][0]['id']}/", 960),
-            "review": ("/review/", 460),
+            "verdict": (f"/verdicts/{verdicts['results'][0]['id']}/", 925),
+            "review": ("/review/", 520),
         }
         for name, (path, height) in shots.items():
             page.set_viewport_size({"width": 1280, "height": height})
