@@ -28,7 +28,8 @@ def watch() -> None:
     """Ask for one word from each incumbent and standing challenger unheard of for a day."""
     catch_up()
     yesterday = timezone.now() - timedelta(days=1)
-    standing = Verdict.objects.filter(stale_reason="").exclude(evaluation__job__status="cancelled")
+    abandoned = Q(evaluation__job__status="cancelled") & ~Q(decision=Verdict.Decision.PROMOTE)
+    standing = Verdict.objects.filter(~abandoned, stale_reason="")
     asked = Job.objects.filter(kind=WATCH, created_at__gt=yesterday)
     due = (
         Arm.objects.filter(

@@ -4,6 +4,7 @@ from itertools import count
 import pytest
 from django.utils import timezone
 
+from judging.evaluations.services import cancel
 from judging.expiry.tasks import watch
 from judging.models import Notice
 from judging.verdicts import promotion
@@ -81,3 +82,13 @@ def test_admins_hear_when_the_watch_is_refused(arena, a_day_later):
     arena.override(old=lambda request: Script(status=401, error="Key revoked"))
     a_day_later()
     assert "Key revoked" in Notice.objects.get().text
+
+
+def test_a_winner_is_still_watched_once_its_sampling_is_cancelled(arena, a_day_later):
+    verdict = arena.won(latency_days=7)
+    promotion.waive(verdict, "latency", "No time.", arena.admin)
+    settle()
+    cancel(verdict_of(verdict.evaluation).evaluation, arena.admin)
+    arena.override(new=lambda request: Script(answer(request), model_version="new-2"))
+    a_day_later()
+    assert verdict_of(verdict.evaluation).decision == "stale"
