@@ -4,6 +4,7 @@ import asyncio
 import errno
 import json
 import mimetypes
+import re
 import socket
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,6 +24,8 @@ Network = IPv4Network | IPv6Network
 SECONDS = 20
 MOST_BYTES = 5 * 2**20
 RESULTS = 8
+SURE_HIT = "weather"
+BANG = re.compile(r"(?<!\S)!+")  # SearXNG would redirect to another site
 NAT64 = IPv6Network("64:ff9b::/96")
 PUBLIC_IPV6 = IPv6Network("2000::/3")
 # Azure's host agent has an address from the public range.
@@ -34,13 +37,14 @@ class SearchDown(Exception):
 
 
 class Hit(BaseModel):
-    url: str
+    url: str | None = None
     title: str | None = None
     content: str | None = None
 
 
 class Hits(BaseModel):
     results: list[Hit]
+    unresponsive_engines: list[tuple[str, str]] = []
 
 
 def may_read(host: str, allowed: Sequence[Network] = ()) -> bool:
@@ -85,16 +89,25 @@ class Web:
     async def _search(self, asked: Search) -> str:
         if not self.search_url:
             return "Error: there is no search service. You can still read pages by address."
+        if not (query := BANG.sub("", asked.query).strip()):
+            return "Error: the query has no words."
+        hits = await self._hits(query)
+        # One blocked engine is common. If all are, even a sure hit is not found.
+        blocked = [] if hits.results else hits.unresponsive_engines
+        if blocked and not (await self._hits(SURE_HIT)).results:
+            raise SearchDown(f"Its engines give nothing ({'; '.join(map(': '.join, blocked))}).")
+        found = [hit.model_dump(exclude_none=True) for hit in hits.results if hit.url]
+        return json.dumps(found[:RESULTS], ensure_ascii=False, indent=1)[:PART_CHARACTERS]
+
+    async def _hits(self, query: str) -> Hits:
         url = f"{self.search_url.rstrip('/').removesuffix('/search')}/search"
         try:
-            _, body = await _get(url, None, q=asked.query, format="json")
-            hits = Hits.model_validate_json(body).results[:RESULTS]
+            _, body = await _get(url, None, q=query, format="json")
+            return Hits.model_validate_json(body)
         except ValidationError as error:
             raise SearchDown("Its reply is not SearXNG's JSON.") from error
         except (aiohttp.ClientError, Unreadable, TimeoutError) as error:
             raise SearchDown(str(error) or "It timed out.") from error
-        found = [hit.model_dump(exclude_none=True) for hit in hits]
-        return json.dumps(found, ensure_ascii=False, indent=1)[:PART_CHARACTERS]
 
     async def _read(self, asked: ReadPage) -> str:
         if not asked.url.lower().startswith(("http://", "https://")):

@@ -8,7 +8,7 @@ from ipaddress import ip_network
 import pytest
 
 from judging.hub.tools.documents import text_of
-from judging.hub.tools.web import Web, may_read
+from judging.hub.tools.web import SearchDown, Web, may_read
 from tests.judging.hub.support import Site, gaia_row, jsonl, parquet, zipped
 from tests.support.provider import Script
 
@@ -204,3 +204,21 @@ def test_attachments_are_shown_or_their_question_is_skipped(hub):
     assert run["marks"] == {"correct": 1, "skipped": 3}
     assert "a.txt:\n1200" in hub.server.requests[0].prompt
     assert [note["flag"] for note in run["notes"]] == ["no search"]
+
+
+def search(site, query, **reply):
+    site.pages["/search"] = json.dumps(reply).encode()
+    call = {"function": {"name": "web_search", "arguments": json.dumps({"query": query})}}
+    return json.loads(Web(site.url).use([call])[0])
+
+
+def test_a_search_service_whose_engines_are_all_blocked_is_down(site):
+    assert search(site, "tower", results=[]) == []
+    with pytest.raises(SearchDown, match="google: CAPTCHA"):
+        search(site, "tower", results=[], unresponsive_engines=[["google", "CAPTCHA"]])
+
+
+def test_a_search_sends_no_bang_and_drops_hits_without_an_address(site):
+    hits = [{"url": None, "title": "An answer box"}, {"url": site.url}]
+    assert search(site, "!!g tower!", results=hits) == hits[1:]
+    assert site.requests[0][0] == "/search?q=g+tower!&format=json"
