@@ -58,5 +58,5 @@ def pair(request: UserRequest, pk: int, position: int) -> HttpResponse:
 @for_admins
 def pair_by_id(request: UserRequest, pk: int) -> HttpResponse:
     """For the reviewers' pages, which know nothing of verdicts."""
-    places = Pair.objects.exclude(contest__verdict=None).values_list("contest__verdict", "position")
-    return redirect("verdict_pair", *get_object_or_404(places, pk=pk))
+    found = get_object_or_404(Pair, pk=pk)
+    return redirect("verdict_pair", found.contest.verdict.pk, found.position)
