@@ -4,10 +4,13 @@ import os
 import re
 import time
 from collections.abc import Iterator
+from functools import cache
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from config.cli.terminal import fail
+from models_registry.proxies import LOOPBACK_DIRECT
 
 if TYPE_CHECKING:
     import httpx
@@ -36,6 +39,7 @@ class Api:
             base_url=f"{self.url}/api/v1/",
             headers={"Authorization": f"Bearer {token}"},
             timeout=300,
+            mounts=LOOPBACK_DIRECT,
         )
         self.has_answered = False
 
@@ -47,8 +51,9 @@ class Api:
 
     def upload(self, path: str, file: Path, **fields: Any) -> Any:
         try:
-            with file.open("rb") as content:
-                return self.request("POST", path, data=given(fields), files={"file": content})
+            with file.open("rb") if file.is_file() else BytesIO(_piped(file)) as content:
+                files = {"file": (file.name, content)}
+                return self.request("POST", path, data=given(fields), files=files)
         except OSError as error:
             fail(f"{file} can't be read: {error.strerror}.")
 
@@ -84,6 +89,12 @@ class Api:
                 if time.monotonic() >= deadline:
                     fail(f"Unseat at {self.url} did not answer: {error}")
             time.sleep(0.5)
+
+
+@cache
+def _piped(pipe: Path) -> bytes:
+    """A pipe has no size and can be read only once, but is sent for a preview and an import."""
+    return pipe.read_bytes()
 
 
 def given(fields: dict[str, Any]) -> dict[str, Any]:

@@ -77,3 +77,13 @@ def test_analyze_says_which_votes_it_left_out_and_which_are_simulated(tmp_path):
     notes = CliRunner().invoke(app, ["analyze", str(file)]).stderr
     assert "were left out: 1." in notes
     assert "Simulated votes among these: 1." in notes
+
+
+def test_prompts_come_from_a_pipe_and_a_proxy_is_not_used_for_this_machine(
+    installation, model_server
+):
+    proxied = {"http_proxy": model_server.url, "no_proxy": "", "NO_PROXY": ""}
+    arguments = ["set", "import", "/dev/stdin", "--privacy", "keep"]
+    done = installation.run(*arguments, input='{"prompt": "From a pipe"}', **proxied)
+    assert done.returncode == 0, done.stderr
+    assert model_server.requests == []

@@ -16,6 +16,7 @@ from django.utils import timezone
 
 from models_registry import jobs
 from models_registry.keys import unseal
+from models_registry.proxies import LOOPBACK_DIRECT
 from models_registry.wire.text import storable
 from reviews.checks.kinds import explain
 from reviews.checks.models import Grade, Rules, save_scores
@@ -131,7 +132,7 @@ async def _ask_all(rules: Rules, payloads: list[dict[str, Any]]) -> list[Ruling 
         except pydantic.ValidationError as error:
             return GateDown(f"gave an unreadable reply ({explain(error)})")
 
-    async with httpx.AsyncClient(headers=headers, timeout=None) as client:
+    async with httpx.AsyncClient(headers=headers, timeout=None, mounts=LOOPBACK_DIRECT) as client:
         return await asyncio.gather(*map(ask, payloads))
 
 
