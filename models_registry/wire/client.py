@@ -16,6 +16,7 @@ import httpx
 import orjson
 from httpx_aiohttp import HttpxAiohttpClient
 
+from models_registry.proxies import LOOPBACK_DIRECT
 from models_registry.wire import anthropic, chat, gemini, responses
 from models_registry.wire.errors import classify, failure
 from models_registry.wire.simulated import models as simulated
@@ -77,7 +78,7 @@ def connect() -> httpx.AsyncClient:
         cookies=NoCookies(),
         limits=httpx.Limits(max_connections=None, keepalive_expiry=KEEP_ALIVE),
         timeout=httpx.Timeout(None, connect=CONNECT_TIMEOUT),
-        mounts=dict.fromkeys(("all://localhost", "all://127.0.0.1", "all://[::1]")),
+        mounts=LOOPBACK_DIRECT,
     )
 
 
