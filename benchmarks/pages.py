@@ -56,11 +56,10 @@ def fill(installation: Installation, prompts: int) -> None:
             "done"
         ] < answers["total"]:
             memory.append(megabytes(installation))
-            time.sleep(5)
+            time.sleep(1)
         seconds = time.monotonic() - started
-        print(
-            f"{answers['done']:,} answers in {seconds:.0f} s and {max(memory):.0f} MB", flush=True
-        )
+        print(f"{answers['done']:,} answers in {seconds:.0f} s")
+        print(f"memory: median {statistics.median(memory):.0f} MB, peak {max(memory):.0f} MB")
     installation.manage("shell", "-c", VOTES)
 
 

@@ -1,5 +1,6 @@
 """What every worker does besides tasks."""
 
+import gc
 import logging
 import warnings
 from typing import Any
@@ -38,6 +39,17 @@ def resume_at_once(**_: Any) -> None:
 def skip_advice_on_reconnecting(**_: Any) -> None:
     """It concerns tasks that are acknowledged late, and we have none."""
     warnings.simplefilter("ignore", CPendingDeprecationWarning)
+
+
+@signals.worker_process_init.connect
+def keep_collections_short(**_: Any) -> None:
+    gc.freeze()
+
+
+@signals.task_postrun.connect
+def collect_garbage(**_: Any) -> None:
+    """Rows refer to one another, and a few of them can hold too much to wait for Python's turn."""
+    gc.collect()
 
 
 @signals.setup_logging.connect

@@ -25,8 +25,9 @@ POSTGRES_SETTINGS = {
     "listen_addresses": "",
     "port": "5432",
     "autovacuum_naptime": "10s",  # tables grow in bursts, and plans need fresh statistics
+    "default_statistics_target": "25",  # ANALYZE holds 300 whole rows in memory for each unit
     "random_page_cost": "1.1",
-    "shared_buffers": "64MB",  # the system caches the rest
+    "shared_buffers": "32MB",  # the system caches the rest
     "work_mem": "16MB",
     # Statements and error details would put prompts in the log.
     "log_min_error_statement": "panic",
