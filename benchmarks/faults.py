@@ -33,6 +33,7 @@ PROMPTS, AT_ONCE, REVIEWERS = 100, 32, 2
 ANSWERS = PROMPTS * 2 * 3
 FAULT_SECONDS = 20
 LONGEST_RECOVERY = 90
+ENDS_CALLS = ("kill-worker", "kill-all", "full-disk")  # the others may repeat no call
 
 
 def kill(*names: str, installation: Installation, url: str) -> None:
@@ -151,7 +152,7 @@ def trial(name: str) -> bool:
         again = sum(not call["fault"] for call in provider.take_log(url)["calls"]) - (
             ANSWERS - errors
         )
-        passed = once and not lost and again <= AT_ONCE and not errors
+        passed = once and not lost and again <= AT_ONCE * (name in ENDS_CALLS) and not errors
         print(
             f"{name}: {'ok' if passed else 'FAILED'}. Finished {seconds:.0f} s after the fault;"
             f" {lost} of {len(acknowledged)} votes lost; {len(answers)} answers, {errors} errors;"

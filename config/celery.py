@@ -24,8 +24,9 @@ app.add_defaults(
     lambda: {
         "broker_connection_retry_on_startup": True,
         "broker_connection_max_retries": None,
-        # Or a request that wakes a worker would wait for as long as Redis is silent.
         "broker_transport_options": {
+            "ack_emulation": False,
+            # Or a request that wakes a worker would wait for as long as Redis is silent.
             "socket_timeout": 2,
             "socket_connect_timeout": 2,
             "max_retries": 0,

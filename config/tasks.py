@@ -7,6 +7,7 @@ from typing import Any
 
 from celery import bootsteps, signals
 from celery.exceptions import CPendingDeprecationWarning
+from kombu.transport.redis import Channel
 
 from config.celery import app
 from config.operations.health import Pulse
@@ -25,6 +26,8 @@ class StopPromptly(bootsteps.StartStopStep):
         logging.getLogger("kombu.transport.virtual.base").disabled = True
 
 
+# The sweep repeats what is lost. Putting messages back into a Redis that has died ends the worker.
+Channel.do_restore = False
 app.steps["consumer"].add(Pulse)
 app.steps["worker"].add(StopPromptly)
 

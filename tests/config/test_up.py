@@ -107,6 +107,14 @@ def test_it_survives_the_death_of_any_process(new_installation, tmp_path):
     api.post("providers/", json={"name": "kept", "base_url": "http://127.0.0.1:9/v1"})
     ever = family(installation)
 
+    # A worker that holds a delayed message outlives Redis, and so do its calls.
+    installation.manage("shell", "-c", "from models_registry import jobs; jobs.nudge(0, after=99)")
+    before = installation.pids()
+    os.kill(before["redis"], signal.SIGKILL)
+    assert wait_until(lambda: installation.pids().get("redis") not in (None, before["redis"]), 60)
+    installation.wait_until_healthy()
+    assert installation.pids()["worker"] == before["worker"]
+
     before = installation.pids()
     children = before.keys() - {"up"}
     for name in children:
