@@ -6,6 +6,7 @@ from django.db import connection
 
 from models_registry import jobs
 from models_registry.engine import driver, leases
+from models_registry.locks import trying_lock
 from models_registry.models import Job
 
 ADVANCE_LOCKS = 1
@@ -24,9 +25,8 @@ def advance_job(job_id: int) -> None:
     again = f"advance-again:{job_id}"
     # Whoever holds the lock sees this flag and goes round once more.
     cache.set(again, True)
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_try_advisory_lock(%s, %s)", [ADVANCE_LOCKS, job_id])
-        if not cursor.fetchone()[0]:
+    with trying_lock(ADVANCE_LOCKS, job_id) as held, connection.cursor() as cursor:
+        if not held:
             return
         try:
             # A query on a bad plan gives way to the next sweep, which has fresher statistics.
@@ -36,7 +36,6 @@ def advance_job(job_id: int) -> None:
                 jobs.ADVANCERS[job.kind](job)
         finally:
             cursor.execute("RESET statement_timeout")
-            cursor.execute("SELECT pg_advisory_unlock(%s, %s)", [ADVANCE_LOCKS, job_id])
     if cache.get(again):
         jobs.nudge(job_id)
 

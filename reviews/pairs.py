@@ -28,8 +28,7 @@ MOST_WAITING = 2_000
 
 
 def ask_sample(evaluation: Evaluation) -> None:
-    runs = [evaluation.incumbent_run, *(contest.run for contest in evaluation.contests.all())]
-    _ask(evaluation, runs, range(evaluation.order.sample))
+    _ask(evaluation, evaluation.runs, range(evaluation.order.sample))
 
 
 def _ask(evaluation: Evaluation, runs: list[Run], positions: range) -> dict[int, dict[Slot, int]]:

@@ -44,7 +44,7 @@ def advance(job: Job) -> None:
 
 def _step(evaluation: Evaluation) -> tuple[list[Verdict], int, int]:
     """Returns the verdicts, and how many answers are done of those asked for."""
-    for run in (evaluation.incumbent_run, *(c.run for c in evaluation.contests.all())):
+    for run in evaluation.runs:
         note_version(run)
     pairs.settle(evaluation)
     judge.read_replies(evaluation)

@@ -68,6 +68,10 @@ class Evaluation(models.Model):
     def rules(self) -> Policy:
         return Policy.model_validate(self.policy)
 
+    @property
+    def runs(self) -> list[Run]:
+        return [self.incumbent_run, *(contest.run for contest in self.contests.all())]
+
 
 class Order(models.Model):
     """An evaluation's random order, by position: the prompt, its drawn repeat and its block."""

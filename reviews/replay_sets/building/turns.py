@@ -4,9 +4,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from django.db import connection
-
 from models_registry import jobs
+from models_registry.locks import trying_lock
 from models_registry.models import Job
 from reviews.replay_sets.models import Build
 
@@ -35,13 +34,7 @@ class Turn:
 @contextmanager
 def asking(job: Job) -> Iterator[bool]:
     """Yields whether it is this job's turn. If not, the job is advanced again shortly."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_try_advisory_lock(%s, %s)", LOCK)
-        if not cursor.fetchone()[0]:
+    with trying_lock(*LOCK) as held:
+        if not held:
             jobs.nudge(job.pk, after=ASK_EVERY)
-            yield False
-            return
-        try:
-            yield True
-        finally:
-            cursor.execute("SELECT pg_advisory_unlock(%s, %s)", LOCK)
+        yield held
