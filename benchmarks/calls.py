@@ -17,12 +17,10 @@ import threading
 import time
 from pathlib import Path
 
-import psycopg
-
 from benchmarks import provider
 from benchmarks.startup import megabytes
 from tests.support import remote
-from tests.support.installation import Installation
+from tests.support.installation import Installation, database
 
 INSTANT_CALLS, INSTANT_AT_ONCE, PACED_AT_ONCE = 2000, 64, 256
 
@@ -44,9 +42,8 @@ def unseat(
     evaluation = remote.evaluate(
         api, url, calls // 2, models, concurrency=at_once, repeats=1, stop_early=False
     )
-    address = {"host": str(installation.folder.sockets), "user": "unseat", "dbname": "postgres"}
-    with psycopg.connect(**address, autocommit=True) as database:
-        while database.execute(
+    with database(installation.folder) as server:
+        while server.execute(
             "SELECT 1 FROM models_registry_call WHERE outcome = '' LIMIT 1"
         ).fetchone():
             time.sleep(0.02)

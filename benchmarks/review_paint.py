@@ -9,7 +9,6 @@ Paint is timed from the key event to the end of the frame that shows the next pa
 
 import argparse
 import random
-import shutil
 import statistics
 import tempfile
 from itertools import cycle
@@ -17,7 +16,7 @@ from itertools import cycle
 from playwright.sync_api import sync_playwright
 
 from tests.support import remote
-from tests.support.browser import CHROMIUMS
+from tests.support.browser import system_chromium
 from tests.support.installation import Installation
 from tests.support.provider import ModelServer, Received, Script
 
@@ -53,8 +52,7 @@ def answer(request: Received) -> Script:
 
 def in_chromium(login_url: str, url: str, votes: int) -> list[float]:
     with sync_playwright() as playwright:
-        path = next(filter(None, map(shutil.which, CHROMIUMS)), None)
-        page = playwright.chromium.launch(executable_path=path).new_page(
+        page = playwright.chromium.launch(executable_path=system_chromium()).new_page(
             viewport={"width": 1440, "height": 900}
         )
         page.goto(login_url)

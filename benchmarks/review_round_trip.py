@@ -24,12 +24,11 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx
-import psycopg
 
 from benchmarks import provider
 from config.launcher.processes import wait_until
 from tests.support import remote
-from tests.support.installation import Installation
+from tests.support.installation import Installation, database
 
 PAIRS, CROWD = 4000, 16
 Reviewer = Callable[[], None]  # one round trip
@@ -113,7 +112,7 @@ def label_studio_reviewer(call: Caller, project: int) -> Reviewer:
 @contextmanager
 def label_studio(venv: Path, installation: Installation) -> Iterator[list[Reviewer]]:
     sockets = str(installation.folder.sockets)
-    with psycopg.connect(host=sockets, user="unseat", dbname="postgres", autocommit=True) as server:
+    with database(installation.folder) as server:
         server.execute("CREATE DATABASE label_studio")
     (package,) = venv.glob("lib/*/site-packages/label_studio")
     environment = os.environ | {

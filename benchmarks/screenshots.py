@@ -1,11 +1,10 @@
 """Take the manual's screenshots from the demo: `.venv/bin/python -m benchmarks.screenshots`."""
 
-import shutil
 import tempfile
 
 from playwright.sync_api import sync_playwright
 
-from tests.support.browser import CHROMIUMS
+from tests.support.browser import system_chromium
 from tests.support.installation import ROOT, Installation
 
 
@@ -16,8 +15,7 @@ def main() -> None:
         sync_playwright() as playwright,
     ):
         verdicts = installation.up("--demo").client().get("verdicts/?decision=promote").json()
-        chromium = next(filter(None, map(shutil.which, CHROMIUMS)), None)
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page = playwright.chromium.launch(executable_path=system_chromium()).new_page()
         page.goto(installation.sign_in_url)
         shots = {
             "verdict": (f"/verdicts/{verdicts['results'][0]['id']}/", 925),

@@ -34,20 +34,14 @@ connection.cursor().execute("ANALYZE")
 def measure(admin: Visitor, timer: Timer, scale: int) -> None:
     people, entries = 50 * scale, 10_000 * scale
     admin.shell(f"PEOPLE, ENTRIES = {people}, {entries}\n{FILL}")
-    timer.view(
-        f"a list of {people} people",
-        page=lambda: admin.open("/people/"),
-        rest=lambda: admin.get("users/"),
-    )
+    timer.view(f"a list of {people} people", **admin.reads("/people/", "users/"))
     timer.view(
         f"search {entries:,} audit entries for words that they lack",
-        page=lambda: admin.open("/audit/?search=never+done"),
-        rest=lambda: admin.get("audit/?search=never+done"),
+        **admin.reads("/audit/?search=never+done", "audit/?search=never+done"),
     )
     timer.view(
         f"a webhook's log of {entries:,} deliveries",
-        page=lambda: admin.open("/webhooks/1/"),
-        rest=lambda: admin.get("webhooks/1/deliveries/"),
+        **admin.reads("/webhooks/1/", "webhooks/1/deliveries/"),
     )
     _analyze(admin, timer, entries)
     _move(admin, timer)

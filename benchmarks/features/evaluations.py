@@ -54,27 +54,18 @@ def _evaluate(admin: Visitor, timer: Timer, prompts: int) -> int:
         "their repeats by prompt": f"evaluations/{pk}/arms/prompts/",
     }
     for work, path in paths.items():
-        timer.view(
-            work, page=lambda path=path: admin.open(f"/{path}"), rest=lambda p=path: admin.get(p)
-        )
+        timer.view(work, **admin.reads(f"/{path}", path))
     return pk
 
 
 def _oversee(admin: Visitor, timer: Timer, votes: int) -> None:
     timer.view(
         f"the records of 20 reviewers, with {votes:,} votes",
-        page=lambda: admin.open("/reviewers/"),
-        rest=lambda: admin.get("reviewers/"),
+        **admin.reads("/reviewers/", "reviewers/"),
     )
+    timer.view("their votes", **admin.reads("/reviewers/votes/", "votes/"))
     timer.view(
-        "their votes",
-        page=lambda: admin.open("/reviewers/votes/"),
-        rest=lambda: admin.get("votes/"),
-    )
-    timer.view(
-        "their disagreements",
-        page=lambda: admin.open("/reviewers/disagreements/"),
-        rest=lambda: admin.get("votes/?disputed=true"),
+        "their disagreements", **admin.reads("/reviewers/disagreements/", "votes/?disputed=true")
     )
     one, other, *_ = (record["id"] for record in admin.get("reviewers/")["results"])
     timer.job(
@@ -94,8 +85,4 @@ def _probe(admin: Visitor, timer: Timer, *, quick: bool) -> None:
             return admin.wait(f"probe-runs/{started['id']}/", "finished")["id"]
 
         pk = timer.job(f"probe an arm with {calls:,} prompts", rest=run)
-    timer.view(
-        "the probes' findings",
-        page=lambda: admin.open(f"/arms/{arm}/probes/"),
-        rest=lambda: admin.get(f"probe-runs/{pk}/"),
-    )
+    timer.view("the probes' findings", **admin.reads(f"/arms/{arm}/probes/", f"probe-runs/{pk}/"))

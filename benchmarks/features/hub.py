@@ -36,28 +36,17 @@ def measure(admin: Visitor, timer: Timer, scale: int) -> None:
             admin.wait(path, "finished")
     timer.view(
         "that run, beside one that scored otherwise",
-        page=lambda: admin.open(f"/benchmarks/runs/{run['id']}/"),
-        rest=lambda: admin.get(f"benchmark-runs/{run['id']}/"),
+        **admin.reads(f"/benchmarks/runs/{run['id']}/", f"benchmark-runs/{run['id']}/"),
     )
     timer.job("its raw outputs", rest=lambda: admin.download(run["archive"]))
     timer.view(
         f"the leaderboard of {len(arms)} arms, with {RUNS_AN_ARM * len(arms)} runs",
-        page=lambda: admin.open("/benchmarks/"),
-        rest=lambda: admin.get("scorecards/"),
+        **admin.reads("/benchmarks/", "scorecards/"),
         command=lambda: admin.command("benchmark", "scores"),
     )
     timer.view(
         "one arm's scorecard",
-        page=lambda: admin.open(f"/benchmarks/scorecards/{arms[0]}/"),
-        rest=lambda: admin.get(f"scorecards/{arms[0]}/"),
+        **admin.reads(f"/benchmarks/scorecards/{arms[0]}/", f"scorecards/{arms[0]}/"),
     )
-    timer.view(
-        "the list of runs",
-        page=lambda: admin.open("/benchmarks/runs/"),
-        rest=lambda: admin.get("benchmark-runs/"),
-    )
-    timer.view(
-        "the archive",
-        page=lambda: admin.open("/benchmarks/archive/"),
-        rest=lambda: admin.get("audit-raw/"),
-    )
+    timer.view("the list of runs", **admin.reads("/benchmarks/runs/", "benchmark-runs/"))
+    timer.view("the archive", **admin.reads("/benchmarks/archive/", "audit-raw/"))

@@ -40,27 +40,16 @@ def _import(admin: Visitor, timer: Timer, prompts: int) -> int:
 
 def _live_with(admin: Visitor, timer: Timer, pk: int, prompts: int) -> None:
     path = f"replay-sets/{pk}/"
-    timer.view(
-        "browse the set",
-        page=lambda: admin.open(f"/{path}"),
-        rest=lambda: admin.get(f"{path}prompts/"),
-    )
+    timer.view("browse the set", **admin.reads(f"/{path}", f"{path}prompts/"))
     timer.view(
         "search it for words that it lacks",
-        page=lambda: admin.open(f"/{path}?q=never+said"),
-        rest=lambda: admin.get(f"{path}prompts/?q=never+said"),
+        **admin.reads(f"/{path}?q=never+said", f"{path}prompts/?q=never+said"),
         command=lambda: admin.command("set", "search", pk, "never said"),
     )
     timer.view(
-        "search it for a common word",
-        page=lambda: admin.open(f"/{path}?q=the"),
-        rest=lambda: admin.get(f"{path}prompts/?q=the"),
+        "search it for a common word", **admin.reads(f"/{path}?q=the", f"{path}prompts/?q=the")
     )
-    timer.view(
-        "read a sample of it",
-        page=lambda: admin.open(f"/{path}sample/"),
-        rest=lambda: admin.get(f"{path}sample/"),
-    )
+    timer.view("read a sample of it", **admin.reads(f"/{path}sample/", f"{path}sample/"))
     timer.job(
         "export it",
         rest=lambda: admin.download(f"{path}export/"),

@@ -1,5 +1,6 @@
 """An admin who uses an installation through its pages, REST and the command."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from time import sleep
@@ -25,6 +26,10 @@ class Visitor:
 
     def open(self, path: str) -> None:
         self.browser.get(path).raise_for_status()
+
+    def reads(self, page: str, rest: str) -> dict[str, Callable[[], object]]:
+        """The ways to see one thing, for `Timer.view`."""
+        return {"page": lambda: self.open(page), "rest": lambda: self.get(rest)}
 
     def submit(self, path: str, file: Path | None = None, **fields: Any) -> str:
         """Send a form that must be accepted, and open the page that follows. Returns its path."""

@@ -1,4 +1,4 @@
-import psycopg
+from tests.support.installation import database
 
 
 def test_it_checks_each_part_and_the_proxy(installation):
@@ -25,9 +25,9 @@ def test_a_bad_setting_is_a_finding(installation):
 
 def test_an_outside_database_that_cannot_work_is_named(installation):
     sockets = installation.folder.sockets
-    with psycopg.connect(f"host={sockets} user=unseat dbname=postgres", autocommit=True) as server:
+    with database(installation.folder) as server:
         server.execute("CREATE USER guest")
         server.execute("CREATE DATABASE latin ENCODING 'LATIN1' LOCALE 'C' TEMPLATE template0")
-    for user, database, fix in [("unseat", "latin", "'UTF8'"), ("guest", "template1", "OWNER TO")]:
-        report = installation.run("doctor", DATABASE_URL=f"postgres://{user}@/{sockets}/{database}")
+    for user, name, fix in [("unseat", "latin", "'UTF8'"), ("guest", "template1", "OWNER TO")]:
+        report = installation.run("doctor", DATABASE_URL=f"postgres://{user}@/{sockets}/{name}")
         assert (report.returncode, fix in report.stdout) == (1, True), report

@@ -22,6 +22,10 @@ CHROMIUMS = ["chromium", "chromium-browser", "google-chrome"]
 NO_BROWSER = "no Chromium: install it, or run `.venv/bin/playwright install chromium`"
 
 
+def system_chromium():
+    return next(filter(None, map(shutil.which, CHROMIUMS)), None)
+
+
 @pytest.fixture(scope="session")
 def _playwright():
     from playwright.sync_api import sync_playwright
@@ -36,7 +40,7 @@ def _playwright():
 @pytest.fixture(scope="session")
 def browser(_playwright):
     playwright, loop = _playwright
-    path = next(filter(None, map(shutil.which, CHROMIUMS)), playwright.chromium.executable_path)
+    path = system_chromium() or playwright.chromium.executable_path
     if not Path(path).exists():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(NO_BROWSER)
     asyncio._set_running_loop(loop)

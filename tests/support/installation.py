@@ -10,6 +10,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx
+import psycopg
 
 from config.launcher import local
 from config.launcher.folder import Folder
@@ -18,6 +19,12 @@ from config.launcher.processes import Processes, wait_until
 ROOT = Path(__file__).resolve().parents[2]
 UNSEAT = ["-P", "-m", "config"]
 NOT_INHERITED = ["DATABASE_URL", "REDIS_URL", "UNSEAT_SECRET_KEY", "DJANGO_SETTINGS_MODULE"]
+
+
+def database(folder):
+    """A connection to the built-in PostgreSQL of this data folder."""
+    address = {"host": str(folder.sockets), "user": "unseat", "dbname": "postgres"}
+    return psycopg.connect(**address, autocommit=True)
 
 
 class Installation:

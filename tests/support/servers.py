@@ -4,7 +4,6 @@ Each test process starts its own PostgreSQL and Redis, unless DATABASE_URL and R
 others. There it keeps to a `test_` database and to keys with its own prefix.
 """
 
-import psycopg
 import pytest
 from django.conf import settings
 from django.core.cache import cache
@@ -13,7 +12,7 @@ from django.db import connection
 from config.celery import app
 from config.launcher.folder import Folder
 from config.launcher.servers import Servers, embedded
-from tests.support.installation import Installation
+from tests.support.installation import Installation, database
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -28,8 +27,7 @@ def _servers():
 
 
 def _skip_disk_waits(folder):
-    address = {"host": str(folder.sockets), "user": "unseat", "dbname": "postgres"}
-    with psycopg.connect(**address, autocommit=True) as server:
+    with database(folder) as server:
         server.execute("ALTER SYSTEM SET fsync = off")
         server.execute("SELECT pg_reload_conf()")
 
