@@ -23,6 +23,11 @@ class Gate:
     """One or two plain sentences with the figures, or with why it is pending or skipped."""
     figures: dict[str, Any] = field(default_factory=dict)
     """The numbers behind it, as JSON, for pages and scripts."""
+    veto: str = ""
+    """Why it fails, as a clause about the challenger that names the limit: "it costs 3 times as
+    much ($0.03 against $0.01 an accepted answer; the limit is 1.5 times)"."""
+    warning: str = ""
+    """A sentence for the top of the verdict, where the gate does not fail but saw trouble."""
 
 
 def both_sides(verdict: Verdict) -> QuerySet[Answer]:

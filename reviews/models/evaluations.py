@@ -98,6 +98,11 @@ class Contest(models.Model):
     evaluation = models.ForeignKey(Evaluation, models.CASCADE, related_name="contests")
     run = models.ForeignKey(Run, models.PROTECT, related_name="contests")
     reviewing = models.BooleanField(default=True, help_text="Whether it still needs votes.")
+    category_pairs = ArrayField(
+        models.BigIntegerField(),
+        default=list,
+        help_text="Once the preference is settled: the pairs that the categories gate wants voted.",
+    )
     asked = models.PositiveIntegerField(default=0, help_text="Positions that have a pair.")
 
     class Meta:

@@ -81,6 +81,7 @@ class Prompt(models.Model):
     reference = models.TextField(blank=True)
     meta = models.JSONField(default=dict, help_text="What a probe or benchmark scores it by.")
     size = models.PositiveIntegerField(default=0, help_text="Characters of text sent.")
+    count = models.PositiveIntegerField(default=1, help_text="How often it came in the traffic.")
     model_labelled = models.BooleanField(default=False, help_text="A model chose its category.")
     purged = models.BooleanField(
         default=False, help_text="Its text and its answers' were erased. Never send or show it."
