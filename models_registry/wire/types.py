@@ -7,6 +7,8 @@ from typing import Any
 Message = dict[str, Any]  # in the shape of OpenAI's chat API, as are tools and tool calls
 
 DEFAULT_BUDGET = 32_768
+# The finish reason of an `error` where the provider would not take the prompt's images or tools.
+REJECTED = "rejected"
 
 
 class Outcome(StrEnum):

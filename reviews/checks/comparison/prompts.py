@@ -4,7 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from models_registry.models import Arm
-from reviews.checks.comparison.repeats import MODES, Repeat, by, sample_repeats, score_scale, swing
+from reviews.checks.comparison.repeats import (
+    MODES,
+    Repeat,
+    by,
+    most_erratic_draw,
+    sample_repeats,
+    score_scale,
+    swing,
+)
 from reviews.models import Evaluation, Prompt, Run
 from reviews.replay_sets.items import last_question
 
@@ -15,6 +23,7 @@ EXCERPT = 140
 class ArmRepeats:
     arm: Arm
     repeats: list[Repeat]
+    most_erratic_draw: list[Repeat]
 
 
 @dataclass
@@ -22,7 +31,8 @@ class PromptRow:
     id: int
     category: str
     swing: float
-    rejected: int
+    unaccepted: int
+    draws: int
     arms: list[ArmRepeats]
     key: str = ""
     excerpt: str = ""
@@ -34,12 +44,17 @@ def prompt_rows(evaluation: Evaluation, runs: list[Run], erratic_in: int | None)
     scale, rows = score_scale(evaluation, repeats), []
     for prompt, own in by("prompt", repeats).items():
         by_run = by("run", own)
-        arms = [ArmRepeats(run.arm, by_run[run.pk]) for run in runs]
+        arms = [
+            ArmRepeats(run.arm, by_run[run.pk], most_erratic_draw(by_run[run.pk], scale))
+            for run in runs
+        ]
         watched = [each.repeats for each in arms if erratic_in in (None, each.arm.pk)]
         widest = max((swing(each, scale) for each in watched), default=0)
-        rejected = sum(r.accepted is False or r.state in MODES for each in watched for r in each)
-        rows.append(PromptRow(prompt, own[0].category, widest, rejected, arms))
-    return sorted(rows, key=lambda row: (-row.swing, -row.rejected, row.id))
+        unaccepted = sum(r.accepted is False or r.state in MODES for each in watched for r in each)
+        rows.append(
+            PromptRow(prompt, own[0].category, widest, unaccepted, len(by("draw", own)), arms)
+        )
+    return sorted(rows, key=lambda row: (-row.swing, -row.unaccepted, row.id))
 
 
 def add_texts(rows: Sequence[PromptRow]) -> None:

@@ -40,6 +40,16 @@ class Repeat(NamedTuple):
     """The rubric's or the endpoint's, or else 1 if accepted. A failure has none."""
     faults: str
     model_version: str
+    repeats_per_draw: int
+
+    @property
+    def draw(self) -> tuple[int, int]:
+        """A common prompt can be drawn into the sample many times, each with its own repeats."""
+        return self.prompt, self.repeat // self.repeats_per_draw
+
+    @property
+    def place_in_draw(self) -> int:
+        return self.repeat % self.repeats_per_draw
 
     @property
     def failed_checks(self) -> list[str]:
@@ -65,7 +75,8 @@ def sample_repeats(evaluation: Evaluation, run_ids: list[int], **only: Any) -> l
             score = None
         elif score is None and not awaiting:
             score = float(bool(accepted))
-        found.append(Repeat._make([*slot, state, bool(fields), accepted, score, faults, version]))
+        result = [state, bool(fields), accepted, score, faults, version]
+        found.append(Repeat._make([*slot, *result, evaluation.rules.repeats]))
     return found
 
 
@@ -77,7 +88,17 @@ def by(field: str, repeats: Iterable[Repeat]) -> defaultdict[Any, list[Repeat]]:
 
 
 def swing(repeats: list[Repeat], scale: float) -> float:
-    """How far one arm's repeats of one prompt differ, from 0 to 1. Failing only some is 1."""
+    """How far one arm's repeats of one prompt differ, from 0 to 1, in its most erratic draw."""
+    return _swing_of_draw(most_erratic_draw(repeats, scale), scale)
+
+
+def most_erratic_draw(repeats: list[Repeat], scale: float) -> list[Repeat]:
+    draws = by("draw", repeats).values()
+    return max(draws, key=lambda draw: _swing_of_draw(draw, scale), default=[])
+
+
+def _swing_of_draw(repeats: list[Repeat], scale: float) -> float:
+    """Failing only some is 1."""
     if len({repeat.state == Outcome.OK for repeat in repeats if repeat.state}) > 1:
         return 1
     scores = [repeat.score for repeat in repeats if repeat.score is not None]

@@ -54,6 +54,7 @@ class Table:
     replay_set_sha256: str
     date: datetime
     prompts: int
+    draws: int
     repeats: int
     scored_by: str
     out_of: float | None
@@ -85,7 +86,8 @@ def table(evaluation: Evaluation) -> Table:
     return Table(
         replay_set_sha256=evaluation.replay_set.sha256,
         date=evaluation.created_at,
-        prompts=evaluation.order.sample,
+        prompts=len(set(evaluation.order.prompts[: evaluation.order.sample])),
+        draws=evaluation.order.sample,
         repeats=evaluation.rules.repeats,
         scored_by=rules.scorer or "checks",
         out_of=rules.points or None,
@@ -119,6 +121,6 @@ def _score(scored: list[Repeat]) -> Score | None:
 
     if not scored:
         return None
-    means = [mean(own) for own in by("repeat", scored).values()]
+    means = [mean(own) for own in by("place_in_draw", scored).values()]
     lowest, highest = (min(means), max(means)) if len(means) > 1 else (None, None)
     return Score(mean(scored), lowest, highest, len(scored))
