@@ -25,6 +25,11 @@ LEFT_OUT = (Outcome.BUDGET, Outcome.ERROR)
 # The answers that a contest awaits from each arm. The rest of a large set is asked for as these
 # come in, so that no step's work grows with the set.
 MOST_WAITING = 2_000
+# The pairs that reviewers are asked for. `reviewing.choosing` says the same in prepared SQL.
+AWAITS_VOTE = Q(state=State.COMPARED, human_score=None) & (
+    Q(contest__reviewing=True, lead=True)
+    | Q(contest__reviewing=False, contest__category_pairs__contains=[F("pk")])
+)
 
 
 def ask_sample(evaluation: Evaluation) -> None:
@@ -98,13 +103,7 @@ def first_prompts(evaluation: Evaluation, count: int, start: int = 0) -> RawSQL:
 
 
 def awaiting_votes(evaluation: Evaluation) -> QuerySet[Pair]:
-    return Pair.objects.filter(
-        contest__evaluation=evaluation,
-        contest__reviewing=True,
-        lead=True,
-        state=State.COMPARED,
-        human_score=None,
-    )
+    return Pair.objects.filter(AWAITS_VOTE, contest__evaluation=evaluation)
 
 
 @transaction.atomic
@@ -172,7 +171,7 @@ def _mark_leads(pairs: QuerySet[Pair], max_block: int) -> None:
 @receiver(prompt_purged)
 def leave_out_purged(prompt_ids: list[int], **_: Any) -> None:
     """Scores that a purged prompt has earned stand; a pair still without one drops out."""
-    unscored = Q(judged=False) | Q(lead=True, contest__reviewing=True)
+    unscored = Q(judged=False) | AWAITS_VOTE
     lost = Pair.objects.filter(unscored, prompt__in=prompt_ids, human_score=None)
     for pair in lost.select_related("contest__evaluation"):
         pair.state, pair.lead = State.LEFT_OUT, False

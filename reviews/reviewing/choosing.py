@@ -5,16 +5,21 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from accounts.models import User
 from accounts.sql import fetch
 from reviews.models import Pair
+from reviews.pairs import AWAITS_VOTE
 from reviews.quality.models import GoldPair, withheld_prompts
 from reviews.reviewing.models import Assignment, Kind
 
 draw = random.SystemRandom()
 
+# The two halves of `pairs.AWAITS_VOTE`, apart so that each can use its own index.
+UNSCORED = "pair.state = 'compared' AND human_score IS NULL"
+FOR_PREFERENCE = f"contest.reviewing AND lead AND {UNSCORED}"
+FOR_CATEGORIES = f"NOT contest.reviewing AND pair.id = ANY (contest.category_pairs) AND {UNSCORED}"
 WITHHELD = """
 SELECT (SELECT prompt_id FROM reviews_pair WHERE id = flag.pair_id) FROM reviews_flag flag
 WHERE reason = 'private_data' AND NOT resolved
@@ -31,18 +36,22 @@ AND pair.prompt_id NOT IN ({WITHHELD})
 # someone like this reviewer.
 OFFERS = f"""
 SELECT offer.*, contest.id AS contest, evaluation.workload_id AS workload,
-    (evaluation.policy ->> 'attention_share')::float AS attention_share
+    CASE WHEN reviewing THEN (policy ->> 'attention_share')::float END AS attention_share
 FROM reviews_contest contest
 JOIN reviews_evaluation evaluation ON evaluation.id = contest.evaluation_id
 CROSS JOIN LATERAL (
     SELECT 'first', * FROM (
         SELECT id, position, incumbent_id FROM reviews_pair pair
-        WHERE contest_id = contest.id AND lead AND state = 'compared' AND human_score IS NULL
+        WHERE contest_id = contest.id AND {FOR_PREFERENCE}
         AND {FREE} ORDER BY position LIMIT 2 {{locking}}
     ) firsts
+    UNION ALL SELECT 'first', * FROM (
+        SELECT id, position, incumbent_id FROM reviews_pair pair
+        WHERE {FOR_CATEGORIES} AND {FREE} ORDER BY position LIMIT 2 {{locking}}
+    ) for_categories
     UNION ALL SELECT 'second', * FROM (
         SELECT id, position, incumbent_id FROM reviews_pair pair
-        WHERE id = ANY (ARRAY(
+        WHERE contest.reviewing AND id = ANY (ARRAY(
             SELECT pair_id FROM reviews_vote WHERE awaits_second AND reviewer_id <> %(reviewer)s
         )) AND contest_id + 0 = contest.id  -- or it may walk the whole contest to find one
         AND {FREE} ORDER BY position LIMIT 1 {{locking}}
@@ -122,16 +131,11 @@ def _attention_check(reviewer: User, offer: Offer) -> Assignment | None:
     met = Assignment.objects.filter(reviewer=reviewer, pair=OuterRef("pk"))
     unseen = Pair.objects.filter(~Exists(met), state=Pair.State.COMPARED, prompt__purged=False)
     unseen = unseen.exclude(prompt__in=withheld_prompts())
-    gold = GoldPair.objects.filter(
-        pair__in=unseen.filter(contest__evaluation__workload=offer.workload).exclude(_needed())
-    ).exclude(marked_by=reviewer)
+    spare = unseen.filter(contest__evaluation__workload=offer.workload).exclude(AWAITS_VOTE)
+    gold = GoldPair.objects.filter(pair__in=spare).exclude(marked_by=reviewer)
     if found := gold.order_by("?").first():
         return Assignment(pair_id=found.pair_id, kind=Kind.CHECK, expected_score=found.score)
     return _with_decoy(unseen.filter(contest=offer.contest))
-
-
-def _needed() -> Q:
-    return Q(lead=True, human_score=None, contest__reviewing=True)
 
 
 def _with_decoy(unseen: QuerySet[Pair]) -> Assignment | None:

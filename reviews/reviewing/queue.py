@@ -30,7 +30,7 @@ SELECT contest.id, evaluation_id, workload_id
 FROM reviews_contest contest
 JOIN reviews_evaluation evaluation ON evaluation.id = evaluation_id
 JOIN models_registry_job job ON job.id = job_id
-WHERE reviewing AND job.status = 'running'
+WHERE (reviewing OR category_pairs <> '{}') AND job.status IN ('running', 'finished')
 AND NOT EXISTS (SELECT FROM reviews_exclusion WHERE reviewer_id = %(reviewer)s)
 """
 RECENT = f"""
@@ -41,11 +41,13 @@ ORDER BY started_at DESC LIMIT {REMEMBERED}
 """
 STILL_WANTED = f"""
 SELECT lease.* FROM reviews_assignment lease JOIN reviews_pair pair ON pair.id = lease.pair_id
+JOIN reviews_contest contest ON contest.id = lease.contest_id
 WHERE lease.id = %(lease)s AND lease.contest_id = ANY (%(contests)s)
 AND CASE lease.kind
-    WHEN 'first' THEN human_score IS NULL
-    WHEN 'second' THEN EXISTS (SELECT FROM reviews_vote WHERE pair_id = pair.id AND awaits_second)
-    ELSE true END
+    WHEN 'first' THEN ({choosing.FOR_PREFERENCE}) OR ({choosing.FOR_CATEGORIES})
+    WHEN 'second' THEN contest.reviewing
+        AND EXISTS (SELECT FROM reviews_vote WHERE pair_id = pair.id AND awaits_second)
+    ELSE contest.reviewing END
 AND NOT (SELECT purged FROM reviews_prompt WHERE id = pair.prompt_id)
 AND pair.prompt_id NOT IN ({choosing.WITHHELD} AND flag.reviewer_id <> lease.reviewer_id)
 """

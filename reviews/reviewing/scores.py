@@ -10,6 +10,7 @@ from django.utils import timezone
 from accounts.sql import fetch
 from reviews import signals
 from reviews.models import Contest, Pair
+from reviews.pairs import AWAITS_VOTE
 from reviews.quality.models import withheld_prompts
 from reviews.reviewing.models import Assignment, Kind, Vote
 
@@ -28,9 +29,7 @@ UPDATE reviews_pair SET human_score = %(score)s, skipped = false WHERE id = (
 
 def unscored() -> QuerySet[Pair]:
     """The pairs that hold up their contest until they get a vote."""
-    return Pair.objects.filter(
-        lead=True, state=Pair.State.COMPARED, human_score=None, skipped=False
-    )
+    return Pair.objects.filter(AWAITS_VOTE, skipped=False)
 
 
 def fill(pair_id: int, score: float) -> bool:

@@ -15,9 +15,7 @@ from reviews.reviewing.models import Assignment, Vote
 def tie_skipped_pairs() -> None:
     """A pair is also skipped by everyone once those who have not skipped it go away."""
     skips = Assignment.objects.filter(state=Assignment.State.SKIPPED).values("pair")
-    waiting = scores.unscored().filter(
-        Q(pk__in=skips) | Q(prompt__in=withheld_prompts()), contest__reviewing=True
-    )
+    waiting = scores.unscored().filter(Q(pk__in=skips) | Q(prompt__in=withheld_prompts()))
     for contest_id in waiting.values_list("contest", flat=True).distinct():
         scores.tie_skipped(contest_id)
 
