@@ -1,5 +1,6 @@
 """Asking an arm for answers. Evaluations, probes and benchmarks all come through here."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 from django.db import transaction
@@ -7,8 +8,10 @@ from django.db import transaction
 from models_registry import jobs
 from models_registry.bulk import insert_rows
 from models_registry.models import Arm, Job, ModelVersion
+from models_registry.wire.types import REJECTED
 from reviews.models import Answer, ReplaySet, Run
-from reviews.requests import UNSUPPORTED, close_unsendable
+from reviews.rejections import never_answered
+from reviews.requests import UNSUPPORTED, close_purged
 
 Slot = tuple[int, int]  # a prompt's id and a repeat
 
@@ -27,7 +30,10 @@ def current_run(arm: Arm, replay_set: ReplaySet) -> Run:
 
 def worth_reusing(run: Run) -> bool:
     failed = run.answers.filter(call__outcome="error", prompt__purged=False)
-    errors = failed.exclude(call__finish_reason=UNSUPPORTED).count()
+    reasons = Counter(failed.values_list("call__finish_reason", flat=True))
+    if reasons[UNSUPPORTED] or (reasons[REJECTED] and never_answered([run.pk]).exists()):
+        return False
+    errors = reasons.total() - reasons[REJECTED]
     outage = errors and errors > MOST_ERRORS_TO_REUSE * run.answers.count()
     return not outage and not version_change(run)
 
@@ -73,5 +79,5 @@ def ask(
         prompts, repeats = zip(*missing, strict=True)
         columns = {"call_id": calls, "prompt_id": prompts, "repeat": repeats}
         answers |= zip(missing, insert_rows(Answer, dict(columns), run=run), strict=True)
-        close_unsendable(run.arm, dict(zip(calls, prompts, strict=True)))
+        close_purged(dict(zip(calls, prompts, strict=True)))
     return answers

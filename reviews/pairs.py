@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Length
 from django.db.models.lookups import Exact
@@ -14,7 +14,8 @@ from django.dispatch import receiver
 from models_registry import jobs
 from models_registry.bulk import insert_rows
 from models_registry.models import Call
-from models_registry.wire.types import Outcome
+from models_registry.wire.types import REJECTED, Outcome
+from reviews import rejections
 from reviews.answers import Slot, ask
 from reviews.models import Answer, Contest, Evaluation, Pair, Run
 from reviews.replay_sets.signals import prompt_purged
@@ -110,12 +111,16 @@ def awaiting_votes(evaluation: Evaluation) -> QuerySet[Pair]:
 def settle(evaluation: Evaluation) -> None:
     """Move on each pair whose answers are in: to people and the judge, to a rule, or out."""
     pairs = Pair.objects.filter(contest__in=[contest.pk for contest in evaluation.contests.all()])
-    answered = _answered(pairs.filter(state=State.WAITING)).values_list(
+    waiting = pairs.filter(state=State.WAITING)
+    run_ids = [evaluation.incumbent_run_id, *(each.run_id for each in evaluation.contests.all())]
+    if in_doubt := rejections.confirm(run_ids):
+        waiting = waiting.exclude(Q(challenger__run__in=in_doubt) | Q(incumbent__run__in=in_doubt))
+    answered = _answered(waiting).values_list(
         "pk",
         "block",
         "prompt__purged",
-        "challenger__call__outcome",
-        "incumbent__call__outcome",
+        _ending("challenger"),
+        _ending("incumbent"),
         "challenger__call__tool_calls",
         "incumbent__call__tool_calls",
         Exact(F("challenger__call__text"), F("incumbent__call__text")),
@@ -141,6 +146,12 @@ def settle(evaluation: Evaluation) -> None:
         pairs_ready.send(Evaluation, evaluation=evaluation)
 
 
+def _ending(side: str) -> Case:
+    """The answer's outcome, or REJECTED where its arm can't take the prompt."""
+    rejected = Q((f"{side}__call__finish_reason", REJECTED))
+    return Case(When(rejected, then=Value(REJECTED)), default=F(f"{side}__call__outcome"))
+
+
 def _length(side: str) -> Subquery:
     return Subquery(Answer.objects.filter(pk=OuterRef(side)).values(length=Length("call__text")))
 
@@ -150,7 +161,7 @@ def _functions(tool_calls: list[dict[str, Any]] | None) -> list[Any]:
 
 
 def _ruling(challenger: str, incumbent: str, same: bool) -> tuple[str, float | None]:
-    if challenger in LEFT_OUT or incumbent in LEFT_OUT:
+    if challenger in LEFT_OUT or incumbent in LEFT_OUT or challenger == incumbent == REJECTED:
         return State.LEFT_OUT, None
     if challenger == incumbent == Outcome.OK:
         return (State.RULED, 0.5) if same else (State.COMPARED, None)

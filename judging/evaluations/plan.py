@@ -26,7 +26,7 @@ from models_registry.wire.types import Usage
 from reviews.answers import worth_reusing
 from reviews.checks import rules as acceptance_rules
 from reviews.models import Run
-from reviews.requests import lacking
+from reviews.requests import NEEDS
 from reviews.reviewing.models import Vote
 
 UNKNOWN_ANSWER_TOKENS = 500
@@ -320,13 +320,16 @@ class Planner:
                 f"Clearly cheaper than the incumbent: {', '.join(map(str, self._cheaper))}."
                 " With the cost route on, being no worse is enough for a promotion."
             )
-        notes += self._unsent()
+        notes += self._abilities_needed()
         if close.votes:
             notes.append(f"Days assume {self._votes_a_day:,.0f} votes a day.")
         return notes
 
-    def _unsent(self) -> Iterator[str]:
-        for arm in self.called:
-            for ability, needed in lacking(arm).items():
-                if count := self.proposal.workload.replay_set.prompts.filter(needed).count():
-                    yield f"{arm} has no {ability}, so {count:,} prompts won't be sent to it."
+    def _abilities_needed(self) -> Iterator[str]:
+        for ability, needed in NEEDS.items():
+            if count := self.proposal.workload.replay_set.prompts.filter(needed).count():
+                yield (
+                    f"{count:,} {'prompt has' if count == 1 else 'prompts have'} {ability}. Every"
+                    " arm is sent them, and loses those that its provider rejects and the other"
+                    " side answers."
+                )

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from models_registry import jobs
 from models_registry.engine.streams import Flight, Landing
+from models_registry.wire.types import Outcome
 
 ENOUGH_CALLS = 30
 TIMES_THE_SLOWEST = 10
@@ -23,7 +24,7 @@ class Patience:
 
     def learn(self, landings: list[Landing]) -> None:
         for flight, reply in landings:
-            if reply.total_ms and not reply.fault:
+            if reply.total_ms and reply.outcome is not Outcome.ERROR and not reply.fault:
                 kind = _kind(flight)
                 self.seen[kind] += 1
                 self.slowest[kind] = max(self.slowest[kind], reply.total_ms / 1000)

@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from models_registry import keys
+from models_registry.wire.abilities import IMAGES, TOOLS
 from models_registry.wire.presets import usual_budget_field
 from models_registry.wire.types import DEFAULT_BUDGET, Target
 
@@ -190,11 +191,13 @@ class Arm(models.Model):
         return self.provider.kind == Provider.Kind.UPLOADED
 
     def target(self) -> Target:
+        boxes = {IMAGES: self.vision, TOOLS: self.tools}
         return self.provider.target(
             self.model,
             max_tokens=self.budget,
             temperature=self.temperature,
             reasoning=self.reasoning,
+            unconfirmed=tuple(ability for ability, ticked in boxes.items() if not ticked),
         )
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import ssl
+from collections.abc import Sequence
 from contextlib import aclosing, suppress
 from dataclasses import replace
 from functools import cache, lru_cache
@@ -18,6 +19,7 @@ from httpx_aiohttp import HttpxAiohttpClient
 
 from models_registry.proxies import LOOPBACK_DIRECT
 from models_registry.wire import anthropic, chat, gemini, responses
+from models_registry.wire.abilities import needs_of
 from models_registry.wire.errors import classify, failure
 from models_registry.wire.simulated import models as simulated
 from models_registry.wire.sse import Events, parse
@@ -108,7 +110,7 @@ async def _send(http: httpx.AsyncClient, target: Target, request: Request) -> Re
     headers = HEADERS | wire.headers(target)
     post = httpx.Request("POST", _parsed(wire.url(target)), headers=headers, content=content)
     for _ in range(STALE_CONNECTIONS + 1):
-        attempt = Attempt(target, wire.Reader(request))
+        attempt = Attempt(target, request, wire.Reader(request))
         reply = await attempt.make(http, post)
         if not attempt.met_stale_connection(reply):
             break
@@ -116,8 +118,9 @@ async def _send(http: httpx.AsyncClient, target: Target, request: Request) -> Re
 
 
 class Attempt:
-    def __init__(self, target: Target, transcript: Transcript) -> None:
+    def __init__(self, target: Target, request: Request, transcript: Transcript) -> None:
         self.target = target
+        self.request = request
         self.transcript = transcript
         self.deadline = asyncio.timeout(target.timeout)
         self.started = perf_counter()
@@ -132,7 +135,7 @@ class Attempt:
         try:
             reply = await self._exchange(http, post)
         except StreamError as error:
-            reply = classify(200, {}, error.event, self.target)
+            reply = classify(200, {}, error.event, self.target, needs_of(self.request))
             if reply.fault is Fault.RATE_LIMITED and self.transcript.begun:
                 reply = replace(reply, fault=Fault.TRANSIENT)  # each try is billed
         except TooLong:
@@ -153,7 +156,7 @@ class Attempt:
             async with self.deadline, aclosing(await http.send(post, stream=True)) as response:
                 self.heard = True
                 if response.status_code != 200:
-                    return await refusal(response, self.target)
+                    return await refusal(response, self.target, needs_of(self.request))
                 await self._read(response)
                 is_page = "text/html" in response.headers.get("content-type", "")
                 if is_page and not self.transcript.last_event_at:
@@ -208,14 +211,14 @@ async def read_up_to(response: httpx.Response, most: int) -> bytes:
     return bytes(content)
 
 
-async def refusal(response: httpx.Response, target: Target) -> Reply:
+async def refusal(response: httpx.Response, target: Target, needs: Sequence[str] = ()) -> Reply:
     """What an answer other than HTTP 200 means."""
     content = await read_up_to(response, MOST_ERROR_BYTES)
     try:
         body = parse(content)
     except MALFORMED:
         body = content.decode(errors="replace")
-    return classify(response.status_code, response.headers, body, target)
+    return classify(response.status_code, response.headers, body, target, needs)
 
 
 def broken(error: Exception, target: Target) -> Reply:

@@ -4,20 +4,22 @@ import json
 import math
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from typing import Any
 
 from models_registry.wire import budgets
+from models_registry.wire.abilities import LACK_OF, TOOLS
 from models_registry.wire.text import storable
-from models_registry.wire.types import Fault, Outcome, Reply, Target
+from models_registry.wire.types import REJECTED, Fault, Outcome, Reply, Target
 
 LONGEST_DETAIL = 400
 LONGEST_READ = 8000
 SHORTEST_WAIT = 0.05
 SHORT_KEY = 8
+UNEXPLAINED = "The provider rejected this prompt, which has"
 
 NO_CREDIT = re.compile(
     r"insufficient_quota|credit_balance_exhausted|spend_limit_exceeded|usage_limit_exceeded"
@@ -68,8 +70,13 @@ def failure(fault: Fault | None, detail: str, target: Target) -> Reply:
     return Reply(Outcome.ERROR, fault=fault, detail=detail)
 
 
-def classify(status: int, headers: Mapping[str, str], body: Any, target: Target) -> Reply:
-    """`body` is parsed JSON or plain text. Status 200 stands for an error inside a stream."""
+def classify(
+    status: int, headers: Mapping[str, str], body: Any, target: Target, needs: Sequence[str] = ()
+) -> Reply:
+    """`body` is parsed JSON or plain text. Status 200 stands for an error inside a stream.
+
+    `needs` says whether the prompt has images or tools.
+    """
     try:
         body = json.loads(json.dumps(body), object_hook=_own_words)
         said = json.dumps(body, ensure_ascii=False)[:LONGEST_READ].lower()
@@ -79,6 +86,8 @@ def classify(status: int, headers: Mapping[str, str], body: Any, target: Target)
     detail = f"{'Error in the stream' if status == 200 else f'HTTP {status}'}: {message}"
     detail = detail.removesuffix(": ")
     wait = _retry_after(headers, said)
+    if lacked := _named_lack(status, said, message, target, needs):
+        return _rejection(f"The model does not take {lacked}. {detail}", target)
     if advice := _needs_admin(status, said, wait, target):
         return failure(Fault.NEEDS_ADMIN, f"{advice} {detail}", target)
     final = failure(None, detail, target)
@@ -99,7 +108,23 @@ def classify(status: int, headers: Mapping[str, str], body: Any, target: Target)
     usual = status in (200, 408, 409) or status >= 500
     if {"true": True, "false": False}.get(headers.get("x-should-retry", ""), usual):
         return replace(final, fault=Fault.TRANSIENT, retry_after=wait)
-    return final
+    unconfirmed = " and ".join(ability for ability in needs if ability in target.unconfirmed)
+    rejected = unconfirmed and not usual
+    return _rejection(f"{UNEXPLAINED} {unconfirmed}. {detail}", target) if rejected else final
+
+
+def _named_lack(status: int, said: str, message: str, target: Target, needs: Sequence[str]) -> str:
+    """Which of the prompt's needs the provider says that it can't meet, if any."""
+    if status in (401, 402, 429) or NO_CREDIT.search(said):
+        return ""
+    if TOOLS in needs and TOOLS_OFF.search(said):
+        return TOOLS if TOOLS in target.unconfirmed else ""  # else an admin is asked to mend it
+    words = message[:LONGEST_READ].lower()
+    return next((ability for ability in needs if LACK_OF[ability].search(words)), "")
+
+
+def _rejection(detail: str, target: Target) -> Reply:
+    return replace(failure(None, detail, target), finish_reason=REJECTED)
 
 
 def _needs_admin(status: int, said: str, wait: float | None, target: Target) -> str:

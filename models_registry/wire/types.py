@@ -44,6 +44,8 @@ class Target:
     temperature: float | None = None
     reasoning: str = ""
     timeout: float = 600
+    # Of "images" and "tools", those that nobody has said the model takes.
+    unconfirmed: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

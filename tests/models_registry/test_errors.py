@@ -2,6 +2,7 @@ import asyncio
 import json
 import socket
 import time
+from dataclasses import replace
 from email.utils import formatdate
 
 import pytest
@@ -157,6 +158,51 @@ def test_a_budget_that_is_too_high_is_lowered_to_the_most_that_fits(message, bud
 def test_what_the_prompt_caused_is_final(status, error, outcome):
     reply = meaning(status, error)
     assert (reply.outcome, reply.fault) == (outcome, None)
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "need"),
+    [
+        (400, "Invalid content type. image_url is only supported by certain models.", "images"),
+        (400, "This model doesn't support the image content block that you provided.", "images"),
+        (400, "Image input modality is not enabled for models/gemini-1.5-flash", "images"),
+        (400, "Intern-S1 is not a multimodal model", "images"),
+        (500, "image input is not supported - hint: you may need to provide the mmproj", "images"),
+        (500, "this model is missing data required for image input", "images"),
+        (404, "No endpoints found that support image input", "images"),
+        (400, "messages[7]: unknown variant `image_url`, expected `text`", "images"),
+        (400, "registry.ollama.ai/library/qwen3-thinking:4b does not support tools", "tools"),
+        (400, "Function calling is not enabled for models/gemma-3-27b-it", "tools"),
+        (404, "No endpoints found that support tool use.", "tools"),
+    ],
+)
+def test_a_provider_that_names_the_lack_rejects_a_prompt_that_needs_it(status, message, need):
+    reply = classify(status, {}, message, TARGET, [need])
+    assert (reply.outcome, reply.finish_reason, reply.fault) == (Outcome.ERROR, "rejected", None)
+    assert classify(status, {}, message, TARGET).finish_reason == ""
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "rejected"),
+    [
+        (422, "data did not match any variant of untagged enum ChatCompletionRequestContent", True),
+        (400, "This model does not support the image format", True),
+        (500, "tools param requires --jinja flag", True),
+        (400, "Function tools with reasoning_effort are not supported", False),
+        (400, "prompt is too long", False),
+        (400, "Your credit balance is too low", False),
+        (401, "", False),
+        (404, "Not Found", False),
+        (408, "", False),
+        (429, "", False),
+        (500, "", False),
+    ],
+)
+def test_any_other_final_4xx_is_a_rejection_only_if_the_box_is_unticked(status, message, rejected):
+    both = ("images", "tools")
+    unticked = classify(status, {}, message, replace(TARGET, unconfirmed=both), both)
+    assert (unticked.finish_reason == "rejected") is rejected
+    assert classify(status, {}, message, TARGET, both).finish_reason == ""
 
 
 def test_an_error_that_a_gateway_passes_on_is_read():

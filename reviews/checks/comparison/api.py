@@ -47,7 +47,9 @@ class ArmTableSerializer(serializers.Serializer):
 
 class RepeatSerializer(serializers.Serializer):
     repeat = serializers.IntegerField()
-    state = serializers.CharField(help_text="An outcome, `refusal`, `unsupported`, or empty.")
+    state = serializers.CharField(
+        help_text="An outcome, `refusal`, `rejected`, `unsupported`, or empty."
+    )
     accepted = serializers.BooleanField(allow_null=True)
     score = serializers.FloatField(allow_null=True)
     failed_checks = serializers.ListField(child=serializers.CharField())

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from django.db.models.functions import JSONArray
 
-from models_registry.wire.types import Outcome
+from models_registry.wire.types import REJECTED, Outcome
 from reviews.checks.acceptance import graded
 from reviews.checks.rules import frozen
 from reviews.checks.sample import sample_answers
@@ -15,7 +15,7 @@ from reviews.requests import UNSUPPORTED
 
 REFUSAL = "refusal"
 
-# How an answer can fail: the outcomes, with those never sent and worded refusals told apart.
+# How an answer can fail: the outcomes, with rejected and unsent prompts and worded refusals apart.
 MODES = {
     Outcome.EMPTY.value: "Empty",
     Outcome.REFUSED.value: "Refused by the provider",
@@ -23,6 +23,7 @@ MODES = {
     Outcome.CONTEXT_OVERFLOW.value: "Context overflow",
     Outcome.BUDGET.value: "Out of budget",
     Outcome.ERROR.value: "Error",
+    REJECTED: "Can't take the prompt",
     UNSUPPORTED: "Not sent",
 }
 
@@ -60,6 +61,12 @@ class Repeat(NamedTuple):
         return MODES.get(self.state, "")
 
 
+def state_of(outcome: str, finish_reason: str) -> str:
+    """The outcome, with the errors that are a rejected or unsent prompt told apart."""
+    told_apart = outcome == Outcome.ERROR and finish_reason in (REJECTED, UNSUPPORTED)
+    return finish_reason if told_apart else outcome
+
+
 def sample_repeats(evaluation: Evaluation, run_ids: list[int], **only: Any) -> list[Repeat]:
     grade = graded(evaluation, JSONArray("refusal", "accepted", "score", "awaiting", "faults"))
     answers = sample_answers(evaluation, *run_ids).filter(prompt__purged=False, **only)
@@ -70,7 +77,7 @@ def sample_repeats(evaluation: Evaluation, run_ids: list[int], **only: Any) -> l
     found = []
     for *slot, outcome, finish_reason, version, fields in rows:
         refusal, accepted, score, awaiting, faults = fields or (False, None, None, True, "")
-        state = REFUSAL if refusal else UNSUPPORTED if finish_reason == UNSUPPORTED else outcome
+        state = REFUSAL if refusal else state_of(outcome, finish_reason)
         if state != Outcome.OK:
             score = None
         elif score is None and not awaiting:

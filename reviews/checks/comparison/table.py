@@ -45,7 +45,7 @@ class Standing:
 
     @property
     def rank_key(self) -> tuple[float, float]:
-        unanswered = sum(self.modes.values()) / self.answers if self.answers else 2
+        unanswered = 2 if self.failed is None else self.failed
         return unanswered, -self.score.mean if self.score else float("inf")
 
 

@@ -1,6 +1,9 @@
 import pytest
+from django.urls import reverse
 
 from judging.evaluations.services import Proposal, start
+from models_registry.models import Call
+from reviews import pairs
 from reviews.answers import worth_reusing
 from reviews.checks.models import Grade
 from reviews.models import Pair
@@ -8,7 +11,7 @@ from reviews.reviewing.queue import next_pair
 from tests.support import make
 from tests.support.contests import verdict_of
 from tests.support.provider import Script
-from tests.support.sampled import contest, gate
+from tests.support.sampled import contest
 from tests.support.worker import settle
 
 pytestmark = pytest.mark.django_db
@@ -77,14 +80,80 @@ def test_an_arms_system_prompt_replaces_the_prompts_own(model_server):
     assert model_server.requests[0].messages == expected
 
 
-def test_an_arm_that_lacks_an_ability_is_not_sent_the_prompt(model_server, api):
-    prompts = ["Plain", SEEING, {"messages": AFTER_A_TOOL}, WHOLE]
-    evaluation = contest(model_server, prompts, old=ABLE, repeats=1)
+def rejecting(words, *models):
+    def answer(request):
+        if request.model in models and request.prompt != "Plain":
+            return Script(status=400, error=words)
+        return f"From {request.model}"
 
-    assert [r.prompt for r in model_server.requests if r.model == "new"] == ["Plain"]
-    assert Pair.objects.filter(state="left_out").count() == 3
-    new = api.get(f"/api/v1/evaluations/{evaluation.pk}/arms/").json()["arms"][1]
-    assert (new["failed"], new["modes"]["unsupported"], new["modes"]["error"]) == (0, 3, 0)
-    assert gate(evaluation, "failures")["status"] == "fail"
-    assert "lacks vision or tools: 75.0% against 0.0%" in gate(evaluation, "failures")["detail"]
-    assert worth_reusing(verdict_of(evaluation).contest.run)
+    return answer
+
+
+def rulings():
+    return {pair.prompt.key: (pair.state, pair.human_score) for pair in Pair.objects.all()}
+
+
+@pytest.mark.parametrize(
+    ("models", "ruling"),
+    [
+        ((), ("compared", None)),
+        (("old",), ("ruled", 1)),
+        (("new",), ("ruled", 0)),
+        (("old", "new"), ("left_out", None)),
+    ],
+)
+def test_the_provider_and_not_an_unticked_box_decides_a_pair(model_server, models, ruling):
+    model_server.answer = rejecting("Bad request", *models)
+    evaluation = contest(model_server, ["Plain", SEEING, {"messages": AFTER_A_TOOL}], repeats=1)
+
+    assert rulings() == {"0": ("compared", None), "1": ruling, "2": ruling}
+    assert len(model_server.requests) == 6
+    assert worth_reusing(evaluation.incumbent_run)
+
+
+def test_a_rejected_prompt_is_a_failure_of_its_own_kind(model_server, api, pages):
+    model_server.answer = rejecting("This model does not support image input", "old")
+    evaluation = contest(model_server, ["Plain", SEEING], old=ABLE, repeats=1)
+
+    old = api.get(f"/api/v1/evaluations/{evaluation.pk}/arms/").json()["arms"][1]
+    assert (old["failed"], old["modes"]["rejected"], old["modes"]["error"]) == (0.5, 1, 0)
+    position = Pair.objects.get(state="ruled").position
+    page = pages.get(reverse("verdict_pair", args=[verdict_of(evaluation).pk, position])).text
+    assert "can't take the prompt" in page and "The model does not take images." in page
+
+
+@pytest.mark.parametrize(
+    ("words", "ruling"),
+    [("Bad request", ("left_out", None)), ("Images are not supported", ("ruled", 1))],
+)
+def test_an_arm_that_answers_nothing_loses_only_if_its_provider_names_the_lack(
+    model_server, words, ruling
+):
+    model_server.answer = rejecting(words, "old")
+    evaluation = contest(model_server, [SEEING], repeats=1)
+
+    assert rulings() == {"0": ruling}
+    assert not worth_reusing(evaluation.incumbent_run)
+
+
+def test_a_rejection_without_a_cause_waits_for_the_arm_to_answer_something(model_server):
+    model_server.answer = rejecting("Bad request", "old")
+    evaluation = contest(model_server, ["Plain", SEEING], repeats=1)
+    plain = Call.objects.filter(answer__run=evaluation.incumbent_run, outcome="ok")
+    plain = Call.objects.filter(pk=plain.get().pk)
+    Pair.objects.update(state="waiting", human_score=None)
+
+    for outcome, ruling in (("", ("waiting", None)), ("ok", ("ruled", 1))):
+        plain.update(outcome=outcome)
+        pairs.settle(evaluation)
+        assert rulings()["1"] == ruling
+
+
+def test_a_run_with_calls_that_were_closed_unsent_is_not_reused(model_server):
+    run = contest(model_server, 60, repeats=1).incumbent_run
+    unsent = Call.objects.filter(pk=run.answers.first().call_id)
+
+    unsent.update(outcome="error")
+    assert worth_reusing(run)
+    unsent.update(finish_reason="unsupported")
+    assert not worth_reusing(run)
