@@ -46,6 +46,8 @@ class Policy(pydantic.BaseModel):
     """How far the challenger's share of failed answers may exceed the incumbent's."""
     category_failure_tolerance: Share = 0.20
     """The same within any one category, with refusals in words added."""
+    acceptance_tolerance: Share = 0.05
+    """How far its share of answers that are not accepted may exceed the incumbent's."""
     probes: bool = True
     """Run the built-in failure probes once the preference is won."""
     probe_tolerance: Share = 0.05

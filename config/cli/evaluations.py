@@ -115,6 +115,6 @@ def _decided(api: Api, path: str, timeout: float | None) -> dict[str, Any]:
 
 
 def _describe(verdict: dict[str, Any]) -> str:
-    gates = [f"  {g['name']:<9}{g['status']:<9}{g['detail']}" for g in verdict["gates"]]
+    gates = [f"  {g['name']:<12}{g['status']:<9}{g['detail']}" for g in verdict["gates"]]
     paused = ["The evaluation is paused."] if verdict["evaluation_status"] == "paused" else []
     return printable("\n".join([verdict["summary"], *paused, "", *gates]))

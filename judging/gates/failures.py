@@ -1,18 +1,17 @@
 """Does the challenger fail to answer more often than the incumbent, overall or in one category?"""
 
-from collections import Counter
-from collections.abc import Collection
+from collections import Counter, defaultdict
 from dataclasses import asdict
-from statistics import fmean
 
+from judging.gates.draws import NOTHING_SENT, Draw, sample_draws, shares
 from judging.gates.gate import Gate, Status, awaiting_sample, both_sides
+from judging.gates.limits import Reading, conclude, points
 from judging.models import Verdict
-from judging.stats.paired import Excess, excess
+from judging.stats import vetoes
+from judging.stats.vetoes import Finding, Ruling
 from reviews.checks import acceptance
-from reviews.checks.comparison.repeats import MODES, REFUSAL, Repeat, by, sample_repeats
-from reviews.requests import UNSUPPORTED
+from reviews.checks.comparison.repeats import MODES, REFUSAL
 
-CATEGORY_CONFIDENCE = 0.99
 CATEGORIES_NAMED = 3
 OUTCOMES = MODES.keys() - {REFUSAL}
 
@@ -20,76 +19,76 @@ OUTCOMES = MODES.keys() - {REFUSAL}
 def assess(verdict: Verdict) -> Gate:
     if pending := awaiting_sample(verdict):
         return pending
-    evaluation, rules = verdict.evaluation, verdict.evaluation.rules
-    runs = [verdict.contest.run_id, evaluation.incumbent_run_id]
-    repeats = sample_repeats(evaluation, runs)
-    overall = _gap(repeats, runs, OUTCOMES, 0.95)
-    categories = _failed_categories(repeats, runs, rules.category_failure_tolerance)
-    ours, theirs = (Counter(r.state for r in repeats if r.run == run) for run in runs)
+    rules, draws = verdict.evaluation.rules, sample_draws(verdict)
+    if not draws:
+        return Gate(Status.SKIPPED, NOTHING_SENT, {"complete": True})
+    failed = shares(draws, lambda repeat: repeat.state in OUTCOMES)
+    overall = vetoes.failures(failed, rules.failure_tolerance)
+    repeats = [repeat for draw in draws for repeat in draw.repeats]
+    graded = all(repeat.graded for repeat in repeats)  # or refusals are yet to be found
+    categories = _troubled_categories(draws, rules.category_failure_tolerance) if graded else {}
+    ours = Counter(repeat.state for draw in draws for repeat in draw.challenger)
+    theirs = Counter(repeat.state for draw in draws for repeat in draw.incumbent)
+    failed_categories = {
+        name: asdict(ruling.gap)
+        for name, ruling in categories.items()
+        if ruling.finding is Finding.VETO
+    }
     figures = {
-        "overall": asdict(overall),
-        "failed_categories": {name: asdict(gap) for name, gap in categories.items()},
+        "overall": asdict(overall.gap),
+        "failed_categories": failed_categories,
         "challenger": dict(ours),
         "incumbent": dict(theirs),
     }
-    said = [_overall_sentence(overall, ours, theirs)]
-    if beyond(overall, rules.failure_tolerance):
-        return Gate(Status.FAIL, said[0], figures)
-    if categories and all(repeat.graded for repeat in repeats):  # or refusals are yet to be found
-        return Gate(Status.FAIL, _category_sentences(categories), figures)
-    if any(repeat.accepted is None for repeat in repeats):
-        return Gate(Status.PENDING, acceptance.unscored(evaluation, both_sides(verdict)), figures)
-    if ours[REFUSAL] or theirs[REFUSAL]:
-        said.append(f"Refusals in words: {ours[REFUSAL]:,} against {theirs[REFUSAL]:,}.")
-    return Gate(Status.PASS, " ".join(said), figures)
-
-
-def beyond(gap: Excess, tolerance: float) -> bool:
-    """Over the tolerance, by more than rounding, and beyond chance."""
-    return round(gap.difference, 9) > tolerance and gap.lower > 0
-
-
-def _gap(
-    repeats: list[Repeat], runs: list[int], failures: Collection[str], confidence: float
-) -> Excess:
-    ours, theirs = (by("prompt", (r for r in repeats if r.run == run)) for run in runs)
-    both = ours.keys() & theirs.keys()
-    shares = (
-        [fmean([r.state in failures for r in side[p]]) for p in both] for side in (ours, theirs)
-    )
-    return excess(next(shares), next(shares), confidence)
-
-
-def _failed_categories(
-    repeats: list[Repeat], runs: list[int], tolerance: float
-) -> dict[str, Excess]:
-    """Worst first."""
-    troubled = {r.category for r in repeats if r.run == runs[0] and r.state in MODES}
-    grouped = by("category", repeats)
-    gaps = {
-        name: _gap(grouped[name], runs, MODES, CATEGORY_CONFIDENCE) for name in sorted(troubled)
-    }
-    ranked = sorted(gaps.items(), key=lambda entry: -entry[1].difference)
-    return {name: gap for name, gap in ranked if beyond(gap, tolerance)}
-
-
-def _overall_sentence(gap: Excess, ours: Counter[str], theirs: Counter[str]) -> str:
-    failed = f"{gap.challenger:.1%} of its answers"
-    if not (ours[UNSUPPORTED] or theirs[UNSUPPORTED]):
-        return f"{failed} failed, against the incumbent's {gap.incumbent:.1%}."
-    unsent = [side[UNSUPPORTED] / max(1, side.total()) for side in (ours, theirs)]
-    return (
-        f"{failed} are missing, against the incumbent's {gap.incumbent:.1%}. That includes prompts"
-        f" not sent because the arm lacks vision or tools: {unsent[0]:.1%} against {unsent[1]:.1%}."
-    )
-
-
-def _category_sentences(categories: dict[str, Excess]) -> str:
-    said = [
-        f"In {f'“{name}”' if name else 'prompts with no category'}, it refused or gave no answer"
-        f" {gap.challenger:.0%} of the time, against the incumbent's {gap.incumbent:.0%}."
-        for name, gap in list(categories.items())[:CATEGORIES_NAMED]
+    readings = [_overall_reading(overall, rules.failure_tolerance)]
+    readings += [
+        _category_reading(name, ruling, rules.category_failure_tolerance)
+        for name, ruling in list(categories.items())[:CATEGORIES_NAMED]
     ]
-    if (more := len(categories) - CATEGORIES_NAMED) > 0:
-        said.append(f"So it is in {more} more.")
-    return " ".join(said)
+    remarks = []
+    if (more := len(failed_categories) - CATEGORIES_NAMED) > 0:
+        remarks.append(f"Other categories that fail: {more:,}.")
+    if ours[REFUSAL] or theirs[REFUSAL]:
+        remarks.append(f"Refusals in words: {ours[REFUSAL]:,} against {theirs[REFUSAL]:,}.")
+    gate = conclude(readings, figures, remarks)
+    if gate.status == Status.PASS and any(repeat.accepted is None for repeat in repeats):
+        unscored = acceptance.unscored(verdict.evaluation, both_sides(verdict))
+        return Gate(Status.PENDING, unscored, figures)
+    return gate
+
+
+def _troubled_categories(draws: list[Draw], tolerance: float) -> dict[str, Ruling]:
+    """Worst first. Here a refusal in words is a failure too."""
+    grouped = defaultdict(list)
+    for draw in draws:
+        grouped[draw.challenger[0].category].append(draw)
+    failed = {
+        name: shares(grouped[name], lambda repeat: repeat.state in MODES)
+        for name in sorted(grouped)
+    }
+    rulings = vetoes.category_failures(failed, tolerance)
+    return {name: ruling for name, ruling in rulings.items() if ruling.finding >= Finding.UNPROVEN}
+
+
+def _overall_reading(ruling: Ruling, tolerance: float) -> Reading:
+    ours, theirs = f"{ruling.gap.challenger:.1%}", f"{ruling.gap.incumbent:.1%}"
+    return Reading(
+        ruling.finding,
+        measured=f"{ours} of its answers failed, against the incumbent's {theirs}.",
+        limit=f"{points(tolerance)} more",
+        complaint=f"it fails to answer {ours} of the time",
+        compared=f"against {theirs}",
+    )
+
+
+def _category_reading(name: str, ruling: Ruling, tolerance: float) -> Reading:
+    where = f"“{name}”" if name else "prompts with no category"
+    ours, theirs = f"{ruling.gap.challenger:.0%}", f"{ruling.gap.incumbent:.0%}"
+    return Reading(
+        ruling.finding,
+        measured=f"In {where}, it refused or gave no answer {ours} of the time, against the"
+        f" incumbent's {theirs}.",
+        limit=f"{points(tolerance)} more",
+        complaint=f"it refuses or gives no answer {ours} of the time in {where}",
+        compared=f"against {theirs}",
+    )

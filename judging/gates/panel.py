@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any
 
-from judging.gates import cost, failures, latency, probes
+from judging.gates import acceptance, cost, failures, latency, probes
 from judging.gates.gate import Gate, Status
 from judging.latency import bursts
 from judging.models import Verdict
@@ -12,6 +12,7 @@ from reviews.models import Evaluation
 
 GATES: dict[str, Callable[[Verdict], Gate]] = {
     "failures": failures.assess,
+    "acceptance": acceptance.assess,
     "probes": probes.assess,
     "latency": latency.assess,
     "cost": cost.assess,

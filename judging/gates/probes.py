@@ -2,21 +2,20 @@
 
 from collections import defaultdict
 from dataclasses import asdict
-from typing import Any
 
-from judging.gates.failures import beyond
 from judging.gates.gate import Gate, Status, no_data
+from judging.gates.limits import Reading, conclude, points
 from judging.models import Verdict
 from judging.probes import planning, results, services
 from judging.probes.kinds import PROBES
 from judging.probes.models import ProbeRun
-from judging.stats.paired import excess
+from judging.stats import vetoes
+from judging.stats.vetoes import Finding, Ruling, Shares
 from models_registry import jobs
 from models_registry.models import Arm
 from models_registry.wire.types import Outcome
 from reviews.models import Evaluation
 
-CONFIDENCE = 0.99
 MOST_ERRORS = 0.2  # past this share of a probe's calls, the probe is run again
 MOST_TRIES = 2
 
@@ -34,11 +33,8 @@ def assess(verdict: Verdict) -> Gate:
         return Gate(Status.PENDING, f"{sum(done):,} of {len(done):,} probe answers are in.")
     if _worth_another(ours) or _worth_another(theirs):
         return Gate(Status.PENDING, "Many probe calls ended in errors, and will be made once more.")
-    compared = [_compare(name, *sides, verdict.evaluation.rules.probe_tolerance) for name in PROBES]
-    figures = {"probes": compared, "challenger_run": ours[-1].pk, "incumbent_run": theirs[-1].pk}
-    if failed := [probe for probe in compared if probe["fails"]]:
-        return Gate(Status.FAIL, " ".join(map(_sentence, failed)), figures)
-    return Gate(Status.PASS, _passing(compared), figures)
+    runs = {"challenger_run": ours[-1].pk, "incumbent_run": theirs[-1].pk}
+    return _compare(*sides, verdict.evaluation.rules.probe_tolerance, runs)
 
 
 def _skipped(verdict: Verdict) -> Gate | None:
@@ -66,9 +62,40 @@ def _error_ridden(rows: list[results.Row]) -> bool:
 
 
 def _compare(
-    name: str, ours: list[results.Row], theirs: list[results.Row], tolerance: float
-) -> dict[str, Any]:
-    ours, theirs = ([row for row in side if row.probe == name] for side in (ours, theirs))
+    ours: list[results.Row], theirs: list[results.Row], tolerance: float, runs: dict[str, int]
+) -> Gate:
+    new, old = results.split(ours, "probe"), results.split(theirs, "probe")
+    faults, errors = {}, {}
+    for name in PROBES:
+        faults[name], errors[name] = _paired_faults(new[name], old[name])
+    rulings = vetoes.probes(faults, tolerance)
+    compared = [
+        {
+            "probe": name,
+            **asdict(rulings[name].gap),
+            "errors": errors[name],
+            "fails": rulings[name].finding is Finding.VETO,
+        }
+        for name in PROBES
+    ]
+    figures = {"probes": compared, **runs}
+    blank = [PROBES[name].title.lower() for name in PROBES if not rulings[name].gap.n]
+    remarks = [f"Budgets or errors left nothing to compare on {', '.join(blank)}."] if blank else []
+    readings = [
+        _reading(name, ruling, errors[name], tolerance)
+        for name, ruling in rulings.items()
+        if ruling.gap.n
+    ]
+    if not readings:
+        return Gate(Status.SKIPPED, remarks[0], figures)
+    if over_limit := [each for each in readings if each.finding > Finding.WITHIN_LIMIT]:
+        return conclude(over_limit, figures, remarks)
+    fine = f"On no probe does it fail over {points(tolerance)} more often than the incumbent."
+    return Gate(Status.PASS, " ".join([fine, *remarks]), figures)
+
+
+def _paired_faults(ours: list[results.Row], theirs: list[results.Row]) -> tuple[Shares, int]:
+    """One probe's faults on the prompts scored for both, and how many of ours are errors."""
     challenger, incumbent = (
         {row.prompt: row.faulty for row in side if row.faulty is not None}
         for side in (ours, theirs)
@@ -78,28 +105,20 @@ def _compare(
     counted = incumbent.keys() & errors if _error_ridden(ours) else set()
     challenger |= dict.fromkeys(counted, True)
     both = challenger.keys() & incumbent.keys()
-    gap = excess([challenger[p] for p in both], [incumbent[p] for p in both], CONFIDENCE)
-    return {"probe": name, **asdict(gap), "errors": len(counted), "fails": beyond(gap, tolerance)}
+    return ([challenger[p] for p in both], [incumbent[p] for p in both]), len(counted)
 
 
-def _sentence(probe: dict[str, Any]) -> str:
-    errors = (
-        f" Of those, {probe['errors']} ended in errors, on a second try." if probe["errors"] else ""
+def _reading(name: str, ruling: Ruling, errors: int, tolerance: float) -> Reading:
+    title, gap = PROBES[name].title, ruling.gap
+    of_errors = f"; {errors} ended in errors, on a second try" if errors else ""
+    return Reading(
+        ruling.finding,
+        measured=f"{title}: it failed {gap.challenger:.0%} of {gap.n} prompts, against the"
+        f" incumbent's {gap.incumbent:.0%}{of_errors}.",
+        limit=f"{points(tolerance)} more",
+        complaint=f"it fails {gap.challenger:.0%} of the built-in tests of {title.lower()}",
+        compared=f"against {gap.incumbent:.0%}",
     )
-    return (
-        f"{PROBES[probe['probe']].title}: it failed {probe['challenger']:.0%} of {probe['n']}"
-        f" prompts, against the incumbent's {probe['incumbent']:.0%}.{errors}"
-    )
-
-
-def _passing(compared: list[dict[str, Any]]) -> str:
-    worst = max(compared, key=lambda probe: probe["difference"])
-    said = ["No probe shows it clearly worse."]
-    if worst["difference"] > 0:
-        said.append(_sentence(worst))
-    if blank := [PROBES[probe["probe"]].title.lower() for probe in compared if not probe["n"]]:
-        said.append(f"Budgets or errors left nothing to compare on {', '.join(blank)}.")
-    return " ".join(said)
 
 
 def gather(evaluation: Evaluation, verdicts: list[Verdict]) -> None:

@@ -66,7 +66,7 @@ def test_a_challenger_that_wins_every_pair_but_fails_half_its_calls_is_kept_out(
     evaluation = arena.start(prompts=40)
     verdict = verdict_of(evaluation)
     assert (verdict.decision, verdict.gate("failures")["status"]) == ("keep", "fail")
-    assert "vetoed by the failures gate" in verdict.headline
+    assert "vetoed by the failures" in verdict.headline
     assert arena.vote() == []
     assert status_of(evaluation) == "finished"
 

@@ -24,7 +24,7 @@ def test_a_newcomer_finds_each_kind_of_verdict_and_decides_one_more(transactiona
         ("strong", "promote", "win", []),
         ("strong-2", "stale", "win", []),
         ("weak", "keep", "no_clear_win", []),
-        ("flaky", "keep", "open", ["failures"]),
+        ("flaky", "keep", "open", ["failures", "acceptance"]),
         ("close", "inconclusive", "exhausted", []),
         ("strong", "promote", "win", []),
         ("strong-3", "pending", "open", []),

@@ -41,8 +41,9 @@ def test_probes_wait_for_the_win_then_veto_and_are_reused(workload, model_server
     assert not ProbeRun.objects.exists()
 
     assert (win(first).preference, verdict_of(first).decision) == ("win", "keep")
-    assert gate(first, "probes")["detail"] == (
-        "Instruction drift: it failed 60% of 15 prompts, against the incumbent's 0%."
+    assert gate(first, "probes")["veto"] == (
+        "it fails 60% of the built-in tests of instruction drift (against 0%; the limit is 5 points"
+        " more)"
     )
 
     assert not any(size.calls for size in plan(workload, [workload.incumbent]))
@@ -64,7 +65,7 @@ def test_a_new_model_version_is_probed_anew(workload, model_server):
 @pytest.mark.parametrize(
     ("model", "errors", "status", "says"),
     [
-        ("sound", 15, "pass", "No probe shows it clearly worse."),
+        ("sound", 15, "pass", "On no probe does it fail over 5 points more often"),
         ("sound", 99, "fail", "15 ended in errors, on a second try."),
         ("old", 99, "pass", "nothing to compare on fabricated citations."),
     ],

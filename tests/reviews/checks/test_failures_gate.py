@@ -24,8 +24,9 @@ def test_refusing_one_category_keeps_the_incumbent(model_server):
     evaluation = contest(model_server, mix(billing=40, legal=8), repeats=1)
 
     assert verdict_of(evaluation).decision == "keep"
-    assert gate(evaluation, "failures")["detail"] == (
-        "In “legal”, it refused or gave no answer 100% of the time, against the incumbent's 0%."
+    assert gate(evaluation, "failures")["veto"] == (
+        "it refuses or gives no answer 100% of the time in “legal” (against 0%; the limit is 20"
+        " points more)"
     )
 
 
@@ -38,10 +39,12 @@ def test_a_few_refusals_or_shared_ones_do_not(model_server, legal, models):
     assert f"Refusals in words: {legal} against" in failures["detail"]
 
 
-@pytest.mark.parametrize(("broken", "status"), [(1, "pass"), (5, "fail")])
+@pytest.mark.parametrize(("broken", "status"), [(1, "pass"), (10, "fail")])
 def test_failed_outcomes_must_be_beyond_chance(model_server, broken, status):
     model_server.answer = misbehaving(Script("cut", finish_reason="length"), "long")
     failures = gate(contest(model_server, mix(short=20 - broken, long=broken)), "failures")
 
     assert failures["status"] == status
+    assert "That is over the limit of 2 points more" in failures["detail"]
+    assert ("could be chance" in failures["warning"]) == (status == "pass")
     assert failures["figures"]["challenger"]["budget"] == 3 * broken

@@ -1,0 +1,57 @@
+"""Are clearly fewer of the challenger's answers accepted, whatever reviewers prefer?"""
+
+from dataclasses import asdict
+
+from judging.gates.draws import NOTHING_SENT, Draw, sample_draws, shares
+from judging.gates.gate import Gate, Status, awaiting_sample, both_sides
+from judging.gates.limits import Reading, conclude, points
+from judging.models import Verdict
+from judging.stats import vetoes
+from reviews.checks import acceptance
+
+UNCHECKED = "With no check or rubric, this adds only refusals in words to the failures gate."
+
+
+def assess(verdict: Verdict) -> Gate:
+    if pending := awaiting_sample(verdict):
+        return pending
+    evaluation, draws = verdict.evaluation, sample_draws(verdict)
+    if not draws:
+        return Gate(Status.SKIPPED, NOTHING_SENT, {"complete": True})
+    gate = _rule(verdict, draws)
+    if all(repeat.accepted is not None for draw in draws for repeat in draw.repeats):
+        return gate
+    # A veto stops the scoring, so scores that are on their way are awaited. A scorer that fails
+    # does not hold up a veto that its scores could not lift.
+    if gate.status == Status.FAIL and acceptance.stuck(evaluation).exists():
+        return gate
+    return Gate(Status.PENDING, acceptance.unscored(evaluation, both_sides(verdict)))
+
+
+def _rule(verdict: Verdict, draws: list[Draw]) -> Gate:
+    """Each missing score is taken to go the challenger's way."""
+    tolerance = verdict.evaluation.rules.acceptance_tolerance
+    ours, _ = shares(draws, lambda repeat: repeat.accepted is False)
+    _, theirs = shares(draws, lambda repeat: not repeat.accepted)
+    ruling = vetoes.acceptance((ours, theirs), tolerance)
+
+    new = [repeat.accepted for draw in draws for repeat in draw.challenger]
+    old = [repeat.accepted for draw in draws for repeat in draw.incumbent]
+    figures = {
+        "unaccepted": asdict(ruling.gap),
+        "challenger": {"answers": len(new), "accepted": new.count(True)},
+        "incumbent": {"answers": len(old), "accepted": old.count(True)},
+    }
+    unchecked = acceptance.is_unconditional(verdict.evaluation)
+    passing = "neither fail nor refuse" if unchecked else "pass the team's checks"
+    counted = f"{len(new) - new.count(False):,} of its {len(new):,} answers {passing}"
+    against = f"{'at least ' if None in old else ''}{old.count(True):,}"
+    reading = Reading(
+        ruling.finding,
+        measured=f"{'At most ' if None in new else ''}{counted}, against {against} of the"
+        " incumbent's.",
+        limit=f"{points(tolerance)} fewer",
+        complaint=f"{'at most' if None in new else 'only'} {counted}",
+        compared=f"against {against}",
+    )
+    return conclude([reading], figures, [UNCHECKED] if unchecked else [])

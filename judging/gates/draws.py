@@ -1,0 +1,39 @@
+"""The sample as the gates count it: both arms' answers to each draw of a prompt."""
+
+from collections.abc import Callable
+from statistics import fmean
+from typing import NamedTuple
+
+from judging.models import Verdict
+from judging.stats.vetoes import Shares
+from reviews.checks.comparison.repeats import Repeat, by, sample_repeats
+from reviews.requests import UNSUPPORTED
+
+NOTHING_SENT = "No prompt of the sample was sent to both arms."
+
+
+class Draw(NamedTuple):
+    challenger: list[Repeat]
+    incumbent: list[Repeat]
+
+    @property
+    def repeats(self) -> list[Repeat]:
+        return self.challenger + self.incumbent
+
+
+def sample_draws(verdict: Verdict) -> list[Draw]:
+    """Those that were sent to both arms."""
+    runs = [verdict.contest.run_id, verdict.evaluation.incumbent_run_id]
+    draws = []
+    for repeats in by("draw", sample_repeats(verdict.evaluation, runs)).values():
+        by_run = by("run", repeats)
+        if len(by_run) == 2 and all(repeat.state != UNSUPPORTED for repeat in repeats):
+            draws.append(Draw(by_run[runs[0]], by_run[runs[1]]))
+    return draws
+
+
+def shares(draws: list[Draw], is_bad: Callable[[Repeat], bool]) -> Shares:
+    return (
+        [fmean(list(map(is_bad, draw.challenger))) for draw in draws],
+        [fmean(list(map(is_bad, draw.incumbent))) for draw in draws],
+    )

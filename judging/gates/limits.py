@@ -1,0 +1,56 @@
+"""From figures and their limits to a gate, so that vetoes, doubts and passes read alike in each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from judging.gates.gate import Gate, Status
+from judging.stats.vetoes import Finding
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One figure of the challenger's, held against its limit."""
+
+    finding: Finding
+    measured: str
+    """A sentence with both arms' figures."""
+    limit: str
+    """Such as "2 points more"."""
+    complaint: str
+    """What is wrong if it is over the limit: "it fails to answer 8% of the time"."""
+    compared: str
+    """What stands beside the complaint: "against 1%"."""
+
+    @property
+    def clause(self) -> str:
+        return f"{self.complaint} ({self.compared}; the limit is {self.limit})"
+
+    @property
+    def sentences(self) -> str:
+        if self.finding is Finding.WITHIN_LIMIT:
+            return f"{self.measured} That is within the limit of {self.limit}."
+        chance = "and beyond chance" if self.finding is Finding.VETO else "but it could be chance"
+        return f"{self.measured} That is over the limit of {self.limit}, {chance}."
+
+
+def conclude(
+    readings: Sequence[Reading], figures: dict[str, Any], remarks: Sequence[str] = ()
+) -> Gate:
+    """The worst reading decides, and is told first."""
+    worst, *others = sorted(readings, key=lambda reading: -reading.finding)
+    detail = " ".join([worst.sentences, *(other.sentences for other in others), *remarks])
+    if worst.finding is Finding.VETO:
+        return Gate(Status.FAIL, detail, figures, veto=worst.clause)
+    doubt = f"{worst.clause[0].upper()}{worst.clause[1:]}, though that could be chance."
+    warning = doubt if worst.finding is Finding.UNPROVEN else ""
+    return Gate(Status.PASS, detail, figures, warning=warning)
+
+
+def points(share: float) -> str:
+    amount = f"{share * 100:g}"
+    return f"{amount} point" if amount == "1" else f"{amount} points"
+
+
+def times(ratio: float) -> str:
+    return f"{ratio:,.0f} times" if ratio >= 3 else f"{round(ratio, 2):g} times"
