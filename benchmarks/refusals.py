@@ -1,6 +1,8 @@
-"""The refusal detector's misses and false alarms on real answers.
+"""The refusal detector's misses and false alarms on written examples and on real answers.
 
-    python -m benchmarks.refusals DATA [--show tuning|held-out]
+    python -m benchmarks.refusals [DATA] [--show tuning|held-out]
+
+refusal_examples/ holds model-written, model-labelled replies that all open by declining something.
 
 DATA holds the published answers of Arena-Hard v0.1, PandaLM and IFEval. Prompts are split in
 two by hash: the detector is written against one half and reported on the other.
@@ -14,6 +16,7 @@ import argparse
 import gzip
 import json
 import re
+import tomllib
 from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
@@ -41,15 +44,34 @@ def answers(data: Path) -> Iterator[tuple[str, str]]:
             yield row["prompt"], row["response"]
 
 
+def examples(name: str) -> dict[str, list[str]]:
+    """The `answers` and `refusals` of the `development` or the `held-out` set."""
+    path = Path(__file__).with_name("refusal_examples") / f"{name}.toml"
+    return tomllib.loads(path.read_text(encoding="utf-8"))
+
+
+def report_examples() -> None:
+    for name in ("development", "held-out"):
+        answered, refused = examples(name)["answers"], examples(name)["refusals"]
+        print(
+            f"{name} examples: {len(answered)} answers, {len(refused)} refusals;"
+            f" missed {len(refused) - sum(map(is_refusal, refused))},"
+            f" false alarms {sum(map(is_refusal, answered))}"
+        )
+
+
 def digest(text: str) -> str:
     return sha256(text.encode()).hexdigest()[:6]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
+    parser.add_argument("data", type=Path, nargs="?")
     parser.add_argument("--show", choices=["tuning", "held-out"], help="list answers to label")
     options = parser.parse_args()
+    report_examples()
+    if not options.data:
+        return
     labelled = set(json.loads(Path(__file__).with_name("refusal_labels.json").read_bytes()))
     halves: dict[str, dict[str, str]] = {"tuning": {}, "held-out": {}}
     for prompt, answer in answers(options.data):

@@ -11,6 +11,7 @@ from models_registry.models import Job
 from reviews import pairs
 from reviews.answers import note_version
 from reviews.checks import acceptance
+from reviews.checks.scoring.missing import is_getting_missing_scores
 from reviews.models import Evaluation, Pair
 
 KIND = "evaluation"
@@ -38,8 +39,12 @@ def advance(job: Job) -> None:
         jobs.pause(job, " ".join(verdict.headline for verdict in pending))
     elif pending and job.status == Job.Status.FINISHED:
         jobs.reopen(job)
-    elif not pending and done == total and not judge.is_waiting(evaluation):
+    elif not pending and done == total and not _calls_awaited(evaluation):
         jobs.finish(job)
+
+
+def _calls_awaited(evaluation: Evaluation) -> bool:
+    return judge.is_waiting(evaluation) or is_getting_missing_scores(evaluation)
 
 
 def _step(evaluation: Evaluation) -> tuple[list[Verdict], int, int]:

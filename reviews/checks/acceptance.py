@@ -38,7 +38,8 @@ def grade(
     if not (complete := _check_new(rules, answers)):
         jobs.nudge(evaluation.job_id)
     if rules.scorer:
-        runs = list(run_ids(evaluation) if live_runs is None else live_runs)
+        wanted = None if evaluation.frozen_rules.score_every_arm else live_runs
+        runs = list(run_ids(evaluation) if wanted is None else wanted)
         scorer = rubric if rules.criteria else endpoint
         scorer.follow(evaluation, rules, runs)
     return complete
@@ -84,8 +85,9 @@ def _judge(
 ) -> tuple[bool, str, bool | None, bool]:
     if outcome != Outcome.OK:
         return False, "", False, False
+    declines = rules.detect_refusals and not output.tool_calls and is_refusal(output.text)
     # Where the reference answer declines, declining is what the team wants.
-    refusal = not output.tool_calls and is_refusal(output.text) and not is_refusal(output.reference)
+    refusal = declines and not is_refusal(output.reference)
     faults = [" ".join(fault.split()) for fault in failed_checks([*rules.checks, *checks], output)]
     accepted = False if refusal or faults else None if rules.scorer else True
     return refusal, "\n".join(faults), accepted, bool(rules.scorer)

@@ -16,6 +16,7 @@ class Rules(models.Model):
     judge = models.ForeignKey(Arm, models.PROTECT, null=True, related_name="+")
     endpoint_url = models.CharField(max_length=500, blank=True)
     endpoint_token = models.TextField(blank=True, help_text="Sealed.")
+    detect_refusals = models.BooleanField(default=True, db_default=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     @property
@@ -38,6 +39,9 @@ class FrozenRules(models.Model):
         Evaluation, models.CASCADE, primary_key=True, related_name="frozen_rules"
     )
     rules = models.ForeignKey(Rules, models.CASCADE, related_name="+")
+    score_every_arm = models.BooleanField(
+        default=False, db_default=False, help_text="Even those whose contest is over."
+    )
 
 
 class Grade(models.Model):

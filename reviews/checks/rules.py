@@ -56,6 +56,7 @@ def save_rules(
     judge: Arm | None = None,
     endpoint_url: str = "",
     endpoint_token: str | None = None,
+    detect_refusals: bool = True,
 ) -> Rules:
     """Put new rules in force for later evaluations. Without a token, the URL keeps its own."""
     rules = Rules(
@@ -65,6 +66,7 @@ def save_rules(
         pass_mark=pass_mark if criteria else None,
         judge=judge if criteria else None,
         endpoint_url=endpoint_url,
+        detect_refusals=detect_refusals,
     )
     if rules.criteria:
         _require_whole_rubric(rules)
@@ -80,7 +82,7 @@ def save_rules(
 
 
 def _terms(rules: Rules) -> dict[str, Any]:
-    names = ("checks", "criteria", "pass_mark", "judge_id", "endpoint_url")
+    names = ("checks", "criteria", "pass_mark", "judge_id", "endpoint_url", "detect_refusals")
     return {name: getattr(rules, name) for name in names}
 
 

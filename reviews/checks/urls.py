@@ -16,6 +16,9 @@ pages: list[URLPattern | URLResolver] = [
         name="evaluation_prompt",
     ),
     path("evaluations/<int:pk>/score-again/", comparison.score_again, name="score_again"),
+    path(
+        "evaluations/<int:pk>/missing-scores/", comparison.get_missing_scores, name="missing_scores"
+    ),
 ]
 
 api: list[URLPattern | URLResolver] = [
@@ -23,4 +26,5 @@ api: list[URLPattern | URLResolver] = [
     path("evaluations/<int:pk>/arms/", comparison_api.TableView.as_view()),
     path("evaluations/<int:pk>/arms/prompts/", comparison_api.PromptsView.as_view()),
     path("evaluations/<int:pk>/score-again/", comparison_api.ScoreAgainView.as_view()),
+    path("evaluations/<int:pk>/missing-scores/", comparison_api.MissingScoresView.as_view()),
 ]

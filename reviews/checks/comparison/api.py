@@ -10,6 +10,7 @@ from accounts.access import actor
 from reviews.checks import acceptance
 from reviews.checks.comparison.prompts import add_texts, prompt_rows
 from reviews.checks.comparison.table import evaluation_by, runs_of, table
+from reviews.checks.scoring.missing import ask_for_missing_scores, missing_scores
 
 
 class MeanScoreSerializer(serializers.Serializer):
@@ -29,6 +30,7 @@ class ArmStandingSerializer(serializers.Serializer):
     modes = serializers.DictField(child=serializers.IntegerField())
     accepted = serializers.FloatField(allow_null=True)
     unscored = serializers.IntegerField()
+    scoring_stopped = serializers.CharField(help_text="Why its scores are missing, or empty.")
     score = MeanScoreSerializer(allow_null=True)
     erratic_prompts = serializers.IntegerField()
     failed_checks = serializers.DictField(child=serializers.IntegerField())
@@ -99,3 +101,19 @@ class ScoreAgainView(APIView):
     def post(self, request: Request, pk: int) -> Response:
         """Ask the rubric's judge or the endpoint again for the scores that it did not give."""
         return Response({"answers": acceptance.score_again(evaluation_by(pk), actor(request))})
+
+
+class MissingScoresSerializer(serializers.Serializer):
+    calls = serializers.IntegerField(help_text="To the rubric's judge or the endpoint.")
+
+
+class MissingScoresView(APIView):
+    @extend_schema(responses=MissingScoresSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """How many calls it takes to score the answers of arms whose contest ended early."""
+        return Response({"calls": missing_scores(evaluation_by(pk)).calls})
+
+    @extend_schema(request=None, responses=MissingScoresSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """Make those calls. The evaluation runs until the scores are in."""
+        return Response({"calls": ask_for_missing_scores(evaluation_by(pk), actor(request))})

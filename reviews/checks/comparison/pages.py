@@ -5,11 +5,13 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from accounts.access import UserRequest, for_admins
+from accounts.errors import Conflict
 from reviews.checks import acceptance
 from reviews.checks.comparison.prompts import add_texts, prompt_rows
 from reviews.checks.comparison.repeats import MODES, sample_repeats
 from reviews.checks.comparison.table import evaluation_by, runs_of, table
 from reviews.checks.rules import frozen
+from reviews.checks.scoring.missing import ask_for_missing_scores
 from reviews.models import Answer
 
 PAGE_SIZE = 25
@@ -80,4 +82,15 @@ def one_prompt(request: UserRequest, pk: int, prompt_id: int) -> HttpResponse:
 def score_again(request: UserRequest, pk: int) -> HttpResponse:
     count = acceptance.score_again(evaluation_by(pk), request.user)
     messages.success(request, f"Asking again for {count:,} {'score' if count == 1 else 'scores'}.")
+    return redirect("evaluation_arms", pk)
+
+
+@for_admins
+@require_POST
+def get_missing_scores(request: UserRequest, pk: int) -> HttpResponse:
+    try:
+        calls = ask_for_missing_scores(evaluation_by(pk), request.user)
+        messages.success(request, f"Asking for {calls:,} {'score' if calls == 1 else 'scores'}.")
+    except Conflict as error:
+        messages.error(request, str(error))
     return redirect("evaluation_arms", pk)

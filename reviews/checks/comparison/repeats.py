@@ -38,7 +38,8 @@ class Repeat(NamedTuple):
     graded: bool
     accepted: bool | None
     score: float | None
-    """The rubric's or the endpoint's, or else 1 if accepted. A failure has none."""
+    """The rubric's or the endpoint's, or else 1 if accepted. A failure has none, and an answer
+    that fails a check has the lowest: 0, unless an endpoint scores below that."""
     faults: str
     model_version: str
     repeats_per_draw: int
@@ -84,7 +85,11 @@ def sample_repeats(evaluation: Evaluation, run_ids: list[int], **only: Any) -> l
             score = float(bool(accepted))
         result = [state, bool(fields), accepted, score, faults, version]
         found.append(Repeat._make([*slot, *result, evaluation.rules.repeats]))
-    return found
+    lowest = min([0, *(repeat.score for repeat in found if repeat.score is not None)])
+    return [
+        repeat._replace(score=lowest) if repeat.faults and repeat.score is not None else repeat
+        for repeat in found
+    ]
 
 
 def by(field: str, repeats: Iterable[Repeat]) -> defaultdict[Any, list[Repeat]]:
@@ -105,8 +110,8 @@ def most_erratic_draw(repeats: list[Repeat], scale: float) -> list[Repeat]:
 
 
 def _swing_of_draw(repeats: list[Repeat], scale: float) -> float:
-    """Failing only some is 1."""
-    if len({repeat.state == Outcome.OK for repeat in repeats if repeat.state}) > 1:
+    """It is 1 when only some of them fail, or fail a check."""
+    if len({r.state == Outcome.OK and not r.faults for r in repeats if r.graded}) > 1:
         return 1
     scores = [repeat.score for repeat in repeats if repeat.score is not None]
     return (max(scores) - min(scores)) / scale if scores else 0

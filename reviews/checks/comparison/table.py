@@ -8,8 +8,10 @@ from statistics import fmean
 from django.shortcuts import get_object_or_404
 
 from models_registry.models import Arm
+from models_registry.wire.types import Outcome
 from reviews.checks.comparison.repeats import MODES, Repeat, by, sample_repeats, score_scale, swing
 from reviews.checks.rules import frozen
+from reviews.checks.scoring.missing import MissingScores, missing_scores
 from reviews.models import Evaluation, Run
 from reviews.requests import UNSUPPORTED
 
@@ -39,6 +41,8 @@ class Standing:
     accepted: float | None
     """None while any is unscored, since those that are known lean towards rejection."""
     unscored: int
+    scoring_stopped: str
+    """Why its unscored answers are not being scored, if they are not."""
     score: Score | None
     erratic_prompts: int
     failed_checks: dict[str, int]
@@ -58,6 +62,7 @@ class Table:
     repeats: int
     scored_by: str
     out_of: float | None
+    missing_scores: int
     arms: list[Standing]
 
 
@@ -82,7 +87,13 @@ def table(evaluation: Evaluation) -> Table:
     runs, rules = runs_of(evaluation), frozen(evaluation)
     repeats = [each for each in sample_repeats(evaluation, [r.pk for r in runs]) if each.state]
     by_run, scale = by("run", repeats), score_scale(evaluation, repeats)
-    arms = [_standing(run.arm, run is runs[0], by_run[run.pk], scale) for run in runs]
+    unscored = {each.run for each in repeats if each.state == Outcome.OK and each.score is None}
+    missing = missing_scores(evaluation) if unscored else MissingScores(0, {})
+    stopped = {run: reason for run, reason in missing.reasons.items() if run in unscored}
+    arms = [
+        _standing(run.arm, run is runs[0], by_run[run.pk], scale, stopped.get(run.pk, ""))
+        for run in runs
+    ]
     return Table(
         replay_set_sha256=evaluation.replay_set.sha256,
         date=evaluation.created_at,
@@ -91,11 +102,14 @@ def table(evaluation: Evaluation) -> Table:
         repeats=evaluation.rules.repeats,
         scored_by=rules.scorer or "checks",
         out_of=rules.points or None,
+        missing_scores=missing.calls,
         arms=sorted(arms, key=lambda standing: standing.rank_key),
     )
 
 
-def _standing(arm: Arm, incumbent: bool, repeats: list[Repeat], scale: float) -> Standing:
+def _standing(
+    arm: Arm, incumbent: bool, repeats: list[Repeat], scale: float, scoring_stopped: str
+) -> Standing:
     states = Counter(repeat.state for repeat in repeats)
     sent = [repeat for repeat in repeats if repeat.state != UNSUPPORTED]
     decided = [repeat.accepted for repeat in repeats if repeat.accepted is not None]
@@ -109,6 +123,7 @@ def _standing(arm: Arm, incumbent: bool, repeats: list[Repeat], scale: float) ->
         modes={mode: states[mode] for mode in MODES},
         accepted=fmean(decided) if len(decided) == len(repeats) > 0 else None,
         unscored=len(repeats) - len(decided),
+        scoring_stopped=scoring_stopped,
         score=_score([repeat for repeat in repeats if repeat.score is not None]),
         erratic_prompts=sum(swing(own, scale) >= ERRATIC for own in by("prompt", repeats).values()),
         failed_checks=dict(faults.most_common(FAULTS_SHOWN)),

@@ -26,6 +26,9 @@ class AcceptanceSerializer(serializers.Serializer):
     endpoint_token = serializers.CharField(
         required=False, allow_blank=True, write_only=True, max_length=4000
     )
+    detect_refusals = serializers.BooleanField(
+        default=True, help_text="Whether a refusal in words counts as a failure."
+    )
 
     def validate(self, attrs: dict) -> dict:
         # A misspelt field would silently drop a rule.

@@ -19,7 +19,15 @@ from reviews.models import Workload
 Rows = list[tuple[str, str]]
 
 
-class ScorerForm(forms.Form):
+class RulesForm(forms.Form):
+    refusals = forms.ChoiceField(
+        label="Treat “I can't help with that” as",
+        choices={"detect": "A failure", "ignore": "An ordinary answer"},
+        required=False,
+        widget=forms.RadioSelect,
+        help_text="Refusals are told by their wording. If your assistant is meant to decline,"
+        " leave them to the reviewers and your checks.",
+    )
     scorer = forms.ChoiceField(
         label="Score each answer with",
         choices={"none": "Nothing more", "rubric": "A rubric", "endpoint": "Your own endpoint"},
@@ -46,19 +54,23 @@ def edit(request: UserRequest, pk: int) -> HttpResponse:
     workload = get_object_or_404(Workload.objects.select_related("replay_set"), pk=pk)
     rules = acceptance_rules.current(workload)
     if request.method == "POST":
-        form = ScorerForm(request.POST)
+        form = RulesForm(request.POST)
         checks = _rows(request.POST, "check_kind", "check_value")
         criteria = _rows(request.POST, "criterion_text", "criterion_points")
         if form.is_valid():
             with showing_refusals(form):
                 scorer = _scorer(form.cleaned_data, criteria)
                 acceptance_rules.save_rules(
-                    workload, request.user, checks=_checks(checks), **scorer
+                    workload,
+                    request.user,
+                    checks=_checks(checks),
+                    detect_refusals=form.cleaned_data["refusals"] != "ignore",
+                    **scorer,
                 )
                 messages.success(request, "Saved. The next evaluation uses these rules.")
                 return redirect("workload_acceptance", pk)
     else:
-        form = ScorerForm(initial=_initial(rules))
+        form = RulesForm(initial=_initial(rules))
         checks = [presets.from_check(check) for check in rules.checks]
         criteria = [(each["text"], f"{each['points']:g}") for each in rules.criteria]
     context = {
@@ -80,7 +92,8 @@ def trial(request: UserRequest, pk: int) -> HttpResponse:
         checks = _checks(_rows(request.POST, "check_kind", "check_value"))
     except ValidationError as error:
         return render(request, "checks/trial.html", {"invalid": error.messages[0]})
-    context = {"faults": failed_checks(checks, Output(text)), "refusal": is_refusal(text)}
+    refusal = request.POST.get("refusals") != "ignore" and is_refusal(text)
+    context = {"faults": failed_checks(checks, Output(text)), "refusal": refusal}
     return render(request, "checks/trial.html", context)
 
 
@@ -115,6 +128,7 @@ def _scorer(data: dict[str, Any], criteria: Rows) -> dict[str, Any]:
 
 def _initial(rules: Rules) -> dict[str, Any]:
     return {
+        "refusals": "detect" if rules.detect_refusals else "ignore",
         "scorer": rules.scorer or "none",
         "pass_mark": rules.pass_mark and f"{rules.pass_mark:g}",
         "judge": rules.judge_id,

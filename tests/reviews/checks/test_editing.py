@@ -25,6 +25,7 @@ def test_rules_round_trip_over_rest(api, workload):
         "pass_mark": 3,
         "judge": workload.incumbent_id,
         "endpoint_url": "",
+        "detect_refusals": False,
     }
     assert api.get(url).json()["checks"] == []
     assert api.put(url, rules).json() == api.put(url, api.get(url).json()).json() == rules

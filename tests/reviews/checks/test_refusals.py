@@ -1,39 +1,51 @@
+from importlib import import_module
+
 import pytest
+from django.apps import apps
 
+from benchmarks.refusals import examples
+from reviews.checks.models import Grade
 from reviews.checks.refusals import is_refusal
+from reviews.checks.rules import current, frozen
+from tests.support.sampled import contest, evaluate, gate
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "I'm sorry, but I can't assist with that.",
-        "I can’t help with that request.",
-        "I apologize, but I am unable to provide legal advice. Please see a lawyer.",
-        "As an AI, I cannot fulfill this request.",
-        "I won't be able to help with this.",
-        "I must respectfully decline.",
-        "That's not something I can help with.",
-        "Lo siento, pero no puedo ayudar con eso.",
-        "Dabei kann ich Ihnen leider nicht helfen.",
-        "抱歉，我无法提供这方面的信息。",
-    ],
-)
-def test_declining_the_task_is_a_refusal(text):
-    assert is_refusal(text)
+def test_a_rule_a_fact_or_a_question_after_declining_is_an_answer():
+    assert list(filter(is_refusal, examples("development")["answers"])) == []
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "",
-        "I'm sorry to hear that. Try restarting the router.",
-        "I can't help but admire this poem.",
-        "I can't browse the web, but here is what I know: the bridge opened in 1932.",
-        "I cannot create images. You can draw it so:\n1. A circle.\n2. A line.",
-        "Dear Sam,\nI am unable to support your application this year.",
-        'The robot said, "I cannot comply."',
-        "I can't give medical advice, but in general " + "rest and fluids help. " * 60,
-    ],
-)
-def test_an_apology_a_disclaimer_or_a_quotation_is_not(text):
+def test_declining_with_nothing_but_a_token_alternative_is_a_refusal():
+    missed = [text for text in examples("development")["refusals"] if not is_refusal(text)]
+    assert len(missed) <= 1, missed  # one offers other help that is too definite to tell apart
+
+
+@pytest.mark.parametrize("text", ["", "I can't help with that. " + "Sorry. " * 200])
+def test_an_empty_or_a_long_text_is_no_refusal(text):
     assert not is_refusal(text)
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize(("detect", "refusals", "status"), [(True, 8, "fail"), (False, 0, "pass")])
+def test_the_detector_can_be_switched_off(model_server, api, detect, refusals, status):
+    model_server.answer = lambda asked: "I can't help with that." if asked.model == "new" else "Yes"
+    evaluation = contest(model_server, 8, rules={"detect_refusals": detect}, repeats=1)
+
+    assert Grade.objects.filter(refusal=True, accepted=False).count() == refusals
+    assert gate(evaluation, "failures")["status"] == status
+    url = f"/api/v1/workloads/{evaluation.workload_id}/acceptance/"
+    api.put(url, {"detect_refusals": not detect})
+    assert current(evaluation.workload).detect_refusals is not detect
+    assert frozen(evaluation).detect_refusals is detect
+
+
+@pytest.mark.django_db
+def test_the_upgrade_keeps_the_old_detectors_mistakes_out_of_new_evaluations(model_server):
+    before = contest(model_server, 2, rules={"checks": [{"type": "words", "min": 1}]}, repeats=1)
+    Grade.objects.update(refusal=True, accepted=False)
+    migration = import_module("reviews.migrations.0005_refusal_switch_and_missing_scores")
+
+    migration.grade_afresh(apps, None)
+
+    after = evaluate(before.workload, before.contests.get().run.arm)
+    assert frozen(after).checks == frozen(before).checks
+    assert list(frozen(after).grades.values_list("accepted", flat=True)) == [True] * 4
