@@ -13,6 +13,7 @@ from config.cli import contests
 from config.cli.client import Api, arm_for, read_text
 from config.cli.options import (
     ARM,
+    AllTurns,
     AsJson,
     Incumbent,
     Policy,
@@ -52,6 +53,7 @@ def check(
         Path | None, _text_file("Today's system prompt. By default, the challenger's too.")
     ] = None,
     privacy: PrivacyChoice = Privacy.KEEP,
+    all_turns: AllTurns = False,
     policy: Policy = None,
     timeout: Timeout = 3600,
     as_json: AsJson = False,
@@ -72,7 +74,9 @@ def check(
             challengers=[new["id"]],
             judge=arm_for(api, judge)["id"],
             policy=rules,
-            workload=contests.workload(api, None, file, privacy, old, yes=True, prefix="check: "),
+            workload=contests.workload(
+                api, None, file, privacy, old, yes=True, all_turns=all_turns, prefix="check: "
+            ),
         )
         with _cancelling_on_failure(api, evaluation["id"]):
             say(f"Incumbent: {_in_words(old)}.\nChallenger: {_in_words(new)}.")

@@ -33,12 +33,15 @@ def workload(
     incumbent: dict[str, Any],
     *,
     yes: bool,
+    all_turns: bool,
     prefix: str = "",
 ) -> int:
     """The id of a workload with this incumbent, set to the file's prompts."""
     # The incumbent rewrites, since it sees this traffic anyway.
     rewriter = incumbent["id"] if privacy == Privacy.REBUILD else None
-    replay_set = importing.upload(api, file, privacy.value, yes=yes, rewriter=rewriter)["id"]
+    replay_set = importing.upload(
+        api, file, privacy.value, yes=yes, rewriter=rewriter, all_turns=all_turns
+    )["id"]
     stem = prefix + file.stem[:80]
     names = [name] if name else [stem, *(f"{stem} ({number})" for number in range(2, 1000))]
     for candidate in names:

@@ -11,6 +11,7 @@ from config.cli import contests
 from config.cli.client import Api, arm_for
 from config.cli.options import (
     ARM,
+    AllTurns,
     AsJson,
     Incumbent,
     Policy,
@@ -37,6 +38,7 @@ def evaluate(
         str | None, typer.Option(metavar="NAME", help="By default, named after the file.")
     ] = None,
     quick: Annotated[bool, typer.Option("--quick", help="No probes, no latency week.")] = False,
+    all_turns: AllTurns = False,
     policy: Policy = None,
     yes: Yes = False,
 ) -> None:
@@ -48,7 +50,9 @@ def evaluate(
         "challengers": [arm_for(api, spec)["id"] for spec in challenger],
         "judge": arm_for(api, judge)["id"] if judge else None,
         "policy": rules,
-        "workload": contests.workload(api, workload, file, privacy, defender, yes=yes),
+        "workload": contests.workload(
+            api, workload, file, privacy, defender, yes=yes, all_turns=all_turns
+        ),
     }
     _show_plan(api.post("evaluations/plan/", **proposal), rules)
     if not yes:

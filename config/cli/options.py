@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from reviews.replay_sets.help import HELP
+
 
 class Privacy(StrEnum):
     KEEP = "keep"
@@ -22,6 +24,7 @@ PromptFile = Annotated[
     Path, typer.Argument(metavar="FILE", exists=True, dir_okay=False, help="A file of prompts.")
 ]
 PrivacyChoice = Annotated[Privacy, typer.Option(help="What happens to private data in the file.")]
+AllTurns = Annotated[bool, typer.Option("--all-turns", help=HELP["all_turns"])]
 Incumbent = Annotated[str, typer.Option(metavar=ARM, help="Today's default, or an arm's name.")]
 Policy = Annotated[
     list[str] | None, typer.Option(metavar="KEY=VALUE", help="Set a policy field. Repeatable.")

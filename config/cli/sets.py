@@ -9,7 +9,7 @@ import typer
 
 from config.cli import importing
 from config.cli.client import Api, arm_for, given, read_text
-from config.cli.options import AsJson, PrivacyChoice, SpendCap, Yes
+from config.cli.options import AllTurns, AsJson, PrivacyChoice, SpendCap, Yes
 from config.cli.terminal import fail, printable, say
 from reviews.replay_sets.help import HELP
 
@@ -39,6 +39,7 @@ def import_(
     id_column: Annotated[str | None, _option("id_column")] = None,
     reference_column: Annotated[str | None, _option("reference_column")] = None,
     template: Annotated[Path | None, _file_option("template")] = None,
+    all_turns: AllTurns = False,
     sample: Annotated[int | None, _option("sample")] = None,
     seed: Annotated[int | None, _option("seed")] = None,
     mix: Annotated[str | None, _option("mix")] = None,
@@ -61,6 +62,7 @@ def import_(
         "id_column": id_column,
         "reference_column": reference_column,
         "template": template and read_text(template),
+        "all_turns": all_turns,
         "sample": sample,
         "seed": seed,
         "mix": mix,

@@ -82,6 +82,9 @@ class Prompt(models.Model):
     meta = models.JSONField(default=dict, help_text="What a probe or benchmark scores it by.")
     size = models.PositiveIntegerField(default=0, help_text="Characters of text sent.")
     count = models.PositiveIntegerField(default=1, help_text="How often it came in the traffic.")
+    conversation_id = models.PositiveIntegerField(
+        default=0, help_text="Shared by the set's calls of one conversation. 0 for a lone call."
+    )
     model_labelled = models.BooleanField(default=False, help_text="A model chose its category.")
     purged = models.BooleanField(
         default=False, help_text="Its text and its answers' were erased. Never send or show it."

@@ -136,7 +136,8 @@ def _changed(item: Item, change: Mapping[str, Any]) -> Item:
         made = Shapes(Layout()).item(item.record() | dict(change))
     except (Unreadable, LeftOut) as error:
         raise ValidationError({"changes": f"Prompt {item.key}: {error}"}) from None
-    return replace(made, model_labelled=item.model_labelled and made.category == item.category)
+    labelled = item.model_labelled and made.category == item.category
+    return replace(made, model_labelled=labelled, conversation_id=item.conversation_id)
 
 
 def _new_version(base: ReplaySet, new: Mapping[str, Item | None], actor: User) -> ReplaySet:

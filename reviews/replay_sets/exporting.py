@@ -3,16 +3,15 @@
 import json
 from collections.abc import Iterator
 
+from django.db.models import Max
 from django.http import StreamingHttpResponse
 
 from accounts.errors import Conflict
 from reviews.json_lines import lines_response
 from reviews.models import ReplaySet
-from reviews.replay_sets.items import Item, last_question
+from reviews.replay_sets.items import CSV_COLUMNS, JSON_COLUMNS, Item, last_question
 from reviews.replay_sets.services import items_of
 from reviews.spreadsheets import csv_response
-
-JSON_COLUMNS = ("messages", "tools", "response_format", "checks")
 
 
 def as_json_lines(replay_set: ReplaySet) -> StreamingHttpResponse:
@@ -21,14 +20,19 @@ def as_json_lines(replay_set: ReplaySet) -> StreamingHttpResponse:
 
 def as_csv(replay_set: ReplaySet) -> StreamingHttpResponse:
     """For reading in a spreadsheet. `messages` keeps the exact text that `prompt` may not."""
-    header = ["id", "category", "prompt", "reference", *JSON_COLUMNS]
-    return csv_response(_filename(replay_set, "csv"), header, map(_cells, items_of(replay_set)))
+    most = replay_set.prompts.aggregate(
+        count=Max("count", default=1), conversation_id=Max("conversation_id", default=0)
+    )
+    numbers = [name for name, value in most.items() if value != getattr(Item, name)]
+    rows = (_cells(item, numbers) for item in items_of(replay_set))
+    return csv_response(_filename(replay_set, "csv"), [*CSV_COLUMNS, *numbers], rows)
 
 
-def _cells(item: Item) -> Iterator[str]:
+def _cells(item: Item, numbers: list[str]) -> Iterator[str | int]:
     yield from (item.key, item.category, last_question(item.messages), item.reference)
     for name in JSON_COLUMNS:
         yield json.dumps(value, ensure_ascii=False) if (value := getattr(item, name)) else ""
+    yield from (getattr(item, name) or "" for name in numbers)
 
 
 def _filename(replay_set: ReplaySet, suffix: str) -> str:

@@ -7,7 +7,10 @@ HELP = {
     "id_column": "The column that names each prompt.",
     "reference_column": "The column that holds a reference answer.",
     "template": "For promptfoo tests: the prompt, such as: Translate to {{language}}: {{body}}",
-    "sample": "How many prompts to draw. Without it, all are kept, or 4,000 drawn to a mix.",
+    "all_turns": "Keep every logged call of a conversation, not one drawn from each. Calls of one"
+    " conversation are alike, so a verdict on them is less sure than it looks.",
+    "sample": "How many different prompts to draw. Without it, all are kept, or 4,000 drawn to"
+    " a mix.",
     "seed": "The same file and seed give the same sample.",
     "mix": "measured (the file's own), preset, or shares such as: routine=70, coding=30",
     "classifier": "An arm that labels a random pool of prompts, after they are scrubbed.",

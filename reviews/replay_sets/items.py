@@ -34,6 +34,8 @@ class Item:
     reference: str = ""
     meta: dict[str, Any] = field(default_factory=dict)
     model_labelled: bool = False
+    count: int = 1
+    conversation_id: int = 0
 
     @property
     def size(self) -> int:
@@ -57,6 +59,8 @@ class Item:
         """Its line in an export. A set's hash is the SHA-256 of these lines."""
         shown = {"id": self.key, "messages": self.messages, "category": self.category}
         shown |= {name: value for name in EXTRAS if (value := getattr(self, name))}
+        if self.count == 1:
+            del shown["count"]
         text = ", ".join(
             f'"{name}": {(_as_given if name in ORDERED else _sorted)(value)}'
             for name, value in shown.items()
@@ -71,6 +75,25 @@ class Item:
 
 FIELDS = tuple(each.name for each in fields(Item))
 EXTRAS = tuple(name for name in FIELDS if name not in ("key", "messages", "category"))
+JSON_COLUMNS = ("messages", "tools", "response_format", "checks")
+CSV_COLUMNS = ("id", "category", "prompt", "reference", *JSON_COLUMNS)
+
+
+def is_exported(record: dict[str, Any]) -> bool:
+    """Whether a file's record is laid out just as Unseat exports a prompt.
+
+    An export has no mark of its own, since its bytes are the set's hash. But a log hardly ever
+    has these fields in this order and no others, with each turn's `content` before its `role`.
+    """
+    names, turns = tuple(record), record.get("messages")
+    if names[: len(CSV_COLUMNS)] == CSV_COLUMNS:
+        return set(names[len(CSV_COLUMNS) :]) <= set(EXTRAS)
+    return (
+        names[:3] == ("id", "messages", "category")
+        and set(names[3:]) <= set(EXTRAS)
+        and isinstance(turns, list)
+        and all(isinstance(turn, dict) and list(turn) == sorted(turn) for turn in turns)
+    )
 
 
 def _text_places(messages: list[Message]) -> Iterator[tuple[str, dict[str, Any], str]]:

@@ -1,21 +1,34 @@
-"""Drawing prompts to a task mix."""
+"""Drawing a fair sample of a log's rows, to a task mix."""
 
+import heapq
 import json
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 
 DEFAULT_SAMPLE = 4000
+MOST_ROWS = 250_000  # drawn in the search for enough different prompts
 PRESET = {"routine": 0.55, "coding": 0.20, "long-context analysis": 0.15, "hard reasoning": 0.10}
 HOW = "Write each category and its share, such as: routine=70, coding=30."
 
 
 @dataclass(frozen=True)
+class Counted:
+    """Prompts, by any number that names them, and how many rows of the log each stands for."""
+
+    prompts: Sequence[int]
+    counts: Sequence[int]
+
+
+@dataclass(frozen=True)
 class Draw:
-    rows: list[int]
-    wanted: dict[str, int]
+    counts: dict[int, int]  # rows, by prompt
+    wanted: dict[str, int]  # rows, by category
+    reached: dict[str, int]
+    rows: Sequence[int] = ()  # each drawn row's prompt, in a random order
 
 
 def parse_mix(text: str) -> dict[str, float]:
@@ -54,27 +67,62 @@ def quotas(size: int, weights: Mapping[str, float]) -> dict[str, int]:
     return counts
 
 
-def wanted_counts(size: int, mix: Mapping[str, float], held: Mapping[str, int]) -> dict[str, int]:
-    """How many to draw of each category, under the file's own spelling of its name."""
-    if not mix:
-        return quotas(size, held)
+def everything(by_category: Mapping[str, Counted]) -> Draw:
+    counts: dict[int, int] = {}
+    for each in by_category.values():
+        counts.update(zip(each.prompts, each.counts, strict=True))
+    return Draw(counts, {}, {name: sum(each.counts) for name, each in by_category.items()})
+
+
+def draw(
+    by_category: Mapping[str, Counted], size: int, mix: Mapping[str, float], seed: int
+) -> Draw:
+    """Rows at random and to the mix, until they hold `size` different prompts.
+
+    A category that runs short is not made up for from the others. Nor are more than `size` rows
+    drawn if that would make one run short.
+    """
+    held = {name: sum(each.counts) for name, each in by_category.items()}
+    shares = _by_spelling(mix, held) if mix else held
+    whole = sum(shares.values())
+    enough = min(int(held.get(name, 0) * whole / share) for name, share in shares.items())
+    total, most = size, min(enough, MOST_ROWS)
+    while True:
+        wanted = quotas(total, shares)
+        drawn = {
+            name: Random(f"{seed}:{name}").sample(
+                each.prompts, min(wanted.get(name, 0), held[name]), counts=each.counts
+            )
+            for name, each in by_category.items()
+        }
+        if total >= most or sum(len(set(each)) for each in drawn.values()) >= size:
+            break
+        total = min(2 * total, most)
+    rows, reached, seen = [], Counter[str](), set()
+    for _, name, prompt in heapq.merge(*(_spaced(*each, seed) for each in drawn.items())):
+        seen.add(prompt)
+        if len(seen) > size:
+            break
+        rows.append(prompt)
+        reached[name] += 1
+    if total > size:
+        wanted = {name: reached[name] for name in wanted}
+    return Draw(Counter(rows), wanted, dict(reached), rows)
+
+
+def _spaced(name: str, prompts: list[int], seed: int) -> Iterator[tuple[float, str, int]]:
+    """A category's rows spread evenly from 0 to 1, so that a draw has the mix wherever it stops."""
+    start = Random(f"{seed}:{name}:start").random()
+    return (((start + place) / len(prompts), name, each) for place, each in enumerate(prompts))
+
+
+def _by_spelling(mix: Mapping[str, float], held: Mapping[str, int]) -> dict[str, float]:
+    """The shares under the file's own spelling of each category."""
     shares: dict[str, float] = {}
     for name, share in mix.items():
         found = _spelling(name, held)
         shares[found] = shares.get(found, 0) + share
-    return quotas(size, shares)
-
-
-def draw(
-    by_category: Mapping[str, Sequence[int]], size: int, mix: Mapping[str, float], seed: int
-) -> Draw:
-    """A category that runs short is not made up for from the others."""
-    wanted = wanted_counts(size, mix, {name: len(rows) for name, rows in by_category.items()})
-    drawn = []
-    for name, count in wanted.items():
-        rows = by_category.get(name, ())
-        drawn += Random(f"{seed}:{name}").sample(rows, min(count, len(rows)))
-    return Draw(sorted(drawn), wanted)
+    return shares
 
 
 def _spelling(name: str, held: Mapping[str, int]) -> str:

@@ -1,6 +1,5 @@
 """Storing a set's prompts, and reading them back."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from hashlib import sha256
@@ -17,6 +16,7 @@ from models_registry.bulk import WORTH_ANALYZING, analyze
 from reviews.models import Prompt, ReplaySet
 from reviews.replay_sets.items import FIELDS, Item
 from reviews.replay_sets.lots import lots
+from reviews.replay_sets.traffic import Traffic
 
 JSON_FIELDS = ("messages", "tools", "response_format", "checks", "meta")
 COPY = f"COPY {Prompt._meta.db_table} (replay_set_id, size, purged, {', '.join(FIELDS)}) FROM STDIN"
@@ -36,19 +36,19 @@ def create_set(
 @transaction.atomic
 def fill(replay_set: ReplaySet, prompts: Iterable[Item], actor: User | None) -> None:
     """Store the prompts of a set that has none yet, and make it ready."""
-    digest, categories = sha256(), Counter[str]()
+    digest, traffic = sha256(), Traffic()
     lines = ((item, item.line()) for item in with_unique_keys(prompts))
     # In lots, because the items may come from a query on this same connection.
     for lot in lots(lines, lambda each: len(each[1]), LOT_BYTES):
         with connection.cursor() as cursor, cursor.copy(COPY) as copy:
             for item, line in lot:
                 digest.update(line)
-                categories[item.category] += 1
+                traffic.add(item)
                 copy.write_row([replay_set.pk, item.size, False, *_columns(item)])
-    if (count := categories.total()) >= WORTH_ANALYZING:
+    if (count := traffic.prompts) >= WORTH_ANALYZING:
         analyze(Prompt)
     replay_set.sha256, replay_set.prompt_count = digest.hexdigest(), count
-    replay_set.report["reached"] = dict(categories)
+    traffic.write_to(replay_set.report)
     replay_set.status = ReplaySet.Status.READY
     replay_set.save()
     if not replay_set.internal:

@@ -35,6 +35,7 @@ class PromptFileInput(ReplaySetResumeInput):
     id_column = _text("id_column")
     reference_column = _text("reference_column")
     template = _text("template", 200_000, trim_whitespace=False)
+    all_turns = serializers.BooleanField(required=False, help_text=HELP["all_turns"])
     sample = serializers.IntegerField(required=False, allow_null=True, help_text=HELP["sample"])
     seed = serializers.IntegerField(required=False, help_text=HELP["seed"])
     mix = _text("mix", 20_000)
@@ -59,7 +60,7 @@ class ReplaySetInput(PromptFileInput):
 class CategoryShareOutput(serializers.Serializer):
     category = serializers.CharField()
     wanted = serializers.IntegerField(allow_null=True)
-    reached = serializers.IntegerField()
+    reached = serializers.IntegerField(help_text="Rows: the sum of its prompts' counts.")
     short = serializers.IntegerField()
 
 
@@ -106,6 +107,7 @@ class SetPromptOutput(serializers.Serializer):
     checks = serializers.JSONField()
     reference = serializers.CharField()
     size = serializers.IntegerField()
+    count = serializers.IntegerField(help_text="How often it came in the traffic.")
     purged = serializers.BooleanField(default=False)
 
 
@@ -124,7 +126,7 @@ class FilePreviewOutput(serializers.Serializer):
     )
     columns = serializers.ListField(source="survey.columns", child=serializers.CharField())
     report = serializers.JSONField(source="survey.report")
-    examples = SetPromptOutput(source="survey.examples", many=True)
+    examples = SetPromptOutput(many=True)
     prompt_count = serializers.IntegerField(source="prompts", allow_null=True)
     mix = CategoryShareOutput(many=True)
     costs = BuildCostOutput(many=True)

@@ -13,6 +13,7 @@ from models_registry.models import Arm, Job
 from reviews.replay_sets.building import ending
 from reviews.replay_sets.building.work import (
     CHOSEN,
+    COUNTS,
     DRAFTS,
     DRAWN,
     LABELLED,
@@ -25,7 +26,10 @@ from reviews.replay_sets.items import Item
 from reviews.replay_sets.models import Build
 from reviews.replay_sets.reading.errors import Unreadable
 from reviews.replay_sets.services import with_unique_keys
+from reviews.replay_sets.traffic import Traffic
 from reviews.replay_sets.vault import Vault
+
+MERGED = "came out the same as an earlier prompt, and added only to its count"
 
 
 class Tally:
@@ -37,7 +41,7 @@ class Tally:
 
 def finish(work: Work) -> None:
     report, tally = _report(work), Tally()
-    items = _distinct(_finished(work, tally), tally)
+    items = _merged(work, tally)
     first = next(items, None)
     if first is None:
         why = "".join(f" For {count:,}, {reason}." for reason, count in tally.left_out.items())
@@ -60,13 +64,14 @@ def finish(work: Work) -> None:
 
 def _hold(work: Work, items: Iterator[Item]) -> None:
     """Keep the prompts encrypted until they are approved: an admin may yet find a customer."""
-    build, drafts, keys, categories = work.build, Vault.create(), [], Counter[str]()
+    build, drafts, keys, traffic = work.build, Vault.create(), [], Traffic()
     for batch in batches(enumerate(with_unique_keys(items))):
         drafts.put(DRAFTS, batch)
         keys += [record["key"] for record in batch.values()]
-        categories.update(record["category"] for record in batch.values())
+        for record in batch.values():
+            traffic.add(Item(**record))
     drafts.put("keys", {0: keys})
-    build.replay_set.report["reached"] = dict(categories)
+    traffic.write_to(build.replay_set.report)
     ending.clear(build, Job.Status.FINISHED)
     work.move_to(Build.Stage.REVIEW)
     build.vault, build.total = drafts.name, len(keys)
@@ -91,20 +96,22 @@ def _report(work: Work) -> dict[str, Any]:
 def _finished(work: Work, tally: Tally) -> Iterator[Item]:
     options, vault = work.options, work.vault
     chosen = dict(vault.get(CHOSEN, vault.numbers(CHOSEN)))
+    counts = dict(vault.get(COUNTS, vault.numbers(COUNTS)))
     labels = vault.get(LABELLED, vault.numbers(LABELLED))
     tally.left_out.update("the classifier gave it no category" for _, name in labels if not name)
     for number, record in vault.get(SCRUBBED if options.scrubs else DRAWN, chosen):
         if options.scrubs:
             tally.replaced.update(record["counts"])
             record = record["item"]
+        count = counts.get(number, record.get("count", 1))
         if options.rewriter:
             result = vault.one(REWRITTEN, number)
             if "fault" in result:
-                tally.left_out[f"its last rewrite {result['fault']}"] += 1
+                tally.left_out[f"its last rewrite {result['fault']}"] += count
                 continue
             _note_rewrite(record, result, tally)
             record = result["item"]
-        item = Item(**record)
+        item = Item(**record | {"count": count})
         yield (
             replace(item, category=chosen[number], model_labelled=True) if chosen[number] else item
         )
@@ -117,11 +124,13 @@ def _note_rewrite(original: dict[str, Any], result: dict[str, Any], tally: Tally
         tally.notes["had a reference or checks taken off, which fit only the old content"] += 1
 
 
-def _distinct(items: Iterator[Item], tally: Tally) -> Iterator[Item]:
-    seen = set()
-    for item in items:
-        if (fingerprint := item.fingerprint()) in seen:
-            tally.left_out["it came out the same as another prompt, and was merged with it"] += 1
+def _merged(work: Work, tally: Tally) -> Iterator[Item]:
+    """Prompts that came out the same become one. A first pass adds up their counts."""
+    counts: Counter[bytes] = Counter()
+    for item in _finished(work, Tally()):
+        counts[item.fingerprint()] += item.count
+    for item in _finished(work, tally):
+        if count := counts.pop(item.fingerprint(), 0):
+            yield replace(item, count=count)
         else:
-            seen.add(fingerprint)
-            yield item
+            tally.notes[MERGED] += 1

@@ -28,6 +28,7 @@ class Options:
     id_column: str = ""
     reference_column: str = ""
     template: str = ""
+    all_turns: bool = False
     sample: int | None = None
     seed: int = 0
     mix: str = ""
@@ -63,7 +64,7 @@ class Options:
 
     @property
     def size(self) -> int | None:
-        """How many prompts to draw. None keeps them all."""
+        """How many different prompts to draw. None keeps them all."""
         asked = self.mix.strip() or self.classifier
         return self.sample or (sampling.DEFAULT_SAMPLE if asked else None)
 
@@ -78,7 +79,14 @@ class Options:
 
     def open(self, file: IO[bytes]) -> PromptFile:
         layout = Layout(**{each.name: getattr(self, each.name) for each in fields(Layout)})
-        return PromptFile(file, self.suffix, layout, images=not self.scrubs)
+        return PromptFile(
+            file,
+            self.suffix,
+            layout,
+            images=not self.scrubs,
+            all_turns=self.all_turns,
+            seed=self.seed,
+        )
 
     def recipe(self) -> dict[str, Any]:
         """All that decides which prompts come out."""

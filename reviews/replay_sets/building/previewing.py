@@ -1,5 +1,6 @@
 """What a file would become, and what that would cost, with nothing stored."""
 
+import heapq
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO
@@ -12,6 +13,7 @@ from reviews.replay_sets import sampling
 from reviews.replay_sets.building import classifying, rewriting
 from reviews.replay_sets.building.options import Options
 from reviews.replay_sets.building.starting import choose, look_at, refusing_file
+from reviews.replay_sets.items import Item
 from reviews.replay_sets.overview import Share, shares
 from reviews.replay_sets.reading.errors import Unreadable
 from reviews.replay_sets.reading.files import Source
@@ -19,6 +21,7 @@ from reviews.replay_sets.reading.survey import Survey
 from reviews.replay_sets.reading.tables import SURE_HEADERS
 
 ROWS = 20_000
+EXAMPLES = 5
 INSTRUCTION_TOKENS = 170
 
 
@@ -37,28 +40,32 @@ class Cost:
 @dataclass(frozen=True)
 class Preview:
     survey: Survey
+    examples: list[Item]
     prompts: int | None  # None where the whole file must be read to know
     mix: list[Share]
     costs: list[Cost]
 
 
 def preview(file: IO[bytes], options: Options) -> Preview:
-    survey = look_at(file, options, ROWS).survey
-    reached = {name: len(rows) for name, rows in survey.by_category.items()}
-    wanted, prompts = None, survey.distinct if survey.complete else options.size
+    survey = (opened := look_at(file, options, ROWS)).survey
+    whole = sampling.everything(survey.by_category)
+    reached, wanted = whole.reached, None
+    prompts = survey.distinct if survey.complete else options.size
     if options.classifier:
         reached, prompts = {}, min(options.size or 0, prompts or 0)
         wanted = sampling.quotas(options.size or 0, options.shares) if options.shares else None
     elif options.size and survey.complete:
         with refusing_file():
-            wanted = choose(survey, options)[1].get("wanted") or reached
-        reached = {name: min(count, reached.get(name, 0)) for name, count in wanted.items()}
-        prompts = sum(reached.values())
-    return Preview(survey, prompts, shares(reached, wanted), _costs(survey, options, prompts))
+            drawn = choose(survey, options)[0]
+        reached, wanted, prompts = drawn.reached, drawn.wanted or drawn.reached, len(drawn.counts)
+    first = {row: whole.counts[row] for row in heapq.nsmallest(EXAMPLES, whole.counts)}
+    examples = [item for _, item in opened.items(first)]
+    costs = _costs(survey, options, prompts)
+    return Preview(survey, examples, prompts, shares(reached, wanted), costs)
 
 
 def _costs(survey: Survey, options: Options, prompts: int | None) -> list[Cost]:
-    characters = survey.characters / max(1, survey.distinct)
+    characters = survey.mean_characters
     count, costs = prompts or survey.distinct, []
     if options.classifier:
         pool = (options.size or 0) * (classifying.POOL_FACTOR if options.shares else 1)

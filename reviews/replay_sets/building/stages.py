@@ -2,19 +2,20 @@
 
 import io
 import time
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import chain
-from random import Random
 
 from reviews.models.replay_sets import Privacy
 from reviews.replay_sets import sampling
 from reviews.replay_sets.building import classifying, finishing, rewriting
+from reviews.replay_sets.building.options import Options
 from reviews.replay_sets.building.starting import choose
 from reviews.replay_sets.building.work import (
     CHOSEN,
+    COUNTS,
     DRAWN,
+    DRAWN_AGAIN,
     LABELLED,
     POOLED,
     REWRITTEN,
@@ -51,30 +52,46 @@ def read(work: Work) -> None:
 
     opened = options.open(file)
     survey = opened.read(lambda seen: seen.rows % 100 > 0 or show(file.tell()))
-    rows, report = _pool(survey, work) if options.classifier else choose(survey, options)
-    numbers = {row: place for place, row in enumerate(rows)}
-    drawn = opened.items(rows, lambda: show(size + file.tell()))
-    for batch in batches((numbers[row], item) for row, item in drawn):
+    drawn, report = _pool(survey, options) if options.classifier else choose(survey, options)
+    in_order = drawn.counts if options.classifier else sorted(drawn.counts)
+    numbers = {row: place for place, row in enumerate(in_order)}
+    # Counts in the pool depend on how much of it is used, so they are set when that is known.
+    counts = dict.fromkeys(numbers, 1) if options.classifier else drawn.counts
+    items = opened.items(counts, lambda: show(size + file.tell()))
+    for batch in batches((numbers[row], item) for row, item in items):
         work.vault.put(DRAWN, batch)
     with work.step():
         work.vault.put("report", {0: report})
         if options.classifier:
+            work.vault.put(DRAWN_AGAIN, _drawn_again(numbers[row] for row in drawn.rows))
             work.move_to(Stage.CLASSIFYING)
         else:
-            work.vault.put(CHOSEN, dict.fromkeys(range(len(rows))))
+            work.vault.put(CHOSEN, dict.fromkeys(range(len(numbers))))
             work.move_to(Stage.SCRUBBING)
 
 
-def _pool(survey: Survey, work: Work) -> tuple[list[int], dict[str, object]]:
+def _pool(survey: Survey, options: Options) -> tuple[sampling.Draw, dict[str, object]]:
     """Rows in a random order. The classifier is shown only as many as the mix needs."""
-    options = work.options
     assert options.size
-    rows = sorted(chain.from_iterable(survey.by_category.values()))
     most = options.size * (classifying.POOL_FACTOR if options.shares else 1)
-    report = survey.report() | {"sample": options.size, "seed": options.seed}
+    counts = sampling.everything(survey.by_category).counts
+    whole = sampling.Counted(list(counts), list(counts.values()))
+    drawn = sampling.draw({"": whole}, most, {}, options.seed)
+    report = survey.report_on(drawn.counts) | {"sample": options.size, "seed": options.seed}
     if options.shares:
         report["wanted"] = sampling.quotas(options.size, options.shares)
-    return Random(options.seed).sample(rows, min(most, len(rows))), report
+    return drawn, report
+
+
+def _drawn_again(numbers: Iterable[int]) -> dict[int, list[int]]:
+    """The repeats among the pool's rows, each under the newest prompt before it."""
+    newest, again = -1, defaultdict(list)
+    for number in numbers:
+        if number > newest:
+            newest = number
+        else:
+            again[newest].append(number)
+    return again
 
 
 def scrub(work: Work) -> None:
@@ -109,23 +126,40 @@ def classify(work: Work) -> None:
     work.show(len(labels), pooled)
     if work.waiting():
         return
-    wanted = vault.one("report").get("wanted")
-    more = (
-        classifying.more_to_ask(wanted, Counter(labels.values()), pooled) if wanted else len(pool)
-    )
+    report, drawn = vault.one("report"), _draw_from_pool(work, labels)
+    more = len(pool)
+    if len(drawn.counts) == options.size:
+        more = 0
+    elif options.shares:
+        more = classifying.more_to_ask(report["wanted"], Counter(labels.values()), pooled)
     if numbers := pool[pooled : pooled + (more if pooled else min(more, TRIAL))]:
         for _ in work.scrub(numbers):
             work.show(pooled, pooled + len(numbers))
         _send(work, POOLED, numbers, options.classifier, partial(classifying.request, names=names))
         return
-    room, chosen = Counter(wanted or dict.fromkeys(names, len(pool))), {}
-    for number, name in labels.items():
-        if room[name] > 0:
-            room[name] -= 1
-            chosen[number] = name
     with work.step():
-        vault.put(CHOSEN, chosen)
+        vault.put(CHOSEN, {number: labels[number] for number in drawn.counts})
+        vault.put(COUNTS, {number: n for number, n in drawn.counts.items() if n > 1})
+        if options.shares:
+            vault.put("report", {0: report | {"wanted": drawn.wanted}})
         work.move_to(Stage.SCRUBBING)
+
+
+def _draw_from_pool(work: Work, labels: dict[int, str | None]) -> sampling.Draw:
+    """The pool's rows, as far as its first unlabelled prompt, are a fair sample to draw from."""
+    options, counts, members = work.options, Counter(labels.keys()), defaultdict(list)
+    for _, again in work.vault.get(DRAWN_AGAIN, labels):
+        counts.update(again)
+    for number, name in labels.items():
+        if name:
+            members[name].append(number)
+    by_category = {
+        name: sampling.Counted(numbers, [counts[number] for number in numbers])
+        for name, numbers in members.items()
+    }
+    if not options.shares:
+        return sampling.everything(by_category)
+    return sampling.draw(by_category, options.size or 0, options.shares, options.seed)
 
 
 def rewrite(work: Work) -> None:

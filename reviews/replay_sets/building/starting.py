@@ -53,21 +53,21 @@ def look_at(file: IO[bytes], options: Options, rows: int | None = None) -> Promp
     return opened
 
 
-def choose(survey: Survey, options: Options) -> tuple[list[int], dict[str, Any]]:
-    """The rows that the file's own categories put in the set, and the report on them."""
+def choose(survey: Survey, options: Options) -> tuple[sampling.Draw, dict[str, Any]]:
+    """The prompts that the file's own categories put in the set, and the report on them."""
     size = options.size or survey.distinct
-    if not options.shares:
-        size = min(size, survey.distinct)
+    if size >= survey.distinct and not options.shares:
+        drawn = sampling.everything(survey.by_category)
+        return drawn, survey.report_on(drawn.counts)
     drawn = sampling.draw(survey.by_category, size, options.shares, options.seed)
-    if not drawn.rows:
+    if not drawn.counts:
         raise Unreadable(
             "No prompt is in a category of the mix. Name the `category_column`, or choose a"
             " `classifier`.",
             f"The file has: {', '.join(each or 'none' for each in list(survey.by_category)[:9])}.",
         )
     sampled = {"sample": options.size, "seed": options.seed, "wanted": drawn.wanted}
-    whole = size == survey.distinct and not options.shares
-    return drawn.rows, survey.report() | ({} if whole else sampled)
+    return drawn, survey.report_on(drawn.counts) | sampled
 
 
 @transaction.atomic
@@ -103,10 +103,10 @@ def start(
         options = replace(options, privacy=Privacy.KEEP)
     if opened.survey.complete and not options.classifier:
         with refusing_file():
-            rows, report = choose(opened.survey, options)
+            drawn, report = choose(opened.survey, options)
         if options.is_plain:
             replay_set.report = report
-            fill(replay_set, (item for _, item in opened.items(rows)), actor)
+            fill(replay_set, (item for _, item in opened.items(drawn.counts)), actor)
             if vault:
                 vault.drop()
             return _older_twin(replay_set) if reuse else (replay_set, True)

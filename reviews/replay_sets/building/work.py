@@ -29,6 +29,9 @@ DRAWN = "drawn"  # as the file has it
 SCRUBBED = "scrubbed"  # a `Scrubbed`
 LABELLED = "labelled"  # the classifier's category, or None where it gave none
 CHOSEN = "chosen"  # in the sample; with the classifier's category, if there is one
+# Of a classifier's pool: the prompts whose rows were drawn again between this one and the next.
+DRAWN_AGAIN = "drawn again"
+COUNTS = "counts"  # of a prompt chosen from that pool, where it is over 1
 REWRITTEN = "rewritten"  # the new prompt, or why there is none
 POOLED, SENT = "pooled", "sent"  # handed to the classifier; to the rewriter
 DRAFTS = "drafts"  # finished, and waiting for an admin

@@ -61,6 +61,7 @@ class OptionsForm(ResumeForm):
     id_column = _column("id_column", "Id")
     reference_column = _column("reference_column", "Reference answer")
     template = _lines("template", "Prompt template", strip=False)
+    all_turns = forms.BooleanField(label="All turns", required=False, help_text=HELP["all_turns"])
     sample = forms.IntegerField(
         label="Prompts to draw", required=False, help_text="Leave it empty to keep them all."
     )

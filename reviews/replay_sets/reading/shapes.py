@@ -25,6 +25,10 @@ CHAT_URLS = ("/completions", "/responses", "/messages")
 # Applications log what they like, and nobody can mend one row of an export.
 LOGS = ("Langfuse", "LangSmith", "LiteLLM")
 FREE_CHOICES = (None, "", "auto", {"type": "auto"})
+COUNTED = (
+    "had a `count` over 1, which was read as how often the prompt came."
+    " If it means something else, rename the column"
+)
 
 
 @dataclass(frozen=True)
@@ -49,15 +53,22 @@ class Shapes:
         self.unmet = {
             column for name, column in vars(layout).items() if column and name != "template"
         }
+        # A column that was given another use is not read as the count.
+        used = self.unmet | (self.template.sandbox.variables if self.template else set())
+        self.reads_counts = "count" not in map(values.column_name, used)
 
     def item(self, record: Any) -> Item:
+        return self.item_and_answer(record)[0]
+
+    def item_and_answer(self, record: Any) -> tuple[Item, list[Message]]:
+        """The prompt, and the turns of the logged final answer that were taken off it."""
         if not isinstance(record, dict):
             raise Unreadable('it must be a JSON object, such as {"prompt": "…"}.')
         fields = {values.column_name(name): value for name, value in record.items()}
         shape, read = self._reader(record, fields)
         self.seen[shape] += 1
         try:
-            item = self._item_for(read(fields))
+            item, answer = self._item_for(read(fields))
         except Unreadable as error:
             if shape not in LOGS:
                 raise
@@ -72,7 +83,24 @@ class Shapes:
         item.reference = "" if reference is None else values.as_text(reference)
         item.model_labelled = fields.get("model_labelled") is True
         item.checks = self._checks(fields, has_reference=bool(item.reference))
-        return item
+        item.count = self._count(fields.get("count")) if self.reads_counts else 1
+        return item, answer
+
+    def _count(self, given: Any) -> int:
+        if given is None or not str(given).strip():
+            return 1
+        count = values.whole_number(given, limits.TRAFFIC)
+        if count is None:
+            raise Unreadable(
+                "`count` says how often the prompt came, so it must be a whole number in plain"
+                f" digits, up to {limits.TRAFFIC}. If it means something else, rename the column.",
+                f"It is: {str(given)[:40]}",
+            )
+        if not count:
+            raise LeftOut("its `count` is 0")
+        if count > 1:
+            self.notes[COUNTED] += 1
+        return count
 
     def _reader(self, record: Fields, fields: Fields) -> tuple[str, Callable[[Fields], Fields]]:
         """The record's shape, and what finds the request in it."""
@@ -82,9 +110,15 @@ class Shapes:
             return "prompts", lambda _: _in_column(fields, self._chosen(fields, column, ()))
         return _shape_of(fields)
 
-    def _item_for(self, request: Fields) -> Item:
+    def _item_for(self, request: Fields) -> tuple[Item, list[Message]]:
+        messages, answer = self._messages(request), list[Message]()
+        while messages and messages[-1]["role"] == "assistant":
+            answer.insert(0, messages.pop())
+        if answer:
+            self.notes["had a logged final answer taken off"] += 1
+        _check_conversation(messages)
         item = Item(
-            messages=self._messages(request),
+            messages=messages,
             tools=tool_list(request.get("tools") or request.get("functions")),
             response_format=response_format(request),
         )
@@ -92,7 +126,7 @@ class Shapes:
             self.notes["had later turns, which depend on an answer, taken off"] += 1
         if item.tools and request.get("tool_choice") not in FREE_CHOICES:
             self.notes["had a `tool_choice` taken off, so each model chooses for itself"] += 1
-        return item
+        return item, answer
 
     def _chosen(self, fields: Fields, column: str, usual: tuple[str, ...]) -> Any:
         for name in (column,) if column else usual:
@@ -114,11 +148,6 @@ class Shapes:
         )
         if system and not (messages and messages[0]["role"] in SYSTEM_ROLES):
             messages[:0] = conversation([{"role": "system", "content": system}])
-        if messages and messages[-1]["role"] == "assistant":
-            self.notes["had a logged final answer taken off"] += 1
-        while messages and messages[-1]["role"] == "assistant":
-            messages.pop()
-        _check_conversation(messages)
         return messages
 
     def _checks(self, fields: Fields, *, has_reference: bool) -> list[dict[str, Any]]:

@@ -28,10 +28,12 @@ class Sandbox(ImmutableSandboxedEnvironment):
         self.filters = {name: self.filters[name] for name in FILTERS}
         self.filters |= {"dump": _dump, "load": unpacked, "counted": self._counted}
         self.handled = 0
+        self.variables: set[str] = set()  # that its templates use
 
     def bounded(self, source: str) -> jinja2.Template:
         """One that counts what it loops over, sets and filters, since each can multiply."""
         tree = self.parse(source)
+        self.variables.update(node.name for node in tree.find_all(nodes.Name))
         for node in list(tree.find_all((nodes.For, nodes.Assign, nodes.Filter))):
             field = "iter" if isinstance(node, nodes.For) else "node"
             setattr(node, field, nodes.Filter(getattr(node, field), "counted", [], [], None, None))

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from typing import Any
 
 from models_registry.wire.text import storable
@@ -32,6 +33,12 @@ def label(value: Any, name: str) -> str:
     if len(found) > limits.LABEL_CHARACTERS:
         raise Unreadable(f"`{name}` is longer than {limits.LABEL_CHARACTERS} characters.")
     return found
+
+
+def whole_number(value: Any, most: int) -> int | None:
+    """A number from 0 to `most`. `1.000` and `1,000` are none: each can be read in two ways."""
+    found = re.fullmatch(r"([0-9]{1,18})(?:[.,]00?)?", str(value).strip())
+    return int(found[1]) if found and int(found[1]) <= most else None
 
 
 def unpacked(value: Any) -> Any:

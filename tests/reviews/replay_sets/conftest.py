@@ -28,6 +28,17 @@ def exported(api):
 
 
 @pytest.fixture
+def imported_again(api, upload):
+    """The sets that a set's two exports make: JSON Lines, then CSV."""
+
+    def sets(made):
+        exports = (api.get(f"/api/v1/replay-sets/{made['id']}/export/{p}") for p in ("", "csv/"))
+        return [upload(b"".join(each.streaming_content), "export").json() for each in exports]
+
+    return sets
+
+
+@pytest.fixture
 def imported(upload, exported):
     """The export of a file that must import."""
 

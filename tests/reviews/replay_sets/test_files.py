@@ -220,10 +220,10 @@ def test_the_same_content_is_reused_when_asked(upload):
 def test_a_preview_counts_what_is_left_out_and_stores_nothing(upload):
     shown = upload([*RECORDS, RECORDS[0], {"prompt": ""}], to="preview/").json()
     assert (shown["prompt_count"], shown["columns"]) == (3, ["prompt", "category"])
-    assert [(each["count"], each["first"]) for each in shown["report"]["left_out"]] == [
-        (1, ["Line 4"]),
-        (1, ["Line 5"]),
+    assert shown["report"]["left_out"] == [
+        {"reason": "its prompt is empty", "count": 1, "first": ["Line 5"]}
     ]
+    assert [each["count"] for each in shown["examples"]] == [2, 1, 1]
     assert not ReplaySet.objects.exists()
 
 
@@ -240,5 +240,6 @@ def test_json_is_read_whole_wherever_the_window_ends(prompts):
         patch.setattr(json_records, "CHUNK", 7)
         survey = (file := PromptFile(io.BytesIO(content), "", Layout(), images=True)).read()
         assert [
-            item.messages[0]["content"] for _, item in file.items(range(survey.rows))
+            item.messages[0]["content"]
+            for _, item in file.items(dict.fromkeys(range(survey.rows), 1))
         ] == prompts
