@@ -87,13 +87,13 @@ def _describe(shown: dict[str, Any]) -> None:
     if "format" in report:
         first = "" if shown.get("complete", True) else "the first "
         say(f"Read {first}{report['rows']:,} rows ({report['format']}, {report['shape']}).")
+    for each in report.get("left_out", ()):
+        say(f"  Left out {each['count']:,}: {each['reason']}")
     if traffic := report.get("traffic"):
         say(f"  Traffic: {traffic}.")
     if count := report.get("related_prompts"):
         origin = f"The prompts come from only {count:,} conversation{'s' * (count > 1)}"
         say(f"  {origin}, so a verdict on them is less sure than it looks.")
-    for each in report.get("left_out", ()):
-        say(f"  Left out {each['count']:,}: {each['reason']}")
     for each in report.get("notes", ()):
         say(f"  {each['count']:,} {each['note']}")
     if replaced := report.get("replaced"):

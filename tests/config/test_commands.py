@@ -87,3 +87,10 @@ def test_prompts_come_from_a_pipe_and_a_proxy_is_not_used_for_this_machine(
     done = installation.run(*arguments, input='{"prompt": "From a pipe"}', **proxied)
     assert done.returncode == 0, done.stderr
     assert model_server.requests == []
+
+
+def test_an_import_tells_of_the_traffic_and_of_conversations(installation):
+    arguments = ["set", "import", "/dev/stdin", "--privacy", "keep", "--all-turns"]
+    said = installation.run(*arguments, input="prompt,thread_id\na,1\nb,1\nb,2\nb,3\n").stderr
+    assert "4 rows, 2 different prompts; the most frequent is 75% of the traffic" in said
+    assert "come from only 1 conversation," in said

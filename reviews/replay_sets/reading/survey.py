@@ -3,6 +3,7 @@
 So the memory that a log takes grows with its rows, and not with their text.
 """
 
+import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -14,7 +15,7 @@ import numpy as np
 
 from models_registry.wire.text import storable
 from reviews.replay_sets import limits, traffic
-from reviews.replay_sets.items import Item, is_exported
+from reviews.replay_sets.items import Item, is_exported, last_question
 from reviews.replay_sets.reading.conversation_ids import ids_in
 from reviews.replay_sets.reading.conversations import Conversations, Numbers, one_of_each
 from reviews.replay_sets.reading.errors import LeftOut, Unreadable
@@ -30,6 +31,7 @@ SET_ASIDE = (
 )
 # What two rows with the same prompt may disagree on.
 LABELS = {"key": "id", "category": "category", "checks": "checks", "reference": "reference answer"}
+TOTAL = re.compile(r"(?i)\W*(?:grand )?(?:totals?|sum)\W*")  # a pivot table's last row
 PLACES = 3
 # Up to this share of an export's prompts may continue another by chance, as after a "Hi".
 CHANCE_SHARE = 0.1
@@ -119,6 +121,10 @@ class Calls:
         self.prompts.append(prompt)
         self.counts.append(item.count)
 
+    def is_total(self, item: Item) -> bool:
+        adds_up = item.count == self.traffic > 1
+        return adds_up and bool(TOTAL.fullmatch(last_question(item.messages)))
+
     def _add_prompt(self, item: Item) -> None:
         categories = self.category_numbers
         self.rows.append(self.survey.rows)
@@ -139,7 +145,7 @@ class Calls:
     def settle(self, seed: int, *, all_turns: bool) -> None:
         """Choose the calls to keep, and tell the survey how often each prompt is among them."""
         survey, prompts, rows = self.survey, np.asarray(self.prompts), np.asarray(self.rows)
-        self.prompt_numbers.clear()  # its memory is needed now
+        del self.prompt_numbers, self.labels  # their memory is needed now
         survey.mean_characters = self.characters / len(rows)
         survey.has_ids = bool(self.conversations.ids)
         conversations = self.conversations.of_each_call()
@@ -189,9 +195,12 @@ class PromptFile:
                 item, answer = shapes.item_and_answer(record)
                 if not self.images and item.has_images:
                     raise LeftOut("it holds an image, which can't be scrubbed")
+                exported = is_exported(record)
+                if not exported and calls.is_total(item):
+                    raise LeftOut("it is the total of the counts above it")
                 calls.add(item, place)
                 calls.conversations.add(item.messages + answer, item.count, ids_in(record))
-                survey.is_export = survey.is_export and is_exported(record)
+                survey.is_export &= exported
             except LeftOut as reason:
                 survey.remark(survey.left_out, str(reason), place)
             except Unreadable as error:

@@ -56,9 +56,12 @@ def test_a_worker_and_an_approval_keep_the_counts(api, upload, monkeypatch):
 
 
 def test_a_files_own_counts_add_up_with_its_repeats(upload, exported):
-    made = upload("prompt,Count\na,3\nb,\na,2.0\nc,0\na, \n", "p.csv").json()
+    made = upload("prompt,Count\na,3\nb,\na,2.0\nc,0\na, \nGrand Total,7\n", "p.csv").json()
     assert counts(exported(made["id"])) == {"a": 6, "b": 1}
-    assert [each["reason"] for each in made["report"]["left_out"]] == ["its `count` is 0"]
+    assert [each["reason"] for each in made["report"]["left_out"]] == [
+        "its `count` is 0",
+        "it is the total of the counts above it",
+    ]
     assert "If it means something else" in next(iter(notes(made)))
 
 
