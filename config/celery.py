@@ -14,7 +14,7 @@ PERIODIC = {  # seconds
     "judging.cost.tasks.reprice": 60,
     "judging.expiry.tasks.watch": 60,
     "reviews.replay_sets.tasks.end_abandoned": 60,
-    "reviews.reviewing.tasks.tie_skipped_pairs": 60,
+    "reviews.reviewing.tasks.mark_skipped_pairs": 60,
 }
 CHECKED_TLS = {"ssl_cert_reqs": "required", "ssl_check_hostname": True}
 

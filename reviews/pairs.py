@@ -185,8 +185,8 @@ def leave_out_purged(prompt_ids: list[int], **_: Any) -> None:
     unscored = Q(judged=False) | AWAITS_VOTE
     lost = Pair.objects.filter(unscored, prompt__in=prompt_ids, human_score=None)
     for pair in lost.select_related("contest__evaluation"):
-        pair.state, pair.lead = State.LEFT_OUT, False
-        pair.save(update_fields=["state", "lead"])
+        pair.state, pair.lead, pair.skipped = State.LEFT_OUT, False, False
+        pair.save(update_fields=["state", "lead", "skipped"])
         _mark_leads(
             pair.contest.pairs.filter(block=pair.block), pair.contest.evaluation.rules.max_block
         )

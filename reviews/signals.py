@@ -3,7 +3,7 @@
 from django.dispatch import Signal
 
 evaluation_started = Signal()  # evaluation
-# contest_id: a pair got its first vote, or was skipped by everyone. revised: it counted as a tie
+# contest_id: a pair got its first vote, or was marked as skipped. revised: it had that mark
 score_changed = Signal()
-evidence_withdrawn = Signal()  # contest_ids: counted votes or pairs are gone; recompute
+evidence_withdrawn = Signal()  # contest_ids: counted votes or skips have changed; recompute
 pairs_ready = Signal()  # evaluation: reviewers had nothing to do in it, and now they have

@@ -14,8 +14,8 @@ from reviews.models import Evaluation
 from reviews.rendering import transcript
 from reviews.reviewing.models import Assignment, Choice, Kind
 from reviews.reviewing.queue import next_pair
-from reviews.reviewing.scores import ACTIVE_WITHIN
 from reviews.reviewing.showing import BlindPair
+from reviews.reviewing.stalls import ACTIVE_WITHIN
 from reviews.reviewing.voting import record_vote
 
 NAMES = ("demo-reviewer-1", "demo-reviewer-2", "demo-reviewer-3")

@@ -136,7 +136,7 @@ class Pair(models.Model):
     )
     human_score = models.FloatField(null=True, help_text="The first vote's, or the rule's.")
     skipped = models.BooleanField(
-        default=False, help_text="Every active reviewer skipped it: a tie until someone votes."
+        default=False, help_text="Nobody will vote on it: it is withheld, or all skipped it."
     )
     judged = models.BooleanField(default=False)
     judge_score = models.FloatField(null=True, help_text="Null without a readable verdict.")

@@ -1,11 +1,11 @@
-"""Reviewers' records, votes, flags, gold pairs and masked terms, for admins."""
+"""Reviewers' records, votes, skips, flags, gold pairs and masked terms, for admins."""
 
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db.models import F, QuerySet
 from drf_spectacular.utils import extend_schema, extend_schema_view
-from rest_framework import mixins, serializers, status, viewsets
+from rest_framework import mixins, pagination, serializers, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -15,10 +15,10 @@ from accounts.inputs import checked, reference
 from accounts.models import User
 from reviews.models import Pair
 from reviews.quality import services
-from reviews.quality.listing import VoteFilter
+from reviews.quality.listing import SkipFilter, VoteFilter
 from reviews.quality.models import WINNERS, Flag, GoldPair
 from reviews.quality.records import Record, panel
-from reviews.reviewing.models import Kind, MaskedTerm, Tag, Vote
+from reviews.reviewing.models import Assignment, Kind, MaskedTerm, Tag, Vote
 
 Listed = mixins.ListModelMixin
 done = extend_schema(request=None, responses={204: None})
@@ -29,6 +29,7 @@ class RecordOutput(serializers.Serializer):
     name = serializers.CharField(source="reviewer")
     excluded = serializers.BooleanField()
     votes = serializers.IntegerField()
+    skips = serializers.IntegerField()
     median_seconds = serializers.FloatField(allow_null=True)
     left_share = serializers.FloatField(allow_null=True)
     tie_share = serializers.FloatField(allow_null=True)
@@ -48,7 +49,7 @@ class Reviewers(viewsets.GenericViewSet):
     serializer_class = RecordOutput
 
     def list(self, request: Request) -> Response:
-        """Everyone who has voted."""
+        """Everyone who has voted or skipped."""
         records = panel().records
         page = self.paginate_queryset(User.objects.filter(pk__in=records)) or []
         return self.get_paginated_response(
@@ -62,7 +63,7 @@ class Reviewers(viewsets.GenericViewSet):
     @extend_schema(request=ExclusionInput)
     @action(detail=True, methods=["post"])
     def exclude(self, request: Request, pk: str) -> Response:
-        """Stop counting the reviewer's votes, and recompute every verdict that had one."""
+        """Stop counting the reviewer's votes and skips, and recompute their verdicts."""
         services.exclude(actor(request), self.get_object(), **checked(ExclusionInput, request.data))
         return self.retrieve(request, pk)
 
@@ -84,9 +85,12 @@ class StoredVote(serializers.ModelSerializer):
         exclude = ["awaits_second"]
 
 
-class VoteQuery(serializers.Serializer):
+class ReviewQuery(serializers.Serializer):
     reviewer = serializers.IntegerField(required=False)
     evaluation = serializers.IntegerField(required=False)
+
+
+class VoteQuery(ReviewQuery):
     pair = serializers.IntegerField(required=False)
     tag = serializers.ChoiceField(Tag.choices, required=False)
     kind = serializers.ChoiceField(Kind.choices, required=False)
@@ -112,6 +116,31 @@ class Votes(Listed, viewsets.GenericViewSet):
         """Stop counting the vote, and recompute its verdict."""
         services.withdraw_vote(actor(request), self.get_object())
         return Response(status=status.HTTP_204_NO_CONTENT)
+
+
+class StoredSkip(serializers.Serializer):
+    pair = serializers.IntegerField(source="pair_id")
+    reviewer = serializers.IntegerField(source="reviewer_id")
+    evaluation = serializers.IntegerField()
+    kind = serializers.CharField(help_text=", ".join(Kind.values))
+    created_at = serializers.DateTimeField(source="expires_at")
+
+
+class LatestSkipsFirst(pagination.CursorPagination):
+    ordering = "-expires_at"
+    page_size = 100
+
+
+@extend_schema_view(list=extend_schema(parameters=[ReviewQuery]))
+class Skips(Listed, viewsets.GenericViewSet):
+    serializer_class = StoredSkip
+    pagination_class = LatestSkipsFirst
+
+    def get_queryset(self) -> QuerySet[Assignment]:
+        wanted = SkipFilter(self.request.query_params)
+        if not wanted.is_valid():
+            raise ValidationError(wanted.errors.as_data())
+        return wanted.skips().annotate(evaluation=F("contest__evaluation"))
 
 
 class StoredFlag(serializers.ModelSerializer):

@@ -1,4 +1,4 @@
-"""Finding votes, for the pages and for REST."""
+"""Finding votes and skips, for the pages and for REST."""
 
 from django import forms
 from django.db.models import QuerySet
@@ -6,7 +6,8 @@ from django.db.models import QuerySet
 from accounts.models import User
 from reviews.models import Evaluation
 from reviews.quality import overlap
-from reviews.reviewing.models import Kind, Tag, Vote
+from reviews.reviewing.models import Assignment, Kind, Tag, Vote
+from reviews.reviewing.skips import every_skip
 
 ANY = [("", "Any")]
 LOOKUPS = {
@@ -17,13 +18,29 @@ LOOKUPS = {
 }
 
 
-class VoteFilter(forms.Form):
+class ReviewFilter(forms.Form):
     reviewer = forms.ModelChoiceField(
         User.objects.order_by("username"), required=False, empty_label="Anyone"
     )
     evaluation = forms.ModelChoiceField(
         Evaluation.objects.order_by("-pk"), required=False, empty_label="Any"
     )
+
+
+class SkipFilter(ReviewFilter):
+    def skips(self) -> QuerySet[Assignment]:
+        """Newest first; none if a filter is invalid."""
+        if not self.is_valid():
+            return Assignment.objects.none()
+        skips = every_skip().order_by("-expires_at")
+        if reviewer := self.cleaned_data["reviewer"]:
+            skips = skips.filter(reviewer=reviewer)
+        if evaluation := self.cleaned_data["evaluation"]:
+            skips = skips.filter(contest__evaluation=evaluation)
+        return skips
+
+
+class VoteFilter(ReviewFilter):
     pair = forms.IntegerField(required=False, min_value=1, widget=forms.HiddenInput)
     tag = forms.ChoiceField(label="Reason", choices=ANY + Tag.choices, required=False)
     kind = forms.ChoiceField(choices=ANY + Kind.choices, required=False)

@@ -14,7 +14,7 @@ from accounts.inputs import reporting_refusals
 from accounts.models import User
 from reviews.models import Pair
 from reviews.quality import overlap, services
-from reviews.quality.listing import VoteFilter
+from reviews.quality.listing import SkipFilter, VoteFilter
 from reviews.quality.models import WINNERS, Flag, GoldPair
 from reviews.quality.records import Record, panel
 from reviews.reviewing.masking import KNOWN_TERMS
@@ -50,6 +50,7 @@ def reviewer(request: UserRequest, pk: int) -> HttpResponse:
     context = {
         "record": panel().records.get(pk) or Record(person),
         "votes": _with_pairs(person.votes.order_by("-pk"))[:20],
+        "skips": _with_pairs(SkipFilter({"reviewer": pk}).skips())[:20],
         "form": form,
     }
     return render(request, "quality/reviewer.html", context)
@@ -61,7 +62,7 @@ def reinstate(request: UserRequest, pk: int) -> HttpResponse:
     person = get_object_or_404(User, pk=pk)
     with reporting_refusals(request):
         services.reinstate(request.user, person)
-        messages.success(request, "Their votes count again.")
+        messages.success(request, "Their votes and skips count again.")
     return redirect("reviewer", pk)
 
 
@@ -80,6 +81,13 @@ def withdraw(request: UserRequest, pk: int) -> HttpResponse:
         services.withdraw_vote(request.user, vote)
         messages.success(request, "The vote is withdrawn.")
     return redirect("reviewed-pair", vote.pair_id)
+
+
+@for_admins
+def skips(request: UserRequest) -> HttpResponse:
+    form = SkipFilter(request.GET)
+    page = _page(request, _with_pairs(form.skips()))
+    return render(request, "quality/skips.html", {"form": form, "page": page})
 
 
 @for_admins
@@ -156,7 +164,7 @@ def remove_term(request: UserRequest, pk: int) -> HttpResponse:
     return redirect("masked-terms")
 
 
-def _with_pairs(found: QuerySet[Vote]) -> QuerySet[Vote]:
+def _with_pairs(found: QuerySet[Any]) -> QuerySet[Any]:
     return found.prefetch_related("reviewer", "pair__prompt")
 
 

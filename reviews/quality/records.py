@@ -13,6 +13,7 @@ from django.db.models import Aggregate, Count, FloatField, Max, Q
 from accounts.models import User
 from reviews.quality import overlap
 from reviews.reviewing.models import Choice, Vote
+from reviews.reviewing.skips import every_skip
 
 ENOUGH_VOTES = 20
 ENOUGH_OVERLAP = 10
@@ -31,6 +32,7 @@ class Median(Aggregate):
 class Record:
     reviewer: User
     votes: int = 0
+    skips: int = 0
     median_seconds: float | None = None
     lefts: int = 0
     rights: int = 0
@@ -67,7 +69,7 @@ class Panel:
 
 
 def panel() -> Panel:
-    """Everyone who has voted, most votes first. Excluded votes still describe their reviewer."""
+    """Everyone who has voted or skipped, most votes first. Excluded votes still describe them."""
     twice = overlap.opinions()  # first, so that each voter has a row
     rows: Iterable[Any] = (
         Vote.objects.exclude(status=Vote.Status.WITHDRAWN)
@@ -83,8 +85,12 @@ def panel() -> Panel:
         )
         .order_by("-votes", "reviewer")
     )
-    people = User.objects.select_related("exclusion").in_bulk([row["reviewer"] for row in rows])
+    skips = dict(every_skip().values_list("reviewer").annotate(Count("pk")).order_by("reviewer"))
+    ids = [*(row["reviewer"] for row in rows), *skips]
+    people = User.objects.select_related("exclusion").in_bulk(ids)
     records = {r["reviewer"]: Record(**{**r, "reviewer": people[r["reviewer"]]}) for r in rows}
+    for reviewer, count in skips.items():
+        records.setdefault(reviewer, Record(people[reviewer])).skips = count
     for (reviewers, scores), times in twice.items():
         for reviewer, score in zip(reviewers, scores, strict=True):
             records[reviewer].compared += times * (len(scores) - 1)

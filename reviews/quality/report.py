@@ -38,7 +38,7 @@ class ReviewReport:
     guess_lower: float | None
     guess_upper: float | None
     masked: int
-    skipped_ties: int
+    skipped: int
     open_flags: dict[str, int]
     tags_against: dict[str, dict[str, int]]
 
@@ -77,7 +77,7 @@ def review_report(contest: Contest, proportion: Callable[[int, int], Any]) -> Re
         guess_lower=guessed and guessed.lower,
         guess_upper=guessed and guessed.upper,
         masked=_votes(each for each in firsts if each["masked"]),
-        skipped_ties=contest.pairs.filter(skipped=True, human_score=None).count(),
+        skipped=contest.pairs.filter(skipped=True, human_score=None).count(),
         open_flags={
             Flag.Reason(reason).label: pairs
             for reason, pairs in flags.values_list("reason").annotate(Count("pair", distinct=True))

@@ -8,7 +8,7 @@ from accounts.errors import Conflict
 from accounts.models import User
 from reviews.models import Pair
 from reviews.quality.models import WINNERS, Exclusion, Flag, GoldPair
-from reviews.reviewing import queue, scores
+from reviews.reviewing import queue, scores, skips
 from reviews.reviewing.models import MaskedTerm, Vote
 
 MOST_TERMS = 1000
@@ -16,7 +16,7 @@ MOST_TERMS = 1000
 
 @transaction.atomic
 def exclude(admin: User, reviewer: User, reason: str) -> None:
-    """Stop counting the reviewer's votes, and recompute every verdict that had one."""
+    """Stop counting the reviewer's votes and skips, and recompute every verdict that had one."""
     queue.lock_reviewer(reviewer)
     _, created = Exclusion.objects.get_or_create(reviewer=reviewer, defaults={"reason": reason})
     if not created:
@@ -24,7 +24,7 @@ def exclude(admin: User, reviewer: User, reason: str) -> None:
     queue.leave(reviewer)
     votes = Vote.objects.filter(reviewer=reviewer)
     counted = votes.first_votes().count()
-    scores.withdraw(votes, Vote.Status.EXCLUDED)
+    scores.withdraw(votes, Vote.Status.EXCLUDED, skips.pairs_skipped_by(reviewer))
     audit.record(admin, "reviewer.excluded", reviewer, reason=reason, first_votes=counted)
 
 
@@ -32,7 +32,8 @@ def exclude(admin: User, reviewer: User, reason: str) -> None:
 def reinstate(admin: User, reviewer: User) -> None:
     if not Exclusion.objects.filter(reviewer=reviewer).delete()[0]:
         raise Conflict(f"{reviewer} is not excluded.")
-    scores.restore(Vote.objects.filter(reviewer=reviewer, status=Vote.Status.EXCLUDED))
+    votes = Vote.objects.filter(reviewer=reviewer, status=Vote.Status.EXCLUDED)
+    scores.restore(votes, skips.pairs_skipped_by(reviewer))
     audit.record(admin, "reviewer.reinstated", reviewer)
 
 
@@ -66,6 +67,9 @@ def unmark_gold(admin: User, pair_id: int) -> None:
 @transaction.atomic
 def resolve_flag(admin: User, flag: Flag) -> None:
     if Flag.objects.filter(pk=flag.pk, resolved=False).update(resolved=True):
+        if flag.reason == Flag.Reason.PRIVATE_DATA:
+            withheld = Pair.objects.filter(prompt=flag.pair.prompt_id, skipped=True)
+            scores.reconsider_skipped(list(withheld.values_list("pk", flat=True)))
         audit.record(admin, "flag.resolved", f"Pair {flag.pair_id}", reason=flag.reason)
 
 

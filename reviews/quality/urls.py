@@ -10,6 +10,7 @@ pages = [
     path("reviewers/<int:pk>/reinstate/", views.reinstate, name="reinstate-reviewer"),
     path("reviewers/votes/", views.votes, name="votes"),
     path("reviewers/votes/<int:pk>/withdraw/", views.withdraw, name="withdraw-vote"),
+    path("reviewers/skips/", views.skips, name="skips"),
     path("reviewers/disagreements/", views.disagreements, name="disagreements"),
     path("reviewers/pairs/<int:pk>/gold/", views.mark_gold, name="mark-gold"),
     path("reviewers/flags/", views.flags, name="flags"),
@@ -22,6 +23,7 @@ pages = [
 router = SimpleRouter()
 router.register("reviewers", endpoints.Reviewers, "reviewer")
 router.register("votes", endpoints.Votes, "vote")
+router.register("skips", endpoints.Skips, "skip")
 router.register("flags", endpoints.Flags, "flag")
 router.register("gold-pairs", endpoints.GoldPairs, "gold-pair")
 router.register("masked-terms", endpoints.Terms, "masked-term")

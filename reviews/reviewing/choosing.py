@@ -2,7 +2,7 @@
 
 import random
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
@@ -13,6 +13,7 @@ from reviews.models import Pair
 from reviews.pairs import AWAITS_VOTE
 from reviews.quality.models import GoldPair, withheld_prompts
 from reviews.reviewing.models import Assignment, Kind
+from reviews.reviewing.stalls import IDLE_WAIT, OVERTAKEN_BEFORE
 
 draw = random.SystemRandom()
 
@@ -24,21 +25,30 @@ WITHHELD = """
 SELECT (SELECT prompt_id FROM reviews_pair WHERE id = flag.pair_id) FROM reviews_flag flag
 WHERE reason = 'private_data' AND NOT resolved
 """
+# Whether the prompt of `pair` may be shown to the reviewer who has a `lease` on it.
+MAY_BE_SHOWN = f"""
+NOT (SELECT purged FROM reviews_prompt WHERE id = pair.prompt_id)
+AND pair.prompt_id NOT IN ({WITHHELD} AND flag.reviewer_id <> lease.reviewer_id)
+"""
 FREE = f"""
 NOT EXISTS (
     SELECT FROM reviews_assignment lease WHERE lease.pair_id = pair.id AND lease.kind <> 'check'
     AND CASE WHEN lease.reviewer_id = %(reviewer)s THEN lease.state <> ALL (%(again)s)
-        ELSE lease.state = ANY (%(blocking)s) AND lease.expires_at > %(now)s END
+        ELSE lease.state = ANY (%(blocking)s) AND lease.expires_at > %(now)s
+        AND (lease.started_at >= stalled_before OR pair.human_score IS NOT NULL) END
 ) AND NOT (SELECT purged FROM reviews_prompt WHERE id = pair.prompt_id)
 AND pair.prompt_id NOT IN ({WITHHELD})
 """
 # For each contest: its first two free pairs, and the first that awaits a second review by
 # someone like this reviewer.
 OFFERS = f"""
-SELECT offer.*, contest.id AS contest, evaluation.workload_id AS workload,
+SELECT offer.*, stalled_before, contest.id AS contest, evaluation.workload_id AS workload,
     CASE WHEN reviewing THEN (policy ->> 'attention_share')::float END AS attention_share
 FROM reviews_contest contest
 JOIN reviews_evaluation evaluation ON evaluation.id = contest.evaluation_id
+CROSS JOIN LATERAL (
+    SELECT greatest(({OVERTAKEN_BEFORE}), %(waited_since)s) OFFSET 0  -- once for each contest
+) stalls (stalled_before)
 CROSS JOIN LATERAL (
     SELECT 'first', * FROM (
         SELECT id, position, incumbent_id FROM reviews_pair pair
@@ -69,34 +79,41 @@ class Offer:
     pair: int
     position: int
     incumbent: int
+    stalled_before: datetime
+    """A lease that began before then no longer keeps the pair from others."""
     contest: int
     workload: int
     attention_share: float | None
 
 
-def blocking(ahead: bool) -> list[str]:
-    """Others' leases that stand in the way. A pair only fetched ahead is free to be shown now."""
-    return ["held", "ahead"] if ahead else ["held"]
+def blocking(idle: bool) -> list[str]:
+    """The states in which another's lease stands in the way."""
+    return ["held"] if idle else ["held", "ahead"]
 
 
 def offers(
-    reviewer: User, contests: list[int], now: datetime, ahead: bool = False, reserve: bool = False
+    reviewer: User, contests: list[int], now: datetime, reserve: bool = False, idle: bool = False
 ) -> list[Offer]:
-    """What is free. With `reserve`, others pass these pairs by until the transaction ends."""
+    """What is free. With `reserve`, others pass these pairs by until the transaction ends.
+
+    An `idle` reviewer, who has nothing else to do, is also offered the pairs that others have
+    only fetched ahead, or have held for a while.
+    """
     rows = fetch(
         RESERVING if reserve else LOOKING,
         reviewer=reviewer.pk,
         contests=contests,
         now=now,
+        waited_since=now - IDLE_WAIT if idle else datetime.fromtimestamp(0, UTC),
         again=["voted", "released"],  # a pair is only offered again once its vote is gone
-        blocking=blocking(ahead),
+        blocking=blocking(idle),
     )
     return [Offer(*row) for row in rows]
 
 
-def choose(reviewer: User, free: list[Offer], recent: list[Any]) -> Assignment:
-    """An unsaved assignment. `recent` has the `kind`, `contest` and `incumbent` of the
-    reviewer's last ones, newest first.
+def choose(reviewer: User, free: list[Offer], recent: list[Any]) -> tuple[Assignment, Offer]:
+    """An unsaved assignment, and the offer that led to it. `recent` has the `kind`, `contest`
+    and `incumbent` of the reviewer's last ones, newest first.
     """
     last = recent[0] if recent else None
     # Two pairs in a row never both go on measuring, unless there is nothing else to do.
@@ -123,7 +140,7 @@ def choose(reviewer: User, free: list[Offer], recent: list[Any]) -> Assignment:
         pair_id=best.pair, kind=best.kind
     )
     chosen.contest_id = best.contest
-    return chosen
+    return chosen, best
 
 
 def _attention_check(reviewer: User, offer: Offer) -> Assignment | None:

@@ -131,6 +131,9 @@ class Assignment(models.Model):
     expected_score = models.FloatField(null=True, help_text="What passes an attention check.")
     asks_guess = models.BooleanField(default=False)
     masked = models.BooleanField(default=False)
+    undone = models.BooleanField(
+        default=False, help_text="Taken back: it is shown again even if no vote is needed."
+    )
     vote = models.OneToOneField(Vote, models.SET_NULL, null=True, related_name="assignment")
     started_at = models.DateTimeField()
     expires_at = models.DateTimeField(help_text="Or when it ended, once voted on or skipped.")

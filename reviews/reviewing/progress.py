@@ -40,7 +40,7 @@ def progress(reviewer: User) -> Progress:
     contests = queue.open_contests(reviewer)
     ids = [contest.id for contest in contests]
     own = Assignment.objects.filter(reviewer=reviewer, state__in=queue.OPEN)
-    waiting = {offer.contest for offer in choosing.offers(reviewer, ids, now)}
+    waiting = {offer.contest for offer in choosing.offers(reviewer, ids, now, idle=True)}
     waiting.update(own.values_list("contest", flat=True))
     counts = dict(voted(reviewer).values_list("contest__evaluation").annotate(Count("pk")))
     evaluations = Evaluation.objects.filter(contests__in=ids).order_by("pk")

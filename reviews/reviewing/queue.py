@@ -1,4 +1,4 @@
-"""Leases: handing out pairs so that no two reviewers work on the same one."""
+"""Leases: handing out pairs so that two reviewers share one only when the first stalls."""
 
 import time
 from datetime import datetime, timedelta
@@ -25,13 +25,14 @@ REMEMBERED = 16  # assignments, for taking contests in turn and keeping repeated
 REVIEWER_LOCKS = 31
 ATTEMPTS, BACK_OFF = 60, 0.002  # under four seconds in all
 
-OPEN_CONTESTS = """
+NOT_EXCLUDED = "NOT EXISTS (SELECT FROM reviews_exclusion WHERE reviewer_id = %(reviewer)s)"
+OPEN_CONTESTS = f"""
 SELECT contest.id, evaluation_id, workload_id
 FROM reviews_contest contest
 JOIN reviews_evaluation evaluation ON evaluation.id = evaluation_id
 JOIN models_registry_job job ON job.id = job_id
-WHERE (reviewing OR category_pairs <> '{}') AND job.status IN ('running', 'finished')
-AND NOT EXISTS (SELECT FROM reviews_exclusion WHERE reviewer_id = %(reviewer)s)
+WHERE (reviewing OR cardinality(category_pairs) > 0) AND job.status IN ('running', 'finished')
+AND {NOT_EXCLUDED}
 """
 RECENT = f"""
 SELECT id, state, kind, contest_id AS contest,
@@ -40,31 +41,35 @@ FROM reviews_assignment WHERE reviewer_id = %(reviewer)s AND state <> 'released'
 ORDER BY started_at DESC LIMIT {REMEMBERED}
 """
 STILL_WANTED = f"""
-SELECT lease.* FROM reviews_assignment lease JOIN reviews_pair pair ON pair.id = lease.pair_id
+SELECT lease.*, workload_id FROM reviews_assignment lease
+JOIN reviews_pair pair ON pair.id = lease.pair_id
 JOIN reviews_contest contest ON contest.id = lease.contest_id
-WHERE lease.id = %(lease)s AND lease.contest_id = ANY (%(contests)s)
-AND CASE lease.kind
-    WHEN 'first' THEN ({choosing.FOR_PREFERENCE}) OR ({choosing.FOR_CATEGORIES})
-    WHEN 'second' THEN contest.reviewing
+JOIN reviews_evaluation evaluation ON evaluation.id = evaluation_id
+WHERE lease.id = %(lease)s AND {choosing.MAY_BE_SHOWN} AND CASE
+    WHEN lease.undone THEN {NOT_EXCLUDED}
+        AND evaluation_id = coalesce(%(only)s::bigint, evaluation_id)
+    WHEN contest.id <> ALL (%(contests)s) THEN false
+    WHEN lease.kind = 'first' THEN ({choosing.FOR_PREFERENCE}) OR ({choosing.FOR_CATEGORIES})
+    WHEN lease.kind = 'second' THEN contest.reviewing
         AND EXISTS (SELECT FROM reviews_vote WHERE pair_id = pair.id AND awaits_second)
     ELSE contest.reviewing END
-AND NOT (SELECT purged FROM reviews_prompt WHERE id = pair.prompt_id)
-AND pair.prompt_id NOT IN ({choosing.WITHHELD} AND flag.reviewer_id <> lease.reviewer_id)
 """
 OPEN_ON_PAIR = """
 SELECT id FROM reviews_assignment
 WHERE pair_id = %(pair)s AND kind <> 'check' AND state IN ('held', 'ahead')
 """
 # Releases the leases on a reserved pair that give way, and lists the others. There may be one
-# that was made or renewed after the offers were read.
+# that was made or renewed after the offers were read. Whoever is slow to read the pair keeps it.
 RIVALS = f"""
 WITH released AS (
     UPDATE reviews_assignment SET state = 'released' WHERE id = ANY (ARRAY(
-        {OPEN_ON_PAIR} AND NOT (state = ANY (%(blocking)s) AND expires_at > %(now)s)
+        {OPEN_ON_PAIR} AND NOT (state = ANY (%(blocking)s) AND expires_at > %(now)s
+            AND (state = 'held' OR started_at >= %(stalled_before)s))
         FOR NO KEY UPDATE SKIP LOCKED
     )) RETURNING id
 )
-{OPEN_ON_PAIR} EXCEPT SELECT id FROM released
+{OPEN_ON_PAIR} AND (state = 'ahead' OR started_at >= %(stalled_before)s)
+EXCEPT SELECT id FROM released
 """
 START = inserting(Assignment)
 
@@ -89,20 +94,26 @@ def lease(reviewer: User, evaluation: int | None, ahead: bool = False) -> Assign
     """The assignment to show now or, with `ahead`, the one to show after it."""
     contests = [contest.id for contest in open_contests(reviewer, evaluation)]
     states = [State.AHEAD] if ahead else OPEN
+    idle = False  # whether nothing was free
     # A round ends empty-handed when another request got in its way. None waits for a lock on a
     # pair or on another's lease, so reviewers never queue behind one another.
-    for attempt in range(ATTEMPTS if contests else 0):
+    for attempt in range(ATTEMPTS):
         with transaction.atomic():
             lock_reviewer(reviewer)
             now = timezone.now()
             recent = fetch(RECENT, reviewer=reviewer.pk)
             found = None
             if own := [row.id for state in states for row in recent if row.state == state]:
-                found = _keep(own[0], contests, now, ahead)
-            elif free := choosing.offers(reviewer, contests, now, ahead, reserve=True):
-                found = _start(choosing.choose(reviewer, free, recent), reviewer, now, ahead)
-            elif not choosing.offers(reviewer, contests, now, ahead):
+                if wanted := _still_wanted(reviewer, own[0], contests, evaluation):
+                    found = wanted if ahead else _hold(wanted, now)
+            elif not contests:
                 return None
+            elif free := choosing.offers(reviewer, contests, now, reserve=True, idle=idle):
+                found = _start(reviewer, free, recent, now, ahead, idle)
+            elif not choosing.offers(reviewer, contests, now, idle=idle):
+                if ahead or idle:
+                    return None
+                idle = True
         if found:
             return found
         time.sleep(attempt * BACK_OFF)
@@ -126,7 +137,9 @@ def take_back(reviewer: User, lease_id: UUID) -> None:
     own = Assignment.objects.filter(reviewer=reviewer)
     own.filter(state=State.AHEAD).update(state=State.RELEASED)
     own.filter(state=State.HELD).update(state=State.AHEAD, expires_at=now + AHEAD_LEASE)
-    own.filter(pk=lease_id).update(state=State.HELD, vote=None, expires_at=now + LEASE)
+    own.filter(pk=lease_id).update(
+        state=State.HELD, undone=True, vote=None, started_at=now, expires_at=now + LEASE
+    )
 
 
 def lock_reviewer(reviewer: User) -> None:
@@ -138,24 +151,45 @@ def _open(assignments: QuerySet[Assignment]) -> QuerySet[Assignment]:
     return assignments.filter(state__in=OPEN)
 
 
-def _keep(lease_id: UUID, contests: list[int], now: datetime, ahead: bool) -> Assignment | None:
-    """The reviewer's own lease, unless it is no longer wanted or has just been passed on."""
-    own = _open(Assignment.objects.filter(pk=lease_id))
-    for row in fetch(STILL_WANTED, lease=lease_id, contests=contests):
-        kept = Assignment(**row._asdict())
-        if ahead:
-            return kept
-        if kept.state == State.AHEAD or kept.expires_at <= now:
-            kept.started_at = now
-        held = own.update(state=State.HELD, started_at=kept.started_at, expires_at=now + LEASE)
-        return kept if held else None
-    own.update(state=State.RELEASED)
+def _still_wanted(
+    reviewer: User, lease_id: UUID, contests: list[int], evaluation: int | None
+) -> Assignment | None:
+    """The reviewer's own lease. One that is no longer wanted is released."""
+    rows = fetch(
+        STILL_WANTED, lease=lease_id, reviewer=reviewer.pk, contests=contests, only=evaluation
+    )
+    for row in rows:
+        fields = row._asdict()
+        if reviewer.reviews_workload(fields.pop("workload_id")):
+            return Assignment(**fields)
+    _open(Assignment.objects.filter(pk=lease_id)).update(state=State.RELEASED)
     return None
 
 
-def _start(assignment: Assignment, reviewer: User, now: datetime, ahead: bool) -> Assignment | None:
+def _hold(own: Assignment, now: datetime) -> Assignment | None:
+    """Make it the pair that is shown, unless it has just been passed on."""
+    if own.state == State.AHEAD or own.expires_at <= now:
+        own.started_at = now
+    still_open = _open(Assignment.objects.filter(pk=own.pk))
+    held = still_open.update(state=State.HELD, started_at=own.started_at, expires_at=now + LEASE)
+    return own if held else None
+
+
+def _start(
+    reviewer: User,
+    free: list[choosing.Offer],
+    recent: list[Any],
+    now: datetime,
+    ahead: bool,
+    idle: bool,
+) -> Assignment | None:
+    assignment, offer = choosing.choose(reviewer, free, recent)
     if assignment.kind != Kind.CHECK and fetch(
-        RIVALS, pair=assignment.pair_id, now=now, blocking=choosing.blocking(ahead)
+        RIVALS,
+        pair=offer.pair,
+        now=now,
+        blocking=choosing.blocking(idle),
+        stalled_before=offer.stalled_before,
     ):
         return None
     assignment.reviewer = reviewer

@@ -2,22 +2,19 @@ from collections.abc import Sequence
 from typing import Any
 
 from celery import shared_task
-from django.db.models import Q
 from django.dispatch import receiver
 
-from reviews.quality.models import Flag, GoldPair, withheld_prompts
+from reviews.quality.models import Flag, GoldPair
 from reviews.replay_sets.signals import prompt_purged
-from reviews.reviewing import scores
+from reviews.reviewing import skips
 from reviews.reviewing.models import Assignment, Vote
 
 
 @shared_task
-def tie_skipped_pairs() -> None:
+def mark_skipped_pairs() -> None:
     """A pair is also skipped by everyone once those who have not skipped it go away."""
-    skips = Assignment.objects.filter(state=Assignment.State.SKIPPED).values("pair")
-    waiting = scores.unscored().filter(Q(pk__in=skips) | Q(prompt__in=withheld_prompts()))
-    for contest_id in waiting.values_list("contest", flat=True).distinct():
-        scores.tie_skipped(contest_id)
+    for contest_id in skips.unmarked().values_list("contest", flat=True).distinct():
+        skips.mark(contest_id)
 
 
 @receiver(prompt_purged)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -15,22 +16,39 @@ from accounts.sql import fetch, inserting
 from reviews import signals
 from reviews.models import Pair
 from reviews.quality.models import Flag
-from reviews.reviewing import queue, scores
-from reviews.reviewing.choosing import draw
+from reviews.reviewing import queue, scores, skips
+from reviews.reviewing.choosing import FOR_PREFERENCE, MAY_BE_SHOWN, WITHHELD, draw
 from reviews.reviewing.models import Assignment, Choice, Kind, Vote
 
 State = Assignment.State
 
 UNDO_WITHIN = timedelta(minutes=10)
 
-LOCKING = """
+# Whether the count may be stuck at a pair that this reviewer will not vote on.
+STUCK_AT_SKIP = f"""
+SELECT prompt_id IN ({WITHHELD}) OR EXISTS (
+    SELECT FROM reviews_assignment
+    WHERE pair_id = pair.id AND reviewer_id = lease.reviewer_id AND state = 'skipped'
+) FROM reviews_pair pair
+WHERE contest_id = contest.id AND {FOR_PREFERENCE} AND NOT skipped AND id <> lease.pair_id
+ORDER BY position LIMIT 1
+"""
+LOCKING = f"""
 SELECT lease.*, workload_id, (policy ->> 'overlap_share')::float AS overlap_share,
     EXISTS (SELECT FROM reviews_exclusion WHERE reviewer_id = lease.reviewer_id) AS excluded,
-    (SELECT skipped FROM reviews_pair WHERE id = lease.pair_id) AS tied
-FROM reviews_assignment lease
+    (SELECT purged FROM reviews_prompt WHERE id = leased.prompt_id) AS purged,
+    leased.skipped AS pair_skipped, ({STUCK_AT_SKIP}) AS stuck_at_skip
+FROM reviews_assignment lease JOIN reviews_pair leased ON leased.id = lease.pair_id
 JOIN reviews_contest contest ON contest.id = lease.contest_id
 JOIN reviews_evaluation evaluation ON evaluation.id = contest.evaluation_id
 WHERE lease.id = %(lease)s AND lease.reviewer_id = %(reviewer)s FOR NO KEY UPDATE OF lease
+"""
+CAN_SHOW_AGAIN = f"""
+SELECT lease.id FROM reviews_assignment lease JOIN reviews_pair pair ON pair.id = lease.pair_id
+WHERE lease.id = %(lease)s AND {MAY_BE_SHOWN} AND NOT EXISTS (
+    SELECT FROM reviews_answer decoy JOIN reviews_prompt prompt ON prompt.id = decoy.prompt_id
+    WHERE decoy.id = lease.decoy_id AND purged
+)
 """
 STORE = f"""
 WITH vote AS ({inserting(Vote)})
@@ -50,6 +68,7 @@ def record_vote(
         if earlier.choice != choice:
             raise Conflict("You have voted differently on this pair. Undo that vote first.")
         return earlier
+    _refuse_purged(assignment)
     now = timezone.now()
     vote = Vote(
         pair_id=assignment.pair_id,
@@ -70,7 +89,10 @@ def record_vote(
         _make_second(vote)
     ((vote.pk,),) = fetch(STORE, lease=lease, **vars(vote))
     if vote.kind == Kind.FIRST:
-        signals.score_changed.send(Pair, contest_id=assignment.contest_id, revised=assignment.tied)
+        contest = assignment.contest_id
+        signals.score_changed.send(Pair, contest_id=contest, revised=assignment.pair_skipped)
+        if assignment.stuck_at_skip:  # this vote may have overtaken the last who could vote on it
+            transaction.on_commit(partial(skips.mark, contest), robust=True)
     return vote
 
 
@@ -80,24 +102,30 @@ def skip(reviewer: User, lease: UUID) -> None:
     if assignment.vote_id:
         raise Conflict("You have voted on this pair. Undo that vote first.")
     Assignment.objects.filter(pk=lease).update(state=State.SKIPPED, expires_at=timezone.now())
-    scores.tie_skipped(assignment.contest_id)
+    skips.mark(assignment.contest_id)
 
 
 @transaction.atomic
 def undo(reviewer: User, lease: UUID) -> None:
     """Take back the reviewer's last vote or skip, and give them the pair again."""
     assignment = _locked(reviewer, lease)
+    if assignment.undone and assignment.state == State.HELD:
+        return  # the same undo, sent again
     if assignment.state not in (State.VOTED, State.SKIPPED):
-        return
+        raise Conflict("You have no vote or skip on this pair to undo.")
     later = Assignment.objects.filter(
         reviewer=reviewer, state=State.VOTED, expires_at__gt=assignment.expires_at
     )
     if assignment.expires_at < timezone.now() - UNDO_WITHIN or later.exists():
         raise Conflict("Only your last vote can be undone, and only for ten minutes.")
+    if not fetch(CAN_SHOW_AGAIN, lease=lease):
+        raise Conflict("The pair can't be shown again: it was purged, or flagged for private data.")
     queue.take_back(reviewer, lease)
     if vote := assignment.vote_id:
         scores.withdraw(Vote.objects.filter(pk=vote), Vote.Status.WITHDRAWN)
         audit.record(reviewer, "vote.undone", f"Vote {vote}", pair=assignment.pair_id)
+    else:
+        scores.reconsider_skipped([assignment.pair_id])
 
 
 @transaction.atomic
@@ -112,8 +140,10 @@ def record_guess(reviewer: User, lease: UUID, side: str) -> None:
 
 @transaction.atomic
 def flag(reviewer: User, lease: UUID, reason: str, note: str = "") -> None:
+    assignment = _locked(reviewer, lease)
+    _refuse_purged(assignment)
     Flag.objects.update_or_create(
-        pair_id=_locked(reviewer, lease).pair_id,
+        pair_id=assignment.pair_id,
         reviewer=reviewer,
         reason=reason,
         defaults={"note": note, "resolved": False},
@@ -127,6 +157,12 @@ def _locked(reviewer: User, lease: UUID) -> Any:
             raise Conflict("An admin has taken you off this review.")
         return assignment
     raise Assignment.DoesNotExist
+
+
+def _refuse_purged(assignment: Any) -> None:
+    """The pair no longer counts, and a note might quote what was erased."""
+    if assignment.purged:
+        raise Conflict("An admin has purged this prompt.")
 
 
 def _score(choice: str, assignment: Any) -> float:

@@ -1,10 +1,15 @@
 """Simulated reviewers, and contests for them that need no model."""
 
+from datetime import timedelta
 from itertools import count, islice
+
+import time_machine
+from django.utils import timezone
 
 from models_registry.models import Call, Job
 from reviews.models import Answer, Contest, Evaluation, Pair, Run
 from reviews.policy import parse_policy
+from reviews.reviewing.models import Assignment
 from reviews.reviewing.queue import next_pair
 from reviews.reviewing.voting import record_vote
 from tests.support import make
@@ -23,6 +28,14 @@ def vote_all(reviewer, prefer, limit=None, evaluation=None):
 def preferring(words):
     """A reviewer who picks the answer that holds these words."""
     return lambda left, right: "left" if words in left else "right" if words in right else "tie"
+
+
+def minutes_later(minutes):
+    return time_machine.travel(timezone.now() + timedelta(minutes=minutes))
+
+
+def position(pair):
+    return Assignment.objects.get(pk=pair.lease).pair.position
 
 
 def ready_pairs(prompts=20, *, new="new {}", old="old {}", challengers=1, arms=None, **policy):

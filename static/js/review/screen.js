@@ -6,14 +6,30 @@ const all = (selector) => [...root.querySelectorAll(selector)];
 
 // Nobody reads a pair this fast: an earlier press was meant for the one before.
 const SHORTEST_LOOK = 250;
+// Whoever was in the middle of a pair that got replaced needs longer to notice.
+const LONGEST_NOTICING = 2000;
 let shownAt = -Infinity;
+let ignoreFor = SHORTEST_LOOK;
 
 export const step = () => root.dataset.step;
-export const hasSettled = () => performance.now() - shownAt >= SHORTEST_LOOK;
+export const hasSettled = () => performance.now() - shownAt >= ignoreFor;
 
 export function setStep(name) {
   if ($("#stage").dataset.lease) shownAt = performance.now(); // the first pair follows none
   root.dataset.step = name;
+  ignoreFor = SHORTEST_LOOK;
+  $("#replaced").hidden = true;
+}
+
+// Let `change` take the pair off the screen without the reviewer's asking, and tell them why.
+export function replacePair(change, why) {
+  const lookedFor = performance.now() - shownAt;
+  const typing = document.activeElement === $("#note");
+  change();
+  if (typing) $("#note").focus(); // or the rest of their sentence would act as shortcuts
+  ignoreFor = Math.min(Math.max(lookedFor, SHORTEST_LOOK), LONGEST_NOTICING);
+  $("#replaced").textContent = why;
+  $("#replaced").hidden = false;
 }
 
 export function showPair(pair) {

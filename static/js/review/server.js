@@ -56,6 +56,7 @@ export const outbox = {
     const entry = { key: PREFIX + lastKey, lease, action, body };
     this.entries.push(entry);
     this.save(entry);
+    return entry;
   },
 
   save(entry) {

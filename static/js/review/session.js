@@ -5,10 +5,12 @@ import { Refused, SignedOut, fetchPair, fetchProgress, outbox } from "./server.j
 
 const POLL = 2000;
 const HEARTBEAT = 15_000;
+const GONE = "The pair that had just come up is gone: someone else has it, or it is no longer needed.";
 
 let current = null;
 let ahead = null;
 let last = null; // what undo takes back: { pair, voted }
+let undoing = null; // the undo that the status line waits for
 let confirmed = false; // whether the server agrees on `current`
 let draft = null; // a vote that an expired sign-in stopped, waiting to be confirmed
 let offline = false;
@@ -30,7 +32,7 @@ function moveOn() {
 
 function finish(action, body, status) {
   if (draft) outbox.remove(draft);
-  draft = null;
+  draft = undoing = null;
   if (!offline) screen.warn("");
   outbox.add(current.lease, action, body);
   last = { pair: Object.assign(current, screen.reasons()), voted: action === "vote" };
@@ -66,14 +68,13 @@ export function flag(reason) {
 }
 
 export function undo() {
-  outbox.add(last.pair.lease, "undo");
-  if (last.voted) screen.countVote(-1);
+  undoing = Object.assign(outbox.add(last.pair.lease, "undo"), { takesVote: last.voted });
   if (current && current !== last.pair) ahead = Object.assign(current, screen.reasons());
   show(last.pair);
   last = null;
   confirmed = false;
   screen.allowUndo(false);
-  screen.say("Undone.");
+  screen.say("Undoing…");
   sync();
 }
 
@@ -90,13 +91,27 @@ async function flush() {
     const [entry] = outbox.entries;
     try {
       await outbox.send(entry);
+      if (entry.takesVote) screen.countVote(-1);
+      if (entry === undoing) screen.say("Undone.");
     } catch (error) {
       if (!(error instanceof Refused)) throw error;
-      offline = false;
-      screen.warn(`Your last ${entry.action} was not saved. ${error.message}`);
-      if (entry.action === "vote") screen.countVote(-1);
+      showRefusal(entry, error.message);
     }
     outbox.remove(entry);
+  }
+}
+
+function showRefusal({ lease, action }, reason) {
+  offline = false;
+  screen.say("");
+  screen.warn(`${action === "undo" ? "Nothing was undone." : `Your last ${action} was not saved.`} ${reason}`);
+  if (action === "vote") screen.countVote(-1);
+  if (["vote", "skip"].includes(action) && last?.pair.lease === lease) {
+    last = null;
+    screen.allowUndo(false);
+  }
+  if (action === "undo" && current?.lease === lease) {
+    screen.replacePair(moveOn, "The review goes on with the next pair.");
   }
 }
 
@@ -107,19 +122,24 @@ async function exchange() {
   if (!confirmed) {
     const pair = await fetchPair(current ?? ahead);
     if (outbox.entries.length) return;
-    if (pair && pair !== current) show(pair);
+    const change = () => (pair ? show(pair) : goIdle());
+    if (!current) change();
+    else if (pair !== current) screen.replacePair(change, pair ? `${GONE} This is another one.` : GONE);
     if (pair?.lease === ahead?.lease) ahead = null;
     confirmed = Boolean(pair);
-    if (!pair) return idle();
+    if (!pair) return waitForPairs();
   }
   const pair = await fetchPair(ahead, { ahead: true, reading: current.lease });
   if (outbox.entries.some(({ action }) => action === "undo")) return;
   if (pair?.lease !== current?.lease) ahead = pair;
 }
 
-async function idle() {
+function goIdle() {
   current = ahead = null;
   if (screen.step() !== "idle") screen.setStep("idle");
+}
+
+async function waitForPairs() {
   screen.showProgress(await fetchProgress());
   retry = setTimeout(poll, POLL);
 }

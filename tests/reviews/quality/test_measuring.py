@@ -87,7 +87,7 @@ def test_the_report_gives_agreement_guesses_masking_skips_flags_and_reasons(admi
     assert report.alpha == pytest.approx(8 / 15)
     assert (report.guesses, report.guess_rate) == (4, 0.5)
     assert (report.guess_lower, report.guess_upper) == pytest.approx((0.15, 0.85), abs=0.001)
-    assert (report.masked, report.skipped_ties, report.open_flags) == (1, 2, {"Broken": 1})
+    assert (report.masked, report.skipped, report.open_flags) == (1, 2, {"Broken": 1})
     assert report.tags_against == {"Wrong": {"challenger": 2, "incumbent": 0}}
     html = render_to_string("quality/report.html", {"review": report, "user": admin})
     assert "15% to 85%, from 4 guesses" in html

@@ -10,23 +10,24 @@ from reviews.replay_sets.signals import prompt_purged
 from reviews.reviewing import voting
 from reviews.reviewing.models import MaskedTerm, Vote
 from reviews.reviewing.queue import next_pair
-from reviews.reviewing.tasks import tie_skipped_pairs
+from reviews.reviewing.tasks import mark_skipped_pairs
 from tests.support import make
 from tests.support.accessibility import assert_accessible
 from tests.support.voting import preferring, ready_pairs, vote_all
 
-TABS = ["", "votes/", "disagreements/", "flags/", "gold/", "terms/"]
+TABS = ["", "votes/", "skips/", "disagreements/", "flags/", "gold/", "terms/"]
 
 
 @pytest.fixture
 def reviewers(admin):
-    """Ada votes on four pairs; Bo disagrees on the first, with a note and a flag."""
+    """Ada votes on four pairs; Bo disagrees on the first, with a note and a flag, and skips one."""
     ready_pairs(6, overlap_share=1)
     ada, bo = make.user(username="ada"), make.user(username="bo")
     vote_all(ada, preferring("new"), limit=4)
     pair = next_pair(bo)
     voting.flag(bo, pair.lease, "broken", "<cut off>")
     voting.record_vote(bo, pair.lease, "both_bad", ["wrong"], "<both wrong>")
+    voting.skip(bo, next_pair(bo).lease)
     services.mark_gold(admin, Pair.objects.get(position=3), "challenger")
     services.add_term(admin, "Heron")
     return ada, bo
@@ -89,7 +90,7 @@ def test_a_prompt_with_private_data_goes_to_nobody_else_until_an_admin_has_looke
     voting.flag(finder, lease := next_pair(finder).lease, "private_data")
     voting.skip(finder, lease)
     assert {vote.pair.position for vote in vote_all(other, preferring("new"))} == {1}
-    tie_skipped_pairs()
+    mark_skipped_pairs()
     assert Pair.objects.filter(skipped=True).count() == 2
     api.post(f"/api/v1/flags/{Flag.objects.get().pk}/resolve/")
     assert len(vote_all(other, preferring("new"))) == 2

@@ -1,18 +1,20 @@
 """The review page, in Chromium."""
 
+from datetime import timedelta
+
 import pytest
 from django.contrib.sessions.models import Session
 from django.db.models.functions import Now
 from playwright.sync_api import expect
 
 from accounts.models import AuditEntry
-from reviews.models import Pair, Workload
+from reviews.models import Contest, Pair, Workload
 from reviews.quality.models import Flag
 from reviews.reviewing import queue
 from reviews.reviewing.models import Assignment, Vote
 from tests.support import make
 from tests.support.accessibility import assert_accessible
-from tests.support.voting import ready_pairs
+from tests.support.voting import preferring, ready_pairs, vote_all
 
 HOSTILE = """<script>document.title = "ran"</script>
 <img src="/fetched/a" onerror="document.title='ran'">
@@ -188,17 +190,72 @@ def test_after_an_expired_sign_in_the_same_pair_is_shown_with_its_vote(review):
     assert Vote.objects.get().tags == ["wrong"]
 
 
-def test_a_pair_fetched_ahead_but_taken_by_someone_else_gives_way(review):
-    ready_pairs(4)
+def test_a_pair_fetched_ahead_but_taken_by_someone_else_gives_way_with_a_word(review):
+    ready_pairs(3)
     page = review()
-    eventually(page, Assignment.objects.filter(state="ahead").exists)
+    Assignment.objects.filter(state="ahead").update(expires_at=Now())
     assert "Question 1" in str(queue.next_pair(make.user()).prompt.messages)
     page.keyboard.press("t")
     showing(page, 2)
+    expect(page.get_by_role("alert")).to_contain_text("This is another one", use_inner_text=True)
 
     page.goto("/account/")  # leaving frees the pair at once
     eventually(page, lambda: Assignment.objects.filter(expires_at__lt=Now(), state="held"))
     assert "Question 2" in str(queue.next_pair(make.user()).prompt.messages)
+
+
+def test_a_key_meant_for_a_pair_that_was_just_replaced_is_no_vote_on_the_new_one(review):
+    ready_pairs(3)
+    page, slow = review(), []
+    Assignment.objects.filter(state="ahead").update(expires_at=Now())
+    queue.next_pair(make.user())
+    page.route("**/vote/", lambda route: slow.append(route), times=1)
+    page.keyboard.press("t")
+    page.wait_for_timeout(1200)  # reading the pair that was fetched ahead
+    slow[0].continue_()
+    page.get_by_text("This is another one").wait_for()
+    showing(page, 2)
+    page.keyboard.press("b")
+    expect(page.locator("#status")).to_have_text("Voted tie.")
+
+
+def test_an_undone_second_review_stays_until_its_corrected_vote(review):
+    ready_pairs(4, overlap_share=1)
+    vote_all(make.user(), preferring("new"), limit=1)
+    page = review()
+    page.keyboard.press("t")
+    showing(page, 1)
+    with page.expect_response(lambda reply: "ahead" in (reply.request.post_data or "")):
+        page.keyboard.press("u")
+    expect(page.locator("#status")).to_have_text("Undone.")
+    showing(page, 0)
+    page.keyboard.press("b")
+    showing(page, 1)
+    eventually(page, lambda: choices()[1:] == ["both_bad"])
+    corrected = Vote.objects.latest("pk")
+    assert (corrected.pair.position, corrected.kind) == (0, "second")
+    expect(page.locator("#votes")).to_have_text("1")
+    expect(page.get_by_role("alert")).to_have_text("", use_inner_text=True)
+
+
+def test_a_refused_undo_and_a_closed_contest_say_so(review):
+    ready_pairs(3)
+    page = review(strict=False)
+    alert, status = page.get_by_role("alert"), page.locator("#status")
+    page.keyboard.press("t")
+    eventually(page, choices)
+    Assignment.objects.filter(state="voted").update(expires_at=Now() - timedelta(minutes=11))
+    page.keyboard.press("u")
+    assert status.inner_text() != "Undone."
+    expect(alert).to_contain_text("Nothing was undone. Only your last vote")
+    showing(page, 1)
+    assert (status.inner_text(), page.locator("#votes").inner_text()) == ("", "1")
+
+    Contest.objects.update(reviewing=False)
+    eventually(page, lambda: page.keyboard.press("b") or len(choices()) == 2)
+    expect(page.get_by_text("Nothing to review right now")).to_be_visible()
+    expect(alert).to_contain_text("it is no longer needed", use_inner_text=True)
+    assert Vote.objects.latest("pk").pair.position == 1
 
 
 def test_a_tab_left_open_loses_its_pair_but_not_its_late_vote(review):

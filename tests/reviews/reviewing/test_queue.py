@@ -1,12 +1,10 @@
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
 from threading import Barrier
 from time import sleep
 
 import pytest
-import time_machine
 from django.db import connection, transaction
-from django.utils import timezone
+from django.db.models import Count
 
 from accounts.errors import Conflict
 from accounts.sql import fetch
@@ -14,21 +12,12 @@ from models_registry.models import Job
 from reviews.models import Contest, Pair, Prompt
 from reviews.quality import services
 from reviews.reviewing import queue, voting
-from reviews.reviewing.models import Assignment, Vote
+from reviews.reviewing.models import Vote
 from reviews.reviewing.queue import next_pair
-from reviews.reviewing.tasks import tie_skipped_pairs
 from tests.support import make
-from tests.support.voting import preferring, ready_pairs, vote_all
+from tests.support.voting import minutes_later, position, preferring, ready_pairs, vote_all
 
 pytestmark = pytest.mark.django_db
-
-
-def minutes_later(minutes):
-    return time_machine.travel(timezone.now() + timedelta(minutes=minutes))
-
-
-def position(pair):
-    return Assignment.objects.get(pk=pair.lease).pair.position
 
 
 def at_once(work, items):
@@ -107,10 +96,13 @@ def test_sixteen_reviewers_at_once_get_sixteen_different_pairs():
 
 
 @pytest.mark.django_db(transaction=True)
-def test_reviewers_who_race_through_two_contests_waste_no_vote():
+def test_reviewers_who_race_through_two_contests_share_a_pair_only_when_overtaken():
     ready_pairs(60, challengers=2, overlap_share=0, attention_share=0)
     at_once(lambda reviewer: vote_all(reviewer, preferring("new")), [make.user() for _ in range(8)])
-    assert Vote.objects.first_votes().count() == Assignment.objects.count() == 120
+    assert Vote.objects.first_votes().count() == 120
+    for pair in Pair.objects.alias(leases=Count("assignments")).filter(leases__gt=1):
+        slow, again = pair.assignments.order_by("started_at")[:2]
+        assert Vote.objects.filter(created_at__range=(slow.started_at, again.started_at))[9:]
 
 
 @pytest.mark.django_db(transaction=True)
@@ -263,8 +255,8 @@ def test_renewing_keeps_a_pair_and_leaving_frees_it():
         assert position(next_pair(make.user())) == 0
 
 
-def test_a_pair_fetched_ahead_is_shown_next_unless_someone_needs_it_now():
-    ready_pairs(6)
+def test_a_pair_fetched_ahead_is_shown_next_unless_someone_has_nothing_else():
+    ready_pairs(4)
     reviewer = make.user()
     held = next_pair(reviewer)
     ahead = queue.lease(reviewer, None, ahead=True)
@@ -272,45 +264,8 @@ def test_a_pair_fetched_ahead_is_shown_next_unless_someone_needs_it_now():
     assert next_pair(reviewer).lease == ahead.pk
 
     assert queue.lease(reviewer, None, ahead=True).pair.position == 2
-    assert position(next_pair(make.user())) == 2
-    assert queue.lease(reviewer, None, ahead=True).pair.position == 3
-
-
-def test_a_skipped_pair_goes_to_the_next_reviewer_and_ties_once_all_have_skipped():
-    ready_pairs(5)
-    one, two = make.user(), make.user()
-    first, second = next_pair(one), next_pair(two)
-    voting.skip(one, first.lease)
-    assert position(next_pair(one)) == 2
-    assert not Pair.objects.filter(skipped=True)
-
-    voting.record_vote(two, second.lease, "tie")
-    voting.skip(two, next_pair(two).lease)
-    assert Pair.objects.get(skipped=True).position == 0
-
-    (vote,) = vote_all(make.user(), preferring("new"), limit=1)
-    assert (vote.pair.position, vote.pair.skipped, vote.pair.human_score) == (0, False, 1)
-
-
-def test_someone_who_only_looked_in_holds_up_no_skipped_pair():
-    ready_pairs(5)
-    reviewer, visitor = make.user(), make.user()
-    next_pair(visitor)
-    queue.leave(visitor)
-    voting.skip(reviewer, next_pair(reviewer).lease)
-    assert Pair.objects.get(skipped=True).position == 0
-
-
-def test_a_skipped_pair_ties_when_the_other_reviewers_have_gone():
-    ready_pairs(5)
-    one, two = make.user(), make.user()
-    vote_all(two, preferring("new"), limit=1)
-    voting.skip(one, next_pair(one).lease)
-    tie_skipped_pairs()
-    assert not Pair.objects.filter(skipped=True)
-    with minutes_later(16):
-        tie_skipped_pairs()
-    assert Pair.objects.get(skipped=True).position == 1
+    assert [position(next_pair(make.user())) for _ in range(2)] == [3, 2]
+    assert queue.lease(reviewer, None, ahead=True) is None
 
 
 def test_a_purged_prompt_is_never_shown_even_to_its_holder():
