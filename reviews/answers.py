@@ -17,6 +17,8 @@ Slot = tuple[int, int]  # a prompt's id and a repeat
 
 # Past this share of errors, a run shows an outage more than it shows the arm.
 MOST_ERRORS_TO_REUSE = 0.02
+# Past this share, failed first attempts would go on vetoing an arm whose provider has recovered.
+MOST_RETRIED_TO_REUSE = 0.05
 
 
 def current_run(arm: Arm, replay_set: ReplaySet) -> Run:
@@ -34,8 +36,10 @@ def worth_reusing(run: Run) -> bool:
     if reasons[UNSUPPORTED] or (reasons[REJECTED] and never_answered([run.pk]).exists()):
         return False
     errors = reasons.total() - reasons[REJECTED]
-    outage = errors and errors > MOST_ERRORS_TO_REUSE * run.answers.count()
-    return not outage and not version_change(run)
+    answers, retried = run.answers.count(), run.answers.filter(call__first_attempt_failed=True)
+    outage = errors > MOST_ERRORS_TO_REUSE * answers
+    unreliable = retried.count() > MOST_RETRIED_TO_REUSE * answers
+    return not (outage or unreliable) and not version_change(run)
 
 
 def version_change(run: Run) -> tuple[str, str] | None:

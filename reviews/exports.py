@@ -24,6 +24,7 @@ ANSWER_COLUMNS = {
     "tool_calls": "call__tool_calls",
     "outcome": "call__outcome",
     "detail": "call__detail",
+    "first_attempt_failed": "call__first_attempt_failed",
     "ttft_ms": "call__ttft_ms",
     "total_ms": "call__total_ms",
     "input_tokens": "fresh_tokens",

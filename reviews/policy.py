@@ -63,6 +63,8 @@ class Policy(pydantic.BaseModel):
     """How many times the incumbent's p95 total time it may take."""
     total_time_tolerance_ms: Milliseconds = Field(200, title="Total-time tolerance, ms")
     """An excess in p95 total time that never fails, whatever the ratio."""
+    first_attempt_tolerance: Share = 0.05
+    """How far its share of calls that fail at the first attempt may exceed the incumbent's."""
 
     cost_ratio: Ratio = 1.5
     """How many times the incumbent's cost per accepted answer it may cost."""

@@ -32,7 +32,8 @@ def arm_costs(workload: Workload) -> dict[int, ArmCost]:
             ("incumbent", verdict.incumbent_id),
         ]:
             totals = verdict.costs.get(side)
-            if totals and totals["accepted"] and any(totals["tokens"].values()):
+            counted = totals and any(totals["tokens"].values()) and not totals.get("uncounted")
+            if totals and counted and totals["accepted"]:
                 samples[arm_id] = totals
     found = {}
     for arm_id, price in current_prices(samples).items():

@@ -5,16 +5,19 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from judging.gates.draws import NOT_TAKEN
 from judging.gates.gate import Gate, Status, awaiting_sample, both_sides
+from judging.gates.limits import Reading, conclude, times
 from judging.models import Verdict
-from judging.stats import costs
+from judging.stats import costs, vetoes
 from judging.stats.numbers import Interval
+from judging.stats.vetoes import Finding
 from models_registry.models import Price
 from models_registry.money import dollars
 from models_registry.prices import cost, current_prices
-from models_registry.wire.types import Usage
+from models_registry.wire.types import Outcome, Usage
 from reviews.checks import acceptance
-from reviews.policy import Policy
+from reviews.checks.comparison.repeats import state_of
 
 TOKENS = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens")
 
@@ -25,13 +28,15 @@ class Billed:
 
     used: Usage
     accepted: bool
+    uncounted: bool
+    """An uploaded answer whose tokens in, or out, were not given."""
 
 
-Side = list[list[Billed]]  # each prompt's repeats
+Side = list[list[Billed]]  # each draw's repeats
 
 
 def assess(verdict: Verdict) -> Gate:
-    evaluation, arms = verdict.evaluation, (verdict.challenger, verdict.incumbent)
+    rules, arms = verdict.evaluation.rules, (verdict.challenger, verdict.incumbent)
     prices = current_prices(arm.pk for arm in arms)
     pending = _pending(verdict)  # first, so that a complete gate has complete figures
     sides = _billed(verdict)
@@ -44,20 +49,24 @@ def assess(verdict: Verdict) -> Gate:
     if unpriced := [str(arm) for arm in arms if arm.pk not in prices]:
         verb = "is" if len(unpriced) == 1 else "are"
         return Gate(Status.SKIPPED, f"{' and '.join(unpriced)} {verb} unpriced.", figures)
-    for arm, side in zip(arms, ("challenger", "incumbent"), strict=True):
-        if figures[side]["accepted"] and not any(figures[side]["tokens"].values()):
-            return Gate(Status.SKIPPED, f"The answers of {arm} have no token counts.", figures)
+    for arm, totals in zip(arms, (figures["challenger"], figures["incumbent"]), strict=True):
+        if totals["uncounted"]:
+            lacking = f"{totals['uncounted']:,} of the {totals['answers']:,} answers of {arm}"
+            return Gate(Status.SKIPPED, f"{lacking} have no token counts, in or out.", figures)
     new, old = (_spending(side, prices[arm.pk]) for side, arm in zip(sides, arms, strict=True))
     if sides[0]:
         ratio = costs.ratio(new, old)
         figures["challenger"] |= _finite(costs.per_accepted(new))
         figures["incumbent"] |= _finite(costs.per_accepted(old))
         figures["ratio"] = _finite(ratio)
-        figures["clearly_cheaper"] = ratio.upper < evaluation.rules.cost_route_ratio
+        figures["clearly_cheaper"] = not pending and ratio.upper < rules.cost_route_ratio
         figures["break_even"] = _break_even(prices[verdict.challenger_id], ratio.estimate)
     if pending:
         return Gate(Status.PENDING, pending, figures)
-    return Gate(_status(ratio, evaluation.rules), _detail(verdict, figures), figures)
+    if not sides[0]:
+        return Gate(Status.SKIPPED, "No prompt of the sample was taken by both arms.", figures)
+    reading = _reading(vetoes.dearer(new, old, rules.cost_ratio), figures, rules.cost_ratio)
+    return conclude([reading], figures, _remarks(verdict, figures))
 
 
 def _pending(verdict: Verdict) -> str:
@@ -72,18 +81,24 @@ def price_ids(verdict: Verdict) -> list[int]:
 
 
 def _billed(verdict: Verdict) -> tuple[Side, Side]:
-    """Both sides' answers, over the sample's prompts that both have finished."""
-    rows = both_sides(verdict).annotate(accepted=acceptance.accepted(verdict.evaluation))
-    answers: dict[int, dict[int, list[Billed]]] = defaultdict(lambda: defaultdict(list))
-    unfinished = set()
-    for prompt, run, accepted, estimated, *tokens in rows.order_by("prompt").values_list(
-        "prompt", "run", "accepted", "call__estimated", *(f"call__{name}" for name in TOKENS)
-    ):
-        answers[prompt][run].append(Billed(Usage(*tokens, estimated=estimated), accepted))  # type: ignore[misc]
-        if accepted is None:
-            unfinished.add(prompt)
-    whole = [runs for prompt, runs in answers.items() if prompt not in unfinished]
-    new, old = verdict.contest.run_id, verdict.evaluation.incumbent_run_id
+    """Both sides' answers, over the sample's draws that both have taken and finished."""
+    evaluation = verdict.evaluation
+    new, old = verdict.contest.run_id, evaluation.incumbent_run_id
+    uploaded = {new: verdict.challenger.uploaded, old: verdict.incumbent.uploaded}
+    rows = both_sides(verdict).annotate(accepted=acceptance.accepted(evaluation))
+    call_fields = (f"call__{name}" for name in ("outcome", "finish_reason", *TOKENS, "estimated"))
+    answers: dict[tuple[int, int], dict[int, list[Billed]]] = defaultdict(lambda: defaultdict(list))
+    left_out = set()
+    for prompt, repeat, run, accepted, outcome, finish_reason, *usage in rows.order_by(
+        "prompt", "repeat"
+    ).values_list("prompt", "repeat", "run", "accepted", *call_fields):
+        draw, used = (prompt, repeat // evaluation.rules.repeats), Usage(*usage)
+        counted = (used.input_tokens or used.cached_tokens) and used.output_tokens
+        uncounted = uploaded[run] and outcome == Outcome.OK and not counted
+        answers[draw][run].append(Billed(used, accepted, uncounted))
+        if accepted is None or state_of(outcome, finish_reason) in NOT_TAKEN:
+            left_out.add(draw)
+    whole = [runs for draw, runs in answers.items() if draw not in left_out]
     return [runs[new] for runs in whole], [runs[old] for runs in whole]
 
 
@@ -92,6 +107,7 @@ def _totals(side: Side) -> dict[str, Any]:
     return {
         "answers": len(answers),
         "accepted": sum(answer.accepted for answer in answers),
+        "uncounted": sum(answer.uncounted for answer in answers),
         "tokens": {name: sum(getattr(answer.used, name) for answer in answers) for name in TOKENS},
         "tokens_estimated": any(answer.used.estimated for answer in answers),
     }
@@ -115,21 +131,37 @@ def _break_even(price: Price, ratio: float) -> dict[str, float] | None:
     return {"input": price.input / ratio, "output": price.output / ratio}
 
 
-def _status(ratio: Interval, rules: Policy) -> Status:
-    return Status.FAIL if ratio.estimate > rules.cost_ratio and ratio.lower > 1 else Status.PASS
-
-
-def _detail(verdict: Verdict, figures: dict[str, Any]) -> str:
+def _reading(finding: Finding, figures: dict[str, Any], limit: float) -> Reading:
     new, old = (
         "no finite sum, as none was accepted" if usd is None else dollars(usd)
         for usd in (figures["challenger"]["estimate"], figures["incumbent"]["estimate"])
     )
-    sentences = [f"An accepted answer costs {new}, against the incumbent's {old}."]
+    ratio = figures["ratio"]["estimate"]
+    complaint = "it costs more" if ratio is None else f"it costs {times(ratio)} as much"
+    compared = f"{new} against {old} for an accepted answer"
+    if not figures["challenger"]["accepted"]:
+        complaint, compared = "it is paid for with no answer accepted", f"against {old} for each"
+    return Reading(
+        finding,
+        measured=f"An accepted answer costs {new}, against the incumbent's {old}.",
+        limit=f"{times(limit)} as much",
+        complaint=complaint,
+        compared=compared,
+    )
+
+
+def _remarks(verdict: Verdict, figures: dict[str, Any]) -> list[str]:
+    remarks = []
     if even := figures["break_even"]:
-        sentences.append(
+        remarks.append(
             f"It breaks even at {dollars(even['input'])} for a million tokens in and"
             f" {dollars(even['output'])} out."
         )
+    sampled = verdict.evaluation.order.sample * verdict.evaluation.rules.repeats
+    if (left_out := sampled - figures["challenger"]["answers"]) > 0:
+        remarks.append(
+            f"It leaves out {left_out:,} answers of each, to prompts that one could not take."
+        )
     if figures["challenger"]["tokens_estimated"] or figures["incumbent"]["tokens_estimated"]:
-        sentences.append("Some token counts are estimated.")
-    return " ".join(sentences)
+        remarks.append("Some token counts are estimated.")
+    return remarks

@@ -6,9 +6,13 @@ from typing import NamedTuple
 
 from judging.models import Verdict
 from judging.stats.vetoes import Shares
+from models_registry.wire.types import REJECTED, Outcome
 from reviews.checks.comparison.repeats import Repeat, by, sample_repeats
 from reviews.requests import UNSUPPORTED
 
+# A draw that one arm could not take is left out of latency and cost, where the other arm would
+# look slow and dear for doing the work.
+NOT_TAKEN = (REJECTED, UNSUPPORTED, Outcome.CONTEXT_OVERFLOW)
 NOTHING_SENT = "No prompt of the sample was sent to both arms."
 
 

@@ -74,7 +74,8 @@ def _overall_reading(ruling: Ruling, tolerance: float) -> Reading:
     ours, theirs = f"{ruling.gap.challenger:.1%}", f"{ruling.gap.incumbent:.1%}"
     return Reading(
         ruling.finding,
-        measured=f"{ours} of its answers failed, against the incumbent's {theirs}.",
+        measured=f"After any retries, it gave no answer {ours} of the time, against the"
+        f" incumbent's {theirs}.",
         limit=f"{points(tolerance)} more",
         complaint=f"it fails to answer {ours} of the time",
         compared=f"against {theirs}",

@@ -1,74 +1,171 @@
-"""Is the challenger's slow tail clearly slower than the incumbent's?"""
+"""Is the challenger's slow tail clearly slower, or do more of its calls fail at first?"""
 
 import math
+from dataclasses import replace
 from datetime import timedelta
+from typing import Any
 
 from django.utils import timezone
 
 from judging.gates.gate import Gate, Status, awaiting_sample, no_data
+from judging.gates.limits import Reading, conclude, points, times
 from judging.latency.bursts import planned_bursts
-from judging.latency.measures import Measures, measure
+from judging.latency.measures import Kind, Measures, measure, measure_sample
 from judging.models import Verdict
-from judging.stats.quantiles import Comparison, compare
+from judging.stats import vetoes
+from judging.stats.quantiles import quantile
+from judging.stats.vetoes import Finding
 from reviews.policy import Policy
 
 SHARE_OF_BURSTS = 0.8
+FIGURES: dict[Kind, str] = {"first_token": "p95_ttft_ms", "total": "p95_total_ms"}
+NAMES: dict[Kind, str] = {"first_token": "time to first token", "total": "total time"}
 
 
 def assess(verdict: Verdict) -> Gate:
     rules = verdict.evaluation.rules
-    if rules.latency_days:
-        if skipped := no_data(verdict, "can't be called for latency samples"):
-            return skipped
-        measures = measure(verdict)
-        seen, planned = len(measures.bursts), planned_bursts(rules)
-        basis = f"{seen:,} of {planned:,} planned bursts"
-        days = (timezone.now() - verdict.evaluation.created_at) / timedelta(days=1)
-        needed = math.ceil(SHARE_OF_BURSTS * planned)
-        if days < rules.latency_days:
-            elapsed = f"{math.floor(days * 10) / 10:g} of {rules.latency_days:g} days"
-            return Gate(Status.PENDING, f"{elapsed}, with {basis}.")
-        if seen < needed:
-            return Gate(Status.PENDING, f"Gaps left {basis}; sampling goes on until {needed:,}.")
+    if not rules.latency_days:
+        return awaiting_sample(verdict) or _compare(
+            verdict, measure(verdict), "the run's own calls"
+        )
+    if skipped := no_data(verdict, "can't be called for latency samples"):
+        return skipped
+    measures = measure(verdict)
+    seen, planned = len(measures.bursts), planned_bursts(rules)
+    basis = f"{seen:,} of {planned:,} planned bursts"
+    days = (timezone.now() - verdict.evaluation.created_at) / timedelta(days=1)
+    needed = math.ceil(SHARE_OF_BURSTS * planned)
+    if days < rules.latency_days:
+        waiting = f"{math.floor(days * 10) / 10:g} of {rules.latency_days:g} days, with {basis}."
+    elif seen < needed:
+        waiting = f"Gaps left {basis}; sampling goes on until {needed:,}."
     else:
-        if pending := awaiting_sample(verdict):
-            return pending
-        measures, basis = measure(verdict), "the run's own timings"
-        if not measures.challenger.calls:
-            why = "The two arms answered at different times, so their timings can't be compared."
-            return Gate(Status.SKIPPED, why)
-    if not measures.challenger.timed and measures.incumbent.timed and rules.latency_days:
-        return Gate(Status.FAIL, f"Every one of its calls failed, over {basis}.")
+        return _compare(verdict, measures, basis)
+    return Gate(Status.PENDING, waiting, warning=_errors_in_sample(verdict))
+
+
+def _errors_in_sample(verdict: Verdict) -> str:
+    """The bursts decide, but whoever waives them should know what the retries have hidden."""
+    if awaiting_sample(verdict):
+        return ""
+    reading = _first_attempts(measure_sample(verdict), verdict.evaluation.rules)
+    return f"So far, {reading.clause}." if reading and reading.finding is Finding.VETO else ""
+
+
+def _compare(verdict: Verdict, measures: Measures, basis: str) -> Gate:
+    rules = verdict.evaluation.rules
+    readings, figures, remarks = _speeds(verdict, measures)
+    untimed = not readings
+    figures["failed_first_attempts"] = {
+        "challenger": measures.challenger.first_attempts().failure_rate,
+        "incumbent": measures.incumbent.first_attempts().failure_rate,
+    }
+    if errors := _first_attempts(measures, rules):
+        readings.append(errors)
+    figures["failed_first_attempts"]["fails"] = bool(errors and errors.finding is Finding.VETO)
+    remarks = list(dict.fromkeys([*remarks, *_caveats(verdict, measures)]))
+    if untimed and all(reading.finding is Finding.WITHIN_LIMIT for reading in readings):
+        said = [*remarks, *(reading.sentences for reading in readings)]
+        gate = Gate(Status.SKIPPED, " ".join(said), figures)
+    else:
+        gate = conclude(readings, figures, [f"The figures are from {basis}.", *remarks])
+    rate = figures["failed_first_attempts"]["challenger"]
+    if not errors and rate and rate > rules.first_attempt_tolerance:
+        alone = (
+            f"{rate:.1%} of its calls fail at the first attempt; the incumbent's were not measured."
+        )
+        return replace(gate, detail=f"{gate.detail} {alone}", warning=alone)
+    return gate
+
+
+def _speeds(
+    verdict: Verdict, measures: Measures
+) -> tuple[list[Reading], dict[str, Any], list[str]]:
+    """A reading and figures for each time that both arms have, and remarks on what is missing."""
+    rules, calls = verdict.evaluation.rules, len(measures.challenger.calls)
+    slower = vetoes.slower_in_bursts if rules.latency_days else vetoes.slower_in_run
+    readings, figures, remarks = [], {}, []
+    for kind, name in FIGURES.items():
+        if not (sides := measures.comparable(kind)):
+            remarks.append(_why_not_compared(verdict, measures, kind))
+            continue
+        ours, theirs = (side.timings(kind) for side in sides)
+        new, old = quantile(ours, vetoes.TAIL), quantile(theirs, vetoes.TAIL)
+        finding = slower(ours, theirs, *_limits(kind, rules))
+        readings.append(_speed(kind, finding, new, old, rules))
+        figures[name] = {"challenger": new, "incumbent": old}
+        if (timed := len(sides[0].timed(kind))) < calls:
+            remarks.append(f"Its {NAMES[kind]} is compared on {timed:,} of {calls:,} calls.")
+    return readings, figures, remarks
+
+
+def _limits(kind: Kind, rules: Policy) -> tuple[float, float]:
+    """The ratio and the milliseconds. A p95 is over the limit when it is past both."""
+    if kind == "first_token":
+        return vetoes.CLEARLY_SLOWER, rules.ttft_tolerance_ms
+    return max(rules.total_time_ratio, vetoes.CLEARLY_SLOWER), rules.total_time_tolerance_ms
+
+
+def _speed(kind: Kind, finding: Finding, new: float, old: float, rules: Policy) -> Reading:
+    ratio, tolerance = _limits(kind, rules)
+    by_ratio = ratio * old > old + tolerance
+    what, to = ("first token", "start") if kind == "first_token" else ("whole answer", "finish")
+    slower = f"{times(new / old)} slower" if 0 < 2 * old <= new else f"{_seconds(new - old)} slower"
+    return Reading(
+        finding,
+        measured=f"At p95, its {what} takes {_seconds(new)}, against the incumbent's"
+        f" {_seconds(old)}.",
+        limit=f"{times(ratio)} as long" if by_ratio else f"{_seconds(tolerance)} more",
+        complaint=f"it is {slower} to {to}",
+        compared=f"{_seconds(new)} against {_seconds(old)}",
+    )
+
+
+def _seconds(ms: float) -> str:
+    return f"{ms:.0f} ms" if abs(ms) < 100 else f"{round(ms / 1000, 2 if ms < 10_000 else 1):g} s"
+
+
+def _why_not_compared(verdict: Verdict, measures: Measures, kind: Kind) -> str:
     for arm, side in [
         (verdict.challenger, measures.challenger),
         (verdict.incumbent, measures.incumbent),
     ]:
-        if not side.timed:
-            return Gate(Status.SKIPPED, f"{arm} has no timed answer.")
-    return _compare(measures, rules, basis)
+        if side.calls and not side.timed(kind):
+            return f"No {NAMES[kind]} was measured for {arm}."
+    if measures.answered_apart:
+        return "The two arms answered at different times, so their timings can't be compared."
+    return f"No prompt has a {NAMES[kind]} from both arms."
 
 
-def _compare(measures: Measures, rules: Policy, basis: str) -> Gate:
-    first, total = (
-        compare(measures.challenger.timings(kind), measures.incumbent.timings(kind))
-        for kind in ("first", "total")
+def _first_attempts(measures: Measures, rules: Policy) -> Reading | None:
+    ours, theirs = measures.challenger.first_attempts(), measures.incumbent.first_attempts()
+    if ours.failure_rate is None or theirs.failure_rate is None:
+        return None
+    tolerance = rules.first_attempt_tolerance
+    if measures.challenger.in_bursts:
+        bursts = ours.bursts, theirs.bursts
+        finding = vetoes.errors_in_bursts((ours.failed, theirs.failed), bursts, tolerance)
+    else:
+        draws = len({call.draw for call in measures.challenger.calls})
+        finding = vetoes.errors_in_run((ours.failed, theirs.failed), draws, tolerance)
+    new, old = f"{ours.failure_rate:.1%}", f"{theirs.failure_rate:.1%}"
+    return Reading(
+        finding,
+        measured=f"{new} of its calls failed at the first attempt, against the incumbent's {old}.",
+        limit=f"{points(tolerance)} more",
+        complaint=f"{new} of its calls fail at the first attempt",
+        compared=f"against {old}",
     )
-    late = _exceeds(first, rules.ttft_tolerance_ms)
-    slow = (
-        _exceeds(total, rules.total_time_tolerance_ms)
-        and total.challenger > rules.total_time_ratio * total.incumbent
-    )
-    return Gate(
-        Status.FAIL if late or slow else Status.PASS,
-        f"At p95, its first token takes {first.challenger:,.0f} ms against the incumbent's"
-        f" {first.incumbent:,.0f} ms, and its whole answer {total.challenger:,.0f} ms against"
-        f" {total.incumbent:,.0f} ms, from {basis}.",
-        {
-            "p95_ttft_ms": {"challenger": first.challenger, "incumbent": first.incumbent},
-            "p95_total_ms": {"challenger": total.challenger, "incumbent": total.incumbent},
-        },
-    )
 
 
-def _exceeds(times: Comparison, tolerance: float) -> bool:
-    return times.difference.estimate > tolerance and times.difference.lower > 0
+def _caveats(verdict: Verdict, measures: Measures) -> list[str]:
+    remarks = []
+    for arm, side in [
+        (verdict.challenger, measures.challenger),
+        (verdict.incumbent, measures.incumbent),
+    ]:
+        if arm.uploaded and any(side.timed(kind) for kind in FIGURES):
+            remarks.append(f"The timings of {arm} were uploaded, so it may have met another load.")
+        if left_out := side.first_attempts().in_outages:
+            remarks.append(f"{left_out:,} calls to {arm} failed in an outage, and do not count.")
+    return remarks

@@ -53,4 +53,4 @@ def points(share: float) -> str:
 
 
 def times(ratio: float) -> str:
-    return f"{ratio:,.0f} times" if ratio >= 3 else f"{round(ratio, 2):g} times"
+    return f"{round(ratio, 2 if ratio < 2 else 1 if ratio < 10 else None):,g} times"

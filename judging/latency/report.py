@@ -2,20 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import date, datetime
 from itertools import groupby
 from typing import TypeVar
 
-import numpy as np
 from django.utils import timezone
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from judging.charts import Axis, Chart
 from judging.latency.bursts import Timetable, interval, planned_bursts
-from judging.latency.measures import Side, Timing, measure
+from judging.latency.measures import Kind, Side, Timing, measure
 from judging.models import Verdict
 from judging.stats.numbers import Interval
-from judging.stats.quantiles import quantiles
+from judging.stats.quantiles import quantile, quantiles
 
 LEVELS = {"p50": 0.5, "p95": 0.95, "p99": 0.99}
 Key = TypeVar("Key")
@@ -38,7 +38,9 @@ class ArmLatency(BaseModel):
     side: str
     name: str
     calls: int
-    error_rate: float | None
+    error_rate: float | None = Field(description="Calls that ended in an error, after any retries.")
+    first_attempt_failure_rate: float | None = Field(description="Null where it was not measured.")
+    calls_in_outages: int = Field(description="Failed first attempts that the rate leaves out.")
     time_outs: int
     first_token: Times | None
     total: Times | None
@@ -54,16 +56,17 @@ class LatencyReport(BaseModel):
 def latency_report(verdict: Verdict) -> LatencyReport:
     measures, timetable = measure(verdict), Timetable(verdict.evaluation)
     planned = planned_bursts(verdict.evaluation.rules)
-    seen = measures.bursts if planned else []
+    seen = measures.bursts
     due = min(timetable.burst_at(timezone.now()), planned)
     missed = sorted(set(range(max([due, *seen]))) - set(seen))
     stretches = [
         [b for _, b in run] for _, run in groupby(enumerate(missed), lambda m: m[1] - m[0])
     ]
-    sides = [
-        ("challenger", verdict.challenger, measures.challenger),
-        ("incumbent", verdict.incumbent, measures.incumbent),
-    ]
+    sides = measures.challenger, measures.incumbent
+    # The figures are the gate's. Where it has nothing to compare, each arm still shows its own.
+    first_tokens = measures.comparable("first_token") or sides
+    totals = measures.comparable("total") or sides
+    arms = [("challenger", verdict.challenger), ("incumbent", verdict.incumbent)]
     return LatencyReport(
         bursts_seen=len(seen),
         bursts_planned=planned,
@@ -74,24 +77,28 @@ def latency_report(verdict: Verdict) -> LatencyReport:
                 name=str(arm),
                 calls=len(side.calls),
                 error_rate=side.error_rate,
+                first_attempt_failure_rate=side.first_attempts().failure_rate,
+                calls_in_outages=side.first_attempts().in_outages,
                 time_outs=sum(call.timed_out for call in side.calls),
-                first_token=_times(side, "first", timetable),
-                total=_times(side, "total", timetable),
+                first_token=_times(first, "first_token", timetable),
+                total=_times(total, "total", timetable),
             )
-            for label, arm, side in sides
+            for (label, arm), side, first, total in zip(
+                arms, sides, first_tokens, totals, strict=True
+            )
         ],
     )
 
 
-def _times(side: Side, kind: str, timetable: Timetable) -> Times | None:
-    if not side.timed:
+def _times(side: Side, kind: Kind, timetable: Timetable) -> Times | None:
+    if not side.timed(kind):
         return None
 
     def p95_by(key: Callable[[Timing], Key]) -> dict[Key, float]:
         groups = defaultdict(list)
-        for call in side.timed:
+        for call in side.timed(kind):
             groups[key(call)].append(call)
-        return {k: float(np.quantile(Side(g).times(kind), 0.95)) for k, g in groups.items()}
+        return {k: quantile(replace(side, calls=g).timings(kind), 0.95) for k, g in groups.items()}
 
     found = quantiles(side.timings(kind), list(LEVELS.values()))
     return Times(

@@ -1,4 +1,4 @@
-"""Latency quantiles with bounds from a bootstrap over prompts."""
+"""Latency quantiles with bounds from a bootstrap over groups of calls, such as bursts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,22 +8,22 @@ from numpy.typing import ArrayLike
 
 from judging.stats.numbers import Floats, Interval
 
-ROUNDS = 500
-# Under this many prompts, resampling them says nothing, so calls are resampled instead.
-FEWEST_PROMPTS = 5
+ROUNDS = 1000
+# Under this many groups, resampling them says nothing, so calls are resampled instead.
+FEWEST_GROUPS = 5
 FEWEST_CALLS = 3
 
 
 @dataclass(frozen=True)
 class Timings:
-    """One entry per call, at least one. `prompts` labels the calls that are resampled together.
+    """One entry per call, at least one. `groups` labels the calls that are resampled together.
 
     A time that is None, NaN or infinite is a time-out. It counts as `timeout`, or as the slowest
     call if that took longer.
     """
 
     times: ArrayLike
-    prompts: ArrayLike
+    groups: ArrayLike
     timeout: float = 0.0
 
 
@@ -33,6 +33,10 @@ class Comparison:
     incumbent: float
     difference: Interval
     ratio: Interval
+
+
+def quantile(timings: Timings, level: float) -> float:
+    return float(np.quantile(_times(timings), level, method="inverted_cdf"))
 
 
 def quantiles(
@@ -53,7 +57,7 @@ def compare(
     confidence: float = 0.95,
     seed: int = 0,
 ) -> Comparison:
-    """The arms' quantile at `level`, paired by prompt. Each bound is one-sided."""
+    """The arms' quantile at `level`, paired by group. Each bound is one-sided."""
     ours, theirs = (draws[:, 0] for draws in _resample([challenger, incumbent], [level], seed))
     calls = min(np.size(challenger.times), np.size(incumbent.times))
     difference = _interval(ours - theirs, confidence, calls)
@@ -63,16 +67,20 @@ def compare(
     return Comparison(float(ours[0]), float(theirs[0]), difference, ratio)
 
 
+def _times(arm: Timings) -> Floats:
+    times = np.asarray(arm.times, dtype=float)
+    finished = np.isfinite(times)
+    return np.where(finished, times, times.max(where=finished, initial=arm.timeout))
+
+
 def _resample(arms: list[Timings], levels: Sequence[float], seed: int) -> list[Floats]:
     """For each arm, a row of quantiles per round. Row 0 is the sample itself."""
-    labels, units = np.unique(np.concatenate([arm.prompts for arm in arms]), return_inverse=True)
-    if labels.size < FEWEST_PROMPTS:
+    labels, units = np.unique(np.concatenate([arm.groups for arm in arms]), return_inverse=True)
+    if labels.size < FEWEST_GROUPS:
         units = np.arange(units.size)
     samples = []
     for arm, own in zip(arms, np.split(units, [np.size(arms[0].times)]), strict=False):
-        times = np.asarray(arm.times, dtype=float)
-        finished = np.isfinite(times)
-        times = np.where(finished, times, times.max(where=finished, initial=arm.timeout))
+        times = _times(arm)
         order = times.argsort(kind="stable")
         samples.append((times[order], own[order]))
 

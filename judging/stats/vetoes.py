@@ -6,22 +6,39 @@ these same functions on simulated arms.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from judging.stats import costs, spells
+from judging.stats.numbers import Floats
 from judging.stats.paired import Excess, excess
+from judging.stats.quantiles import Timings, compare, quantile
 
 FAILURES_RISK = 0.003
 CATEGORY_FAILURES_RISK = 0.0025
 ACCEPTANCE_RISK = 0.01
 PROBES_RISK = 0.005
+SLOWER_RISK = 0.01  # for the first token, and again for the total time
+ERRORS_RISK = 0.005
+DEARER_RISK = 0.005
 # Among many categories or probes, some pass the limit by luck. Those that also pass this are told.
 WORTH_TELLING_RISK = 0.05
+
+TAIL = 0.95  # the quantile of the times that is compared
+CLEARLY_SLOWER = 1.1  # their ratio's lower bound must be over this
+# A run's own calls are cut into stretches, each of which counts once, like a burst. A twentieth
+# of the calls decide a p95, so one slow spell must not reach many stretches.
+TIMED_STRETCHES = 10
+ERROR_STRETCHES = 30
+# A long spell does reach many, so a fault must also show in each of a few parts of the run.
+TIMED_PARTS = 5
+ERROR_PARTS = 3
 
 # The challenger's and the incumbent's share of bad answers, for each draw of a prompt.
 Shares = tuple[ArrayLike, ArrayLike]
@@ -56,6 +73,73 @@ def acceptance(shares: Shares, tolerance: float) -> Ruling:
 
 def probes(by_probe: Mapping[str, Shares], tolerance: float) -> dict[str, Ruling]:
     return _in_each(by_probe, tolerance, PROBES_RISK)
+
+
+def slower_in_bursts(ours: Timings, theirs: Timings, ratio: float, tolerance_ms: float) -> Finding:
+    """Our p95 is over the limit when it passes theirs by both the ratio and the tolerance."""
+    new, old = quantile(ours, TAIL), quantile(theirs, TAIL)
+    if new <= max(ratio * old, old + tolerance_ms):
+        return Finding.WITHIN_LIMIT
+    clearly = compare(ours, theirs, TAIL, 1 - SLOWER_RISK).ratio.lower > CLEARLY_SLOWER
+    return Finding.VETO if clearly else Finding.UNPROVEN
+
+
+def slower_in_run(ours: Timings, theirs: Timings, ratio: float, tolerance_ms: float) -> Finding:
+    """The same for calls in the order of sending, grouped in stretches."""
+    return _if_throughout(
+        slower_in_bursts(ours, theirs, ratio, tolerance_ms),
+        (ours.times, theirs.times),
+        TIMED_PARTS,
+        lambda new, old: np.quantile(new, TAIL) > CLEARLY_SLOWER * np.quantile(old, TAIL),
+    )
+
+
+def errors_in_bursts(
+    failed: Shares, bursts: tuple[ArrayLike, ArrayLike], tolerance: float
+) -> Finding:
+    """Takes each arm's first attempts and the burst of each. A burst counts once."""
+    shared = np.intersect1d(*bursts)
+    ours, theirs = (
+        [np.asarray(calls)[np.equal(burst_of, burst)].mean() for burst in shared]
+        for calls, burst_of in zip(failed, bursts, strict=True)
+    )
+    return _more_often((ours, theirs), tolerance, ERRORS_RISK).finding
+
+
+def errors_in_run(failed: Shares, draws: int, tolerance: float) -> Finding:
+    """Takes each arm's first attempts in the order of sending. A stretch of them counts once."""
+    count = min(ERROR_STRETCHES, draws, *map(np.size, failed))
+
+    def by_stretch(calls: Floats) -> Floats:
+        failures = np.bincount(spells.stretches(calls.size, count), weights=calls)
+        return np.asarray(failures * count / calls.size)
+
+    ours, theirs = (by_stretch(np.asarray(calls, dtype=float)) for calls in failed)
+    finding = _more_often((ours, theirs), tolerance, ERRORS_RISK).finding
+    return _if_throughout(
+        finding, failed, ERROR_PARTS, lambda new, old: new.mean() - old.mean() > tolerance
+    )
+
+
+def dearer(ours: costs.Spending, theirs: costs.Spending, limit: float) -> Finding:
+    ratio = costs.ratio(ours, theirs, 1 - DEARER_RISK)
+    if ratio.estimate <= limit:
+        return Finding.WITHIN_LIMIT
+    return Finding.VETO if ratio.lower > 1 else Finding.UNPROVEN
+
+
+def _if_throughout(
+    finding: Finding,
+    calls: tuple[ArrayLike, ArrayLike],
+    parts: int,
+    is_worse: Callable[[Floats, Floats], Any],
+) -> Finding:
+    """A veto stands only if the challenger is worse in each part of the run."""
+    if finding is not Finding.VETO:
+        return finding
+    parts = min(parts, *map(np.size, calls))
+    ours, theirs = (np.array_split(np.asarray(side, dtype=float), parts) for side in calls)
+    return finding if all(map(is_worse, ours, theirs)) else Finding.UNPROVEN
 
 
 def _more_often(shares: Shares, tolerance: float, risk: float) -> Ruling:

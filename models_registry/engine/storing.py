@@ -1,6 +1,8 @@
 """Storing a batch of attempts: the reply or the retry, the bill, and what it teaches."""
 
+from collections.abc import Callable
 from datetime import datetime
+from functools import cache, partial
 from typing import Any
 
 import orjson
@@ -10,7 +12,7 @@ from models_registry import jobs
 from models_registry.engine import throttle, trouble, versions
 from models_registry.engine.streams import Flight, Landing
 from models_registry.models import Driver
-from models_registry.wire.types import Fault, Reply
+from models_registry.wire.types import REJECTED, Fault, Outcome, Reply
 
 TOKENS = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens")
 REPLACED = (
@@ -23,6 +25,7 @@ REPLACED = (
 STORE = f"""
 UPDATE models_registry_call c SET driver_id = NULL, reserved_usd = 0,
     estimated = c.estimated OR r.estimated, budget = coalesce(r.budget, c.budget),
+    first_attempt_failed = coalesce(c.first_attempt_failed, r.first_attempt_failed),
     {", ".join(f"{name} = c.{name} + r.{name}" for name in TOKENS)},
     {", ".join(f"{name} = r.{name}" for name in REPLACED)}
 FROM json_populate_recordset(NULL::models_registry_call, %(rows)s) r
@@ -48,8 +51,9 @@ def store(driver: Driver, landings: list[Landing], now: datetime) -> None:
     if not landings:
         return
     rows, bills = [], []
+    arm_is_down = cache(partial(trouble.arm_is_down, now=now))
     for flight, reply in landings:
-        row = _next_state(flight, reply, now)
+        row = _next_state(flight, reply, now, arm_is_down)
         used = vars(reply.usage)
         rows.append({"id": flight.call_id, **used, **row})
         bills.append(
@@ -72,7 +76,9 @@ def store(driver: Driver, landings: list[Landing], now: datetime) -> None:
     versions.note(landings, now)
 
 
-def _next_state(flight: Flight, reply: Reply, now: datetime) -> dict[str, Any]:
+def _next_state(
+    flight: Flight, reply: Reply, now: datetime, arm_is_down: Callable[[int, int, str], bool]
+) -> dict[str, Any]:
     """The call's columns after this attempt. Without an outcome, it is queued again."""
     # Waiting for the provider or for an admin is no attempt of the model's.
     excused = reply.fault in (*throttle.PROVIDER_FAULTS, Fault.NEEDS_ADMIN)
@@ -86,6 +92,7 @@ def _next_state(flight: Flight, reply: Reply, now: datetime) -> dict[str, Any]:
         "model_version": reply.model_version,
         "fingerprint": reply.fingerprint,
         "attempts": attempts,
+        "first_attempt_failed": _failed(reply),
     }
     allowed = jobs.PURPOSES[flight.purpose].attempts
     if excused:
@@ -94,6 +101,10 @@ def _next_state(flight: Flight, reply: Reply, now: datetime) -> dict[str, Any]:
         return row | {"budget": reply.budget}
     if reply.fault is Fault.TRANSIENT and attempts < allowed:
         return row | {"not_before": now + throttle.wait(attempts, reply.retry_after)}
+    retried = reply.fault is Fault.TRANSIENT and allowed > 1
+    if retried and arm_is_down(flight.job_id, flight.arm_id, flight.purpose):
+        wait = throttle.wait(attempts, reply.retry_after)
+        return row | {"attempts": flight.attempts, "not_before": now + wait}
     return row | {
         "outcome": reply.outcome.value,
         "text": reply.text,
@@ -104,3 +115,10 @@ def _next_state(flight: Flight, reply: Reply, now: datetime) -> dict[str, Any]:
         "budget": flight.target.max_tokens,
         "finished_at": now,
     }
+
+
+def _failed(reply: Reply) -> bool | None:
+    """Whether the attempt ended in an error, or None if it says nothing about the arm."""
+    if reply.fault not in (None, Fault.TRANSIENT) or reply.rate_limited_midway:
+        return None
+    return reply.outcome is Outcome.ERROR and reply.finish_reason != REJECTED

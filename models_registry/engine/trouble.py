@@ -3,14 +3,12 @@
 from collections import defaultdict
 from datetime import datetime, timedelta
 
-from django.db.models import F
-
 from models_registry import jobs
 from models_registry.engine import throttle
 from models_registry.engine.claiming import providers
 from models_registry.engine.streams import Flight, Landing
-from models_registry.models import Arm, Call, Job, Provider, Spend, Throttle
-from models_registry.wire.types import Fault, Outcome
+from models_registry.models import Arm, Call, Job, Provider, Throttle
+from models_registry.wire.types import Fault, Outcome, Reply
 
 # How long a provider may give no answer at all before its calls stop waiting for it.
 LONG_WAIT = timedelta(minutes=15)
@@ -37,8 +35,7 @@ def learn(landings: list[Landing], now: datetime) -> None:
 
 def _learn_of(provider: Provider, landings: list[Landing], now: datetime) -> None:
     failed = [(flight, reply) for flight, reply in landings if reply.fault]
-    good = Spend.objects.filter(job__in={f.job_id for f, _ in failed}, calls__gt=F("failures"))
-    working = set(good.values_list("job", "arm")) if failed else set()
+    working = {each for each in {(f.job_id, f.arm_id) for f, _ in failed} if _has_worked(*each)}
     lost = sum(
         reply.fault is Fault.TRANSIENT and not f.attempts and (f.job_id, f.arm_id) in working
         for f, reply in failed
@@ -50,15 +47,38 @@ def _learn_of(provider: Provider, landings: list[Landing], now: datetime) -> Non
         unproven = dispensable or (flight.job_id, flight.arm_id) not in working
         soon = unproven and reply.fault is not Fault.RATE_LIMITED
         if since and now - since > (SHORT_WAIT if soon else LONG_WAIT):
-            _stop_waiting(provider, flight, reply.detail, now)
+            _stop_waiting(provider, flight, reply, now)
 
 
-def _stop_waiting(provider: Provider, flight: Flight, detail: str, now: datetime) -> None:
+def arm_is_down(job_id: int, arm_id: int, purpose: str, now: datetime) -> bool:
+    """Whether it answered lately, and all of its latest calls are now waiting for a retry.
+
+    The provider's throttle misses this while another of its models goes on answering.
+    """
+    calls = Call.objects.filter(job=job_id, arm=arm_id, purpose=purpose)
+    latest = calls.filter(first_attempt_failed__isnull=False).order_by("-pk")[: throttle.OUTAGE]
+    if list(latest.values_list("outcome", flat=True)) != [""] * throttle.OUTAGE:
+        return False
+    answered = calls.filter(outcome=Outcome.OK, first_attempt_failed=False)
+    return answered.filter(finished_at__gt=now - LONG_WAIT).exists()
+
+
+def _has_worked(job_id: int, arm_id: int) -> bool:
+    """At a first attempt. For an arm that only ever answers a retry, failing is no outage."""
+    answered = Call.objects.filter(job=job_id, arm=arm_id, outcome=Outcome.OK)
+    return answered.exclude(first_attempt_failed=True).exists()
+
+
+def _stop_waiting(provider: Provider, flight: Flight, reply: Reply, now: datetime) -> None:
+    detail = reply.detail
     if jobs.PURPOSES[flight.purpose].dispensable:
         queued = Call.objects.filter(
             job=flight.job_id, purpose=flight.purpose, provider=provider, outcome="", driver=None
         )
-        queued.update(outcome=Outcome.ERROR, detail=detail, finished_at=now)
+        failed = None if reply.fault is Fault.RATE_LIMITED else True
+        queued.update(
+            outcome=Outcome.ERROR, first_attempt_failed=failed, detail=detail, finished_at=now
+        )
     else:
         jobs.pause(Job.objects.get(pk=flight.job_id), f"{provider} gives no answer. {detail}")
         Throttle.objects.filter(provider=provider).delete()  # so that resuming tries afresh

@@ -77,6 +77,9 @@ class Call(Tokens):
     driver = models.ForeignKey(Driver, models.SET_NULL, null=True, db_index=False)
     reserved_usd = models.FloatField(default=0, help_text="The most it can cost, while in flight.")
     attempts = models.PositiveSmallIntegerField(default=0)
+    first_attempt_failed = models.BooleanField(
+        null=True, help_text="Null until the model is tried. A rate limit is no attempt."
+    )
     budget = models.PositiveIntegerField(null=True)
 
     outcome = models.CharField(

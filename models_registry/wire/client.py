@@ -137,7 +137,7 @@ class Attempt:
         except StreamError as error:
             reply = classify(200, {}, error.event, self.target, needs_of(self.request))
             if reply.fault is Fault.RATE_LIMITED and self.transcript.begun:
-                reply = replace(reply, fault=Fault.TRANSIENT)  # each try is billed
+                reply = replace(reply, fault=Fault.TRANSIENT, rate_limited_midway=True)
         except TooLong:
             reply = failure(None, f"The reply passed {MOST_BYTES >> 20} MB.", self.target)
         except MALFORMED:

@@ -85,6 +85,7 @@ class Reply:
     budget: int | None = None
     fault: Fault | None = None
     retry_after: float | None = None
+    rate_limited_midway: bool = False  # TRANSIENT, being billed, but no error of the model's
     # For BUDGET_TOO_HIGH: whether `budget` is the model's cap, or fits this prompt only.
     budget_is_cap: bool = False
     detail: str = ""

@@ -5,6 +5,8 @@ from django.utils import timezone
 
 from judging.cost.tasks import reprice
 from judging.models import DefaultChange, Notice
+from judging.verdicts.refresh import refresh
+from models_registry.models import Call
 from reviews.models import Pair
 from tests.support.contests import number, status_of, verdict_of
 from tests.support.provider import Script
@@ -55,11 +57,24 @@ def test_a_price_change_moves_a_verdict_at_once_with_no_call(arena, price):
 
     price("new", 1.6)
     assert verdict_of(verdict.evaluation).decision == "keep"
+    veto = verdict_of(verdict.evaluation).gate("cost")["veto"]
+    assert veto.startswith("it costs 1.6 times as much ($0.0000")
+    assert veto.endswith("for an accepted answer; the limit is 1.5 times as much)")
     price("old", 2)
     assert verdict_of(verdict.evaluation).decision == "promote"
     assert "no longer kept out" in Notice.objects.get().text
     settle()
     assert len(arena.server.requests) == calls
+
+
+def test_it_is_not_clearly_cheaper_until_the_whole_sample_is_in(arena, price):
+    price("old", 1)
+    price("new", 0.2)
+    verdict = verdict_of(arena.start())
+    assert verdict.costs["clearly_cheaper"]
+
+    Call.objects.filter(pk=Call.objects.latest("pk").pk).update(outcome="")
+    assert refresh(verdict.pk).costs["clearly_cheaper"] is False
 
 
 def test_a_price_entered_ahead_applies_from_its_date(arena, price, time_machine):

@@ -1,4 +1,6 @@
+from collections import Counter
 from datetime import timedelta
+from itertools import count
 
 import pytest
 from django.db.models import F
@@ -10,16 +12,27 @@ from judging.models import Notice, Verdict
 from judging.verdicts import promotion
 from judging.verdicts.refresh import refresh
 from models_registry.engine.driver import drive
-from models_registry.models import Call
-from models_registry.wire.types import Request
+from models_registry.models import Call, Price
+from models_registry.wire.types import REJECTED, Request
+from reviews.answers import worth_reusing
 from reviews.models import Evaluation, Pair
-from tests.support.contests import status_of, verdict_of
+from tests.support.contests import number, status_of, verdict_of
 from tests.support.provider import Script
 from tests.support.worker import settle
 
 
 def slow_down(arm, **added):
     Call.objects.filter(arm=arm).update(**{name: F(name) + ms for name, ms in added.items()})
+
+
+def calls_of(arena, model):
+    return list(
+        Call.objects.filter(arm=arena.arm(model)).order_by("pk").values_list("pk", flat=True)
+    )
+
+
+def latency_gate(evaluation):
+    return refresh(verdict_of(evaluation).pk).gate("latency")
 
 
 @pytest.fixture
@@ -53,9 +66,120 @@ def test_the_gate_on_the_runs_own_timings(arena, incumbent, challenger, status):
     assert verdict_of(evaluation).gate("latency")["status"] == status
 
 
+@pytest.mark.parametrize(("slow", "status"), [(slice(10, 16), "pass"), (slice(None), "fail")])
+def test_one_slow_spell_warns_and_steady_slowness_vetoes(arena, slow, status):
+    evaluation = arena.start(prompts=40)
+    Call.objects.update(ttft_ms=280, total_ms=2000)
+    Call.objects.filter(pk__in=calls_of(arena, "new")[slow]).update(ttft_ms=1400)
+
+    gate = latency_gate(evaluation)
+    clause = "t is 5 times slower to start (1.4 s against 0.28 s; the limit is 0.2 s more)"
+    assert (gate["status"], gate["veto"], gate["warning"]) in [
+        ("fail", f"i{clause}", ""),
+        ("pass", "", f"I{clause}, though that could be chance."),
+    ]
+    assert gate["status"] == status
+
+
+def failing_first(attempts, on=lambda request: True):
+    seen = Counter()
+
+    def answer(request):
+        seen[request.prompt] += 1
+        return on(request) and seen[request.prompt] <= attempts and Script(status=500)
+
+    return answer
+
+
+@pytest.mark.parametrize(("attempts", "every", "rate"), [(1, 4, 0.25), (3, 1, 1)])
+def test_errors_that_retries_hide_are_shown_and_veto(arena, api, pages, attempts, every, rate):
+    arena.override(new=failing_first(attempts, lambda r: number(r.prompt) % every == 0))
+    evaluation = arena.start(prompts=48)
+
+    verdict = verdict_of(evaluation)
+    assert (verdict.decision, verdict.gate("failures")["status"]) == ("keep", "pass")
+    assert verdict.gate("latency")["veto"] == (
+        f"{rate:.1%} of its calls fail at the first attempt (against 0.0%; the limit is 5 points"
+        " more)"
+    )
+    arms = api.get(f"/api/v1/verdicts/{verdict.pk}/latency/").json()["arms"]
+    assert [(arm["first_attempt_failure_rate"], arm["error_rate"]) for arm in arms] == [
+        (rate, 0),
+        (0, 0),
+    ]
+    assert f'"number">{rate:.1%}<' in pages.get(f"/verdicts/{verdict.pk}/latency/").text
+    assert [worth_reusing(run) for run in (verdict.contest.run, evaluation.incumbent_run)] == [
+        False,
+        True,
+    ]
+
+
+def test_errors_are_compared_even_where_reused_timings_are_not(arena, time_machine):
+    workload = arena.workload(prompts=10)
+    arena.start("other", workload=workload)
+    time_machine.move_to(timezone.now() + timedelta(hours=5))
+    arena.override(new=failing_first(1))
+    assert verdict_of(arena.start(workload=workload)).gate("latency")["status"] == "fail"
+
+
+def test_an_outage_does_not_count_in_a_runs_own_calls(arena):
+    evaluation = arena.start(prompts=40)
+    Call.objects.update(ttft_ms=100, total_ms=200)
+    Call.objects.filter(pk__in=calls_of(arena, "new")[5:30]).update(first_attempt_failed=True)
+
+    gate = latency_gate(evaluation)
+    assert (gate["status"], gate["figures"]["failed_first_attempts"]["challenger"]) == ("pass", 0)
+    assert f"25 calls to {arena.arm('new')} failed in an outage" in gate["detail"]
+
+
+@pytest.mark.parametrize(("bad_bursts", "status"), [(3, "pass"), (12, "fail")])
+def test_each_burst_with_errors_counts_once(arena, pass_hours, bad_bursts, status):
+    sent = count()
+
+    def half_fail(request):
+        if not request.prompt.startswith("["):
+            return None
+        return (call := next(sent)) % 2 and call < 4 * bad_bursts and Script(status=500)
+
+    arena.override(new=half_fail)
+    slack = {"ttft_tolerance_ms": 5000, "total_time_tolerance_ms": 5000}
+    evaluation = arena.start(prompts=14, latency_days=1, latency_concurrency=4, **slack)
+    Pair.objects.update(human_score=1)
+    pass_hours(24)
+
+    gate = verdict_of(evaluation).gate("latency")
+    assert (gate["status"], "could be chance" in gate["warning"]) == (status, status == "pass")
+    assert gate["figures"]["failed_first_attempts"]["challenger"] == pytest.approx(bad_bursts / 26)
+
+
+def test_the_samples_hidden_errors_are_told_while_the_week_runs(arena):
+    arena.override(new=failing_first(1))
+    gate = verdict_of(arena.start(prompts=10, latency_days=7)).gate("latency")
+    assert gate["status"] == "pending"
+    assert gate["warning"].startswith("So far, 100.0% of its calls fail at the first attempt")
+
+
+def test_prompts_that_one_arm_cannot_take_make_the_other_neither_slow_nor_dear(arena):
+    evaluation = arena.start(prompts=40)
+    Call.objects.update(ttft_ms=100, total_ms=200, input_tokens=10, output_tokens=10)
+    for model in ("old", "new"):
+        Price.objects.create(arm=arena.arm(model), input=1, output=1)
+    Call.objects.filter(pk__in=calls_of(arena, "old")[::2]).update(
+        outcome="error", finish_reason=REJECTED
+    )
+    Call.objects.filter(pk__in=calls_of(arena, "new")[::2]).update(
+        ttft_ms=900, total_ms=5000, input_tokens=9000
+    )
+
+    verdict = refresh(verdict_of(evaluation).pk)
+    assert verdict.gate("latency")["figures"]["p95_total_ms"]["challenger"] == 200
+    assert verdict.costs["ratio"]["estimate"] == pytest.approx(1)
+    assert "leaves out 20 answers" in verdict.gate("cost")["detail"]
+
+
 def test_a_time_out_counts_as_slow(arena):
     evaluation = arena.start(prompts=40, failure_tolerance=1, category_failure_tolerance=1)
-    timed_out = Call.objects.filter(arm=arena.arm("new")).values("pk")[:8]
+    timed_out = calls_of(arena, "new")[::4]
     Call.objects.filter(pk__in=timed_out).update(
         outcome="error", timed_out=True, ttft_ms=None, total_ms=600_000
     )

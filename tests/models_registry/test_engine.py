@@ -73,6 +73,33 @@ def test_a_broken_reply_is_retried_and_then_an_error(queue, model_server, script
     assert (outcomes(), len(model_server.requests)) == (["error"], 4)
 
 
+@pytest.mark.parametrize(
+    ("first", "failed"),
+    [
+        (Script(status=500), True),
+        (Script("Half", error={"error": {"type": "rate_limit_error", "message": "Slow"}}), False),
+    ],
+)
+def test_a_retry_does_not_hide_that_the_first_attempt_failed(queue, model_server, first, failed):
+    model_server.answer = in_turn(first, Script("ok"))
+    queue()
+    settle()
+    call = Call.objects.get()
+    assert (call.outcome, call.attempts, call.first_attempt_failed) == ("ok", 2, failed)
+
+
+def test_an_arm_that_answers_only_retries_is_not_taken_to_be_down(queue, model_server):
+    seen = set()
+    model_server.answer = lambda r: (
+        "ok" if r.prompt in seen else seen.add(r.prompt) or Script(status=500)
+    )
+    job, arm = queue()
+    settle()
+    jobs.enqueue(job, arm, "plain", range(60))
+    driver.drive("test", linger=0)
+    assert (len(seen), jobs.waiting_on(job)) == (61, [])
+
+
 def test_every_attempt_is_billed(queue, model_server):
     usage = {"prompt_tokens": 10, "completion_tokens": 5}
     model_server.answer = in_turn(Script("Half an answer", cut=True), Script("Whole", usage=usage))
@@ -116,6 +143,7 @@ def test_a_rate_limit_is_waited_out_lowers_concurrency_and_is_no_failure(queue, 
     settle()
     call = Call.objects.get()
     assert (call.outcome, call.attempts, jobs.waiting_on(job)) == ("ok", 1, [])
+    assert call.first_attempt_failed is False
 
 
 @pytest.mark.parametrize(
@@ -147,6 +175,7 @@ def test_a_budget_above_the_models_cap_is_lowered_and_recorded(queue, model_serv
     queue(count=5, max_concurrency=1)
     settle()
     assert set(Call.objects.values_list("outcome", "budget")) == {("ok", 512)}
+    assert set(Call.objects.values_list("first_attempt_failed", flat=True)) == {False}
     assert len(model_server.requests) == 6
 
 
@@ -232,6 +261,24 @@ def test_an_outage_is_waited_out_and_fails_no_call(queue, model_server, time_mac
     model_server.answer = in_turn(Script("ok"))
     settle()
     assert set(outcomes()) == {"ok"}
+
+
+@pytest.mark.parametrize(("minutes", "outcome"), [(5, "ok"), (20, "error")])
+def test_one_models_outage_is_waited_out_while_its_provider_answers_for_another(
+    queue, model_server, time_machine, minutes, outcome
+):
+    job, arm = queue(max_concurrency=8)
+    settle()
+    model_server.answer = lambda r: Script(status=503) if r.model == arm.model else "ok"
+    for each in (arm, make.arm("other", arm.provider)):
+        jobs.enqueue(job, each, "plain", range(34))
+    for _ in range(5):
+        driver.drive("test", linger=0)
+        time_machine.move_to(timezone.now() + timedelta(minutes=minutes / 4))
+
+    model_server.answer = in_turn(Script("ok"))
+    settle()
+    assert set(outcomes()[1:35]) == {outcome}
 
 
 def test_a_hung_call_is_given_up_early_once_the_arms_pace_is_known(

@@ -1,7 +1,8 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from models_registry.models import Arm, Call
+from judging.cost.comparison import arm_costs
+from models_registry.models import Arm, Call, Price
 from reviews.models import Answer
 from reviews.uploads import services
 from tests.support import make
@@ -31,6 +32,49 @@ def test_uploaded_answers_are_reviewed_and_gates_without_data_are_skipped(arena,
 
     elsewhere = body | {"workload": arena.workload().pk}
     assert "another replay set" in api.post("/api/v1/evaluations/", elsewhere).text
+
+
+def contest_of_upload(arena, api, columns, cells):
+    """`cells` gives the further columns of each of ten uploaded answers."""
+    workload = arena.workload(prompts=10)
+    rows = "".join(f"{n},A better reply,{cells(n)}\n" for n in range(10))
+    arm = upload(api, workload.replay_set, f"id,text,{columns}\n{rows}").json()["id"]
+    for priced in (arm, workload.incumbent_id):
+        Price.objects.create(arm_id=priced, input=1, output=1)
+    started = api.post("/api/v1/evaluations/", {"workload": workload.pk, "challengers": [arm]})
+    settle()
+    return verdict_of(started.json()["id"])
+
+
+@pytest.mark.parametrize(
+    ("given", "shown", "lacking", "says"),
+    [
+        ("total_ms", "total", "first_token", "No time to first token was measured for pipeline"),
+        ("ttft_ms", "first_token", "total", "No total time was measured for pipeline"),
+    ],
+)
+def test_only_the_timings_that_were_uploaded_are_shown(arena, api, given, shown, lacking, says):
+    verdict = contest_of_upload(arena, api, given, lambda n: 51 if n < 6 else "")
+    gate = verdict.gate("latency")
+
+    assert gate["figures"].keys() == {f"p95_{given}", "failed_first_attempts"}
+    assert says in gate["detail"]
+    assert "compared on 6 of 10 calls" in gate["detail"]
+    assert "first attempt" not in gate["detail"]
+    uploaded, _ = api.get(f"/api/v1/verdicts/{verdict.pk}/latency/").json()["arms"]
+    assert (uploaded[lacking], uploaded["first_attempt_failure_rate"]) == (None, None)
+    assert uploaded[shown]["quantiles"]["p50"] == {"estimate": 51, "lower": 51, "upper": 51, "n": 6}
+
+
+@pytest.mark.parametrize(
+    ("cells", "lacking"), [(lambda n: ",1", 10), (lambda n: "1,1" if n < 3 else ",", 7)]
+)
+def test_missing_token_counts_do_not_make_an_arm_cheap(arena, api, cells, lacking):
+    verdict = contest_of_upload(arena, api, "input_tokens,output_tokens", cells)
+
+    assert verdict.gate("cost")["detail"].startswith(f"{lacking} of the 10 answers of pipeline")
+    assert "ratio" not in verdict.costs
+    assert verdict.challenger_id not in arm_costs(verdict.evaluation.workload)
 
 
 def test_an_evaluations_export_is_read_with_its_timings(api):
