@@ -163,7 +163,8 @@ def told_the_rate(contests: int, seed: int) -> float:
         trials = []
         for lead in np.maximum([rate - BAR, TARGET - rate], TARGET - BAR):
             stakes = np.full_like(bets.stakes, lead / (bets.scores[:, :200].var() + lead**2))
-            trials.append(Trial(replace(bets, stakes=stakes), BAR, TARGET, ALPHA, 1))
+            sized = replace(bets, stakes=stakes)
+            trials.append(Trial(sized, sized, BAR, TARGET, ALPHA, 1))
         stopped = trials[0].passing | trials[1].failing
         stopped[:, -1] = True
         votes.append(stopped.argmax(axis=1) + 1)

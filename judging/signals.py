@@ -2,6 +2,6 @@
 
 from django.dispatch import Signal
 
-decision_changed = Signal()  # verdict, before: its previous decision; by_hand: people reopened it
+decision_changed = Signal()  # verdict, before: its previous decision; cause: a Cause
 default_changed = Signal()  # change: the DefaultChange
 notice_posted = Signal()  # notice

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from datetime import timedelta
 
 from django.db import transaction
+from django.utils import timezone
 
 from models_registry import jobs
 from models_registry.bulk import insert_rows
@@ -21,16 +23,18 @@ MOST_ERRORS_TO_REUSE = 0.02
 MOST_RETRIED_TO_REUSE = 0.05
 
 
-def current_run(arm: Arm, replay_set: ReplaySet) -> Run:
+def current_run(arm: Arm, replay_set: ReplaySet, valid_days: float | None = None) -> Run:
     """The run whose answers can be reused, or a new one."""
     run, created = Run.objects.get_or_create(arm=arm, replay_set=replay_set, reusable=True)
-    if created or worth_reusing(run):
+    if created or worth_reusing(run, valid_days):
         return run
     Run.objects.filter(pk=run.pk).update(reusable=False)
     return current_run(arm, replay_set)
 
 
-def worth_reusing(run: Run) -> bool:
+def worth_reusing(run: Run, valid_days: float | None = None) -> bool:
+    if valid_days and run.created_at <= timezone.now() - timedelta(valid_days):
+        return False
     failed = run.answers.filter(call__outcome="error", prompt__purged=False)
     reasons = Counter(failed.values_list("call__finish_reason", flat=True))
     if reasons[UNSUPPORTED] or (reasons[REJECTED] and never_answered([run.pk]).exists()):

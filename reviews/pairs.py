@@ -1,12 +1,11 @@
 """From an evaluation's random order to pairs that are ready to compare."""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Subquery, Value, When
-from django.db.models.expressions import RawSQL
 from django.db.models.functions import Length
 from django.db.models.lookups import Exact
 from django.dispatch import receiver
@@ -17,12 +16,18 @@ from models_registry.models import Call
 from models_registry.wire.types import REJECTED, Outcome
 from reviews import rejections
 from reviews.answers import Slot, ask
+from reviews.draws import drawn_at, prompts_at
 from reviews.models import Answer, Contest, Evaluation, Pair, Run
+from reviews.policy import MOST_IN_A_BLOCK, Policy
 from reviews.replay_sets.signals import prompt_purged
 from reviews.signals import pairs_ready
+from reviews.uploads.copies import copy_for_later_draws
 
 State = Pair.State
 LEFT_OUT = (Outcome.BUDGET, Outcome.ERROR)
+NEED_NO_JUDGE = (State.RULED, State.IDENTICAL)
+# The pairs that give no score.
+UNCOUNTED = (State.LEFT_OUT, State.IDENTICAL)
 # The answers that a contest awaits from each arm. The rest of a large set is asked for as these
 # come in, so that no step's work grows with the set.
 MOST_WAITING = 2_000
@@ -33,19 +38,34 @@ AWAITS_VOTE = Q(state=State.COMPARED, human_score=None) & (
 )
 
 
-def ask_sample(evaluation: Evaluation) -> None:
-    _ask(evaluation, evaluation.runs, range(evaluation.order.sample))
+class Need(NamedTuple):
+    """The answers of one arm that still matter."""
+
+    end: int
+    """Those at the positions before this one."""
+    sample: bool
+    """And the sample's, or not."""
 
 
-def _ask(evaluation: Evaluation, runs: list[Run], positions: range) -> dict[int, dict[Slot, int]]:
-    """Each run's answers at these positions: every repeat, or later on only the drawn one."""
-    order, every = evaluation.order, range(evaluation.rules.repeats)
+def ask_sample(evaluation: Evaluation, runs: list[Run]) -> None:
+    """Ask for the answers that the gates rest on."""
+    _ask(evaluation, runs, [p for span in evaluation.order.samples for p in range(*span)])
+
+
+def _ask(
+    evaluation: Evaluation, runs: list[Run], positions: Sequence[int]
+) -> dict[int, dict[Slot, int]]:
+    """The ids of each run's answers at these positions."""
+    order = evaluation.order
     priorities = {
         (order.prompts[position], repeat): position
         for position in positions
-        for repeat in (every if position < order.repeated else [order.repeats[position]])
+        for repeat in order.repeats_at(position)
     }
     in_order = sorted(runs, key=lambda run: run.pk)  # one order of locks for everyone
+    for run in in_order:
+        if run.arm.uploaded:
+            copy_for_later_draws(run, priorities)
     return {run.pk: ask(evaluation.job, run, priorities) for run in in_order}
 
 
@@ -83,24 +103,17 @@ def _answered(pairs: QuerySet[Pair]) -> QuerySet[Pair]:
 def asked_answers(evaluation: Evaluation, start: int = 0) -> QuerySet[Answer]:
     """The answers that this evaluation has asked for, whoever paid, from position `start` on."""
     order, contests = evaluation.order, evaluation.contests.all()
-    end = max(order.sample, *(contest.asked for contest in contests))
-    repeated = first_prompts(evaluation, min(end, order.repeated), start)
-    later = Pair.objects.filter(
-        contest__evaluation=evaluation, position__gte=max(start, order.repeated)
-    )
+    end = max(contest.asked for contest in contests)
+    sampled = [(max(start, first), last) for first, last in order.samples]
+    repeated = [(max(start, first), min(end, last)) for first, last in order.repeated]
+    paired = Pair.objects.filter(contest__evaluation=evaluation, position__gte=start)
     return Answer.objects.filter(
-        Q(prompt__in=repeated, repeat__lt=evaluation.rules.repeats)
-        | Q(pk__in=later.values("challenger"))
-        | Q(pk__in=later.values("incumbent")),
+        drawn_at(evaluation, sampled + repeated)
+        | Q(pk__in=paired.values("challenger"))
+        | Q(pk__in=paired.values("incumbent")),
         run__in=[evaluation.incumbent_run_id, *(contest.run_id for contest in contests)],
-        prompt__in=first_prompts(evaluation, end, start),
+        prompt__in=prompts_at(evaluation, [(start, end), *sampled]),
     )
-
-
-def first_prompts(evaluation: Evaluation, count: int, start: int = 0) -> RawSQL:
-    """The ids of the order's first prompts, from position `start` on, as a subquery."""
-    sql = "SELECT unnest(prompts[%s:%s]) FROM reviews_order WHERE evaluation_id = %s"
-    return RawSQL(sql, [start + 1, count, evaluation.pk])
 
 
 def awaiting_votes(evaluation: Evaluation) -> QuerySet[Pair]:
@@ -135,13 +148,13 @@ def settle(evaluation: Evaluation) -> None:
     had_work = awaiting_votes(evaluation).exists()
     for (state, score), ids in moves.items():
         Pair.objects.filter(pk__in=ids).update(
-            state=state, human_score=score, judge_score=score, judged=state == State.RULED
+            state=state, human_score=score, judge_score=score, judged=state in NEED_NO_JUDGE
         )
     if compared := moves.get((State.COMPARED, None)):
         Pair.objects.filter(pk__in=compared).update(
             challenger_length=_length("challenger"), incumbent_length=_length("incumbent")
         )
-    _mark_leads(pairs.filter(block__range=(min(blocks), max(blocks))), evaluation.rules.max_block)
+    _mark_leads(pairs.filter(block__range=(min(blocks), max(blocks))), evaluation.rules)
     if not had_work and awaiting_votes(evaluation).exists():
         pairs_ready.send(Evaluation, evaluation=evaluation)
 
@@ -164,19 +177,22 @@ def _ruling(challenger: str, incumbent: str, same: bool) -> tuple[str, float | N
     if challenger in LEFT_OUT or incumbent in LEFT_OUT or challenger == incumbent == REJECTED:
         return State.LEFT_OUT, None
     if challenger == incumbent == Outcome.OK:
-        return (State.RULED, 0.5) if same else (State.COMPARED, None)
+        return State.IDENTICAL if same else State.COMPARED, None
     return State.RULED, 0.5 + ((challenger == Outcome.OK) - (incumbent == Outcome.OK)) / 2
 
 
-def _mark_leads(pairs: QuerySet[Pair], max_block: int) -> None:
-    earlier = Pair.objects.filter(
-        contest=OuterRef("contest"),
-        block=OuterRef("block"),
-        position__lt=OuterRef("position"),
-        position__gt=OuterRef("position") - max_block,
-    ).exclude(state=State.LEFT_OUT)
+def _mark_leads(pairs: QuerySet[Pair], rules: Policy) -> None:
+    """Where each repeat is voted on, a block is one draw, and all of its pairs are reviewed."""
     ready = pairs.filter(lead=False, state__in=[State.COMPARED, State.RULED])
-    ready.filter(~Exists(earlier)).update(lead=True)
+    if rules.votes_each == 1:
+        earlier = Pair.objects.filter(
+            contest=OuterRef("contest"),
+            block=OuterRef("block"),
+            position__lt=OuterRef("position"),
+            position__gt=OuterRef("position") - MOST_IN_A_BLOCK,
+        )
+        ready = ready.filter(~Exists(earlier.exclude(state__in=UNCOUNTED)))
+    ready.update(lead=True)
 
 
 @receiver(prompt_purged)
@@ -187,41 +203,42 @@ def leave_out_purged(prompt_ids: list[int], **_: Any) -> None:
     for pair in lost.select_related("contest__evaluation"):
         pair.state, pair.lead, pair.skipped = State.LEFT_OUT, False, False
         pair.save(update_fields=["state", "lead", "skipped"])
-        _mark_leads(
-            pair.contest.pairs.filter(block=pair.block), pair.contest.evaluation.rules.max_block
-        )
+        _mark_leads(pair.contest.pairs.filter(block=pair.block), pair.contest.evaluation.rules)
 
 
 def follow_needs(
-    evaluation: Evaluation, contests: list[Contest], needs: Mapping[int, int]
+    evaluation: Evaluation, contests: list[Contest], needs: Mapping[int, Need]
 ) -> tuple[int, int]:
     """Queue exactly the unfinished answers that are needed; return (done, asked for).
 
-    `needs` gives, for each run, how many positions of the order still matter. Answers past
-    that are parked, and parked answers before it are taken up again.
+    `needs` is by run. Answers that no longer matter are parked, and parked answers that matter
+    again are taken up.
     """
-    order, job, repeats = evaluation.order, evaluation.job, evaluation.rules.repeats
+    order, job = evaluation.order, evaluation.job
     asked = {contest.run_id: contest.asked for contest in contests}
     asked[evaluation.incumbent_run_id] = max(asked.values())
+    sampled = [(max(evaluation.graded, start), end) for start, end in order.samples]
     total = waiting = 0
     for run_id, paired in asked.items():
-        end = max(paired, order.sample)
-        to_come = max(0, min(needs[run_id], order.repeated) - end) * repeats
-        total += end + min(end, order.repeated) * (repeats - 1) + to_come
-        waiting += to_come
-        recent = first_prompts(evaluation, end, start=evaluation.graded)
+        need = needs[run_id]
+        promised = order.answer_count(
+            paired if evaluation.rules.stop_early else max(paired, need.end)
+        )
+        total += promised
+        waiting += promised - order.answer_count(paired)
+        recent = prompts_at(evaluation, [(evaluation.graded, paired), *sampled])
         unfinished = Answer.objects.filter(run=run_id, prompt__in=recent, call__outcome="")
-        if needs[run_id] >= end:  # the usual case: this job's own calls need no second look
+        if need.sample and all(map(order.in_sample, range(need.end, paired))):
+            # The usual case: this job's own calls need no second look.
             waiting += unfinished.filter(call__job=job).count()
             unfinished = unfinished.exclude(call__job=job)
         take: list[int] = []
         drop: list[int] = []
         for prompt, repeat, call in unfinished.values_list("prompt", "repeat", "call"):
-            position = order.positions[prompt]
-            if repeat == order.repeats[position] or (
-                position < order.repeated and repeat < repeats
-            ):
-                (take if position < needs[run_id] else drop).append(call)
+            position = order.position_of(prompt, repeat)
+            if position is not None and (position < paired or order.in_sample(position)):
+                needed = position < need.end or (need.sample and order.in_sample(position))
+                (take if needed else drop).append(call)
         waiting += len(take)
         total -= len(drop)
         if take and job.status in jobs.SENDING:

@@ -6,6 +6,8 @@ import pydantic
 from django.core.exceptions import ValidationError
 from pydantic import Field
 
+MOST_IN_A_BLOCK = 64
+
 Share = Annotated[float, Field(ge=0, le=1)]
 Milliseconds = Annotated[float, Field(ge=0, le=3_600_000)]
 Ratio = Annotated[float, Field(ge=1, le=1000)]
@@ -29,11 +31,13 @@ class Policy(pydantic.BaseModel):
 
     repeats: int = Field(3, ge=1, le=10)
     """Answers for each arm and prompt."""
+    vote_each_repeat: bool = False
+    """Have every repeat of a prompt voted on. It takes more votes, and decides more small sets."""
     sample: int = Field(500, ge=1, le=100_000)
     """Prompts that get every repeat and feed the gates."""
     stop_early: bool = True
     """Make only the calls that the verdict needs, instead of answering the whole set."""
-    max_block: int = Field(8, ge=1, le=64)
+    max_block: int = Field(8, ge=1, le=MOST_IN_A_BLOCK)
     """The most prompts judged for each human vote."""
     overlap_share: Share = 0.10
     """Pairs that also go to a second reviewer."""
@@ -55,6 +59,8 @@ class Policy(pydantic.BaseModel):
 
     latency_days: float = Field(7, ge=0, le=90)
     """Days of latency samples. With 0, the run's own timings are used."""
+    latency_vetoes: bool = True
+    """Let the latency gate veto. Otherwise what it finds is only a warning."""
     latency_concurrency: int = Field(8, ge=1, le=256)
     """Calls to each arm in one latency burst."""
     ttft_tolerance_ms: Milliseconds = Field(200, title="First-token tolerance, ms")
@@ -72,6 +78,16 @@ class Policy(pydantic.BaseModel):
     """Also promote a challenger that is no worse and clearly cheaper."""
     cost_route_ratio: float = Field(0.7, gt=0, le=1)
     """The cost ratio under which a challenger is clearly cheaper."""
+
+    @property
+    def votes_each(self) -> int:
+        """How many pairs of a prompt are compared."""
+        return self.repeats if self.vote_each_repeat else 1
+
+    @property
+    def judge_can_save_votes(self) -> bool:
+        """Whether a judge, if there is one, scores the prompts around those that people review."""
+        return self.decided_by == "humans" and self.votes_each == 1
 
     @pydantic.model_validator(mode="after")
     def _target_above_bar(self) -> Self:

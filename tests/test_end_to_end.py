@@ -102,7 +102,7 @@ def test_evaluate_shows_the_plan_asks_and_leads_to_a_verdict(installation, comma
         choice = "left" if "better" in pair.json()["left"] else "right"
         api.post(f"reviews/{pair.json()['lease']}/vote/", json={"choice": choice})
     decided = installation.run("verdict", verdict, "--wait", "--json")
-    assert (decided.returncode, json.loads(decided.stdout)["human_votes"]) == (0, 14)
+    assert (decided.returncode, json.loads(decided.stdout)["human_votes"]) == (0, 10)
 
 
 def test_check_passes_a_harmless_edit_fails_a_regression_and_errs_on_a_broken_judge(
@@ -112,7 +112,7 @@ def test_check_passes_a_harmless_edit_fails_a_regression_and_errs_on_a_broken_ju
     edit.write_text("Be polite.")
     harmless = command("check", "--system-prompt-file", edit, "--judge", "openai/judge")
     assert harmless.returncode == 0, harmless.stderr
-    assert "smallest drop" in harmless.stdout
+    assert "rules out a drop of 0.15" in harmless.stdout
 
     model_server.requests.clear()
     worse = command("check", "--challenger", "openai/weak", "--judge", "openai/judge", "--json")

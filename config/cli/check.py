@@ -27,9 +27,21 @@ from config.cli.terminal import fail, printable, say
 app = typer.Typer()
 
 # A change that leaves the win rate at a half is turned down 5% of the time at most.
-RULES = {"decided_by": "judge", "bar": 0.45, "target": 0.5, "repeats": 1, "sample": 200}
+RULES = {
+    "decided_by": "judge",
+    "target": 0.5,
+    "vote_each_repeat": True,
+    "sample": 200,
+    "latency_vetoes": False,  # a CI machine's timings say little about production
+}
+BAR = 0.45
+REGRESSION, TOO_FEW = 10, 11
+# Gates that must not pass only for lack of prompts.
+QUALITY_GATES = ("failures", "acceptance", "categories")
 UNCHANGED = {
     "regression": False,
+    "too_few_prompts": False,
+    "prompts_needed": None,
     "smallest_drop": None,
     "summary": "Nothing has changed: the challenger is the incumbent.",
     "verdict": None,
@@ -52,18 +64,26 @@ def check(
     incumbent_system_prompt_file: Annotated[
         Path | None, _text_file("Today's system prompt. By default, the challenger's too.")
     ] = None,
+    max_drop: Annotated[
+        float,
+        typer.Option(min=0.01, max=0.49, help="The drop in win rate, from 0.5, to rule out."),
+    ] = 0.15,
     privacy: PrivacyChoice = Privacy.KEEP,
     all_turns: AllTurns = False,
     policy: Policy = None,
     timeout: Timeout = 3600,
     as_json: AsJson = False,
 ) -> None:
-    """Check a new model or system prompt for a regression, in CI. Exits 10 if it is worse."""
+    """Check a new model or system prompt for a regression, in CI.
+
+    Exits 10 if it is worse, and 11 if the prompts are too few to tell.
+    """
     if not (challenger or system_prompt_file):
         raise typer.BadParameter("Give --challenger, --system-prompt-file or both.")
     old_prompt = read_text(incumbent_system_prompt_file) if incumbent_system_prompt_file else None
     new_prompt = read_text(system_prompt_file) if system_prompt_file else old_prompt
-    rules = contests.QUICK | RULES | contests.parse_policy(policy or [])
+    rules = contests.QUICK | RULES | {"bar": max(BAR, 0.5 - max_drop)}
+    rules |= contests.parse_policy(policy or [])
     api = Api()
     old = arm_for(api, incumbent, old_prompt)
     new = arm_for(api, challenger or incumbent, new_prompt)
@@ -81,9 +101,9 @@ def check(
         with _cancelling_on_failure(api, evaluation["id"]):
             say(f"Incumbent: {_in_words(old)}.\nChallenger: {_in_words(new)}.")
             contests.follow(api, evaluation["id"], until_finished=True, timeout=timeout)
-        result = _result(evaluation, api.get(f"verdicts/{evaluation['verdicts'][0]}/"))
+        result = _result(evaluation, api.get(f"verdicts/{evaluation['verdicts'][0]}/"), max_drop)
     typer.echo(json.dumps(result) if as_json else result["summary"])
-    raise typer.Exit(10 if result["regression"] else 0)
+    raise typer.Exit(REGRESSION if result["regression"] else TOO_FEW * result["too_few_prompts"])
 
 
 def _in_words(arm: dict[str, Any]) -> str:
@@ -107,27 +127,60 @@ def _cancelling_on_failure(api: Api, evaluation_id: int) -> Iterator[None]:
         raise
 
 
-def _result(evaluation: dict[str, Any], verdict: dict[str, Any]) -> dict[str, Any]:
+def _result(evaluation: dict[str, Any], verdict: dict[str, Any], max_drop: float) -> dict[str, Any]:
     from judging.stats.planning import smallest_drop
 
     regression = verdict["decision"] == "keep"
-    if verdict["decision"] == "stale" or not (regression or verdict["observations"]):
+    compared = verdict["observations"] or verdict["identical"]
+    if verdict["decision"] == "stale" or not (regression or compared):
         fail(f"The check could not be made. {verdict['summary']}")
-    terms = {name: evaluation["policy"][name] for name in ("bar", "target", "alpha")}
-    ran_out = verdict["preference"] == "exhausted"
-    prompts = verdict["observations"] if ran_out else evaluation["prompt_count"]
-    drop = smallest_drop(prompts, **terms)
-    rate = verdict["win_rate"]
-    figures = f"{rate['estimate']:.0%} (between {rate['lower']:.0%} and {rate['upper']:.0%})"
-    lines = [
-        f"Regression. {verdict['summary']}"
-        if regression
-        else f"No regression shown. The win rate against the incumbent is {figures}.",
-        f"With {prompts:,} prompts, the smallest drop that it could have seen is"
-        f" {drop * 100:.0f} points of win rate."
-        if drop is not None
-        else f"With {prompts:,} prompts it could not have seen any drop in win rate: add prompts.",
-        f"See {evaluation['url']}",
-    ]
-    summary = printable("\n".join(lines))
-    return {"regression": regression, "smallest_drop": drop, "summary": summary, "verdict": verdict}
+    policy = evaluation["policy"]
+    votes_each = policy["repeats"] if policy["vote_each_repeat"] else 1
+    prompts = verdict["overall"]["n"] if verdict["overall"] else evaluation["prompt_count"]
+    doubt = "" if regression else _doubt(verdict, max_drop)
+    needed = _prompts_needed(prompts, max_drop, votes_each) if doubt else None
+    if regression:
+        lines = [f"Regression. {verdict['summary']}"]
+    elif doubt:
+        lines = [
+            f"Too few prompts to tell. {doubt}",
+            f"It has {prompts:,} prompts to go by. About {needed:,} would do.",
+        ]
+    else:
+        lines = [f"No regression. {_rate(verdict)}, which rules out a drop of {max_drop:g}."]
+    warnings = [] if regression else [gate["warning"] for gate in verdict["gates"]]
+    lines += [f"Note: {warning}" for warning in warnings if warning not in doubt]
+    terms = {name: policy[name] for name in ("bar", "target", "alpha")}
+    return {
+        "regression": regression,
+        "too_few_prompts": bool(doubt),
+        "prompts_needed": needed,
+        "smallest_drop": smallest_drop(prompts, votes_each, **terms),
+        "summary": printable("\n".join([*lines, f"See {evaluation['url']}"])),
+        "verdict": verdict,
+    }
+
+
+def _doubt(verdict: dict[str, Any], max_drop: float) -> str:
+    """Why a change that shows no regression can't be passed either."""
+    if (verdict["overall"] or verdict["win_rate"])["lower"] < 0.5 - max_drop - 1e-9:
+        return f"{_rate(verdict)}, so a drop of {max_drop:g} is not ruled out."
+    return " ".join(g["warning"] for g in verdict["gates"] if g["name"] in QUALITY_GATES).strip()
+
+
+def _rate(verdict: dict[str, Any]) -> str:
+    from judging.phrases import lower_bound
+
+    rate = verdict["overall"] or verdict["win_rate"]
+    said = f"The win rate is {rate['estimate']:.0%}, and at least {lower_bound(rate['lower'])}"
+    if verdict["overall"] and verdict["identical"]:
+        pairs = verdict["identical"] + verdict["differing"]
+        said += f" (as ties, it counts the {verdict['identical']:,} identical pairs of {pairs:,})"
+    return said
+
+
+def _prompts_needed(prompts: int, max_drop: float, votes_each: int) -> int:
+    """Enough for an unchanged arm, or else twice as many as left this one in doubt."""
+    from judging.stats.planning import prompts_to_rule_out
+
+    return max(prompts_to_rule_out(max_drop, votes_each), 2 * prompts)

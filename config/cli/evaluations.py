@@ -98,6 +98,8 @@ def _show_plan(plan: dict[str, Any], rules: dict[str, Any]) -> None:
     lines += ["", *plan["notes"]]
     if plan["offers_cost_route"]:
         lines.append("To open the cost route, add: --policy cost_route=true")
+    if plan["each_repeat"]:
+        lines.append("To vote on each repeat, add: --policy vote_each_repeat=true")
     if (cap := plan["proposed_cap_usd"]) and "spend_cap_usd" not in rules:
         lines.append(f"To pause before {dollars(cap)}, add: --policy spend_cap_usd={cap:.0f}")
     typer.echo(printable("\n".join(lines)))

@@ -13,7 +13,8 @@ from accounts import audit
 from accounts.models import AuditEntry, User
 from config.demo.reviewers import review
 from config.demo.scores import start_scoring
-from judging.evaluations.services import Proposal, start
+from judging.evaluations.proposal import Proposal
+from judging.evaluations.services import start
 from judging.models import Verdict
 from judging.verdicts.promotion import promote
 from models_registry import arms, jobs, prices, specs
@@ -123,13 +124,13 @@ def _work(evaluation: Evaluation, until: Callable[[Evaluation], bool]) -> None:
 
 
 def _ready(evaluation: Evaluation) -> bool:
-    """For review, with the gates assessed."""
+    """For review, with the gates assessed but for the one that follows the votes."""
     unpaired = Pair.objects.filter(contest__evaluation=evaluation, state=Pair.State.WAITING)
     gates = (gate for verdict in evaluation.verdicts.all() for gate in verdict.gates)
     return not (
         jobs.open_calls(evaluation.job).exists()
         or unpaired.exists()
-        or any(gate["status"] == "pending" for gate in gates)
+        or any(gate["status"] == "pending" and gate["name"] != "categories" for gate in gates)
     )
 
 

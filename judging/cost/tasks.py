@@ -12,6 +12,7 @@ from judging.gates.cost import price_ids
 from judging.models import Verdict
 from judging.notices import tell_admins
 from judging.signals import decision_changed
+from judging.verdicts.causes import Cause
 from judging.verdicts.refresh import refresh
 from models_registry.models import Arm
 from models_registry.signals import price_changed
@@ -34,7 +35,7 @@ def _reprice(verdicts: QuerySet[Verdict]) -> None:
     for before in verdicts.filter(stale_reason=""):
         if before.costs.get("price_ids") != price_ids(before):
             with transaction.atomic():
-                _offer_cost_route(before, refresh(before.pk))
+                _offer_cost_route(before, refresh(before.pk, Cause.PRICE))
 
 
 def _offer_cost_route(before: Verdict, verdict: Verdict) -> None:
@@ -50,8 +51,8 @@ def _offer_cost_route(before: Verdict, verdict: Verdict) -> None:
 
 
 @receiver(decision_changed)
-def on_second_chance(verdict: Verdict, before: str, by_hand: bool, **_: Any) -> None:
-    if before != Decision.KEEP or by_hand or verdict.out:
+def on_second_chance(verdict: Verdict, before: str, cause: Cause, **_: Any) -> None:
+    if before != Decision.KEEP or cause != Cause.PRICE or verdict.out:
         return
     text = f"At the new prices, {verdict.challenger} is no longer kept out."
     if verdict.held:

@@ -1,10 +1,14 @@
 """One step of an evaluation: take in what has finished, then ask for what the verdicts need."""
 
+from django.db import transaction
 from django.db.models import Count, Q
 
-from judging.gates import panel
+from judging.evaluations import continuing
+from judging.gates import categories, panel
+from judging.gates.gate import Status
 from judging.judge import services as judge
 from judging.models import Verdict
+from judging.verdicts.causes import Cause
 from judging.verdicts.refresh import refresh
 from models_registry import jobs
 from models_registry.models import Job
@@ -13,6 +17,7 @@ from reviews.answers import note_version
 from reviews.checks import acceptance
 from reviews.checks.scoring.missing import is_getting_missing_scores
 from reviews.models import Evaluation, Pair
+from reviews.pairs import Need
 
 KIND = "evaluation"
 VOTES_AHEAD = 50
@@ -34,7 +39,7 @@ def advance(job: Job) -> None:
     Evaluation.objects.filter(pk=evaluation.pk).update(
         answers_done=done, answers_total=total, graded=evaluation.graded
     )
-    pending = [verdict for verdict in verdicts if verdict.decision == Verdict.Decision.PENDING]
+    pending = [verdict for verdict in verdicts if _can_change(verdict)]
     if pending and all(verdict.held for verdict in pending):
         jobs.pause(job, " ".join(verdict.headline for verdict in pending))
     elif pending and job.status == Job.Status.FINISHED:
@@ -47,15 +52,24 @@ def _calls_awaited(evaluation: Evaluation) -> bool:
     return judge.is_waiting(evaluation) or is_getting_missing_scores(evaluation)
 
 
+def _can_change(verdict: Verdict) -> bool:
+    """An inconclusive verdict can still be vetoed, while the sample's answers are being scored."""
+    if verdict.decision == Verdict.Decision.INCONCLUSIVE:
+        return (verdict.gate("acceptance") or {}).get("status") == Status.PENDING
+    return verdict.decision == Verdict.Decision.PENDING
+
+
 def _step(evaluation: Evaluation) -> tuple[list[Verdict], int, int]:
     """Returns the verdicts, and how many answers are done of those asked for."""
     for run in evaluation.runs:
         note_version(run)
-    pairs.settle(evaluation)
+    with transaction.atomic():  # so that nobody is handed a pair that has a vote from before
+        pairs.settle(evaluation)
+        continuing.share_evidence(evaluation)
     judge.read_replies(evaluation)
     graded = _grade(evaluation)
     verdicts = [
-        refresh(pk, gates="unfinished") for pk in evaluation.verdicts.values_list("pk", flat=True)
+        refresh(pk, Cause.MEASUREMENTS) for pk in evaluation.verdicts.values_list("pk", flat=True)
     ]
     evaluation.job.refresh_from_db(fields=["status"])
     done, total = follow_verdicts(evaluation, verdicts)
@@ -68,9 +82,9 @@ def _grade(evaluation: Evaluation) -> bool:
     answers = pairs.asked_answers(evaluation, start=evaluation.graded)
     complete = acceptance.grade(evaluation, answers, live)
     ungraded = acceptance.ungraded(evaluation.frozen_rules.rules_id, answers)
-    prompts = ungraded.values_list("prompt", flat=True).distinct()
+    positions = (evaluation.order.position_of(*s) for s in ungraded.values_list("prompt", "repeat"))
     evaluation.graded = min(
-        [evaluation.order.positions[prompt] for prompt in prompts]
+        [position for position in positions if position is not None]
         + [contest.asked for contest in evaluation.contests.all()]
     )
     return complete
@@ -83,42 +97,56 @@ def follow_verdicts(evaluation: Evaluation, verdicts: list[Verdict]) -> tuple[in
     needs = {}
     for verdict in verdicts:
         contest = contests[verdict.contest_id]
-        compared, needs[contest.run_id] = _needs(evaluation, verdict)
-        if compared and job.status in jobs.SENDING:
+        compared, need = _needs(evaluation, verdict)
+        needs[contest.run_id] = need
+        if need.end and job.status in jobs.SENDING:
             # The sample's answers are paid for anyway, so its pairs are ready in advance.
-            sampled = order.end_of(order.blocks[order.repeated - 1])
-            pairs.ask_pairs(evaluation, contest, max(compared, sampled))
-        judge.follow_needs(evaluation, contest, compared)
-    needs[evaluation.incumbent_run_id] = max(needs.values())
+            sampled = order.end_of(order.blocks[order.samples[0][1] - 1])
+            pairs.ask_pairs(evaluation, contest, max(need.end, sampled))
+        by_judge = evaluation.rules.decided_by == "judge" and not verdict.held
+        for_gate = categories.wanted_pairs(verdict) if by_judge else []
+        judge.follow_needs(evaluation, contest, compared, also=for_gate)
+    needs[evaluation.incumbent_run_id] = Need(*map(max, zip(*needs.values(), strict=True)))
     panel.follow_needs(evaluation, [verdict for verdict in verdicts if not verdict.held])
     return pairs.follow_needs(evaluation, list(contests.values()), needs)
 
 
-def _needs(evaluation: Evaluation, verdict: Verdict) -> tuple[int, int]:
-    """How many positions of the order should be compared, and how many answered."""
+def _needs(evaluation: Evaluation, verdict: Verdict) -> tuple[int, Need]:
+    """How many positions of the order the judge should compare, and which answers matter."""
     order = evaluation.order
     if evaluation.job.status == Job.Status.CANCELLED or verdict.stale_reason or verdict.held:
-        return 0, 0
+        return 0, Need(0, sample=False)
     if not evaluation.rules.stop_early:
-        return evaluation.prompt_count, evaluation.prompt_count
+        return order.length, Need(order.length, sample=True)
     if verdict.out:
-        return 0, 0
-    if not verdict.undecided:
-        return 0, order.repeated
-    compared = order.end_of(_blocks_behind(evaluation, verdict) + VOTES_AHEAD)
-    return compared, max(compared, order.repeated)
+        return 0, Need(0, sample=False)
+    ahead = max(VOTES_AHEAD // evaluation.rules.votes_each, 1)
+    if verdict.undecided:
+        compared = order.end_of(_blocks_behind(evaluation, verdict, ahead) + ahead)
+        return compared, Need(compared, sample=True)
+    paired = verdict.contest.asked
+    if categories.needs_pairs(verdict):
+        further = min(paired + VOTES_AHEAD, order.length)
+        return 0, Need(order.end_of(order.blocks[further - 1] + 1), sample=True)
+    return 0, Need(paired if categories.awaits_answers(verdict) else 0, sample=True)
 
 
-def _blocks_behind(evaluation: Evaluation, verdict: Verdict) -> int:
-    """Blocks that need no vote any more: scored, or with every prompt left out."""
+def _blocks_behind(evaluation: Evaluation, verdict: Verdict, most_uncounted: int) -> int:
+    """Blocks that need no vote any more: scored, or with no pair to score.
+
+    Votes that wait behind a gap are not counted yet, so only so many of them buy further answers.
+    """
     if evaluation.rules.decided_by == "judge":
-        scored = Q(judged=True)
+        open_pair = Q(state=Pair.State.COMPARED, judged=False)
     else:
-        scored = Q(lead=True) & (Q(human_score__isnull=False) | Q(skipped=True))
-    remaining = ~Q(state=Pair.State.LEFT_OUT)
-    counts = Pair.objects.filter(contest=verdict.contest_id).aggregate(
-        scored=Count("pk", filter=scored),
-        blocks=Count("block", distinct=True),
-        remaining=Count("block", distinct=True, filter=remaining),
+        open_pair = Q(state=Pair.State.COMPARED, lead=True, human_score=None, skipped=False)
+    order = evaluation.order
+    counted = order.blocks[verdict.reached - 1] + 1 if verdict.reached else 0
+    later = Pair.objects.filter(contest=verdict.contest_id, position__gte=verdict.reached)
+    blocks = later.aggregate(
+        all=Count("block", distinct=True),
+        live=Count("block", distinct=True, filter=~Q(state__in=pairs.UNCOUNTED)),
+        open=Count("block", distinct=True, filter=open_pair | Q(state=Pair.State.WAITING)),
     )
-    return counts["scored"] + counts["blocks"] - counts["remaining"]
+    scored = blocks["live"] - blocks["open"]
+    return counted + blocks["all"] - blocks["live"] + min(scored, most_uncounted)

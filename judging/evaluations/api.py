@@ -14,6 +14,7 @@ from accounts.addresses import public_url
 from accounts.inputs import checked, reference
 from judging.evaluations import services
 from judging.evaluations.plan import Plan, plan
+from judging.evaluations.proposal import MOST_CHALLENGERS, Proposal
 from judging.serializers import DownloadQuery, PolicyField, Strict, download_type
 from models_registry import jobs
 from models_registry.models import Arm, Job
@@ -25,7 +26,7 @@ from reviews.models import Evaluation, ReplaySet, Workload
 class ProposalSerializer(Strict):
     workload = reference(Workload.objects.all())
     challengers = serializers.ListField(
-        child=reference(Arm.objects.all()), max_length=services.MOST_CHALLENGERS
+        child=reference(Arm.objects.all()), max_length=MOST_CHALLENGERS
     )
     judge = reference(Arm.objects.all(), required=False, allow_null=True)
     policy = PolicyField(required=False, help_text="What differs from the workload's policy.")
@@ -124,14 +125,14 @@ class Evaluations(viewsets.ReadOnlyModelViewSet):
     @extend_schema(request=ProposalSerializer, responses={201: EvaluationDetailSerializer})
     def create(self, request: Request) -> Response:
         """Start an evaluation at once."""
-        proposal = services.Proposal(**checked(ProposalSerializer, request.data))
+        proposal = Proposal(**checked(ProposalSerializer, request.data))
         return self._answer(services.start(proposal, actor(request)), status.HTTP_201_CREATED)
 
     @extend_schema(request=ProposalSerializer, responses=Plan)
     @action(detail=False, methods=["post"], url_path="plan")
     def preview(self, request: Request) -> Response:
         """The votes, calls, days and dollars that this evaluation would take. It starts nothing."""
-        proposal = services.Proposal(**checked(ProposalSerializer, request.data))
+        proposal = Proposal(**checked(ProposalSerializer, request.data))
         return Response(plan(proposal).model_dump(mode="json"))
 
     @extend_schema(request=MorePromptsSerializer)

@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from judging.evaluations.services import Proposal
+from judging.evaluations.proposal import Proposal
 from judging.workloads.forms import policy_field
 from models_registry.models import Arm
 from reviews.models import Evaluation, ReplaySet, Workload
@@ -18,6 +18,7 @@ PRESETS: dict[str, tuple[str, dict[str, Any]]] = {
     ),
 }
 CHANGEABLE = ("cost_route", "spend_cap_usd")
+ON_THE_FORM = (*CHANGEABLE, "vote_each_repeat")
 
 
 class ChangeableForm(forms.Form):
@@ -41,18 +42,19 @@ class EvaluationForm(ChangeableForm):
     judge_decides = forms.BooleanField(
         label="Let the judge decide alone, with no reviewers", required=False
     )
+    vote_each_repeat = policy_field("vote_each_repeat", Policy.model_fields["vote_each_repeat"])
     preset = forms.ChoiceField(
         label="Depth",
         choices=[(key, label) for key, (label, _) in PRESETS.items()],
         widget=forms.RadioSelect,
     )
 
-    field_order = ["challengers", "judge", "judge_decides", "preset"]
+    field_order = ["challengers", "judge", "judge_decides", "preset", "vote_each_repeat"]
 
     def __init__(self, workload: Workload, data: Any = None) -> None:
         policy = workload.policy
         initial = {"preset": "workload", "judge_decides": policy.get("decided_by") == "judge"}
-        super().__init__(data, initial=initial | {name: policy.get(name) for name in CHANGEABLE})
+        super().__init__(data, initial=initial | {name: policy.get(name) for name in ON_THE_FORM})
         self.workload = workload
         challengers: Any = self.fields["challengers"]
         challengers.queryset = Arm.objects.exclude(pk=workload.incumbent_id).order_by("-pk")
@@ -61,7 +63,7 @@ class EvaluationForm(ChangeableForm):
 
     def proposal(self) -> Proposal:
         data = self.cleaned_data
-        policy = PRESETS[data["preset"]][1] | {name: data[name] for name in CHANGEABLE}
+        policy = PRESETS[data["preset"]][1] | {name: data[name] for name in ON_THE_FORM}
         policy["decided_by"] = "judge" if data["judge_decides"] else "humans"
         return Proposal(self.workload, list(data["challengers"])[::-1], data["judge"], policy)
 

@@ -11,13 +11,15 @@ from django.db.models.functions import TruncDate
 from django.utils import timezone
 from pydantic import BaseModel
 
+from judging.evaluations import continuing, ordering
 from judging.evaluations.advance import VOTES_AHEAD
 from judging.evaluations.plan_table import plan_table
-from judging.evaluations.services import Proposal
+from judging.evaluations.proposal import Proposal
 from judging.judge.families import kinship
 from judging.latency.bursts import planned_bursts
 from judging.probes import planning as probe_planning
 from judging.stats import planning
+from judging.stats.betting import SMALL_SET
 from models_registry.models import Arm, Spend
 from models_registry.money import dollars
 from models_registry.prices import cost, current_prices
@@ -33,6 +35,7 @@ UNKNOWN_ANSWER_TOKENS = 500
 SCORING_OVERHEAD = Usage(input_tokens=250, output_tokens=100)
 UNKNOWN_VOTES_A_DAY = 100
 CAP_MARGIN = 2
+WORTHWHILE_GAIN = 0.02  # in the chance of a decision
 
 
 class Scenario(BaseModel):
@@ -54,8 +57,17 @@ class JudgeTrade(BaseModel):
     votes_saved: int
 
 
+class EachRepeat(BaseModel):
+    """For a close contest on a small set, with `vote_each_repeat` on."""
+
+    votes: int
+    chance_of_decision: float
+
+
 class Plan(BaseModel):
     prompts: int
+    draws: int
+    """A prompt that the traffic holds many times is drawn many times, each with its own answers."""
     calls_at_once: int
     answers_reused: int
     clear: Scenario
@@ -63,6 +75,7 @@ class Plan(BaseModel):
     judge: JudgeTrade | None
     proposed_cap_usd: float | None
     offers_cost_route: bool
+    each_repeat: EachRepeat | None
     notes: list[str]
 
     def table(self) -> list[tuple[str, str, str]]:
@@ -87,7 +100,7 @@ def plan(proposal: Proposal) -> Plan:
 class Planner:
     def __init__(self, proposal: Proposal) -> None:
         self.proposal, self.rules = proposal, proposal.rules
-        self.prompts = len(proposal.prompt_ids)
+        self.prompts = ordering.draw_count(proposal.traffic)
         self.sample = min(self.rules.sample, self.prompts)
         self.repeated = self.sample if self.rules.stop_early else self.prompts
         self.by_people = self.rules.decided_by == "humans"
@@ -100,23 +113,26 @@ class Planner:
         ]
 
     def plan(self) -> Plan:
-        forecasts = self._forecasts(judged=self.by_people and self.proposal.judge is not None)
-        close = self._scenario(forecasts.close)
+        forecasts = self._forecasts(judged=self.proposal.judge is not None)
+        clear, close = self._scenario(forecasts.clear), self._scenario(forecasts.close)
+        each_repeat = self._each_repeat()
         judge = self._judge_trade(forecasts.close)
         at_once = sum(self.repeated * self.rules.repeats - self.reused[arm] for arm in self.called)
         return Plan(
-            prompts=self.prompts,
+            prompts=len(self.proposal.traffic),
+            draws=self.prompts,
             calls_at_once=at_once,
             answers_reused=sum(self.reused.values()),
-            clear=self._scenario(forecasts.clear),
+            clear=clear,
             close=close,
             judge=judge,
             proposed_cap_usd=None if close.usd is None else self._cap(close.usd),
             offers_cost_route=bool(self._cheaper) and not self.rules.cost_route,
-            notes=self._notes(close, judge),
+            each_repeat=each_repeat,
+            notes=[*self._notes_on_votes(close, each_repeat), *self._notes(close, judge)],
         )
 
-    def _forecasts(self, judged: bool) -> planning.Plan:
+    def _forecasts(self, judged: bool, votes_each: int = 0) -> planning.Plan:
         rules = self.rules
         return planning.plan(
             self.prompts,
@@ -126,13 +142,35 @@ class Planner:
             challengers=len(self.proposal.challengers),
             cost_route=rules.cost_route,
             max_block=rules.max_block,
-            judged=judged,
+            judged=judged and rules.judge_can_save_votes,
+            votes_each=votes_each or rules.votes_each,
         )
+
+    def _each_repeat(self) -> EachRepeat | None:
+        continued = self.proposal.continued
+        may_choose = not (self.rules.vote_each_repeat or (continued and continued.has_evidence))
+        if not (may_choose and self.rules.repeats > 1 and self.prompts <= SMALL_SET):
+            return None
+        close = self._forecasts(judged=False, votes_each=self.rules.repeats).close
+        if close.decided < self._forecasts(judged=False).close.decided + WORTHWHILE_GAIN:
+            return None
+        return EachRepeat(votes=self._votes(close), chance_of_decision=close.decided)
+
+    def _votes(self, forecast: planning.Forecast) -> int:
+        """Those still to be cast, with second reviews and attention checks."""
+        cast = {arm: verdict.human_votes for arm, verdict in self.proposal.earlier.items()}
+        settled = {
+            arm
+            for arm, verdict in self.proposal.earlier.items()
+            if verdict.preference != "open" and continuing.keeps_answers(verdict)
+        }
+        open_ = (arm for arm in self.proposal.challengers if arm not in settled)
+        votes = sum(max(forecast.votes - cast.get(arm, 0), 0) for arm in open_) * self.by_people
+        return round(votes * (1 + self.rules.overlap_share + self.rules.attention_share))
 
     def _scenario(self, forecast: planning.Forecast) -> Scenario:
         lines = self._lines(forecast)
-        votes = forecast.votes * len(self.proposal.challengers) * self.by_people
-        votes = round(votes * (1 + self.rules.overlap_share + self.rules.attention_share))
+        votes = self._votes(forecast)
         by_purpose: dict[str, int] = {}
         for line in lines:
             by_purpose[line.purpose] = by_purpose.get(line.purpose, 0) + line.calls
@@ -150,14 +188,16 @@ class Planner:
         rules, judge = self.rules, self.proposal.judge
         ahead = VOTES_AHEAD * forecast.prompts // max(forecast.votes, 1)
         compared = min(forecast.prompts + ahead, self.prompts) if rules.stop_early else self.prompts
-        answers = self.repeated * rules.repeats + max(compared - self.repeated, 0)
+        answers = (
+            self.repeated * rules.repeats + max(compared - self.repeated, 0) * rules.votes_each
+        )
         samples = planned_bursts(rules) * rules.latency_concurrency if self._latency_days else 0
         lines = []
         for arm in self.called:
             lines.append(Line("answers", arm, answers - self.reused[arm], self._answer(arm)))
             lines.append(Line("latency", arm, samples, self._answer(arm)))
         if judge:
-            calls = 2 * compared * len(self.proposal.challengers)
+            calls = 2 * compared * rules.votes_each * len(self.proposal.challengers)
             lines.append(Line("judge", judge, calls, self._scoring(answers_shown=2)))
         if self.rubric.criteria and self.rubric.judge:
             scored = self.rubric.grades.filter(awaiting=False, answer__run__arm__in=self.called)
@@ -215,13 +255,13 @@ class Planner:
         """Answers that exist already and that the new order can be expected to meet."""
         found = dict.fromkeys(self.called, 0)
         runs = Run.objects.filter(
-            arm__in=self.called, replay_set=self.proposal.workload.replay_set, reusable=True
+            arm__in=self.called, replay_set=self.proposal.replay_set, reusable=True
         )
-        for run in filter(worth_reusing, runs.select_related("arm")):
-            done = (
-                run.answers.filter(repeat__lt=self.rules.repeats).exclude(call__outcome="").count()
-            )
-            same_order = (
+        for run in runs.select_related("arm"):
+            if not worth_reusing(run, self.rules.valid_days):
+                continue
+            done = run.answers.exclude(call__outcome="").count()
+            same_order = self.proposal.continued or (
                 not self.by_people and run.defences.filter(policy__decided_by="judge").exists()
             )
             met = done if same_order else done * self.repeated // self.prompts
@@ -269,7 +309,9 @@ class Planner:
     def _votes_a_day(self) -> float:
         """The team's pace on the days that it reviewed in the last month."""
         recent = Vote.objects.filter(
-            created_at__gt=timezone.now() - timedelta(days=30), reviewer__simulated=False
+            created_at__gt=timezone.now() - timedelta(days=30),
+            reviewer__simulated=False,
+            original=None,
         )
         seen = recent.aggregate(
             votes=Count("pk"), days=Count(TruncDate("created_at"), distinct=True)
@@ -288,6 +330,34 @@ class Planner:
         return [
             arm for arm in self.proposal.challengers if limit and each.get(arm, math.inf) <= limit
         ]
+
+    def _notes_on_votes(self, close: Scenario, each_repeat: EachRepeat | None) -> Iterator[str]:
+        proposal = self.proposal
+        for arm, earlier in proposal.earlier.items():
+            yield (
+                f"{arm} has met {earlier.incumbent} on these prompts, in {earlier.evaluation}. It"
+                " goes on from that order and those votes, since fresh tries would let any"
+                " challenger win sooner or later."
+            )
+        if self.rules.votes_each != 1 and not proposal.wanted_rules.vote_each_repeat:
+            yield "Each repeat is voted on, as it was then."
+        elif proposal.wanted_rules.vote_each_repeat and not self.rules.vote_each_repeat:
+            yield "So only one repeat of each prompt is voted on, as it was then."
+        if self.prompts > len(proposal.traffic):
+            yield (
+                f"Prompts count as often as they came, so the {len(proposal.traffic):,} prompts"
+                f" make {self.prompts:,} draws, each with its own answers."
+            )
+        if each_repeat:
+            votes = f", for {each_repeat.votes:,} votes instead of {close.votes:,}"
+            yield (
+                "The set is small. With a vote on each repeat, a close contest is decided"
+                f" {min(each_repeat.chance_of_decision, 0.99):.0%} of the time instead of"
+                f" {close.chance_of_decision:.0%}{votes if self.by_people else ''}."
+            )
+        categories = proposal.replay_set.prompts.values("category").distinct()
+        if self.by_people and len(categories[:2]) > 1:
+            yield "A winner gets about 10 more votes, to check that it loses no large category."
 
     def _notes(self, close: Scenario, judge: JudgeTrade | None) -> list[str]:
         notes = []

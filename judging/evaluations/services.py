@@ -1,114 +1,60 @@
 """Starting, pausing, resuming and cancelling evaluations."""
 
-import random
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import replace
+from random import Random
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import TextField
-from django.db.models.functions import MD5, Cast, Concat
 
 from accounts import audit
 from accounts.errors import Conflict
 from accounts.models import User
+from judging.evaluations import continuing, ordering
 from judging.evaluations.advance import KIND, follow_verdicts
+from judging.evaluations.proposal import Proposal
 from judging.judge import services as judge_services
 from judging.latency.bursts import wants_samples
 from judging.models import Verdict
-from judging.stats.rule import cut_blocks
+from judging.verdicts import skips
+from judging.verdicts.causes import Cause
 from judging.verdicts.refresh import refresh
 from models_registry import jobs
 from models_registry.models import Arm, Job
 from reviews import pairs
-from reviews.answers import current_run
 from reviews.checks import rules as acceptance_rules
-from reviews.models import Contest, Evaluation, Order, Prompt, ReplaySet, Run, Workload
-from reviews.policy import Policy, parse_policy
+from reviews.models import Contest, Evaluation, Order, ReplaySet, Workload
+from reviews.policy import parse_policy
 from reviews.signals import evaluation_started
-from reviews.uploads.services import uploaded_repeats
 from reviews.workloads import require_usable
-
-MOST_CHALLENGERS = 12
-
-
-@dataclass
-class Proposal:
-    """An evaluation that has not started. `policy` holds what differs from the workload's."""
-
-    workload: Workload
-    challengers: list[Arm]
-    judge: Arm | None = None
-    policy: dict[str, Any] = field(default_factory=dict)
-
-    @cached_property
-    def rules(self) -> Policy:
-        rules = parse_policy(self.workload.policy | self.policy)
-        repeats = min([rules.repeats, *filter(None, self.uploaded.values())])
-        return rules.model_copy(update={"repeats": repeats})
-
-    @cached_property
-    def uploaded(self) -> dict[Arm, int]:
-        """The arms whose answers were uploaded, and how many repeats each has."""
-        replay_set = self.workload.replay_set
-        return {arm: uploaded_repeats(arm, replay_set) for arm in self.arms if arm.uploaded}
-
-    @property
-    def arms(self) -> list[Arm]:
-        return [self.workload.incumbent, *self.challengers]
-
-    @cached_property
-    def prompt_ids(self) -> list[int]:
-        return usable_prompts(self.workload.replay_set)
-
-    def check(self) -> None:
-        require_usable(self.workload.replay_set)
-        if not 1 <= len(self.challengers) <= MOST_CHALLENGERS:
-            raise ValidationError({"challengers": f"Choose 1 to {MOST_CHALLENGERS} challengers."})
-        if self.workload.incumbent in self.challengers:
-            raise ValidationError({"challengers": f"{self.workload.incumbent} is the incumbent."})
-        if len(set(self.challengers)) < len(self.challengers):
-            raise ValidationError({"challengers": "An arm is listed twice."})
-        if self.rules.decided_by == "judge" and self.judge is None:
-            raise ValidationError({"judge": "The judge decides under this policy, so choose one."})
-        if self.judge and self.judge.uploaded:
-            raise ValidationError({"judge": f"{self.judge} can't be called, so it can't judge."})
-        if strangers := [arm for arm, repeats in self.uploaded.items() if not repeats]:
-            message = f"The answers of {strangers[0]} were uploaded for another replay set."
-            raise ValidationError({"challengers": message})
-        if not self.prompt_ids:
-            raise ValidationError({"workload": "Its replay set has no prompt to replay."})
-
-
-def usable_prompts(replay_set: ReplaySet) -> list[int]:
-    return list(replay_set.prompts.filter(purged=False).order_by("pk").values_list("pk", flat=True))
 
 
 @transaction.atomic
 def start(proposal: Proposal, actor: User | None, *, seed: int | str | None = None) -> Evaluation:
     # Under the lock that promotions take, so that the incumbent is still the incumbent.
     workload = Workload.objects.select_for_update(no_key=True).get(pk=proposal.workload.pk)
-    proposal.workload = workload
+    proposal = replace(proposal, workload=workload)
     proposal.check()
     rules = proposal.rules
     evaluation = Evaluation.objects.create(
         workload=workload,
-        replay_set=workload.replay_set,
-        incumbent_run=_run(workload.incumbent, workload.replay_set),
+        replay_set=proposal.replay_set,
+        incumbent_run=proposal.run_for(workload.incumbent),
         judge=proposal.judge,
         policy=rules.model_dump(),
+        guidelines=workload.guidelines,
         job=jobs.start(KIND, spend_cap_usd=rules.spend_cap_usd),
         created_by=actor,
         challenger_count=len(proposal.challengers),
-        prompt_count=len(proposal.prompt_ids),
+        prompt_count=len(proposal.traffic),
     )
-    _draw_order(evaluation, proposal.prompt_ids, seed)
-    verdicts = [_enter(evaluation, challenger) for challenger in proposal.challengers]
+    _draw_order(evaluation, proposal, seed)
+    verdicts = [_enter(evaluation, challenger, proposal) for challenger in proposal.challengers]
     judge_services.brief(evaluation, actor)
     evaluation_started.send(Evaluation, evaluation=evaluation)
-    pairs.ask_sample(evaluation)
-    _, evaluation.answers_total = follow_verdicts(evaluation, [refresh(v.pk) for v in verdicts])
+    pairs.ask_sample(evaluation, evaluation.runs)
+    started = [refresh(verdict.pk, Cause.STARTED) for verdict in verdicts]
+    _, evaluation.answers_total = follow_verdicts(evaluation, started)
     evaluation.save(update_fields=["answers_total"])
     audit.record(
         actor,
@@ -127,7 +73,8 @@ def start_once(proposal: Proposal, actor: User) -> Evaluation:
     workload = Workload.objects.select_for_update(no_key=True).get(pk=proposal.workload.pk)
     alike = workload.evaluations.filter(
         job__status=Job.Status.RUNNING,
-        replay_set=workload.replay_set_id,
+        replay_set__sha256=workload.replay_set.sha256,
+        guidelines=workload.guidelines,
         incumbent_run__arm=workload.incumbent_id,
         judge=proposal.judge,
         policy=proposal.rules.model_dump(),
@@ -142,53 +89,34 @@ def start_once(proposal: Proposal, actor: User) -> Evaluation:
     return start(proposal, actor)
 
 
-def _run(arm: Arm, replay_set: ReplaySet) -> Run:
-    return arm.runs.get(replay_set=replay_set) if arm.uploaded else current_run(arm, replay_set)
-
-
-def _enter(evaluation: Evaluation, challenger: Arm) -> Verdict:
-    run = _run(challenger, evaluation.replay_set)
+def _enter(evaluation: Evaluation, challenger: Arm, proposal: Proposal) -> Verdict:
+    earlier = proposal.earlier.get(challenger)
+    contest = Contest.objects.create(
+        evaluation=evaluation,
+        run=proposal.run_for(challenger),
+        continues_id=(earlier.contest.continues_id or earlier.contest_id) if earlier else None,
+    )
     return Verdict.objects.create(
-        contest=Contest.objects.create(evaluation=evaluation, run=run),
+        contest=contest,
         evaluation=evaluation,
         challenger=challenger,
         incumbent=evaluation.workload.incumbent,
+        expires_at=earlier.expires_at if earlier else None,  # old votes expire no later
     )
 
 
-def _draw_order(evaluation: Evaluation, prompt_ids: list[int], seed: int | str | None) -> None:
-    rules = evaluation.rules
+def _draw_order(evaluation: Evaluation, proposal: Proposal, seed: int | str | None) -> None:
+    order, rules = Order(evaluation=evaluation), evaluation.rules
+    if earlier := proposal.continued:
+        continuing.follow_order(order, earlier)
+        evaluation.added_sets.set(earlier.evaluation.added_sets.all())
+        return
     if seed is None and rules.decided_by == "judge":
         # No reviewer can come to recognise the incumbent's answers, so one order may serve
         # every such evaluation of the set, and the incumbent is paid for only once.
         seed = evaluation.replay_set.sha256
-    order = Order(evaluation=evaluation, prompts=[], repeats=[], blocks=[])
-    order.sample = min(rules.sample, len(prompt_ids))
-    order.repeated = order.sample if rules.stop_early else len(prompt_ids)
-    lengthen(order, prompt_ids, random.Random(seed))
-
-
-def lengthen(order: Order, prompt_ids: list[int], chance: random.Random) -> None:
-    """Add these prompts to the end of the order: shuffled, each with a repeat, cut into blocks."""
-    evaluation = order.evaluation
-    rules = evaluation.rules
-    assisted = evaluation.judge_id is not None and rules.decided_by == "humans"
-    first_block = order.blocks[-1] + 1 if order.blocks else 0
-    order.prompts += chance.sample(prompt_ids, len(prompt_ids))
-    order.repeats += [chance.randrange(rules.repeats) for _ in prompt_ids]
-    order.blocks += [
-        first_block + b for b in cut_blocks(len(prompt_ids), rules.max_block, assisted)
-    ]
-    order.save()
-
-
-def rematch(verdict: Verdict) -> Proposal:
-    """The same contest on today's models. A promoted challenger meets its predecessor."""
-    evaluation = verdict.evaluation
-    workload = Workload.objects.get(pk=evaluation.workload_id)
-    promoted = verdict.challenger_id == workload.incumbent_id
-    challenger = verdict.incumbent if promoted else verdict.challenger
-    return Proposal(workload, [challenger], evaluation.judge, evaluation.policy)
+    ordering.add_batch(order, ordering.shuffle(proposal.traffic, rules.repeats, Random(seed)))
+    evaluation.added_sets.set(proposal.added_sets)
 
 
 @transaction.atomic
@@ -201,25 +129,21 @@ def add_prompts(evaluation: Evaluation, replay_set: ReplaySet, actor: User) -> i
         raise Conflict("No verdict of this evaluation is waiting for more prompts.")
     if any(arm.uploaded for v in evaluation.verdicts.all() for arm in (v.challenger, v.incumbent)):
         raise Conflict("An uploaded arm can't answer more prompts. Upload answers to a larger set.")
-    request = MD5(
-        Concat(*(Cast(name, TextField()) for name in ("messages", "tools", "response_format")))
-    )
-    prompts = Prompt.objects.annotate(request=request)
-    known = set(
-        prompts.filter(pk__in=pairs.first_prompts(evaluation, len(order.prompts))).values_list(
-            "request", flat=True
-        )
-    )
-    offered = prompts.filter(pk__in=usable_prompts(replay_set)).values_list("pk", "request")
-    new = [pk for pk, request in offered if request not in known]
-    if not new:
+    known = set(order.prompts)
+    traffic = ordering.further_traffic(known, replay_set)
+    if not (new := traffic.keys() - known):
         raise ValidationError({"replay_set": "The evaluation has all of its prompts already."})
-    lengthen(order, new, random.Random())
-    evaluation.prompt_count = len(order.prompts)
+    ordering.add_batch(order, ordering.shuffle(traffic, evaluation.rules.repeats, Random()))
+    evaluation.prompt_count = len(set(order.prompts))
     evaluation.save(update_fields=["prompt_count"])
     evaluation.added_sets.add(replay_set)
-    for verdict_id in evaluation.verdicts.values_list("pk", flat=True):
-        refresh(verdict_id, gates="none")
+    # The gates of a challenger that is out have had their say.
+    live = evaluation.verdicts.exclude(decision__in=["keep", "stale"]).select_related(
+        "contest__run"
+    )
+    pairs.ask_sample(evaluation, [evaluation.incumbent_run, *(v.contest.run for v in live)])
+    for verdict in live:
+        refresh(verdict.pk, Cause.PROMPTS_ADDED)
     jobs.reopen(evaluation.job)
     audit.record(
         actor, "evaluation.extended", evaluation, replay_set=str(replay_set), prompts=len(new)
@@ -244,8 +168,9 @@ def resume(evaluation: Evaluation, actor: User, changes: dict[str, Any]) -> None
     evaluation.policy = evaluation.rules.model_dump()
     evaluation.save(update_fields=["policy"])
     for verdict in evaluation.verdicts.all():
+        skips.allow_more(verdict)
         if verdict.held or "cost_route" in changes:
-            refresh(verdict.pk, reopen=True)
+            refresh(verdict.pk, Cause.RESUMED)
     judge_services.ask_again(evaluation)
     Job.objects.filter(pk=evaluation.job_id).update(spend_cap_usd=evaluation.rules.spend_cap_usd)
     jobs.resume(evaluation.job)

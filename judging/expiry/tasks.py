@@ -12,6 +12,7 @@ from django.utils import timezone
 from judging.models import Verdict
 from judging.notices import tell_admins
 from judging.signals import decision_changed
+from judging.verdicts.causes import Cause
 from judging.verdicts.refresh import catch_up, refresh
 from models_registry import jobs
 from models_registry.engine.versions import version_changed
@@ -71,7 +72,7 @@ def advance_watch(job: Job) -> None:
 def on_new_version(arm_id: int, **_: Any) -> None:
     standing = Verdict.objects.filter(Q(challenger=arm_id) | Q(incumbent=arm_id), stale_reason="")
     for verdict_id in standing.values_list("pk", flat=True):
-        refresh(verdict_id, gates="none")
+        refresh(verdict_id, Cause.NEW_VERSION)
 
 
 @receiver(decision_changed)
@@ -79,7 +80,7 @@ def on_doubt_about_a_default(verdict: Verdict, before: str, **_: Any) -> None:
     """Tell admins when the verdict that made today's default stops supporting it."""
     workload = verdict.evaluation.workload
     is_default = Workload.objects.filter(pk=workload.pk, incumbent=verdict.challenger_id).exists()
-    if before == Verdict.Decision.PROMOTE and is_default and verdict.promotions.exists():
+    if before == Verdict.Decision.PROMOTE and is_default and verdict.promoted:
         tell_admins(
             "default_in_doubt",
             f"{verdict.challenger} is the default for {workload}, but the verdict that promoted it"

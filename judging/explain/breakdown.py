@@ -1,13 +1,15 @@
 """What lies behind a win rate: its course, its categories, and the part that length plays."""
 
-from collections import Counter, defaultdict
+from dataclasses import asdict
 
 from pydantic import BaseModel
 
 from judging.charts import Axis, Chart
 from judging.explain import outlook
+from judging.explain.categories import by_category
 from judging.explain.memo import recalled
 from judging.explain.scores import mean_lengths, scored_pairs
+from judging.explain.tally import tally
 from judging.models import Verdict
 from judging.stats import rule
 from judging.stats.length import at_equal_length
@@ -21,7 +23,7 @@ MOST_CATEGORIES = 50
 
 
 class Category(BaseModel):
-    """Descriptive only: these intervals don't allow for repeated looks or many categories."""
+    """With the categories gate's further votes. The intervals allow for one look only."""
 
     name: str
     win_rate: Interval
@@ -39,6 +41,15 @@ class Breakdown(BaseModel):
     wins: int
     ties: int
     losses: int
+    """These three are the pairs behind the win rate."""
+    plain_win_rate: float | None
+    """Their mean. The judge, length control or a mean for each prompt can move the verdict's."""
+    unanswered: int
+    """Of those, the ones that needed no vote, because an answer was missing."""
+    uncounted: int
+    """Pairs that were compared, but wait for an earlier one or came after the deciding one."""
+    skipped: int
+    identical: int
     left_out: int
     categories: list[Category]
     verbosity: Verbosity | None
@@ -52,38 +63,24 @@ def breakdown(verdict: Verdict) -> Breakdown:
 
 
 def _breakdown(verdict: Verdict) -> Breakdown:
-    rows = list(
-        scored_pairs()
-        .filter(contest=verdict.contest_id)
-        .values_list(
-            "score",
-            "prompt__category",
-            "state",
-            "challenger_length",
-            "incumbent_length",
-        )
-    )
-    signs = Counter((score > 0.5) - (score < 0.5) for score, *_ in rows)
-    compared = [(s, new, old) for s, _, state, new, old in rows if state == Pair.State.COMPARED]
+    counted = tally(verdict)
+    compared = scored_pairs().filter(contest=verdict.contest_id, state=Pair.State.COMPARED)
+    lengths = list(compared.values_list("score", "challenger_length", "incumbent_length"))
     return Breakdown(
-        wins=signs[1],
-        ties=signs[0],
-        losses=signs[-1],
-        left_out=verdict.contest.pairs.filter(state=Pair.State.LEFT_OUT).count(),
-        categories=_categories([(name, score) for score, name, *_ in rows]),
-        verbosity=_verbosity(verdict, compared),
+        **asdict(counted),
+        plain_win_rate=counted.mean,
+        categories=_categories(verdict),
+        verbosity=_verbosity(verdict, lengths),
         review=review_report(verdict.contest, proportion),
         votes_remaining=outlook.votes_remaining(verdict),
         prompts_to_settle=outlook.prompts_to_settle(verdict),
     )
 
 
-def _categories(rows: list[tuple[str, float]]) -> list[Category]:
-    scores = defaultdict(list)
-    for name, score in rows:
-        scores[name].append(score)
-    if not any(scores):
+def _categories(verdict: Verdict) -> list[Category]:
+    if not any(verdict.evaluation.order.categories):
         return []
+    scores = {name: each.voted for name, each in by_category(verdict).items() if each.voted}
     largest = sorted(scores, key=lambda name: (-len(scores[name]), name))[:MOST_CATEGORIES]
     rates = {name: proportion(sum(scores[name]), len(scores[name])) for name in largest}
     return [Category(name=n, win_rate=r, clearly_worse=r.upper < 0.5) for n, r in rates.items()]

@@ -7,6 +7,8 @@ from judging.models import Verdict
 from judging.stats import planning
 from judging.verdicts import evidence
 
+FEWEST_TO_ADD = 10
+
 
 def votes_remaining(verdict: Verdict) -> int | None:
     """About how many more votes an open contest will take."""
@@ -21,14 +23,18 @@ def votes_by_cost_route(verdict: Verdict) -> int:
 
 def _outlook(verdict: Verdict, cost_route: bool) -> int:
     seen = evidence.gather(verdict)
+    rules = verdict.evaluation.rules
     left = list(Counter(verdict.evaluation.order.blocks[seen.reached :]).values())
+    # Blocks of identical answers need no vote.
+    sizes = [size // rules.votes_each for size in left[: round(len(left) * seen.share_observed)]]
     terms = evidence.terms(verdict) | {"cost_route": cost_route}
-    return planning.outlook(seen.observations, left, **terms).votes
+    return planning.outlook(seen.observations, sizes, rules.votes_each, **terms).votes
 
 
 def prompts_to_settle(verdict: Verdict) -> int | None:
     """About how many more prompts would decide a contest that ran out of them."""
-    if verdict.preference != Verdict.Preference.EXHAUSTED:
+    if verdict.preference != Verdict.Preference.EXHAUSTED or not verdict.observations:
         return None
-    observations = evidence.gather(verdict).observations
-    return planning.prompts_to_settle(observations, **evidence.terms(verdict))
+    seen, votes_each = evidence.gather(verdict), verdict.evaluation.rules.votes_each
+    more = planning.prompts_to_settle(seen.observations, votes_each, **evidence.terms(verdict))
+    return max(round(more / seen.share_observed), FEWEST_TO_ADD)

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from judging.explain.scores import COUNTED, with_scores
+from judging.explain.scores import COUNTED, UNBROKEN, with_scores
 from judging.judge.models import Judgment
 from judging.judge.prompting import read_opinion
 from judging.judge.services import score_of
@@ -13,10 +13,12 @@ from judging.models import Verdict
 from reviews.models import Pair
 from reviews.reviewing.models import Tag, Vote
 
+SCORED = UNBROKEN | Q(score__isnull=False, state=Pair.State.COMPARED)
 RESULTS = {
     "win": ("Challenger won", COUNTED & Q(score__gt=0.5)),
     "tie": ("Tied", COUNTED & Q(score=0.5)),
     "loss": ("Challenger lost", COUNTED & Q(score__lt=0.5)),
+    "uncounted": ("Scored, but not in the win rate", SCORED & ~COUNTED),
     "disputed": (
         "Judge and people disagree",
         Q(judge_score__gt=0.5, human_score__lt=0.5) | Q(judge_score__lt=0.5, human_score__gt=0.5),
@@ -31,6 +33,8 @@ RESULTS = {
             )
         ),
     ),
+    "skipped": ("Skipped by everyone", Q(skipped=True, human_score=None)),
+    "identical": ("Identical answers", Q(state=Pair.State.IDENTICAL)),
     "left_out": ("Left out", Q(state=Pair.State.LEFT_OUT)),
     "all": ("All, scored or not", ~Q(state=Pair.State.WAITING)),
 }
@@ -48,7 +52,7 @@ class PairFilter(forms.Form):
 def pairs_of(
     verdict: Verdict, result: str = "", category: str = "", tag: str = ""
 ) -> QuerySet[Pair]:
-    condition = RESULTS[result][1] if result else COUNTED
+    condition = RESULTS[result][1] if result else SCORED
     pairs = with_scores().filter(condition, contest=verdict.contest_id)
     if category:
         pairs = pairs.filter(prompt__category=category)

@@ -8,19 +8,27 @@ from judging.models import Verdict
 from reviews.models import Pair
 
 BY_JUDGE = Q(contest__evaluation__policy__decided_by="judge")
+IN_PREFERENCE = Q(score__isnull=False) & (BY_JUDGE | Q(lead=True))
 # Past the unbroken prefix, pairs settled by rule have a score and their neighbours have none.
-COUNTED = Q(score__isnull=False, position__lt=F("contest__verdict__reached"))
+UNBROKEN = IN_PREFERENCE & Q(position__lt=F("contest__verdict__reached"))
+# The pairs behind the verdict's win rate.
+COUNTED = IN_PREFERENCE & Q(position__lte=F("contest__verdict__last_position"))
 LENGTH_SAMPLE = 500  # positions; enough for a ratio, and cheap to read on every refresh
 
 
+def score_of(by_judge: bool) -> F | Case:
+    """A pair's score in the preference: the sole judge's, or people's where they review it."""
+    return F("judge_score") if by_judge else Case(When(lead=True, then=F("human_score")))
+
+
 def with_scores() -> QuerySet[Pair]:
-    """Pairs with a `score`: people's where they review the pair, or else the sole judge's."""
-    score = Case(When(BY_JUDGE, then=F("judge_score")), When(lead=True, then=F("human_score")))
+    """Pairs with the `score` of whoever decides."""
+    score = Case(When(BY_JUDGE, then=F("judge_score")), default=F("human_score"))
     return Pair.objects.annotate(score=score)
 
 
 def scored_pairs() -> QuerySet[Any]:
-    return with_scores().filter(COUNTED)
+    return with_scores().filter(UNBROKEN)
 
 
 def mean_lengths(verdict: Verdict) -> tuple[float, float] | None:

@@ -80,10 +80,12 @@ def standings(workload: Workload) -> Standings:
 
 
 def _rank(by_contest: dict[int, Verdict]) -> Ranking[int] | None:
-    rows = scored_pairs().filter(contest__in=by_contest).values_list("contest", "score", "prompt")
-    if not rows:
+    pairs = scored_pairs().filter(contest__in=by_contest).order_by("contest")
+    rows = pairs.values_list("challenger", "incumbent", "contest", "score", "prompt")
+    # A contest that was started again has the same pairs, which count once.
+    if not (by_answers := {row[:2]: row[2:] for row in rows}):
         return None
-    contests, scores, prompts = zip(*rows, strict=True)
+    contests, scores, prompts = zip(*by_answers.values(), strict=True)
     challengers = [by_contest[contest].challenger_id for contest in contests]
     incumbents = [by_contest[contest].incumbent_id for contest in contests]
     return rank(challengers, incumbents, scores, prompts, rounds=ROUNDS)

@@ -28,6 +28,7 @@ class Gate:
     much ($0.03 against $0.01 an accepted answer; the limit is 1.5 times)"."""
     warning: str = ""
     """A sentence for the top of the verdict, where the gate does not fail but saw trouble."""
+    waived: bool = False
 
 
 def both_sides(verdict: Verdict) -> QuerySet[Answer]:

@@ -1,10 +1,10 @@
 """All the gates together, with admins' waivers applied."""
 
-from collections.abc import Callable
-from dataclasses import asdict
+from collections.abc import Callable, Collection
+from dataclasses import asdict, replace
 from typing import Any
 
-from judging.gates import acceptance, cost, failures, latency, probes
+from judging.gates import acceptance, categories, cost, failures, latency, probes
 from judging.gates.gate import Gate, Status
 from judging.latency import bursts
 from judging.models import Verdict
@@ -13,6 +13,7 @@ from reviews.models import Evaluation
 GATES: dict[str, Callable[[Verdict], Gate]] = {
     "failures": failures.assess,
     "acceptance": acceptance.assess,
+    categories.NAME: categories.assess,
     "probes": probes.assess,
     "latency": latency.assess,
     "cost": cost.assess,
@@ -27,12 +28,17 @@ def follow_needs(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
         gather(evaluation, verdicts)
 
 
-def assess(verdict: Verdict, *, afresh: bool) -> list[dict[str, Any]]:
-    """Unless `afresh`, a gate whose data is complete keeps its result: the data can't change."""
-    kept = {} if afresh else {gate["name"]: gate for gate in verdict.gates if _is_final(gate)}
-    return [
-        kept.get(name) or _entry(name, check(verdict), verdict) for name, check in GATES.items()
-    ]
+def assess(verdict: Verdict, names: Collection[str]) -> None:
+    """Bring these gates up to date, in `verdict.gates`. The others keep their results."""
+    results = {gate["name"]: gate for gate in verdict.gates}
+    for name in names:
+        results[name] = {"name": name, **asdict(_excused(name, GATES[name](verdict), verdict))}
+    verdict.gates = [results[name] for name in GATES if name in results]
+
+
+def unfinished(verdict: Verdict) -> set[str]:
+    """The gates whose data can still change."""
+    return {gate["name"] for gate in verdict.gates if not _is_final(gate)}
 
 
 def _is_final(gate: dict[str, Any]) -> bool:
@@ -40,13 +46,16 @@ def _is_final(gate: dict[str, Any]) -> bool:
     return bool(complete) and gate["name"] != "probes"  # an admin can run those again
 
 
-def _entry(name: str, gate: Gate, verdict: Verdict) -> dict[str, Any]:
-    entry = {"name": name, **asdict(gate), "waived": False}
+def _excused(name: str, gate: Gate, verdict: Verdict) -> Gate:
     # A waiver only stands in for missing data: a gate that completes speaks for itself.
     if gate.status == Status.PENDING and (waiver := verdict.waivers.get(name)):
         detail = f"Waived by {waiver['by']}: “{waiver['reason']}” {gate.detail}"
-        entry |= {"status": Status.SKIPPED, "detail": detail, "waived": True}
-    return entry
+        return replace(gate, status=Status.SKIPPED, detail=detail, waived=True)
+    only_warns = name == "latency" and not verdict.evaluation.rules.latency_vetoes
+    if gate.status == Status.FAIL and only_warns:
+        warning = f"Latency does not veto here, but {gate.veto}."
+        return Gate(Status.SKIPPED, warning, gate.figures | {"complete": True}, warning=warning)
+    return gate
 
 
 def cost_route_open(verdict: Verdict) -> bool:

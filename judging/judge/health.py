@@ -64,7 +64,10 @@ def count_replies(judgments: QuerySet[Judgment]) -> Replies:
         "cut_off": Q(state=State.UNREADABLE, call__outcome="budget"),
         "failed": Q(state=State.FAILED),
     }
-    counts = {name: Count("pk", filter=condition) for name, condition in conditions.items()}
+    counts = {
+        name: Count("call", distinct=True, filter=condition)
+        for name, condition in conditions.items()
+    }
     return Replies(**judgments.filter(latest=True).aggregate(**counts))
 
 

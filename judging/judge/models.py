@@ -37,7 +37,8 @@ class Judgment(models.Model):
     challenger_first = models.BooleanField()
     attempt = models.PositiveSmallIntegerField(default=1)
     latest = models.BooleanField(default=True, help_text="False once it has been asked again.")
-    call = models.OneToOneField(Call, models.CASCADE, related_name="judgment")
+    # A contest that is started again shares the replies of its earlier starts.
+    call = models.ForeignKey(Call, models.CASCADE, related_query_name="judgment")
     state = models.CharField(max_length=10, choices=State, default=State.ASKED)
     winner = models.CharField(max_length=3, blank=True, help_text="A, B or tie, as it was shown.")
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 from pydantic import BaseModel
 
 from judging.judge.families import kinship
@@ -55,6 +55,7 @@ def judge_report(judge: Arm, evaluations: QuerySet[Evaluation]) -> JudgeReport:
     pairs = Pair.objects.filter(
         contest__evaluation__in=evaluations, state=Pair.State.COMPARED, judged=True
     )
+    pairs = pairs.exclude(Exists(Vote.objects.filter(pair=OuterRef("pk")).exclude(original=None)))
     latest = pairs.order_by("-pk").values_list(
         "pk", "human_score", F("challenger_length") - F("incumbent_length")
     )[:LATEST_PAIRS]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from accounts import audit
 from accounts.models import User
@@ -29,6 +29,11 @@ BATCH = 500
 LONGEST_TEXT = 20_000
 
 
+def instructions_of(workload: Workload) -> str:
+    latest = workload.briefings.order_by("version").last()
+    return latest.instructions if latest else INSTRUCTIONS
+
+
 @transaction.atomic
 def current_briefing(
     workload: Workload, actor: User | None, instructions: str | None = None
@@ -37,7 +42,7 @@ def current_briefing(
     Workload.objects.select_for_update(no_key=True).get(pk=workload.pk)
     latest = workload.briefings.order_by("version").last()
     if instructions is None:
-        instructions = latest.instructions if latest else INSTRUCTIONS
+        instructions = instructions_of(workload)
     if latest and (latest.instructions, latest.criteria) == (instructions, workload.guidelines):
         return latest
     briefing = workload.briefings.create(
@@ -65,23 +70,61 @@ def brief(evaluation: Evaluation, actor: User | None) -> None:
 
 
 @transaction.atomic
-def follow_needs(evaluation: Evaluation, contest: Contest, end: int) -> None:
-    """Have the contest's pairs judged up to position `end`, and no further."""
+def follow_needs(
+    evaluation: Evaluation, contest: Contest, end: int, also: Sequence[int] = ()
+) -> None:
+    """Have the contest's pairs judged up to position `end`, and `also` those with these ids."""
     if evaluation.judge_id is None:
         return
-    calls = Call.objects.filter(judgment__in=_asked(evaluation).filter(pair__contest=contest))
+    asked = _asked(evaluation).filter(pair__contest=contest)
     if not end:
-        jobs.park(calls.filter(job=evaluation.job))
-    elif evaluation.job.status in jobs.SENDING:
-        jobs.adopt(evaluation.job, calls.filter(job=None).values_list("pk", flat=True))
+        unwanted = asked.exclude(pair__in=also)
+        jobs.park(Call.objects.filter(judgment__in=unwanted, job=evaluation.job))
+        asked = asked.filter(pair__in=also)
+    if (end or also) and evaluation.job.status in jobs.SENDING:
+        jobs.adopt(evaluation.job, asked.filter(call__job=None).values_list("call", flat=True))
         unasked = contest.pairs.filter(
             ~Exists(Judgment.objects.filter(pair=OuterRef("pk"))),
+            Q(position__lt=end) | Q(pk__in=also),
             state=Pair.State.COMPARED,
             judged=False,
-            position__lt=end,
         )
         rows = unasked.values_list("pk", "position")
         _ask(evaluation, [(*row, first, 1) for row in rows for first in (True, False)])
+
+
+@transaction.atomic
+def take_judgments(evaluation: Evaluation, contest: Contest, twins: QuerySet[Pair]) -> None:
+    """Reuse what the same judge, told the same, has said of the same two answers.
+
+    `twins` is a subquery for the pairs of other contests that have a pair's answers.
+    """
+    if (briefing := evaluation.briefings.first()) is None:
+        return
+    alike = Evaluation.objects.filter(
+        judge=evaluation.judge_id,
+        briefings__instructions=briefing.instructions,
+        briefings__criteria=briefing.criteria,
+    )
+    unread = Judgment.objects.filter(pair=OuterRef("pk"), latest=True).exclude(state=State.READ)
+    judged = twins.filter(~Exists(unread), judged=True, contest__evaluation__in=alike)
+    unasked = contest.pairs.filter(
+        ~Exists(Judgment.objects.filter(pair=OuterRef("pk"))), state=Pair.State.COMPARED
+    )
+    found = unasked.annotate(twin=Subquery(judged.values("pk")[:1])).exclude(twin=None)
+    pair_of = dict(found.values_list("twin", "pk"))
+    Judgment.objects.bulk_create(
+        Judgment(
+            pair_id=pair_of[reply.pair_id],
+            evaluation=evaluation,
+            challenger_first=reply.challenger_first,
+            call_id=reply.call_id,
+            state=State.READ,
+            winner=reply.winner,
+        )
+        for reply in Judgment.objects.filter(pair__in=pair_of, latest=True)
+    )
+    _score(set(pair_of.values()))
 
 
 def _asked(evaluation: Evaluation) -> QuerySet[Judgment]:

@@ -34,9 +34,13 @@ class Verdict(models.Model):
     decision = models.CharField(max_length=12, choices=Decision, default=Decision.PENDING)
     decided_at = models.DateTimeField(null=True, help_text="When it first left `pending`.")
     expires_at = models.DateTimeField(null=True)
-    held = models.BooleanField(default=False, help_text="Back in by price; an admin must resume.")
+    held = models.BooleanField(
+        default=False,
+        help_text="A price cut lifted its veto. It spends nothing until an admin resumes it.",
+    )
+    promoted = models.BooleanField(default=False, help_text="An admin has acted on it.")
     stale_reason = models.TextField(blank=True)
-    headline = models.TextField(blank=True, help_text="The decision in one sentence.")
+    headline = models.TextField(blank=True, help_text="The decision, its reason and the trade-off.")
     notes = models.JSONField(default=list, help_text="What else a reader must know.")
 
     preference = models.CharField(max_length=12, choices=Preference, default=Preference.OPEN)
@@ -48,6 +52,14 @@ class Verdict(models.Model):
     reached = models.PositiveIntegerField(default=0, help_text="Positions scored with no gap.")
     check_at = models.PositiveIntegerField(
         default=0, help_text="No vote can decide it until this many blocks are scored."
+    )
+    identical = models.PositiveIntegerField(default=0, help_text="Pairs of identical answers.")
+    differing = models.PositiveIntegerField(default=0, help_text="Pairs of differing answers.")
+    overall = models.JSONField(
+        null=True, help_text="If the prompts ran out: the win rate with identical answers as ties."
+    )
+    skips_allowed = models.PositiveIntegerField(
+        default=0, help_text="Since an admin resumed it, this many skipped pairs don't pause it."
     )
     human_votes = models.PositiveIntegerField(default=0)
     simulated_votes = models.PositiveIntegerField(default=0)
@@ -78,6 +90,17 @@ class Verdict(models.Model):
     def undecided(self) -> bool:
         """Whether more votes are wanted."""
         return self.preference == self.Preference.OPEN and not self.out
+
+    @property
+    def has_evidence(self) -> bool:
+        return bool(self.observations or self.human_votes)
+
+    @property
+    def label(self) -> str:
+        """The decision in a word or two. After a promotion, `keep` would name the wrong model."""
+        if not self.promoted or self.decision == self.Decision.STALE:
+            return self.decision
+        return "promoted" if self.decision == self.Decision.PROMOTE else "in doubt"
 
     @property
     def win_rate(self) -> dict[str, float]:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from statistics import NormalDist
 from typing import Unpack
 
 import numpy as np
@@ -10,11 +11,12 @@ from numpy.typing import ArrayLike
 
 from judging.stats.betting import Observations, place_bets
 from judging.stats.numbers import Floats
-from judging.stats.rule import Terms, block_sizes
+from judging.stats.rule import Terms, block_sizes, countdown
 from judging.stats.simulation import Outcomes, Whole, play
 
 TIES = 0.27
 JUDGE_CORRELATION = 0.53
+REPEAT_CORRELATION = 0.31  # between the scores of two repeats of one prompt
 CLEAR_LEAD = 0.10
 POWER = 0.8
 # Simulated votes for one figure, which keeps any policy quick enough for a page.
@@ -46,51 +48,89 @@ class Outlook:
     passes: float
 
 
+@dataclass(frozen=True)
+class Future:
+    """The blocks that are still to be observed."""
+
+    sizes: Whole
+    remaining: Floats
+    """As in `Observations`."""
+    votes_each: int
+
+
 @lru_cache(maxsize=256)
-def plan(prompts: int, *, max_block: int = 8, judged: bool = False, **terms: Unpack[Terms]) -> Plan:
+def plan(
+    prompts: int,
+    *,
+    max_block: int = 8,
+    judged: bool = False,
+    votes_each: int = 1,
+    **terms: Unpack[Terms],
+) -> Plan:
     """Means for one challenger that is ten points past the target, and for one right on it.
 
     `judged` is for a judge that assists people; one that decides alone is a plan without it.
+    `votes_each` is how many repeats of each prompt are voted on.
     """
     sizes = block_sizes(prompts, max_block, judged)
     covered = np.concatenate([[0], sizes.cumsum()])
+    future = Future(sizes, countdown(sizes.size), votes_each)
 
     def forecast(rate: float) -> Forecast:
         rates = np.full(_contests(sizes.size, rate - terms["bar"], terms["alpha"]), rate)
-        ends = _simulate(Observations([]), rates, sizes, TIES, JUDGE_CORRELATION, terms)
-        votes, used = round(ends.votes.mean()), round(covered[ends.votes].mean())
+        ends = _simulate(Observations([]), rates, future, TIES, JUDGE_CORRELATION, terms)
+        votes, used = round(votes_each * ends.votes.mean()), round(covered[ends.votes].mean())
         return Forecast(rate, votes, used, float(ends.decided.mean()))
 
     target = terms["target"]
     return Plan(forecast(min(round(target + CLEAR_LEAD, 9), 1)), forecast(target))
 
 
-def outlook(observations: Observations, blocks_left: ArrayLike, **terms: Unpack[Terms]) -> Outlook:
+def outlook(
+    observations: Observations, blocks_left: ArrayLike, votes_each: int = 1, **terms: Unpack[Terms]
+) -> Outlook:
     """How an open contest will go on. `blocks_left` holds the size of each unobserved block."""
-    ends = _continue(observations, np.asarray(blocks_left, dtype=np.intp), terms)
+    sizes = np.asarray(blocks_left, dtype=np.intp)
+    ends = _continue(observations, Future(sizes, countdown(sizes.size), votes_each), terms)
     more = max(0, round(np.median(ends.votes)) - np.size(observations.human))
-    return Outlook(more, float(ends.decided.mean()), float(ends.passed.mean()))
+    return Outlook(votes_each * more, float(ends.decided.mean()), float(ends.passed.mean()))
 
 
-def prompts_to_settle(observations: Observations, **terms: Unpack[Terms]) -> int:
-    """The further prompts, at one vote each, that give an exhausted contest an 80% chance."""
-    ends = _continue(observations, np.ones(LONGEST, np.intp), terms)
+def prompts_to_settle(
+    observations: Observations, votes_each: int = 1, **terms: Unpack[Terms]
+) -> int:
+    """The further observations that give an exhausted contest an 80% chance of a decision."""
+    endless = Future(np.ones(LONGEST, np.intp), np.full(LONGEST, np.inf), votes_each)
+    ends = _continue(observations, endless, terms)
     return max(1, math.ceil(np.quantile(ends.votes, POWER)) - np.size(observations.human))
+
+
+def prompts_to_rule_out(drop: float, votes_each: int = 1, alpha: float = 0.05) -> int:
+    """The prompts with which an unchanged arm shows, 80% of the time, that it lost under `drop`."""
+    variance = (1 - TIES) / 4 * (1 + (votes_each - 1) * REPEAT_CORRELATION) / votes_each
+    errors = NormalDist().inv_cdf(1 - alpha) + NormalDist().inv_cdf(POWER)
+    return math.ceil(variance * (errors / drop) ** 2)
 
 
 @lru_cache(maxsize=256)
 def smallest_drop(
-    prompts: int, *, bar: float = 0.45, target: float = 0.50, alpha: float = 0.05
+    prompts: int,
+    votes_each: int = 1,
+    *,
+    bar: float = 0.45,
+    target: float = 0.50,
+    alpha: float = 0.05,
 ) -> float | None:
     """How far under `target` a win rate must be for these prompts to turn it down 80% of the time.
 
     None when the prompts are too few to show even a loss of every pair.
     """
     terms = Terms(bar=bar, target=target, alpha=alpha)
+    future = Future(np.ones(prompts, np.intp), countdown(prompts), votes_each)
 
     def shows(drop: float) -> bool:
         rates = np.full(_contests(prompts, drop, alpha) // 3 + 8, target - drop)
-        ends = _simulate(Observations([]), rates, np.ones(prompts, np.intp), TIES, 0, terms)
+        ends = _simulate(Observations([]), rates, future, TIES, 0, terms)
         return bool(ends.turned_down.mean() >= POWER)
 
     if not shows(target):
@@ -113,7 +153,7 @@ def votes_saved(observations: Observations) -> int:
     return max(0, round(human.size * (alone / assisted - 1)))
 
 
-def _continue(past: Observations, blocks_left: Whole, terms: Terms) -> Outcomes:
+def _continue(past: Observations, future: Future, terms: Terms) -> Outcomes:
     """Simulate on from the votes so far, over the win rates that they leave plausible."""
     from scipy.special import ndtri
 
@@ -123,15 +163,16 @@ def _continue(past: Observations, blocks_left: Whole, terms: Terms) -> Outcomes:
     middle, weight = (terms["bar"] + terms["target"]) / 2, scores.size + 16
     mean = (scores.sum() + 16 * middle) / weight
     variance = (((scores - mean) ** 2).sum() + 16 * (1 - TIES) / 4) / weight
-    ties = (np.count_nonzero(human == 0.5) + 16 * TIES) / weight
+    tied = np.count_nonzero(human == 0.5) if future.votes_each == 1 else TIES * human.size
+    ties = (tied + 16 * TIES) / weight
     correlation = JUDGE_CORRELATION
     if past.judge is not None and human.size >= 20:
         varies = human.std() and np.std(np.asarray(past.judge))
         correlation = max(0, np.corrcoef(human, np.asarray(past.judge))[0, 1]) if varies else 0
     margin = terms["target"] - terms["bar"]
-    contests = _contests(blocks_left.size, margin, terms["alpha"], behind=human.size)
+    contests = _contests(future.sizes.size, margin, terms["alpha"], behind=human.size)
     rates = mean + math.sqrt(variance / weight) * ndtri((np.arange(contests) + 0.5) / contests)
-    return _simulate(past, rates.clip(0, 1), blocks_left, ties, correlation, terms)
+    return _simulate(past, rates.clip(0, 1), future, ties, correlation, terms)
 
 
 def _contests(blocks: int, lead: float, alpha: float, behind: int = 0) -> int:
@@ -142,7 +183,7 @@ def _contests(blocks: int, lead: float, alpha: float, behind: int = 0) -> int:
 def _simulate(
     past: Observations,
     rates: Floats,
-    blocks_left: Whole,
+    future: Future,
     ties: float,
     correlation: float,
     terms: Terms,
@@ -155,7 +196,8 @@ def _simulate(
     else:
         known = np.array([past.human, past.judge, past.block_mean], float)
         sizes = np.asarray(past.block_size, np.intp)
-    sizes = np.concatenate([sizes, blocks_left])
+    sizes = np.concatenate([sizes, future.sizes])
+    remaining = np.concatenate([np.broadcast_to(past.remaining, done), future.remaining])
 
     def draw(contests: Whole, span: slice) -> Floats:
         rate, size = rates[contests, None], sizes[span]
@@ -166,7 +208,12 @@ def _simulate(
             return 0.5 * (chance < rate - tied / 2) + 0.5 * (chance < rate + tied / 2)
 
         # Each contest meets the same people with a judge and without, so plans can be compared.
-        human = judge = block_mean = scores(people.random((rates.size, size.size))[contests])
+        human = scores(people.random((rates.size, size.size))[contests])
+        if future.votes_each > 1:  # each repeat takes the prompt's score, or else one of its own
+            repeats = (future.votes_each, *shape)
+            alike = rng.random(repeats) < math.sqrt(REPEAT_CORRELATION)
+            human = np.where(alike, human, scores(rng.random(repeats))).mean(axis=0)
+        judge = block_mean = human
         if size.max() > 1:
             judge = np.where(rng.random(shape) < correlation, human, scores(rng.random(shape)))
             spread = np.sqrt((rate * (1 - rate) - tied / 4).clip(min=0) * (size - 1))
@@ -176,4 +223,4 @@ def _simulate(
         drawn[..., : history.shape[-1]] = history
         return drawn
 
-    return play(draw, rates.size, sizes, start=done, **terms)
+    return play(draw, rates.size, sizes, start=done, remaining=remaining, **terms)

@@ -53,19 +53,27 @@ class Stop:
 class Trial:
     """One sequential test of "at most `bar`" against "at least `target`"."""
 
-    bets: Bets
+    for_win: Bets
+    against: Bets
     bar: float
     target: float
     alpha: float
     challengers: int
 
+    @property
+    def votes(self) -> int:
+        return self.for_win.scores.shape[-1]
+
     @cached_property
     def above(self) -> Floats:
-        return self.bets.log_capital(self.bar, +1)
+        return self.for_win.log_capital(self.bar, +1)
 
     @cached_property
     def below(self) -> Floats:
-        return self.bets.log_capital(self.target, -1)
+        return self.against.log_capital(self.target, -1)
+
+    def first(self, votes: int) -> "Trial":
+        return replace(self, for_win=self.for_win.first(votes), against=self.against.first(votes))
 
     @property
     def passing(self) -> NDArray[np.bool_]:
@@ -95,10 +103,10 @@ class Trial:
     def result(self, preference: Preference, votes: int) -> Result:
         if not votes:
             return Result(preference, 0, 0.5, 0.0, 1.0)
-        bets = self.bets.first(votes)
-        lower = last_where(lambda m: bets.log_capital(m, +1)[-1] >= self.needed(+1), 0.0, 1.0)
-        upper = 1 - last_where(lambda m: bets.log_capital(1 - m, -1)[-1] >= self.needed(-1), 0, 1)
-        return Result(preference, votes, float(bets.scores.mean().clip(0, 1)), lower, upper)
+        up, down = self.for_win.first(votes), self.against.first(votes)
+        lower = last_where(lambda m: up.log_capital(m, +1)[-1] >= self.needed(+1), 0.0, 1.0)
+        upper = 1 - last_where(lambda m: down.log_capital(1 - m, -1)[-1] >= self.needed(-1), 0, 1)
+        return Result(preference, votes, float(up.estimates()[-1]), lower, upper)
 
 
 def block_sizes(prompts: int, max_block: int, judged: bool) -> NDArray[np.intp]:
@@ -116,15 +124,32 @@ def cut_blocks(prompts: int, max_block: int, judged: bool) -> list[int]:
     return np.arange(sizes.size).repeat(sizes).tolist()
 
 
+def countdown(blocks: int) -> Floats:
+    """`Observations.remaining`, where every block gives an observation."""
+    return np.arange(blocks, 0, -1, dtype=float)
+
+
+def expected_remaining(counted: ArrayLike, deadlines: list[int]) -> Floats:
+    """`Observations.remaining`, from the numbers of the blocks that gave an observation.
+
+    Each looks to the next of `deadlines`, and expects the blocks until then to count as often as
+    those so far.
+    """
+    blocks = np.asarray(counted, dtype=float)
+    ends = np.array([*deadlines, np.inf])[np.searchsorted(deadlines, blocks, side="right")]
+    return 1 + (ends - blocks - 1) * np.arange(1, blocks.size + 1) / (blocks + 1)
+
+
 def observe(human: Floats, judge: Floats | None, max_block: int) -> Observations:
     """What the server would see, given a score for every prompt along the last axis."""
     if judge is None or not judge.size:
-        return Observations(human)
+        return Observations(human, remaining=countdown(human.shape[-1]))
     sizes = block_sizes(human.shape[-1], max_block, judged=True)
     firsts = sizes.cumsum() - sizes
     judge = np.nan_to_num(judge, nan=0.5)
     means = np.add.reduceat(judge, firsts, axis=-1) / sizes
-    return Observations(human[..., firsts], judge[..., firsts], means, sizes)
+    remaining = countdown(sizes.size)
+    return Observations(human[..., firsts], judge[..., firsts], means, sizes, remaining=remaining)
 
 
 def decide(observations: Observations, *, complete: bool = False, **terms: Unpack[Terms]) -> Result:
@@ -154,12 +179,12 @@ def trace(
     trial, preference, votes = _settle(trials, Trial.stop, complete)
     if not votes:
         return []
-    bets = trial.bets.first(votes)
+    trial = trial.first(votes)
     earlier = np.unique(np.linspace(votes - 1, 0, points).round().astype(int))[:-1]
     grid = np.linspace(0, 1, 51)
-    above = np.array([bets.log_capital(mean, +1)[earlier] for mean in grid]).T
-    below = np.array([bets.log_capital(mean, -1)[earlier] for mean in grid]).T
-    estimates = (bets.scores.cumsum()[earlier] / (earlier + 1)).clip(0, 1)
+    above = np.array([trial.for_win.log_capital(mean, +1)[earlier] for mean in grid]).T
+    below = np.array([trial.against.log_capital(mean, -1)[earlier] for mean in grid]).T
+    estimates = trial.for_win.estimates()[earlier]
     return [
         Result(
             "open",
@@ -173,7 +198,7 @@ def trace(
 
 
 def decide_by_judge(
-    scores: ArrayLike,
+    observations: Observations,
     challenger_lengths: ArrayLike,
     incumbent_lengths: ArrayLike,
     *,
@@ -185,7 +210,7 @@ def decide_by_judge(
     While the control is in doubt the test stays open and looks again with a fifth more pairs.
     The figures are the lower of the raw and the controlled ones.
     """
-    won = np.asarray(scores, dtype=float)
+    won = np.asarray(observations.human, dtype=float)
     ours, theirs = np.asarray(challenger_lengths), np.asarray(incumbent_lengths)
 
     def fit(pairs: int) -> Interval:
@@ -208,7 +233,7 @@ def decide_by_judge(
             stop = trial.stop(earliest=math.ceil(stop.votes * 1.2))
         return stop
 
-    trials = trials_for(Observations(won), **terms)
+    trials = trials_for(observations, **terms)
     trial, preference, votes = _settle(trials, controlled_stop, complete)
     raw = trial.result(preference, votes)
     if (rate := control(votes)) is None:
@@ -250,7 +275,7 @@ def replay(
     trials = trials_for(seen, bar, target, alpha, challengers, cost_route)
     # The server stops at `no_worse`, so it would have no later votes to raise that to `win`.
     if cost_route and (stop := trials[1].stop()) and stop.passed:
-        trials = [replace(trial, bets=trial.bets.first(stop.votes)) for trial in trials]
+        trials = [trial.first(stop.votes) for trial in trials]
     trial, preference, votes = _settle(trials, Trial.stop, complete=True)
     if not usable[:votes].all():
         raise ValueError(f"Vote {usable.argmin() + 1} needs a human score between 0 and 1.")
@@ -265,11 +290,13 @@ def trials_for(
     challengers: int = 1,
     cost_route: bool = False,
 ) -> list[Trial]:
-    limits = [(bar, target), (COST_BAR, COST_TARGET)][: 1 + cost_route]
-    return [
-        Trial(place_bets(observations, high - low), low, high, alpha, challengers)
-        for low, high in limits
-    ]
+    trials = []
+    for low, high in [(bar, target), (COST_BAR, COST_TARGET)][: 1 + cost_route]:
+        bets = place_bets(observations, high - low)
+        for_win = bets.with_deadline(observations.remaining, low, +1, challengers / alpha)
+        against = bets.with_deadline(observations.remaining, high, -1, 1 / alpha)
+        trials.append(Trial(for_win, against, low, high, alpha, challengers))
+    return trials
 
 
 def _hopeless(rate: Interval, on_a_quarter: Interval) -> bool:
@@ -291,4 +318,4 @@ def _settle(
             failures.append(stop.votes)
     if len(failures) == len(trials):
         return trials[0], "no_clear_win", max(failures)
-    return trials[0], "exhausted" if complete else "open", trials[0].bets.scores.size
+    return trials[0], "exhausted" if complete else "open", trials[0].votes

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from judging.stats.betting import Observations
 from judging.stats.numbers import Floats
-from judging.stats.rule import Terms, trials_for
+from judging.stats.rule import Terms, countdown, trials_for
 
 Whole = NDArray[np.intp]
 # Given some contests' numbers and a span of blocks: human scores, judge scores and block means.
@@ -30,19 +30,27 @@ class Outcomes:
 
 
 def play(
-    draw: Draw, contests: int, sizes: Whole, *, start: int = 0, **terms: Unpack[Terms]
+    draw: Draw,
+    contests: int,
+    sizes: Whole,
+    *,
+    start: int = 0,
+    remaining: Floats | None = None,
+    **terms: Unpack[Terms],
 ) -> Outcomes:
     """Run each contest to its first crossing, drawing more blocks only for those still open.
 
-    `start` blocks are known not to decide anything.
+    `start` blocks are known not to decide anything. `remaining` is as in `Observations`; by
+    default the prompts run out with the last block.
     """
+    remaining = countdown(sizes.size) if remaining is None else remaining
     never = sizes.size + 1
     passed_at, failed_at = np.full((2, contests), never)
     running, seen = np.arange(contests), np.empty((3, contests, 0))
     while running.size and (played := seen.shape[-1]) < sizes.size:
         end = min(sizes.size, max(start + 128, 2 * played))
         seen = np.concatenate([seen, draw(running, slice(played, end))], axis=-1)
-        observations = Observations(seen[0], seen[1], seen[2], sizes[:end])
+        observations = Observations(seen[0], seen[1], seen[2], sizes[:end], 0, remaining[:end])
         trials = trials_for(observations, **terms)
         passes = np.array([_first(trial.passing, never) for trial in trials])
         fails = np.array([_first(trial.failing, never) for trial in trials])

@@ -13,6 +13,7 @@ from accounts.access import CanRead, actor
 from accounts.inputs import checked
 from judging.evaluations import services
 from judging.evaluations.api import EvaluationDetailSerializer
+from judging.evaluations.proposal import rematch
 from judging.models import Verdict
 from judging.serializers import DownloadQuery, download_type
 from judging.verdicts import promotion
@@ -59,7 +60,7 @@ class Verdicts(viewsets.ReadOnlyModelViewSet):
     @extend_schema(request=WaiverSerializer)
     @action(detail=True, methods=["post"])
     def waive(self, request: Request, pk: int) -> Response:
-        """Skip a gate that is still pending."""
+        """Skip a gate that is still pending, or accept the loss that `categories` found."""
         verdict, waiver = self.get_object(), checked(WaiverSerializer, request.data)
         verdict = promotion.waive(verdict, waiver["gate"], waiver["reason"], actor(request))
         return Response(VerdictSerializer(verdict).data)
@@ -68,7 +69,7 @@ class Verdicts(viewsets.ReadOnlyModelViewSet):
     @action(detail=True, methods=["post"])
     def rerun(self, request: Request, pk: int) -> Response:
         """Start the same contest again, on today's models and incumbent."""
-        evaluation = services.start(services.rematch(self.get_object()), actor(request))
+        evaluation = services.start(rematch(self.get_object()), actor(request))
         return Response(EvaluationDetailSerializer(evaluation).data, status=201)
 
     @extend_schema(responses={(200, "text/html"): OpenApiTypes.STR})

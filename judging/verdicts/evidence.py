@@ -1,6 +1,6 @@
 """A contest's stored scores, as the observations that the rule reads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,8 @@ import numpy as np
 from accounts.sql import fetch
 from judging.models import Verdict
 from judging.stats import rule
-from reviews.models import Pair
+from judging.stats.numbers import Floats, Interval
+from judging.stats.overall import FEW_DIFFER, overall_rate
 
 # The first pair that is still without its vote.
 GAP = """
@@ -17,20 +18,34 @@ WHERE contest_id = %(contest)s AND lead AND state = 'compared' AND human_score I
   AND NOT skipped
 ORDER BY position LIMIT 1
 """
-# For each block before it: how many pairs count, whether one is waiting, the lead's two scores,
-# the judge's mean, and where it ends. As one array, which loads far faster than rows.
-BLOCKS = f"""
+SCORED = "state IN ('compared', 'ruled')"
+UNJUDGED = "state = 'compared' AND NOT judged"
+# What is read of each block. A judge that only assists is awaited only where it has a part.
+SHARED = {
+    "block": "block",
+    "end": "max(position)",
+    "size": f"count(*) FILTER (WHERE {SCORED})",
+    "identical": "count(*) FILTER (WHERE state = 'identical')",
+}
+BY_PEOPLE = SHARED | {
+    "waiting": f"(bool_or(state = 'waiting') OR %(assisted)s AND count(*) > 1"
+    f" AND bool_or({UNJUDGED}))::int",
+    "score": "avg(coalesce(human_score, 0.5)) FILTER (WHERE lead)",
+    "unvoted": "avg((human_score IS NULL)::int) FILTER (WHERE lead)",
+    "judge": "max(coalesce(judge_score, 0.5)) FILTER (WHERE lead)",
+    "judge_mean": f"avg(coalesce(judge_score, 0.5)) FILTER (WHERE {SCORED})",
+}
+BY_JUDGE = SHARED | {
+    "waiting": f"bool_or(state = 'waiting' OR {UNJUDGED})::int",
+    "score": "avg(judge_score)",
+    "challenger_length": "avg(challenger_length) FILTER (WHERE judge_score IS NOT NULL)",
+    "incumbent_length": "avg(incumbent_length) FILTER (WHERE judge_score IS NOT NULL)",
+}
+BEFORE_GAP = f"AND position < coalesce((SELECT position {GAP}), 2147483647)"
+# As one array, which loads far faster than rows.
+BLOCKS = """
 SELECT ARRAY(
-    SELECT ARRAY[
-        count(*) FILTER (WHERE state <> 'left_out'),
-        bool_or(state = 'waiting' OR (%(judged)s AND state = 'compared' AND NOT judged))::int,
-        max(coalesce(human_score, 0.5)) FILTER (WHERE lead),
-        max(coalesce(judge_score, 0.5)) FILTER (WHERE lead),
-        avg(coalesce(judge_score, 0.5)) FILTER (WHERE state <> 'left_out'),
-        max(position)
-    ]
-    FROM reviews_pair
-    WHERE contest_id = %(contest)s AND position < coalesce((SELECT position {GAP}), 2147483647)
+    SELECT ARRAY[{columns}]::float8[] FROM reviews_pair WHERE contest_id = %(contest)s {only}
     GROUP BY block ORDER BY block
 )
 """
@@ -38,16 +53,24 @@ SELECT ARRAY(
 
 @dataclass(frozen=True)
 class Evidence:
-    """The unbroken prefix: one observation for each block, and where each block ends."""
+    """The unbroken prefix: one observation for each block with a score, and where each ends."""
 
     observations: rule.Observations
     ends: list[int]
     reached: int
     """How many positions of the order the prefix covers."""
-    blocks: int = 0
+    blocks: int
     """How many blocks it covers, up to its last observation."""
-    lengths: tuple[np.ndarray, np.ndarray] | None = None
+    differing: Floats
+    """For each observation, the share of its block's pairs that are not identical."""
+    identical_blocks: int
+    lengths: tuple[Floats, Floats] | None = None
     """The two sides' lengths, where the judge decides alone."""
+
+    @property
+    def share_observed(self) -> float:
+        """Of the blocks so far, those that were not all identical answers."""
+        return len(self.ends) / (len(self.ends) + self.identical_blocks) if self.ends else 1.0
 
 
 def terms(verdict: Verdict) -> dict[str, Any]:
@@ -63,51 +86,72 @@ def terms(verdict: Verdict) -> dict[str, Any]:
 
 
 def gather(verdict: Verdict) -> Evidence:
-    if verdict.evaluation.rules.decided_by == "judge":
-        return judge_alone(verdict)
-    judged = verdict.evaluation.judge_id is not None
-    ((blocks,),) = fetch(BLOCKS, contest=verdict.contest_id, judged=judged)
-    rows = np.array(blocks, dtype=float).reshape(-1, 6)
-    rows = rows[np.cumsum(rows[:, 1]) == 0]
-    counted = np.flatnonzero(rows[:, 0])
-    size, _, human, judge, mean, ends = rows[counted].T
+    evaluation, rules = verdict.evaluation, verdict.evaluation.rules
+    assisted = evaluation.judge_id is not None and rules.judge_can_save_votes
+    whole = _unbroken_blocks(verdict, assisted)
+    scored = {name: column[~np.isnan(whole["score"])] for name, column in whole.items()}
+    observations = rule.Observations(
+        scored["score"],
+        unvoted=scored.get("unvoted", 0.0),
+        remaining=rule.expected_remaining(scored["block"], evaluation.order.deadlines),
+    )
+    if assisted:
+        judge = {"judge": scored["judge"], "block_mean": scored["judge_mean"]}
+        observations = replace(observations, **judge, block_size=scored["size"])
     return Evidence(
-        rule.Observations(human, judge, mean, size) if judged else rule.Observations(human),
-        ends.astype(int).tolist(),
-        reached=int(rows[-1, 5]) + 1 if len(rows) else 0,
-        blocks=int(counted.max(initial=-1)) + 1,
+        observations,
+        ends=scored["end"].astype(int).tolist(),
+        reached=int(whole["end"].max(initial=-1)) + 1,
+        blocks=int(scored["block"].max(initial=-1)) + 1,
+        differing=scored["size"] / (scored["size"] + scored["identical"]),
+        identical_blocks=int(np.sum((whole["size"] == 0) & (whole["identical"] > 0))),
+        lengths=(scored["challenger_length"], scored["incumbent_length"])
+        if rules.decided_by == "judge"
+        else None,
     )
 
 
-def judge_alone(verdict: Verdict) -> Evidence:
-    """The judge's scores in place of people's, without the pairs it could not score."""
-    pairs = Pair.objects.filter(contest=verdict.contest_id).order_by("position")
-    unjudged = pairs.filter(judged=False).exclude(state=Pair.State.LEFT_OUT)
-    reached = unjudged.values_list("position", flat=True).first()
-    if reached is None:
-        reached = verdict.contest.asked
-    scored = pairs.filter(position__lt=reached, judge_score__isnull=False).values_list(
-        "position", "judge_score", "challenger_length", "incumbent_length"
-    )
-    ends, scores, challenger, incumbent = np.array(scored, dtype=float).reshape(-1, 4).T
-    return Evidence(
-        rule.Observations(scores),
-        ends.astype(int).tolist(),
-        reached,
-        lengths=(challenger, incumbent),
-    )
+def _unbroken_blocks(verdict: Verdict, assisted: bool) -> dict[str, Floats]:
+    """By name, a figure for each block before the first that waits for something."""
+    rules = verdict.evaluation.rules
+    columns, only = (BY_JUDGE, "") if rules.decided_by == "judge" else (BY_PEOPLE, BEFORE_GAP)
+    sql = BLOCKS.format(columns=", ".join(columns.values()), only=only)
+    ((rows,),) = fetch(sql, contest=verdict.contest_id, assisted=assisted)
+    found = dict(zip(columns, np.array(rows, dtype=float).reshape(-1, len(columns)).T, strict=True))
+    cut_by_gap = (found["end"] + 1) % rules.votes_each > 0
+    unbroken = np.cumsum(found["waiting"] + cut_by_gap) == 0
+    return {name: column[unbroken] for name, column in found.items()}
 
 
-def decide(verdict: Verdict, evidence: Evidence) -> rule.Result:
-    settings = terms(verdict) | {"complete": evidence.reached >= verdict.evaluation.prompt_count}
+def is_complete(verdict: Verdict, evidence: Evidence) -> bool:
+    return evidence.reached >= verdict.evaluation.order.length
+
+
+def decide(verdict: Verdict, evidence: Evidence) -> tuple[rule.Result, Interval | None]:
+    """The preference and, once the prompts have run out, the win rate over all of them."""
+    settings = terms(verdict) | {"complete": is_complete(verdict, evidence)}
     if evidence.lengths:
-        return rule.decide_by_judge(evidence.observations.human, *evidence.lengths, **settings)
-    return rule.decide(evidence.observations, **settings)
+        result = rule.decide_by_judge(evidence.observations, *evidence.lengths, **settings)
+    else:
+        result = rule.decide(evidence.observations, **settings)
+    if result.preference != "exhausted":
+        return result, None
+    overall = overall_rate(
+        evidence.observations,
+        result.estimate,
+        evidence.differing,
+        evidence.identical_blocks,
+        confidence=1 - settings["alpha"] / settings["challengers"],
+    )
+    few_differ = evidence.differing.sum() <= FEW_DIFFER * overall.n
+    if verdict.cost_route_open and few_differ and overall.lower >= rule.COST_BAR:
+        result = replace(result, preference="no_worse")
+    return result, overall
 
 
 def next_check(verdict: Verdict, evidence: Evidence) -> int | None:
     """How many blocks must be scored before the rule can stop. None if it stops now."""
     soonest = rule.soonest_crossing(evidence.observations, **terms(verdict))
-    if not soonest or evidence.reached >= verdict.evaluation.prompt_count:
+    if not soonest or is_complete(verdict, evidence):
         return None
     return evidence.blocks + soonest

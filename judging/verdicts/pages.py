@@ -12,7 +12,9 @@ from accounts.forms import showing_refusals
 from accounts.inputs import reporting_refusals
 from judging.evaluations import services
 from judging.evaluations.plan import plan
+from judging.evaluations.proposal import rematch
 from judging.explain.outlook import votes_by_cost_route
+from judging.gates.gate import Status
 from judging.models import Verdict
 from judging.verdicts import promotion
 from judging.verdicts.refresh import current_verdicts, verdict_or_404
@@ -58,7 +60,7 @@ def _offers(request: UserRequest, verdict: Verdict) -> dict[str, Any]:
     """The size of what an admin could do next."""
     if verdict.stale_reason:
         with reporting_refusals(request):
-            return {"rerun": plan(services.rematch(verdict))}
+            return {"rerun": plan(rematch(verdict))}
     if verdict.could_take_cost_route:
         return {"cost_route_votes": votes_by_cost_route(verdict)}
     return {}
@@ -79,7 +81,7 @@ def promote(request: UserRequest, pk: int) -> HttpResponse:
 def rerun(request: UserRequest, pk: int) -> HttpResponse:
     found = verdict_or_404(pk)
     with reporting_refusals(request):
-        return redirect(services.start_once(services.rematch(found), request.user))
+        return redirect(services.start_once(rematch(found), request.user))
     return redirect(found)
 
 
@@ -97,4 +99,10 @@ def waive(request: UserRequest, pk: int, gate: str) -> HttpResponse:
         "submit": "Waive it",
         "back": found.get_absolute_url(),
     }
+    if (lost := found.gate(gate)) and lost["status"] == Status.FAIL:
+        context |= {
+            "heading": "Accept this loss",
+            "lead": f"{lost['detail']} Accepting that lifts the veto, and the verdict says so.",
+            "submit": "Accept it",
+        }
     return render(request, "form_page.html", context)

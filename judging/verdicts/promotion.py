@@ -1,5 +1,7 @@
 """Changing a workload's default, changing it back, and waiving a gate on the way."""
 
+from typing import Any
+
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
@@ -7,32 +9,35 @@ from django.db.models import QuerySet
 from accounts import audit
 from accounts.errors import Conflict
 from accounts.models import User
+from judging.gates import categories
 from judging.gates.gate import Status
 from judging.models import DefaultChange, Verdict
 from judging.signals import default_changed
+from judging.verdicts.causes import Cause
 from judging.verdicts.refresh import lock, refresh
 from judging.verdicts.serializers import VerdictSerializer
 from reviews.models import Workload
 
-Cause = DefaultChange.Cause
+Grounds = DefaultChange.Cause
 
 
 def promote(verdict: Verdict, actor: User) -> DefaultChange:
     with transaction.atomic():
         workload = _lock(verdict.evaluation.workload_id)
-        verdict = refresh(verdict.pk)
-        if verdict.decision != Verdict.Decision.PROMOTE:
-            refusal = f"Its decision is “{verdict.decision}”, not “promote”. {verdict.summary}"
-        elif workload.incumbent_id == verdict.challenger_id:
+        verdict = refresh(verdict.pk, Cause.RECHECK)
+        if verdict.promoted and not verdict.stale_reason:
             refusal = f"{verdict.challenger} is the default already."
+        elif verdict.decision != Verdict.Decision.PROMOTE:
+            refusal = f"Its decision is “{verdict.decision}”, not “promote”. {verdict.summary}"
         else:
             won = verdict.preference == Verdict.Preference.WIN
             change = DefaultChange(
                 incumbent=verdict.challenger,
-                cause=Cause.QUALITY if won else Cause.PRICE,
+                cause=Grounds.QUALITY if won else Grounds.PRICE,
                 verdict=verdict,
                 evidence=_snapshot(verdict),
             )
+            Verdict.objects.filter(pk=verdict.pk).update(promoted=True)
             return _apply(workload, change, actor)
     raise Conflict(refusal)  # outside the transaction, so that what the refresh found is kept
 
@@ -46,7 +51,7 @@ def roll_back(workload: Workload, actor: User, meant: str = "") -> DefaultChange
         raise Conflict("There is no promotion to roll back.")
     if meant and meant != str(last.pk):
         raise Conflict("The default has changed since that page was loaded. Nothing was undone.")
-    change = DefaultChange(incumbent=last.previous, cause=Cause.ROLLBACK, undoes=last)
+    change = DefaultChange(incumbent=last.previous, cause=Grounds.ROLLBACK, undoes=last)
     return _apply(workload, change, actor)
 
 
@@ -95,27 +100,38 @@ def _apply(workload: Workload, change: DefaultChange, actor: User) -> DefaultCha
     )
     default_changed.send(DefaultChange, change=change)
     for verdict_id in _standing(workload).values_list("pk", flat=True):
-        refresh(verdict_id, gates="none")
+        refresh(verdict_id, Cause.NEW_DEFAULT)
     return change
 
 
 @transaction.atomic
 def waive(verdict: Verdict, name: str, reason: str, actor: User) -> Verdict:
-    """Skip a gate that is still waiting for its data."""
-    verdict = refresh(verdict.pk)
+    """Skip a gate that is still waiting for its data, or accept the loss of some categories."""
+    verdict = refresh(verdict.pk, Cause.RECHECK)
     gate = verdict.gate(name)
     if gate is None:
         names = ", ".join(gate["name"] for gate in verdict.gates)
         raise ValidationError({"gate": f"There is no such gate. The gates are {names}."})
     if not reason.strip():
         raise ValidationError({"reason": "Say why; the verdict will show it."})
+    waiver = {"by": str(actor), "reason": reason.strip()}
+    if verdict.stale_reason:
+        raise Conflict("The verdict is stale, and a waiver would not change that.")
+    if name == categories.NAME and gate["status"] == Status.FAIL:
+        accepted = waiver | {"categories": gate["figures"]["lost"]}
+        verdict.waivers.setdefault(categories.ACCEPTED, []).append(accepted)
+    else:
+        _require_waivable(verdict, gate)
+        verdict.waivers[name] = waiver
+    verdict.save(update_fields=["waivers"])
+    audit.record(actor, "gate.waived", verdict, gate=name, reason=reason, detail=gate["detail"])
+    return refresh(verdict.pk, Cause.WAIVER)
+
+
+def _require_waivable(verdict: Verdict, gate: dict[str, Any]) -> None:
     if gate["status"] != Status.PENDING:
         raise Conflict(f"Only a pending gate can be waived, and this one is “{gate['status']}”.")
     if verdict.out:
         raise Conflict(f"The decision is “{verdict.decision}”, and a waiver would not change it.")
-    if name == "cost" and verdict.cost_route_open and verdict.preference != "win":
+    if gate["name"] == "cost" and verdict.cost_route_open and verdict.preference != "win":
         raise Conflict("The cost route rests on the cost gate, so that gate can't be waived.")
-    verdict.waivers[name] = {"by": str(actor), "reason": reason.strip()}
-    verdict.save(update_fields=["waivers"])
-    audit.record(actor, "gate.waived", verdict, gate=name, reason=reason)
-    return refresh(verdict.pk)

@@ -9,7 +9,8 @@ from django.dispatch import receiver
 from accounts.sql import fetch, inserting
 from judging.models import NewScore, Verdict
 from judging.verdicts import evidence
-from judging.verdicts.refresh import refresh
+from judging.verdicts.causes import Cause
+from judging.verdicts.refresh import refresh, verdicts
 from models_registry import jobs
 from reviews.signals import evidence_withdrawn, score_changed
 
@@ -17,7 +18,8 @@ VOTES_TOGETHER = 0.4  # seconds; votes this close share one advance of their eva
 NOTE = inserting(NewScore)
 # Whether the vote could be the deciding one.
 AFTER_VOTE = f"""
-SELECT verdict.id, job_id, coalesce((SELECT block {evidence.GAP}) >= check_at, true) AS due
+SELECT verdict.id, job_id,
+    preference <> 'open' OR coalesce((SELECT block {evidence.GAP}) >= check_at, true) AS due
 FROM judging_verdict verdict JOIN reviews_evaluation evaluation ON evaluation.id = evaluation_id
 WHERE contest_id = %(contest)s
 """
@@ -44,23 +46,23 @@ def seal_if_crossed(contest_id: int, revised: bool = False) -> None:
     """
     for row in fetch(AFTER_VOTE, contest=contest_id):
         if row.due or revised:
-            _check(Verdict.objects.select_related("evaluation").get(pk=row.id))
+            _check(verdicts().get(pk=row.id))
         jobs.nudge(row.job_id, after=VOTES_TOGETHER)
 
 
 def _check(verdict: Verdict) -> None:
-    if not verdict.undecided:
+    if verdict.out:
         return
-    if check_at := evidence.next_check(verdict, evidence.gather(verdict)):
+    if verdict.undecided and (check_at := evidence.next_check(verdict, evidence.gather(verdict))):
         fetch(POSTPONE, verdict=verdict.pk, old=verdict.check_at, new=check_at)
-    else:
-        refresh(verdict.pk, gates="none")
+    else:  # a crossing, or a vote for the categories gate
+        refresh(verdict.pk, Cause.VOTE)
 
 
 @receiver(evidence_withdrawn)
 def on_withdrawal(contest_ids: list[int], **_: Any) -> None:
     affected = Verdict.objects.filter(contest__in=contest_ids).order_by("pk")
     for verdict_id in affected.values_list("pk", flat=True):
-        verdict = refresh(verdict_id, gates="none", reopen=True)
-        if verdict.undecided:
+        verdict = refresh(verdict_id, Cause.WITHDRAWAL)
+        if verdict.decision == Verdict.Decision.PENDING:
             jobs.reopen(verdict.evaluation.job)

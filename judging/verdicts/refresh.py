@@ -1,7 +1,7 @@
 """Bringing a verdict up to date with its evidence. Nothing else writes a decision."""
 
+from dataclasses import asdict
 from datetime import timedelta
-from typing import Literal
 
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
@@ -9,12 +9,14 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from judging.expiry.staleness import why_stale
-from judging.gates import panel
+from judging.explain.tally import Tally, tally
+from judging.gates import categories, panel
 from judging.gates.gate import Status
 from judging.judge.health import stop_broken_judge
 from judging.models import NewScore, Verdict
 from judging.signals import decision_changed
-from judging.verdicts import evidence, wording
+from judging.verdicts import evidence, notes, skips, wording
+from judging.verdicts.causes import BY_PEOPLE, REOPENING, THOROUGH, Cause
 from models_registry import jobs
 from reviews.models import Contest
 from reviews.reviewing.models import Vote
@@ -41,39 +43,47 @@ def lock(found: QuerySet[Verdict]) -> None:
 
 
 @transaction.atomic
-def refresh(
-    verdict_id: int, *, gates: Literal["all", "unfinished", "none"] = "all", reopen: bool = False
-) -> Verdict:
-    """Recompute the verdict. A sealed preference stands unless `reopen` says otherwise."""
+def refresh(verdict_id: int, cause: Cause) -> Verdict:
+    """Recompute the verdict. A sealed preference stands, unless people have reopened it."""
     lock(Verdict.objects.filter(pk=verdict_id))  # first, so that the joined rows are fresh too
     verdict = verdicts().get(pk=verdict_id)
-    before = verdict.decision
-    route_was_open = verdict.cost_route_open
-    if gates != "none" and not verdict.stale_reason:
-        verdict.gates = panel.assess(verdict, afresh=gates == "all")
+    before, route_was_open = verdict.decision, verdict.cost_route_open
+    if not verdict.stale_reason:
+        panel.assess(verdict, _gates_due(verdict, cause))
         verdict.cost_route_open = panel.cost_route_open(verdict)
-    route_changed = verdict.cost_route_open != route_was_open
     NewScore.objects.filter(contest=verdict.contest_id).delete()
     seen = evidence.gather(verdict)
     verdict.reached = seen.reached
-    if reopen or not verdict.sealed or (route_changed and verdict.preference != Preference.WIN):
+    route_changed = verdict.cost_route_open != route_was_open
+    reopened = cause in REOPENING or (route_changed and verdict.preference != Preference.WIN)
+    if reopened or not verdict.sealed:
         _weigh_preference(verdict, seen)
     _count_votes(verdict)
-    verdict.stale_reason = verdict.stale_reason or why_stale(verdict)
-    verdict.decision = decision(verdict)
-    # Only people or a price bring a challenger back. After a price, an admin is asked first.
-    held = (verdict.held or before == Decision.KEEP) and not reopen
-    verdict.held = held and verdict.decision == Decision.PENDING
-    if verdict.decided_at is None and verdict.decision != Decision.PENDING:
-        verdict.decided_at = timezone.now()
-        verdict.expires_at = verdict.decided_at + timedelta(verdict.evaluation.rules.valid_days)
-    verdict.headline, verdict.notes = wording.headline(verdict), wording.notes(verdict)
+    if not verdict.stale_reason:
+        panel.assess(verdict, {categories.NAME})  # it follows the votes and the preference
+        cause, verdict.stale_reason = why_stale(verdict) or (cause, "")
+    _decide(verdict, cause)
+    counted = tally(verdict)
+    verdict.identical, verdict.differing = counted.identical, counted.differing
+    verdict.headline = wording.headline(verdict, counted)
+    verdict.notes = notes.notes(verdict, counted)
     verdict.save()
-    _open_or_close_review(verdict)
+    _open_or_close_review(verdict, counted)
+    skips.pause_or_resume(verdict, counted)
     if verdict.decision != before:
-        decision_changed.send(Verdict, verdict=verdict, before=before, by_hand=reopen)
+        decision_changed.send(Verdict, verdict=verdict, before=before, cause=cause)
         jobs.nudge(verdict.evaluation.job_id)
     return verdict
+
+
+def _gates_due(verdict: Verdict, cause: Cause) -> set[str]:
+    """Of those that rest on answers and measurements."""
+    due = {name for name in panel.GATES if cause in THOROUGH or verdict.gate(name) is None}
+    if cause == Cause.MEASUREMENTS:
+        due |= panel.unfinished(verdict)
+    if cause == Cause.PRICE:
+        due.add("cost")
+    return due - {categories.NAME}
 
 
 def decision(verdict: Verdict) -> str:
@@ -89,11 +99,23 @@ def decision(verdict: Verdict) -> str:
     return Decision.PENDING
 
 
+def _decide(verdict: Verdict, cause: Cause) -> None:
+    was_out = verdict.decision == Decision.KEEP and cause not in BY_PEOPLE
+    verdict.decision = decision(verdict)
+    # A challenger that comes back by itself, as after a price cut, waits for an admin.
+    held = was_out or (verdict.held and cause not in REOPENING)
+    verdict.held = held and verdict.decision == Decision.PENDING
+    if verdict.decided_at is None and verdict.decision != Decision.PENDING:
+        verdict.decided_at = timezone.now()
+        last_day = verdict.decided_at + timedelta(verdict.evaluation.rules.valid_days)
+        verdict.expires_at = min(last_day, verdict.expires_at or last_day)
+
+
 def _weigh_preference(verdict: Verdict, seen: evidence.Evidence) -> None:
-    result = evidence.decide(verdict, seen)
-    verdict.preference = result.preference
+    result, overall = evidence.decide(verdict, seen)
+    verdict.preference, verdict.overall = result.preference, overall and asdict(overall)
     if stop_broken_judge(verdict.evaluation, deciding=result.preference != Preference.OPEN):
-        verdict.preference = Preference.OPEN
+        verdict.preference, verdict.overall = Preference.OPEN, None
     verdict.estimate, verdict.lower, verdict.upper = result.estimate, result.lower, result.upper
     verdict.observations, verdict.check_at = result.votes, evidence.next_check(verdict, seen) or 0
     verdict.last_position = seen.ends[result.votes - 1] if result.votes else -1
@@ -108,12 +130,18 @@ def _count_votes(verdict: Verdict) -> None:
     verdict.human_votes, verdict.simulated_votes = counts["all"], counts["simulated"]
 
 
-def _open_or_close_review(verdict: Verdict) -> None:
-    by_people = verdict.evaluation.rules.decided_by == "humans"
-    reviewing = by_people and verdict.undecided and not verdict.held
-    if verdict.contest.reviewing != reviewing:
-        verdict.contest.reviewing = reviewing
-        Contest.objects.filter(pk=verdict.contest_id).update(reviewing=reviewing)
+def _open_or_close_review(verdict: Verdict, counted: Tally) -> None:
+    contest = verdict.contest
+    asks_people = verdict.evaluation.rules.decided_by == "humans" and not verdict.held
+    # Someone else may yet vote on the skipped pairs, and so decide it.
+    could_settle = verdict.decision == Decision.INCONCLUSIVE and counted.skipped > 0
+    reviewing = asks_people and (verdict.undecided or could_settle)
+    category_pairs = categories.wanted_pairs(verdict) if asks_people else []
+    if (contest.reviewing, contest.category_pairs) != (reviewing, category_pairs):
+        contest.reviewing, contest.category_pairs = reviewing, category_pairs
+        Contest.objects.filter(pk=contest.pk).update(
+            reviewing=reviewing, category_pairs=category_pairs
+        )
         jobs.nudge(verdict.evaluation.job_id)
 
 
@@ -122,7 +150,7 @@ def catch_up() -> None:
     behind = Q(contest__in=NewScore.objects.values("contest"))
     due = Verdict.objects.filter(behind | Q(stale_reason="", expires_at__lte=timezone.now()))
     for verdict_id in due.values_list("pk", flat=True):
-        refresh(verdict_id, gates="none")
+        refresh(verdict_id, Cause.VOTE)
 
 
 def current_verdicts() -> QuerySet[Verdict]:

@@ -13,10 +13,15 @@ class WinRateSerializer(serializers.Serializer):
     upper = serializers.FloatField()
 
 
+class OverallSerializer(WinRateSerializer):
+    n = serializers.IntegerField(help_text="The prompts that it rests on.")
+
+
 class GateSerializer(serializers.Serializer):
     name = serializers.CharField()
     status = serializers.ChoiceField([status.value for status in Status])
     detail = serializers.CharField()
+    warning = serializers.CharField(help_text="Trouble that it saw, short of a veto.")
     waived = serializers.BooleanField()
     figures = serializers.DictField()
 
@@ -33,6 +38,9 @@ class VerdictSerializer(serializers.ModelSerializer):
     incumbent_name = serializers.CharField(source="incumbent")
     summary = serializers.CharField()
     win_rate = WinRateSerializer()
+    overall = OverallSerializer(
+        allow_null=True, help_text="If the prompts ran out: with identical answers as ties."
+    )
     strength_gap = serializers.SerializerMethodField()
     decided_by = serializers.CharField(source="evaluation.rules.decided_by")
     gates = GateSerializer(many=True)
@@ -44,6 +52,7 @@ class VerdictSerializer(serializers.ModelSerializer):
         fields = [
             "id", "evaluation", "workload", "challenger", "challenger_name", "incumbent",
             "incumbent_name", "decision", "preference", "summary", "win_rate", "strength_gap",
+            "overall", "identical", "differing", "promoted",
             "observations", "human_votes", "simulated_votes", "decided_by", "gates",
             "cost_per_accepted", "decided_at", "expires_at", "evaluation_status", "url",
         ]  # fmt: skip

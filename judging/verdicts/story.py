@@ -30,10 +30,12 @@ def story(verdict: Verdict) -> dict[str, Any]:
     rivals = (
         list(verdicts().filter(evaluation=evaluation)) if evaluation.challenger_count > 1 else []
     )
+    acceptance = (verdict.gate("acceptance") or {}).get("figures", {})
     return {
         "verdict": verdict,
         "evaluation": evaluation,
         "rules": evaluation.rules,
+        "draws": evaluation.order.length // evaluation.rules.votes_each,
         "chart": course(verdict),
         "breakdown": breakdown(verdict),
         "strength_gap": gap(verdict.estimate, verdict.observations),
@@ -46,6 +48,7 @@ def story(verdict: Verdict) -> dict[str, Any]:
                 "arm": arm,
                 "run": run,
                 "cost": (cost := verdict.costs.get(label, {})),
+                "answers": acceptance.get(label),
                 "monthly": monthly_bill(cost.get("estimate"), evaluation.workload),
             }
             for label, arm, run in sides

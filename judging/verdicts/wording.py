@@ -1,117 +1,163 @@
-"""A verdict in plain words: one sentence, then whatever qualifies it."""
+"""A verdict's headline: the decision, the reason and the trade-off, in plain words."""
 
-from collections.abc import Iterator
-
-from judging.explain.outlook import prompts_to_settle
-from judging.explain.scores import mean_lengths
+from judging.explain.tally import Tally
 from judging.gates.gate import Status
 from judging.models import Verdict
+from judging.phrases import counted_as, listed, lower_bound, upper_bound
 from models_registry.models import Job
-from reviews.checks.acceptance import is_unconditional
-from reviews.models import Pair
-from reviews.replay_sets.purging import purged_count
 
 Decision, Preference = Verdict.Decision, Verdict.Preference
 
-USUAL_REPEATS = 3
-WORDY = 1.75  # a ratio of lengths that rounds to twice
+LOSES_UNDER = 0.45  # a win rate
+NOTABLE_SHARE = 0.1  # of the pairs, for identical answers to be worth a sentence
+NOTABLE_COST, NOTABLE_TIME, NOTABLE_MS = 1.1, 1.2, 200
+AWAITED = {
+    "failures": "the rest of the answers",
+    "acceptance": "the answers' scores",
+    "categories": "a few more votes in some categories",
+    "probes": "the failure probes",
+    "latency": "the latency samples",
+    "cost": "the cost comparison",
+}
 
 
-def headline(verdict: Verdict) -> str:
+def headline(verdict: Verdict, counted: Tally) -> str:
+    if verdict.stale_reason:
+        return f"This verdict on {verdict.challenger} no longer holds: {verdict.stale_reason}."
+    sentences = [_decision(verdict), _reason(verdict, counted), _identical(verdict, counted)]
+    if verdict.decision == Decision.PROMOTE:
+        sentences.append(_trade_off(verdict))
+    return " ".join(filter(None, sentences))
+
+
+def _decision(verdict: Verdict) -> str:
     new, old = verdict.challenger, verdict.incumbent
+    if verdict.promoted:
+        if verdict.decision == Decision.PROMOTE:
+            return f"Promoted {new}."
+        return f"{new} is the default now, but this verdict no longer supports it over {old}."
     match verdict.decision:
-        case Decision.STALE:
-            return f"This verdict on {new} no longer holds: {verdict.stale_reason}."
         case Decision.PROMOTE:
-            return f"Promote {new}: it {_standing(verdict)}, and no gate vetoes it."
-        case Decision.KEEP if failed := _gates(verdict, Status.FAIL):
-            return f"Keep {old}: {new} is vetoed by {_the_gates(failed)}."
+            return f"Promote {new}."
         case Decision.KEEP:
-            return f"Keep {old}: {new} {_standing(verdict)}."
+            return f"Keep {old}."
         case Decision.INCONCLUSIVE:
-            return f"The prompts ran out before a decision: {new} {_standing(verdict)}."
-    return _pending_headline(verdict)
-
-
-def _pending_headline(verdict: Verdict) -> str:
-    new, old = verdict.challenger, verdict.incumbent
+            return "No decision: the prompts ran out."
     if verdict.evaluation.job.status == Job.Status.CANCELLED:
-        return f"Cancelled before a decision on {new}."
+        return "Cancelled before a decision."
     if verdict.held:
-        return f"At the new prices {new} is back in, once an admin resumes its evaluation."
+        return f"{new} is no longer ruled out, and goes on once an admin resumes its evaluation."
+    return "No decision yet."
+
+
+def _reason(verdict: Verdict, counted: Tally) -> str:
+    new = str(verdict.challenger)
+    vetoes = [gate["veto"] for gate in verdict.gates if gate["status"] == Status.FAIL]
+    if vetoes and verdict.preferred:
+        return f"{_preferred(verdict, counted, new, bound=False)}, but {vetoes[0]}."
+    if vetoes and verdict.preference == Preference.NO_CLEAR_WIN:
+        return f"{_not_preferred(verdict)}, and {vetoes[0]}."
+    if vetoes:
+        return f"{new} is ruled out: {vetoes[0]}."
+    if verdict.decision == Decision.PROMOTE:
+        return f"{_preferred(verdict, counted, 'it')}, and nothing vetoes it."
     if verdict.preferred:
-        waiting = _the_gates(_gates(verdict, Status.PENDING))
-        return f"{new} {_standing(verdict)}; waiting for {waiting}."
-    if not verdict.observations:
-        return f"No decision yet: {new} has not been compared with {old}."
-    if (verdict.lower, verdict.upper) == (0, 1):
-        return f"No decision yet: it is too early to tell whether {new} beats {old}."
-    return f"No decision yet: {new} {_standing(verdict)}."
+        return f"{_preferred(verdict, counted, new)}.{_waiting(verdict)}"
+    if verdict.preference == Preference.NO_CLEAR_WIN:
+        return f"{_not_preferred(verdict)}."
+    return f"{_undecided(verdict, counted)}."
 
 
-def _standing(verdict: Verdict) -> str:
-    rate, lower, upper = f"{verdict.estimate:.0%}", f"{verdict.lower:.1%}", f"{verdict.upper:.1%}"
-    match verdict.preference:
-        case Preference.WIN if verdict.evaluation.rules.bar < 0.5:
-            return f"is no worse ({rate}, at least {lower})"
-        case Preference.NO_CLEAR_WIN if verdict.upper <= 0.5:
-            return f"is worse ({rate}, at most {upper})"
-        case Preference.WIN:
-            return f"wins clearly ({rate}, at least {lower})"
-        case Preference.NO_WORSE:
-            return f"is no worse ({rate}, at least {lower}) and cheaper"
-        case Preference.NO_CLEAR_WIN:
-            return f"does not win clearly ({rate}, at most {upper})"
-    if not verdict.observations:
-        return "has no pair that could be compared"
-    rules = verdict.evaluation.rules
-    ahead = verdict.estimate > (rules.bar + rules.target) / 2
-    lean = "leans towards a win" if ahead else "leans towards falling short"
-    return f"{lean} ({rate}, between {lower} and {upper})"
+def _preferred(verdict: Verdict, counted: Tally, name: str, bound: bool = True) -> str:
+    """A clause that starts a sentence. `name` is the challenger's, or "it"."""
+    rate = verdict.overall or verdict.win_rate
+    over_all = " over all prompts" if verdict.overall else ""
+    at_least = f", at least {lower_bound(rate['lower'])}" if bound else ""
+    figures = f"({rate['estimate']:.0%}{over_all}{at_least})"
+    better = verdict.preference == Preference.WIN and verdict.lower >= 0.5
+    if verdict.overall or 2 * counted.unanswered > counted.pairs:  # so it was nobody's opinion
+        return f"{'It' if name == 'it' else name} {'wins' if better else 'is no worse'} {figures}"
+    who = "The judge" if verdict.evaluation.rules.decided_by == "judge" else "Reviewers"
+    return (
+        f"{who} preferred {name} {figures}" if better else f"{who} found {name} no worse {figures}"
+    )
 
 
-def _gates(verdict: Verdict, status: Status) -> list[str]:
-    return [gate["name"] for gate in verdict.gates if gate["status"] == status]
+def _not_preferred(verdict: Verdict) -> str:
+    new, rules = verdict.challenger, verdict.evaluation.rules
+    rate, at_most = f"{verdict.estimate:.0%}", f"at most {upper_bound(verdict.upper)}"
+    if verdict.estimate < LOSES_UNDER or verdict.upper <= 0.5:
+        return f"{new} loses (a win rate of {rate}, {at_most})"
+    if (
+        verdict.upper > rules.target
+        and verdict.estimate > rules.bar
+        and rules.decided_by == "judge"
+    ):
+        return f"The judge's liking for {new} can't be told from a liking for longer answers"
+    needed = f"it must be clearly over {rules.bar:.0%}"
+    return f"{new} is not clearly better (a win rate of {rate}; {needed})"
 
 
-def _the_gates(names: list[str]) -> str:
-    *first, last = names
-    return f"the {', '.join(first)} and {last} gates" if first else f"the {last} gate"
+def _undecided(verdict: Verdict, counted: Tally) -> str:
+    new, old = verdict.challenger, verdict.incumbent
+    if counted.pairs:
+        rate = f"{verdict.estimate:.0%}"
+        stands = (
+            "level with" if rate == "50%" else "ahead of" if verdict.estimate > 0.5 else "behind"
+        )
+        return (
+            f"{new} is {stands} {old} ({rate}), but its true win rate could be anywhere from"
+            f" {lower_bound(verdict.lower)} to {upper_bound(verdict.upper)}"
+        )
+    if counted.uncounted:
+        return (
+            f"{new} has been compared with {old} on {counted_as(counted.uncounted, 'pair')},"
+            " but pairs count in order, and an earlier one is still open"
+        )
+    if counted.skipped:
+        return f"Reviewers have skipped every pair of {new} and {old} so far"
+    if counted.identical and not counted.differing:
+        pairs = counted_as(counted.identical, "pair")
+        return f"{new} and {old} gave the same answer every time, in {pairs}"
+    if verdict.preference == Preference.EXHAUSTED:
+        return f"No pair of {new} and {old} could be compared"
+    return f"{new} has not been compared with {old}"
 
 
-def notes(verdict: Verdict) -> list[str]:
-    return [*_gate_notes(verdict), *_evidence_notes(verdict), *_method_notes(verdict)]
+def _waiting(verdict: Verdict) -> str:
+    if verdict.held or verdict.evaluation.job.status == Job.Status.CANCELLED:
+        return ""
+    awaited = [AWAITED[g["name"]] for g in verdict.gates if g["status"] == Status.PENDING]
+    return f" Waiting for {listed(awaited)}."
 
 
-def _gate_notes(verdict: Verdict) -> Iterator[str]:
-    waiting = verdict.preferred and verdict.decision == Decision.PENDING
-    telling = [Status.FAIL, Status.PENDING] if waiting else [Status.FAIL]
-    for gate in verdict.gates:
-        if gate["status"] in telling or gate["waived"]:
-            yield f"{gate['name'].capitalize()} gate: {gate['detail']}"
+def _identical(verdict: Verdict, counted: Tally) -> str:
+    total = counted.identical + counted.differing
+    if not counted.differing or counted.identical < NOTABLE_SHARE * total:
+        return ""
+    unit = "prompts" if verdict.evaluation.rules.votes_each == 1 else "pairs"
+    only = "only " if counted.differing < counted.identical else ""
+    those = ", and the win rate is over those" if counted.pairs and not _by_overall(verdict) else ""
+    return f"The answers differ on {only}{counted.differing:,} of {total:,} {unit}{those}."
 
 
-def _evidence_notes(verdict: Verdict) -> Iterator[str]:
-    if verdict.decision == Decision.INCONCLUSIVE and verdict.observations:
-        more = max(prompts_to_settle(verdict) or 0, 10)
-        yield f"About {more:,} more prompts would probably settle it."
-    if (lengths := mean_lengths(verdict)) and (ratio := lengths[0] / lengths[1]) >= WORDY:
-        yield f"Its answers are {ratio:.1f} times the length of the incumbent's."
-    counted = Pair.objects.filter(contest=verdict.contest_id, position__lte=verdict.last_position)
-    if skipped := counted.filter(skipped=True, human_score=None).count():
-        yield f"Pairs that every reviewer skipped, counted as ties: {skipped:,}."
-    if purged := purged_count(verdict.evaluation):
-        yield f"Prompts since purged for holding private data: {purged:,}."
-    if verdict.simulated_votes:
-        yield f"{verdict.simulated_votes:,} of its {verdict.human_votes:,} votes are simulated."
+def _by_overall(verdict: Verdict) -> bool:
+    return verdict.preferred and verdict.overall is not None
 
 
-def _method_notes(verdict: Verdict) -> Iterator[str]:
-    evaluation, rules = verdict.evaluation, verdict.evaluation.rules
-    if rules.decided_by == "judge":
-        yield f"The judge, {evaluation.judge}, decides alone, with no human vote."
-    if rules.repeats < USUAL_REPEATS:
-        repeats = "1 repeat" if rules.repeats == 1 else f"{rules.repeats} repeats"
-        yield f"It rests on {repeats} of each prompt, not the usual {USUAL_REPEATS}."
-    if "ratio" in verdict.costs and is_unconditional(evaluation):
-        yield "With no check and no rubric, every complete answer counted as accepted."
+def _trade_off(verdict: Verdict) -> str:
+    said = []
+    cost = verdict.costs.get("ratio", {}).get("estimate")
+    if cost is not None and cost >= NOTABLE_COST:
+        said.append(f"costs {cost:.1f} times as much")
+    elif cost is not None and cost <= 1 / NOTABLE_COST:
+        said.append(f"costs {lower_bound(1 - cost)} less")
+    times = (verdict.gate("latency") or {}).get("figures", {}).get("p95_total_ms")
+    if times and abs(times["challenger"] - times["incumbent"]) >= NOTABLE_MS:
+        new, old = times["challenger"], times["incumbent"]
+        if max(new, old) >= NOTABLE_TIME * min(new, old):
+            said.append(
+                f"is {'slower' if new > old else 'faster'} (19 answers in 20 are done in"
+                f" {new / 1000:.1f} s, against {old / 1000:.1f} s)"
+            )
+    return f"It {listed(said)}." if said else ""

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from judging.models import DefaultChange, Notice, Verdict
 from judging.signals import decision_changed, default_changed, notice_posted
+from judging.verdicts.causes import Cause
 from judging.verdicts.serializers import VerdictSerializer
 from judging.webhooks.defaults import describe
 from judging.webhooks.messages import Message
@@ -22,11 +23,13 @@ from reviews.signals import pairs_ready
 
 # Reviewers who keep up with the models empty their queue again and again.
 QUIET_AFTER_PAIRS_WAITING = timedelta(hours=1)
+# Whoever is told of a decision is also told when it is taken back.
+ALSO_TOLD = {Event.VERDICT_REOPENED: [Event.VERDICT_REACHED]}
 
 
 def announce(event: Event, write: Callable[[], Message], once_for: int | None = None) -> None:
     """Queue the message for each webhook that wants it. With none, it is never written."""
-    hooks = Webhook.objects.filter(active=True, events__contains=[event])
+    hooks = Webhook.objects.filter(active=True, events__overlap=[event, *ALSO_TOLD.get(event, [])])
     if once_for:
         since = timezone.now() - QUIET_AFTER_PAIRS_WAITING
         told = Delivery.objects.filter(event=event, subject_id=once_for, created_at__gt=since)
@@ -57,18 +60,26 @@ def on_pairs_ready(evaluation: Evaluation, **_: Any) -> None:
 
 
 @receiver(decision_changed)
-def on_decision_changed(verdict: Verdict, before: str, **_: Any) -> None:
+def on_decision_changed(verdict: Verdict, before: str, cause: Cause, **_: Any) -> None:
     def write() -> Message:
         text = (
             f"{verdict.evaluation.workload}, {verdict.challenger} against {verdict.incumbent}: "
-            f"{verdict.decision}. {verdict.summary}"
+            f"{verdict.label}. {verdict.summary}"
         )
-        data = {"previous_decision": before, "verdict": VerdictSerializer(verdict).data}
+        if before != Verdict.Decision.PENDING and not verdict.stale_reason:
+            text += f" The decision was “{before}” until now. {cause.label}"
+        data = {
+            "previous_decision": before,
+            "cause": cause.value,
+            "verdict": VerdictSerializer(verdict).data,
+        }
         return Message(text, verdict.get_absolute_url(), _about(verdict.evaluation) | data)
 
     if verdict.decision == Verdict.Decision.STALE:
         announce(Event.VERDICT_STALE, write)
-    elif verdict.decision != Verdict.Decision.PENDING:
+    elif verdict.decision == Verdict.Decision.PENDING:
+        announce(Event.VERDICT_REOPENED, write)
+    else:
         announce(Event.VERDICT_REACHED, write)
 
 

@@ -9,6 +9,7 @@ from django.utils import timezone
 class Event(models.TextChoices):
     PAIRS_WAITING = "pairs.waiting", "Pairs are waiting for reviewers"
     VERDICT_REACHED = "verdict.reached", "A verdict was reached"
+    VERDICT_REOPENED = "verdict.reopened", "A verdict is pending again"
     VERDICT_STALE = "verdict.stale", "A verdict went stale"
     EVALUATION_PAUSED = "evaluation.paused", "An evaluation was paused"
     DEFAULT_CHANGED = "default.changed", "A workload's default changed"

@@ -1,17 +1,13 @@
 from django.db.models import QuerySet
 
 from reviews.checks.models import Grade, Rules
+from reviews.draws import drawn_at
 from reviews.models import Answer, Evaluation
-from reviews.pairs import first_prompts
 
 
 def sample_answers(evaluation: Evaluation, *run_ids: int) -> QuerySet[Answer]:
     """These runs' answers to the sample, finished or not, with every repeat."""
-    return Answer.objects.filter(
-        run__in=run_ids,
-        prompt__in=first_prompts(evaluation, evaluation.order.sample),
-        repeat__lt=evaluation.rules.repeats,
-    )
+    return Answer.objects.filter(drawn_at(evaluation, evaluation.order.samples), run__in=run_ids)
 
 
 def awaiting(evaluation: Evaluation, rules: Rules, run_ids: list[int]) -> QuerySet[Grade]:

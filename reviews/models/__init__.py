@@ -2,7 +2,8 @@
 
 # isort: off
 from reviews.models.answers import Answer, Run
-from reviews.models.evaluations import Contest, Evaluation, Order, Pair, Workload
+from reviews.models.evaluations import Contest, Evaluation, Pair, Workload
+from reviews.models.order import Order
 from reviews.models.replay_sets import Prompt, ReplaySet
 import reviews.replay_sets.models
 import reviews.reviewing.models

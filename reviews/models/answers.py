@@ -29,7 +29,7 @@ class Answer(models.Model):
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="answers", db_index=False)
     prompt = models.ForeignKey(Prompt, models.CASCADE, related_name="answers")
-    repeat = models.PositiveSmallIntegerField()
+    repeat = models.PositiveIntegerField()
     call = models.OneToOneField(Call, models.CASCADE, related_name="answer")
 
     class Meta:

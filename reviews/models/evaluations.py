@@ -1,4 +1,3 @@
-from bisect import bisect_left
 from functools import cached_property
 
 from django.contrib.postgres.fields import ArrayField
@@ -51,7 +50,8 @@ class Evaluation(models.Model):
     challenger_count = models.PositiveSmallIntegerField(
         default=1, help_text="They share the error budget."
     )
-    prompt_count = models.PositiveIntegerField(default=0, help_text="The length of its order.")
+    prompt_count = models.PositiveIntegerField(default=0, help_text="With any that were added.")
+    guidelines = models.TextField(blank=True, help_text="The workload's, when it started.")
     answers_total = models.PositiveIntegerField(default=0, help_text="Asked for so far.")
     answers_done = models.PositiveIntegerField(default=0)
     graded = models.PositiveIntegerField(
@@ -73,30 +73,18 @@ class Evaluation(models.Model):
         return [self.incumbent_run, *(contest.run for contest in self.contests.all())]
 
 
-class Order(models.Model):
-    """An evaluation's random order, by position: the prompt, its drawn repeat and its block."""
-
-    evaluation = models.OneToOneField(Evaluation, models.CASCADE, primary_key=True)
-    prompts = ArrayField(models.BigIntegerField())
-    repeats = ArrayField(models.SmallIntegerField())
-    blocks = ArrayField(models.IntegerField())
-    sample = models.PositiveIntegerField(help_text="The first positions, which feed the gates.")
-    repeated = models.PositiveIntegerField(help_text="The first positions, with every repeat.")
-
-    @cached_property
-    def positions(self) -> dict[int, int]:
-        return {prompt: position for position, prompt in enumerate(self.prompts)}
-
-    def end_of(self, blocks: int) -> int:
-        """How many positions the first `blocks` blocks hold."""
-        return bisect_left(self.blocks, blocks)
-
-
 class Contest(models.Model):
     """One challenger's part in an evaluation."""
 
     evaluation = models.ForeignKey(Evaluation, models.CASCADE, related_name="contests")
     run = models.ForeignKey(Run, models.PROTECT, related_name="contests")
+    continues = models.ForeignKey(
+        "self",
+        models.PROTECT,
+        null=True,
+        related_name="continuations",
+        help_text="The first contest of these arms on these prompts, whose votes it shares.",
+    )
     reviewing = models.BooleanField(default=True, help_text="Whether it still needs votes.")
     category_pairs = ArrayField(
         models.BigIntegerField(),
@@ -119,7 +107,8 @@ class Pair(models.Model):
     class State(models.TextChoices):
         WAITING = "waiting"  # for an answer
         COMPARED = "compared"  # two different answers, for people and the judge
-        RULED = "ruled"  # identical or missing answers, scored without a vote
+        RULED = "ruled"  # a missing answer, scored without a vote
+        IDENTICAL = "identical"  # the same answer from both, which is no evidence for either
         LEFT_OUT = "left_out"  # a budget or error outcome
 
     contest = models.ForeignKey(Contest, models.CASCADE, related_name="pairs", db_index=False)
@@ -132,7 +121,7 @@ class Pair(models.Model):
     challenger_length = models.PositiveIntegerField(default=0, help_text="Characters, if compared.")
     incumbent_length = models.PositiveIntegerField(default=0)
     lead = models.BooleanField(
-        default=False, help_text="The first of its block not left out: the one people review."
+        default=False, help_text="The pair of its block that people review: the first to differ."
     )
     human_score = models.FloatField(null=True, help_text="The first vote's, or the rule's.")
     skipped = models.BooleanField(

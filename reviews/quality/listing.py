@@ -53,6 +53,8 @@ class VoteFilter(ReviewFilter):
             return Vote.objects.none()
         given = self.cleaned_data
         votes = Vote.objects.filter(**{LOOKUPS[n]: given[n] for n in LOOKUPS if given[n]})
+        if not (given["evaluation"] or given["pair"]):
+            votes = votes.filter(original=None)  # a restarted contest has copies of earlier votes
         if given["tag"]:
             votes = votes.filter(tags__contains=[given["tag"]])
         if given["noted"]:

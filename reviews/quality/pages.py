@@ -49,7 +49,7 @@ def reviewer(request: UserRequest, pk: int) -> HttpResponse:
             return redirect("reviewer", pk)
     context = {
         "record": panel().records.get(pk) or Record(person),
-        "votes": _with_pairs(person.votes.order_by("-pk"))[:20],
+        "votes": _with_pairs(person.votes.filter(original=None).order_by("-pk"))[:20],
         "skips": _with_pairs(SkipFilter({"reviewer": pk}).skips())[:20],
         "form": form,
     }

@@ -72,7 +72,8 @@ def panel() -> Panel:
     """Everyone who has voted or skipped, most votes first. Excluded votes still describe them."""
     twice = overlap.opinions()  # first, so that each voter has a row
     rows: Iterable[Any] = (
-        Vote.objects.exclude(status=Vote.Status.WITHDRAWN)
+        Vote.objects.filter(original=None)
+        .exclude(status=Vote.Status.WITHDRAWN)
         .values("reviewer")
         .annotate(
             votes=Count("*"),

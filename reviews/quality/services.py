@@ -23,7 +23,7 @@ def exclude(admin: User, reviewer: User, reason: str) -> None:
         raise Conflict(f"{reviewer} is already excluded.")
     queue.leave(reviewer)
     votes = Vote.objects.filter(reviewer=reviewer)
-    counted = votes.first_votes().count()
+    counted = votes.first_votes().filter(original=None).count()
     scores.withdraw(votes, Vote.Status.EXCLUDED, skips.pairs_skipped_by(reviewer))
     audit.record(admin, "reviewer.excluded", reviewer, reason=reason, first_votes=counted)
 

@@ -38,6 +38,11 @@ class VoteQuerySet(models.QuerySet["Vote"]):
     def standing(self) -> Self:
         return self.filter(status=Vote.Status.STANDING)
 
+    def with_copies(self) -> "VoteQuerySet":
+        """These votes in every start of their contests."""
+        ids = {original or pk for pk, original in self.values_list("pk", "original")}
+        return Vote.objects.filter(models.Q(pk__in=ids) | models.Q(original__in=ids))
+
     def first_votes(self) -> Self:
         """The votes that verdicts rest on: at most one for each pair."""
         return self.standing().filter(kind=Kind.FIRST)
@@ -67,6 +72,14 @@ class Vote(models.Model):
     passed = models.BooleanField(null=True, help_text="For an attention check.")
     guessed_right = models.BooleanField(null=True, help_text="Which answer was the challenger's.")
     created_at = models.DateTimeField(default=timezone.now)
+    original = models.ForeignKey(
+        "self",
+        models.CASCADE,
+        null=True,
+        related_name="copies",
+        db_index=False,
+        help_text="The vote that this one repeats, in a contest that was started again.",
+    )
 
     objects = VoteQuerySet.as_manager()
 
@@ -86,12 +99,23 @@ class Vote(models.Model):
         indexes = [
             models.Index(fields=["reviewer", "-id"], name="vote_by_reviewer"),
             models.Index(
+                fields=["original"], condition=models.Q(original__isnull=False), name="vote_copy"
+            ),
+            models.Index(
                 fields=["pair"], condition=models.Q(awaits_second=True), name="vote_awaits_second"
             ),
             models.Index(
                 fields=["pair"], condition=models.Q(kind="second"), name="vote_second_review"
             ),
         ]
+
+    def copy_for(self, pair_id: int) -> "Vote":
+        """This vote, unsaved, for the same two answers in another start of its contest."""
+        fields = {
+            field.attname: getattr(self, field.attname) for field in self._meta.concrete_fields
+        }
+        own = {"id": None, "pair_id": pair_id, "original_id": self.pk, "awaits_second": False}
+        return Vote(**fields | own)
 
     @property
     def tag_labels(self) -> list[str]:

@@ -9,7 +9,7 @@ from accounts.sql import fetch
 from reviews import signals
 from reviews.models import Pair
 from reviews.reviewing import skips
-from reviews.reviewing.models import Kind, Vote
+from reviews.reviewing.models import Kind, Vote, VoteQuerySet
 
 # It locks a pair that has a score too, so that a withdrawal can't miss the second review.
 FILL = """
@@ -26,12 +26,12 @@ def fill(pair_id: int, score: float) -> bool:
 
 
 @transaction.atomic
-def withdraw(votes: QuerySet[Vote], status: str, skipped: Sequence[int] = ()) -> None:
+def withdraw(votes: VoteQuerySet, status: str, skipped: Sequence[int] = ()) -> None:
     """Stop counting the votes. Their pairs go to a second review if there is one, else back.
 
     `skipped` are the pairs whose skips go with them.
     """
-    standing = votes.filter(status=Vote.Status.STANDING)
+    standing = votes.with_copies().filter(status=Vote.Status.STANDING)
     _lock([*standing.values_list("pair", flat=True), *skipped])  # a second may be turning first
     pairs = list(standing.filter(kind=Kind.FIRST).values_list("pair", flat=True))
     standing.update(status=status, awaits_second=False)

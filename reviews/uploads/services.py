@@ -146,9 +146,3 @@ def _row(place: str, record: Any) -> Row:
     except pydantic.ValidationError as error:
         problem = error.errors()[0]
         raise Unreadable(f"{place}: `{problem['loc'][0]}`: {problem['msg']}.") from None
-
-
-def uploaded_repeats(arm: Arm, replay_set: ReplaySet) -> int:
-    """How many answers the arm has to each prompt of this set: none, if it answered another."""
-    answers = Answer.objects.filter(run__arm=arm, run__replay_set=replay_set)
-    return answers.values("repeat").distinct().count()

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from judging.cost.tasks import reprice
 from judging.models import DefaultChange, Notice
+from judging.verdicts.causes import Cause
 from judging.verdicts.refresh import refresh
 from models_registry.models import Call
 from reviews.models import Pair
@@ -44,7 +45,7 @@ def test_cost_is_every_billed_token_over_accepted_answers(arena, api, price):
     price("new", 2)
     verdict = api.get(f"/api/v1/verdicts/{verdict_of(arena.start()).pk}/").json()
     assert verdict["cost_per_accepted"]["challenger"] == pytest.approx(0.004)
-    assert "every complete answer counted as accepted" in verdict["summary"]
+    assert "With no check or rubric" in verdict["gates"][1]["detail"]
 
 
 def test_a_price_change_moves_a_verdict_at_once_with_no_call(arena, price):
@@ -74,7 +75,7 @@ def test_it_is_not_clearly_cheaper_until_the_whole_sample_is_in(arena, price):
     assert verdict.costs["clearly_cheaper"]
 
     Call.objects.filter(pk=Call.objects.latest("pk").pk).update(outcome="")
-    assert refresh(verdict.pk).costs["clearly_cheaper"] is False
+    assert refresh(verdict.pk, Cause.RECHECK).costs["clearly_cheaper"] is False
 
 
 def test_a_price_entered_ahead_applies_from_its_date(arena, price, time_machine):
@@ -99,7 +100,7 @@ def test_a_challenger_priced_back_in_waits_for_an_admin(arena, api, price):
     assert status_of(evaluation) == "paused"
     assert "more votes" in Notice.objects.get().text
     api.post(f"/api/v1/evaluations/{evaluation.pk}/resume/")
-    assert len(arena.vote()) == 14
+    assert len(arena.vote()) == 10
 
 
 def test_the_cost_route_promotes_an_equal_and_cheaper_challenger_on_the_same_votes(
@@ -108,7 +109,7 @@ def test_the_cost_route_promotes_an_equal_and_cheaper_challenger_on_the_same_vot
     price("old", 1)
     price("new", 1)
     evaluation = arena.start(prompts=150)
-    assert len(arena.vote(tie)) == 41
+    assert len(arena.vote(tie)) == 40
     assert verdict_of(evaluation).decision == "keep"
 
     price("new", 0.5)

@@ -21,21 +21,25 @@ from tests.support.voting import preferring, vote_all
 from tests.support.worker import settle
 
 
-def test_a_clean_sweep_promotes_at_the_fourteenth_vote_and_asks_for_no_more(arena, api):
+def test_a_clean_sweep_promotes_at_the_tenth_vote_and_asks_for_no_more(arena, api):
     evaluation = arena.start(prompts=30, repeats=3)
-    assert len(arena.vote("better")) == 14
+    assert len(arena.vote("better")) == 10
 
     verdict = api.get(f"/api/v1/verdicts/{verdict_of(evaluation).pk}/").json()
     assert (verdict["decision"], verdict["preference"], verdict["human_votes"]) == (
         "promote",
         "win",
-        14,
+        10,
     )
     assert verdict["win_rate"] == pytest.approx(
-        {"estimate": 1, "lower": 0.5676, "upper": 1}, abs=1e-4
+        {"estimate": 1, "lower": 0.5579, "upper": 1}, abs=1e-4
     )
     assert 0 < verdict["strength_gap"] < 10
-    assert verdict["summary"].startswith(f"Promote {arena.arm('new')}: it wins clearly")
+    assert verdict["summary"] == (
+        f"Promote {arena.arm('new')}. Reviewers preferred it (100%, at least 55%), and nothing"
+        f" vetoes it. Cost was not compared. {arena.arm('new')} and {arena.arm('old')} are"
+        " unpriced. One person cast all 10 votes."
+    )
     progress = api.get(f"/api/v1/evaluations/{evaluation.pk}/").json()
     assert (progress["status"], progress["answers"]) == ("finished", {"total": 180, "done": 180})
     assert len(arena.server.requests) == 180
@@ -45,12 +49,6 @@ def test_with_no_votes_the_numbers_are_finite(arena, api):
     verdict = api.get(f"/api/v1/verdicts/{verdict_of(arena.start(prompts=3)).pk}/").json()
     assert verdict["win_rate"] == {"estimate": 0.5, "lower": 0, "upper": 1}
     assert (verdict["decision"], verdict["strength_gap"]) == ("pending", 0)
-
-
-def test_identical_answers_tie_by_rule_without_a_reviewer(arena):
-    arena.override(new=lambda request: f"A plain reply to {request.prompt}")
-    verdict = verdict_of(arena.start(prompts=60))
-    assert (verdict.decision, verdict.observations, verdict.human_votes) == ("keep", 41, 0)
 
 
 def test_a_missing_answer_loses_and_a_spent_budget_is_left_out(arena):
@@ -66,7 +64,7 @@ def test_a_challenger_that_wins_every_pair_but_fails_half_its_calls_is_kept_out(
     evaluation = arena.start(prompts=40)
     verdict = verdict_of(evaluation)
     assert (verdict.decision, verdict.gate("failures")["status"]) == ("keep", "fail")
-    assert "vetoed by the failures" in verdict.headline
+    assert "is ruled out: it fails to answer 50.0% of the time" in verdict.headline
     assert arena.vote() == []
     assert status_of(evaluation) == "finished"
 
@@ -139,7 +137,7 @@ def test_challengers_share_the_incumbents_answers_and_the_error_budget(arena):
     arena.vote(lambda left, right: "left" if "better" in left or "worse" in right else "right")
     first, second = verdict_of(evaluation, 0), verdict_of(evaluation, 1)
     assert (first.decision, second.decision) == ("promote", "keep")
-    assert first.human_votes == replay([1] * 40, alpha=0.025).votes > 14
+    assert first.human_votes == replay([1] * 40, alpha=0.025).votes > replay([1] * 40).votes
 
 
 def test_a_second_evaluation_reuses_the_incumbents_answers(arena):
@@ -195,18 +193,20 @@ def test_a_bad_key_pauses_with_the_reason_and_resume_carries_on(arena, api):
 
 
 def test_an_inconclusive_verdict_goes_on_with_more_prompts_and_keeps_its_votes(arena, api):
-    evaluation = arena.start(prompts=8)
+    evaluation = arena.start(prompts=4)
     arena.vote()
     verdict = verdict_of(evaluation)
     assert (verdict.decision, status_of(evaluation)) == ("inconclusive", "finished")
-    assert "leans towards a win" in verdict.summary
+    assert "is ahead of" in verdict.summary
     assert "more prompts" in verdict.summary
 
     url = f"/api/v1/evaluations/{evaluation.pk}/add-prompts/"
-    assert "already" in api.post(url, {"replay_set": make.replay_set(8).pk}).json()["replay_set"][0]
+    assert "already" in api.post(url, {"replay_set": make.replay_set(4).pk}).json()["replay_set"][0]
     assert api.post(url, {"replay_set": make.replay_set(20).pk}).json()["prompt_count"] == 20
-    assert len(arena.vote()) == 6
-    assert (verdict_of(evaluation).decision, verdict_of(evaluation).human_votes) == ("promote", 14)
+    more = len(arena.vote())
+    verdict = verdict_of(evaluation)
+    assert (verdict.decision, verdict.human_votes) == ("promote", 4 + more)
+    assert more < 6
 
 
 def test_the_arms_system_prompt_replaces_the_prompts_own_and_text_is_sent_as_written(arena):
@@ -232,7 +232,7 @@ def test_a_task_delivered_twice_makes_each_answer_once(arena):
 
 
 def test_every_vote_cast_three_times_gives_the_same_interval(arena):
-    evaluation = arena.start(prompts=10)
+    evaluation = arena.start(prompts=40)
     votes = arena.vote(limit=9)
     once = verdict_of(evaluation).win_rate
     for vote in votes:
@@ -263,7 +263,7 @@ def test_pairs_settled_by_rule_past_the_prefix_skew_no_figure(arena, api):
 
 def test_a_vote_that_cannot_decide_is_followed_by_one_query(arena, django_assert_num_queries):
     verdict = verdict_of(arena.start())
-    vote_all(arena.reviewer, preferring("better"), limit=4)
+    vote_all(arena.reviewer, preferring("better"), limit=3)
     with django_assert_num_queries(1):
         seal_if_crossed(verdict.contest_id)
     vote_all(arena.reviewer, preferring("better"), limit=10)
@@ -274,13 +274,12 @@ def test_a_vote_that_cannot_decide_is_followed_by_one_query(arena, django_assert
 def test_a_late_vote_on_a_skipped_pair_can_be_the_deciding_one(arena):
     evaluation = arena.start()
     skip(arena.reviewer, next_pair(arena.reviewer).lease)
-    arena.vote(limit=13)
+    arena.vote(limit=9)
     assert verdict_of(evaluation).preference == "open"
     latecomer = make.user("reviewer")
-    for _ in range(2):
-        with TestCase.captureOnCommitCallbacks(execute=True):
-            vote_all(latecomer, preferring("better"), limit=1)
-    assert (verdict_of(evaluation).preference, verdict_of(evaluation).human_votes) == ("win", 14)
+    with TestCase.captureOnCommitCallbacks(execute=True):
+        vote_all(latecomer, preferring("better"), limit=1)
+    assert (verdict_of(evaluation).preference, verdict_of(evaluation).human_votes) == ("win", 10)
 
 
 def test_a_verdict_that_is_read_holds_the_vote_just_cast(

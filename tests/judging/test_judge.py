@@ -114,7 +114,8 @@ def test_a_win_that_length_explains_is_no_win_for_the_judge_alone(arena):
     verdict = verdict_of(arena.start(prompts=80, judge=True, decided_by="judge"))
     assert Pair.objects.filter(judge_score=1).count() > 0.7 * Pair.objects.count()
     assert verdict.decision != "promote"
-    assert "times the length" in verdict.summary
+    assert "times as long" in verdict.summary
+    assert "what remains with the answers' length held equal" in verdict.summary
 
 
 @pytest.mark.parametrize("reply", ["I like both.", judge_says("B"), Script(status=400)])

@@ -10,6 +10,7 @@ from judging.evaluations.advance import advance
 from judging.latency import bursts
 from judging.models import Notice, Verdict
 from judging.verdicts import promotion
+from judging.verdicts.causes import Cause
 from judging.verdicts.refresh import refresh
 from models_registry.engine.driver import drive
 from models_registry.models import Call, Price
@@ -32,7 +33,7 @@ def calls_of(arena, model):
 
 
 def latency_gate(evaluation):
-    return refresh(verdict_of(evaluation).pk).gate("latency")
+    return refresh(verdict_of(evaluation).pk, Cause.RECHECK).gate("latency")
 
 
 @pytest.fixture
@@ -62,7 +63,7 @@ def test_the_gate_on_the_runs_own_timings(arena, incumbent, challenger, status):
     evaluation = arena.start(prompts=40)
     for model, (ttft_ms, total_ms) in {"old": incumbent, "new": challenger}.items():
         Call.objects.filter(arm=arena.arm(model)).update(ttft_ms=ttft_ms, total_ms=total_ms)
-    refresh(verdict_of(evaluation).pk)
+    refresh(verdict_of(evaluation).pk, Cause.RECHECK)
     assert verdict_of(evaluation).gate("latency")["status"] == status
 
 
@@ -171,7 +172,7 @@ def test_prompts_that_one_arm_cannot_take_make_the_other_neither_slow_nor_dear(a
         ttft_ms=900, total_ms=5000, input_tokens=9000
     )
 
-    verdict = refresh(verdict_of(evaluation).pk)
+    verdict = refresh(verdict_of(evaluation).pk, Cause.RECHECK)
     assert verdict.gate("latency")["figures"]["p95_total_ms"]["challenger"] == 200
     assert verdict.costs["ratio"]["estimate"] == pytest.approx(1)
     assert "leaves out 20 answers" in verdict.gate("cost")["detail"]
@@ -183,7 +184,7 @@ def test_a_time_out_counts_as_slow(arena):
     Call.objects.filter(pk__in=timed_out).update(
         outcome="error", timed_out=True, ttft_ms=None, total_ms=600_000
     )
-    refresh(verdict_of(evaluation).pk)
+    refresh(verdict_of(evaluation).pk, Cause.RECHECK)
     assert verdict_of(evaluation).gate("latency")["status"] == "fail"
 
 
@@ -226,7 +227,7 @@ def test_sampling_goes_on_after_a_waiver_and_admins_hear_of_a_failure(arena, tim
         time_machine.move_to(timezone.now() + timedelta(hours=1))
         settle()
     assert verdict_of(verdict.evaluation).decision == "keep"
-    assert "vetoed by the latency gate" in Notice.objects.get().text
+    assert "slower to start" in Notice.objects.get().text
 
 
 def test_cancelling_stops_the_sampling_after_a_waiver(arena, api, time_machine):

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from judging.evaluations import services
+from judging.evaluations.proposal import Proposal
 from judging.judge.services import edit_briefing
 from reviews.checks.rules import save_rules
 from reviews.models import Evaluation, Pair, Workload
@@ -52,7 +53,7 @@ def test_from_a_workload_to_a_promotion_and_back(arena, open_page):
     assert_accessible(page)
 
     page.get_by_role("link", name="Open").click()
-    expect(page.locator("h1")).to_contain_text(f"Promote {new}: it wins clearly")
+    expect(page.locator("h1")).to_contain_text(f"Promote {new}. Reviewers preferred it")
     assert_accessible(page)
     page.get_by_role("button", name=f"Promote {new}").click()
     expect(page.get_by_role("status")).to_contain_text("default for Support <b>replies</b>")
@@ -120,7 +121,7 @@ def test_starting_again_under_new_checks_or_a_new_briefing_starts_afresh(arena):
     workload = arena.workload(prompts=2)
 
     def start():
-        proposal = services.Proposal(workload, [arena.arm("new")], arena.arm("judge"))
+        proposal = Proposal(workload, [arena.arm("new")], arena.arm("judge"))
         return services.start_once(proposal, arena.admin).pk
 
     first = start()

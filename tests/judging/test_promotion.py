@@ -21,7 +21,7 @@ def test_promotion_records_who_and_on_what_and_can_be_rolled_back(arena, api, ad
     assert api.post(f"/api/v1/verdicts/{verdict.pk}/promote/").status_code == 200
     assert incumbent(api, verdict) == arena.arm("new").pk
     change = DefaultChange.objects.get()
-    assert (change.actor, change.cause, change.evidence["human_votes"]) == (admin, "quality", 14)
+    assert (change.actor, change.cause, change.evidence["human_votes"]) == (admin, "quality", 10)
     assert change.evidence["replay_set_sha256"] == verdict.evaluation.replay_set.sha256
     assert AuditEntry.objects.filter(action="default.promoted", actor=admin).exists()
     assert verdict_of(verdict.evaluation).decision == "promote"

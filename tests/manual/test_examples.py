@@ -102,7 +102,7 @@ def ids(installation, server):
 def files(tmp_path_factory):
     """A folder with those that the examples name."""
     folder = tmp_path_factory.mktemp("examples")
-    prompts = [f"Question {number}" for number in range(6)]
+    prompts = [f"Question {number}" for number in range(8)]
     requests = "\n".join(json.dumps({"prompt": p, "metadata": {"task": "coding"}}) for p in prompts)
     votes = [{"model_a": "a", "model_b": "b", "winner": winner} for winner in "aab"]
     for name, text in {

@@ -25,7 +25,7 @@ def test_uploaded_answers_are_reviewed_and_gates_without_data_are_skipped(arena,
     settle()
     arena.vote()
     verdict = verdict_of(evaluation["id"])
-    assert [gate["status"] for gate in verdict.gates] == ["pass"] * 2 + ["skipped"] * 3
+    assert [gate["status"] for gate in verdict.gates] == ["pass"] * 2 + ["skipped"] * 4
     assert "were uploaded" in verdict.gate("latency")["detail"]
     assert (verdict.decision, len(arena.server.requests)) == ("promote", 20)
     assert "1 repeat" in verdict.summary

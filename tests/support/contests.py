@@ -8,6 +8,7 @@ import pytest
 from django.test import TestCase
 
 from judging.evaluations import services
+from judging.evaluations.proposal import Proposal
 from judging.models import Verdict
 from tests.support import make
 from tests.support.voting import preferring, vote_all
@@ -67,7 +68,7 @@ class Arena:
         return make.workload(self.arm("old"), prompts, **{"repeats": 1, **policy})
 
     def start(self, *challengers, workload=None, judge=False, run=True, **options):
-        proposal = services.Proposal(
+        proposal = Proposal(
             workload or self.workload(**options),
             [self.arm(model) for model in challengers or ["new"]],
             self.arm("judge") if judge else None,

@@ -1,6 +1,7 @@
 """Evaluations whose sample has been answered by a model server on loopback."""
 
-from judging.evaluations.services import Proposal, start
+from judging.evaluations.proposal import Proposal
+from judging.evaluations.services import start
 from reviews.checks.rules import save_rules
 from tests.support import make
 from tests.support.contests import verdict_of

@@ -84,7 +84,7 @@ def runs_of(evaluation: Evaluation) -> list[Run]:
 
 
 def table(evaluation: Evaluation) -> Table:
-    runs, rules = runs_of(evaluation), frozen(evaluation)
+    runs, rules, order = runs_of(evaluation), frozen(evaluation), evaluation.order
     repeats = [each for each in sample_repeats(evaluation, [r.pk for r in runs]) if each.state]
     by_run, scale = by("run", repeats), score_scale(evaluation, repeats)
     unscored = {each.run for each in repeats if each.state == Outcome.OK and each.score is None}
@@ -97,8 +97,8 @@ def table(evaluation: Evaluation) -> Table:
     return Table(
         replay_set_sha256=evaluation.replay_set.sha256,
         date=evaluation.created_at,
-        prompts=len(set(evaluation.order.prompts[: evaluation.order.sample])),
-        draws=evaluation.order.sample,
+        prompts=len({p for start, end in order.samples for p in order.prompts[start:end]}),
+        draws=order.sample,
         repeats=evaluation.rules.repeats,
         scored_by=rules.scorer or "checks",
         out_of=rules.points or None,

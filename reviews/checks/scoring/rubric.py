@@ -41,7 +41,7 @@ def follow(evaluation: Evaluation, rules: Rules, run_ids: list[int]) -> None:
 def _ask(evaluation: Evaluation, rules: Rules, grades: list[Grade]) -> None:
     assert rules.judge is not None
     # After the sample's answers, which reviewers are waiting for.
-    priorities = [evaluation.order.sample] * len(grades)
+    priorities = [evaluation.order.samples[-1][1]] * len(grades)
     calls = jobs.enqueue(evaluation.job, rules.judge, PURPOSE, priorities)
     for grade, call_id in zip(grades, calls, strict=True):
         grade.call_id = call_id

@@ -1,9 +1,16 @@
 import numpy as np
 import pytest
 
-from judging.stats import replay
+from judging.stats import replay, rule
 from judging.stats.length import at_equal_length
-from judging.stats.rule import decide_by_judge
+from judging.stats.rule import Observations, countdown
+
+
+def decide_by_judge(scores, *lengths, **terms):
+    return rule.decide_by_judge(
+        Observations(scores, remaining=countdown(len(scores))), *lengths, **terms
+    )
+
 
 POLICY = {"bar": 0.55, "target": 0.60, "alpha": 0.05}
 

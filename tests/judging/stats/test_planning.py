@@ -1,3 +1,5 @@
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 
@@ -49,7 +51,8 @@ def test_the_outlook_shortens_near_a_crossing():
 
 def test_the_outlook_ends_with_the_prompts():
     found = outlook(Observations([1, 0] * 5), [1] * 4, **POLICY)
-    assert (found.votes, found.decided) == (4, 0)
+    assert found.votes == 4
+    assert found.decided < 0.05
 
 
 def test_a_closer_contest_needs_more_prompts():
@@ -62,7 +65,7 @@ def test_the_smallest_drop_is_shown_four_times_in_five():
     played = [replay(human, bar=0.45, target=0.5) for human in scores(0.5 - drop, (300, 100))]
     assert np.mean([r.preference == "no_clear_win" for r in played]) == pytest.approx(0.8, abs=0.1)
     assert smallest_drop(500) < drop
-    assert smallest_drop(5) is None
+    assert smallest_drop(4) is None
 
 
 def test_only_a_judge_that_follows_people_saves_votes():
@@ -70,7 +73,7 @@ def test_only_a_judge_that_follows_people_saves_votes():
 
     def saved(judge):
         seen = observe(human, judge, 8)
-        return votes_saved(Observations(*(column[:200] for column in vars(seen).values())))
+        return votes_saved(Observations(*(column[:200] for column in astuple(seen)[:4])))
 
     assert saved(human) > 400
     assert saved(unrelated) < 5

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from benchmarks.votes import BAR, GOOD, JUDGES, RATES, TARGET, pandalm, run
 from judging.stats import replay
 from judging.stats.betting import Observations, place_bets
-from judging.stats.rule import block_sizes, observe
+from judging.stats.rule import block_sizes, countdown, observe
 from judging.stats.simulation import play
 
 ASSISTED, ALONE = block_sizes(4000, 8, judged=True), block_sizes(4000, 8, judged=False)
@@ -41,6 +41,27 @@ def test_errors_without_a_judge():
 )
 def test_errors_with_a_bad_judge(name):
     assert max(errors(JUDGES[name], ASSISTED)) <= MOST_ERRORS
+
+
+@pytest.mark.parametrize("prompts", [20, 100, 500])
+def test_errors_on_a_small_set(prompts):
+    assert max(errors(GOOD, np.ones(prompts, np.intp))) <= MOST_ERRORS
+
+
+def test_at_most_three_contests_in_ten_run_out_of_100_prompts():
+    rng, sizes = np.random.default_rng(5), np.ones(100, np.intp)
+    assert np.mean([run(GOOD, rate, 1500, sizes, rng).decided for rate in RATES]) >= 0.7
+
+
+@pytest.mark.parametrize("side", [+1, -1])
+def test_bets_with_a_deadline_are_exactly_fair(side):
+    scores = np.array(list(itertools.product([0, 0.5, 1, 1], repeat=6)))
+    bets = place_bets(Observations(scores), margin=0.05).with_deadline(
+        countdown(6), 0.625, side, 20
+    )
+    assert np.exp(bets.log_capital(0.625, side)).mean(axis=0) == pytest.approx([1] * 6)
+    logs = np.array([bets.log_capital(mean, side) for mean in np.linspace(0, 1, 21)])
+    assert (side * np.diff(logs, axis=0) < 1e-9).all()
 
 
 def test_a_good_judge_saves_votes_and_a_useless_one_costs_few():

@@ -7,7 +7,16 @@ import numpy as np
 import pytest
 
 from judging.stats import replay
-from judging.stats.rule import Observations, cut_blocks, decide, observe, soonest_crossing, trace
+from judging.stats.rule import (
+    Observations,
+    countdown,
+    cut_blocks,
+    decide,
+    expected_remaining,
+    observe,
+    soonest_crossing,
+    trace,
+)
 
 POLICY = {"bar": 0.55, "target": 0.60, "alpha": 0.05}
 
@@ -37,13 +46,13 @@ def test_importing_loads_only_numpy():
 def test_no_votes_give_finite_numbers(seen):
     assert astuple(decide(seen, **POLICY)) == ("open", 0, 0.5, 0, 1)
     assert decide(seen, **POLICY, complete=True).preference == "exhausted"
-    assert soonest_crossing(seen, **POLICY) == 5
+    assert soonest_crossing(seen, **POLICY) == 4
     assert trace(seen, **POLICY) == []
 
 
 def test_later_votes_do_not_reopen_a_crossing():
-    assert replay([1] * 14 + [0] * 500) == replay([1] * 14)
-    assert replay([1] * 13).preference == "exhausted"
+    assert replay([1] * 14 + [0] * 500) == replay([1] * 514)
+    assert replay([1] * 5).preference == "exhausted"
 
 
 def test_the_soonest_crossing_is_zero_from_the_deciding_vote_on():
@@ -57,11 +66,14 @@ def test_no_contest_is_decided_before_its_soonest_crossing(seed):
     share = chance.choice([0.02, 0.3, 0.8, 0.98])
     human = np.concatenate([[0.5] * chance.integers(12), chance.random(400) < share])
     judge = chance.choice([human, 1 - human, chance.random(human.size)])
+    remaining = countdown(human.size) * chance.choice([0.1, 1, np.inf]) + 1
     columns = [human, judge, chance.random(human.size), np.full(human.size, 8)][: 1 + seed % 2 * 3]
     terms = POLICY | {"target": chance.choice([0.6, 0.9]), "cost_route": seed % 3 == 0}
     soonest = []
     while not soonest or soonest[-1]:
-        seen = Observations(*(column[: len(soonest)] for column in columns))
+        seen = Observations(
+            *(column[: len(soonest)] for column in columns), remaining=remaining[: len(soonest)]
+        )
         soonest.append(soonest_crossing(seen, **terms))
     deciding = len(soonest) - 1
     assert decide(seen, **terms).preference != "open"
@@ -70,7 +82,7 @@ def test_no_contest_is_decided_before_its_soonest_crossing(seed):
 
 def test_several_challengers_raise_the_bar_for_a_win_only():
     assert replay([1] * 99, challengers=3) == replay([1] * 99, alpha=0.05 / 3)
-    assert replay([0] * 99, challengers=3).votes == 12
+    assert replay([0] * 99, challengers=3).votes == replay([0] * 99).votes
 
 
 def test_the_cost_route_passes_an_equal_challenger():
@@ -88,7 +100,7 @@ def test_the_cost_route_turns_down_only_when_both_tests_fail():
 
 def test_votes_in_hand_raise_no_worse_to_a_win():
     assert replay([1] * 99, cost_route=True).preference == "no_worse"
-    assert decide(Observations([1] * 14), **POLICY, cost_route=True) == replay([1] * 14)
+    assert decide(Observations([1] * 14), **POLICY, cost_route=True) == replay([1] * 999)
 
 
 def test_blocks_shrink_to_single_prompts():
@@ -134,5 +146,28 @@ def test_the_trace_follows_decide(judged):
     assert len(points) == 20
     assert points[-1] == decide(seen, **POLICY)
     for point in points:
-        prefix = Observations(*(a if a is None else a[: point.votes] for a in astuple(seen)))
+        prefix = Observations(*(a if a is None else a[: point.votes] for a in astuple(seen)[:4]))
         assert astuple(point) == pytest.approx(astuple(decide(prefix, **POLICY)), abs=1e-3)
+
+
+def test_a_skipped_pair_goes_against_both_tests():
+    def with_skips(score, every):
+        skipped = np.arange(600) % every == 0
+        return decide(Observations(np.where(skipped, 0.5, score), unvoted=skipped), **POLICY)
+
+    assert astuple(with_skips(1, every=1)) == ("open", 600, 0.5, 0, 1)
+    won, lost = with_skips(1, every=5), with_skips(0, every=5)
+    assert (won.preference, won.estimate, lost.preference, lost.estimate) == (
+        "win",
+        1,
+        "no_clear_win",
+        0,
+    )
+    assert won.votes > 14 and lost.votes > 12
+
+
+def test_identical_answers_bring_the_deadline_nearer():
+    assert expected_remaining([0, 1, 2], [10]).tolist() == [10, 9, 8]
+    assert expected_remaining([9, 19], [100]).tolist() == [10, 9]
+    assert expected_remaining([0, 1, 2], [2, 5]).tolist() == [2, 1, 3]
+    assert expected_remaining([0], []).tolist() == [math.inf]

@@ -1,7 +1,8 @@
 import pytest
 from django.urls import reverse
 
-from judging.evaluations.services import Proposal, start
+from judging.evaluations.proposal import Proposal
+from judging.evaluations.services import start
 from models_registry.models import Call
 from reviews import pairs
 from reviews.answers import worth_reusing

@@ -28,7 +28,7 @@ def test_reinstating_a_reviewer_seals_the_verdict_again(arena):
     services.exclude(arena.admin, arena.reviewer, "A mistake")
     services.reinstate(arena.admin, arena.reviewer)
     verdict.refresh_from_db()
-    assert (verdict.preference, verdict.human_votes) == ("win", 14)
+    assert (verdict.preference, verdict.human_votes) == ("win", 10)
 
 
 def test_undoing_the_deciding_vote_brings_its_pair_back(arena):
@@ -36,7 +36,7 @@ def test_undoing_the_deciding_vote_brings_its_pair_back(arena):
     lease = Vote.objects.latest("pk").assignment.pk
     voting.undo(arena.reviewer, lease)
     verdict.refresh_from_db()
-    assert (verdict.preference, verdict.human_votes) == ("open", 13)
+    assert (verdict.preference, verdict.human_votes) == ("open", 9)
     assert next_pair(arena.reviewer).lease == lease
 
 
@@ -44,4 +44,4 @@ def test_attention_checks_leave_the_verdict_as_it_would_be_without_them(arena):
     evaluation = arena.start(attention_share=0.5)
     assert "check" in {vote.kind for vote in arena.vote()}
     verdict = verdict_of(evaluation)
-    assert (verdict.human_votes, verdict.lower) == (14, pytest.approx(0.5676, abs=1e-4))
+    assert (verdict.human_votes, verdict.lower) == (10, pytest.approx(0.5579, abs=1e-4))

@@ -1,0 +1,135 @@
+"""A contest that is started again goes on from its earlier order and votes.
+
+With a fresh order each time, any challenger would win sooner or later.
+"""
+
+from collections.abc import Iterable
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.utils import timezone
+
+from accounts.errors import Conflict
+from judging.evaluations.ordering import add_batch
+from judging.gates.gate import Status
+from judging.judge import services as judge_services
+from judging.models import Verdict
+from judging.verdicts.refresh import current_verdicts
+from models_registry import jobs
+from models_registry.models import Arm, Job
+from reviews.models import Contest, Evaluation, Order, Pair, Workload
+from reviews.policy import Policy
+from reviews.reviewing.models import Vote
+from reviews.signals import score_changed
+
+
+def earlier_verdicts(
+    workload: Workload, challengers: list[Arm], judge: Arm | None, rules: Policy
+) -> dict[Arm, Verdict]:
+    """For each challenger that has one, the verdict to go on from. The first gives the order."""
+    standing = current_verdicts().filter(
+        Q(decided_at=None) | Q(decided_at__gt=timezone.now() - timedelta(rules.valid_days)),
+        challenger__in=challengers,
+        incumbent=workload.incumbent_id,
+        stale_reason="",
+        evaluation__replay_set__sha256=workload.replay_set.sha256,
+        evaluation__guidelines=workload.guidelines,
+        evaluation__policy__decided_by=rules.decided_by,
+    )
+    if rules.decided_by == "judge":
+        standing = standing.filter(
+            evaluation__judge=judge,
+            evaluation__briefings__instructions=judge_services.instructions_of(workload),
+        )
+    uploaded = any(arm.uploaded for arm in [workload.incumbent, *challengers])
+    if uploaded:  # their answers belong to one set, and not to its copies
+        standing = standing.filter(evaluation__replay_set=workload.replay_set_id)
+    found: dict[Arm, Verdict] = {}
+    for verdict in sorted(standing, key=_progress, reverse=True):
+        first = next(iter(found.values()), verdict)
+        if verdict.challenger in found:
+            continue
+        if _same_start(first, verdict) and not (uploaded and first.evaluation.added_sets.exists()):
+            found[verdict.challenger] = verdict
+        elif verdict.has_evidence:
+            raise Conflict(
+                f"{verdict.challenger} was compared on these prompts in {verdict.evaluation}, and"
+                " must go on in that order, which does not suit the other challengers. Start an"
+                " evaluation for it alone."
+            )
+    return found
+
+
+def _progress(verdict: Verdict) -> tuple[int, ...]:
+    return verdict.has_evidence, verdict.evaluation.prompt_count, verdict.reached, verdict.pk
+
+
+def _same_start(first: Verdict, other: Verdict) -> bool:
+    if first.evaluation_id == other.evaluation_id:
+        return True
+    ours, theirs = first.evaluation.order.prompts, other.evaluation.order.prompts
+    return ours[: len(theirs)] == theirs
+
+
+def keeps_answers(earlier: Verdict) -> bool:
+    """Votes hold only for the answers that they were cast on, so a few errors are put up with.
+
+    After a veto that a provider's bad day can cause, the answers may be made afresh.
+    """
+    failed = {gate["name"] for gate in earlier.gates if gate["status"] == Status.FAIL}
+    return earlier.has_evidence and not failed & {"failures", "latency"}
+
+
+def follow_order(order: Order, earlier: Verdict) -> None:
+    """Fill a new order with the earlier one's draws. Blocks that were counted stay as they were."""
+    old, old_rules = earlier.evaluation.order, earlier.evaluation.rules
+    starts = [start for start, _ in old.samples]
+    counted = earlier.reached if earlier.has_evidence else 0
+    for start, end in zip(starts, [*starts[1:], old.length], strict=True):
+        draws = [
+            (old.prompts[at], old.repeats[at] % old_rules.repeats % order.evaluation.rules.repeats)
+            for at in range(start, end, old_rules.votes_each)
+        ]
+        add_batch(order, draws, old.blocks[start : min(end, counted)])
+    if counted and not old.deadlines:
+        order.deadlines = []
+        order.save(update_fields=["deadlines"])
+
+
+def share_evidence(evaluation: Evaluation) -> None:
+    """Give the same two answers the same vote and judgments, in every start of a contest."""
+    firsts = [contest.continues_id or contest.pk for contest in evaluation.contests.all()]
+    restarted = Contest.objects.filter(continues__in=firsts).values_list("continues", flat=True)
+    for first in set(restarted):
+        starts = Contest.objects.filter(Q(pk=first) | Q(continues=first))
+        running = Q(evaluation=evaluation) | Q(evaluation__job__status=Job.Status.RUNNING)
+        ids = list(starts.values_list("pk", flat=True))
+        for contest in starts.filter(running).select_related("evaluation"):
+            others = [pk for pk in ids if pk != contest.pk]
+            if _take_votes(contest, others):
+                jobs.nudge(contest.evaluation.job_id)
+            if contest.evaluation_id == evaluation.pk:
+                judge_services.take_judgments(evaluation, contest, _twins(others))
+
+
+def _twins(contest_ids: Iterable[int]) -> QuerySet[Pair]:
+    """In these contests, the pairs with the same two answers as the outer query's pair."""
+    return Pair.objects.filter(
+        contest__in=contest_ids, challenger=OuterRef("challenger"), incumbent=OuterRef("incumbent")
+    )
+
+
+@transaction.atomic
+def _take_votes(contest: Contest, others: list[int]) -> bool:
+    cast = _twins(others).filter(votes__in=Vote.objects.first_votes().filter(original=None))
+    unvoted = contest.pairs.filter(state=Pair.State.COMPARED, human_score=None)
+    found = unvoted.annotate(vote=Subquery(cast.values("votes")[:1])).exclude(vote=None)
+    pair_of = dict(found.select_for_update(no_key=True, skip_locked=True).values_list("vote", "pk"))
+    originals = Vote.objects.filter(pk__in=pair_of)
+    Vote.objects.bulk_create(vote.copy_for(pair_of[vote.pk]) for vote in originals)
+    copied = Vote.objects.first_votes().filter(pair=OuterRef("pk")).values("score")
+    taken = Pair.objects.filter(pk__in=pair_of.values())
+    if taken.update(human_score=Subquery(copied), skipped=False):
+        score_changed.send(Pair, contest_id=contest.pk, revised=True)
+    return bool(pair_of)

@@ -1,0 +1,95 @@
+"""Drawing an evaluation's random order from the traffic, and making it longer."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Sequence
+from random import Random
+
+from django.db.models import TextField
+from django.db.models.functions import MD5, Cast, Concat
+
+from judging.stats.rule import cut_blocks
+from reviews.draws import prompts_at
+from reviews.models import Order, Prompt, ReplaySet
+
+Draw = tuple[int, int]  # a prompt's id, and which of the draw's repeats is compared
+
+# A log can hold a few prompts a million times. No contest needs more draws than these, on top of
+# one for each prompt.
+MOST_EXTRA_DRAWS = 2_000
+MOST_CATEGORIES = 50
+
+
+def traffic(replay_set: ReplaySet) -> Counter[int]:
+    """How often each of the set's prompts came, by its id."""
+    usable = replay_set.prompts.filter(purged=False).order_by("pk")
+    return Counter(dict(usable.values_list("pk", "count")))
+
+
+def further_traffic(known: Collection[int], replay_set: ReplaySet) -> Counter[int]:
+    """What a set adds to the `known` prompts.
+
+    That is its new prompts, and further draws of known ones that it holds many times, or the
+    addition would be all rare prompts. The set may hold the earlier log too, so those draws are
+    in proportion to how much of the rest is new.
+    """
+    texts = (Cast(name, TextField()) for name in ("messages", "tools", "response_format"))
+    prompts = Prompt.objects.annotate(request=MD5(Concat(*texts))).order_by("pk")
+    by_request = dict(prompts.filter(pk__in=known).values_list("request", "pk"))
+    offered = prompts.filter(replay_set=replay_set, purged=False)
+    rows = list(offered.values_list("pk", "request", "count"))
+    new = Counter({pk: count for pk, request, count in rows if request not in by_request})
+    frequent = {by_request[request]: n for _, request, n in rows if request in by_request and n > 1}
+    share_new = len(new) / max(len(rows) - len(frequent), 1)
+    return new + Counter({pk: round(count * share_new) for pk, count in frequent.items()})
+
+
+def draw_count(counts: Counter[int]) -> int:
+    return min(counts.total(), len(counts) + MOST_EXTRA_DRAWS)
+
+
+def shuffle(counts: Counter[int], repeats: int, chance: Random) -> list[Draw]:
+    """The traffic's rows in a random order."""
+    prompts = chance.sample(list(counts), draw_count(counts), counts=list(counts.values()))
+    return [(prompt, chance.randrange(repeats)) for prompt in prompts]
+
+
+def add_batch(order: Order, draws: Sequence[Draw], blocks: Sequence[int] = ()) -> None:
+    """Put these draws at the end of the order. `blocks` are those of its first new positions."""
+    rules, start = order.evaluation.rules, order.length
+    times_drawn = Counter(order.prompts[:: rules.votes_each])
+    for prompt, compared in draws:
+        first = times_drawn[prompt] * rules.repeats
+        times_drawn[prompt] += 1
+        order.prompts += [prompt] * rules.votes_each
+        in_draw = range(rules.repeats) if rules.vote_each_repeat else [compared]
+        order.repeats += [first + repeat for repeat in in_draw]
+    order.length = len(order.prompts)
+    order.blocks.extend(blocks)
+    order.blocks += _further_blocks(order)
+    # Added prompts get as large a part in the sample as the earlier ones have.
+    share = order.sample * rules.votes_each / start if start else 1
+    sampled = min(math.ceil(share * len(draws)), len(draws), rules.sample)
+    order.samples.append([start, start + sampled * rules.votes_each])
+    if order.deadlines or not start:  # a first deadline now would change the bets already made
+        order.deadlines.append(order.blocks[-1] + 1)
+    order.save()
+    order.categories = _category_shares(order)
+    order.save(update_fields=["categories"])
+
+
+def _further_blocks(order: Order) -> list[int]:
+    evaluation = order.evaluation
+    rules = evaluation.rules
+    draws = (order.length - len(order.blocks)) // rules.votes_each
+    assisted = evaluation.judge_id is not None and rules.judge_can_save_votes
+    first = order.blocks[-1] + 1 if order.blocks else 0
+    blocks = cut_blocks(draws, rules.max_block, assisted)
+    return [first + block for block in blocks for _ in range(rules.votes_each)]
+
+
+def _category_shares(order: Order) -> dict[str, float]:
+    prompts = Prompt.objects.filter(pk__in=prompts_at(order.evaluation, [(0, order.length)]))
+    named = dict(prompts.exclude(category="").values_list("pk", "category"))
+    sizes = Counter(named.get(prompt, "") for prompt in order.prompts)
+    return {name: size / order.length for name, size in sizes.most_common(MOST_CATEGORIES)}

@@ -1,0 +1,127 @@
+"""An evaluation that has not started."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from django.core.exceptions import ValidationError
+
+from judging.evaluations import continuing, ordering
+from judging.models import Verdict
+from models_registry.models import Arm
+from reviews.answers import current_run
+from reviews.models import ReplaySet, Run, Workload
+from reviews.policy import Policy, parse_policy
+from reviews.uploads.copies import uploaded_repeats
+from reviews.workloads import require_usable
+
+MOST_CHALLENGERS = 12
+
+
+@dataclass
+class Proposal:
+    """`policy` holds what differs from the workload's."""
+
+    workload: Workload
+    challengers: list[Arm]
+    judge: Arm | None = None
+    policy: dict[str, Any] = field(default_factory=dict)
+    added_sets: list[ReplaySet] = field(default_factory=list)
+    """Their prompts are replayed too."""
+
+    @cached_property
+    def wanted_rules(self) -> Policy:
+        return parse_policy(self.workload.policy | self.policy)
+
+    @cached_property
+    def rules(self) -> Policy:
+        """Those wanted, as far as uploaded answers and earlier votes allow."""
+        rules = self.wanted_rules
+        changes: dict[str, Any] = {
+            "repeats": min([rules.repeats, *filter(None, self.uploaded.values())])
+        }
+        if self.continued and self.continued.has_evidence:
+            # To count the votes another way now would be a second try at the same test.
+            earlier = self.continued.evaluation.rules
+            changes["vote_each_repeat"] = earlier.vote_each_repeat
+            changes |= {"repeats": earlier.repeats} if earlier.vote_each_repeat else {}
+        return rules.model_copy(update=changes)
+
+    @cached_property
+    def earlier(self) -> dict[Arm, Verdict]:
+        """The verdict that a challenger goes on from, where it has one."""
+        return continuing.earlier_verdicts(
+            self.workload, self.challengers, self.judge, self.wanted_rules
+        )
+
+    @property
+    def continued(self) -> Verdict | None:
+        """The earlier verdict whose order this evaluation takes."""
+        return next(iter(self.earlier.values()), None)
+
+    @property
+    def replay_set(self) -> ReplaySet:
+        """The workload's, or the copy of it that the earlier answers belong to."""
+        return (self.continued.evaluation if self.continued else self.workload).replay_set
+
+    @cached_property
+    def uploaded(self) -> dict[Arm, int]:
+        """The arms whose answers were uploaded, and how many repeats each has."""
+        replay_set = self.workload.replay_set
+        return {arm: uploaded_repeats(arm, replay_set) for arm in self.arms if arm.uploaded}
+
+    @property
+    def arms(self) -> list[Arm]:
+        return [self.workload.incumbent, *self.challengers]
+
+    @cached_property
+    def traffic(self) -> Counter[int]:
+        """How often each prompt came, by its id."""
+        if self.continued:
+            earlier = self.continued.evaluation
+            return Counter(earlier.order.prompts[:: earlier.rules.votes_each])
+        counts = ordering.traffic(self.workload.replay_set)
+        for added in self.added_sets:
+            counts += ordering.further_traffic(counts, added)
+        return counts
+
+    def run_for(self, arm: Arm) -> Run:
+        """The run whose answers the arm is judged on. A new one is stored."""
+        if arm.uploaded:
+            return arm.runs.get(replay_set=self.replay_set)
+        is_incumbent = arm == self.workload.incumbent
+        earlier = self.continued if is_incumbent else self.earlier.get(arm)
+        if earlier and continuing.keeps_answers(earlier):
+            return earlier.evaluation.incumbent_run if is_incumbent else earlier.contest.run
+        return current_run(arm, self.replay_set, self.rules.valid_days)
+
+    def check(self) -> None:
+        require_usable(self.workload.replay_set)
+        if not 1 <= len(self.challengers) <= MOST_CHALLENGERS:
+            raise ValidationError({"challengers": f"Choose 1 to {MOST_CHALLENGERS} challengers."})
+        if self.workload.incumbent in self.challengers:
+            raise ValidationError({"challengers": f"{self.workload.incumbent} is the incumbent."})
+        if len(set(self.challengers)) < len(self.challengers):
+            raise ValidationError({"challengers": "An arm is listed twice."})
+        if self.rules.decided_by == "judge" and self.judge is None:
+            raise ValidationError({"judge": "The judge decides under this policy, so choose one."})
+        if self.judge and self.judge.uploaded:
+            raise ValidationError({"judge": f"{self.judge} can't be called, so it can't judge."})
+        if strangers := [arm for arm, repeats in self.uploaded.items() if not repeats]:
+            message = f"The answers of {strangers[0]} were uploaded for another replay set."
+            raise ValidationError({"challengers": message})
+        if not self.traffic:
+            raise ValidationError({"workload": "Its replay set has no prompt to replay."})
+
+
+def rematch(verdict: Verdict) -> Proposal:
+    """The same contest on today's models. A promoted challenger meets its predecessor."""
+    evaluation = verdict.evaluation
+    workload = Workload.objects.get(pk=evaluation.workload_id)
+    promoted = verdict.challenger_id == workload.incumbent_id
+    challenger = verdict.incumbent if promoted else verdict.challenger
+    # Prompts that were added to a set which the workload has since given up go with that set.
+    same_set = workload.replay_set_id == evaluation.replay_set_id
+    added = list(evaluation.added_sets.order_by("pk")) if same_set else []
+    return Proposal(workload, [challenger], evaluation.judge, evaluation.policy, added)

@@ -1,0 +1,25 @@
+"""Why a verdict is recomputed. The cause decides how much is, and webhooks pass it on."""
+
+from django.db import models
+
+
+class Cause(models.TextChoices):
+    STARTED = "started", "The evaluation started."
+    MEASUREMENTS = "measurements", "New answers or measurements came in."
+    VOTE = "vote", "A vote came in."
+    WITHDRAWAL = "withdrawal", "A vote or skip was taken back, or a reviewer's standing changed."
+    PRICE = "price", "A price changed."
+    RESUMED = "resumed", "An admin resumed the evaluation, or changed its cost route."
+    WAIVER = "waiver", "An admin waived a gate."
+    PROMPTS_ADDED = "prompts_added", "An admin added prompts."
+    RECHECK = "recheck", "The gates were checked again before an admin's action."
+    NEW_VERSION = "new_version", "A model's version changed."
+    EXPIRY = "expiry", "The verdict passed its date."
+    NEW_DEFAULT = "new_default", "The workload's default changed."
+
+
+# People changed the evidence or the rules, so even a sealed preference is weighed again.
+REOPENING = {Cause.WITHDRAWAL, Cause.RESUMED}
+BY_PEOPLE = REOPENING | {Cause.VOTE, Cause.WAIVER, Cause.PROMPTS_ADDED}
+# These assess every gate afresh.
+THOROUGH = {Cause.STARTED, Cause.RESUMED, Cause.WAIVER, Cause.PROMPTS_ADDED, Cause.RECHECK}

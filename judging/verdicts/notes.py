@@ -1,0 +1,143 @@
+"""What a reader must know besides the headline. A note that is true of every verdict is none."""
+
+from collections.abc import Iterator
+
+from django.db.models import Count, F, Q
+
+from judging.explain.outlook import prompts_to_settle
+from judging.explain.scores import mean_lengths
+from judging.explain.tally import Tally
+from judging.gates.gate import Status
+from judging.judge.families import kinship
+from judging.judge.health import count_replies
+from judging.judge.models import Judgment
+from judging.models import Verdict
+from judging.stats.paired import proportion
+from reviews.models import Pair
+from reviews.replay_sets.purging import purged_count
+from reviews.reviewing.models import Vote
+
+Decision, Preference = Verdict.Decision, Verdict.Preference
+
+USUAL_REPEATS = 3
+WORDY = 1.75  # a ratio of lengths that rounds to twice
+NOTABLE_SHARE = 0.05  # of the pairs
+MOST_VOTES = 0.6  # one reviewer's share
+POSITION_BIAS = 0.65  # the share of a judge's picks that go to one position
+CHECKED_ON = 20  # pairs in which both the judge and people picked a side
+POOR_AGREEMENT = 0.7
+UNMEASURED = {"latency": "Speed", "cost": "Cost"}  # gates that a reader takes for granted
+
+
+def notes(verdict: Verdict, counted: Tally) -> list[str]:
+    found = [*_gates(verdict), *_pairs(verdict, counted)]
+    if verdict.evaluation.rules.decided_by == "judge":
+        found += _judge(verdict, counted)
+    elif verdict.preference != Preference.OPEN:
+        found += _reviewers(verdict, counted)
+    return [*found, *_material(verdict)]
+
+
+def _gates(verdict: Verdict) -> Iterator[str]:
+    vetoes = [gate["veto"] for gate in verdict.gates if gate["status"] == Status.FAIL]
+    yield from (f"Also, {veto}." for veto in vetoes[1:])
+    if verdict.out and not verdict.promoted:
+        return  # no other doubt about the challenger matters any more
+    waiting = verdict.preferred and verdict.decision == Decision.PENDING
+    for gate in verdict.gates:
+        if gate["warning"]:
+            yield gate["warning"]
+        elif gate["waived"] or (waiting and gate["status"] == Status.PENDING):
+            yield f"{gate['name'].capitalize()} gate: {gate['detail']}"
+        elif verdict.preferred and gate["status"] == Status.SKIPPED and gate["name"] in UNMEASURED:
+            yield f"{UNMEASURED[gate['name']]} was not compared. {gate['detail']}"
+
+
+def _pairs(verdict: Verdict, counted: Tally) -> Iterator[str]:
+    if verdict.decision == Decision.INCONCLUSIVE and (more := prompts_to_settle(verdict)):
+        yield f"About {more:,} more prompts would probably settle it."
+    for arm, missing in [
+        (verdict.incumbent, counted.won_unanswered),
+        (verdict.challenger, counted.lost_unanswered),
+    ]:
+        if verdict.preference != Preference.OPEN and missing > NOTABLE_SHARE * counted.pairs:
+            yield f"{arm} gave no answer, and so lost, in {missing:,} of {counted.pairs:,} pairs."
+    if counted.skipped:
+        yield f"Reviewers skipped {counted.skipped:,} of the pairs. Those decide nothing."
+    total = counted.left_out + counted.identical + counted.differing
+    if counted.left_out > NOTABLE_SHARE * total:
+        yield (
+            f"{counted.left_out:,} of {total:,} pairs are left out: a call failed or ran out of"
+            " budget, or neither arm could take the prompt."
+        )
+    if (lengths := mean_lengths(verdict)) and (ratio := lengths[0] / lengths[1]) >= WORDY:
+        yield f"Its answers are {ratio:.1f} times as long as those of {verdict.incumbent}."
+
+
+def _reviewers(verdict: Verdict, counted: Tally) -> Iterator[str]:
+    if 2 * counted.ties > counted.pairs:
+        yield f"Most pairs were ties: {counted.ties:,} of {counted.pairs:,}."
+    votes = Vote.objects.first_votes().filter(pair__contest=verdict.contest_id)
+    each = list(votes.values("reviewer").annotate(n=Count("pk")).values_list("n", flat=True))
+    if len(each) == 1 and each[0] > 1:
+        yield f"One person cast all {each[0]:,} votes."
+    elif len(each) > 1 and max(each) > MOST_VOTES * sum(each):
+        yield f"One person cast most of the votes: {max(each):,} of {sum(each):,}."
+
+
+def _judge(verdict: Verdict, counted: Tally) -> Iterator[str]:
+    evaluation = verdict.evaluation
+    assert evaluation.judge is not None
+    yield f"The judge, {evaluation.judge}, decides alone, with no human vote. {_checked(verdict)}"
+    if counted.mean is not None and counted.mean - verdict.estimate >= NOTABLE_SHARE:
+        yield (
+            f"The judge itself gave it {counted.mean:.0%}. The win rate is what remains with the"
+            " answers' length held equal."
+        )
+    replies = count_replies(Judgment.objects.filter(pair__contest=verdict.contest_id))
+    side, picks = max(("first", replies.first), ("second", replies.second), key=lambda s: s[1])
+    share = proportion(picks, replies.first + replies.second)
+    if share.estimate >= POSITION_BIAS and share.lower > 0.5:
+        yield (
+            f"The judge is biased: it picks the answer shown {side} {share.estimate:.0%} of the"
+            " time, where 50% is fair."
+        )
+    if related := kinship(evaluation.judge, [verdict.challenger, verdict.incumbent]):
+        yield related
+
+
+def _checked(verdict: Verdict) -> str:
+    """How the judge has done against people's votes on this workload."""
+    both_picked = Pair.objects.filter(
+        ~Q(judge_score=0.5) & ~Q(human_score=0.5),
+        contest__evaluation__workload=verdict.evaluation.workload_id,
+        contest__evaluation__judge=verdict.evaluation.judge_id,
+        contest__continues=None,
+        state=Pair.State.COMPARED,
+        judge_score__isnull=False,
+        human_score__isnull=False,
+    )
+    agree = Q(judge_score__gt=F("human_score") - 0.5, judge_score__lt=F("human_score") + 0.5)
+    pairs, agreed = both_picked.aggregate(n=Count("pk"), same=Count("pk", filter=agree)).values()
+    if pairs < CHECKED_ON:
+        return "It is unchecked: too few of its picks on this workload have met people's votes."
+    only = "only " if agreed < POOR_AGREEMENT * pairs else ""
+    return f"Earlier, it picked the same side as people in {only}{agreed:,} of {pairs:,} pairs."
+
+
+def _material(verdict: Verdict) -> Iterator[str]:
+    evaluation, rules = verdict.evaluation, verdict.evaluation.rules
+    if verdict.simulated_votes:
+        yield f"{verdict.simulated_votes:,} of its {verdict.human_votes:,} votes are simulated."
+    if conversations := evaluation.replay_set.report.get("related_prompts"):
+        yield (
+            f"Its prompts come from only {conversations:,} conversations, so a wrong decision is"
+            f" more likely than the usual {rules.alpha:.0%}."
+        )
+    if purged := purged_count(evaluation):
+        yield f"Prompts since purged for holding private data: {purged:,}."
+    if first := verdict.contest.continues:
+        yield f"It goes on from the order and votes of evaluation {first.evaluation_id}."
+    if rules.repeats < USUAL_REPEATS:
+        repeats = "1 repeat" if rules.repeats == 1 else f"{rules.repeats} repeats"
+        yield f"It rests on {repeats} of each prompt, not the usual {USUAL_REPEATS}."

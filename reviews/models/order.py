@@ -1,0 +1,86 @@
+from bisect import bisect_left
+from functools import cached_property
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+
+from reviews.models.evaluations import Evaluation
+
+Span = tuple[int, int]  # of positions: the first, and the one after the last
+
+
+class Order(models.Model):
+    """An evaluation's random order, by position: the prompt, the repeat to compare and its block.
+
+    A prompt is drawn as often as the traffic held it, and each draw has answers of its own: with
+    three repeats, the first draw has the repeats 0 to 2, and the second 3 to 5. A draw takes one
+    position or, where each repeat is voted on, one for each.
+
+    Prompts come in batches: those of the start, and any that were added since.
+    """
+
+    evaluation = models.OneToOneField(Evaluation, models.CASCADE, primary_key=True)
+    prompts = ArrayField(models.BigIntegerField(), default=list)
+    repeats = ArrayField(models.IntegerField(), default=list)
+    blocks = ArrayField(models.IntegerField(), default=list)
+    length = models.PositiveIntegerField(default=0, help_text="How many positions it has.")
+    samples = models.JSONField(
+        default=list,
+        help_text="For each batch, the span of its first positions: the gates' sample.",
+    )
+    deadlines = ArrayField(
+        models.IntegerField(),
+        default=list,
+        help_text="For each batch, the block after its last. Bets on a small set aim to end by it.",
+    )
+    categories = models.JSONField(
+        default=dict, help_text="The largest categories, each with its share of the traffic."
+    )
+
+    @property
+    def sample(self) -> int:
+        """How many draws the gates rest on."""
+        return sum(end - start for start, end in self.samples) // self.evaluation.rules.votes_each
+
+    @property
+    def repeated(self) -> list[Span]:
+        """The positions whose draws get every repeat. Others get only the one to compare."""
+        return self.samples if self.evaluation.rules.stop_early else [(0, self.length)]
+
+    def in_sample(self, position: int) -> bool:
+        return any(start <= position < end for start, end in self.samples)
+
+    def repeats_at(self, position: int) -> range:
+        rules, compared = self.evaluation.rules, self.repeats[position]
+        if rules.votes_each == 1 and any(start <= position < end for start, end in self.repeated):
+            first = compared - compared % rules.repeats
+            return range(first, first + rules.repeats)
+        return range(compared, compared + 1)
+
+    def position_of(self, prompt: int, repeat: int) -> int | None:
+        """Where this answer is asked for, if it is."""
+        rules = self.evaluation.rules
+        first = self._draws.get((prompt, repeat // rules.repeats))
+        if first is None:
+            return None
+        position = first + repeat % rules.votes_each
+        return position if repeat in self.repeats_at(position) else None
+
+    @cached_property
+    def _draws(self) -> dict[tuple[int, int], int]:
+        rules = self.evaluation.rules
+        return {
+            (self.prompts[position], self.repeats[position] // rules.repeats): position
+            for position in range(0, self.length, rules.votes_each)
+        }
+
+    def answer_count(self, end: int) -> int:
+        """The answers that one arm gives to the sample and to the positions before `end`."""
+        rules = self.evaluation.rules
+        later = sum(max(0, stop - max(start, end)) for start, stop in self.samples)
+        repeated = sum(max(0, min(stop, end) - start) for start, stop in self.repeated)
+        return end + later + (repeated + later) * (rules.repeats // rules.votes_each - 1)
+
+    def end_of(self, blocks: int) -> int:
+        """How many positions the first `blocks` blocks hold."""
+        return bisect_left(self.blocks, blocks)
