@@ -31,7 +31,7 @@ class Policy(pydantic.BaseModel):
 
     repeats: int = Field(3, ge=1, le=10)
     """Answers for each arm and prompt."""
-    vote_each_repeat: bool = False
+    vote_each_repeat: bool = Field(False, title="Vote on each repeat")
     """Have every repeat of a prompt voted on. It takes more votes, and decides more small sets."""
     sample: int = Field(500, ge=1, le=100_000)
     """Prompts that get every repeat and feed the gates."""

@@ -101,7 +101,7 @@ def follow_verdicts(evaluation: Evaluation, verdicts: list[Verdict]) -> tuple[in
         needs[contest.run_id] = need
         if need.end and job.status in jobs.SENDING:
             # The sample's answers are paid for anyway, so its pairs are ready in advance.
-            sampled = order.end_of(order.blocks[order.samples[0][1] - 1])
+            sampled = order.end_of(order.blocks[order.samples[0][1] - 1] + 1)
             pairs.ask_pairs(evaluation, contest, max(need.end, sampled))
         by_judge = evaluation.rules.decided_by == "judge" and not verdict.held
         for_gate = categories.wanted_pairs(verdict) if by_judge else []

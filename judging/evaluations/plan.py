@@ -62,6 +62,7 @@ class EachRepeat(BaseModel):
 
     votes: int
     chance_of_decision: float
+    chance_if_clear: float
 
 
 class Plan(BaseModel):
@@ -151,10 +152,14 @@ class Planner:
         may_choose = not (self.rules.vote_each_repeat or (continued and continued.has_evidence))
         if not (may_choose and self.rules.repeats > 1 and self.prompts <= SMALL_SET):
             return None
-        close = self._forecasts(judged=False, votes_each=self.rules.repeats).close
-        if close.decided < self._forecasts(judged=False).close.decided + WORTHWHILE_GAIN:
+        each = self._forecasts(judged=False, votes_each=self.rules.repeats)
+        if each.close.decided < self._forecasts(judged=False).close.decided + WORTHWHILE_GAIN:
             return None
-        return EachRepeat(votes=self._votes(close), chance_of_decision=close.decided)
+        return EachRepeat(
+            votes=self._votes(each.close),
+            chance_of_decision=each.close.decided,
+            chance_if_clear=each.clear.decided,
+        )
 
     def _votes(self, forecast: planning.Forecast) -> int:
         """Those still to be cast, with second reviews and attention checks."""
@@ -349,11 +354,12 @@ class Planner:
                 f" make {self.prompts:,} draws, each with its own answers."
             )
         if each_repeat:
-            votes = f", for {each_repeat.votes:,} votes instead of {close.votes:,}"
+            votes = f" That one takes {each_repeat.votes:,} votes instead of {close.votes:,}."
             yield (
-                "The set is small. With a vote on each repeat, a close contest is decided"
-                f" {min(each_repeat.chance_of_decision, 0.99):.0%} of the time instead of"
-                f" {close.chance_of_decision:.0%}{votes if self.by_people else ''}."
+                "The set is small. A vote on each repeat raises the chance of a decision to"
+                f" {min(each_repeat.chance_if_clear, 0.99):.0%} in a clear contest, and"
+                f" {min(each_repeat.chance_of_decision, 0.99):.0%} in a close one."
+                f"{votes if self.by_people else ''}"
             )
         categories = proposal.replay_set.prompts.values("category").distinct()
         if self.by_people and len(categories[:2]) > 1:

@@ -37,4 +37,4 @@ def prompts_to_settle(verdict: Verdict) -> int | None:
         return None
     seen, votes_each = evidence.gather(verdict), verdict.evaluation.rules.votes_each
     more = planning.prompts_to_settle(seen.observations, votes_each, **evidence.terms(verdict))
-    return max(round(more / seen.share_observed), FEWEST_TO_ADD)
+    return max(int(float(f"{more / seen.share_observed:.2g}")), FEWEST_TO_ADD)  # two digits

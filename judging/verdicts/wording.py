@@ -9,7 +9,7 @@ from models_registry.models import Job
 Decision, Preference = Verdict.Decision, Verdict.Preference
 
 LOSES_UNDER = 0.45  # a win rate
-NOTABLE_SHARE = 0.1  # of the pairs, for identical answers to be worth a sentence
+NOTABLE_SHARE = 0.25  # of the pairs, for identical answers to be worth a sentence
 NOTABLE_COST, NOTABLE_TIME, NOTABLE_MS = 1.1, 1.2, 200
 AWAITED = {
     "failures": "the rest of the answers",
@@ -56,7 +56,7 @@ def _reason(verdict: Verdict, counted: Tally) -> str:
     if vetoes and verdict.preferred:
         return f"{_preferred(verdict, counted, new, bound=False)}, but {vetoes[0]}."
     if vetoes and verdict.preference == Preference.NO_CLEAR_WIN:
-        return f"{_not_preferred(verdict)}, and {vetoes[0]}."
+        return f"{_not_preferred(verdict, counted)}, and {vetoes[0]}."
     if vetoes:
         return f"{new} is ruled out: {vetoes[0]}."
     if verdict.decision == Decision.PROMOTE:
@@ -64,14 +64,16 @@ def _reason(verdict: Verdict, counted: Tally) -> str:
     if verdict.preferred:
         return f"{_preferred(verdict, counted, new)}.{_waiting(verdict)}"
     if verdict.preference == Preference.NO_CLEAR_WIN:
-        return f"{_not_preferred(verdict)}."
+        return f"{_not_preferred(verdict, counted)}."
     return f"{_undecided(verdict, counted)}."
 
 
 def _preferred(verdict: Verdict, counted: Tally, name: str, bound: bool = True) -> str:
     """A clause that starts a sentence. `name` is the challenger's, or "it"."""
     rate = verdict.overall or verdict.win_rate
-    over_all = " over all prompts" if verdict.overall else ""
+    # Further votes in a category can be all losses, beside a win rate of 100%.
+    first = f" in the first {counted.pairs:,} pairs" if counted.uncounted and not bound else ""
+    over_all = " over all prompts" if verdict.overall else first
     at_least = f", at least {lower_bound(rate['lower'])}" if bound else ""
     figures = f"({rate['estimate']:.0%}{over_all}{at_least})"
     better = verdict.preference == Preference.WIN and verdict.lower >= 0.5
@@ -83,11 +85,11 @@ def _preferred(verdict: Verdict, counted: Tally, name: str, bound: bool = True) 
     )
 
 
-def _not_preferred(verdict: Verdict) -> str:
+def _not_preferred(verdict: Verdict, counted: Tally) -> str:
     new, rules = verdict.challenger, verdict.evaluation.rules
-    rate, at_most = f"{verdict.estimate:.0%}", f"at most {upper_bound(verdict.upper)}"
+    rate = f"{verdict.estimate:.0%}"
     if verdict.estimate < LOSES_UNDER or verdict.upper <= 0.5:
-        return f"{new} loses (a win rate of {rate}, {at_most})"
+        return f"{new} loses (a win rate of {rate} in {counted_as(counted.pairs, 'pair')})"
     if (
         verdict.upper > rules.target
         and verdict.estimate > rules.bar
@@ -135,7 +137,8 @@ def _identical(verdict: Verdict, counted: Tally) -> str:
     total = counted.identical + counted.differing
     if not counted.differing or counted.identical < NOTABLE_SHARE * total:
         return ""
-    unit = "prompts" if verdict.evaluation.rules.votes_each == 1 else "pairs"
+    evaluation = verdict.evaluation
+    unit = "prompts" if evaluation.order.length == evaluation.prompt_count else "pairs"
     only = "only " if counted.differing < counted.identical else ""
     those = ", and the win rate is over those" if counted.pairs and not _by_overall(verdict) else ""
     return f"The answers differ on {only}{counted.differing:,} of {total:,} {unit}{those}."
