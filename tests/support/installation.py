@@ -5,9 +5,10 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 import httpx
 import psycopg
@@ -25,6 +26,16 @@ def database(folder):
     """A connection to the built-in PostgreSQL of this data folder."""
     address = {"host": str(folder.sockets), "user": "unseat", "dbname": "postgres"}
     return psycopg.connect(**address, autocommit=True)
+
+
+@contextmanager
+def browser_for(login_url):
+    """An HTTP client that has opened this sign-in link, for pages and their forms."""
+    with httpx.Client(base_url=urljoin(login_url, "/"), timeout=60, trust_env=False) as browser:
+        browser.get(login_url, headers={"Sec-Fetch-Dest": "document"})
+        cookies = browser.cookies
+        browser.headers["X-CSRFToken"] = next(cookies[name] for name in cookies if "csrf" in name)
+        yield browser
 
 
 class Installation:
