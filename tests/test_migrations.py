@@ -1,26 +1,143 @@
-"""Data that an earlier release stored, through the migrations since."""
+"""Backups that earlier releases made, restored and started on today's code.
 
+tests/released/make_backup.py says what each of their contests is.
+"""
+
+import json
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
 from django.core.management import call_command
 from django.db import connection
 
 from models_registry.models import Call
-from tests.support.contests import verdict_of
-from tests.support.voting import preferring, vote_all
+from tests.released import outside
+from tests.support.installation import Installation, browser_for
+from tests.support.provider import ModelServer
+
+BACKUPS = {path.stem: path for path in sorted(Path(outside.__file__).parent.glob("*.zip"))}
+SEALED = {
+    "win with categories": "win",
+    "promoted": "win",
+    "identical as ties": "no_clear_win",
+    "skips as ties": "no_clear_win",
+    "judge alone": "win",
+    "extended": "win",
+}
 
 
-def test_an_open_contest_of_the_first_release_goes_on_where_it_stood(arena, api):
-    evaluation = arena.start()
-    vote_all(arena.reviewer, preferring("better"), limit=5)
-    with connection.cursor() as cursor:
-        cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
-        call_command("migrate", "reviews", "0001", verbosity=0)
-        cursor.execute("UPDATE judging_verdict SET behind = true")
-    call_command("migrate", verbosity=0)
+class Upgraded:
+    def __init__(self, backup, installation, server, stack):
+        self.said = json.loads(backup.with_suffix(".json").read_text())
+        self.server = server
+        restored = installation.run("restore", backup)
+        assert restored.returncode == 0, restored.stderr
+        self.browser = stack.enter_context(browser_for(installation.up().sign_in_url))
+        made = self.browser.post("/api/v1/tokens/", json={"name": "upgraded"})
+        self.api = stack.enter_context(installation.client(made.json()["token"]))
+        self.at_first = {name: self.verdict(name) for name in self.said}
 
-    assert api.get(f"/api/v1/verdicts/{verdict_of(evaluation).pk}/").json()["human_votes"] == 5
-    assert len(arena.vote("better")) == 9
-    assert verdict_of(evaluation).decision == "promote"
-    assert len(arena.server.requests) == 60
+    def verdict(self, name):
+        return self.api.get(f"verdicts/{self.said[name]['id']}/").raise_for_status().json()
+
+    def breakdown(self, name):
+        return self.api.get(f"verdicts/{self.said[name]['id']}/breakdown/").json()
+
+    def finish(self, name):
+        outside.review_to_the_end(self.api, self.said[name]["evaluation"])
+        return self.verdict(name)
+
+
+@pytest.fixture(scope="module")
+def all_upgraded(tmp_path_factory):
+    with ExitStack() as stack, ThreadPoolExecutor() as pool:
+        starting = {}
+        for version, backup in BACKUPS.items():
+            server = stack.enter_context(ModelServer())
+            server.answer = outside.answer
+            installation = Installation(tmp_path_factory.mktemp(version), **outside.through(server))
+            stack.enter_context(installation)
+            starting[version] = pool.submit(Upgraded, backup, installation, server, stack)
+        yield {version: future.result() for version, future in starting.items()}
+
+
+@pytest.fixture(params=["0.1.0", "0.2.0"])
+def upgraded(request, all_upgraded):
+    return all_upgraded[request.param]
+
+
+def test_sealed_verdicts_keep_their_preference_and_win_rate(upgraded):
+    upgraded.finish("queued")  # by then the workers have been over the restored data too
+    for name, preference in SEALED.items():
+        said, now = upgraded.said[name], upgraded.verdict(name)
+        assert (name, now["preference"], said["preference"]) == (name, preference, preference)
+        assert (name, now["win_rate"]) == (name, pytest.approx(said["win_rate"]))
+        assert (name, upgraded.at_first[name]["human_votes"]) == (name, said["human_votes"])
+
+
+def test_a_sealed_win_rate_agrees_with_the_pairs_beside_it(upgraded):
+    for name in SEALED.keys() - {"skips as ties"}:
+        shown = upgraded.breakdown(name)["plain_win_rate"]
+        said = upgraded.said[name]["win_rate"]["estimate"]
+        assert (name, shown) == (name, pytest.approx(said, abs=0.005))  # to the percent
+
+
+@pytest.mark.xfail(strict=True, reason="Its 50% comes from skips, which it says decide nothing.")
+def test_a_verdict_that_was_sealed_on_skips_does_not_deny_it(upgraded):
+    assert "decide nothing" not in upgraded.verdict("skips as ties")["summary"]
+
+
+def test_decisions_stand_but_for_a_win_whose_categories_are_still_to_be_checked(upgraded):
+    for name in upgraded.said.keys() - {"win with categories"}:
+        assert (name, upgraded.at_first[name]["decision"]) == (
+            name,
+            upgraded.said[name]["decision"],
+        )
+    assert upgraded.verdict("promoted")["summary"].startswith("Promoted uneven")
+    assert "50.0%" in upgraded.verdict("veto")["summary"]
+    won = upgraded.finish("win with categories")
+    assert won["decision"] == "promote"
+    assert won["win_rate"] == pytest.approx(upgraded.said["win with categories"]["win_rate"])
+
+
+def test_every_verdict_opens_with_its_answers(upgraded):
+    for name, said in upgraded.said.items():
+        verdict, evaluation = f"verdicts/{said['id']}/", f"evaluations/{said['evaluation']}/"
+        for path in (verdict, f"{verdict}pairs/", f"{verdict}latency/", evaluation):
+            assert upgraded.browser.get(path).status_code == 200, path
+            assert upgraded.api.get(path).status_code == 200, path
+        if name != "queued":
+            answers = outside.fingerprint_of_answers(upgraded.api, said["evaluation"])
+            assert (name, answers) == (name, said["answers"])
+
+
+def test_an_open_contest_keeps_its_votes_and_leaves_identical_answers_out(upgraded):
+    assert upgraded.at_first["open"]["human_votes"] == 3
+    verdict = upgraded.finish("open")
+    assert (verdict["decision"], verdict["win_rate"]["estimate"]) == ("promote", 1)
+    assert "differ on 30 of 60 prompts" in verdict["summary"]
+
+
+def test_a_pair_that_was_skipped_in_an_open_contest_is_no_tie(upgraded):
+    verdict = upgraded.finish("open with skips")
+    assert (verdict["decision"], verdict["win_rate"]["estimate"]) == ("promote", 1)
+
+
+def test_queued_calls_are_made_and_no_answer_is_paid_for_twice(upgraded):
+    assert upgraded.finish("queued")["decision"] == "promote"
+    assert len(outside.answers_of(upgraded.api, upgraded.said["queued"]["evaluation"])) == 120
+    paths = Counter(each.path for each in upgraded.server.requests if "Question" in str(each.body))
+    assert paths == {f"{outside.MODELS_URL}/chat/completions": 120 - 25}
+
+
+def test_a_webhook_still_reaches_its_receiver(upgraded):
+    (hook,) = upgraded.api.get("webhooks/").json()["results"]
+    assert upgraded.api.post(f"webhooks/{hook['id']}/test/").json()["status"] == "delivered"
+    sent = [each.body for each in upgraded.server.requests if each.path == outside.WEBHOOK_URL]
+    assert "webhook.test" in [message["type"] for message in sent]
 
 
 def test_retried_calls_of_the_first_release_count_as_failed_first_attempts(arena):
