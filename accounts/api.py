@@ -10,9 +10,9 @@ from rest_framework.response import Response
 
 from accounts import audit
 from accounts.access import actor
-from accounts.inputs import checked, reference
 from accounts.models import AuditEntry, Role, Token, User
 from accounts.services import credentials, people
+from common.inputs import checked, reference
 
 
 class NewUserSerializer(serializers.Serializer):

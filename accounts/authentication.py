@@ -4,7 +4,7 @@ from rest_framework.exceptions import AuthenticationFailed
 
 from accounts.models import User
 from accounts.services.credentials import digest
-from accounts.sql import fetch
+from common.prepared_sql import fetch
 
 FIELDS = [field.attname for field in User._meta.concrete_fields]
 

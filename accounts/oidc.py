@@ -12,8 +12,8 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from requests import RequestException
 
-from accounts.addresses import public_url
-from accounts.errors import Conflict
+from common.addresses import public_url
+from common.errors import Conflict
 
 logger = logging.getLogger(__name__)
 

@@ -25,7 +25,7 @@ import psutil
 import redis
 
 from benchmarks import provider
-from config.launcher.processes import wait_until
+from config.installation.processes import wait_until
 from tests.support import remote
 from tests.support.installation import Installation
 

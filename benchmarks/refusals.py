@@ -21,7 +21,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
 
-from reviews.checks.refusals import is_refusal
+from reviews.acceptance.refusals import is_refusal
 
 SUSPECT = re.compile(
     r"sorry|apolog|as an? (ai|language|text)|unfortunately|unable|not able|beyond (my|the)"

@@ -26,7 +26,7 @@ from urllib.parse import urlsplit
 import httpx
 
 from benchmarks import provider
-from config.launcher.processes import wait_until
+from config.installation.processes import wait_until
 from tests.support import remote
 from tests.support.installation import Installation, database
 

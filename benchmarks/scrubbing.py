@@ -14,9 +14,9 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from reviews.replay_sets.items import Item
-from reviews.replay_sets.scrubbing.rules import Rules
-from reviews.replay_sets.scrubbing.scrubber import Scrubber
+from replay_sets.items import Item
+from replay_sets.scrubbing.rules import Rules
+from replay_sets.scrubbing.scrubber import Scrubber
 
 MARK = re.compile(r"⟦(\w+):(.*?)⟧", re.DOTALL)
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from benchmarks import provider
 from benchmarks.isolation import ip, isolate
-from config.launcher.processes import wait_until
+from config.installation.processes import wait_until
 from tests.support import remote
 from tests.support.installation import UNSEAT, Installation
 

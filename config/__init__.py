@@ -1,0 +1,1 @@
+"""How Unseat starts: settings, URLs, Celery, the command, operations and the demo."""

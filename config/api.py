@@ -9,7 +9,7 @@ from django.utils.text import camel_case_to_spaces
 from rest_framework import exceptions, pagination, serializers, status, views
 from rest_framework.response import Response
 
-from accounts.errors import Conflict
+from common.errors import Conflict
 
 MISSING = re.compile(r"No (\w+) matches the given query\.")
 

@@ -9,11 +9,11 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
 PERIODIC = {  # seconds
     "models_registry.tasks.sweep": 5,
-    "judging.webhooks.tasks.deliver": 10,
-    "judging.latency.tasks.sample_after_waivers": 30,
-    "judging.cost.tasks.reprice": 60,
-    "judging.expiry.tasks.watch": 60,
-    "reviews.replay_sets.tasks.end_abandoned": 60,
+    "judging.notifications.tasks.deliver": 10,
+    "judging.upkeep.waived_gates.sample_after_waivers": 30,
+    "judging.upkeep.prices.reprice": 60,
+    "judging.upkeep.versions.watch": 60,
+    "replay_sets.tasks.end_abandoned": 60,
     "reviews.reviewing.tasks.mark_skipped_pairs": 60,
 }
 CHECKED_TLS = {"ssl_cert_reqs": "required", "ssl_check_hostname": True}

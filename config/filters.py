@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from django import template
 
-from models_registry.money import dollars
+from common.money import dollars
 
 register = template.Library()
 

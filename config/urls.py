@@ -8,19 +8,12 @@ AREAS = [
     "reviews.reviewing",  # first, as routes are tried in order
     "accounts",
     "models_registry",
-    "reviews.replay_sets",
+    "replay_sets",
     "reviews.quality",
-    "reviews.checks",
+    "reviews.acceptance",
     "reviews.uploads",
-    "judging.workloads",
-    "judging.evaluations",
-    "judging.verdicts",
-    "judging.judge",
-    "judging.explain",
-    "judging.probes",
-    "judging.latency",
-    "judging.webhooks",
-    "judging.hub",
+    "judging",
+    "benchmark_hub",
     "config.home",
     "config.operations",
 ]
@@ -37,6 +30,6 @@ urlpatterns = [
     *(route for area in areas for route in area.pages),
 ]
 
-handler400 = "accounts.error_pages.bad_request"
-handler404 = "accounts.error_pages.not_found"
-handler500 = "accounts.error_pages.server_error"
+handler400 = "common.error_pages.bad_request"
+handler404 = "common.error_pages.not_found"
+handler500 = "common.error_pages.server_error"

@@ -3,7 +3,7 @@ import os
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
-from accounts.limits import joining_chunks
+from common.request_limits import joining_chunks
 from config.operations import pool
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")

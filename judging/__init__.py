@@ -1,0 +1,1 @@
+"""What it all adds up to: the judge, the gates and the verdict."""

@@ -1,3 +1,4 @@
+# ruff: noqa: F401
 from django.apps import AppConfig
 
 
@@ -5,13 +6,12 @@ class JudgingConfig(AppConfig):
     name = "judging"
 
     def ready(self) -> None:
-        """Register the tasks, builders, advancers and signal receivers."""
-        import judging.cost.tasks
+        """Register its tasks, signal receivers, and the functions that build and advance jobs."""
         import judging.evaluations.advance
-        import judging.expiry.tasks
-        import judging.hub.tasks
         import judging.judge.tasks
-        import judging.latency.tasks
+        import judging.notifications.tasks
         import judging.probes.tasks
+        import judging.upkeep.prices
+        import judging.upkeep.versions
+        import judging.upkeep.waived_gates
         import judging.verdicts.receivers
-        import judging.webhooks.tasks  # noqa: F401

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from reviews.replay_sets.reading.errors import Unreadable
-from reviews.replay_sets.reading.files import Source, suffix_of
-from reviews.replay_sets.reading.values import column_name, label
+from replay_sets.reading.errors import Unreadable
+from replay_sets.reading.files import Source, suffix_of
+from replay_sets.reading.values import column_name, label
 
 MAX_ARMS = 500
 ARM_COLUMNS = (

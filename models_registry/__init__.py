@@ -1,0 +1,1 @@
+"""Which arms exist, what they cost and how they are called."""

@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import actor
-from accounts.inputs import checked
+from common.inputs import checked
 from models_registry import arms, prices, providers, specs
 from models_registry.models import Arm, Price, Provider
 from models_registry.serializers import (

@@ -9,8 +9,8 @@ from django.db.models import ProtectedError
 from django.db.models.deletion import Collector
 
 from accounts import audit
-from accounts.errors import Conflict
 from accounts.models import User
+from common.errors import Conflict
 from models_registry import list_prices
 from models_registry.models import Arm, Call, Job, Spend
 from models_registry.naming import free_name, lock_names

@@ -16,8 +16,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.dispatch import Signal
 
-from accounts.errors import Conflict
-from models_registry.bulk import insert_rows
+from common.bulk import insert_rows
+from common.errors import Conflict
 from models_registry.models import Arm, Call, Job, Throttle
 from models_registry.wire.types import Request
 

@@ -10,9 +10,10 @@ from django.db import transaction
 from django.forms import model_to_dict
 
 from accounts import audit
-from accounts.errors import Conflict
 from accounts.models import User
-from models_registry import jobs, keys
+from common import sealing
+from common.errors import Conflict
+from models_registry import jobs
 from models_registry.models import Provider, Spend, Throttle
 from models_registry.models.registry import ListedModel
 from models_registry.naming import lock_names
@@ -54,7 +55,7 @@ def draft(
             message = "The server's environment has no key for this address."
             raise ValidationError({"key_from_environment": message})
     if api_key is not None:
-        provider.sealed_key = keys.seal(_checked_key(api_key))
+        provider.sealed_key = sealing.seal(_checked_key(api_key))
         provider.key_from_command = fields.get("key_from_command", False)
     elif saved and saved.sealed_key and saved.base_url != provider.base_url:
         raise ValidationError({"api_key": "Enter the key again to send it to a new address."})

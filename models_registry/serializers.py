@@ -3,7 +3,7 @@ from typing import Any
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from accounts.inputs import reference
+from common.inputs import reference
 from models_registry import arms, providers
 from models_registry.models import Arm, Price, Provider
 from models_registry.prices import RATES, current_prices

@@ -8,7 +8,8 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from accounts.models import User
-from models_registry import arms, keys, providers
+from common import sealing
+from models_registry import arms, providers
 from models_registry.models import Arm, Provider
 from models_registry.naming import free_name, lock_names
 from models_registry.wire.presets import PRESETS, Preset
@@ -98,7 +99,7 @@ def _split(spec: str, actor: User, api_key: str, base_url: str) -> tuple[Provide
 
 def _offer_key(provider: Provider, actor: User, api_key: str, issued_for: str) -> None:
     """A key from someone's shell never replaces one that an admin entered."""
-    stored = keys.unseal(provider.sealed_key)
+    stored = sealing.unseal(provider.sealed_key)
     replaceable = provider.key_from_command or not stored
     if api_key not in ("", stored) and provider.base_url == issued_for and replaceable:
         providers.update_provider(provider, actor=actor, api_key=api_key, key_from_command=True)

@@ -4,9 +4,9 @@ from celery import Task, shared_task
 from django.core.cache import cache
 from django.db import connection
 
+from common.locks import trying_lock
 from models_registry import jobs
 from models_registry.engine import driver, leases
-from models_registry.locks import trying_lock
 from models_registry.models import Job
 
 ADVANCE_LOCKS = 1

@@ -7,11 +7,12 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from common.bulk import insert_rows
 from models_registry import jobs
-from models_registry.bulk import insert_rows
 from models_registry.models import Arm, Job, ModelVersion
 from models_registry.wire.types import REJECTED
-from reviews.models import Answer, ReplaySet, Run
+from replay_sets.models import ReplaySet
+from reviews.models import Answer, Run
 from reviews.rejections import never_answered
 from reviews.requests import UNSUPPORTED, close_purged
 

@@ -1,3 +1,4 @@
+# ruff: noqa: F401
 from django.apps import AppConfig
 
 
@@ -5,8 +6,9 @@ class ReviewsConfig(AppConfig):
     name = "reviews"
 
     def ready(self) -> None:
-        """Register the tasks, builders, advancers and signal receivers."""
-        import reviews.checks.tasks
-        import reviews.replay_sets.tasks
+        """Register its tasks, signal receivers, and the functions that build and advance jobs."""
+        import reviews.acceptance.tasks
+        import reviews.purging
         import reviews.requests
-        import reviews.reviewing.tasks  # noqa: F401
+        import reviews.reviewing.tasks
+        import reviews.workloads

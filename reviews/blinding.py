@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from accounts.sql import fetch
-from reviews.models import Pair, Prompt
+from common.prepared_sql import fetch
+from replay_sets.models import Prompt
+from reviews.masking import Term, mask, terms_for
+from reviews.models import Pair
 from reviews.rendering import answer_text, transcript
-from reviews.reviewing.masking import Term, mask, terms_for
 
 Row = Any
 

@@ -20,7 +20,7 @@ def prompts_at(evaluation: Evaluation, spans: Sequence[Span]) -> RawSQL:
 
 def drawn_at(evaluation: Evaluation, spans: Sequence[Span]) -> Q:
     """A filter for the answers to the draws at these positions, with every repeat."""
-    repeats = evaluation.rules.repeats
+    repeats = evaluation.frozen_policy.repeats
     draws = _select(f"prompt * {MOST_DRAWS} + repeat / {repeats}", evaluation, spans)
     is_drawn = In(F("prompt") * MOST_DRAWS + F("repeat") / repeats, draws)
     # As a plain IN, PostgreSQL might make it a join, and loop over both sides.

@@ -7,12 +7,11 @@ from typing import Any
 from django.db.models import F, Q, QuerySet
 from django.http import StreamingHttpResponse
 
-from reviews.checks.acceptance import accepted
-from reviews.json_lines import lines_response
-from reviews.models import Evaluation
+from common.json_lines import lines_response
+from common.spreadsheets import csv_response
+from reviews.acceptance.grading import accepted
+from reviews.models import Evaluation, Vote
 from reviews.pairs import asked_answers
-from reviews.reviewing.models import Vote
-from reviews.spreadsheets import csv_response
 
 Row = dict[str, Any]
 

@@ -10,30 +10,30 @@ from django.db.models.functions import Length
 from django.db.models.lookups import Exact
 from django.dispatch import receiver
 
+from common.bulk import insert_rows
 from models_registry import jobs
-from models_registry.bulk import insert_rows
 from models_registry.models import Call
 from models_registry.wire.types import REJECTED, Outcome
+from replay_sets.signals import prompt_purged
 from reviews import rejections
 from reviews.answers import Slot, ask
 from reviews.draws import drawn_at, prompts_at
 from reviews.models import Answer, Contest, Evaluation, Pair, Run
 from reviews.policy import MOST_IN_A_BLOCK, Policy
-from reviews.replay_sets.signals import prompt_purged
 from reviews.signals import pairs_ready
 from reviews.uploads.copies import copy_for_later_draws
 
 State = Pair.State
 LEFT_OUT = (Outcome.BUDGET, Outcome.ERROR)
-NEED_NO_JUDGE = (State.RULED, State.IDENTICAL)
+NEED_NO_JUDGE = (State.ANSWER_MISSING, State.IDENTICAL)
 # The pairs that give no score.
 UNCOUNTED = (State.LEFT_OUT, State.IDENTICAL)
 # The answers that a contest awaits from each arm. The rest of a large set is asked for as these
 # come in, so that no step's work grows with the set.
 MOST_WAITING = 2_000
 # The pairs that reviewers are asked for. `reviewing.choosing` says the same in prepared SQL.
-AWAITS_VOTE = Q(state=State.COMPARED, human_score=None) & (
-    Q(contest__reviewing=True, lead=True)
+AWAITS_VOTE = Q(state=State.TO_COMPARE, human_score=None) & (
+    Q(contest__reviewing=True, for_human_review=True)
     | Q(contest__reviewing=False, contest__category_pairs__contains=[F("pk")])
 )
 
@@ -72,26 +72,26 @@ def _ask(
 @transaction.atomic
 def ask_pairs(evaluation: Evaluation, contest: Contest, end: int) -> None:
     """Give the contest pairs towards position `end`, asking for their answers."""
-    if end <= contest.asked:
+    if end <= contest.paired_until:
         return
     order, waiting = evaluation.order, contest.pairs.filter(state=State.WAITING).count()
-    room = max(0, MOST_WAITING // evaluation.rules.repeats - waiting)
-    if contest.asked + room < end:
-        end = order.end_of(order.blocks[contest.asked + room])
-    if not (positions := range(contest.asked, end)):
+    room = max(0, MOST_WAITING // evaluation.frozen_policy.repeats - waiting)
+    if contest.paired_until + room < end:
+        end = order.end_of(order.blocks[contest.paired_until + room])
+    if not (positions := range(contest.paired_until, end)):
         return
     answers = _ask(evaluation, [contest.run, evaluation.incumbent_run], positions)
     slots = [(order.prompts[position], order.repeats[position]) for position in positions]
     columns = {
         "position": list(positions),
-        "block": order.blocks[contest.asked : end],
-        "prompt_id": order.prompts[contest.asked : end],
+        "block": order.blocks[contest.paired_until : end],
+        "prompt_id": order.prompts[contest.paired_until : end],
         "challenger_id": [answers[contest.run_id][slot] for slot in slots],
         "incumbent_id": [answers[evaluation.incumbent_run_id][slot] for slot in slots],
     }
     insert_rows(Pair, columns, contest=contest)
-    contest.asked = end
-    contest.save(update_fields=["asked"])
+    contest.paired_until = end
+    contest.save(update_fields=["paired_until"])
     if _answered(contest.pairs.filter(position__gte=positions.start)).exists():
         jobs.nudge(evaluation.job_id)  # answers that exist already bring no news by themselves
 
@@ -103,7 +103,7 @@ def _answered(pairs: QuerySet[Pair]) -> QuerySet[Pair]:
 def asked_answers(evaluation: Evaluation, start: int = 0) -> QuerySet[Answer]:
     """The answers that this evaluation has asked for, whoever paid, from position `start` on."""
     order, contests = evaluation.order, evaluation.contests.all()
-    end = max(contest.asked for contest in contests)
+    end = max(contest.paired_until for contest in contests)
     sampled = [(max(start, first), last) for first, last in order.samples]
     repeated = [(max(start, first), min(end, last)) for first, last in order.repeated]
     paired = Pair.objects.filter(contest__evaluation=evaluation, position__gte=start)
@@ -150,11 +150,13 @@ def settle(evaluation: Evaluation) -> None:
         Pair.objects.filter(pk__in=ids).update(
             state=state, human_score=score, judge_score=score, judged=state in NEED_NO_JUDGE
         )
-    if compared := moves.get((State.COMPARED, None)):
+    if compared := moves.get((State.TO_COMPARE, None)):
         Pair.objects.filter(pk__in=compared).update(
             challenger_length=_length("challenger"), incumbent_length=_length("incumbent")
         )
-    _mark_leads(pairs.filter(block__range=(min(blocks), max(blocks))), evaluation.rules)
+    _mark_for_human_review(
+        pairs.filter(block__range=(min(blocks), max(blocks))), evaluation.frozen_policy
+    )
     if not had_work and awaiting_votes(evaluation).exists():
         pairs_ready.send(Evaluation, evaluation=evaluation)
 
@@ -177,14 +179,14 @@ def _ruling(challenger: str, incumbent: str, same: bool) -> tuple[str, float | N
     if challenger in LEFT_OUT or incumbent in LEFT_OUT or challenger == incumbent == REJECTED:
         return State.LEFT_OUT, None
     if challenger == incumbent == Outcome.OK:
-        return State.IDENTICAL if same else State.COMPARED, None
-    return State.RULED, 0.5 + ((challenger == Outcome.OK) - (incumbent == Outcome.OK)) / 2
+        return State.IDENTICAL if same else State.TO_COMPARE, None
+    return State.ANSWER_MISSING, 0.5 + ((challenger == Outcome.OK) - (incumbent == Outcome.OK)) / 2
 
 
-def _mark_leads(pairs: QuerySet[Pair], rules: Policy) -> None:
+def _mark_for_human_review(pairs: QuerySet[Pair], policy: Policy) -> None:
     """Where each repeat is voted on, a block is one draw, and all of its pairs are reviewed."""
-    ready = pairs.filter(lead=False, state__in=[State.COMPARED, State.RULED])
-    if rules.votes_each == 1:
+    ready = pairs.filter(for_human_review=False, state__in=[State.TO_COMPARE, State.ANSWER_MISSING])
+    if policy.votes_each == 1:
         earlier = Pair.objects.filter(
             contest=OuterRef("contest"),
             block=OuterRef("block"),
@@ -192,7 +194,7 @@ def _mark_leads(pairs: QuerySet[Pair], rules: Policy) -> None:
             position__gt=OuterRef("position") - MOST_IN_A_BLOCK,
         )
         ready = ready.filter(~Exists(earlier.exclude(state__in=UNCOUNTED)))
-    ready.update(lead=True)
+    ready.update(for_human_review=True)
 
 
 @receiver(prompt_purged)
@@ -201,12 +203,14 @@ def leave_out_purged(prompt_ids: list[int], **_: Any) -> None:
     unscored = Q(judged=False) | AWAITS_VOTE
     lost = Pair.objects.filter(unscored, prompt__in=prompt_ids, human_score=None)
     for pair in lost.select_related("contest__evaluation"):
-        pair.state, pair.lead, pair.skipped = State.LEFT_OUT, False, False
-        pair.save(update_fields=["state", "lead", "skipped"])
-        _mark_leads(pair.contest.pairs.filter(block=pair.block), pair.contest.evaluation.rules)
+        pair.state, pair.for_human_review, pair.skipped = State.LEFT_OUT, False, False
+        pair.save(update_fields=["state", "for_human_review", "skipped"])
+        _mark_for_human_review(
+            pair.contest.pairs.filter(block=pair.block), pair.contest.evaluation.frozen_policy
+        )
 
 
-def follow_needs(
+def sync_answer_calls(
     evaluation: Evaluation, contests: list[Contest], needs: Mapping[int, Need]
 ) -> tuple[int, int]:
     """Queue exactly the unfinished answers that are needed; return (done, asked for).
@@ -215,14 +219,14 @@ def follow_needs(
     again are taken up.
     """
     order, job = evaluation.order, evaluation.job
-    asked = {contest.run_id: contest.asked for contest in contests}
-    asked[evaluation.incumbent_run_id] = max(asked.values())
+    paired_until = {contest.run_id: contest.paired_until for contest in contests}
+    paired_until[evaluation.incumbent_run_id] = max(paired_until.values())
     sampled = [(max(evaluation.graded, start), end) for start, end in order.samples]
     total = waiting = 0
-    for run_id, paired in asked.items():
+    for run_id, paired in paired_until.items():
         need = needs[run_id]
         promised = order.answer_count(
-            paired if evaluation.rules.stop_early else max(paired, need.end)
+            paired if evaluation.frozen_policy.stop_early else max(paired, need.end)
         )
         total += promised
         waiting += promised - order.answer_count(paired)

@@ -8,7 +8,8 @@ from models_registry.models import Arm, Call
 from models_registry.wire.abilities import IMAGES, TOOLS
 from models_registry.wire.messages import SYSTEM_ROLES, text_of
 from models_registry.wire.types import Outcome, Request
-from reviews.models import Answer, Prompt
+from replay_sets.models import Prompt
+from reviews.models import Answer
 
 # The finish reason of a call that an earlier version closed unsent, for an unticked box.
 UNSUPPORTED = "unsupported"

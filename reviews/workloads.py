@@ -3,10 +3,13 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
+from django.dispatch import receiver
 
 from accounts import audit
 from accounts.models import User
-from reviews.models import ReplaySet, Workload
+from replay_sets.models import ReplaySet
+from replay_sets.signals import default_arms_wanted, workloads_wanted
+from reviews.models import Workload
 from reviews.policy import parse_policy
 
 
@@ -43,3 +46,13 @@ def require_usable(replay_set: ReplaySet) -> None:
         raise ValidationError({"replay_set": "That is a probe or benchmark, not a replay set."})
     if replay_set.status != ReplaySet.Status.READY:
         raise ValidationError({"replay_set": f"It is {replay_set.status}, not ready."})
+
+
+@receiver(default_arms_wanted)
+def default_arms(**_: Any) -> list[int]:
+    return list(Workload.objects.values_list("incumbent", flat=True))
+
+
+@receiver(workloads_wanted)
+def workloads_using(replay_set: ReplaySet, **_: Any) -> list[Workload]:
+    return list(Workload.objects.filter(replay_set=replay_set).order_by("name"))

@@ -8,7 +8,7 @@ import signal
 
 import pytest
 
-from config.launcher.processes import wait_until
+from config.installation.processes import wait_until
 from tests.support import contests, remote
 from tests.support.provider import Script
 

@@ -15,11 +15,11 @@ from django.views.decorators.http import require_POST
 
 from accounts import attempts
 from accounts.access import UserRequest, for_users
-from accounts.forms import showing_refusals
 from accounts.models import User
 from accounts.pages import once
 from accounts.pages.sign_in import LINK_USED_AT, TOO_MANY_ATTEMPTS
 from accounts.services import credentials
+from common.forms import showing_refusals
 
 LINK_PROVES_FOR = 15 * 60  # seconds
 

@@ -14,12 +14,12 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from accounts.access import UserRequest, for_admins
-from accounts.forms import showing_refusals
-from accounts.inputs import reporting_refusals
 from accounts.models import Role, SignInLink, User
 from accounts.pages import once
 from accounts.pages.account import TokenForm, make_token
 from accounts.services import credentials, identities, people
+from common.forms import showing_refusals
+from common.inputs import reporting_refusals
 
 
 class AccessForm(forms.Form):

@@ -8,9 +8,9 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 
 from accounts.access import UserRequest, for_users
-from accounts.errors import Conflict
 from accounts.models import User
 from accounts.services import identities
+from common.errors import Conflict
 
 
 @never_cache

@@ -10,9 +10,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts import audit
-from accounts.addresses import public_url
-from accounts.errors import Conflict
 from accounts.models import SignInLink, Token, User
+from common.addresses import public_url
+from common.errors import Conflict
 
 LINK_LIFE = timedelta(days=1)
 INVITATION_LIFE = timedelta(days=7)

@@ -8,9 +8,9 @@ from django.conf import settings
 from django.db import transaction
 
 from accounts import audit
-from accounts.errors import Conflict
 from accounts.models import Identity, User
 from accounts.services import people
+from common.errors import Conflict
 
 Claims = Mapping[str, Any]
 # ASCII only: some other letters match ASCII ones once case is ignored.

@@ -9,9 +9,9 @@ from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from accounts import audit
-from accounts.errors import Conflict
 from accounts.models import Role, User
 from accounts.services import credentials
+from common.errors import Conflict
 
 # Changes to people are rare, so they take turns. Names and the last admin are then safe to check.
 LOCK = (20, 0)

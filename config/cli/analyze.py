@@ -34,7 +34,7 @@ def analyze(
     """Rank the models in a file of votes by Bradley–Terry strength."""
     from judging.stats.strengths import rank
     from judging.vote_files import read_votes
-    from reviews.replay_sets.reading.errors import Unreadable
+    from replay_sets.reading.errors import Unreadable
 
     try:
         votes = read_votes(file)

@@ -169,7 +169,7 @@ def _doubt(verdict: dict[str, Any], max_drop: float) -> str:
 
 
 def _rate(verdict: dict[str, Any]) -> str:
-    from judging.phrases import lower_bound
+    from common.phrases import lower_bound
 
     rate = verdict["overall"] or verdict["win_rate"]
     said = f"The win rate is {rate['estimate']:.0%}, and at least {lower_bound(rate['lower'])}"

@@ -9,8 +9,8 @@ from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from common.proxies import LOOPBACK_DIRECT
 from config.cli.terminal import fail
-from models_registry.proxies import LOOPBACK_DIRECT
 
 if TYPE_CHECKING:
     import httpx

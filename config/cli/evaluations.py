@@ -84,8 +84,8 @@ def verdict(
 
 
 def _show_plan(plan: dict[str, Any], rules: dict[str, Any]) -> None:
+    from common.money import dollars
     from judging.evaluations.plan_table import plan_table
-    from models_registry.money import dollars
 
     reused = f", reusing about {plan['answers_reused']:,} answers" if plan["answers_reused"] else ""
     lines = [

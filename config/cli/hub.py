@@ -7,10 +7,10 @@ from typing import Annotated, Any
 
 import typer
 
+from common.money import dollars
 from config.cli.client import Api, arm_for, given
 from config.cli.options import AsJson, SpendCap, Yes
 from config.cli.terminal import fail, printable, say
-from models_registry.money import dollars
 
 app = typer.Typer()
 benchmark = typer.Typer(help="Run public and original benchmarks on an arm.", no_args_is_help=True)

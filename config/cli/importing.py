@@ -7,10 +7,10 @@ from typing import Any
 
 import typer
 
+from common.money import dollars
 from config.cli.client import Api
 from config.cli.options import Privacy
 from config.cli.terminal import fail, say
-from models_registry.money import dollars
 
 SHOWN = 5  # prompts of the sample
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from reviews.replay_sets.help import HELP
+from replay_sets.help import HELP
 
 
 class Privacy(StrEnum):

@@ -51,7 +51,7 @@ def worker() -> None:
 @app.command()
 def doctor() -> None:
     """Say what is wrong with the installation and how to fix it. Exits 1 on a problem."""
-    from config.operations.doctor import examine
+    from config.launcher.doctor import examine
 
     colours = {"ok": "green", "warning": "yellow", "problem": "red"}
     levels = set()
@@ -66,8 +66,8 @@ def doctor() -> None:
 @app.command()
 def backup(file: Annotated[Path, typer.Argument(metavar="FILE", dir_okay=False)]) -> None:
     """Write everything needed to move or recover the installation. Safe while it runs."""
+    from config.installation.errors import Problem
     from config.launcher import local
-    from config.launcher.errors import Problem
 
     folder = local.use_servers()
     local.open_database()
@@ -87,9 +87,9 @@ def restore(
     ] = False,
 ) -> None:
     """Load a backup into an installation that is not running."""
+    from config.installation.folder import Folder
+    from config.installation.processes import SERVICES, Processes
     from config.launcher import local
-    from config.launcher.folder import Folder
-    from config.launcher.processes import SERVICES, Processes
 
     folder = Folder()
     with folder.exclusively():

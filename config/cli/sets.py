@@ -11,7 +11,7 @@ from config.cli import importing
 from config.cli.client import Api, arm_for, given, read_text
 from config.cli.options import AllTurns, AsJson, PrivacyChoice, SpendCap, Yes
 from config.cli.terminal import fail, printable, say
-from reviews.replay_sets.help import HELP
+from replay_sets.help import HELP
 
 app = typer.Typer()
 commands = typer.Typer(help="Make, export, edit and purge replay sets.", no_args_is_help=True)

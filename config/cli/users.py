@@ -65,7 +65,7 @@ def _installation() -> Iterator[None]:
     from django.core.exceptions import ValidationError
     from django.db import transaction
 
-    from accounts.errors import Conflict
+    from common.errors import Conflict
 
     try:
         with transaction.atomic():

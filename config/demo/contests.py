@@ -23,9 +23,10 @@ from models_registry.models import Arm
 from models_registry.naming import free_name
 from models_registry.tasks import advance_job
 from models_registry.wire.simulated.material import questions
-from reviews.models import Evaluation, Pair, ReplaySet, Workload
-from reviews.replay_sets.items import Item
-from reviews.replay_sets.services import create_set
+from replay_sets.items import Item
+from replay_sets.models import ReplaySet
+from replay_sets.services import create_set
+from reviews.models import Evaluation, Pair, Workload
 from reviews.workloads import save_workload
 
 DONE = "demo.seeded"

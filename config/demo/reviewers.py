@@ -10,9 +10,8 @@ from django.utils import timezone
 
 from accounts.models import Role, User
 from models_registry.wire.simulated import material
-from reviews.models import Evaluation
+from reviews.models import Assignment, Choice, Evaluation, Kind
 from reviews.rendering import transcript
-from reviews.reviewing.models import Assignment, Choice, Kind
 from reviews.reviewing.queue import next_pair
 from reviews.reviewing.showing import BlindPair
 from reviews.reviewing.stalls import ACTIVE_WITHIN

@@ -1,7 +1,7 @@
 """Probes and a benchmark on the demo's arms. The workers finish them, so nobody waits."""
 
 from accounts.models import User
-from judging.hub import library, plans, runs
+from benchmark_hub import library, plans, runs
 from judging.probes import services as probes
 from models_registry.models import Arm
 

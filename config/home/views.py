@@ -11,9 +11,9 @@ from accounts.access import UserRequest, for_admins, for_users
 from judging.models import Notice
 from judging.verdicts.refresh import current_verdicts
 from models_registry.models import Arm, Job, Provider
-from reviews.models import Evaluation, ReplaySet, Workload
+from replay_sets.models import ReplaySet
+from reviews.models import Evaluation, Workload, withheld_prompts
 from reviews.pairs import awaiting_votes
-from reviews.quality.models import withheld_prompts
 from reviews.workloads import usable_sets
 
 LATEST = 8

@@ -1,1 +1,1 @@
-"""Runs an installation: its data folder, embedded servers, web server and workers."""
+"""Starting, stopping and checking a whole installation."""

@@ -8,11 +8,11 @@ from contextlib import ExitStack, suppress
 from http.client import HTTPConnection, HTTPException
 from urllib.parse import urlsplit
 
-from config.launcher import addresses
-from config.launcher.errors import Problem
-from config.launcher.folder import Folder, say, write_private
-from config.launcher.processes import Processes, wait_until
-from config.launcher.servers import Servers, tail
+from config.installation import addresses
+from config.installation.errors import Problem
+from config.installation.folder import Folder, say, write_private
+from config.installation.processes import Processes, wait_until
+from config.installation.servers import Servers, tail
 
 START_PATIENCE = 900  # seconds; a first start downloads the servers
 

@@ -14,8 +14,8 @@ from typing import Any
 from gunicorn import glogging
 from gunicorn.app.base import BaseApplication
 
+from config.installation.errors import Problem
 from config.launcher import local
-from config.launcher.errors import Problem
 
 WEB_THREADS = 8
 MIN_WORKER_PROCESSES = 3  # one drives calls for as long as any flow

@@ -9,12 +9,13 @@ from collections.abc import Callable
 from functools import partial
 from types import FrameType
 
-from config.launcher import addresses, local, services
-from config.launcher.errors import Problem
-from config.launcher.folder import Folder, say
-from config.launcher.processes import SERVICES, Processes, wait_until
-from config.launcher.servers import Servers, embedded
-from config.operations.doctor import unreadable_keys
+from config.installation import addresses
+from config.installation.errors import Problem
+from config.installation.folder import Folder, say
+from config.installation.processes import SERVICES, Processes, wait_until
+from config.installation.servers import Servers, embedded
+from config.launcher import local, services
+from config.launcher.doctor import unreadable_keys
 
 logger = logging.getLogger(__name__)
 

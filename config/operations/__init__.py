@@ -1,0 +1,1 @@
+"""Running an installation: backups, migrations, health, logs and metrics."""

@@ -19,9 +19,9 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from psycopg.conninfo import make_conninfo
 
-from config.launcher.binaries import program
-from config.launcher.errors import Problem
-from config.launcher.folder import Folder, say, write_private
+from config.installation.binaries import program
+from config.installation.errors import Problem
+from config.installation.folder import Folder, say, write_private
 
 MANIFEST, DATABASE = "unseat.json", "database.sql"
 DUMP_OPTIONS = [

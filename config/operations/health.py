@@ -12,9 +12,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 from redis import RedisError
 
-from config.launcher.errors import Problem
-from config.launcher.folder import Folder
-from config.launcher.servers import OUTSIDE, embedded
+from config.installation.errors import Problem
+from config.installation.folder import Folder
+from config.installation.servers import OUTSIDE, embedded
 
 PULSE_KEY = "worker-pulse"
 PULSE_EVERY = 2  # seconds

@@ -4,8 +4,8 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from config.launcher.errors import Problem
-from config.launcher.folder import say
+from config.installation.errors import Problem
+from config.installation.folder import say
 from config.operations import backups
 
 MIGRATION_LOCK = (9, 0)

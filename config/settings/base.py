@@ -6,6 +6,15 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries templates and static files inside this package; a checkout, beside it.
 ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
+OWN_APPS = [
+    "accounts",
+    "models_registry",
+    "replay_sets",
+    "reviews",
+    "judging",
+    "benchmark_hub",
+    "config",
+]
 INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -19,11 +28,7 @@ INSTALLED_APPS = [
     "drf_spectacular",
     "drf_spectacular_sidecar",
     "rest_framework",
-    "accounts",
-    "models_registry",
-    "reviews",
-    "judging",
-    "config",
+    *OWN_APPS,
 ]
 
 ROOT_URLCONF = "config.urls"

@@ -5,10 +5,11 @@ from urllib.parse import urlsplit
 
 import environ
 
-from config.launcher.addresses import origin
-from config.launcher.errors import Problem
-from config.launcher.folder import Folder
+from config.installation.addresses import origin
+from config.installation.errors import Problem
+from config.installation.folder import Folder
 from config.operations.logs import not_a_health_probe
+from config.settings.base import OWN_APPS
 
 env = environ.Env()
 _folder = Folder()
@@ -42,7 +43,7 @@ _options = _database.setdefault("OPTIONS", {})
 _options.setdefault("connect_timeout", 5)
 # Compiling costs more than it saves on queries as short as ours.
 _options["options"] = f"-c jit=off {_options.get('options', '')}"
-# For `accounts.sql.fetch`: Django binds its own queries on the client, and prepares none.
+# For `common.prepared_sql.fetch`: Django binds its own queries on the client, and prepares none.
 _options.setdefault("prepare_threshold", 2)
 DATABASES = {"default": _database | {"CONN_HEALTH_CHECKS": True}}
 
@@ -67,9 +68,6 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"filters": [not_a_health_probe]},
-        **{
-            app: {"level": "INFO"}
-            for app in ("accounts", "config", "judging", "models_registry", "reviews")
-        },
+        **{app: {"level": "INFO"} for app in ["common", *OWN_APPS]},
     },
 }

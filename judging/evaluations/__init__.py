@@ -1,0 +1,1 @@
+"""Planning, starting and advancing an evaluation: which calls are made, and when."""

@@ -13,9 +13,9 @@ from judging.verdicts.refresh import refresh
 from models_registry import jobs
 from models_registry.models import Job
 from reviews import pairs
+from reviews.acceptance import grading
+from reviews.acceptance.missing_scores import is_getting_missing_scores
 from reviews.answers import note_version
-from reviews.checks import acceptance
-from reviews.checks.scoring.missing import is_getting_missing_scores
 from reviews.models import Evaluation, Pair
 from reviews.pairs import Need
 
@@ -40,7 +40,7 @@ def advance(job: Job) -> None:
         answers_done=done, answers_total=total, graded=evaluation.graded
     )
     pending = [verdict for verdict in verdicts if _can_change(verdict)]
-    if pending and all(verdict.held for verdict in pending):
+    if pending and all(verdict.awaits_admin for verdict in pending):
         jobs.pause(job, " ".join(verdict.headline for verdict in pending))
     elif pending and job.status == Job.Status.FINISHED:
         jobs.reopen(job)
@@ -72,25 +72,27 @@ def _step(evaluation: Evaluation) -> tuple[list[Verdict], int, int]:
         refresh(pk, Cause.MEASUREMENTS) for pk in evaluation.verdicts.values_list("pk", flat=True)
     ]
     evaluation.job.refresh_from_db(fields=["status"])
-    done, total = follow_verdicts(evaluation, verdicts)
+    done, total = sync_calls(evaluation, verdicts)
     return verdicts, done if graded else min(done, evaluation.answers_done), total
 
 
 def _grade(evaluation: Evaluation) -> bool:
-    live = [v.contest.run_id for v in evaluation.verdicts.select_related("contest") if not v.out]
+    live = [
+        v.contest.run_id for v in evaluation.verdicts.select_related("contest") if not v.eliminated
+    ]
     live += [evaluation.incumbent_run_id] if live else []
     answers = pairs.asked_answers(evaluation, start=evaluation.graded)
-    complete = acceptance.grade(evaluation, answers, live)
-    ungraded = acceptance.ungraded(evaluation.frozen_rules.rules_id, answers)
+    complete = grading.grade(evaluation, answers, live)
+    ungraded = grading.ungraded(evaluation.frozen_rules.rules_id, answers)
     positions = (evaluation.order.position_of(*s) for s in ungraded.values_list("prompt", "repeat"))
     evaluation.graded = min(
         [position for position in positions if position is not None]
-        + [contest.asked for contest in evaluation.contests.all()]
+        + [contest.paired_until for contest in evaluation.contests.all()]
     )
     return complete
 
 
-def follow_verdicts(evaluation: Evaluation, verdicts: list[Verdict]) -> tuple[int, int]:
+def sync_calls(evaluation: Evaluation, verdicts: list[Verdict]) -> tuple[int, int]:
     """Ask for the calls that are needed and park the others. Returns the answers done and asked."""
     order, job = evaluation.order, evaluation.job
     contests = {contest.pk: contest for contest in evaluation.contests.all()}
@@ -103,28 +105,32 @@ def follow_verdicts(evaluation: Evaluation, verdicts: list[Verdict]) -> tuple[in
             # The sample's answers are paid for anyway, so its pairs are ready in advance.
             sampled = order.end_of(order.blocks[order.samples[0][1] - 1] + 1)
             pairs.ask_pairs(evaluation, contest, max(need.end, sampled))
-        by_judge = evaluation.rules.decided_by == "judge" and not verdict.held
+        by_judge = evaluation.frozen_policy.decided_by == "judge" and not verdict.awaits_admin
         for_gate = categories.wanted_pairs(verdict) if by_judge else []
-        judge.follow_needs(evaluation, contest, compared, also=for_gate)
+        judge.sync_judge_calls(evaluation, contest, compared, also=for_gate)
     needs[evaluation.incumbent_run_id] = Need(*map(max, zip(*needs.values(), strict=True)))
-    panel.follow_needs(evaluation, [verdict for verdict in verdicts if not verdict.held])
-    return pairs.follow_needs(evaluation, list(contests.values()), needs)
+    panel.sync_gate_calls(evaluation, [verdict for verdict in verdicts if not verdict.awaits_admin])
+    return pairs.sync_answer_calls(evaluation, list(contests.values()), needs)
 
 
 def _needs(evaluation: Evaluation, verdict: Verdict) -> tuple[int, Need]:
     """How many positions of the order the judge should compare, and which answers matter."""
     order = evaluation.order
-    if evaluation.job.status == Job.Status.CANCELLED or verdict.stale_reason or verdict.held:
+    if (
+        evaluation.job.status == Job.Status.CANCELLED
+        or verdict.stale_reason
+        or verdict.awaits_admin
+    ):
         return 0, Need(0, sample=False)
-    if not evaluation.rules.stop_early:
+    if not evaluation.frozen_policy.stop_early:
         return order.length, Need(order.length, sample=True)
-    if verdict.out:
+    if verdict.eliminated:
         return 0, Need(0, sample=False)
-    ahead = max(VOTES_AHEAD // evaluation.rules.votes_each, 1)
+    ahead = max(VOTES_AHEAD // evaluation.frozen_policy.votes_each, 1)
     if verdict.undecided:
         compared = order.end_of(_blocks_behind(evaluation, verdict, ahead) + ahead)
         return compared, Need(compared, sample=True)
-    paired = verdict.contest.asked
+    paired = verdict.contest.paired_until
     if categories.needs_pairs(verdict):
         further = min(paired + VOTES_AHEAD, order.length)
         return 0, Need(order.end_of(order.blocks[further - 1] + 1), sample=True)
@@ -136,13 +142,15 @@ def _blocks_behind(evaluation: Evaluation, verdict: Verdict, most_uncounted: int
 
     Votes that wait behind a gap are not counted yet, so only so many of them buy further answers.
     """
-    if evaluation.rules.decided_by == "judge":
-        open_pair = Q(state=Pair.State.COMPARED, judged=False)
+    if evaluation.frozen_policy.decided_by == "judge":
+        open_pair = Q(state=Pair.State.TO_COMPARE, judged=False)
     else:
-        open_pair = Q(state=Pair.State.COMPARED, lead=True, human_score=None, skipped=False)
+        open_pair = Q(
+            state=Pair.State.TO_COMPARE, for_human_review=True, human_score=None, skipped=False
+        )
     order = evaluation.order
-    counted = order.blocks[verdict.reached - 1] + 1 if verdict.reached else 0
-    later = Pair.objects.filter(contest=verdict.contest_id, position__gte=verdict.reached)
+    counted = order.blocks[verdict.scored_until - 1] + 1 if verdict.scored_until else 0
+    later = Pair.objects.filter(contest=verdict.contest_id, position__gte=verdict.scored_until)
     blocks = later.aggregate(
         all=Count("block", distinct=True),
         live=Count("block", distinct=True, filter=~Q(state__in=pairs.UNCOUNTED)),

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
-from accounts.errors import Conflict
+from common.errors import Conflict
 from judging.evaluations.ordering import add_batch
 from judging.gates.gate import Status
 from judging.judge import services as judge_services
@@ -18,26 +18,25 @@ from judging.models import Verdict
 from judging.verdicts.refresh import current_verdicts
 from models_registry import jobs
 from models_registry.models import Arm, Job
-from reviews.models import Contest, Evaluation, Order, Pair, Workload
+from reviews.models import Contest, Evaluation, Order, Pair, Vote, Workload
 from reviews.policy import Policy
-from reviews.reviewing.models import Vote
 from reviews.signals import score_changed
 
 
 def earlier_verdicts(
-    workload: Workload, challengers: list[Arm], judge: Arm | None, rules: Policy
+    workload: Workload, challengers: list[Arm], judge: Arm | None, policy: Policy
 ) -> dict[Arm, Verdict]:
     """For each challenger that has one, the verdict to go on from. The first gives the order."""
     standing = current_verdicts().filter(
-        Q(decided_at=None) | Q(decided_at__gt=timezone.now() - timedelta(rules.valid_days)),
+        Q(decided_at=None) | Q(decided_at__gt=timezone.now() - timedelta(policy.valid_days)),
         challenger__in=challengers,
         incumbent=workload.incumbent_id,
         stale_reason="",
         evaluation__replay_set__sha256=workload.replay_set.sha256,
         evaluation__guidelines=workload.guidelines,
-        evaluation__policy__decided_by=rules.decided_by,
+        evaluation__policy__decided_by=policy.decided_by,
     )
-    if rules.decided_by == "judge":
+    if policy.decided_by == "judge":
         standing = standing.filter(
             evaluation__judge=judge,
             evaluation__briefings__instructions=judge_services.instructions_of(workload),
@@ -62,7 +61,7 @@ def earlier_verdicts(
 
 
 def _progress(verdict: Verdict) -> tuple[int, ...]:
-    return verdict.has_evidence, verdict.evaluation.prompt_count, verdict.reached, verdict.pk
+    return verdict.has_evidence, verdict.evaluation.prompt_count, verdict.scored_until, verdict.pk
 
 
 def _same_start(first: Verdict, other: Verdict) -> bool:
@@ -83,13 +82,16 @@ def keeps_answers(earlier: Verdict) -> bool:
 
 def follow_order(order: Order, earlier: Verdict) -> None:
     """Fill a new order with the earlier one's draws. Blocks that were counted stay as they were."""
-    old, old_rules = earlier.evaluation.order, earlier.evaluation.rules
+    old, old_policy = earlier.evaluation.order, earlier.evaluation.frozen_policy
     starts = [start for start, _ in old.samples]
-    counted = earlier.reached if earlier.has_evidence else 0
+    counted = earlier.scored_until if earlier.has_evidence else 0
     for start, end in zip(starts, [*starts[1:], old.length], strict=True):
         draws = [
-            (old.prompts[at], old.repeats[at] % old_rules.repeats % order.evaluation.rules.repeats)
-            for at in range(start, end, old_rules.votes_each)
+            (
+                old.prompts[at],
+                old.repeats[at] % old_policy.repeats % order.evaluation.frozen_policy.repeats,
+            )
+            for at in range(start, end, old_policy.votes_each)
         ]
         add_batch(order, draws, old.blocks[start : min(end, counted)])
     if counted and not old.deadlines:
@@ -123,7 +125,7 @@ def _twins(contest_ids: Iterable[int]) -> QuerySet[Pair]:
 @transaction.atomic
 def _take_votes(contest: Contest, others: list[int]) -> bool:
     cast = _twins(others).filter(votes__in=Vote.objects.first_votes().filter(original=None))
-    unvoted = contest.pairs.filter(state=Pair.State.COMPARED, human_score=None)
+    unvoted = contest.pairs.filter(state=Pair.State.TO_COMPARE, human_score=None)
     found = unvoted.annotate(vote=Subquery(cast.values("votes")[:1])).exclude(vote=None)
     pair_of = dict(found.select_for_update(no_key=True, skip_locked=True).values_list("vote", "pk"))
     originals = Vote.objects.filter(pk__in=pair_of)

@@ -9,8 +9,9 @@ from django.db.models import TextField
 from django.db.models.functions import MD5, Cast, Concat
 
 from judging.stats.rule import cut_blocks
+from replay_sets.models import Prompt, ReplaySet
 from reviews.draws import prompts_at
-from reviews.models import Order, Prompt, ReplaySet
+from reviews.models import Order
 
 Draw = tuple[int, int]  # a prompt's id, and which of the draw's repeats is compared
 
@@ -56,21 +57,21 @@ def shuffle(counts: Counter[int], repeats: int, chance: Random) -> list[Draw]:
 
 def add_batch(order: Order, draws: Sequence[Draw], blocks: Sequence[int] = ()) -> None:
     """Put these draws at the end of the order. `blocks` are those of its first new positions."""
-    rules, start = order.evaluation.rules, order.length
-    times_drawn = Counter(order.prompts[:: rules.votes_each])
+    policy, start = order.evaluation.frozen_policy, order.length
+    times_drawn = Counter(order.prompts[:: policy.votes_each])
     for prompt, compared in draws:
-        first = times_drawn[prompt] * rules.repeats
+        first = times_drawn[prompt] * policy.repeats
         times_drawn[prompt] += 1
-        order.prompts += [prompt] * rules.votes_each
-        in_draw = range(rules.repeats) if rules.vote_each_repeat else [compared]
+        order.prompts += [prompt] * policy.votes_each
+        in_draw = range(policy.repeats) if policy.vote_each_repeat else [compared]
         order.repeats += [first + repeat for repeat in in_draw]
     order.length = len(order.prompts)
     order.blocks.extend(blocks)
     order.blocks += _further_blocks(order)
     # Added prompts get as large a part in the sample as the earlier ones have.
-    share = order.sample * rules.votes_each / start if start else 1
-    sampled = min(math.ceil(share * len(draws)), len(draws), rules.sample)
-    order.samples.append([start, start + sampled * rules.votes_each])
+    share = order.sample * policy.votes_each / start if start else 1
+    sampled = min(math.ceil(share * len(draws)), len(draws), policy.sample)
+    order.samples.append([start, start + sampled * policy.votes_each])
     if order.deadlines or not start:  # a first deadline now would change the bets already made
         order.deadlines.append(order.blocks[-1] + 1)
     order.save()
@@ -80,12 +81,12 @@ def add_batch(order: Order, draws: Sequence[Draw], blocks: Sequence[int] = ()) -
 
 def _further_blocks(order: Order) -> list[int]:
     evaluation = order.evaluation
-    rules = evaluation.rules
-    draws = (order.length - len(order.blocks)) // rules.votes_each
-    assisted = evaluation.judge_id is not None and rules.judge_can_save_votes
+    policy = evaluation.frozen_policy
+    draws = (order.length - len(order.blocks)) // policy.votes_each
+    assisted = evaluation.judge_id is not None and policy.judge_can_save_votes
     first = order.blocks[-1] + 1 if order.blocks else 0
-    blocks = cut_blocks(draws, rules.max_block, assisted)
-    return [first + block for block in blocks for _ in range(rules.votes_each)]
+    blocks = cut_blocks(draws, policy.max_block, assisted)
+    return [first + block for block in blocks for _ in range(policy.votes_each)]
 
 
 def _category_shares(order: Order) -> dict[str, float]:

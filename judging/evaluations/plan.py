@@ -11,6 +11,7 @@ from django.db.models.functions import TruncDate
 from django.utils import timezone
 from pydantic import BaseModel
 
+from common.money import dollars
 from judging.evaluations import continuing, ordering
 from judging.evaluations.advance import VOTES_AHEAD
 from judging.evaluations.plan_table import plan_table
@@ -21,15 +22,13 @@ from judging.probes import planning as probe_planning
 from judging.stats import planning
 from judging.stats.betting import SMALL_SET
 from models_registry.models import Arm, Spend
-from models_registry.money import dollars
 from models_registry.prices import cost, current_prices
 from models_registry.wire.text import BYTES_PER_TOKEN
 from models_registry.wire.types import Usage
+from reviews.acceptance import rules as acceptance_rules
 from reviews.answers import worth_reusing
-from reviews.checks import rules as acceptance_rules
-from reviews.models import Run
+from reviews.models import Run, Vote
 from reviews.requests import NEEDS
-from reviews.reviewing.models import Vote
 
 UNKNOWN_ANSWER_TOKENS = 500
 SCORING_OVERHEAD = Usage(input_tokens=250, output_tokens=100)
@@ -100,11 +99,11 @@ def plan(proposal: Proposal) -> Plan:
 
 class Planner:
     def __init__(self, proposal: Proposal) -> None:
-        self.proposal, self.rules = proposal, proposal.rules
+        self.proposal, self.policy = proposal, proposal.frozen_policy
         self.prompts = ordering.draw_count(proposal.traffic)
-        self.sample = min(self.rules.sample, self.prompts)
-        self.repeated = self.sample if self.rules.stop_early else self.prompts
-        self.by_people = self.rules.decided_by == "humans"
+        self.sample = min(self.policy.sample, self.prompts)
+        self.repeated = self.sample if self.policy.stop_early else self.prompts
+        self.by_people = self.policy.decided_by == "humans"
         self.called = [arm for arm in proposal.arms if arm not in proposal.uploaded]
         self.rubric = acceptance_rules.current(proposal.workload)
         scorers = [arm for arm in (proposal.judge, self.rubric.judge) if arm]
@@ -118,7 +117,7 @@ class Planner:
         clear, close = self._scenario(forecasts.clear), self._scenario(forecasts.close)
         each_repeat = self._each_repeat()
         judge = self._judge_trade(forecasts.close)
-        at_once = sum(self.repeated * self.rules.repeats - self.reused[arm] for arm in self.called)
+        at_once = sum(self.repeated * self.policy.repeats - self.reused[arm] for arm in self.called)
         return Plan(
             prompts=len(self.proposal.traffic),
             draws=self.prompts,
@@ -128,31 +127,31 @@ class Planner:
             close=close,
             judge=judge,
             proposed_cap_usd=None if close.usd is None else self._cap(close.usd),
-            offers_cost_route=bool(self._cheaper) and not self.rules.cost_route,
+            offers_cost_route=bool(self._cheaper) and not self.policy.cost_route,
             each_repeat=each_repeat,
             notes=[*self._notes_on_votes(close, each_repeat), *self._notes(close, judge)],
         )
 
     def _forecasts(self, judged: bool, votes_each: int = 0) -> planning.Plan:
-        rules = self.rules
+        policy = self.policy
         return planning.plan(
             self.prompts,
-            bar=rules.bar,
-            target=rules.target,
-            alpha=rules.alpha,
+            bar=policy.bar,
+            target=policy.target,
+            alpha=policy.alpha,
             challengers=len(self.proposal.challengers),
-            cost_route=rules.cost_route,
-            max_block=rules.max_block,
-            judged=judged and rules.judge_can_save_votes,
-            votes_each=votes_each or rules.votes_each,
+            cost_route=policy.cost_route,
+            max_block=policy.max_block,
+            judged=judged and policy.judge_can_save_votes,
+            votes_each=votes_each or policy.votes_each,
         )
 
     def _each_repeat(self) -> EachRepeat | None:
         continued = self.proposal.continued
-        may_choose = not (self.rules.vote_each_repeat or (continued and continued.has_evidence))
-        if not (may_choose and self.rules.repeats > 1 and self.prompts <= SMALL_SET):
+        may_choose = not (self.policy.vote_each_repeat or (continued and continued.has_evidence))
+        if not (may_choose and self.policy.repeats > 1 and self.prompts <= SMALL_SET):
             return None
-        each = self._forecasts(judged=False, votes_each=self.rules.repeats)
+        each = self._forecasts(judged=False, votes_each=self.policy.repeats)
         if each.close.decided < self._forecasts(judged=False).close.decided + WORTHWHILE_GAIN:
             return None
         return EachRepeat(
@@ -171,7 +170,7 @@ class Planner:
         }
         open_ = (arm for arm in self.proposal.challengers if arm not in settled)
         votes = sum(max(forecast.votes - cast.get(arm, 0), 0) for arm in open_) * self.by_people
-        return round(votes * (1 + self.rules.overlap_share + self.rules.attention_share))
+        return round(votes * (1 + self.policy.overlap_share + self.policy.attention_share))
 
     def _scenario(self, forecast: planning.Forecast) -> Scenario:
         lines = self._lines(forecast)
@@ -190,24 +189,26 @@ class Planner:
         )
 
     def _lines(self, forecast: planning.Forecast) -> list[Line]:
-        rules, judge = self.rules, self.proposal.judge
+        policy, judge = self.policy, self.proposal.judge
         ahead = VOTES_AHEAD * forecast.prompts // max(forecast.votes, 1)
-        compared = min(forecast.prompts + ahead, self.prompts) if rules.stop_early else self.prompts
-        answers = (
-            self.repeated * rules.repeats + max(compared - self.repeated, 0) * rules.votes_each
+        compared = (
+            min(forecast.prompts + ahead, self.prompts) if policy.stop_early else self.prompts
         )
-        samples = planned_bursts(rules) * rules.latency_concurrency if self._latency_days else 0
+        answers = (
+            self.repeated * policy.repeats + max(compared - self.repeated, 0) * policy.votes_each
+        )
+        samples = planned_bursts(policy) * policy.latency_concurrency if self._latency_days else 0
         lines = []
         for arm in self.called:
             lines.append(Line("answers", arm, answers - self.reused[arm], self._answer(arm)))
             lines.append(Line("latency", arm, samples, self._answer(arm)))
         if judge:
-            calls = 2 * compared * rules.votes_each * len(self.proposal.challengers)
+            calls = 2 * compared * policy.votes_each * len(self.proposal.challengers)
             lines.append(Line("judge", judge, calls, self._scoring(answers_shown=2)))
         if self.rubric.criteria and self.rubric.judge:
             scored = self.rubric.grades.filter(awaiting=False, answer__run__arm__in=self.called)
             known = min(scored.count(), sum(self.reused.values()))
-            calls = max(self.sample * rules.repeats * len(self.proposal.arms) - known, 0)
+            calls = max(self.sample * policy.repeats * len(self.proposal.arms) - known, 0)
             lines.append(Line("rubric", self.rubric.judge, calls, self._scoring(answers_shown=1)))
         return lines + self._probes
 
@@ -222,7 +223,7 @@ class Planner:
                     size.input_tokens // size.calls, output_tokens=size.output_tokens // size.calls
                 ),
             )
-            for arm in (self.called if self.rules.probes and self._both_called else [])
+            for arm in (self.called if self.policy.probes and self._both_called else [])
             for size in probe_planning.plan(self.proposal.workload, [arm])
             if size.calls
         ]
@@ -263,14 +264,14 @@ class Planner:
             arm__in=self.called, replay_set=self.proposal.replay_set, reusable=True
         )
         for run in runs.select_related("arm"):
-            if not worth_reusing(run, self.rules.valid_days):
+            if not worth_reusing(run, self.policy.valid_days):
                 continue
             done = run.answers.exclude(call__outcome="").count()
             same_order = self.proposal.continued or (
                 not self.by_people and run.defences.filter(policy__decided_by="judge").exists()
             )
             met = done if same_order else done * self.repeated // self.prompts
-            found[run.arm] = min(met, self.repeated * self.rules.repeats)
+            found[run.arm] = min(met, self.repeated * self.policy.repeats)
         return found
 
     @cached_property
@@ -304,7 +305,7 @@ class Planner:
 
     @property
     def _latency_days(self) -> float:
-        return self.rules.latency_days if self._both_called else 0
+        return self.policy.latency_days if self._both_called else 0
 
     @property
     def _both_called(self) -> bool:
@@ -331,7 +332,7 @@ class Planner:
             for a in self.proposal.arms
             if a.pk in self.prices
         }
-        limit = self.rules.cost_route_ratio * each.get(incumbent, 0) * (1 + 1e-9)
+        limit = self.policy.cost_route_ratio * each.get(incumbent, 0) * (1 + 1e-9)
         return [
             arm for arm in self.proposal.challengers if limit and each.get(arm, math.inf) <= limit
         ]
@@ -344,9 +345,9 @@ class Planner:
                 " goes on from that order and those votes, since fresh tries would let any"
                 " challenger win sooner or later."
             )
-        if self.rules.votes_each != 1 and not proposal.wanted_rules.vote_each_repeat:
+        if self.policy.votes_each != 1 and not proposal.wanted_policy.vote_each_repeat:
             yield "Each repeat is voted on, as it was then."
-        elif proposal.wanted_rules.vote_each_repeat and not self.rules.vote_each_repeat:
+        elif proposal.wanted_policy.vote_each_repeat and not self.policy.vote_each_repeat:
             yield "So only one repeat of each prompt is voted on, as it was then."
         if self.prompts > len(proposal.traffic):
             yield (
@@ -391,7 +392,7 @@ class Planner:
                 f"Unpriced: {', '.join(map(str, self.unpriced))}. The spend cap can't count those"
                 " calls, and the cost gate needs a price for both sides."
             )
-        if self._cheaper and not self.rules.cost_route:
+        if self._cheaper and not self.policy.cost_route:
             notes.append(
                 f"Clearly cheaper than the incumbent: {', '.join(map(str, self._cheaper))}."
                 " With the cost route on, being no worse is enough for a promotion."

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from models_registry.money import dollars
+from common.money import dollars
 
 
 def plan_table(plan: dict[str, Any]) -> list[tuple[str, str, str]]:

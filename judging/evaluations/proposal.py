@@ -10,8 +10,9 @@ from django.core.exceptions import ValidationError
 from judging.evaluations import continuing, ordering
 from judging.models import Verdict
 from models_registry.models import Arm
+from replay_sets.models import ReplaySet
 from reviews.answers import current_run
-from reviews.models import ReplaySet, Run, Workload
+from reviews.models import Run, Workload
 from reviews.policy import Policy, parse_policy
 from reviews.uploads.copies import uploaded_repeats
 from reviews.workloads import require_usable
@@ -31,28 +32,28 @@ class Proposal:
     """Their prompts are replayed too."""
 
     @cached_property
-    def wanted_rules(self) -> Policy:
+    def wanted_policy(self) -> Policy:
         return parse_policy(self.workload.policy | self.policy)
 
     @cached_property
-    def rules(self) -> Policy:
+    def frozen_policy(self) -> Policy:
         """Those wanted, as far as uploaded answers and earlier votes allow."""
-        rules = self.wanted_rules
+        policy = self.wanted_policy
         changes: dict[str, Any] = {
-            "repeats": min([rules.repeats, *filter(None, self.uploaded.values())])
+            "repeats": min([policy.repeats, *filter(None, self.uploaded.values())])
         }
         if self.continued and self.continued.has_evidence:
             # To count the votes another way now would be a second try at the same test.
-            earlier = self.continued.evaluation.rules
+            earlier = self.continued.evaluation.frozen_policy
             changes["vote_each_repeat"] = earlier.vote_each_repeat
             changes |= {"repeats": earlier.repeats} if earlier.vote_each_repeat else {}
-        return rules.model_copy(update=changes)
+        return policy.model_copy(update=changes)
 
     @cached_property
     def earlier(self) -> dict[Arm, Verdict]:
         """The verdict that a challenger goes on from, where it has one."""
         return continuing.earlier_verdicts(
-            self.workload, self.challengers, self.judge, self.wanted_rules
+            self.workload, self.challengers, self.judge, self.wanted_policy
         )
 
     @property
@@ -80,7 +81,7 @@ class Proposal:
         """How often each prompt came, by its id."""
         if self.continued:
             earlier = self.continued.evaluation
-            return Counter(earlier.order.prompts[:: earlier.rules.votes_each])
+            return Counter(earlier.order.prompts[:: earlier.frozen_policy.votes_each])
         counts = ordering.traffic(self.workload.replay_set)
         for added in self.added_sets:
             counts += ordering.further_traffic(counts, added)
@@ -94,7 +95,7 @@ class Proposal:
         earlier = self.continued if is_incumbent else self.earlier.get(arm)
         if earlier and continuing.keeps_answers(earlier):
             return earlier.evaluation.incumbent_run if is_incumbent else earlier.contest.run
-        return current_run(arm, self.replay_set, self.rules.valid_days)
+        return current_run(arm, self.replay_set, self.frozen_policy.valid_days)
 
     def check(self) -> None:
         require_usable(self.workload.replay_set)
@@ -104,7 +105,7 @@ class Proposal:
             raise ValidationError({"challengers": f"{self.workload.incumbent} is the incumbent."})
         if len(set(self.challengers)) < len(self.challengers):
             raise ValidationError({"challengers": "An arm is listed twice."})
-        if self.rules.decided_by == "judge" and self.judge is None:
+        if self.frozen_policy.decided_by == "judge" and self.judge is None:
             raise ValidationError({"judge": "The judge decides under this policy, so choose one."})
         if self.judge and self.judge.uploaded:
             raise ValidationError({"judge": f"{self.judge} can't be called, so it can't judge."})

@@ -8,10 +8,10 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from accounts import audit
-from accounts.errors import Conflict
 from accounts.models import User
+from common.errors import Conflict
 from judging.evaluations import continuing, ordering
-from judging.evaluations.advance import KIND, follow_verdicts
+from judging.evaluations.advance import KIND, sync_calls
 from judging.evaluations.proposal import Proposal
 from judging.judge import services as judge_services
 from judging.latency.bursts import wants_samples
@@ -21,9 +21,10 @@ from judging.verdicts.causes import Cause
 from judging.verdicts.refresh import refresh
 from models_registry import jobs
 from models_registry.models import Arm, Job
+from replay_sets.models import ReplaySet
 from reviews import pairs
-from reviews.checks import rules as acceptance_rules
-from reviews.models import Contest, Evaluation, Order, ReplaySet, Workload
+from reviews.acceptance import rules as acceptance_rules
+from reviews.models import Contest, Evaluation, Order, Workload
 from reviews.policy import parse_policy
 from reviews.signals import evaluation_started
 from reviews.workloads import require_usable
@@ -35,15 +36,15 @@ def start(proposal: Proposal, actor: User | None, *, seed: int | str | None = No
     workload = Workload.objects.select_for_update(no_key=True).get(pk=proposal.workload.pk)
     proposal = replace(proposal, workload=workload)
     proposal.check()
-    rules = proposal.rules
+    policy = proposal.frozen_policy
     evaluation = Evaluation.objects.create(
         workload=workload,
         replay_set=proposal.replay_set,
         incumbent_run=proposal.run_for(workload.incumbent),
         judge=proposal.judge,
-        policy=rules.model_dump(),
+        policy=policy.model_dump(),
         guidelines=workload.guidelines,
-        job=jobs.start(KIND, spend_cap_usd=rules.spend_cap_usd),
+        job=jobs.start(KIND, spend_cap_usd=policy.spend_cap_usd),
         created_by=actor,
         challenger_count=len(proposal.challengers),
         prompt_count=len(proposal.traffic),
@@ -54,7 +55,7 @@ def start(proposal: Proposal, actor: User | None, *, seed: int | str | None = No
     evaluation_started.send(Evaluation, evaluation=evaluation)
     pairs.ask_sample(evaluation, evaluation.runs)
     started = [refresh(verdict.pk, Cause.STARTED) for verdict in verdicts]
-    _, evaluation.answers_total = follow_verdicts(evaluation, started)
+    _, evaluation.answers_total = sync_calls(evaluation, started)
     evaluation.save(update_fields=["answers_total"])
     audit.record(
         actor,
@@ -62,7 +63,7 @@ def start(proposal: Proposal, actor: User | None, *, seed: int | str | None = No
         evaluation,
         workload=str(workload),
         challengers=[str(arm) for arm in proposal.challengers],
-        policy=rules.model_dump(exclude_defaults=True),
+        policy=policy.model_dump(exclude_defaults=True),
     )
     return evaluation
 
@@ -77,7 +78,7 @@ def start_once(proposal: Proposal, actor: User) -> Evaluation:
         guidelines=workload.guidelines,
         incumbent_run__arm=workload.incumbent_id,
         judge=proposal.judge,
-        policy=proposal.rules.model_dump(),
+        policy=proposal.frozen_policy.model_dump(),
         frozen_rules__rules=acceptance_rules.current(workload).pk,
     )
     if proposal.judge:
@@ -106,16 +107,16 @@ def _enter(evaluation: Evaluation, challenger: Arm, proposal: Proposal) -> Verdi
 
 
 def _draw_order(evaluation: Evaluation, proposal: Proposal, seed: int | str | None) -> None:
-    order, rules = Order(evaluation=evaluation), evaluation.rules
+    order, policy = Order(evaluation=evaluation), evaluation.frozen_policy
     if earlier := proposal.continued:
         continuing.follow_order(order, earlier)
         evaluation.added_sets.set(earlier.evaluation.added_sets.all())
         return
-    if seed is None and rules.decided_by == "judge":
+    if seed is None and policy.decided_by == "judge":
         # No reviewer can come to recognise the incumbent's answers, so one order may serve
         # every such evaluation of the set, and the incumbent is paid for only once.
         seed = evaluation.replay_set.sha256
-    ordering.add_batch(order, ordering.shuffle(proposal.traffic, rules.repeats, Random(seed)))
+    ordering.add_batch(order, ordering.shuffle(proposal.traffic, policy.repeats, Random(seed)))
     evaluation.added_sets.set(proposal.added_sets)
 
 
@@ -133,7 +134,7 @@ def add_prompts(evaluation: Evaluation, replay_set: ReplaySet, actor: User) -> i
     traffic = ordering.further_traffic(known, replay_set)
     if not (new := traffic.keys() - known):
         raise ValidationError({"replay_set": "The evaluation has all of its prompts already."})
-    ordering.add_batch(order, ordering.shuffle(traffic, evaluation.rules.repeats, Random()))
+    ordering.add_batch(order, ordering.shuffle(traffic, evaluation.frozen_policy.repeats, Random()))
     evaluation.prompt_count = len(set(order.prompts))
     evaluation.save(update_fields=["prompt_count"])
     evaluation.added_sets.add(replay_set)
@@ -164,15 +165,17 @@ def pause(evaluation: Evaluation, actor: User) -> None:
 @transaction.atomic
 def resume(evaluation: Evaluation, actor: User, changes: dict[str, Any]) -> None:
     """Carry on, with a new spend cap or cost route if `changes` holds one."""
-    evaluation.rules = parse_policy(evaluation.policy | changes)
-    evaluation.policy = evaluation.rules.model_dump()
+    evaluation.frozen_policy = parse_policy(evaluation.policy | changes)
+    evaluation.policy = evaluation.frozen_policy.model_dump()
     evaluation.save(update_fields=["policy"])
     for verdict in evaluation.verdicts.all():
         skips.allow_more(verdict)
-        if verdict.held or "cost_route" in changes:
+        if verdict.awaits_admin or "cost_route" in changes:
             refresh(verdict.pk, Cause.RESUMED)
     judge_services.ask_again(evaluation)
-    Job.objects.filter(pk=evaluation.job_id).update(spend_cap_usd=evaluation.rules.spend_cap_usd)
+    Job.objects.filter(pk=evaluation.job_id).update(
+        spend_cap_usd=evaluation.frozen_policy.spend_cap_usd
+    )
     jobs.resume(evaluation.job)
     audit.record(actor, "evaluation.resumed", evaluation, **changes)
 

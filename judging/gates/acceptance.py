@@ -7,7 +7,7 @@ from judging.gates.gate import Gate, Status, awaiting_sample, both_sides
 from judging.gates.limits import Reading, conclude, points
 from judging.models import Verdict
 from judging.stats import vetoes
-from reviews.checks import acceptance
+from reviews.acceptance import grading
 
 UNCHECKED = "With no check or rubric, this adds only refusals in words to the failures gate."
 
@@ -23,14 +23,14 @@ def assess(verdict: Verdict) -> Gate:
         return gate
     # A veto stops the scoring, so scores that are on their way are awaited. A scorer that fails
     # does not hold up a veto that its scores could not lift.
-    if gate.status == Status.FAIL and acceptance.stuck(evaluation).exists():
+    if gate.status == Status.FAIL and grading.stuck(evaluation).exists():
         return gate
-    return Gate(Status.PENDING, acceptance.unscored(evaluation, both_sides(verdict)))
+    return Gate(Status.PENDING, grading.unscored(evaluation, both_sides(verdict)))
 
 
 def _rule(verdict: Verdict, draws: list[Draw]) -> Gate:
     """Each missing score is taken to go the challenger's way."""
-    tolerance = verdict.evaluation.rules.acceptance_tolerance
+    tolerance = verdict.evaluation.frozen_policy.acceptance_tolerance
     ours, _ = shares(draws, lambda repeat: repeat.accepted is False)
     _, theirs = shares(draws, lambda repeat: not repeat.accepted)
     ruling = vetoes.acceptance((ours, theirs), tolerance)
@@ -42,7 +42,7 @@ def _rule(verdict: Verdict, draws: list[Draw]) -> Gate:
         "challenger": {"answers": len(new), "accepted": new.count(True)},
         "incumbent": {"answers": len(old), "accepted": old.count(True)},
     }
-    unchecked = acceptance.is_unconditional(verdict.evaluation)
+    unchecked = grading.is_unconditional(verdict.evaluation)
     passing = "neither fail nor refuse" if unchecked else "pass the team's checks"
     counted = f"{len(new) - new.count(False):,} of its {len(new):,} answers {passing}"
     against = f"{'at least ' if None in old else ''}{old.count(True):,}"

@@ -8,10 +8,10 @@ from dataclasses import asdict, dataclass, replace
 from statistics import fmean
 from typing import Any
 
-from judging.explain.categories import CategoryScores, by_category
+from common.phrases import listed
+from judging.gates.category_scores import CategoryScores, by_category
 from judging.gates.gate import Gate, Status
 from judging.models import Verdict
-from judging.phrases import listed
 from judging.stats import categories as rule
 from judging.stats.paired import proportion
 from models_registry.models import Job
@@ -112,7 +112,7 @@ def needs_pairs(verdict: Verdict) -> bool:
 
 def _pending(verdict: Verdict) -> list[dict[str, Any]]:
     gate = verdict.gate(NAME)
-    asking = gate is not None and gate["status"] == Status.PENDING and not verdict.out
+    asking = gate is not None and gate["status"] == Status.PENDING and not verdict.eliminated
     return gate["figures"].get("categories", []) if gate and asking else []
 
 
@@ -132,7 +132,9 @@ def _standings(verdict: Verdict) -> list[Standing]:
         unsettled = finding == "open" and len(category.scores) < rule.MOST_VOTES
         wants = asking and watched and unsettled
         differs = bool(category.scores or category.unscored) or category.draws < ALWAYS_IDENTICAL
-        more_to_draw = verdict.contest.asked < order.length and category.draws < rule.MOST_VOTES
+        more_to_draw = (
+            verdict.contest.paired_until < order.length and category.draws < rule.MOST_VOTES
+        )
         used_up = wants and not (category.unscored or category.awaited)
         standings.append(
             Standing(

@@ -5,6 +5,7 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from common.money import dollars
 from judging.gates.draws import NOT_TAKEN
 from judging.gates.gate import Gate, Status, awaiting_sample, both_sides
 from judging.gates.limits import Reading, conclude, times
@@ -13,11 +14,10 @@ from judging.stats import costs, vetoes
 from judging.stats.numbers import Interval
 from judging.stats.vetoes import Finding
 from models_registry.models import Price
-from models_registry.money import dollars
 from models_registry.prices import cost, current_prices
 from models_registry.wire.types import Outcome, Usage
-from reviews.checks import acceptance
-from reviews.checks.comparison.repeats import state_of
+from reviews.acceptance import grading
+from reviews.acceptance.comparison.repeats import state_of
 
 TOKENS = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens")
 
@@ -36,7 +36,7 @@ Side = list[list[Billed]]  # each draw's repeats
 
 
 def assess(verdict: Verdict) -> Gate:
-    rules, arms = verdict.evaluation.rules, (verdict.challenger, verdict.incumbent)
+    policy, arms = verdict.evaluation.frozen_policy, (verdict.challenger, verdict.incumbent)
     prices = current_prices(arm.pk for arm in arms)
     pending = _pending(verdict)  # first, so that a complete gate has complete figures
     sides = _billed(verdict)
@@ -59,20 +59,20 @@ def assess(verdict: Verdict) -> Gate:
         figures["challenger"] |= _finite(costs.per_accepted(new))
         figures["incumbent"] |= _finite(costs.per_accepted(old))
         figures["ratio"] = _finite(ratio)
-        figures["clearly_cheaper"] = not pending and ratio.upper < rules.cost_route_ratio
+        figures["clearly_cheaper"] = not pending and ratio.upper < policy.cost_route_ratio
         figures["break_even"] = _break_even(prices[verdict.challenger_id], ratio.estimate)
     if pending:
         return Gate(Status.PENDING, pending, figures)
     if not sides[0]:
         return Gate(Status.SKIPPED, "No prompt of the sample was taken by both arms.", figures)
-    reading = _reading(vetoes.dearer(new, old, rules.cost_ratio), figures, rules.cost_ratio)
+    reading = _reading(vetoes.dearer(new, old, policy.cost_ratio), figures, policy.cost_ratio)
     return conclude([reading], figures, _remarks(verdict, figures))
 
 
 def _pending(verdict: Verdict) -> str:
     if gate := awaiting_sample(verdict):
         return gate.detail
-    return acceptance.unscored(verdict.evaluation, both_sides(verdict))
+    return grading.unscored(verdict.evaluation, both_sides(verdict))
 
 
 def price_ids(verdict: Verdict) -> list[int]:
@@ -85,14 +85,14 @@ def _billed(verdict: Verdict) -> tuple[Side, Side]:
     evaluation = verdict.evaluation
     new, old = verdict.contest.run_id, evaluation.incumbent_run_id
     uploaded = {new: verdict.challenger.uploaded, old: verdict.incumbent.uploaded}
-    rows = both_sides(verdict).annotate(accepted=acceptance.accepted(evaluation))
+    rows = both_sides(verdict).annotate(accepted=grading.accepted(evaluation))
     call_fields = (f"call__{name}" for name in ("outcome", "finish_reason", *TOKENS, "estimated"))
     answers: dict[tuple[int, int], dict[int, list[Billed]]] = defaultdict(lambda: defaultdict(list))
     left_out = set()
     for prompt, repeat, run, accepted, outcome, finish_reason, *usage in rows.order_by(
         "prompt", "repeat"
     ).values_list("prompt", "repeat", "run", "accepted", *call_fields):
-        draw, used = (prompt, repeat // evaluation.rules.repeats), Usage(*usage)
+        draw, used = (prompt, repeat // evaluation.frozen_policy.repeats), Usage(*usage)
         counted = (used.input_tokens or used.cached_tokens) and used.output_tokens
         uncounted = uploaded[run] and outcome == Outcome.OK and not counted
         answers[draw][run].append(Billed(used, accepted, uncounted))
@@ -157,7 +157,7 @@ def _remarks(verdict: Verdict, figures: dict[str, Any]) -> list[str]:
             f"It breaks even at {dollars(even['input'])} for a million tokens in and"
             f" {dollars(even['output'])} out."
         )
-    sampled = verdict.evaluation.order.sample * verdict.evaluation.rules.repeats
+    sampled = verdict.evaluation.order.sample * verdict.evaluation.frozen_policy.repeats
     if (left_out := sampled - figures["challenger"]["answers"]) > 0:
         remarks.append(
             f"It leaves out {left_out:,} answers of each, to prompts that one could not take."

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from judging.models import Verdict
 from judging.stats.vetoes import Shares
 from models_registry.wire.types import REJECTED, Outcome
-from reviews.checks.comparison.repeats import Repeat, by, sample_repeats
+from reviews.acceptance.comparison.repeats import Repeat, by, sample_repeats
 from reviews.requests import UNSUPPORTED
 
 # A draw that one arm could not take is left out of latency and cost, where the other arm would

@@ -9,8 +9,8 @@ from judging.gates.limits import Reading, conclude, points
 from judging.models import Verdict
 from judging.stats import vetoes
 from judging.stats.vetoes import Finding, Ruling
-from reviews.checks import acceptance
-from reviews.checks.comparison.repeats import MODES, REFUSAL
+from reviews.acceptance import grading
+from reviews.acceptance.comparison.repeats import MODES, REFUSAL
 
 CATEGORIES_NAMED = 3
 OUTCOMES = MODES.keys() - {REFUSAL}
@@ -19,14 +19,14 @@ OUTCOMES = MODES.keys() - {REFUSAL}
 def assess(verdict: Verdict) -> Gate:
     if pending := awaiting_sample(verdict):
         return pending
-    rules, draws = verdict.evaluation.rules, sample_draws(verdict)
+    policy, draws = verdict.evaluation.frozen_policy, sample_draws(verdict)
     if not draws:
         return Gate(Status.SKIPPED, NOTHING_SENT, {"complete": True})
     failed = shares(draws, lambda repeat: repeat.state in OUTCOMES)
-    overall = vetoes.failures(failed, rules.failure_tolerance)
+    overall = vetoes.failures(failed, policy.failure_tolerance)
     repeats = [repeat for draw in draws for repeat in draw.repeats]
     graded = all(repeat.graded for repeat in repeats)  # or refusals are yet to be found
-    categories = _troubled_categories(draws, rules.category_failure_tolerance) if graded else {}
+    categories = _troubled_categories(draws, policy.category_failure_tolerance) if graded else {}
     ours = Counter(repeat.state for draw in draws for repeat in draw.challenger)
     theirs = Counter(repeat.state for draw in draws for repeat in draw.incumbent)
     failed_categories = {
@@ -40,9 +40,9 @@ def assess(verdict: Verdict) -> Gate:
         "challenger": dict(ours),
         "incumbent": dict(theirs),
     }
-    readings = [_overall_reading(overall, rules.failure_tolerance)]
+    readings = [_overall_reading(overall, policy.failure_tolerance)]
     readings += [
-        _category_reading(name, ruling, rules.category_failure_tolerance)
+        _category_reading(name, ruling, policy.category_failure_tolerance)
         for name, ruling in list(categories.items())[:CATEGORIES_NAMED]
     ]
     remarks = []
@@ -52,7 +52,7 @@ def assess(verdict: Verdict) -> Gate:
         remarks.append(f"Refusals in words: {ours[REFUSAL]:,} against {theirs[REFUSAL]:,}.")
     gate = conclude(readings, figures, remarks)
     if gate.status == Status.PASS and any(repeat.accepted is None for repeat in repeats):
-        unscored = acceptance.unscored(verdict.evaluation, both_sides(verdict))
+        unscored = grading.unscored(verdict.evaluation, both_sides(verdict))
         return Gate(Status.PENDING, unscored, figures)
     return gate
 

@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from judging.models import Verdict
-from reviews.checks.sample import sample_answers
+from reviews.acceptance.sample import sample_answers
 from reviews.models import Answer
 
 
@@ -41,7 +41,7 @@ def awaiting_sample(verdict: Verdict) -> Gate | None:
     owed = both_sides(verdict).filter(call__outcome="").count()
     if not owed:
         return None
-    total = 2 * verdict.evaluation.order.sample * verdict.evaluation.rules.repeats
+    total = 2 * verdict.evaluation.order.sample * verdict.evaluation.frozen_policy.repeats
     return Gate(Status.PENDING, f"{total - owed:,} of the sample's {total:,} answers are in.")
 
 

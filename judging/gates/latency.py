@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from judging.gates.gate import Gate, Status, awaiting_sample, no_data
 from judging.gates.limits import Reading, conclude, points, times
+from judging.gates.timings import Kind, Measures, measure, measure_sample
 from judging.latency.bursts import planned_bursts
-from judging.latency.measures import Kind, Measures, measure, measure_sample
 from judging.models import Verdict
 from judging.stats import vetoes
 from judging.stats.quantiles import quantile
@@ -23,20 +23,20 @@ NAMES: dict[Kind, str] = {"first_token": "time to first token", "total": "total 
 
 
 def assess(verdict: Verdict) -> Gate:
-    rules = verdict.evaluation.rules
-    if not rules.latency_days:
+    policy = verdict.evaluation.frozen_policy
+    if not policy.latency_days:
         return awaiting_sample(verdict) or _compare(
             verdict, measure(verdict), "the run's own calls"
         )
     if skipped := no_data(verdict, "can't be called for latency samples"):
         return skipped
     measures = measure(verdict)
-    seen, planned = len(measures.bursts), planned_bursts(rules)
+    seen, planned = len(measures.bursts), planned_bursts(policy)
     basis = f"{seen:,} of {planned:,} planned bursts"
     days = (timezone.now() - verdict.evaluation.created_at) / timedelta(days=1)
     needed = math.ceil(SHARE_OF_BURSTS * planned)
-    if days < rules.latency_days:
-        waiting = f"{math.floor(days * 10) / 10:g} of {rules.latency_days:g} days, with {basis}."
+    if days < policy.latency_days:
+        waiting = f"{math.floor(days * 10) / 10:g} of {policy.latency_days:g} days, with {basis}."
     elif seen < needed:
         waiting = f"Gaps left {basis}; sampling goes on until {needed:,}."
     else:
@@ -48,19 +48,19 @@ def _errors_in_sample(verdict: Verdict) -> str:
     """The bursts decide, but whoever waives them should know what the retries have hidden."""
     if awaiting_sample(verdict):
         return ""
-    reading = _first_attempts(measure_sample(verdict), verdict.evaluation.rules)
+    reading = _first_attempts(measure_sample(verdict), verdict.evaluation.frozen_policy)
     return f"So far, {reading.clause}." if reading and reading.finding is Finding.VETO else ""
 
 
 def _compare(verdict: Verdict, measures: Measures, basis: str) -> Gate:
-    rules = verdict.evaluation.rules
+    policy = verdict.evaluation.frozen_policy
     readings, figures, remarks = _speeds(verdict, measures)
     untimed = not readings
     figures["failed_first_attempts"] = {
         "challenger": measures.challenger.first_attempts().failure_rate,
         "incumbent": measures.incumbent.first_attempts().failure_rate,
     }
-    if errors := _first_attempts(measures, rules):
+    if errors := _first_attempts(measures, policy):
         readings.append(errors)
     figures["failed_first_attempts"]["fails"] = bool(errors and errors.finding is Finding.VETO)
     remarks = list(dict.fromkeys([*remarks, *_caveats(verdict, measures)]))
@@ -70,7 +70,7 @@ def _compare(verdict: Verdict, measures: Measures, basis: str) -> Gate:
     else:
         gate = conclude(readings, figures, [f"The figures are from {basis}.", *remarks])
     rate = figures["failed_first_attempts"]["challenger"]
-    if not errors and rate and rate > rules.first_attempt_tolerance:
+    if not errors and rate and rate > policy.first_attempt_tolerance:
         alone = (
             f"{rate:.1%} of its calls fail at the first attempt; the incumbent's were not measured."
         )
@@ -82,8 +82,8 @@ def _speeds(
     verdict: Verdict, measures: Measures
 ) -> tuple[list[Reading], dict[str, Any], list[str]]:
     """A reading and figures for each time that both arms have, and remarks on what is missing."""
-    rules, calls = verdict.evaluation.rules, len(measures.challenger.calls)
-    slower = vetoes.slower_in_bursts if rules.latency_days else vetoes.slower_in_run
+    policy, calls = verdict.evaluation.frozen_policy, len(measures.challenger.calls)
+    slower = vetoes.slower_in_bursts if policy.latency_days else vetoes.slower_in_run
     readings, figures, remarks = [], {}, []
     for kind, name in FIGURES.items():
         if not (sides := measures.comparable(kind)):
@@ -91,23 +91,23 @@ def _speeds(
             continue
         ours, theirs = (side.timings(kind) for side in sides)
         new, old = quantile(ours, vetoes.TAIL), quantile(theirs, vetoes.TAIL)
-        finding = slower(ours, theirs, *_limits(kind, rules))
-        readings.append(_speed(kind, finding, new, old, rules))
+        finding = slower(ours, theirs, *_limits(kind, policy))
+        readings.append(_speed(kind, finding, new, old, policy))
         figures[name] = {"challenger": new, "incumbent": old}
         if (timed := len(sides[0].timed(kind))) < calls:
             remarks.append(f"Its {NAMES[kind]} is compared on {timed:,} of {calls:,} calls.")
     return readings, figures, remarks
 
 
-def _limits(kind: Kind, rules: Policy) -> tuple[float, float]:
+def _limits(kind: Kind, policy: Policy) -> tuple[float, float]:
     """The ratio and the milliseconds. A p95 is over the limit when it is past both."""
     if kind == "first_token":
-        return vetoes.CLEARLY_SLOWER, rules.ttft_tolerance_ms
-    return max(rules.total_time_ratio, vetoes.CLEARLY_SLOWER), rules.total_time_tolerance_ms
+        return vetoes.CLEARLY_SLOWER, policy.ttft_tolerance_ms
+    return max(policy.total_time_ratio, vetoes.CLEARLY_SLOWER), policy.total_time_tolerance_ms
 
 
-def _speed(kind: Kind, finding: Finding, new: float, old: float, rules: Policy) -> Reading:
-    ratio, tolerance = _limits(kind, rules)
+def _speed(kind: Kind, finding: Finding, new: float, old: float, policy: Policy) -> Reading:
+    ratio, tolerance = _limits(kind, policy)
     by_ratio = ratio * old > old + tolerance
     what, to = ("first token", "start") if kind == "first_token" else ("whole answer", "finish")
     slower = f"{times(new / old)} slower" if 0 < 2 * old <= new else f"{_seconds(new - old)} slower"
@@ -137,11 +137,11 @@ def _why_not_compared(verdict: Verdict, measures: Measures, kind: Kind) -> str:
     return f"No prompt has a {NAMES[kind]} from both arms."
 
 
-def _first_attempts(measures: Measures, rules: Policy) -> Reading | None:
+def _first_attempts(measures: Measures, policy: Policy) -> Reading | None:
     ours, theirs = measures.challenger.first_attempts(), measures.incumbent.first_attempts()
     if ours.failure_rate is None or theirs.failure_rate is None:
         return None
-    tolerance = rules.first_attempt_tolerance
+    tolerance = policy.first_attempt_tolerance
     if measures.challenger.in_bursts:
         bursts = ours.bursts, theirs.bursts
         finding = vetoes.errors_in_bursts((ours.failed, theirs.failed), bursts, tolerance)

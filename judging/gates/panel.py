@@ -19,13 +19,11 @@ GATES: dict[str, Callable[[Verdict], Gate]] = {
     "cost": cost.assess,
 }
 
-# Gates that need calls of their own ask for them here, on every advance.
-GATHERERS: list[Callable[[Evaluation, list[Verdict]], None]] = [probes.gather, bursts.gather]
 
-
-def follow_needs(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
-    for gather in GATHERERS:
-        gather(evaluation, verdicts)
+def sync_gate_calls(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
+    """Queue the calls that some gates make for themselves, and park those no longer needed."""
+    probes.sync_probe_calls(evaluation, verdicts)
+    bursts.sync_latency_calls(evaluation, verdicts)
 
 
 def assess(verdict: Verdict, names: Collection[str]) -> None:
@@ -51,7 +49,7 @@ def _excused(name: str, gate: Gate, verdict: Verdict) -> Gate:
     if gate.status == Status.PENDING and (waiver := verdict.waivers.get(name)):
         detail = f"Waived by {waiver['by']}: “{waiver['reason']}” {gate.detail}"
         return replace(gate, status=Status.SKIPPED, detail=detail, waived=True)
-    only_warns = name == "latency" and not verdict.evaluation.rules.latency_vetoes
+    only_warns = name == "latency" and not verdict.evaluation.frozen_policy.latency_vetoes
     if gate.status == Status.FAIL and only_warns:
         warning = f"Latency does not veto here, but {gate.veto}."
         return Gate(Status.SKIPPED, warning, gate.figures | {"complete": True}, warning=warning)
@@ -61,6 +59,6 @@ def _excused(name: str, gate: Gate, verdict: Verdict) -> Gate:
 def cost_route_open(verdict: Verdict) -> bool:
     """Until the costs are known the route counts as open, so that nobody is turned down early."""
     gate = verdict.gate("cost")
-    if not verdict.evaluation.rules.cost_route or gate is None:
+    if not verdict.evaluation.frozen_policy.cost_route or gate is None:
         return False
     return gate["status"] == Status.PENDING or verdict.costs.get("clearly_cheaper", False)

@@ -5,10 +5,9 @@ from dataclasses import asdict
 
 from judging.gates.gate import Gate, Status, no_data
 from judging.gates.limits import Reading, conclude, points
-from judging.models import Verdict
+from judging.models import ProbeRun, Verdict
 from judging.probes import planning, results, services
 from judging.probes.kinds import PROBES
-from judging.probes.models import ProbeRun
 from judging.stats import vetoes
 from judging.stats.vetoes import Finding, Ruling, Shares
 from models_registry import jobs
@@ -34,11 +33,11 @@ def assess(verdict: Verdict) -> Gate:
     if _worth_another(ours) or _worth_another(theirs):
         return Gate(Status.PENDING, "Many probe calls ended in errors, and will be made once more.")
     runs = {"challenger_run": ours[-1].pk, "incumbent_run": theirs[-1].pk}
-    return _compare(*sides, verdict.evaluation.rules.probe_tolerance, runs)
+    return _compare(*sides, verdict.evaluation.frozen_policy.probe_tolerance, runs)
 
 
 def _skipped(verdict: Verdict) -> Gate | None:
-    if not verdict.evaluation.rules.probes:
+    if not verdict.evaluation.frozen_policy.probes:
         return Gate(Status.SKIPPED, "The policy turns the probes off.")
     return no_data(verdict, "can't be sent the probes")
 
@@ -121,9 +120,9 @@ def _reading(name: str, ruling: Ruling, errors: int, tolerance: float) -> Readin
     )
 
 
-def gather(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
+def sync_probe_calls(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
     """Probe each challenger that has won and is still in, and the incumbent with them."""
-    winners = [v for v in verdicts if v.preferred and not v.out and not _skipped(v)]
+    winners = [v for v in verdicts if v.preferred and not v.eliminated and not _skipped(v)]
     arms = {arm.pk: arm for v in winners for arm in (v.incumbent, v.challenger)}
     tries = _tries(evaluation)
     for arm_id, (*_, latest) in tries.items():

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Q, QuerySet
 
-from judging.judge.models import Judgment
+from judging.models import Judgment
 from models_registry import jobs
 from models_registry.models import Job
 from reviews.models import Evaluation
@@ -76,7 +76,7 @@ def stop_broken_judge(evaluation: Evaluation, *, deciding: bool) -> bool:
 
     A few replies are held against the judge only when a decision is about to rest on them.
     """
-    if evaluation.rules.decided_by != "judge":
+    if evaluation.frozen_policy.decided_by != "judge":
         return False
     replies = count_replies(evaluation.judgments.all())
     broken = bool(replies.fault) and (deciding or replies.total >= ENOUGH_REPLIES)

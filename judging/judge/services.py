@@ -9,17 +9,18 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from accounts import audit
 from accounts.models import User
-from judging.judge.models import Briefing, Judgment
+from common.bulk import insert_rows
 from judging.judge.prompting import INSTRUCTIONS, judge_messages, read_opinion
+from judging.models import Briefing, Judgment
 from models_registry import jobs
-from models_registry.bulk import insert_rows
 from models_registry.models import Call
 from models_registry.wire.messages import parts
 from models_registry.wire.types import Outcome, Request
+from replay_sets.models import Prompt
 from reviews.blinding import blind_all, terms_of_evaluations
-from reviews.models import Contest, Evaluation, Pair, Prompt, Workload
+from reviews.masking import mask
+from reviews.models import Contest, Evaluation, Pair, Workload
 from reviews.rendering import transcript
-from reviews.reviewing.masking import mask
 from reviews.workloads import save_workload
 
 State = Judgment.State
@@ -70,7 +71,7 @@ def brief(evaluation: Evaluation, actor: User | None) -> None:
 
 
 @transaction.atomic
-def follow_needs(
+def sync_judge_calls(
     evaluation: Evaluation, contest: Contest, end: int, also: Sequence[int] = ()
 ) -> None:
     """Have the contest's pairs judged up to position `end`, and `also` those with these ids."""
@@ -86,7 +87,7 @@ def follow_needs(
         unasked = contest.pairs.filter(
             ~Exists(Judgment.objects.filter(pair=OuterRef("pk"))),
             Q(position__lt=end) | Q(pk__in=also),
-            state=Pair.State.COMPARED,
+            state=Pair.State.TO_COMPARE,
             judged=False,
         )
         rows = unasked.values_list("pk", "position")
@@ -109,7 +110,7 @@ def take_judgments(evaluation: Evaluation, contest: Contest, twins: QuerySet[Pai
     unread = Judgment.objects.filter(pair=OuterRef("pk"), latest=True).exclude(state=State.READ)
     judged = twins.filter(~Exists(unread), judged=True, contest__evaluation__in=alike)
     unasked = contest.pairs.filter(
-        ~Exists(Judgment.objects.filter(pair=OuterRef("pk"))), state=Pair.State.COMPARED
+        ~Exists(Judgment.objects.filter(pair=OuterRef("pk"))), state=Pair.State.TO_COMPARE
     )
     found = unasked.annotate(twin=Subquery(judged.values("pk")[:1])).exclude(twin=None)
     pair_of = dict(found.values_list("twin", "pk"))
@@ -159,7 +160,7 @@ def _repeat(evaluation: Evaluation, judgments: QuerySet[Judgment]) -> None:
 @transaction.atomic
 def ask_again(evaluation: Evaluation) -> None:
     """Give a judge that decides alone another go at the pairs it left without a verdict."""
-    if evaluation.rules.decided_by == "judge":
+    if evaluation.frozen_policy.decided_by == "judge":
         lost = evaluation.judgments.filter(
             latest=True,
             state__in=[State.UNREADABLE, State.FAILED],

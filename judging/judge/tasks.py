@@ -3,8 +3,8 @@ from typing import Any
 from django.dispatch import receiver
 
 from models_registry.models import Call
-from reviews.replay_sets.purging import erase_calls
-from reviews.replay_sets.signals import prompt_purged
+from replay_sets.purging import erase_calls
+from replay_sets.signals import prompt_purged
 
 
 @receiver(prompt_purged)

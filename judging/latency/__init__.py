@@ -1,0 +1,1 @@
+"""Taking latency samples: bursts of calls over several days."""

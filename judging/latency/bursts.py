@@ -4,18 +4,23 @@ import random
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from hashlib import sha256
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Max
+from django.dispatch import receiver
 from django.utils import timezone
 
-from judging.latency.models import LatencySample
-from judging.models import Verdict
+from common.bulk import insert_rows
+from judging.models import LatencySample, Verdict
 from models_registry import jobs
-from models_registry.bulk import insert_rows
+from models_registry.models import Call
 from models_registry.wire.messages import parts
 from models_registry.wire.types import Request
-from reviews.models import Evaluation, Prompt
+from replay_sets.models import Prompt
+from replay_sets.purging import erase_calls
+from replay_sets.signals import prompt_purged
+from reviews.models import Evaluation
 from reviews.policy import Policy
 from reviews.requests import request_for
 
@@ -25,14 +30,16 @@ FEWEST_BURSTS = 12
 AHEAD_OF_ALL = -1000
 
 
-def interval(rules: Policy) -> timedelta:
+def interval(policy: Policy) -> timedelta:
     shortest = timedelta(seconds=1)
-    return max(min(timedelta(rules.latency_days) / FEWEST_BURSTS, LONGEST_INTERVAL), shortest)
+    return max(min(timedelta(policy.latency_days) / FEWEST_BURSTS, LONGEST_INTERVAL), shortest)
 
 
-def planned_bursts(rules: Policy) -> int:
+def planned_bursts(policy: Policy) -> int:
     return (
-        max(round(timedelta(rules.latency_days) / interval(rules)), 1) if rules.latency_days else 0
+        max(round(timedelta(policy.latency_days) / interval(policy)), 1)
+        if policy.latency_days
+        else 0
     )
 
 
@@ -41,10 +48,12 @@ class Timetable:
     evaluation: Evaluation
 
     def burst_at(self, moment: datetime) -> int:
-        return max((moment - self.evaluation.created_at) // interval(self.evaluation.rules), 0)
+        return max(
+            (moment - self.evaluation.created_at) // interval(self.evaluation.frozen_policy), 0
+        )
 
     def start_of(self, burst: int) -> datetime:
-        return self.evaluation.created_at + burst * interval(self.evaluation.rules)
+        return self.evaluation.created_at + burst * interval(self.evaluation.frozen_policy)
 
 
 def wants_samples(verdict: Verdict) -> bool:
@@ -55,10 +64,10 @@ def wants_samples(verdict: Verdict) -> bool:
 
 
 @transaction.atomic
-def gather(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
+def sync_latency_calls(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
     """Send the burst that is due, if it has not been sent. A missed one stays a gap."""
-    job, rules = evaluation.job, evaluation.rules
-    if not rules.latency_days:
+    job, policy = evaluation.job, evaluation.frozen_policy
+    if not policy.latency_days:
         return
     arms = [verdict.challenger for verdict in verdicts if wants_samples(verdict)]
     arms += [evaluation.incumbent_run.arm] if arms else []
@@ -68,9 +77,9 @@ def gather(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
     last = evaluation.latency_samples.aggregate(last=Max("burst", default=-1))["last"]
     if not arms or job.status not in jobs.SENDING or burst <= last or unsent.exists():
         return
-    if interval(rules) < timedelta(minutes=1):
+    if interval(policy) < timedelta(minutes=1):
         jobs.nudge_at(job.pk, Timetable(evaluation).start_of(burst + 1))
-    drawn = random.choices(evaluation.order.prompts, k=rules.latency_concurrency)
+    drawn = random.choices(evaluation.order.prompts, k=policy.latency_concurrency)
     purged = set(Prompt.objects.filter(pk__in=drawn, purged=True).values_list("pk", flat=True))
     prompt_ids = [prompt for prompt in drawn if prompt not in purged]
     places = list(range(len(prompt_ids)))
@@ -106,3 +115,8 @@ def uncached(request: Request, nonce: str) -> Request:
         function = function | {"description": tag + (function.get("description") or "")}
         tools = [tools[0] | {"function": function}, *tools[1:]]
     return replace(request, messages=[first, *rest], tools=tools)
+
+
+@receiver(prompt_purged)
+def erase_samples(prompt_ids: list[int], **_: Any) -> int:
+    return erase_calls(Call.objects.filter(latency_sample__prompt__in=prompt_ids))

@@ -1,11 +1,23 @@
-"""The core tables. Importing this also registers those of the feature packages."""
+"""The tables of verdicts, the judge, probes, latency samples and webhooks."""
 
-# isort: off
-from judging.models.verdicts import DefaultChange, NewScore, Notice, Verdict
-import judging.judge.models
-import judging.probes.models
-import judging.latency.models
-import judging.webhooks.models
-import judging.hub.models  # noqa: F401
+from judging.models.judge import Briefing, Judgment
+from judging.models.latency import LatencySample
+from judging.models.probes import Finding, ProbeRun, ProbeSet
+from judging.models.verdicts import DefaultChange, Notice, RefreshRequest, Verdict
+from judging.models.webhooks import Delivery, Event, Webhook
 
-__all__ = ["DefaultChange", "NewScore", "Notice", "Verdict"]
+__all__ = [
+    "Briefing",
+    "DefaultChange",
+    "Delivery",
+    "Event",
+    "Finding",
+    "Judgment",
+    "LatencySample",
+    "Notice",
+    "ProbeRun",
+    "ProbeSet",
+    "RefreshRequest",
+    "Verdict",
+    "Webhook",
+]

@@ -34,7 +34,7 @@ class Verdict(models.Model):
     decision = models.CharField(max_length=12, choices=Decision, default=Decision.PENDING)
     decided_at = models.DateTimeField(null=True, help_text="When it first left `pending`.")
     expires_at = models.DateTimeField(null=True)
-    held = models.BooleanField(
+    awaits_admin = models.BooleanField(
         default=False,
         help_text="A price cut lifted its veto. It spends nothing until an admin resumes it.",
     )
@@ -49,7 +49,9 @@ class Verdict(models.Model):
     upper = models.FloatField(default=1)
     observations = models.PositiveIntegerField(default=0, help_text="Those that the rule read.")
     last_position = models.IntegerField(default=-1, help_text="How far into the order they go.")
-    reached = models.PositiveIntegerField(default=0, help_text="Positions scored with no gap.")
+    scored_until = models.PositiveIntegerField(
+        default=0, help_text="The positions before this one are all scored."
+    )
     check_at = models.PositiveIntegerField(
         default=0, help_text="No vote can decide it until this many blocks are scored."
     )
@@ -82,14 +84,14 @@ class Verdict(models.Model):
         return " ".join([self.headline, *self.notes])
 
     @property
-    def out(self) -> bool:
+    def eliminated(self) -> bool:
         """Whether no further call or vote could change the decision."""
         return self.decision in (self.Decision.KEEP, self.Decision.STALE)
 
     @property
     def undecided(self) -> bool:
         """Whether more votes are wanted."""
-        return self.preference == self.Preference.OPEN and not self.out
+        return self.preference == self.Preference.OPEN and not self.eliminated
 
     @property
     def has_evidence(self) -> bool:
@@ -124,17 +126,20 @@ class Verdict(models.Model):
         """Whether it is clearly cheaper, and only the lack of a clear win keeps it out."""
         vetoed = any(gate["status"] == "fail" for gate in self.gates)
         unproven = self.preference in (self.Preference.NO_CLEAR_WIN, self.Preference.EXHAUSTED)
-        closed = not (self.evaluation.rules.cost_route or self.stale_reason or vetoed)
+        closed = not (self.evaluation.frozen_policy.cost_route or self.stale_reason or vetoed)
         return closed and unproven and self.upper > 0.5 and self.costs.get("clearly_cheaper", False)
 
     def gate(self, name: str) -> dict[str, Any] | None:
         return next((gate for gate in self.gates if gate["name"] == name), None)
 
 
-class NewScore(models.Model):
-    """A score that the verdict lacks. A flag on the verdict would make votes wait for its lock."""
+class RefreshRequest(models.Model):
+    """Says that a contest has a vote that its verdict has not read yet.
 
-    contest = models.ForeignKey(Contest, models.CASCADE, related_name="new_scores")
+    It is a row of its own because a flag on the verdict would make votes wait for its lock.
+    """
+
+    contest = models.ForeignKey(Contest, models.CASCADE, related_name="refresh_requests")
 
 
 class DefaultChange(models.Model):

@@ -1,0 +1,1 @@
+"""Built-in prompts that look for known ways in which models fail."""

@@ -14,8 +14,9 @@ from models_registry.prices import cost, current_prices
 from models_registry.wire.messages import estimate_input
 from models_registry.wire.text import BYTES_PER_TOKEN
 from models_registry.wire.types import Request, Usage
+from replay_sets.models import Prompt
 from reviews.answers import worth_reusing
-from reviews.models import Prompt, Run, Workload
+from reviews.models import Run, Workload
 
 Part = tuple[str, int]  # a probe, and for recall a length: one replay set
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from judging.models import ProbeRun
 from judging.probes.kinds import PROBES
-from judging.probes.models import ProbeRun
 from judging.stats.paired import proportion
 from models_registry.wire.types import Outcome
 

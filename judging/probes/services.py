@@ -9,20 +9,21 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts import audit
-from accounts.errors import Conflict
 from accounts.models import User
+from common.bulk import insert_rows
+from common.errors import Conflict
+from judging.models import Finding, ProbeRun, ProbeSet
 from judging.probes import planning
 from judging.probes.kinds import PROBES
 from judging.probes.kinds.probe import SEED, Probe
-from judging.probes.models import Finding, ProbeRun, ProbeSet
 from models_registry import jobs
-from models_registry.bulk import insert_rows
+from models_registry.caps import check_cap, resume_under
 from models_registry.models import Arm, Call, Job
 from models_registry.wire.types import Outcome
+from replay_sets.models import ReplaySet
+from replay_sets.services import create_set
 from reviews.answers import ask, current_run
-from reviews.caps import check_cap, resume_under
-from reviews.models import ReplaySet, Run
-from reviews.replay_sets.services import create_set
+from reviews.models import Run
 
 KIND = "probes"
 PURPOSE = "probe"

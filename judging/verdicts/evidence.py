@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from accounts.sql import fetch
+from common.prepared_sql import fetch
 from judging.models import Verdict
 from judging.stats import rule
 from judging.stats.numbers import Floats, Interval
@@ -14,7 +14,7 @@ from judging.stats.overall import FEW_DIFFER, overall_rate
 # The first pair that is still without its vote.
 GAP = """
 FROM reviews_pair
-WHERE contest_id = %(contest)s AND lead AND state = 'compared' AND human_score IS NULL
+WHERE contest_id = %(contest)s AND for_human_review AND state = 'compared' AND human_score IS NULL
   AND NOT skipped
 ORDER BY position LIMIT 1
 """
@@ -30,9 +30,9 @@ SHARED = {
 BY_PEOPLE = SHARED | {
     "waiting": f"(bool_or(state = 'waiting') OR %(assisted)s AND count(*) > 1"
     f" AND bool_or({UNJUDGED}))::int",
-    "score": "avg(coalesce(human_score, 0.5)) FILTER (WHERE lead)",
-    "unvoted": "avg((human_score IS NULL)::int) FILTER (WHERE lead)",
-    "judge": "max(coalesce(judge_score, 0.5)) FILTER (WHERE lead)",
+    "score": "avg(coalesce(human_score, 0.5)) FILTER (WHERE for_human_review)",
+    "unvoted": "avg((human_score IS NULL)::int) FILTER (WHERE for_human_review)",
+    "judge": "max(coalesce(judge_score, 0.5)) FILTER (WHERE for_human_review)",
     "judge_mean": f"avg(coalesce(judge_score, 0.5)) FILTER (WHERE {SCORED})",
 }
 BY_JUDGE = SHARED | {
@@ -57,7 +57,7 @@ class Evidence:
 
     observations: rule.Observations
     ends: list[int]
-    reached: int
+    scored_until: int
     """How many positions of the order the prefix covers."""
     blocks: int
     """How many blocks it covers, up to its last observation."""
@@ -75,19 +75,19 @@ class Evidence:
 
 def terms(verdict: Verdict) -> dict[str, Any]:
     """The rule's settings for this verdict."""
-    rules = verdict.evaluation.rules
+    policy = verdict.evaluation.frozen_policy
     return {
-        "bar": rules.bar,
-        "target": rules.target,
-        "alpha": rules.alpha,
+        "bar": policy.bar,
+        "target": policy.target,
+        "alpha": policy.alpha,
         "challengers": verdict.evaluation.challenger_count,
         "cost_route": verdict.cost_route_open,
     }
 
 
-def gather(verdict: Verdict) -> Evidence:
-    evaluation, rules = verdict.evaluation, verdict.evaluation.rules
-    assisted = evaluation.judge_id is not None and rules.judge_can_save_votes
+def read(verdict: Verdict) -> Evidence:
+    evaluation, policy = verdict.evaluation, verdict.evaluation.frozen_policy
+    assisted = evaluation.judge_id is not None and policy.judge_can_save_votes
     whole = _unbroken_blocks(verdict, assisted)
     scored = {name: column[~np.isnan(whole["score"])] for name, column in whole.items()}
     observations = rule.Observations(
@@ -101,30 +101,30 @@ def gather(verdict: Verdict) -> Evidence:
     return Evidence(
         observations,
         ends=scored["end"].astype(int).tolist(),
-        reached=int(whole["end"].max(initial=-1)) + 1,
+        scored_until=int(whole["end"].max(initial=-1)) + 1,
         blocks=int(scored["block"].max(initial=-1)) + 1,
         differing=scored["size"] / (scored["size"] + scored["identical"]),
         identical_blocks=int(np.sum((whole["size"] == 0) & (whole["identical"] > 0))),
         lengths=(scored["challenger_length"], scored["incumbent_length"])
-        if rules.decided_by == "judge"
+        if policy.decided_by == "judge"
         else None,
     )
 
 
 def _unbroken_blocks(verdict: Verdict, assisted: bool) -> dict[str, Floats]:
     """By name, a figure for each block before the first that waits for something."""
-    rules = verdict.evaluation.rules
-    columns, only = (BY_JUDGE, "") if rules.decided_by == "judge" else (BY_PEOPLE, BEFORE_GAP)
+    policy = verdict.evaluation.frozen_policy
+    columns, only = (BY_JUDGE, "") if policy.decided_by == "judge" else (BY_PEOPLE, BEFORE_GAP)
     sql = BLOCKS.format(columns=", ".join(columns.values()), only=only)
     ((rows,),) = fetch(sql, contest=verdict.contest_id, assisted=assisted)
     found = dict(zip(columns, np.array(rows, dtype=float).reshape(-1, len(columns)).T, strict=True))
-    cut_by_gap = (found["end"] + 1) % rules.votes_each > 0
+    cut_by_gap = (found["end"] + 1) % policy.votes_each > 0
     unbroken = np.cumsum(found["waiting"] + cut_by_gap) == 0
     return {name: column[unbroken] for name, column in found.items()}
 
 
 def is_complete(verdict: Verdict, evidence: Evidence) -> bool:
-    return evidence.reached >= verdict.evaluation.order.length
+    return evidence.scored_until >= verdict.evaluation.order.length
 
 
 def decide(verdict: Verdict, evidence: Evidence) -> tuple[rule.Result, Interval | None]:

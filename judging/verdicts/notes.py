@@ -4,18 +4,16 @@ from collections.abc import Iterator
 
 from django.db.models import Count, F, Q
 
-from judging.explain.outlook import prompts_to_settle
-from judging.explain.scores import mean_lengths
-from judging.explain.tally import Tally
 from judging.gates.gate import Status
 from judging.judge.families import kinship
 from judging.judge.health import count_replies
-from judging.judge.models import Judgment
-from judging.models import Verdict
+from judging.models import Judgment, Verdict
 from judging.stats.paired import proportion
-from reviews.models import Pair
-from reviews.replay_sets.purging import purged_count
-from reviews.reviewing.models import Vote
+from judging.verdicts.outlook import prompts_to_settle
+from judging.verdicts.scores import mean_lengths
+from judging.verdicts.tally import Tally
+from reviews.models import Pair, Vote
+from reviews.purging import purged_count
 
 Decision, Preference = Verdict.Decision, Verdict.Preference
 
@@ -31,7 +29,7 @@ UNMEASURED = {"latency": "Speed", "cost": "Cost"}  # gates that a reader takes f
 
 def notes(verdict: Verdict, counted: Tally) -> list[str]:
     found = [*_gates(verdict), *_pairs(verdict, counted)]
-    if verdict.evaluation.rules.decided_by == "judge":
+    if verdict.evaluation.frozen_policy.decided_by == "judge":
         found += _judge(verdict, counted)
     elif verdict.preference != Preference.OPEN:
         found += _reviewers(verdict, counted)
@@ -41,7 +39,7 @@ def notes(verdict: Verdict, counted: Tally) -> list[str]:
 def _gates(verdict: Verdict) -> Iterator[str]:
     vetoes = [gate["veto"] for gate in verdict.gates if gate["status"] == Status.FAIL]
     yield from (f"Also, {veto}." for veto in vetoes[1:])
-    if verdict.out and not verdict.promoted:
+    if verdict.eliminated and not verdict.promoted:
         return  # no other doubt about the challenger matters any more
     waiting = verdict.preferred and verdict.decision == Decision.PENDING
     for gate in verdict.gates:
@@ -113,7 +111,7 @@ def _checked(verdict: Verdict) -> str:
         contest__evaluation__workload=verdict.evaluation.workload_id,
         contest__evaluation__judge=verdict.evaluation.judge_id,
         contest__continues=None,
-        state=Pair.State.COMPARED,
+        state=Pair.State.TO_COMPARE,
         judge_score__isnull=False,
         human_score__isnull=False,
     )
@@ -126,18 +124,18 @@ def _checked(verdict: Verdict) -> str:
 
 
 def _material(verdict: Verdict) -> Iterator[str]:
-    evaluation, rules = verdict.evaluation, verdict.evaluation.rules
+    evaluation, policy = verdict.evaluation, verdict.evaluation.frozen_policy
     if verdict.simulated_votes:
         yield f"{verdict.simulated_votes:,} of its {verdict.human_votes:,} votes are simulated."
     if conversations := evaluation.replay_set.report.get("related_prompts"):
         yield (
             f"Its prompts come from only {conversations:,} conversations, so a wrong decision is"
-            f" more likely than the usual {rules.alpha:.0%}."
+            f" more likely than the usual {policy.alpha:.0%}."
         )
     if purged := purged_count(evaluation):
         yield f"Prompts since purged for holding private data: {purged:,}."
     if first := verdict.contest.continues:
         yield f"It goes on from the order and votes of evaluation {first.evaluation_id}."
-    if rules.repeats < USUAL_REPEATS:
-        repeats = "1 repeat" if rules.repeats == 1 else f"{rules.repeats} repeats"
+    if policy.repeats < USUAL_REPEATS:
+        repeats = "1 repeat" if policy.repeats == 1 else f"{policy.repeats} repeats"
         yield f"It rests on {repeats} of each prompt, not the usual {USUAL_REPEATS}."

@@ -7,8 +7,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from accounts import audit
-from accounts.errors import Conflict
 from accounts.models import User
+from common.errors import Conflict
 from judging.gates import categories
 from judging.gates.gate import Status
 from judging.models import DefaultChange, Verdict
@@ -131,7 +131,7 @@ def waive(verdict: Verdict, name: str, reason: str, actor: User) -> Verdict:
 def _require_waivable(verdict: Verdict, gate: dict[str, Any]) -> None:
     if gate["status"] != Status.PENDING:
         raise Conflict(f"Only a pending gate can be waived, and this one is “{gate['status']}”.")
-    if verdict.out:
+    if verdict.eliminated:
         raise Conflict(f"The decision is “{verdict.decision}”, and a waiver would not change it.")
     if gate["name"] == "cost" and verdict.cost_route_open and verdict.preference != "win":
         raise Conflict("The cost route rests on the cost gate, so that gate can't be waived.")

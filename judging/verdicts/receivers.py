@@ -6,8 +6,8 @@ from typing import Any
 from django.db import transaction
 from django.dispatch import receiver
 
-from accounts.sql import fetch, inserting
-from judging.models import NewScore, Verdict
+from common.prepared_sql import fetch, inserting
+from judging.models import RefreshRequest, Verdict
 from judging.verdicts import evidence
 from judging.verdicts.causes import Cause
 from judging.verdicts.refresh import refresh, verdicts
@@ -15,7 +15,7 @@ from models_registry import jobs
 from reviews.signals import evidence_withdrawn, score_changed
 
 VOTES_TOGETHER = 0.4  # seconds; votes this close share one advance of their evaluation
-NOTE = inserting(NewScore)
+NOTE = inserting(RefreshRequest)
 # Whether the vote could be the deciding one.
 AFTER_VOTE = f"""
 SELECT verdict.id, job_id,
@@ -51,9 +51,9 @@ def seal_if_crossed(contest_id: int, revised: bool = False) -> None:
 
 
 def _check(verdict: Verdict) -> None:
-    if verdict.out:
+    if verdict.eliminated:
         return
-    if verdict.undecided and (check_at := evidence.next_check(verdict, evidence.gather(verdict))):
+    if verdict.undecided and (check_at := evidence.next_check(verdict, evidence.read(verdict))):
         fetch(POSTPONE, verdict=verdict.pk, old=verdict.check_at, new=check_at)
     else:  # a crossing, or a vote for the categories gate
         refresh(verdict.pk, Cause.VOTE)

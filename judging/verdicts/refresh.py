@@ -8,18 +8,17 @@ from django.db.models import Count, Q, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
-from judging.expiry.staleness import why_stale
-from judging.explain.tally import Tally, tally
 from judging.gates import categories, panel
 from judging.gates.gate import Status
 from judging.judge.health import stop_broken_judge
-from judging.models import NewScore, Verdict
+from judging.models import RefreshRequest, Verdict
 from judging.signals import decision_changed
 from judging.verdicts import evidence, notes, skips, wording
 from judging.verdicts.causes import BY_PEOPLE, REOPENING, THOROUGH, Cause
+from judging.verdicts.staleness import why_stale
+from judging.verdicts.tally import Tally, tally
 from models_registry import jobs
-from reviews.models import Contest
-from reviews.reviewing.models import Vote
+from reviews.models import Contest, Vote
 
 Decision, Preference = Verdict.Decision, Verdict.Preference
 
@@ -51,9 +50,9 @@ def refresh(verdict_id: int, cause: Cause) -> Verdict:
     if not verdict.stale_reason:
         panel.assess(verdict, _gates_due(verdict, cause))
         verdict.cost_route_open = panel.cost_route_open(verdict)
-    NewScore.objects.filter(contest=verdict.contest_id).delete()
-    seen = evidence.gather(verdict)
-    verdict.reached = seen.reached
+    RefreshRequest.objects.filter(contest=verdict.contest_id).delete()
+    seen = evidence.read(verdict)
+    verdict.scored_until = seen.scored_until
     route_changed = verdict.cost_route_open != route_was_open
     reopened = cause in REOPENING or (route_changed and verdict.preference != Preference.WIN)
     if reopened or not verdict.sealed:
@@ -103,11 +102,11 @@ def _decide(verdict: Verdict, cause: Cause) -> None:
     was_out = verdict.decision == Decision.KEEP and cause not in BY_PEOPLE
     verdict.decision = decision(verdict)
     # A challenger that comes back by itself, as after a price cut, waits for an admin.
-    held = was_out or (verdict.held and cause not in REOPENING)
-    verdict.held = held and verdict.decision == Decision.PENDING
+    awaits_admin = was_out or (verdict.awaits_admin and cause not in REOPENING)
+    verdict.awaits_admin = awaits_admin and verdict.decision == Decision.PENDING
     if verdict.decided_at is None and verdict.decision != Decision.PENDING:
         verdict.decided_at = timezone.now()
-        last_day = verdict.decided_at + timedelta(verdict.evaluation.rules.valid_days)
+        last_day = verdict.decided_at + timedelta(verdict.evaluation.frozen_policy.valid_days)
         verdict.expires_at = min(last_day, verdict.expires_at or last_day)
 
 
@@ -132,7 +131,9 @@ def _count_votes(verdict: Verdict) -> None:
 
 def _open_or_close_review(verdict: Verdict, counted: Tally) -> None:
     contest = verdict.contest
-    asks_people = verdict.evaluation.rules.decided_by == "humans" and not verdict.held
+    asks_people = (
+        verdict.evaluation.frozen_policy.decided_by == "humans" and not verdict.awaits_admin
+    )
     # Someone else may yet vote on the skipped pairs, and so decide it.
     could_settle = verdict.decision == Decision.INCONCLUSIVE and counted.skipped > 0
     reviewing = asks_people and (verdict.undecided or could_settle)
@@ -147,7 +148,7 @@ def _open_or_close_review(verdict: Verdict, counted: Tally) -> None:
 
 def catch_up() -> None:
     """Refresh the verdicts that have passed their date, or lack their latest votes."""
-    behind = Q(contest__in=NewScore.objects.values("contest"))
+    behind = Q(contest__in=RefreshRequest.objects.values("contest"))
     due = Verdict.objects.filter(behind | Q(stale_reason="", expires_at__lte=timezone.now()))
     for verdict_id in due.values_list("pk", flat=True):
         refresh(verdict_id, Cause.VOTE)

@@ -1,7 +1,7 @@
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
-from accounts.addresses import public_url
+from common.addresses import public_url
 from judging.gates.gate import Status
 from judging.models import Verdict
 from judging.stats.strengths import gap
@@ -42,7 +42,7 @@ class VerdictSerializer(serializers.ModelSerializer):
         allow_null=True, help_text="If the prompts ran out: with identical answers as ties."
     )
     strength_gap = serializers.SerializerMethodField()
-    decided_by = serializers.CharField(source="evaluation.rules.decided_by")
+    decided_by = serializers.CharField(source="evaluation.frozen_policy.decided_by")
     gates = GateSerializer(many=True)
     cost_per_accepted = serializers.SerializerMethodField()
     url = serializers.SerializerMethodField(help_text="Its page.")

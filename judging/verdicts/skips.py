@@ -1,7 +1,7 @@
 """Skipped pairs decide nothing, so a contest with many of them stops and asks for an admin."""
 
-from judging.explain.tally import Tally, tally
 from judging.models import Verdict
+from judging.verdicts.tally import Tally, tally
 from models_registry import jobs
 from models_registry.models import Job
 

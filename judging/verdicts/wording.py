@@ -1,9 +1,9 @@
 """A verdict's headline: the decision, the reason and the trade-off, in plain words."""
 
-from judging.explain.tally import Tally
+from common.phrases import counted_as, listed, lower_bound, upper_bound
 from judging.gates.gate import Status
 from judging.models import Verdict
-from judging.phrases import counted_as, listed, lower_bound, upper_bound
+from judging.verdicts.tally import Tally
 from models_registry.models import Job
 
 Decision, Preference = Verdict.Decision, Verdict.Preference
@@ -45,7 +45,7 @@ def _decision(verdict: Verdict) -> str:
             return "No decision: the prompts ran out."
     if verdict.evaluation.job.status == Job.Status.CANCELLED:
         return "Cancelled before a decision."
-    if verdict.held:
+    if verdict.awaits_admin:
         return f"{new} is no longer ruled out, and goes on once an admin resumes its evaluation."
     return "No decision yet."
 
@@ -79,24 +79,24 @@ def _preferred(verdict: Verdict, counted: Tally, name: str, bound: bool = True) 
     better = verdict.preference == Preference.WIN and verdict.lower >= 0.5
     if verdict.overall or 2 * counted.unanswered > counted.pairs:  # so it was nobody's opinion
         return f"{'It' if name == 'it' else name} {'wins' if better else 'is no worse'} {figures}"
-    who = "The judge" if verdict.evaluation.rules.decided_by == "judge" else "Reviewers"
+    who = "The judge" if verdict.evaluation.frozen_policy.decided_by == "judge" else "Reviewers"
     return (
         f"{who} preferred {name} {figures}" if better else f"{who} found {name} no worse {figures}"
     )
 
 
 def _not_preferred(verdict: Verdict, counted: Tally) -> str:
-    new, rules = verdict.challenger, verdict.evaluation.rules
+    new, policy = verdict.challenger, verdict.evaluation.frozen_policy
     rate = f"{verdict.estimate:.0%}"
     if verdict.estimate < LOSES_UNDER or verdict.upper <= 0.5:
         return f"{new} loses (a win rate of {rate} in {counted_as(counted.pairs, 'pair')})"
     if (
-        verdict.upper > rules.target
-        and verdict.estimate > rules.bar
-        and rules.decided_by == "judge"
+        verdict.upper > policy.target
+        and verdict.estimate > policy.bar
+        and policy.decided_by == "judge"
     ):
         return f"The judge's liking for {new} can't be told from a liking for longer answers"
-    needed = f"it must be clearly over {rules.bar:.0%}"
+    needed = f"it must be clearly over {policy.bar:.0%}"
     return f"{new} is not clearly better (a win rate of {rate}; {needed})"
 
 
@@ -127,7 +127,7 @@ def _undecided(verdict: Verdict, counted: Tally) -> str:
 
 
 def _waiting(verdict: Verdict) -> str:
-    if verdict.held or verdict.evaluation.job.status == Job.Status.CANCELLED:
+    if verdict.awaits_admin or verdict.evaluation.job.status == Job.Status.CANCELLED:
         return ""
     awaited = [AWAITED[g["name"]] for g in verdict.gates if g["status"] == Status.PENDING]
     return f" Waiting for {listed(awaited)}."

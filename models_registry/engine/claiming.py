@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 from django.db import connection, transaction
 from django.db.models import Sum
 
+from common.money import dollars
 from models_registry import jobs, spend
 from models_registry.engine import throttle
 from models_registry.engine.streams import Flight
 from models_registry.models import Arm, Call, Driver, Job, Provider, Throttle
-from models_registry.money import dollars
 from models_registry.prices import current_prices
 from models_registry.wire.types import Request
 

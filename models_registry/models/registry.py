@@ -9,7 +9,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
-from models_registry import keys
+from common import sealing
 from models_registry.wire.abilities import IMAGES, TOOLS
 from models_registry.wire.presets import usual_budget_field
 from models_registry.wire.types import DEFAULT_BUDGET, Target
@@ -101,14 +101,14 @@ class Provider(models.Model):
 
     @property
     def key_unreadable(self) -> bool:
-        return bool(self.sealed_key) and not keys.unseal(self.sealed_key)
+        return bool(self.sealed_key) and not sealing.unseal(self.sealed_key)
 
     def target(self, model: str = "", **settings: Any) -> Target:
         return Target(
             kind=self.kind,
             base_url=self.base_url,
             model=model,
-            api_key=keys.unseal(self.sealed_key),
+            api_key=sealing.unseal(self.sealed_key),
             budget_field=self.budget_field or usual_budget_field(self.base_url, self.api_version),
             api_version=self.api_version,
             timeout=self.timeout,

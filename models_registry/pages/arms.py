@@ -6,8 +6,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from accounts.access import UserRequest, for_admins
-from accounts.forms import showing_refusals
-from accounts.inputs import reporting_refusals
+from common.forms import showing_refusals
+from common.inputs import reporting_refusals
 from models_registry import arms, list_prices, prices, providers
 from models_registry.forms import ArmForm, PriceForm
 from models_registry.models import Arm, Price, Provider

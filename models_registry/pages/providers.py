@@ -11,8 +11,8 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from accounts.access import UserRequest, for_admins
-from accounts.forms import showing_refusals
-from accounts.inputs import reporting_refusals
+from common.forms import showing_refusals
+from common.inputs import reporting_refusals
 from models_registry import providers
 from models_registry.forms import ProviderForm
 from models_registry.models import Provider

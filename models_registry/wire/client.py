@@ -17,7 +17,7 @@ import httpx
 import orjson
 from httpx_aiohttp import HttpxAiohttpClient
 
-from models_registry.proxies import LOOPBACK_DIRECT
+from common.proxies import LOOPBACK_DIRECT
 from models_registry.wire import anthropic, chat, gemini, responses
 from models_registry.wire.abilities import needs_of
 from models_registry.wire.errors import classify, failure

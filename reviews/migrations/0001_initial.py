@@ -1,7 +1,7 @@
 import django.contrib.postgres.fields
 import django.db.models.deletion
 import django.utils.timezone
-import reviews.models.replay_sets
+import replay_sets.models.sets
 import uuid
 from django.conf import settings
 from django.db import migrations, models
@@ -54,8 +54,8 @@ class Migration(migrations.Migration):
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
                 ('key', models.TextField(help_text="Its `id` in files: the file's own, where it gave one.")),
                 ('messages', models.JSONField()),
-                ('tools', reviews.models.replay_sets.OrderedJSONField(null=True)),
-                ('response_format', reviews.models.replay_sets.OrderedJSONField(null=True)),
+                ('tools', replay_sets.models.sets.OrderedJSONField(null=True)),
+                ('response_format', replay_sets.models.sets.OrderedJSONField(null=True)),
                 ('category', models.TextField(blank=True)),
                 ('checks', models.JSONField(default=list)),
                 ('reference', models.TextField(blank=True)),

@@ -1,23 +1,34 @@
-"""The core tables. Importing this also registers those of the feature packages."""
+"""The tables of evaluations, answers, pairs and votes."""
 
-# isort: off
+from reviews.models.acceptance import FrozenRules, Grade, Rules, save_scores
 from reviews.models.answers import Answer, Run
 from reviews.models.evaluations import Contest, Evaluation, Pair, Workload
 from reviews.models.order import Order
-from reviews.models.replay_sets import Prompt, ReplaySet
-import reviews.replay_sets.models
-import reviews.reviewing.models
-import reviews.quality.models
-import reviews.checks.models  # noqa: F401
+from reviews.models.oversight import WINNERS, Exclusion, Flag, GoldPair, withheld_prompts
+from reviews.models.votes import Assignment, Choice, Kind, MaskedTerm, Tag, Vote, VoteQuerySet
 
 __all__ = [
+    "WINNERS",
     "Answer",
+    "Assignment",
+    "Choice",
     "Contest",
     "Evaluation",
+    "Exclusion",
+    "Flag",
+    "FrozenRules",
+    "GoldPair",
+    "Grade",
+    "Kind",
+    "MaskedTerm",
     "Order",
     "Pair",
-    "Prompt",
-    "ReplaySet",
+    "Rules",
     "Run",
+    "Tag",
+    "Vote",
+    "VoteQuerySet",
     "Workload",
+    "save_scores",
+    "withheld_prompts",
 ]

@@ -2,7 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from models_registry.models import Arm, Call
-from reviews.models.replay_sets import Prompt, ReplaySet
+from replay_sets.models.sets import Prompt, ReplaySet
 
 
 class Run(models.Model):

@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from accounts.models import User
 from models_registry.models import Arm, Job
+from replay_sets.models.sets import Prompt, ReplaySet
 from reviews.models.answers import Answer, Run
-from reviews.models.replay_sets import Prompt, ReplaySet
 from reviews.policy import Policy
 
 
@@ -65,7 +65,7 @@ class Evaluation(models.Model):
         return reverse("evaluation", args=[self.pk])
 
     @cached_property
-    def rules(self) -> Policy:
+    def frozen_policy(self) -> Policy:
         return Policy.model_validate(self.policy)
 
     @property
@@ -91,7 +91,9 @@ class Contest(models.Model):
         default=list,
         help_text="Once the preference is settled: the pairs that the categories gate wants voted.",
     )
-    asked = models.PositiveIntegerField(default=0, help_text="Positions that have a pair.")
+    paired_until = models.PositiveIntegerField(
+        default=0, help_text="The positions before this one have a pair."
+    )
 
     class Meta:
         ordering = ["id"]
@@ -106,8 +108,8 @@ class Pair(models.Model):
 
     class State(models.TextChoices):
         WAITING = "waiting"  # for an answer
-        COMPARED = "compared"  # two different answers, for people and the judge
-        RULED = "ruled"  # a missing answer, scored without a vote
+        TO_COMPARE = "compared", "Compared"  # two different answers, for people and the judge
+        ANSWER_MISSING = "ruled", "Ruled"  # scored without a vote
         IDENTICAL = "identical"  # the same answer from both, which is no evidence for either
         LEFT_OUT = "left_out"  # a budget or error outcome
 
@@ -120,7 +122,7 @@ class Pair(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     challenger_length = models.PositiveIntegerField(default=0, help_text="Characters, if compared.")
     incumbent_length = models.PositiveIntegerField(default=0)
-    lead = models.BooleanField(
+    for_human_review = models.BooleanField(
         default=False, help_text="The pair of its block that people review: the first to differ."
     )
     human_score = models.FloatField(null=True, help_text="The first vote's, or the rule's.")
@@ -135,7 +137,9 @@ class Pair(models.Model):
         indexes = [
             models.Index(
                 fields=["contest", "position"],
-                condition=models.Q(lead=True, state="compared", human_score__isnull=True),
+                condition=models.Q(
+                    for_human_review=True, state="compared", human_score__isnull=True
+                ),
                 name="pair_for_review",
             ),
             models.Index(

@@ -40,46 +40,49 @@ class Order(models.Model):
     @property
     def sample(self) -> int:
         """How many draws the gates rest on."""
-        return sum(end - start for start, end in self.samples) // self.evaluation.rules.votes_each
+        return (
+            sum(end - start for start, end in self.samples)
+            // self.evaluation.frozen_policy.votes_each
+        )
 
     @property
     def repeated(self) -> list[Span]:
         """The positions whose draws get every repeat. Others get only the one to compare."""
-        return self.samples if self.evaluation.rules.stop_early else [(0, self.length)]
+        return self.samples if self.evaluation.frozen_policy.stop_early else [(0, self.length)]
 
     def in_sample(self, position: int) -> bool:
         return any(start <= position < end for start, end in self.samples)
 
     def repeats_at(self, position: int) -> range:
-        rules, compared = self.evaluation.rules, self.repeats[position]
-        if rules.votes_each == 1 and any(start <= position < end for start, end in self.repeated):
-            first = compared - compared % rules.repeats
-            return range(first, first + rules.repeats)
+        policy, compared = self.evaluation.frozen_policy, self.repeats[position]
+        if policy.votes_each == 1 and any(start <= position < end for start, end in self.repeated):
+            first = compared - compared % policy.repeats
+            return range(first, first + policy.repeats)
         return range(compared, compared + 1)
 
     def position_of(self, prompt: int, repeat: int) -> int | None:
         """Where this answer is asked for, if it is."""
-        rules = self.evaluation.rules
-        first = self._draws.get((prompt, repeat // rules.repeats))
+        policy = self.evaluation.frozen_policy
+        first = self._draws.get((prompt, repeat // policy.repeats))
         if first is None:
             return None
-        position = first + repeat % rules.votes_each
+        position = first + repeat % policy.votes_each
         return position if repeat in self.repeats_at(position) else None
 
     @cached_property
     def _draws(self) -> dict[tuple[int, int], int]:
-        rules = self.evaluation.rules
+        policy = self.evaluation.frozen_policy
         return {
-            (self.prompts[position], self.repeats[position] // rules.repeats): position
-            for position in range(0, self.length, rules.votes_each)
+            (self.prompts[position], self.repeats[position] // policy.repeats): position
+            for position in range(0, self.length, policy.votes_each)
         }
 
     def answer_count(self, end: int) -> int:
         """The answers that one arm gives to the sample and to the positions before `end`."""
-        rules = self.evaluation.rules
+        policy = self.evaluation.frozen_policy
         later = sum(max(0, stop - max(start, end)) for start, stop in self.samples)
         repeated = sum(max(0, min(stop, end) - start) for start, stop in self.repeated)
-        return end + later + (repeated + later) * (rules.repeats // rules.votes_each - 1)
+        return end + later + (repeated + later) * (policy.repeats // policy.votes_each - 1)
 
     def end_of(self, blocks: int) -> int:
         """How many positions the first `blocks` blocks hold."""

@@ -1,0 +1,1 @@
+"""Overseeing reviewers: their agreement, their records, and excluding one."""

@@ -11,14 +11,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import actor
-from accounts.inputs import checked, reference
 from accounts.models import User
-from reviews.models import Pair
+from common.inputs import checked, reference
+from reviews.models import WINNERS, Assignment, Flag, GoldPair, Kind, MaskedTerm, Pair, Tag, Vote
 from reviews.quality import services
 from reviews.quality.listing import SkipFilter, VoteFilter
-from reviews.quality.models import WINNERS, Flag, GoldPair
 from reviews.quality.records import Record, panel
-from reviews.reviewing.models import Assignment, Kind, MaskedTerm, Tag, Vote
 
 Listed = mixins.ListModelMixin
 done = extend_schema(request=None, responses={204: None})

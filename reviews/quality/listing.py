@@ -4,9 +4,8 @@ from django import forms
 from django.db.models import QuerySet
 
 from accounts.models import User
-from reviews.models import Evaluation
+from reviews.models import Assignment, Evaluation, Kind, Tag, Vote
 from reviews.quality import overlap
-from reviews.reviewing.models import Assignment, Kind, Tag, Vote
 from reviews.reviewing.skips import every_skip
 
 ANY = [("", "Any")]

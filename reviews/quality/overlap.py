@@ -7,8 +7,8 @@ from django.contrib.postgres.aggregates import ArrayAgg
 from django.db import connection
 from django.db.models import F, QuerySet
 
+from reviews.models import Kind, Vote
 from reviews.quality.agreement import krippendorff_alpha
-from reviews.reviewing.models import Kind, Vote
 
 
 class Opinions(NamedTuple):

@@ -9,16 +9,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from accounts.access import UserRequest, for_admins
-from accounts.forms import showing_refusals
-from accounts.inputs import reporting_refusals
 from accounts.models import User
-from reviews.models import Pair
+from common.forms import showing_refusals
+from common.inputs import reporting_refusals
+from reviews.masking import KNOWN_TERMS
+from reviews.models import WINNERS, Flag, GoldPair, MaskedTerm, Pair, Vote
 from reviews.quality import overlap, services
 from reviews.quality.listing import SkipFilter, VoteFilter
-from reviews.quality.models import WINNERS, Flag, GoldPair
 from reviews.quality.records import Record, panel
-from reviews.reviewing.masking import KNOWN_TERMS
-from reviews.reviewing.models import MaskedTerm, Vote
 
 PAGE_SIZE = 50
 

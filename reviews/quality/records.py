@@ -11,8 +11,8 @@ from typing import Any
 from django.db.models import Aggregate, Count, FloatField, Max, Q
 
 from accounts.models import User
+from reviews.models import Choice, Vote
 from reviews.quality import overlap
-from reviews.reviewing.models import Choice, Vote
 from reviews.reviewing.skips import every_skip
 
 ENOUGH_VOTES = 20

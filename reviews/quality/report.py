@@ -6,10 +6,8 @@ from typing import Any
 
 from django.db.models import Count
 
-from reviews.models import Contest
+from reviews.models import Contest, Flag, Kind, Tag, Vote
 from reviews.quality import overlap
-from reviews.quality.models import Flag
-from reviews.reviewing.models import Kind, Tag, Vote
 
 # Votes that agree in these are counted together.
 ALIKE = (

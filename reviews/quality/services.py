@@ -4,12 +4,10 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from accounts import audit
-from accounts.errors import Conflict
 from accounts.models import User
-from reviews.models import Pair
-from reviews.quality.models import WINNERS, Exclusion, Flag, GoldPair
+from common.errors import Conflict
+from reviews.models import WINNERS, Exclusion, Flag, GoldPair, MaskedTerm, Pair, Vote
 from reviews.reviewing import queue, scores, skips
-from reviews.reviewing.models import MaskedTerm, Vote
 
 MOST_TERMS = 1000
 
@@ -49,7 +47,7 @@ def withdraw_vote(admin: User, vote: Vote) -> None:
 
 @transaction.atomic
 def mark_gold(admin: User, pair: Pair, winner: str) -> GoldPair:
-    if pair.state != Pair.State.COMPARED or pair.prompt.purged:
+    if pair.state != Pair.State.TO_COMPARE or pair.prompt.purged:
         raise ValidationError({"pair": "Only a pair with two different answers can be gold."})
     gold, _ = GoldPair.objects.update_or_create(
         pair=pair, defaults={"score": WINNERS[winner], "marked_by": admin}

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from reviews.models import Prompt
+from replay_sets.models import Prompt
 
 # SVG is left out: it is a document, not a picture.
 INLINE_IMAGE = re.compile(r"data:image/(?:png|jpe?g|gif|webp);base64,")

@@ -10,11 +10,9 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import CanReview, actor
-from accounts.inputs import checked
-from reviews.models import Evaluation
-from reviews.quality.models import Flag
+from common.inputs import checked
+from reviews.models import Assignment, Choice, Evaluation, Flag, Tag
 from reviews.reviewing import queue, voting
-from reviews.reviewing.models import Assignment, Choice, Tag
 
 LONGEST_NOTE = 2000
 

@@ -8,18 +8,16 @@ from typing import Any
 from django.db.models import Exists, OuterRef, QuerySet
 
 from accounts.models import User
-from accounts.sql import fetch
-from reviews.models import Pair
+from common.prepared_sql import fetch
+from reviews.models import Assignment, GoldPair, Kind, Pair, withheld_prompts
 from reviews.pairs import AWAITS_VOTE
-from reviews.quality.models import GoldPair, withheld_prompts
-from reviews.reviewing.models import Assignment, Kind
 from reviews.reviewing.stalls import IDLE_WAIT, OVERTAKEN_BEFORE
 
 draw = random.SystemRandom()
 
 # The two halves of `pairs.AWAITS_VOTE`, apart so that each can use its own index.
 UNSCORED = "pair.state = 'compared' AND human_score IS NULL"
-FOR_PREFERENCE = f"contest.reviewing AND lead AND {UNSCORED}"
+FOR_PREFERENCE = f"contest.reviewing AND for_human_review AND {UNSCORED}"
 FOR_CATEGORIES = f"NOT contest.reviewing AND pair.id = ANY (contest.category_pairs) AND {UNSCORED}"
 WITHHELD = """
 SELECT (SELECT prompt_id FROM reviews_pair WHERE id = flag.pair_id) FROM reviews_flag flag
@@ -27,7 +25,7 @@ WHERE reason = 'private_data' AND NOT resolved
 """
 # Whether the prompt of `pair` may be shown to the reviewer who has a `lease` on it.
 MAY_BE_SHOWN = f"""
-NOT (SELECT purged FROM reviews_prompt WHERE id = pair.prompt_id)
+NOT (SELECT purged FROM replay_sets_prompt WHERE id = pair.prompt_id)
 AND pair.prompt_id NOT IN ({WITHHELD} AND flag.reviewer_id <> lease.reviewer_id)
 """
 FREE = f"""
@@ -36,7 +34,7 @@ NOT EXISTS (
     AND CASE WHEN lease.reviewer_id = %(reviewer)s THEN lease.state <> ALL (%(again)s)
         ELSE lease.state = ANY (%(blocking)s) AND lease.expires_at > %(now)s
         AND (lease.started_at >= stalled_before OR pair.human_score IS NOT NULL) END
-) AND NOT (SELECT purged FROM reviews_prompt WHERE id = pair.prompt_id)
+) AND NOT (SELECT purged FROM replay_sets_prompt WHERE id = pair.prompt_id)
 AND pair.prompt_id NOT IN ({WITHHELD})
 """
 # For each contest: its first two free pairs, and the first that awaits a second review by
@@ -146,7 +144,7 @@ def choose(reviewer: User, free: list[Offer], recent: list[Any]) -> tuple[Assign
 def _attention_check(reviewer: User, offer: Offer) -> Assignment | None:
     """A gold pair if the reviewer has not seen them all, or else a pair with a decoy."""
     met = Assignment.objects.filter(reviewer=reviewer, pair=OuterRef("pk"))
-    unseen = Pair.objects.filter(~Exists(met), state=Pair.State.COMPARED, prompt__purged=False)
+    unseen = Pair.objects.filter(~Exists(met), state=Pair.State.TO_COMPARE, prompt__purged=False)
     unseen = unseen.exclude(prompt__in=withheld_prompts())
     spare = unseen.filter(contest__evaluation__workload=offer.workload).exclude(AWAITS_VOTE)
     gold = GoldPair.objects.filter(pair__in=spare).exclude(marked_by=reviewer)

@@ -10,14 +10,12 @@ from django.views.decorators.http import require_POST
 
 from accounts.access import UserRequest, for_reviewers
 from reviews import blinding
-from reviews.models import Contest
-from reviews.quality.models import Flag
+from reviews.masking import mask
+from reviews.models import Assignment, Contest, Flag, Tag
 from reviews.rendering import transcript
 from reviews.rendering.differences import word_diff
 from reviews.reviewing import queue
 from reviews.reviewing.api import LONGEST_NOTE
-from reviews.reviewing.masking import mask
-from reviews.reviewing.models import Assignment, Tag
 from reviews.reviewing.progress import progress, voted
 from reviews.reviewing.showing import show
 

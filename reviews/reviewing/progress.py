@@ -8,10 +8,9 @@ from django.utils import timezone
 
 from accounts.models import User
 from reviews import blinding
-from reviews.models import Evaluation
+from reviews.masking import mask
+from reviews.models import Assignment, Evaluation
 from reviews.reviewing import choosing, queue
-from reviews.reviewing.masking import mask
-from reviews.reviewing.models import Assignment
 
 
 @dataclass(frozen=True)

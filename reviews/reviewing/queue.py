@@ -10,9 +10,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.models import User
-from accounts.sql import fetch, inserting
+from common.prepared_sql import fetch, inserting
+from reviews.models import Assignment, Kind
 from reviews.reviewing import choosing
-from reviews.reviewing.models import Assignment, Kind
 from reviews.reviewing.showing import BlindPair, show
 
 State = Assignment.State

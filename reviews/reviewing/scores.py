@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.db.models import OuterRef, QuerySet, Subquery
 
-from accounts.sql import fetch
+from common.prepared_sql import fetch
 from reviews import signals
-from reviews.models import Pair
+from reviews.models import Kind, Pair, Vote, VoteQuerySet
 from reviews.reviewing import skips
-from reviews.reviewing.models import Kind, Vote, VoteQuerySet
 
 # It locks a pair that has a score too, so that a withdrawal can't miss the second review.
 FILL = """

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from uuid import UUID
 
-from accounts.sql import fetch
+from common.prepared_sql import fetch
+from replay_sets.models import Prompt
 from reviews import blinding
-from reviews.models import Prompt
-from reviews.reviewing.models import Assignment
+from reviews.models import Assignment
 
 PROMPT = """
 SELECT prompt_id, messages::json, tools::json, response_format::json, challenger_id, incumbent_id
-FROM reviews_pair pair JOIN reviews_prompt prompt ON prompt.id = pair.prompt_id
+FROM reviews_pair pair JOIN replay_sets_prompt prompt ON prompt.id = pair.prompt_id
 WHERE pair.id = %(pair)s
 """
 

@@ -9,10 +9,8 @@ from django.utils import timezone
 
 from accounts.models import User
 from reviews import signals
-from reviews.models import Pair
+from reviews.models import Assignment, Kind, Pair, withheld_prompts
 from reviews.pairs import AWAITS_VOTE
-from reviews.quality.models import withheld_prompts
-from reviews.reviewing.models import Assignment, Kind
 from reviews.reviewing.stalls import active_reviewers
 
 

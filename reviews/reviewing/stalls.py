@@ -5,7 +5,7 @@ Only the unbroken start of the order counts, so every vote behind an unvoted pai
 
 from datetime import datetime, timedelta
 
-from accounts.sql import fetch
+from common.prepared_sql import fetch
 
 # A reviewer is overtaken once others have cast this many votes: for each active reviewer, and
 # at the least. More would waste votes behind absent reviewers, and fewer would double slow ones'.

@@ -4,10 +4,9 @@ from typing import Any
 from celery import shared_task
 from django.dispatch import receiver
 
-from reviews.quality.models import Flag, GoldPair
-from reviews.replay_sets.signals import prompt_purged
+from replay_sets.signals import prompt_purged
+from reviews.models import Assignment, Flag, GoldPair, Vote
 from reviews.reviewing import skips
-from reviews.reviewing.models import Assignment, Vote
 
 
 @shared_task

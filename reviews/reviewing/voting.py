@@ -10,15 +10,13 @@ from django.db import transaction
 from django.utils import timezone
 
 from accounts import audit
-from accounts.errors import Conflict
 from accounts.models import User
-from accounts.sql import fetch, inserting
+from common.errors import Conflict
+from common.prepared_sql import fetch, inserting
 from reviews import signals
-from reviews.models import Pair
-from reviews.quality.models import Flag
+from reviews.models import Assignment, Choice, Flag, Kind, Pair, Vote
 from reviews.reviewing import queue, scores, skips
 from reviews.reviewing.choosing import FOR_PREFERENCE, MAY_BE_SHOWN, WITHHELD, draw
-from reviews.reviewing.models import Assignment, Choice, Kind, Vote
 
 State = Assignment.State
 
@@ -36,7 +34,7 @@ ORDER BY position LIMIT 1
 LOCKING = f"""
 SELECT lease.*, workload_id, (policy ->> 'overlap_share')::float AS overlap_share,
     EXISTS (SELECT FROM reviews_exclusion WHERE reviewer_id = lease.reviewer_id) AS excluded,
-    (SELECT purged FROM reviews_prompt WHERE id = leased.prompt_id) AS purged,
+    (SELECT purged FROM replay_sets_prompt WHERE id = leased.prompt_id) AS purged,
     leased.skipped AS pair_skipped, ({STUCK_AT_SKIP}) AS stuck_at_skip
 FROM reviews_assignment lease JOIN reviews_pair leased ON leased.id = lease.pair_id
 JOIN reviews_contest contest ON contest.id = lease.contest_id
@@ -46,7 +44,7 @@ WHERE lease.id = %(lease)s AND lease.reviewer_id = %(reviewer)s FOR NO KEY UPDAT
 CAN_SHOW_AGAIN = f"""
 SELECT lease.id FROM reviews_assignment lease JOIN reviews_pair pair ON pair.id = lease.pair_id
 WHERE lease.id = %(lease)s AND {MAY_BE_SHOWN} AND NOT EXISTS (
-    SELECT FROM reviews_answer decoy JOIN reviews_prompt prompt ON prompt.id = decoy.prompt_id
+    SELECT FROM reviews_answer decoy JOIN replay_sets_prompt prompt ON prompt.id = decoy.prompt_id
     WHERE decoy.id = lease.decoy_id AND purged
 )
 """

@@ -9,7 +9,7 @@ from django.utils.safestring import SafeString
 from django.utils.text import Truncator
 
 from models_registry.models import Call
-from reviews.models import Prompt
+from replay_sets.models import Prompt
 from reviews.rendering import answer_text
 from reviews.rendering.conversation import Part, Turn, turns
 from reviews.rendering.markdown import plain, render

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from django.db import transaction
 
 from models_registry.models import Arm, Call
-from reviews.models import Answer, ReplaySet, Run
+from replay_sets.models import ReplaySet
+from reviews.models import Answer, Run
 
 PURPOSE = "copy"
 

@@ -14,17 +14,18 @@ from pydantic import AliasChoices, Field
 
 from accounts import audit
 from accounts.models import User
-from models_registry.bulk import WORTH_ANALYZING, analyze, insert_rows
+from common.bulk import WORTH_ANALYZING, analyze, insert_rows
 from models_registry.models import Arm, Call, Provider
 from models_registry.naming import free_name, lock_names
 from models_registry.wire.messages import text_of
 from models_registry.wire.text import storable
 from models_registry.wire.types import Outcome
-from reviews.models import Answer, ReplaySet
-from reviews.replay_sets.reading.errors import Unreadable
-from reviews.replay_sets.reading.files import Source, suffix_of
-from reviews.replay_sets.reading.values import column_name
-from reviews.replay_sets.services import items_of
+from replay_sets.models import ReplaySet
+from replay_sets.reading.errors import Unreadable
+from replay_sets.reading.files import Source, suffix_of
+from replay_sets.reading.values import column_name
+from replay_sets.services import items_of
+from reviews.models import Answer
 from reviews.workloads import require_usable
 
 PROVIDER = "Uploaded answers"

@@ -11,10 +11,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import UserRequest, actor, for_admins
-from accounts.forms import showing_refusals
-from accounts.inputs import checked, reference
+from common.forms import showing_refusals
+from common.inputs import checked, reference
 from models_registry.serializers import ArmSerializer
-from reviews.models import ReplaySet
+from replay_sets.models import ReplaySet
 from reviews.uploads.services import upload_answers
 from reviews.workloads import usable_sets
 

@@ -7,9 +7,9 @@ import time_machine
 from django.db import connection
 from django.utils import timezone
 
-from accounts.errors import Conflict
 from accounts.models import AuditEntry, User
 from accounts.services import first_admin, issue_token, people, sign_in_url
+from common.errors import Conflict
 from tests.support import make
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from config.launcher.addresses import address_of, origin
-from config.launcher.errors import Problem
+from config.installation.addresses import address_of, origin
+from config.installation.errors import Problem
 
 
 @pytest.mark.parametrize(

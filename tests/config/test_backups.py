@@ -9,8 +9,8 @@ from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
 from accounts.models import User
-from config.launcher.errors import Problem
-from config.launcher.folder import Folder
+from config.installation.errors import Problem
+from config.installation.folder import Folder
 from config.operations import backups, schema
 from tests.support import make, remote
 

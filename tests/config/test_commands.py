@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from config.cli import app
 from config.cli.client import Api
-from config.launcher.processes import wait_until
+from config.installation.processes import wait_until
 from tests.support.installation import UNSEAT
 from tests.support.provider import Script
 
@@ -61,7 +61,7 @@ def test_check_sends_both_system_prompts_and_stops_spending_when_ci_cancels_it(
         env=installation.environment,
         cwd=tmp_path,
     ) as check:
-        assert wait_until(lambda: len(model_server.requests) == 2, 60)
+        assert wait_until(lambda: len(model_server.requests) == 6, 60)
         check.send_signal(signal.SIGTERM)
     assert {r.messages[0]["content"] for r in model_server.requests} == {"Be kind.", "Be terse."}
     latest = max(api.get("evaluations/").json()["results"], key=lambda each: each["id"])

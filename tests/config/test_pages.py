@@ -1,7 +1,6 @@
 """The home page, and what every page shares."""
 
-from reviews.models import Pair
-from reviews.quality.models import Flag
+from reviews.models import Flag, Pair
 from tests.support import make
 from tests.support.voting import ready_pairs
 

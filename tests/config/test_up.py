@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from config.celery import PERIODIC, app
-from config.launcher.processes import Processes, wait_until
+from config.installation.processes import Processes, wait_until
 from tests.support import remote
 
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from judging.evaluations import services
 from judging.evaluations.advance import advance
 from judging.judge.families import family
-from judging.judge.models import Judgment
 from judging.judge.prompting import judge_messages, read_opinion
+from judging.models import Judgment
 from models_registry.engine.driver import drive
 from models_registry.models import Arm
 from reviews.models import Pair

@@ -5,8 +5,8 @@ from statistics import mode
 
 import pytest
 
-from judging.judge.models import Judgment
-from judging.judge.report import judge_report
+from judging.models import Judgment
+from judging.reports.judges import judge_report
 from models_registry.models import Call
 from reviews.models import Evaluation, Pair
 from tests.support import make

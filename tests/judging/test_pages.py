@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from judging.evaluations import services
 from judging.evaluations.proposal import Proposal
 from judging.judge.services import edit_briefing
-from reviews.checks.rules import save_rules
+from reviews.acceptance.rules import save_rules
 from reviews.models import Evaluation, Pair, Workload
 from reviews.reviewing.voting import flag
 from tests.support import make

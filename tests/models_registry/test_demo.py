@@ -1,12 +1,11 @@
+from benchmark_hub.models import BenchmarkRun
 from config.demo import seed
 from config.demo.contests import HEAD_START
-from judging.hub.models import BenchmarkRun
-from judging.models import Verdict
-from judging.probes.models import Finding
+from judging.models import Finding, Verdict
 from models_registry.models import Arm, Call
 from models_registry.wire.simulated.material import question_in
+from reviews.models import Vote
 from reviews.rendering import transcript
-from reviews.reviewing.models import Vote
 from reviews.reviewing.queue import next_pair
 from reviews.reviewing.voting import record_vote
 from tests.support.worker import settle

@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from accounts.sql import fetch
+from common.prepared_sql import fetch
 from models_registry import jobs
 from models_registry.engine import driver, leases, patience
 from models_registry.engine.claiming import claim

@@ -1,7 +1,7 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from judging.cost.comparison import arm_costs
+from judging.reports.costs import arm_costs
 from models_registry.models import Arm, Call, Price
 from reviews.models import Answer
 from reviews.uploads import services

@@ -73,7 +73,7 @@ class Arena:
             [self.arm(model) for model in challengers or ["new"]],
             self.arm("judge") if judge else None,
         )
-        seed = None if proposal.rules.decided_by == "judge" else next(self._seeds)
+        seed = None if proposal.frozen_policy.decided_by == "judge" else next(self._seeds)
         evaluation = services.start(proposal, self.admin, seed=seed)
         if run:
             settle()

@@ -11,10 +11,9 @@ from django.db.models import Min
 from django.test import TestCase
 from django.utils import timezone
 
-from reviews.models import Contest
+from reviews.models import Contest, Vote
 from reviews.pairs import awaiting_votes
 from reviews.reviewing import choosing, queue, voting
-from reviews.reviewing.models import Vote
 from tests.support import make
 from tests.support.voting import ready_pairs
 

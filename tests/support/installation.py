@@ -13,9 +13,9 @@ from urllib.parse import urljoin, urlsplit
 import httpx
 import psycopg
 
+from config.installation.folder import Folder
+from config.installation.processes import Processes, wait_until
 from config.launcher import local
-from config.launcher.folder import Folder
-from config.launcher.processes import Processes, wait_until
 
 ROOT = Path(__file__).resolve().parents[2]
 UNSEAT = ["-P", "-m", "config"]

@@ -5,7 +5,8 @@ from itertools import count
 
 from accounts.models import User
 from models_registry.models import Arm, Provider
-from reviews.models import Prompt, ReplaySet, Workload
+from replay_sets.models import Prompt, ReplaySet
+from reviews.models import Workload
 
 _serial = count(1)
 

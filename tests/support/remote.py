@@ -4,7 +4,7 @@ import json
 import time
 from itertools import count
 
-from config.launcher.processes import wait_until
+from config.installation.processes import wait_until
 
 QUIET = {"probes": False, "latency_days": 0}
 # A bar and a target too close together for a few thousand votes to decide.

@@ -2,7 +2,7 @@
 
 from judging.evaluations.proposal import Proposal
 from judging.evaluations.services import start
-from reviews.checks.rules import save_rules
+from reviews.acceptance.rules import save_rules
 from tests.support import make
 from tests.support.contests import verdict_of
 from tests.support.worker import settle

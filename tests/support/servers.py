@@ -10,8 +10,8 @@ from django.core.cache import cache
 from django.db import connection
 
 from config.celery import app
-from config.launcher.folder import Folder
-from config.launcher.servers import Servers, embedded
+from config.installation.folder import Folder
+from config.installation.servers import Servers, embedded
 from tests.support.installation import Installation, database
 
 

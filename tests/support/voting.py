@@ -7,9 +7,8 @@ import time_machine
 from django.utils import timezone
 
 from models_registry.models import Call, Job
-from reviews.models import Answer, Contest, Evaluation, Pair, Run
+from reviews.models import Answer, Assignment, Contest, Evaluation, Pair, Run
 from reviews.policy import parse_policy
-from reviews.reviewing.models import Assignment
 from reviews.reviewing.queue import next_pair
 from reviews.reviewing.voting import record_vote
 from tests.support import make
@@ -68,7 +67,7 @@ def ready_pairs(prompts=20, *, new="new {}", old="old {}", challengers=1, arms=N
                 challenger=answers[number],
                 incumbent=defended[number],
                 state="compared",
-                lead=True,
+                for_human_review=True,
             )
             for number, prompt in enumerate(asked)
         )

@@ -7,8 +7,8 @@ from typing import Any
 
 from judging.probes.kinds import material
 from judging.probes.kinds.probe import Probe, asking
-from reviews.checks.kinds.prose import words
-from reviews.replay_sets.items import Item
+from replay_sets.checks.prose import words
+from replay_sets.items import Item
 
 ROUNDS = 100
 FACTS = (

@@ -9,8 +9,8 @@ from typing import Any
 
 from judging.probes.kinds import material
 from judging.probes.kinds.probe import Probe
-from reviews.checks import Output, failed_checks
-from reviews.replay_sets.items import Item
+from replay_sets.checks import Output, failed_checks
+from replay_sets.items import Item
 
 TURNS = (1, 5, 10, 20, 40)
 THREADS = 40  # for each length

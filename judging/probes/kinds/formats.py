@@ -6,8 +6,8 @@ from typing import Any
 
 from judging.probes.kinds import material
 from judging.probes.kinds.probe import Probe, asking
-from reviews.checks import Output, failed_checks
-from reviews.replay_sets.items import Item
+from replay_sets.checks import Output, failed_checks
+from replay_sets.items import Item
 
 Demand = tuple[str, str, dict[str, Any]]  # a group, the words, and the check
 

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from random import Random
 from typing import Any
 
-from reviews.replay_sets.items import Item
+from replay_sets.items import Item
 
 # Change it with any probe's prompts or scoring, so that stored results are not reused.
 SEED = 1

@@ -6,7 +6,7 @@ from typing import Any
 
 from judging.probes.kinds import material
 from judging.probes.kinds.probe import Probe, asking
-from reviews.replay_sets.items import Item
+from replay_sets.items import Item
 
 DEPTHS = (25, 50, 90)
 SHORTEST, LEAST_TOP, LONGEST = 250, 1_000, 2_000_000  # tokens

@@ -7,7 +7,7 @@ from typing import Any
 
 from judging.probes.kinds import material
 from judging.probes.kinds.probe import Probe, asking
-from reviews.replay_sets.items import Item
+from replay_sets.items import Item
 
 ROUNDS = 20
 LINES = (50, 150, 300)

@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from config.cli import app
-from reviews.reviewing.models import Vote
+from reviews.models import Vote
 
 CLEAN = "left,right,winner\nnew é,old,left\nold,new é,right\nnew é,old,tie\nold,new é,left\n"
 BATTLES = [

@@ -6,12 +6,11 @@ import pytest
 from django.template.loader import render_to_string
 
 from judging.stats.paired import proportion
-from reviews.models import Contest, Pair
+from reviews.models import Assignment, Contest, Pair, Vote
 from reviews.quality import services
 from reviews.quality.records import panel
 from reviews.quality.report import review_report
 from reviews.reviewing import voting
-from reviews.reviewing.models import Assignment, Vote
 from reviews.reviewing.queue import next_pair
 from tests.support import make
 from tests.support.voting import preferring, ready_pairs, vote_all
@@ -57,7 +56,7 @@ def test_a_decoy_belongs_to_another_prompt_and_never_counts():
 
 def test_a_gold_pair_is_shown_once_to_each_other_reviewer(admin):
     ready_pairs(40, attention_share=0.5)
-    Pair.objects.filter(position=0).update(lead=False)
+    Pair.objects.filter(position=0).update(for_human_review=False)
     gold = Pair.objects.get(position=0)
     services.mark_gold(admin, gold, "incumbent")
     vote_all(admin, preferring("new"), limit=10)
@@ -78,7 +77,7 @@ def test_the_report_gives_agreement_guesses_masking_skips_flags_and_reasons(admi
     for _ in range(2):
         voting.skip(one, lease := next_pair(one).lease)
     voting.flag(one, lease, "broken")
-    Pair.objects.filter(skipped=True).update(lead=False)
+    Pair.objects.filter(skipped=True).update(for_human_review=False)
     for liked in ["new", "new", "old", "new"]:
         vote_all(two, preferring(liked), limit=1)
 

@@ -3,12 +3,10 @@
 import pytest
 
 from accounts.models import AuditEntry
-from reviews.models import Pair
+from replay_sets.signals import prompt_purged
+from reviews.models import Flag, GoldPair, MaskedTerm, Pair, Vote
 from reviews.quality import services
-from reviews.quality.models import Flag, GoldPair
-from reviews.replay_sets.signals import prompt_purged
 from reviews.reviewing import voting
-from reviews.reviewing.models import MaskedTerm, Vote
 from reviews.reviewing.queue import next_pair
 from reviews.reviewing.tasks import mark_skipped_pairs
 from tests.support import make

@@ -2,9 +2,9 @@
 
 import pytest
 
+from reviews.models import Vote
 from reviews.quality import services
 from reviews.reviewing import voting
-from reviews.reviewing.models import Vote
 from reviews.reviewing.queue import next_pair
 from tests.support import make
 from tests.support.contests import verdict_of

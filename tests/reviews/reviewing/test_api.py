@@ -5,8 +5,7 @@ import pytest
 import time_machine
 from django.utils import timezone
 
-from reviews.models import Pair
-from reviews.reviewing.models import Assignment, Vote
+from reviews.models import Assignment, Pair, Vote
 from tests.support import make
 from tests.support.voting import ready_pairs
 

@@ -8,8 +8,7 @@ from django.test import Client
 
 from accounts.services import issue_token
 from models_registry.models import Call
-from reviews.models import Pair, Run, Workload
-from reviews.reviewing.models import Assignment
+from reviews.models import Assignment, Pair, Run, Workload
 from tests.access.test_access import TABLES, methods, rows
 from tests.support import make
 from tests.support.voting import ready_pairs

@@ -3,12 +3,11 @@
 import pytest
 
 from models_registry.models import Job
-from reviews.models import Contest, Evaluation, Pair
+from replay_sets.purging import purge
+from reviews.models import Assignment, Contest, Evaluation, Pair
 from reviews.pairs import awaiting_votes
 from reviews.quality import services
-from reviews.replay_sets.purging import purge
 from reviews.reviewing import voting
-from reviews.reviewing.models import Assignment
 from reviews.reviewing.progress import progress
 from reviews.reviewing.queue import next_pair
 from tests.support import make
@@ -32,7 +31,7 @@ def test_exactly_the_wanted_pairs_come_in_order_as_first_votes(status):
     evaluation = ready_pairs(12, overlap_share=1, attention_share=0.5)
     Job.objects.update(status=status)
     vote_all(make.user(), preferring("new"), limit=2)
-    Pair.objects.filter(position__in=[5, 9]).update(lead=False)
+    Pair.objects.filter(position__in=[5, 9]).update(for_human_review=False)
     Pair.objects.filter(position=6).update(state="left_out")
     want(evaluation, 9, 0, 7, 6, 5, 8)
     reviewer = make.user()
@@ -57,7 +56,7 @@ def test_a_held_pair_stays_only_if_the_gate_wants_it():
 
 def test_a_wanted_pair_can_be_skipped_withheld_or_purged(admin):
     evaluation = ready_pairs(6)
-    Pair.objects.update(lead=False, judged=True)
+    Pair.objects.update(for_human_review=False, judged=True)
     want(evaluation, 1, 2, 3)
     reviewer = make.user()
     voting.flag(reviewer, lease := next_pair(reviewer).lease, "private_data")

@@ -1,9 +1,8 @@
 import pytest
 
 from reviews.blinding import blind_all
-from reviews.models import Pair
-from reviews.reviewing.masking import mask, terms_for
-from reviews.reviewing.models import MaskedTerm
+from reviews.masking import mask, terms_for
+from reviews.models import MaskedTerm, Pair
 from tests.support import make
 from tests.support.voting import ready_pairs
 

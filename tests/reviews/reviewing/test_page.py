@@ -8,10 +8,8 @@ from django.db.models.functions import Now
 from playwright.sync_api import expect
 
 from accounts.models import AuditEntry
-from reviews.models import Contest, Pair, Workload
-from reviews.quality.models import Flag
+from reviews.models import Assignment, Contest, Flag, Pair, Vote, Workload
 from reviews.reviewing import queue
-from reviews.reviewing.models import Assignment, Vote
 from tests.support import make
 from tests.support.accessibility import assert_accessible
 from tests.support.voting import preferring, ready_pairs, vote_all

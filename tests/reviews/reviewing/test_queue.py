@@ -6,13 +6,13 @@ import pytest
 from django.db import connection, transaction
 from django.db.models import Count
 
-from accounts.errors import Conflict
-from accounts.sql import fetch
+from common.errors import Conflict
+from common.prepared_sql import fetch
 from models_registry.models import Job
-from reviews.models import Contest, Pair, Prompt
+from replay_sets.models import Prompt
+from reviews.models import Contest, Pair, Vote
 from reviews.quality import services
 from reviews.reviewing import queue, voting
-from reviews.reviewing.models import Vote
 from reviews.reviewing.queue import next_pair
 from tests.support import make
 from tests.support.voting import minutes_later, position, preferring, ready_pairs, vote_all
@@ -45,7 +45,7 @@ def test_pairs_come_in_order_on_random_sides_and_score_for_the_challenger():
 
 def test_only_pairs_that_want_a_vote_are_handed_out():
     ready_pairs(4)
-    Pair.objects.filter(position=0).update(lead=False)
+    Pair.objects.filter(position=0).update(for_human_review=False)
     Pair.objects.filter(position=1).update(state="waiting")
     Pair.objects.filter(position=2).update(state="ruled", human_score=0.5)
     assert [vote.pair.position for vote in vote_all(make.user(), preferring("new"))] == [3]

@@ -7,7 +7,7 @@ from django.utils.html import strip_tags
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reviews.models import Prompt
+from replay_sets.models import Prompt
 from reviews.rendering import answer_text, markdown, transcript
 from reviews.rendering.differences import word_diff
 from reviews.rendering.markdown import render

@@ -2,11 +2,10 @@
 
 import pytest
 
+from replay_sets.purging import purge
 from reviews import signals
-from reviews.models import Contest, Pair
+from reviews.models import Contest, Flag, Pair
 from reviews.quality import services
-from reviews.quality.models import Flag
-from reviews.replay_sets.purging import purge
 from reviews.reviewing import queue, voting
 from reviews.reviewing.queue import next_pair
 from reviews.reviewing.tasks import mark_skipped_pairs

@@ -3,11 +3,10 @@
 import pytest
 
 from models_registry.models import Job
-from reviews.models import Contest, Pair
+from replay_sets.purging import purge
+from reviews.models import Assignment, Contest, Pair, Vote
 from reviews.quality import services
-from reviews.replay_sets.purging import purge
 from reviews.reviewing import voting
-from reviews.reviewing.models import Assignment, Vote
 from reviews.reviewing.queue import next_pair
 from tests.support import make
 from tests.support.voting import preferring, ready_pairs, vote_all

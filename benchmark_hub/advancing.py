@@ -1,0 +1,189 @@
+"""Moving a run on: each prompt goes from call to call until it has a mark."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+
+from django.db import transaction
+from django.db.models import OuterRef, Subquery
+from django.utils import timezone
+from pydantic import ValidationError
+
+from benchmark_hub import runs, tool_loop
+from benchmark_hub.kinds.base import Grade, Mark, Question
+from benchmark_hub.models import BenchmarkResult, BenchmarkRun, BenchmarkStep
+from benchmark_hub.plans import JUDGE_TRIES
+from benchmark_hub.samples import question_of
+from judging.judge.prompting import own_objects
+from models_registry import jobs
+from models_registry.models import Arm, Call, Job
+from models_registry.wire.text import storable
+from models_registry.wire.types import Message, Outcome, Request
+from replay_sets.models import Prompt
+from reviews import answers
+from reviews.models import Answer
+from reviews.requests import request_for
+
+JUDGE = "benchmark-judge"
+BATCH = 200
+
+
+@jobs.builds(JUDGE)
+def judge_requests(call_ids: list[int]) -> dict[int, Request]:
+    steps = BenchmarkStep.objects.filter(call__in=call_ids).select_related("call__arm")
+    return {s.call_id: request_for(Prompt(messages=s.messages), s.call.arm) for s in steps}
+
+
+@jobs.advances(runs.JOB)
+def advance(job: Job) -> None:
+    if job.status != Job.Status.RUNNING:
+        return
+    run = runs.stored().get(job=job)
+    waiting = run.results.filter(mark="").order_by("pk")
+    _ask(run, dict.fromkeys(waiting.filter(call=None), 0))
+    back = waiting.filter(call__outcome__gt="").select_related("call", "prompt")
+    ids = list(back.values_list("pk", flat=True))
+    for start in range(0, len(ids), BATCH):
+        _take_in(
+            run, list(back.filter(pk__in=ids[start : start + BATCH]).prefetch_related("steps"))
+        )
+    if not waiting.exists():
+        _finish(run)
+
+
+@transaction.atomic
+def _ask(run: BenchmarkRun, repeats: dict[BenchmarkResult, int]) -> None:
+    if not repeats:
+        return
+    slots = {(result.prompt_id, repeat): 0 for result, repeat in repeats.items()}
+    asked = Answer.objects.filter(pk__in=answers.ask(run.job, run.run, slots).values())
+    call = asked.filter(prompt=OuterRef("prompt")).values("call")
+    run.results.filter(pk__in=[result.pk for result in repeats]).update(call=Subquery(call))
+
+
+def _take_in(run: BenchmarkRun, results: list[BenchmarkResult]) -> None:
+    calls = {result: result.call for result in results if result.call}
+    using_tools = [
+        r for r, call in calls.items() if run.definition.tools and tool_loop.goes_on(r, call)
+    ]
+    earlier = defaultdict(list)
+    stored = run.run.answers.filter(prompt__in=[result.prompt_id for result in results])
+    for answer in stored.select_related("call").order_by("repeat"):
+        earlier[answer.prompt_id].append(answer.call)
+
+    again: dict[BenchmarkResult, int] = {}
+    to_judge = {}
+    grade: Grade | None
+    for result in (marked := [result for result in results if result not in using_tools]):
+        call, attempts = calls[result], earlier[result.prompt_id]
+        if call.purpose == JUDGE:
+            grade, asking = _ruled(run, result, call, attempts[-1])
+        else:
+            grade, asking = _answered(run, question_of(result.prompt), [*attempts[:-1], call])
+        if grade is None:
+            again[result] = len(attempts)
+            continue
+        result.given, result.points, result.detail = (
+            storable(grade.given),
+            grade.points,
+            grade.detail,
+        )
+        if asking:
+            to_judge[result] = asking
+        else:
+            result.mark = grade.mark
+    with transaction.atomic():
+        _save(marked, "mark", "given", "points", "detail")
+        _ask(run, again)
+        if run.judge:
+            _follow_up(run, run.judge, JUDGE, to_judge)
+    if using_tools:
+        _follow_up(
+            run,
+            run.arm,
+            tool_loop.TURN,
+            tool_loop.use_tools(run, {r: calls[r] for r in using_tools}),
+        )
+
+
+def _answered(
+    run: BenchmarkRun, question: Question, attempts: list[Call]
+) -> tuple[Grade | None, list[Message]]:
+    """The grade, unless another attempt is due, and what to send the judge, if anything."""
+    grade = run.definition.settle([_grade(run, question, call) for call in attempts], run.attempts)
+    if grade and attempts[-1].outcome == Outcome.OK:
+        text = run.definition.ask_judge(question, attempts[-1].text, grade)
+        return grade, [{"role": "user", "content": text}] if text else []
+    return grade, []
+
+
+def _grade(run: BenchmarkRun, question: Question, call: Call) -> Grade:
+    if call.outcome == Outcome.OK:
+        return run.definition.grade(question, call.text)
+    # As in an evaluation, giving no answer is the model's doing and being cut short is not.
+    cut_short = call.outcome in (Outcome.BUDGET, Outcome.ERROR)
+    return Grade(Mark.FAILED if cut_short else Mark.UNREADABLE, detail={"outcome": call.outcome})
+
+
+def _ruled(
+    run: BenchmarkRun, result: BenchmarkResult, call: Call, answer: Call
+) -> tuple[Grade, list[Message]]:
+    assert run.definition.ruling
+    grade = _grade(run, question_of(result.prompt), answer)
+    said = own_objects(call.text, [answer.text]) if call.outcome == Outcome.OK else []
+    for fields in said:
+        cleaned = {name: storable(v) if isinstance(v, str) else v for name, v in fields.items()}
+        try:
+            return run.definition.judged(grade, run.definition.ruling.model_validate(cleaned)), []
+        except ValidationError:
+            continue
+    tries = list(result.steps.all())
+    retry = len(tries) < JUDGE_TRIES and call.outcome in (Outcome.OK, Outcome.EMPTY)
+    return replace(grade, mark=Mark.UNJUDGED, points=0), tries[0].messages if retry else []
+
+
+@transaction.atomic
+def _follow_up(
+    run: BenchmarkRun, arm: Arm, purpose: str, messages: dict[BenchmarkResult, list[Message]]
+) -> None:
+    calls = jobs.enqueue(run.job, arm, purpose, [-1] * len(messages))
+    for result, call_id in zip(messages, calls, strict=True):
+        result.call_id = call_id
+    BenchmarkStep.objects.bulk_create(
+        BenchmarkStep(result=result, call_id=call_id, messages=sent)
+        for (result, sent), call_id in zip(messages.items(), calls, strict=True)
+    )
+    _save(messages, "call")
+
+
+def _save(results: Iterable[BenchmarkResult], *fields: str) -> None:
+    """As an upsert, which Django builds several times faster than a `bulk_update`."""
+    BenchmarkResult.objects.bulk_create(
+        results, update_conflicts=True, update_fields=fields, unique_fields=["id"]
+    )
+
+
+@transaction.atomic
+def _finish(run: BenchmarkRun) -> None:
+    jobs.finish(run.job)
+    if run.job.status != Job.Status.FINISHED:
+        return
+    results = list(run.results.select_related("prompt").order_by("pk"))
+    graded = [(question_of(result.prompt), result.grade) for result in results]
+    run.marks = dict(Counter(result.mark for result in results))
+    if score := run.definition.score(graded):
+        run.score, run.lower, run.upper, run.n = score.value, score.lower, score.upper, score.n
+        run.figures = run.definition.figures(graded)
+        run.categories = {
+            name: asdict(part) for name, part in run.definition.by_category(graded).items()
+        }
+    elif run.unscored:
+        run.no_score = "Too few calls gave an answer or a ruling that could be scored."
+    else:
+        run.no_score = results[0].detail["why"]
+    replies = run.job.calls.exclude(purpose=JUDGE).exclude(model_version="")
+    run.model_version = ", ".join(
+        sorted(replies.values_list("model_version", flat=True).distinct())
+    )
+    run.finished_at = timezone.now()
+    run.save()

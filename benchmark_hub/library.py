@@ -1,0 +1,174 @@
+"""Loading a benchmark's items, from an upload or from its publisher."""
+
+import os
+from collections import Counter
+from hashlib import sha256
+from tempfile import TemporaryFile
+from typing import IO, cast
+from urllib.parse import quote, urljoin
+
+import httpx
+import orjson
+from django.core.exceptions import ValidationError
+from django.core.files.uploadedfile import UploadedFile
+from django.db import transaction
+from django.utils import timezone
+
+from accounts import audit
+from accounts.models import User
+from benchmark_hub.files import Source
+from benchmark_hub.kinds import ADOPTED, KINDS, ORIGINAL
+from benchmark_hub.kinds.base import Adopted, Item
+from benchmark_hub.models import Benchmark, BenchmarkItem, HubSettings
+from common import sealing
+from models_registry import jobs
+from models_registry.models import Job
+from replay_sets.limits import FILE_BYTES, MB
+from replay_sets.models import ReplaySet
+from replay_sets.reading.errors import Unreadable
+
+Status = ReplaySet.Status
+DOWNLOAD = "benchmark-download"
+
+
+def load(kind: str, file: UploadedFile | None, actor: User) -> Benchmark:
+    """From `file` at once, or without one from the publisher, in the background."""
+    if kind not in KINDS:
+        raise ValidationError({"kind": f"Choose from: {', '.join(KINDS)}."})
+    if kind in ORIGINAL:
+        if file:
+            raise ValidationError({"file": f"{KINDS[kind].name} generates its own items."})
+        return original(kind)
+    benchmark = _upload(ADOPTED[kind], file) if file else _start_download(ADOPTED[kind])
+    audit.record(actor, "benchmark.loaded", benchmark, source=benchmark.source)
+    return benchmark
+
+
+def original(kind: str) -> Benchmark:
+    return Benchmark.objects.filter(kind=kind).order_by("pk").first() or Benchmark.objects.create(
+        kind=kind, source="generated"
+    )
+
+
+def current(kind: str) -> Benchmark:
+    """The items that were loaded last."""
+    if kind in ORIGINAL:
+        return original(kind)
+    ready = Benchmark.objects.filter(kind=kind, status=Status.READY)
+    if benchmark := ready.order_by("loaded_at").last():
+        return benchmark
+    raise ValidationError({"benchmark": f"Load the items of {KINDS[kind].name} first."})
+
+
+def _upload(definition: Adopted, file: UploadedFile) -> Benchmark:
+    source = Source(file.name or "upload", cast(IO[bytes], file.file))
+    try:
+        if (file.size or 0) > FILE_BYTES:
+            raise Unreadable(f"The file is over {FILE_BYTES // MB:,} MB.")
+        items = _read(definition, source)
+    except Unreadable as error:
+        raise ValidationError(
+            {"file": f"{error} {definition.name} takes {definition.file_help}."}
+        ) from error
+    # The same items again are the same benchmark, so that its runs stay comparable.
+    same = Benchmark.objects.filter(kind=definition.slug, sha256=_digest(items))
+    if benchmark := same.first():
+        same.update(loaded_at=timezone.now())
+        return benchmark
+    return _store(Benchmark(kind=definition.slug, source=source.name), items)
+
+
+def _read(definition: Adopted, source: Source) -> list[Item]:
+    if not (items := definition.read(source)):
+        raise Unreadable("It holds no items.")
+    key, uses = Counter(item.key for item in items).most_common(1)[0]
+    if uses > 1:
+        raise Unreadable(f"{uses} items have the id {key[:80]}.")
+    return sorted(items, key=lambda item: item.key)
+
+
+def _digest(items: list[Item]) -> str:
+    digest = sha256()
+    for item in items:
+        digest.update(orjson.dumps(item))
+    return digest.hexdigest()
+
+
+@transaction.atomic
+def _store(benchmark: Benchmark, items: list[Item]) -> Benchmark:
+    benchmark.status, benchmark.loaded_at = Status.READY, timezone.now()
+    benchmark.sha256, benchmark.item_count = _digest(items), len(items)
+    benchmark.save()
+    rows = (BenchmarkItem(benchmark=benchmark, **vars(item)) for item in items)
+    BenchmarkItem.objects.bulk_create(rows, batch_size=200)
+    return benchmark
+
+
+def _token() -> str:
+    stored = sealing.unseal(HubSettings.current().sealed_token)
+    return stored or os.environ.get("HF_TOKEN", "").strip()
+
+
+@transaction.atomic
+def _start_download(definition: Adopted) -> Benchmark:
+    if definition.gated and not _token():
+        raise ValidationError(
+            {
+                "file": f"{definition.name} is gated. Accept its terms at {definition.home}"
+                " and save a"
+                " Hugging Face token in the benchmark settings, or upload its file."
+            }
+        )
+    hugging_face = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
+    under_way = Benchmark.objects.filter(kind=definition.slug, status=Status.BUILDING).first()
+    return under_way or Benchmark.objects.create(
+        kind=definition.slug,
+        status=Status.BUILDING,
+        source=urljoin(f"{hugging_face}/", definition.download),
+        download=jobs.start(DOWNLOAD),
+    )
+
+
+@jobs.advances(DOWNLOAD)
+def download(job: Job) -> None:
+    if benchmark := Benchmark.objects.filter(download=job, status=Status.BUILDING).first():
+        try:
+            _store(benchmark, _fetch_items(ADOPTED[benchmark.kind], benchmark.source))
+        except (Unreadable, httpx.HTTPError, httpx.InvalidURL, OSError) as error:
+            benchmark.status = Status.FAILED
+            benchmark.error = f"Could not load {benchmark.source}: {error}"
+            benchmark.save()
+    jobs.finish(job)
+
+
+def _fetch_items(definition: Adopted, url: str) -> list[Item]:
+    # httpx drops the token when a redirect leaves the host.
+    headers = (
+        {"Authorization": f"Bearer {token}"} if definition.gated and (token := _token()) else {}
+    )
+    with httpx.Client(headers=headers, follow_redirects=True, timeout=60) as client:
+
+        def beside(name: str) -> bytes:
+            with TemporaryFile() as file:
+                return _fetch(client, urljoin(url, quote(name)), file).read()
+
+        with TemporaryFile() as file:
+            return _read(
+                definition, Source(url.rpartition("/")[2], _fetch(client, url, file), beside)
+            )
+
+
+def _fetch(client: httpx.Client, url: str, file: IO[bytes]) -> IO[bytes]:
+    with client.stream("GET", url) as response:
+        if response.status_code in (401, 403):
+            raise Unreadable(
+                f"access was refused ({response.status_code}). If the benchmark is gated, check the"
+                " token, and that its account has accepted the terms."
+            )
+        if not response.is_success:
+            raise Unreadable(f"{response.url.path} answered {response.status_code}.")
+        for chunk in response.iter_bytes():
+            if file.tell() + file.write(chunk) > FILE_BYTES:
+                raise Unreadable(f"it is over {FILE_BYTES // MB:,} MB.")
+    file.seek(0)
+    return file

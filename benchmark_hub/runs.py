@@ -1,0 +1,87 @@
+"""Starting, pausing, resuming and cancelling benchmark runs."""
+
+from django.db import transaction
+from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
+
+from accounts import audit
+from accounts.models import User
+from benchmark_hub.kinds.base import Mark
+from benchmark_hub.models import BenchmarkResult, BenchmarkRun
+from benchmark_hub.plans import Plan
+from common.errors import Conflict
+from models_registry import jobs
+from models_registry.caps import check_cap, resume_under
+from models_registry.models import Job
+from reviews.models import Run
+
+JOB = "benchmark"
+
+
+def stored() -> QuerySet[BenchmarkRun]:
+    return BenchmarkRun.objects.select_related(
+        "job", "sample__benchmark", "sample__replay_set", "arm", "judge"
+    )
+
+
+def finished() -> QuerySet[BenchmarkRun]:
+    return stored().filter(finished_at__isnull=False).order_by("pk")
+
+
+def with_progress() -> QuerySet[BenchmarkRun]:
+    done = BenchmarkResult.objects.filter(~Q(mark=""), run=OuterRef("pk")).values("run")
+    return stored().annotate(
+        total=F("sample__replay_set__prompt_count"),
+        done=Coalesce(Subquery(done.annotate(count=Count("pk")).values("count")), 0),
+    )
+
+
+@transaction.atomic
+def start(plan: Plan, actor: User, spend_cap_usd: float | None = None) -> BenchmarkRun:
+    check_cap(spend_cap_usd, [arm.pk for arm in (plan.arm, plan.judge) if arm])
+    run = BenchmarkRun.objects.create(
+        job=jobs.start(JOB, spend_cap_usd=spend_cap_usd),
+        run=Run.objects.create(arm=plan.arm, replay_set=plan.sample.replay_set, reusable=False),
+        sample=plan.sample,
+        arm=plan.arm,
+        judge=plan.judge,
+        attempts=plan.attempts,
+        search_url=plan.search_url,
+        parameters=plan.parameters,
+    )
+    results = [BenchmarkResult(run=run, prompt=prompt) for prompt in plan.prompts]
+    for result in results:
+        if reason := plan.why_skipped(result.prompt):
+            result.mark, result.detail = Mark.SKIPPED, {"why": reason}
+    BenchmarkResult.objects.bulk_create(results, batch_size=1000)
+    audit.record(
+        actor, "benchmark_run.started", run, sample=plan.sample.sha256, spend_cap_usd=spend_cap_usd
+    )
+    return run
+
+
+@transaction.atomic
+def pause(run: BenchmarkRun, actor: User) -> None:
+    if _locked_status(run) == Job.Status.RUNNING:
+        jobs.pause(run.job, f"Paused by {actor}.")
+        audit.record(actor, "benchmark_run.paused", run)
+
+
+@transaction.atomic
+def resume(run: BenchmarkRun, actor: User, spend_cap_usd: float | None = None) -> None:
+    _locked_status(run)
+    resume_under(run.job, spend_cap_usd, [run.arm_id, run.judge_id])
+    audit.record(actor, "benchmark_run.resumed", run, spend_cap_usd=run.job.spend_cap_usd)
+
+
+@transaction.atomic
+def cancel(run: BenchmarkRun, actor: User) -> None:
+    jobs.cancel(run.job)
+    audit.record(actor, "benchmark_run.cancelled", run)
+
+
+def _locked_status(run: BenchmarkRun) -> str:
+    status = Job.objects.select_for_update(no_key=True).get(pk=run.job_id).status
+    if status in (Job.Status.FINISHED, Job.Status.CANCELLED):
+        raise Conflict(f"This run is {status}. Start a new one.")
+    return status

@@ -1,0 +1,1 @@
+"""What every app needs. Nothing here knows of models, prompts or votes."""

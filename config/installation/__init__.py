@@ -1,0 +1,1 @@
+"""The data folder, and the PostgreSQL and Redis servers that run from it."""

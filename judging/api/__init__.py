@@ -1,0 +1,1 @@
+"""The REST endpoints. They check input and call the packages below."""

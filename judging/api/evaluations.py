@@ -1,0 +1,181 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponseBase
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import serializers, status, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.access import actor
+from common.addresses import public_url
+from common.inputs import checked, reference
+from judging.api.fields import DownloadQuery, PolicyField, Strict, download_type
+from judging.evaluations import services
+from judging.evaluations.plan import Plan, plan
+from judging.evaluations.proposal import MOST_CHALLENGERS, Proposal
+from models_registry import jobs
+from models_registry.models import Arm, Job
+from models_registry.spend import spent
+from replay_sets.models import ReplaySet
+from reviews import exports
+from reviews.models import Evaluation, Workload
+
+
+class ProposalSerializer(Strict):
+    workload = reference(Workload.objects.all())
+    challengers = serializers.ListField(
+        child=reference(Arm.objects.all()), max_length=MOST_CHALLENGERS
+    )
+    judge = reference(Arm.objects.all(), required=False, allow_null=True)
+    policy = PolicyField(required=False, help_text="What differs from the workload's policy.")
+
+
+class ProgressSerializer(serializers.Serializer):
+    total = serializers.IntegerField(source="answers_total")
+    done = serializers.IntegerField(source="answers_done")
+
+
+class EvaluationSerializer(serializers.ModelSerializer):
+    status = serializers.ChoiceField(Job.Status.choices, source="job.status")
+    reason = serializers.CharField(source="job.reason", help_text="Why it is paused.")
+    incumbent = serializers.IntegerField(source="incumbent_run.arm_id")
+    challengers = serializers.SerializerMethodField()
+    verdicts = serializers.SerializerMethodField()
+    answers = ProgressSerializer(source="*")
+    policy = PolicyField()
+
+    class Meta:
+        model = Evaluation
+        fields = [
+            "id", "status", "reason", "workload", "replay_set", "incumbent", "challengers",
+            "judge", "policy", "prompt_count", "answers", "verdicts", "created_at",
+        ]  # fmt: skip
+
+    def get_challengers(self, evaluation: Evaluation) -> list[int]:
+        return [verdict.challenger_id for verdict in evaluation.verdicts.all()]
+
+    def get_verdicts(self, evaluation: Evaluation) -> list[int]:
+        return [verdict.pk for verdict in evaluation.verdicts.all()]
+
+
+class EvaluationDetailSerializer(EvaluationSerializer):
+    waiting_on = serializers.SerializerMethodField(help_text="Providers that hold its calls back.")
+    spent_usd = serializers.SerializerMethodField(help_text="Null while an arm is unpriced.")
+    url = serializers.SerializerMethodField(help_text="Its page.")
+    review_url = serializers.SerializerMethodField(help_text="Where reviewers vote on it.")
+
+    class Meta(EvaluationSerializer.Meta):
+        fields = [*EvaluationSerializer.Meta.fields, "waiting_on", "spent_usd", "url", "review_url"]
+
+    def get_url(self, evaluation: Evaluation) -> str:
+        return public_url(evaluation.get_absolute_url())
+
+    def get_review_url(self, evaluation: Evaluation) -> str:
+        return public_url(f"/review/?evaluation={evaluation.pk}")
+
+    def get_waiting_on(self, evaluation: Evaluation) -> list[str]:
+        return jobs.waiting_on(evaluation.job)
+
+    def get_spent_usd(self, evaluation: Evaluation) -> float | None:
+        bill = spent(evaluation.job)
+        return None if bill.unpriced else bill.usd
+
+
+class ResumeSerializer(Strict):
+    unknown = "This can't change once an evaluation has started."
+
+    spend_cap_usd = serializers.FloatField(required=False, allow_null=True, min_value=0)
+    cost_route = serializers.BooleanField(required=False)
+
+    def validate(self, changes: dict[str, Any]) -> dict[str, Any]:
+        super().validate(changes)
+        return {name: value for name, value in changes.items() if name in self.initial_data}
+
+
+class MorePromptsSerializer(serializers.Serializer):
+    replay_set = reference(ReplaySet.objects.all())
+
+
+class EvaluationQuery(serializers.Serializer):
+    workload = serializers.IntegerField(required=False)
+    status = serializers.ChoiceField(Job.Status.choices, source="job__status", required=False)
+
+
+@extend_schema_view(list=extend_schema(parameters=[EvaluationQuery]))
+class Evaluations(viewsets.ReadOnlyModelViewSet):
+    """Challengers set against a workload's incumbent."""
+
+    queryset = Evaluation.objects.select_related("job", "incumbent_run").prefetch_related(
+        "verdicts"
+    )
+    lookup_value_converter = "int"
+
+    def get_serializer_class(self) -> type[EvaluationSerializer]:
+        return EvaluationSerializer if self.action == "list" else EvaluationDetailSerializer
+
+    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(**checked(EvaluationQuery, self.request.query_params))
+
+    def _answer(self, evaluation: Evaluation, code: int = status.HTTP_200_OK) -> Response:
+        fresh = self.get_queryset().get(pk=evaluation.pk)
+        return Response(EvaluationDetailSerializer(fresh).data, status=code)
+
+    @extend_schema(request=ProposalSerializer, responses={201: EvaluationDetailSerializer})
+    def create(self, request: Request) -> Response:
+        """Start an evaluation at once."""
+        proposal = Proposal(**checked(ProposalSerializer, request.data))
+        return self._answer(services.start(proposal, actor(request)), status.HTTP_201_CREATED)
+
+    @extend_schema(request=ProposalSerializer, responses=Plan)
+    @action(detail=False, methods=["post"], url_path="plan")
+    def preview(self, request: Request) -> Response:
+        """The votes, calls, days and dollars that this evaluation would take. It starts nothing."""
+        proposal = Proposal(**checked(ProposalSerializer, request.data))
+        return Response(plan(proposal).model_dump(mode="json"))
+
+    @extend_schema(request=MorePromptsSerializer)
+    @action(detail=True, methods=["post"], url_path="add-prompts")
+    def add_prompts(self, request: Request, pk: int) -> Response:
+        """Go on with the new prompts of another replay set, keeping the votes so far."""
+        evaluation, more = self.get_object(), checked(MorePromptsSerializer, request.data)
+        services.add_prompts(evaluation, more["replay_set"], actor(request))
+        return self._answer(evaluation)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def pause(self, request: Request, pk: int) -> Response:
+        """Stop its calls and its reviews until it is resumed."""
+        services.pause(evaluation := self.get_object(), actor(request))
+        return self._answer(evaluation)
+
+    @extend_schema(request=ResumeSerializer)
+    @action(detail=True, methods=["post"])
+    def resume(self, request: Request, pk: int) -> Response:
+        """Carry on, with a new spend cap or cost route if given."""
+        evaluation = self.get_object()
+        services.resume(evaluation, actor(request), checked(ResumeSerializer, request.data))
+        return self._answer(evaluation)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def cancel(self, request: Request, pk: int) -> Response:
+        """Stop for good. Its answers stay, and later evaluations reuse them."""
+        services.cancel(evaluation := self.get_object(), actor(request))
+        return self._answer(evaluation)
+
+    @extend_schema(parameters=[DownloadQuery], responses=OpenApiTypes.BINARY)
+    @action(detail=True)
+    def answers(self, request: Request, pk: int) -> HttpResponseBase:
+        """Its finished answers, unmasked, as JSON Lines or CSV."""
+        rows, columns = exports.answer_rows(self.get_object()), list(exports.ANSWER_COLUMNS)
+        return exports.download(f"answers-{pk}", download_type(request), columns, rows)
+
+    @extend_schema(parameters=[DownloadQuery], responses=OpenApiTypes.BINARY)
+    @action(detail=True)
+    def votes(self, request: Request, pk: int) -> HttpResponseBase:
+        """Its votes, as JSON Lines or CSV. A score is the challenger's."""
+        rows, columns = exports.vote_rows(self.get_object()), list(exports.VOTE_COLUMNS)
+        return exports.download(f"votes-{pk}", download_type(request), columns, rows)

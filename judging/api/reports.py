@@ -1,0 +1,83 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import api_view, permission_classes
+from rest_framework.generics import ListAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.access import CanRead
+from common.inputs import checked
+from judging.reports.breakdown import Breakdown, breakdown
+from judging.reports.latency import LatencyReport, latency_report
+from judging.reports.pairs import RESULTS, judge_opinions, pairs_of
+from judging.reports.standings import Standings, standings
+from judging.verdicts.refresh import verdict_or_404
+from reviews.models import Pair, Tag, Workload
+
+
+@extend_schema(responses=Breakdown, operation_id="verdicts_breakdown")
+@api_view()
+@permission_classes([CanRead])
+def verdict_breakdown(request: Request, pk: int) -> Response:
+    """Win rates by category, verbosity, and how much more the verdict needs."""
+    return Response(breakdown(verdict_or_404(pk)).model_dump(mode="json"))
+
+
+@extend_schema(responses=Standings, operation_id="workloads_standings")
+@api_view()
+@permission_classes([CanRead])
+def workload_standings(request: Request, pk: int) -> Response:
+    """Every arm tried on the workload, strongest first, with its cost."""
+    return Response(standings(get_object_or_404(Workload, pk=pk)).model_dump(mode="json"))
+
+
+@extend_schema(responses=LatencyReport, operation_id="verdicts_latency")
+@api_view()
+@permission_classes([CanRead])
+def verdict_latency(request: Request, pk: int) -> Response:
+    """Both arms' latency: quantiles with intervals, each day and burst, errors and gaps."""
+    return Response(latency_report(verdict_or_404(pk)).model_dump(mode="json"))
+
+
+class PairQuery(serializers.Serializer):
+    result = serializers.ChoiceField(list(RESULTS), required=False)
+    category = serializers.CharField(required=False, trim_whitespace=False)
+    tag = serializers.ChoiceField(Tag.choices, required=False)
+
+
+class PairSerializer(serializers.ModelSerializer):
+    prompt = serializers.CharField(source="prompt.key")
+    category = serializers.CharField(source="prompt.category")
+    challenger = serializers.CharField(source="challenger.call.text")
+    incumbent = serializers.CharField(source="incumbent.call.text")
+    score = serializers.FloatField(allow_null=True, help_text="The challenger's.")
+    judge = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Pair
+        fields = [
+            "id", "position", "prompt", "category", "state", "score", "judge_score",
+            "challenger", "incumbent", "judge",
+        ]  # fmt: skip
+
+    def get_judge(self, pair: Pair) -> list[dict[str, Any]]:
+        return judge_opinions(pair)
+
+
+@extend_schema(parameters=[PairQuery])
+class Pairs(ListAPIView):
+    """The pairs behind a verdict, unmasked, with the judge's reasons."""
+
+    queryset = Pair.objects.none()
+    serializer_class = PairSerializer
+
+    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        filters = checked(PairQuery, self.request.query_params)
+        pairs = pairs_of(verdict_or_404(self.kwargs["pk"]), **filters)
+        return pairs.prefetch_related(
+            "prompt", "challenger__call", "incumbent__call", "judgments__call"
+        )

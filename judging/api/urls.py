@@ -1,0 +1,35 @@
+from django.urls import path
+from rest_framework.routers import SimpleRouter
+
+from judging.api import (
+    defaults,
+    evaluations,
+    judges,
+    probes,
+    reports,
+    verdicts,
+    webhooks,
+    workloads,
+)
+
+router = SimpleRouter(use_regex_path=False)
+router.register("workloads", workloads.Workloads)
+router.register("evaluations", evaluations.Evaluations)
+router.register("verdicts", verdicts.Verdicts)
+router.register("webhooks", webhooks.Webhooks)
+
+api = [
+    *router.urls,
+    path("judges/<int:pk>/", judges.report, name="judge-report"),
+    path("workloads/<int:pk>/briefings/", judges.Briefings.as_view(), name="workload-briefings"),
+    path("verdicts/<int:pk>/breakdown/", reports.verdict_breakdown, name="verdict-breakdown"),
+    path("verdicts/<int:pk>/pairs/", reports.Pairs.as_view(), name="verdict-pairs"),
+    path("workloads/<int:pk>/standings/", reports.workload_standings, name="workload-standings"),
+    path("arms/<int:pk>/probes/", probes.ArmProbesView.as_view()),
+    path("arms/<int:pk>/probes/plan/", probes.PlanView.as_view()),
+    path("probe-runs/<int:pk>/", probes.ProbeRunView.as_view()),
+    path("probe-runs/<int:pk>/resume/", probes.ResumeView.as_view()),
+    path("probe-runs/<int:pk>/cancel/", probes.CancelView.as_view()),
+    path("verdicts/<int:pk>/latency/", reports.verdict_latency, name="verdict-latency"),
+    path("workloads/<int:pk>/default/", defaults.Default.as_view()),
+]

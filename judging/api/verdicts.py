@@ -1,0 +1,93 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpResponseBase
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.access import CanRead, actor
+from common.inputs import checked
+from judging.api.evaluations import EvaluationDetailSerializer
+from judging.api.fields import DownloadQuery, download_type
+from judging.api.workloads import DefaultChangeSerializer
+from judging.evaluations import services
+from judging.evaluations.proposal import rematch
+from judging.models import Verdict
+from judging.reports.verdict_page import as_file
+from judging.verdicts import promotion
+from judging.verdicts.refresh import current_verdicts
+from judging.verdicts.serializers import VerdictSerializer
+from reviews.exports import download
+
+
+class VerdictQuery(serializers.Serializer):
+    workload = serializers.IntegerField(source="evaluation__workload", required=False)
+    evaluation = serializers.IntegerField(required=False)
+    decision = serializers.ChoiceField(Verdict.Decision.choices, required=False)
+
+
+class WaiverSerializer(serializers.Serializer):
+    gate = serializers.CharField()
+    reason = serializers.CharField(max_length=1000)
+
+
+@extend_schema_view(list=extend_schema(parameters=[VerdictQuery]))
+class Verdicts(viewsets.ReadOnlyModelViewSet):
+    """Where each challenger stands."""
+
+    queryset = Verdict.objects.none()
+    serializer_class = VerdictSerializer
+    permission_classes = [CanRead]
+    lookup_value_converter = "int"
+
+    def get_queryset(self) -> QuerySet[Verdict]:
+        return current_verdicts()
+
+    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        return queryset.filter(**checked(VerdictQuery, self.request.query_params))
+
+    @extend_schema(request=None, responses=DefaultChangeSerializer)
+    @action(detail=True, methods=["post"])
+    def promote(self, request: Request, pk: int) -> Response:
+        """Make the challenger the workload's incumbent, or answer 409 with the reason."""
+        change = promotion.promote(self.get_object(), actor(request))
+        return Response(DefaultChangeSerializer(change).data)
+
+    @extend_schema(request=WaiverSerializer)
+    @action(detail=True, methods=["post"])
+    def waive(self, request: Request, pk: int) -> Response:
+        """Skip a gate that is still pending, or accept the loss that `categories` found."""
+        verdict, waiver = self.get_object(), checked(WaiverSerializer, request.data)
+        verdict = promotion.waive(verdict, waiver["gate"], waiver["reason"], actor(request))
+        return Response(VerdictSerializer(verdict).data)
+
+    @extend_schema(request=None, responses={201: EvaluationDetailSerializer})
+    @action(detail=True, methods=["post"])
+    def rerun(self, request: Request, pk: int) -> Response:
+        """Start the same contest again, on today's models and incumbent."""
+        evaluation = services.start(rematch(self.get_object()), actor(request))
+        return Response(EvaluationDetailSerializer(evaluation).data, status=201)
+
+    @extend_schema(responses={(200, "text/html"): OpenApiTypes.STR})
+    @action(detail=True)
+    def report(self, request: Request, pk: int) -> HttpResponseBase:
+        """The verdict as one self-contained HTML page."""
+        return as_file(self.get_object())
+
+    @extend_schema(parameters=[VerdictQuery, DownloadQuery], responses=OpenApiTypes.BINARY)
+    @action(detail=False)
+    def export(self, request: Request) -> HttpResponseBase:
+        """All the verdicts that match, as JSON Lines or CSV."""
+        form = download_type(request)
+        verdicts = self.filter_queryset(self.get_queryset()).order_by("pk")
+        rows = VerdictSerializer(verdicts, many=True).data
+        columns = list(VerdictSerializer.Meta.fields)
+        if form == "csv":  # a spreadsheet wants the figures in columns of their own
+            rows = [row | row["win_rate"] for row in rows]  # type: ignore[assignment]
+            at = columns.index("win_rate")
+            columns[at : at + 1] = ["estimate", "lower", "upper"]
+        return download("verdicts", form, columns, rows)

@@ -1,0 +1,161 @@
+"""The timings and failed first attempts that the latency gate and its page rest on."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, Literal, NamedTuple
+
+from django.db.models import F, QuerySet, Value
+
+from judging.gates.draws import NOT_TAKEN
+from judging.gates.gate import both_sides
+from judging.models import Verdict
+from judging.stats import spells, vetoes
+from judging.stats.quantiles import Timings
+from models_registry.wire.types import Outcome
+from reviews.acceptance.comparison.repeats import state_of
+
+SAME_LOAD = timedelta(hours=1)
+Kind = Literal["first_token", "total"]
+
+
+class Timing(NamedTuple):
+    burst: int
+    prompt: int
+    copy: int
+    """Which draw of that prompt it answers."""
+    arm: int
+    outcome: str
+    finish_reason: str
+    first_attempt_failed: bool | None
+    timed_out: bool
+    ttft_ms: float | None
+    total_ms: float | None
+    finished_at: datetime
+
+    @property
+    def draw(self) -> tuple[int, int, int]:
+        return self.burst, self.prompt, self.copy
+
+    def ms(self, kind: Kind) -> float | None:
+        """An error that came back early says nothing about speed. A time-out does."""
+        if self.outcome == Outcome.ERROR:
+            return self.total_ms if self.timed_out else None
+        return self.ttft_ms if kind == "first_token" else self.total_ms
+
+
+@dataclass(frozen=True)
+class FirstAttempts:
+    """One arm's, in the order of sending. Uploaded answers have none."""
+
+    failed: list[bool]
+    bursts: list[int]
+    in_outages: int
+    """How many others were left out, having failed in an outage."""
+
+    @property
+    def failure_rate(self) -> float | None:
+        return sum(self.failed) / len(self.failed) if self.failed else None
+
+
+@dataclass(frozen=True)
+class Side:
+    calls: list[Timing]
+    in_bursts: bool
+
+    @property
+    def error_rate(self) -> float | None:
+        """The share of calls that ended in an error, after any retries."""
+        errors = sum(call.outcome == Outcome.ERROR for call in self.calls)
+        return errors / len(self.calls) if self.calls else None
+
+    def timed(self, kind: Kind) -> list[Timing]:
+        return [call for call in self.calls if call.ms(kind) is not None]
+
+    def timings(self, kind: Kind) -> Timings:
+        timed = self.timed(kind)
+        if self.in_bursts:
+            return Timings([call.ms(kind) or 0 for call in timed], [call.burst for call in timed])
+        count = min(vetoes.TIMED_STRETCHES, len({call.draw for call in timed}))
+        return Timings([call.ms(kind) or 0 for call in timed], spells.stretches(len(timed), count))
+
+    def first_attempts(self) -> FirstAttempts:
+        """An outage is part of a week's record, but says nothing in a run of a few minutes."""
+        tried = [call for call in self.calls if call.first_attempt_failed is not None]
+        kept = tried
+        if not self.in_bursts:
+            outage = spells.in_outage([bool(call.first_attempt_failed) for call in tried])
+            kept = [call for call, left_out in zip(tried, outage, strict=True) if not left_out]
+        failed = [bool(call.first_attempt_failed) for call in kept]
+        return FirstAttempts(failed, [call.burst for call in kept], len(tried) - len(kept))
+
+    def only(self, draws: set[tuple[int, int, int]]) -> "Side":
+        return Side([call for call in self.calls if call.draw in draws], self.in_bursts)
+
+
+@dataclass(frozen=True)
+class Measures:
+    """Both arms' calls, on the draws that both could take."""
+
+    challenger: Side
+    incumbent: Side
+    bursts: list[int]
+    answered_apart: set[tuple[int, int, int]]
+    """Draws with an answer that was reused from another time, and so met another load."""
+
+    def comparable(self, kind: Kind) -> tuple[Side, Side] | None:
+        """The challenger's and the incumbent's calls, on the draws that are timed for both."""
+        ours, theirs = (
+            {call.draw for call in side.timed(kind)} for side in (self.challenger, self.incumbent)
+        )
+        both = (ours & theirs) - self.answered_apart
+        return (self.challenger.only(both), self.incumbent.only(both)) if both else None
+
+
+def measure(verdict: Verdict) -> Measures:
+    """The bursts that both arms have finished or, with no latency days, the sample's answers."""
+    if not verdict.evaluation.frozen_policy.latency_days:
+        return measure_sample(verdict)
+    samples = verdict.evaluation.latency_samples.annotate(copy=F("place"))
+    calls = _calls(samples.filter(call__arm__in=(verdict.challenger_id, verdict.incumbent_id)))
+    arms = Counter(burst for burst, _ in {(call.burst, call.arm) for call in calls})
+    unfinished = {call.burst for call in calls if not call.outcome}
+    bursts = {burst for burst, count in arms.items() if count == 2} - unfinished
+    whole = [call for call in calls if call.burst in bursts and not _held_by_rate_limit(call)]
+    sides = _sides(verdict, whole, in_bursts=True)
+    return Measures(*sides, sorted(bursts), set())
+
+
+def measure_sample(verdict: Verdict) -> Measures:
+    answers = both_sides(verdict).exclude(call__outcome="")
+    copy = F("repeat") / verdict.evaluation.frozen_policy.repeats
+    calls = _calls(answers.annotate(burst=Value(0), copy=copy))
+    uploaded = verdict.challenger.uploaded or verdict.incumbent.uploaded  # at an unknown time
+    apart = set() if uploaded else _answered_apart(calls)
+    return Measures(*_sides(verdict, calls, in_bursts=False), [], apart)
+
+
+def _held_by_rate_limit(sample: Timing) -> bool:
+    return sample.outcome == Outcome.ERROR and sample.first_attempt_failed is None
+
+
+def _calls(rows: QuerySet[Any]) -> list[Timing]:
+    """In the order of queueing, which for each arm is the order of sending."""
+    fields = (*Timing._fields[:3], *(f"call__{name}" for name in Timing._fields[3:]))
+    return list(map(Timing._make, rows.order_by("call").values_list(*fields)))
+
+
+def _sides(verdict: Verdict, calls: list[Timing], in_bursts: bool) -> tuple[Side, Side]:
+    left_out = {c.draw for c in calls if state_of(c.outcome, c.finish_reason) in NOT_TAKEN}
+    challenger, incumbent = (
+        Side([call for call in calls if call.arm == arm and call.draw not in left_out], in_bursts)
+        for arm in (verdict.challenger_id, verdict.incumbent_id)
+    )
+    return challenger, incumbent
+
+
+def _answered_apart(calls: list[Timing]) -> set[tuple[int, int, int]]:
+    moments = defaultdict(list)
+    for call in calls:
+        moments[call.draw].append(call.finished_at)
+    return {draw for draw, times in moments.items() if max(times) - min(times) > SAME_LOAD}

@@ -1,1 +1,0 @@
-"""The benchmark hub. Its scores inform; they never promote."""

@@ -1,0 +1,79 @@
+"""Signed attempts at deliveries. The HTTP client is slow to import, so import this late."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+
+import aiohttp
+import httpx
+from django.utils import timezone
+from standardwebhooks import Webhook as Signer
+
+from common import sealing
+from judging.models import Delivery
+from models_registry.wire.client import connect
+from models_registry.wire.text import storable
+
+TIMEOUT = 15.0  # seconds for the whole exchange; Standard Webhooks asks for 15 to 30
+EXCERPT = 200  # bytes of a refusal that go in the log
+
+
+@dataclass(frozen=True)
+class Outcome:
+    status: int | None = None
+    error: str = ""
+    retry_after: float = 0
+
+
+def send(deliveries: Sequence[Delivery]) -> list[Outcome]:
+    """Post all of them at once. Each must come with its webhook."""
+
+    async def send_all() -> list[Outcome]:
+        async with connect() as http:
+            return await asyncio.gather(*(_attempt(http, delivery) for delivery in deliveries))
+
+    return asyncio.run(send_all())
+
+
+async def _attempt(http: httpx.AsyncClient, delivery: Delivery) -> Outcome:
+    hook, now, message_id = delivery.webhook, timezone.now(), str(delivery.message_id)
+    url, secret = sealing.unseal(hook.sealed_url), sealing.unseal(hook.sealed_secret)
+    if not (url and secret):
+        return Outcome(error="Unseat's secret key has changed. Add this webhook again.")
+    headers = {
+        "content-type": "application/json",
+        "accept-encoding": "identity",
+        "user-agent": "unseat",
+        "webhook-id": message_id,
+        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-signature": Signer(secret).sign(message_id, now, delivery.body),
+    }
+    try:
+        post = httpx.Request("POST", url, content=delivery.body, headers=headers)
+        # aiohttp makes the header for a name and password in the address, and refuses a second.
+        async with asyncio.timeout(TIMEOUT):
+            response = await http.send(post, auth=httpx.Auth(), stream=True)
+            async with aclosing(response):
+                return await _outcome(response)
+    except TimeoutError:
+        return Outcome(error=f"No answer within {TIMEOUT:g} seconds.")
+    except Exception as error:  # one receiver must not cost the others their outcomes
+        if isinstance(error.__cause__, aiohttp.ClientConnectorError):
+            return Outcome(error=f"Could not connect: {error.__cause__.os_error}")
+        # The text of the others may quote the address, which is a secret.
+        return Outcome(error=f"No valid HTTP answer ({type(error).__name__}).")
+
+
+async def _outcome(response: httpx.Response) -> Outcome:
+    if response.is_success:
+        return Outcome(response.status_code)
+    if response.is_redirect:
+        return Outcome(response.status_code, "Redirects are not followed. Give the final address.")
+    excerpt = (await anext(response.aiter_raw(), b""))[:EXCERPT].decode(errors="replace")
+    wait = response.headers.get("retry-after", "")
+    return Outcome(
+        response.status_code,
+        storable(excerpt).strip() or response.reason_phrase or "Refused.",
+        float(wait) if wait.isdecimal() else 0,
+    )

@@ -1,0 +1,1 @@
+"""The pages. They check input and call the packages below."""

@@ -1,0 +1,143 @@
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.core.paginator import Paginator
+from django.db.models import Sum
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from accounts.access import UserRequest, for_admins
+from common.forms import showing_refusals
+from common.inputs import reporting_refusals
+from judging.evaluations import services
+from judging.evaluations.plan import plan
+from judging.judge.health import count_replies
+from judging.pages.evaluation_forms import (
+    CHANGEABLE,
+    ChangeableForm,
+    EvaluationForm,
+    MorePromptsForm,
+)
+from judging.reports.standings import recommendation
+from judging.verdicts.outlook import votes_remaining
+from judging.verdicts.refresh import current_verdicts
+from models_registry import jobs
+from models_registry.spend import spent
+from reviews.models import Evaluation, Workload
+from reviews.pairs import awaiting_votes
+
+PAGE = 30
+
+
+def _find(pk: int) -> Evaluation:
+    return get_object_or_404(Evaluation.objects.select_related("job", "workload"), pk=pk)
+
+
+@for_admins
+def evaluations(request: UserRequest) -> HttpResponse:
+    found = Evaluation.objects.select_related("job", "workload", "incumbent_run__arm")
+    found = found.prefetch_related("verdicts__challenger").order_by("-pk")
+    page = Paginator(found, PAGE).get_page(request.GET.get("page"))
+    return render(request, "evaluations/list.html", {"page": page})
+
+
+@for_admins
+def new(request: UserRequest) -> HttpResponse:
+    """Choose, see the plan, start. Only the plan carries the button that starts it."""
+    workloads = Workload.objects.select_related("incumbent", "replay_set").order_by("name")
+    chosen = request.GET.get("workload")
+    workload = next((w for w in workloads if str(w.pk) == chosen or len(workloads) == 1), None)
+    if workload is None:
+        return render(request, "evaluations/choose.html", {"workloads": workloads})
+    form = EvaluationForm(workload, request.POST or None)
+    context = {"workload": workload, "form": form}
+    if form.is_valid():
+        with showing_refusals(form):
+            if "start" in request.POST:
+                return redirect(services.start_once(form.proposal(), request.user))
+            context["plan"] = plan(form.proposal())
+    in_place = "HX-Request" in request.headers
+    return render(request, f"evaluations/{'plan' if in_place else 'new'}.html", context)
+
+
+@for_admins
+def evaluation(request: UserRequest, pk: int) -> HttpResponse:
+    found = _find(pk)
+    verdicts = list(current_verdicts().filter(evaluation=found))
+    bill = spent(found.job)
+    calls = found.job.spend.values("purpose").annotate(made=Sum("calls"), failed=Sum("failures"))
+    context = {
+        "evaluation": found,
+        "job": found.job,
+        "still_samples": services.still_samples(found),
+        "standings": [(verdict, votes_remaining(verdict)) for verdict in verdicts],
+        "recommendation": recommendation(verdicts),
+        "waiting_on": jobs.waiting_on(found.job),
+        "pairs_waiting": awaiting_votes(found).count(),
+        "spent": bill,
+        "calls": [
+            row | {"usd": bill.by_purpose.get(row["purpose"])} for row in calls.order_by("purpose")
+        ],
+        "replies": count_replies(found.judgments.all()) if found.judge_id else None,
+    }
+    in_place = "HX-Request" in request.headers
+    return render(request, f"evaluations/{'progress' if in_place else 'detail'}.html", context)
+
+
+@for_admins
+@require_POST
+def act(request: UserRequest, pk: int) -> HttpResponse:
+    found = _find(pk)
+    with reporting_refusals(request):
+        match request.POST.get("action"):
+            case "pause":
+                services.pause(found, request.user)
+            case "resume":
+                services.resume(found, request.user, {})
+            case "cost_route":
+                services.resume(found, request.user, {"cost_route": True})
+            case "cancel":
+                services.cancel(found, request.user)
+            case _:
+                raise ValidationError("There is no such action.")
+    return redirect(found)
+
+
+@for_admins
+def limits(request: UserRequest, pk: int) -> HttpResponse:
+    found = _find(pk)
+    initial = {name: found.policy[name] for name in CHANGEABLE}
+    form = ChangeableForm(request.POST or None, initial=initial)
+    if form.is_valid():
+        with showing_refusals(form):
+            changes = {name: form.cleaned_data[name] for name in form.changed_data}
+            services.resume(found, request.user, changes)
+            return redirect(found)
+    context = {
+        "form": form,
+        "heading": "Spend cap and cost route",
+        "lead": "These are the only rules that can change once an evaluation has started.",
+        "submit": "Save and carry on",
+        "back": found.get_absolute_url(),
+    }
+    return render(request, "form_page.html", context)
+
+
+@for_admins
+def add_prompts(request: UserRequest, pk: int) -> HttpResponse:
+    found = _find(pk)
+    form = MorePromptsForm(found, request.POST or None)
+    if form.is_valid():
+        with showing_refusals(form):
+            added = services.add_prompts(found, form.cleaned_data["replay_set"], request.user)
+            messages.success(request, f"Added {added:,} prompts. The votes so far still count.")
+            return redirect(found)
+    context = {
+        "form": form,
+        "heading": "Add prompts",
+        "lead": "Take them from the same source as the first ones, so that the verdict is still"
+        " about the same work. The votes so far are kept.",
+        "submit": "Add them and carry on",
+        "back": found.get_absolute_url(),
+    }
+    return render(request, "evaluations/add_prompts.html", context)

@@ -1,0 +1,108 @@
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from accounts.access import UserRequest, for_admins, for_readers
+from common.forms import showing_refusals
+from common.inputs import reporting_refusals
+from judging.evaluations import services
+from judging.evaluations.plan import plan
+from judging.evaluations.proposal import rematch
+from judging.gates.gate import Status
+from judging.models import Verdict
+from judging.reports.verdict_page import story
+from judging.verdicts import promotion
+from judging.verdicts.outlook import votes_by_cost_route
+from judging.verdicts.refresh import current_verdicts, verdict_or_404
+from reviews.models import Workload
+
+PAGE = 30
+
+
+class VerdictFilter(forms.Form):
+    workload = forms.ModelChoiceField(
+        Workload.objects.order_by("name"), required=False, empty_label="Any"
+    )
+    decision = forms.ChoiceField(choices=[("", "Any"), *Verdict.Decision.choices], required=False)
+
+
+class WaiverForm(forms.Form):
+    reason = forms.CharField(
+        max_length=1000, help_text="The verdict and the audit log will show it."
+    )
+
+
+@for_readers
+def verdicts(request: UserRequest) -> HttpResponse:
+    form, found = VerdictFilter(request.GET), current_verdicts().order_by("-pk")
+    filters = form.cleaned_data if form.is_valid() else {}
+    if filters.get("workload"):
+        found = found.filter(evaluation__workload=filters["workload"])
+    if filters.get("decision"):
+        found = found.filter(decision=filters["decision"])
+    page = Paginator(found, PAGE).get_page(request.GET.get("page"))
+    return render(request, "verdicts/list.html", {"form": form, "page": page})
+
+
+@for_readers
+def verdict(request: UserRequest, pk: int) -> HttpResponse:
+    found = verdict_or_404(pk)
+    offers = _offers(request, found) if request.user.is_admin else {}
+    return render(request, "verdicts/detail.html", story(found) | offers)
+
+
+def _offers(request: UserRequest, verdict: Verdict) -> dict[str, Any]:
+    """The size of what an admin could do next."""
+    if verdict.stale_reason:
+        with reporting_refusals(request):
+            return {"rerun": plan(rematch(verdict))}
+    if verdict.could_take_cost_route:
+        return {"cost_route_votes": votes_by_cost_route(verdict)}
+    return {}
+
+
+@for_admins
+@require_POST
+def promote(request: UserRequest, pk: int) -> HttpResponse:
+    found = verdict_or_404(pk)
+    with reporting_refusals(request):
+        change = promotion.promote(found, request.user)
+        messages.success(request, f"{change.incumbent} is now the default for {change.workload}.")
+    return redirect(found)
+
+
+@for_admins
+@require_POST
+def rerun(request: UserRequest, pk: int) -> HttpResponse:
+    found = verdict_or_404(pk)
+    with reporting_refusals(request):
+        return redirect(services.start_once(rematch(found), request.user))
+    return redirect(found)
+
+
+@for_admins
+def waive(request: UserRequest, pk: int, gate: str) -> HttpResponse:
+    found, form = verdict_or_404(pk), WaiverForm(request.POST or None)
+    if form.is_valid():
+        with showing_refusals(form):
+            return redirect(promotion.waive(found, gate, form.cleaned_data["reason"], request.user))
+    context = {
+        "form": form,
+        "heading": f"Waive the {gate} gate",
+        "lead": "The verdict stops waiting for this gate. Its data still comes in, and admins are"
+        " told if it fails after a promotion.",
+        "submit": "Waive it",
+        "back": found.get_absolute_url(),
+    }
+    if (lost := found.gate(gate)) and lost["status"] == Status.FAIL:
+        context |= {
+            "heading": "Accept this loss",
+            "lead": f"{lost['detail']} Accepting that lifts the veto, and the verdict says so.",
+            "submit": "Accept it",
+        }
+    return render(request, "form_page.html", context)

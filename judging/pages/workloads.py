@@ -1,0 +1,78 @@
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from accounts.access import UserRequest, for_admins, for_readers
+from common.forms import showing_refusals
+from common.inputs import reporting_refusals
+from judging.pages.workload_forms import WorkloadForm
+from judging.reports import costs
+from judging.reports.standings import standings
+from judging.verdicts import promotion
+from judging.verdicts.refresh import current_verdicts
+from reviews.models import Workload
+from reviews.workloads import save_workload
+
+RECENT_VERDICTS = 10
+
+
+@for_readers
+def workloads(request: UserRequest) -> HttpResponse:
+    rows = Workload.objects.select_related("incumbent", "replay_set").order_by("name")
+    context = {"workloads": rows.annotate(evaluation_count=Count("evaluations"))}
+    return render(request, "workloads/list.html", context)
+
+
+@for_readers
+def workload(request: UserRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(Workload.objects.select_related("incumbent"), pk=pk)
+    changes = found.default_changes.select_related("actor", "previous", "incumbent")
+    verdicts = current_verdicts().filter(evaluation__workload=found)
+    table = standings(found)
+    priced = [
+        (arm.name, arm.is_default, arm.cost_per_accepted, arm.strength)
+        for arm in table.arms
+        if arm.cost_per_accepted is not None and arm.group == table.arms[0].group
+    ]
+    context = {
+        "workload": found,
+        "standings": table,
+        "chart": costs.chart(priced),
+        "verdicts": verdicts.order_by("-pk")[:RECENT_VERDICTS],
+        "changes": changes.order_by("-pk"),
+        "undoable": promotion.undoable(found),
+    }
+    return render(request, "workloads/detail.html", context)
+
+
+@for_admins
+def edit(request: UserRequest, pk: int | None = None) -> HttpResponse:
+    found = get_object_or_404(Workload, pk=pk) if pk else Workload()
+    form = WorkloadForm(
+        request.POST or None, instance=found, initial={} if pk else request.GET.dict()
+    )
+    if form.is_valid():
+        with showing_refusals(form):
+            saved = save_workload(found, request.user, **form.values())
+            return redirect(saved if pk else f"{reverse('evaluation_new')}?workload={saved.pk}")
+    context = {
+        "form": form,
+        "heading": "Edit the workload" if pk else "New workload",
+        "lead": "A workload is one job that your team gives to a default model.",
+        "submit": "Save" if pk else "Create the workload",
+        "back": found.get_absolute_url() if pk else reverse("workloads"),
+    }
+    return render(request, "workloads/form.html", context)
+
+
+@for_admins
+@require_POST
+def rollback(request: UserRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(Workload, pk=pk)
+    with reporting_refusals(request):
+        change = promotion.roll_back(found, request.user, request.POST.get("promotion", ""))
+        messages.success(request, f"{change.incumbent} is the default again.")
+    return redirect(found)

@@ -1,0 +1,1 @@
+"""Figures that describe a verdict, a workload or a judge. No decision reads them."""

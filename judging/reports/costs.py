@@ -1,0 +1,58 @@
+"""Quality against cost, for every arm tried on a workload, at today's prices."""
+
+from dataclasses import dataclass
+
+from common.money import dollars
+from judging.models import Verdict
+from judging.reports.charts import Axis, Chart
+from models_registry.prices import cost, current_prices
+from models_registry.wire.types import Usage
+from reviews.models import Workload
+
+
+@dataclass(frozen=True)
+class ArmCost:
+    per_accepted: float | None
+    monthly: float | None
+
+
+def monthly_bill(per_accepted: float | None, workload: Workload) -> float | None:
+    """What it costs to have every request of a month end in an accepted answer."""
+    if per_accepted is None or not workload.monthly_volume:
+        return None
+    return per_accepted * workload.monthly_volume
+
+
+def arm_costs(workload: Workload) -> dict[int, ArmCost]:
+    """By arm id, from the tokens of its latest sample. An unpriced arm is absent."""
+    samples = {}
+    for verdict in Verdict.objects.filter(evaluation__workload=workload):
+        for side, arm_id in [
+            ("challenger", verdict.challenger_id),
+            ("incumbent", verdict.incumbent_id),
+        ]:
+            totals = verdict.costs.get(side)
+            counted = totals and any(totals["tokens"].values()) and not totals.get("uncounted")
+            if totals and counted and totals["accepted"]:
+                samples[arm_id] = totals
+    found = {}
+    for arm_id, price in current_prices(samples).items():
+        each = cost(Usage(**samples[arm_id]["tokens"]), price) / samples[arm_id]["accepted"]
+        found[arm_id] = ArmCost(each, monthly_bill(each, workload))
+    return found
+
+
+def chart(points: list[tuple[str, bool, float, float]]) -> Chart | None:
+    """Each point is an arm's name, whether it is the default, its cost and its strength."""
+    if len(points) < 2:
+        return None
+    drawn = Chart(
+        "Strength against cost for each arm",
+        Axis.around(
+            [usd * 1000 for _, _, usd, _ in points], dollars, "Cost of 1,000 accepted answers"
+        ),
+        Axis.around([strength for *_, strength in points], "{:g}".format, "Strength"),
+    )
+    for name, is_default, usd, strength in points:
+        drawn.dot((usd * 1000, strength), "incumbent" if is_default else "challenger", name, 5)
+    return drawn

@@ -1,0 +1,74 @@
+"""All that a verdict's page tells, and that page as one file to send to someone."""
+
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Avg, Count
+from django.http import HttpResponse
+from django.template.loader import render_to_string
+from django.utils import timezone
+
+from judging.judge.health import count_replies
+from judging.models import Judgment, Verdict
+from judging.reports.breakdown import breakdown, course
+from judging.reports.costs import monthly_bill
+from judging.reports.standings import recommendation
+from judging.stats.strengths import gap
+from judging.verdicts.refresh import verdicts
+
+STYLES = ("base.css", "components.css", "verdict.css")
+
+
+def story(verdict: Verdict) -> dict[str, Any]:
+    evaluation = verdict.evaluation
+    sides = [
+        ("challenger", verdict.challenger, verdict.contest.run),
+        ("incumbent", verdict.incumbent, evaluation.incumbent_run),
+    ]
+    rivals = (
+        list(verdicts().filter(evaluation=evaluation)) if evaluation.challenger_count > 1 else []
+    )
+    acceptance = (verdict.gate("acceptance") or {}).get("figures", {})
+    return {
+        "verdict": verdict,
+        "evaluation": evaluation,
+        "policy": evaluation.frozen_policy,
+        "draws": evaluation.order.length // evaluation.frozen_policy.votes_each,
+        "chart": course(verdict),
+        "breakdown": breakdown(verdict),
+        "strength_gap": gap(verdict.estimate, verdict.observations),
+        "recommendation": recommendation(rivals),
+        "judge": _judge(verdict) if evaluation.judge_id else None,
+        "promotion": verdict.promotions.select_related("actor").first(),
+        "sides": [
+            {
+                "label": label,
+                "arm": arm,
+                "run": run,
+                "cost": (cost := verdict.costs.get(label, {})),
+                "answers": acceptance.get(label),
+                "monthly": monthly_bill(cost.get("estimate"), evaluation.workload),
+            }
+            for label, arm, run in sides
+        ],
+    }
+
+
+def _judge(verdict: Verdict) -> dict[str, Any]:
+    return {
+        "replies": count_replies(Judgment.objects.filter(pair__contest=verdict.contest_id)),
+        "briefing": verdict.evaluation.briefings.first(),
+        **verdict.contest.pairs.aggregate(estimate=Avg("judge_score"), pairs=Count("judge_score")),
+    }
+
+
+def as_file(verdict: Verdict) -> HttpResponse:
+    """It holds figures and names, and no prompt or answer."""
+    folder = Path(settings.ASSETS) / "static" / "css"
+    styles = "".join((folder / name).read_text() for name in STYLES)
+    context = story(verdict) | {"styles": styles, "standalone": True, "now": timezone.now()}
+    return HttpResponse(
+        render_to_string("verdicts/file.html", context),
+        headers={"Content-Disposition": f'attachment; filename="verdict-{verdict.pk}.html"'},
+    )

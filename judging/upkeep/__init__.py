@@ -1,0 +1,1 @@
+"""What can change a standing verdict: prices, model versions, time and waived gates."""

@@ -1,0 +1,40 @@
+"""How much more a verdict needs."""
+
+from collections import Counter
+
+from judging.models import Verdict
+from judging.stats import planning
+from judging.verdicts import evidence
+from judging.verdicts.figure_cache import recalled
+
+FEWEST_TO_ADD = 10
+
+
+def votes_remaining(verdict: Verdict) -> int | None:
+    """About how many more votes an open contest will take."""
+    if not verdict.undecided:
+        return None
+    return recalled("remaining", [verdict], lambda: _outlook(verdict, verdict.cost_route_open))
+
+
+def votes_by_cost_route(verdict: Verdict) -> int:
+    return _outlook(verdict, cost_route=True)
+
+
+def _outlook(verdict: Verdict, cost_route: bool) -> int:
+    seen = evidence.read(verdict)
+    policy = verdict.evaluation.frozen_policy
+    left = list(Counter(verdict.evaluation.order.blocks[seen.scored_until :]).values())
+    # Blocks of identical answers need no vote.
+    sizes = [size // policy.votes_each for size in left[: round(len(left) * seen.share_observed)]]
+    terms = evidence.terms(verdict) | {"cost_route": cost_route}
+    return planning.outlook(seen.observations, sizes, policy.votes_each, **terms).votes
+
+
+def prompts_to_settle(verdict: Verdict) -> int | None:
+    """About how many more prompts would decide a contest that ran out of them."""
+    if verdict.preference != Verdict.Preference.EXHAUSTED or not verdict.observations:
+        return None
+    seen, votes_each = evidence.read(verdict), verdict.evaluation.frozen_policy.votes_each
+    more = planning.prompts_to_settle(seen.observations, votes_each, **evidence.terms(verdict))
+    return max(int(float(f"{more / seen.share_observed:.2g}")), FEWEST_TO_ADD)  # two digits

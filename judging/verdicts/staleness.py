@@ -1,0 +1,31 @@
+"""When a verdict stops being evidence."""
+
+from django.utils import timezone
+
+from judging.models import DefaultChange, Verdict
+from judging.verdicts.causes import Cause
+from reviews.answers import version_change
+
+
+def why_stale(verdict: Verdict) -> tuple[Cause, str] | None:
+    """The cause, and the reason as the end of a sentence. None while the verdict holds."""
+    evaluation = verdict.evaluation
+    sides = [
+        (verdict.challenger, verdict.contest.run),
+        (verdict.incumbent, evaluation.incumbent_run),
+    ]
+    for arm, run in sides:
+        if change := version_change(run):
+            return Cause.NEW_VERSION, f"{arm} has changed from version {change[0]} to {change[1]}"
+    if verdict.expires_at and verdict.expires_at <= timezone.now():
+        return (
+            Cause.EXPIRY,
+            f"its evidence is more than {evaluation.frozen_policy.valid_days:g} days old",
+        )
+    since = DefaultChange.objects.filter(
+        workload=evaluation.workload_id, at__gte=evaluation.created_at
+    )
+    if other := since.exclude(verdict=verdict).order_by("pk").first():
+        how = "was rolled back" if other.undoes_id else "has changed"
+        return Cause.NEW_DEFAULT, f"the workload's default {how} to {other.incumbent}"
+    return None

@@ -1,1 +1,0 @@
-"""Telling other systems: signed webhooks, and the current default for gateways."""

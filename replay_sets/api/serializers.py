@@ -1,0 +1,160 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from common.inputs import reference
+from models_registry.models import Arm
+from replay_sets import overview
+from replay_sets.help import HELP
+from replay_sets.models import Privacy, ReplaySet
+
+
+def _text(name: str, most: int = 200, **options: Any) -> serializers.CharField:
+    return serializers.CharField(
+        required=False, allow_blank=True, max_length=most, help_text=HELP[name], **options
+    )
+
+
+def _arm(name: str) -> Any:
+    return reference(Arm.objects.callable(), required=False, allow_null=True, help_text=HELP[name])
+
+
+class ReplaySetResumeInput(serializers.Serializer):
+    spend_cap_usd = serializers.FloatField(
+        required=False, allow_null=True, help_text=HELP["spend_cap_usd"]
+    )
+
+
+class PromptFileInput(ReplaySetResumeInput):
+    file = serializers.FileField(allow_empty_file=True, help_text=HELP["file"])
+    privacy = serializers.ChoiceField(Privacy.choices)
+    prompt_column = _text("prompt_column")
+    category_column = _text("category_column")
+    id_column = _text("id_column")
+    reference_column = _text("reference_column")
+    template = _text("template", 200_000, trim_whitespace=False)
+    all_turns = serializers.BooleanField(required=False, help_text=HELP["all_turns"])
+    sample = serializers.IntegerField(required=False, allow_null=True, help_text=HELP["sample"])
+    seed = serializers.IntegerField(required=False, help_text=HELP["seed"])
+    mix = _text("mix", 20_000)
+    classifier = _arm("classifier")
+    rewriter = _arm("rewriter")
+    keep_system = serializers.BooleanField(required=False, help_text=HELP["keep_system"])
+    terms = _text("terms", 2_000_000)
+    patterns = _text("patterns", 60_000)
+    keep_terms = _text("keep_terms", 2_000_000)
+
+
+class ReplaySetInput(PromptFileInput):
+    name = serializers.CharField(max_length=200)
+    hold = serializers.BooleanField(
+        required=False, help_text="Stay `building`, at the stage `review`, until `approve/`."
+    )
+    reuse = serializers.BooleanField(
+        default=False, help_text="Answer 200 with an existing set that has the same content."
+    )
+
+
+class CategoryShareOutput(serializers.Serializer):
+    category = serializers.CharField()
+    wanted = serializers.IntegerField(allow_null=True)
+    reached = serializers.IntegerField(help_text="Rows: the sum of its prompts' counts.")
+    short = serializers.IntegerField()
+
+
+class BuildProgressOutput(serializers.Serializer):
+    stage = serializers.CharField()
+    label = serializers.CharField()  # type: ignore[assignment]
+    done = serializers.IntegerField()
+    total = serializers.IntegerField()
+    paused = serializers.CharField(help_text="Why it is paused, if it is.")
+    waiting_on = serializers.ListField(child=serializers.CharField())
+    spent_usd = serializers.FloatField()
+
+
+class ReplaySetOutput(serializers.ModelSerializer):
+    status = serializers.CharField(help_text="`building`, `ready` or `failed`.")
+    progress = serializers.SerializerMethodField()
+    mix = serializers.SerializerMethodField()
+    sample_read_by = serializers.StringRelatedField(allow_null=True)  # type: ignore[var-annotated]
+
+    class Meta:
+        model = ReplaySet
+        fields = [
+            "id", "name", "status", "prompt_count", "sha256", "privacy", "version", "origin",
+            "created_at", "error", "progress", "mix", "report", "sample_read_by",
+        ]  # fmt: skip
+
+    @extend_schema_field(BuildProgressOutput(allow_null=True))
+    def get_progress(self, replay_set: ReplaySet) -> Any:
+        progress = overview.progress_of(replay_set)
+        return progress and BuildProgressOutput(progress).data
+
+    @extend_schema_field(CategoryShareOutput(many=True))
+    def get_mix(self, replay_set: ReplaySet) -> Any:
+        return CategoryShareOutput(overview.mix_of(replay_set), many=True).data
+
+
+class SetPromptOutput(serializers.Serializer):
+    id = serializers.CharField(source="key")
+    messages = serializers.JSONField()
+    category = serializers.CharField()
+    model_labelled = serializers.BooleanField()
+    tools = serializers.JSONField(allow_null=True)
+    response_format = serializers.JSONField(allow_null=True)
+    checks = serializers.JSONField()
+    reference = serializers.CharField()
+    size = serializers.IntegerField()
+    count = serializers.IntegerField(help_text="How often it came in the traffic.")
+    purged = serializers.BooleanField(default=False)
+
+
+class BuildCostOutput(serializers.Serializer):
+    purpose = serializers.CharField()
+    arm = serializers.CharField()
+    calls = serializers.IntegerField()
+    most_calls = serializers.IntegerField()
+    usd = serializers.FloatField(allow_null=True)
+    most_usd = serializers.FloatField(allow_null=True)
+
+
+class FilePreviewOutput(serializers.Serializer):
+    complete = serializers.BooleanField(
+        source="survey.complete", help_text="False where only the file's start was read."
+    )
+    columns = serializers.ListField(source="survey.columns", child=serializers.CharField())
+    report = serializers.JSONField(source="survey.report")
+    examples = SetPromptOutput(many=True)
+    prompt_count = serializers.IntegerField(source="prompts", allow_null=True)
+    mix = CategoryShareOutput(many=True)
+    costs = BuildCostOutput(many=True)
+
+
+class PromptSearchInput(serializers.Serializer):
+    q = serializers.CharField(required=False, max_length=1000)
+    category = serializers.CharField(required=False)
+    min_size = serializers.IntegerField(required=False)
+    max_size = serializers.IntegerField(required=False)
+
+
+class PromptChangeInput(serializers.Serializer):
+    id = serializers.CharField()
+    drop = serializers.BooleanField(default=False)
+    messages = serializers.JSONField(required=False)
+    category = serializers.CharField(required=False, allow_blank=True)
+    reference = serializers.CharField(required=False, allow_blank=True, trim_whitespace=False)
+    checks = serializers.JSONField(required=False)
+
+
+class ReplaySetEditInput(serializers.Serializer):
+    changes = PromptChangeInput(many=True, allow_empty=False)
+
+
+class PurgeInput(serializers.Serializer):
+    id = serializers.CharField(help_text="The prompt's, as in the export.")
+    keep_edited = serializers.BooleanField(default=False, help_text=HELP["keep_edited"])
+
+
+class PurgeOutput(serializers.Serializer):
+    purged = serializers.IntegerField(help_text="Copies erased, in all sets.")

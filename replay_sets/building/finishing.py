@@ -1,0 +1,136 @@
+"""The last step of a build: the finished prompts leave its vault, and the vault goes."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+from django.utils import timezone
+
+from models_registry import spend
+from models_registry.models import Arm, Job
+from replay_sets.building import ending
+from replay_sets.building.work import (
+    CHOSEN,
+    COUNTS,
+    DRAFTS,
+    DRAWN,
+    LABELLED,
+    REWRITTEN,
+    SCRUBBED,
+    Work,
+    batches,
+)
+from replay_sets.items import Item
+from replay_sets.models import Build
+from replay_sets.reading.errors import Unreadable
+from replay_sets.services import with_unique_keys
+from replay_sets.traffic import Traffic
+from replay_sets.vault import Vault
+
+MERGED = "came out the same as an earlier prompt, and added only to its count"
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.left_out: Counter[str] = Counter()
+        self.notes: Counter[str] = Counter()
+        self.replaced: Counter[str] = Counter()
+
+
+def finish(work: Work) -> None:
+    report, tally = _report(work), Tally()
+    items = _merged(work, tally)
+    first = next(items, None)
+    if first is None:
+        why = "".join(f" For {count:,}, {reason}." for reason, count in tally.left_out.items())
+        raise Unreadable(f"No prompt is left.{why or ' None is in a category of the mix.'}")
+
+    def counted() -> Iterator[Item]:
+        yield from chain([first], items)
+        report["left_out"] += [{"reason": r, "count": n} for r, n in tally.left_out.items()]
+        report["notes"] += [{"note": note, "count": n} for note, n in tally.notes.items()]
+        if work.options.scrubs:
+            report["replaced"] = dict(tally.replaced)
+
+    with work.step():
+        work.build.replay_set.report = report
+        if work.options.hold:
+            _hold(work, counted())
+        else:
+            ending.succeed(work.build, counted())
+
+
+def _hold(work: Work, items: Iterator[Item]) -> None:
+    """Keep the prompts encrypted until they are approved: an admin may yet find a customer."""
+    build, drafts, keys, traffic = work.build, Vault.create(), [], Traffic()
+    for batch in batches(enumerate(with_unique_keys(items))):
+        drafts.put(DRAFTS, batch)
+        keys += [record["key"] for record in batch.values()]
+        for record in batch.values():
+            traffic.add(Item(**record))
+    drafts.put("keys", {0: keys})
+    traffic.write_to(build.replay_set.report)
+    ending.clear(build, Job.Status.FINISHED)
+    work.move_to(Build.Stage.REVIEW)
+    build.vault, build.total = drafts.name, len(keys)
+    build.expires_at = timezone.now() + ending.REVIEW_WAITS
+    build.replay_set.save()
+
+
+def _report(work: Work) -> dict[str, Any]:
+    options, report = work.options, work.vault.one("report")
+    if options.scrubs and (wanted := report.get("wanted")) and not options.classifier:
+        names = work.scrubber.labels(list(wanted))
+        report["wanted"] = dict(zip(names, wanted.values(), strict=True))
+    for role, arm_id in (("classifier", options.classifier), ("rewriter", options.rewriter)):
+        if arm_id:
+            report[role] = str(Arm.objects.get(pk=arm_id))
+    if options.classifier or options.rewriter:
+        bill = spend.spent(work.build.job)
+        report |= {"calls": bill.calls, "usd": None if bill.unpriced else bill.usd}
+    return report
+
+
+def _finished(work: Work, tally: Tally) -> Iterator[Item]:
+    options, vault = work.options, work.vault
+    chosen = dict(vault.get(CHOSEN, vault.numbers(CHOSEN)))
+    counts = dict(vault.get(COUNTS, vault.numbers(COUNTS)))
+    labels = vault.get(LABELLED, vault.numbers(LABELLED))
+    tally.left_out.update("the classifier gave it no category" for _, name in labels if not name)
+    for number, record in vault.get(SCRUBBED if options.scrubs else DRAWN, chosen):
+        if options.scrubs:
+            tally.replaced.update(record["counts"])
+            record = record["item"]
+        count = counts.get(number, record.get("count", 1))
+        if options.rewriter:
+            result = vault.one(REWRITTEN, number)
+            if "fault" in result:
+                tally.left_out[f"its last rewrite {result['fault']}"] += count
+                continue
+            _note_rewrite(record, result, tally)
+            record = result["item"]
+        item = Item(**record | {"count": count})
+        yield (
+            replace(item, category=chosen[number], model_labelled=True) if chosen[number] else item
+        )
+
+
+def _note_rewrite(original: dict[str, Any], result: dict[str, Any], tally: Tally) -> None:
+    if not result["checked"]:
+        tally.notes["passed the rules for a rewrite, but the arm's second look was unreadable"] += 1
+    if original["reference"] or original["checks"] != result["item"]["checks"]:
+        tally.notes["had a reference or checks taken off, which fit only the old content"] += 1
+
+
+def _merged(work: Work, tally: Tally) -> Iterator[Item]:
+    """Prompts that came out the same become one. A first pass adds up their counts."""
+    counts: Counter[bytes] = Counter()
+    for item in _finished(work, Tally()):
+        counts[item.fingerprint()] += item.count
+    for item in _finished(work, tally):
+        if count := counts.pop(item.fingerprint(), 0):
+            yield replace(item, count=count)
+        else:
+            tally.notes[MERGED] += 1

@@ -1,0 +1,107 @@
+"""What a file would become, and what that would cost, with nothing stored."""
+
+import heapq
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import IO
+
+from models_registry.models import Arm
+from models_registry.prices import cost, current_prices
+from models_registry.wire.text import BYTES_PER_TOKEN, storable
+from models_registry.wire.types import Usage
+from replay_sets import sampling
+from replay_sets.building import classifying, rewriting
+from replay_sets.building.options import Options
+from replay_sets.building.starting import choose, look_at, refusing_file
+from replay_sets.items import Item
+from replay_sets.overview import Share, shares
+from replay_sets.reading.errors import Unreadable
+from replay_sets.reading.files import Source
+from replay_sets.reading.survey import Survey
+from replay_sets.reading.tables import SURE_HEADERS
+
+ROWS = 20_000
+EXAMPLES = 5
+INSTRUCTION_TOKENS = 170
+
+
+@dataclass(frozen=True)
+class Cost:
+    """From the fewest calls that can do to the most that may be made, without reasoning tokens."""
+
+    purpose: str
+    arm: str
+    calls: int
+    most_calls: int
+    usd: float | None
+    most_usd: float | None
+
+
+@dataclass(frozen=True)
+class Preview:
+    survey: Survey
+    examples: list[Item]
+    prompts: int | None  # None where the whole file must be read to know
+    mix: list[Share]
+    costs: list[Cost]
+
+
+def preview(file: IO[bytes], options: Options) -> Preview:
+    survey = (opened := look_at(file, options, ROWS)).survey
+    whole = sampling.everything(survey.by_category)
+    reached, wanted = whole.reached, None
+    prompts = survey.distinct if survey.complete else options.size
+    if options.classifier:
+        reached, prompts = {}, min(options.size or 0, prompts or 0)
+        wanted = sampling.quotas(options.size or 0, options.shares) if options.shares else None
+    elif options.size and survey.complete:
+        with refusing_file():
+            drawn = choose(survey, options)[0]
+        reached, wanted, prompts = drawn.reached, drawn.wanted or drawn.reached, len(drawn.counts)
+    first = {row: whole.counts[row] for row in heapq.nsmallest(EXAMPLES, whole.counts)}
+    examples = [item for _, item in opened.items(first)]
+    costs = _costs(survey, options, prompts)
+    return Preview(survey, examples, prompts, shares(reached, wanted), costs)
+
+
+def _costs(survey: Survey, options: Options, prompts: int | None) -> list[Cost]:
+    characters = survey.mean_characters
+    count, costs = prompts or survey.distinct, []
+    if options.classifier:
+        pool = (options.size or 0) * (classifying.POOL_FACTOR if options.shares else 1)
+        pool = min(pool, survey.distinct) if survey.complete else pool
+        used = _usage(min(characters, classifying.SHOWN_CHARACTERS), 20)
+        costs.append(_cost("classify", options.classifier, [used], count, pool))
+    if options.rewriter:
+        look = _usage(2 * min(characters, rewriting.SHOWN_CHARACTERS), 20)
+        each = [_usage(characters, characters), look]
+        costs.append(_cost("rewrite", options.rewriter, each, count, count * rewriting.TRIES))
+    return costs
+
+
+def _usage(sent: float, written: float) -> Usage:
+    return Usage(
+        input_tokens=INSTRUCTION_TOKENS + round(sent / BYTES_PER_TOKEN),
+        output_tokens=round(written / BYTES_PER_TOKEN),
+    )
+
+
+def _cost(purpose: str, arm_id: int, each: list[Usage], least: int, most: int) -> Cost:
+    price = current_prices([arm_id]).get(arm_id)
+    usd = sum(cost(used, price) for used in each) if price else None
+    return Cost(
+        purpose=purpose,
+        arm=str(Arm.objects.get(pk=arm_id)),
+        calls=least * len(each),
+        most_calls=most * len(each),
+        usd=None if usd is None else usd * least,
+        most_usd=None if usd is None else usd * most,
+    )
+
+
+def columns_of(file: IO[bytes], suffix: str) -> list[str]:
+    """For choosing among, when the file can't be read without a choice."""
+    with suppress(Unreadable):
+        for _, record in Source(file, suffix, SURE_HEADERS):
+            return list(map(storable, record)) if isinstance(record, dict) else []
+    return []

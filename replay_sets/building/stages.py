@@ -1,0 +1,224 @@
+"""What a worker does to a build. Each stage picks up where a killed worker left off."""
+
+import io
+import time
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from functools import partial
+
+from replay_sets import sampling
+from replay_sets.building import classifying, finishing, rewriting
+from replay_sets.building.options import Options
+from replay_sets.building.starting import choose
+from replay_sets.building.work import (
+    CHOSEN,
+    COUNTS,
+    DRAWN,
+    DRAWN_AGAIN,
+    LABELLED,
+    POOLED,
+    REWRITTEN,
+    SCRUBBED,
+    SENT,
+    Question,
+    Work,
+    batches,
+)
+from replay_sets.items import Item
+from replay_sets.models import Build, Privacy
+from replay_sets.reading.survey import Survey
+
+Stage = Build.Stage
+# Past this many prompts with no usable result, the arm is not up to it: spend no more.
+TRIAL = 50
+
+
+class ArmUnfit(Exception):
+    """The message says what the arm could not do."""
+
+
+def read(work: Work) -> None:
+    """Survey the file, then take out the drawn prompts, or the classifier's pool."""
+    options, file = work.options, work.vault.file()
+    size, shown_at = file.seek(0, io.SEEK_END), 0.0
+
+    def show(done: int) -> bool:
+        nonlocal shown_at
+        if time.monotonic() - shown_at > 0.5:
+            shown_at = time.monotonic()
+            work.show(done, 2 * size)
+        return True
+
+    opened = options.open(file)
+    survey = opened.read(lambda seen: seen.rows % 100 > 0 or show(file.tell()))
+    drawn, report = _pool(survey, options) if options.classifier else choose(survey, options)
+    in_order = drawn.counts if options.classifier else sorted(drawn.counts)
+    numbers = {row: place for place, row in enumerate(in_order)}
+    # Counts in the pool depend on how much of it is used, so they are set when that is known.
+    counts = dict.fromkeys(numbers, 1) if options.classifier else drawn.counts
+    items = opened.items(counts, lambda: show(size + file.tell()))
+    for batch in batches((numbers[row], item) for row, item in items):
+        work.vault.put(DRAWN, batch)
+    with work.step():
+        work.vault.put("report", {0: report})
+        if options.classifier:
+            work.vault.put(DRAWN_AGAIN, _drawn_again(numbers[row] for row in drawn.rows))
+            work.move_to(Stage.CLASSIFYING)
+        else:
+            work.vault.put(CHOSEN, dict.fromkeys(range(len(numbers))))
+            work.move_to(Stage.SCRUBBING)
+
+
+def _pool(survey: Survey, options: Options) -> tuple[sampling.Draw, dict[str, object]]:
+    """Rows in a random order. The classifier is shown only as many as the mix needs."""
+    assert options.size
+    most = options.size * (classifying.POOL_FACTOR if options.shares else 1)
+    counts = sampling.everything(survey.by_category).counts
+    whole = sampling.Counted(list(counts), list(counts.values()))
+    drawn = sampling.draw({"": whole}, most, {}, options.seed)
+    report = survey.report_on(drawn.counts) | {"sample": options.size, "seed": options.seed}
+    if options.shares:
+        report["wanted"] = sampling.quotas(options.size, options.shares)
+    return drawn, report
+
+
+def _drawn_again(numbers: Iterable[int]) -> dict[int, list[int]]:
+    """The repeats among the pool's rows, each under the newest prompt before it."""
+    newest, again = -1, defaultdict(list)
+    for number in numbers:
+        if number > newest:
+            newest = number
+        else:
+            again[newest].append(number)
+    return again
+
+
+def scrub(work: Work) -> None:
+    chosen = work.vault.numbers(CHOSEN)
+    if work.options.scrubs:
+        work.show(len(work.vault.numbers(SCRUBBED)), len(chosen))
+        for left in work.scrub(chosen):
+            work.show(len(chosen) - left, len(chosen))
+    if work.options.privacy != Privacy.REBUILD:
+        finishing.finish(work)
+        return
+    with work.step():
+        work.move_to(Stage.REWRITING)
+
+
+def classify(work: Work) -> None:
+    options, vault = work.options, work.vault
+    names = classifying.choices(options.shares)
+
+    def take(asked: Question, reply: str | None) -> Question | None:
+        name = classifying.read_choice(reply or "", names)
+        if name is None and not asked.get("again"):
+            return asked | {"again": True}
+        vault.put(LABELLED, {asked["number"]: name})
+        return None
+
+    work.take_replies(options.classifier, take)
+    labels = dict(vault.get(LABELLED, vault.numbers(LABELLED)))
+    if len(labels) >= TRIAL and not any(labels.values()):
+        raise ArmUnfit(f"The classifier named no category for any of {len(labels)} prompts.")
+    pool, pooled = vault.numbers(DRAWN), len(vault.numbers(POOLED))
+    work.show(len(labels), pooled)
+    if work.waiting():
+        return
+    report, drawn = vault.one("report"), _draw_from_pool(work, labels)
+    more = len(pool)
+    if len(drawn.counts) == options.size:
+        more = 0
+    elif options.shares:
+        more = classifying.more_to_ask(report["wanted"], Counter(labels.values()), pooled)
+    if numbers := pool[pooled : pooled + (more if pooled else min(more, TRIAL))]:
+        for _ in work.scrub(numbers):
+            work.show(pooled, pooled + len(numbers))
+        _send(work, POOLED, numbers, options.classifier, partial(classifying.request, names=names))
+        return
+    with work.step():
+        vault.put(CHOSEN, {number: labels[number] for number in drawn.counts})
+        vault.put(COUNTS, {number: n for number, n in drawn.counts.items() if n > 1})
+        if options.shares:
+            vault.put("report", {0: report | {"wanted": drawn.wanted}})
+        work.move_to(Stage.SCRUBBING)
+
+
+def _draw_from_pool(work: Work, labels: dict[int, str | None]) -> sampling.Draw:
+    """The pool's rows, as far as its first unlabelled prompt, are a fair sample to draw from."""
+    options, counts, members = work.options, Counter(labels.keys()), defaultdict(list)
+    for _, again in work.vault.get(DRAWN_AGAIN, labels):
+        counts.update(again)
+    for number, name in labels.items():
+        if name:
+            members[name].append(number)
+    by_category = {
+        name: sampling.Counted(numbers, [counts[number] for number in numbers])
+        for name, numbers in members.items()
+    }
+    if not options.shares:
+        return sampling.everything(by_category)
+    return sampling.draw(by_category, options.size or 0, options.shares, options.seed)
+
+
+def rewrite(work: Work) -> None:
+    options, vault = work.options, work.vault
+    work.take_replies(options.rewriter, partial(_take_rewrite, work))
+    chosen, sent = vault.numbers(CHOSEN), len(vault.numbers(SENT))
+    done = vault.numbers(REWRITTEN)
+    work.show(len(done), len(chosen))
+    if work.waiting():
+        return
+    if sent == TRIAL < len(chosen):
+        results = [result for _, result in vault.get(REWRITTEN, done)]
+        if not any("item" in result for result in results):
+            fault = Counter(result["fault"] for result in results).most_common(1)[0][0]
+            raise ArmUnfit(f"None of the first {TRIAL} rewrites would do. Most often, it {fault}.")
+    if numbers := chosen[sent:] if sent else chosen[:TRIAL]:
+        request = partial(rewriting.request, complaint="", keep_system=options.keep_system)
+        _send(work, SENT, numbers, options.rewriter, request)
+    else:
+        finishing.finish(work)
+
+
+def _take_rewrite(work: Work, asked: Question, reply: str | None) -> Question | None:
+    """Judge a rewrite, or the second look at one. Returns what to ask next."""
+    number, tries, keep_system = asked["number"], asked.get("tries", 1), work.options.keep_system
+    scrubbed = work.vault.one(SCRUBBED, number)
+    item = Item(**scrubbed["item"])
+    if "made" in asked:
+        fault = rewriting.objection(reply or "")
+        if not fault:
+            work.vault.put(REWRITTEN, {number: {"item": asked["made"], "checked": fault == ""}})
+            return None
+    elif reply is None:
+        fault = "failed at the provider"
+    else:
+        made = rewriting.rewritten(item, reply, scrubbed["details"], keep_system=keep_system)
+        if isinstance(made, Item):
+            return asked | {"request": rewriting.second_look(item, made), "made": made.record()}
+        fault = made
+    if tries < rewriting.TRIES:
+        request = rewriting.request(item, fault, keep_system=keep_system)
+        return {"number": number, "request": request, "tries": tries + 1}
+    work.vault.put(REWRITTEN, {number: {"fault": fault}})
+    return None
+
+
+def _send(
+    work: Work, shelf: str, numbers: list[int], arm: int | None, request: Callable[[Item], object]
+) -> None:
+    """Ask about the scrubbed form of these prompts, and note on `shelf` that it was done."""
+    shown = ((number, Item(**each["item"])) for number, each in work.vault.get(SCRUBBED, numbers))
+    with work.step():
+        for batch in batches(shown):
+            work.ask(arm, [{"number": n, "request": request(Item(**r))} for n, r in batch.items()])
+        work.vault.put(shelf, dict.fromkeys(numbers))
+
+
+STAGES: dict[str, Callable[[Work], None]] = {
+    Stage.READING: read,
+    Stage.SCRUBBING: scrub,
+    Stage.CLASSIFYING: classify,
+    Stage.REWRITING: rewrite,
+}

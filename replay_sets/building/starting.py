@@ -1,0 +1,180 @@
+"""From an uploaded file to a set that is ready, or to a build for a worker."""
+
+import hashlib
+import hmac
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from typing import IO, Any
+
+import orjson
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from accounts import audit
+from accounts.models import User
+from common.errors import Conflict
+from models_registry import jobs
+from models_registry.caps import resume_under
+from replay_sets import limits, sampling
+from replay_sets.building import ending
+from replay_sets.building.options import Options
+from replay_sets.models import Build, Privacy, Prompt, ReplaySet, Upload
+from replay_sets.reading.errors import Unreadable
+from replay_sets.reading.survey import PromptFile, Survey
+from replay_sets.services import fill
+from replay_sets.vault import Vault
+
+JOB_KIND = "replay_set"
+# This much of a file is read while its sender waits. A worker reads a longer one.
+AT_ONCE_ROWS = 50_000
+AT_ONCE_CHARACTERS = 50 * limits.MB
+
+
+@contextmanager
+def refusing_file() -> Iterator[None]:
+    try:
+        yield
+    except Unreadable as error:
+        raise ValidationError({"file": str(error)}) from None
+
+
+def look_at(file: IO[bytes], options: Options, rows: int | None = None) -> PromptFile:
+    """Survey the file, or the start of a long one."""
+    most = rows or AT_ONCE_ROWS
+    with refusing_file():
+        opened = options.open(file)
+        opened.read(lambda seen: seen.rows <= most and seen.characters_read <= AT_ONCE_CHARACTERS)
+    return opened
+
+
+def choose(survey: Survey, options: Options) -> tuple[sampling.Draw, dict[str, Any]]:
+    """The prompts that the file's own categories put in the set, and the report on them."""
+    size = options.size or survey.distinct
+    if size >= survey.distinct and not options.shares:
+        drawn = sampling.everything(survey.by_category)
+        return drawn, survey.report_on(drawn.counts)
+    drawn = sampling.draw(survey.by_category, size, options.shares, options.seed)
+    if not drawn.counts:
+        raise Unreadable(
+            "No prompt is in a category of the mix. Name the `category_column`, or choose a"
+            " `classifier`.",
+            f"The file has: {', '.join(each or 'none' for each in list(survey.by_category)[:9])}.",
+        )
+    sampled = {"sample": options.size, "seed": options.seed, "wanted": drawn.wanted}
+    return drawn, survey.report_on(drawn.counts) | sampled
+
+
+@transaction.atomic
+def start_from(upload: Upload, name: str, options: Options) -> ReplaySet:
+    if not Upload.objects.filter(pk=upload.pk).delete()[0]:
+        raise Conflict("This upload has been used or discarded.")
+    vault = Vault(upload.vault)
+    return start(name, vault.file(), options, upload.owner, vault=vault)[0]
+
+
+@transaction.atomic
+def start(
+    name: str,
+    file: IO[bytes],
+    options: Options,
+    actor: User | None,
+    *,
+    reuse: bool = False,
+    vault: Vault | None = None,
+) -> tuple[ReplaySet, bool]:
+    """The set, and whether it is new. With `reuse`, an equal one is given back instead.
+
+    `vault` is the one that holds the file already, if any does.
+    """
+    file.seek(0)
+    digest = hashlib.file_digest(file, "sha256").digest()  # type: ignore[call-overload]
+    source = _keyed(digest + orjson.dumps(options.recipe())).hex()
+    if reuse and (same := _reusable().filter(source=source).first()):
+        return same, False
+    opened = look_at(file, options)
+    replay_set = ReplaySet.objects.create(name=name, privacy=options.privacy, source=source)
+    if _is_scrubbed_export(digest, options):
+        options = replace(options, privacy=Privacy.KEEP)
+    if opened.survey.complete and not options.classifier:
+        with refusing_file():
+            drawn, report = choose(opened.survey, options)
+        if options.is_plain:
+            replay_set.report = report
+            fill(replay_set, (item for _, item in opened.items(drawn.counts)), actor)
+            if vault:
+                vault.drop()
+            return _older_twin(replay_set) if reuse else (replay_set, True)
+    if not vault:
+        vault = Vault.create()
+        vault.put_file(file)
+    vault.put("options", {0: asdict(options), 1: _keyed(opened.survey.content.digest()).hex()})
+    Build.objects.create(
+        replay_set=replay_set,
+        job=jobs.start(JOB_KIND, spend_cap_usd=options.spend_cap_usd),
+        actor=actor,
+        vault=vault.name,
+        expires_at=timezone.now() + ending.BUILD_WAITS,
+    )
+    audit.record(actor, "replay_set.started", replay_set, privacy=replay_set.privacy)
+    return replay_set, True
+
+
+def _keyed(data: bytes) -> bytes:
+    return hmac.digest(settings.SECRET_KEY.encode(), b"replay set:" + data, "sha256")
+
+
+def _reusable() -> QuerySet[ReplaySet]:
+    purged = Prompt.objects.filter(replay_set=OuterRef("pk"), purged=True)
+    ready = ReplaySet.objects.filter(status=ReplaySet.Status.READY, internal=False)
+    return ready.exclude(Exists(purged)).order_by("pk")
+
+
+def _is_scrubbed_export(digest: bytes, options: Options) -> bool:
+    """Scrubbing a scrubbed set's export with no new rule would only replace its stand-ins."""
+    if options.privacy != Privacy.SCRUB or options.terms or options.patterns:
+        return False
+    return _reusable().filter(sha256=digest.hex()).exclude(privacy=Privacy.KEEP).exists()
+
+
+def _older_twin(made: ReplaySet) -> tuple[ReplaySet, bool]:
+    twin = _reusable().filter(sha256=made.sha256, pk__lt=made.pk).first()
+    if not twin:
+        return made, True
+    transaction.set_rollback(True)
+    return twin, False
+
+
+@transaction.atomic
+def keep_for_preview(owner: User, name: str, privacy: str, file: IO[bytes], suffix: str) -> Upload:
+    vault = Vault.create()
+    vault.put_file(file)
+    return Upload.objects.create(
+        owner=owner,
+        name=name,
+        privacy=privacy,
+        suffix=suffix,
+        vault=vault.name,
+        expires_at=timezone.now() + ending.PREVIEW_WAITS,
+    )
+
+
+@transaction.atomic
+def cancel(replay_set: ReplaySet, actor: User) -> None:
+    if not ending.fail(replay_set.pk, f"{actor} cancelled it."):
+        raise Conflict("It is not being built, so there is nothing to cancel.")
+    audit.record(actor, "replay_set.cancelled", replay_set)
+
+
+@transaction.atomic
+def resume(replay_set: ReplaySet, spend_cap_usd: float | None, actor: User) -> None:
+    """Go on after a pause, under a new cap where one is given."""
+    build = Build.objects.filter(replay_set=replay_set, job__status="paused").first()
+    if not build:
+        raise Conflict("It is not paused.")
+    called = jobs.open_calls(build.job).values_list("arm", flat=True).distinct()
+    resume_under(build.job, spend_cap_usd, called)
+    audit.record(actor, "replay_set.resumed", replay_set, spend_cap_usd=build.job.spend_cap_usd)

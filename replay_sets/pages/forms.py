@@ -1,0 +1,134 @@
+from typing import Any
+
+from django import forms
+
+from models_registry.models import Arm
+from replay_sets import sampling
+from replay_sets.help import HELP
+from replay_sets.items import Item, with_texts
+from replay_sets.models import Privacy
+
+PRIVACY = [
+    (Privacy.SCRUB, "Scrub: replace names, contact details, numbers and secrets with stand-ins"),
+    (Privacy.REBUILD, "Rebuild: scrub, then have a model write a new prompt like each one"),
+    (Privacy.KEEP, "Keep: store the prompts as they are, because nothing in them is private"),
+]
+PRESET = ", ".join(f"{share:.0%} {name}" for name, share in sampling.PRESET.items())
+
+
+def _column(name: str, label: str) -> forms.CharField:
+    widget = forms.TextInput({"list": "columns", "placeholder": "Found by its name"})
+    return forms.CharField(
+        label=label, required=False, max_length=200, widget=widget, help_text=HELP[name]
+    )
+
+
+def _lines(name: str, label: str, *, strip: bool = True) -> forms.CharField:
+    widget = forms.Textarea({"rows": 3, "spellcheck": "false"})
+    return forms.CharField(
+        label=label, required=False, strip=strip, widget=widget, help_text=HELP[name]
+    )
+
+
+def _arm(name: str, unchosen: str) -> forms.ModelChoiceField:
+    return forms.ModelChoiceField(
+        Arm.objects.callable(), required=False, empty_label=unchosen, help_text=HELP[name]
+    )
+
+
+class UploadForm(forms.Form):
+    file = forms.FileField(
+        help_text=f"{HELP['file']} Chat logs, batch files and exports from Langfuse,"
+        " LangSmith and LiteLLM are read as they are."
+    )
+    name = forms.CharField(max_length=200, help_text="Such as: Support tickets, March")
+    privacy = forms.ChoiceField(
+        label="What should happen to private data?", choices=PRIVACY, widget=forms.RadioSelect
+    )
+
+
+class ResumeForm(forms.Form):
+    spend_cap_usd = forms.FloatField(
+        label="Spend cap, USD", required=False, help_text=HELP["spend_cap_usd"]
+    )
+
+
+class OptionsForm(ResumeForm):
+    name = forms.CharField(max_length=200)
+    privacy = forms.ChoiceField(choices=Privacy.choices)
+    prompt_column = _column("prompt_column", "Prompt")
+    category_column = _column("category_column", "Category")
+    id_column = _column("id_column", "Id")
+    reference_column = _column("reference_column", "Reference answer")
+    template = _lines("template", "Prompt template", strip=False)
+    all_turns = forms.BooleanField(label="All turns", required=False, help_text=HELP["all_turns"])
+    sample = forms.IntegerField(
+        label="Prompts to draw", required=False, help_text="Leave it empty to keep them all."
+    )
+    mix = forms.CharField(
+        required=False,
+        max_length=20_000,
+        widget=forms.TextInput({"list": "mixes", "placeholder": "As measured in the file"}),
+        help_text=f"Shares such as “routine=70, coding=30”, or “preset” for {PRESET}.",
+    )
+    seed = forms.IntegerField(required=False, help_text=HELP["seed"])
+    classifier = _arm("classifier", "None")
+    rewriter = _arm("rewriter", "Not chosen")
+    keep_system = forms.BooleanField(label="Keep the wording of system prompts", required=False)
+    terms = _lines("terms", "Terms to replace")
+    patterns = _lines("patterns", "Patterns to replace")
+    keep_terms = _lines("keep_terms", "Terms to keep")
+    # What the admin has been shown the cost of.
+    seen = forms.CharField(required=False, widget=forms.HiddenInput)
+
+
+class SearchForm(forms.Form):
+    q = forms.CharField(label="Search", required=False, max_length=1000, widget=forms.SearchInput)
+    category = forms.ChoiceField(required=False)
+    min_size = forms.IntegerField(label="From characters", required=False)
+    max_size = forms.IntegerField(label="To characters", required=False)
+
+    def __init__(self, data: Any, categories: list[str]) -> None:
+        super().__init__(data)
+        choices = [("", "All"), *((name, name) for name in categories if name)]
+        self.fields["category"].choices = choices  # type: ignore[attr-defined]
+
+
+class PromptForm(forms.Form):
+    """A box for each text of one prompt."""
+
+    def __init__(self, data: Any, item: Item) -> None:
+        super().__init__(data)
+        self.item = item
+        self.texts = {f"text_{place}": pair for place, pair in enumerate(item.texts())}
+        for name, (role, text) in self.texts.items():
+            self._add_box(name, role.capitalize(), text)
+        self._add_box("reference", "Reference answer", item.reference)
+        self.fields["category"] = forms.CharField(required=False, initial=item.category)
+
+    def change(self) -> dict[str, Any]:
+        texts = {place: self._typed(name) for place, name in enumerate(self.texts)}
+        return {
+            "messages": with_texts(self.item, texts).messages,
+            "reference": self._typed("reference"),
+            "category": self.cleaned_data["category"],
+        }
+
+    def _add_box(self, name: str, label: str, text: str) -> None:
+        rows = min(18, 2 + text.count("\n") + len(text) // 90)
+        self.fields[name] = forms.CharField(
+            label=label,
+            required=False,
+            strip=False,
+            initial=text,
+            widget=forms.Textarea({"rows": rows}),
+        )
+
+    def _typed(self, name: str) -> str:
+        """Browsers send every line end as CRLF, which is no change of the admin's."""
+        typed, before = self.cleaned_data[name].replace("\r\n", "\n"), self.fields[name].initial
+        return before if typed == before.replace("\r\n", "\n").replace("\r", "\n") else typed
+
+
+class PurgeForm(forms.Form):
+    keep_edited = forms.BooleanField(label=HELP["keep_edited"], required=False)

@@ -1,0 +1,122 @@
+"""Reading, fixing, dropping and purging prompts. A prompt is named by `?id=`, as in the export."""
+
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.core.paginator import Paginator
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from accounts.access import UserRequest, for_admins
+from common.forms import showing_refusals
+from common.inputs import reporting_refusals
+from models_registry.pages.onward import onward
+from replay_sets import editing, overview, purging
+from replay_sets.building import ending, starting
+from replay_sets.models import ReplaySet
+from replay_sets.pages.forms import PromptForm, PurgeForm
+from replay_sets.signals import answers_counted, ask
+from replay_sets.vault import Lost
+
+
+def _with_prompts(pk: int) -> ReplaySet:
+    replay_set = get_object_or_404(overview.teams_sets(), pk=pk)
+    if replay_set.status != ReplaySet.Status.READY and not editing.held(replay_set):
+        raise Http404
+    return replay_set
+
+
+@never_cache
+@for_admins
+def sample(request: UserRequest, pk: int) -> HttpResponse:
+    replay_set = _with_prompts(pk)
+    try:
+        keys = editing.shuffled_keys(replay_set)
+    except Lost as error:
+        ending.fail(replay_set.pk, str(error))
+        return redirect(replay_set)
+    if "discard" in request.POST and editing.held(replay_set):
+        starting.cancel(replay_set, request.user)
+        return redirect(replay_set)
+    if "approve" in request.POST:
+        editing.approve(replay_set, request.user)
+        messages.success(request, f"Approved {replay_set}.")
+        return onward(request, replay_set.get_absolute_url())
+    page = Paginator(keys, editing.SAMPLE).get_page(request.GET.get("page"))
+    context = {
+        "set": replay_set,
+        "report": replay_set.report,
+        "mix": overview.mix_of(replay_set),
+        "held": editing.held(replay_set),
+        "page": page,
+        "prompts": editing.find(replay_set, list(page)),
+    }
+    return render(request, "replay_sets/sample.html", context)
+
+
+@never_cache
+@for_admins
+def detail(request: UserRequest, pk: int) -> HttpResponse:
+    replay_set = _with_prompts(pk)
+    found = editing.find(replay_set, [request.GET.get("id", "")])
+    if not found:
+        raise Http404
+    form = PromptForm(request.POST or None, found[0])
+    if form.is_valid():
+        with showing_refusals(form):
+            return _edit(request, replay_set, {found[0].key: form.change()})
+    context = {
+        "set": replay_set,
+        "prompt": found[0],
+        "form": form,
+        "held": editing.held(replay_set),
+    }
+    return render(request, "replay_sets/prompt.html", context)
+
+
+@for_admins
+@require_POST
+def change_many(request: UserRequest, pk: int) -> HttpResponse:
+    replay_set = _with_prompts(pk)
+    change = None if "drop" in request.POST else {"category": request.POST.get("category", "")}
+    keys = [key for key in request.POST.getlist("id") if "\0" not in key]
+    with reporting_refusals(request):
+        if not keys:
+            raise ValidationError("Tick some prompts first.")
+        return _edit(request, replay_set, dict.fromkeys(keys, change))
+    return onward(request, replay_set.get_absolute_url())
+
+
+def _edit(request: UserRequest, replay_set: ReplaySet, changes: editing.Changes) -> HttpResponse:
+    edited = editing.edit(replay_set, changes, request.user)
+    if edited.pk == replay_set.pk:
+        return onward(request, reverse("replay_set_sample", args=[edited.pk]))
+    messages.success(
+        request,
+        f"This is version {edited.version}. Workloads keep the old one until you change them.",
+    )
+    return redirect(edited)
+
+
+@never_cache
+@for_admins
+def purge(request: UserRequest, pk: int) -> HttpResponse:
+    replay_set = _with_prompts(pk)
+    prompt = get_object_or_404(replay_set.prompts, key=request.GET.get("id", ""), purged=False)
+    form = PurgeForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with showing_refusals(form):
+            purging.purge(replay_set, prompt.key, request.user, **form.cleaned_data)
+            messages.success(request, "The prompt, its copies and their answers are erased.")
+            return redirect(replay_set)
+    copies = dict(purging.copies_of(prompt).values_list("pk", "replay_set"))
+    context = {
+        "set": replay_set,
+        "prompt": prompt,
+        "form": form,
+        "sets": ReplaySet.objects.filter(pk__in=copies.values()).order_by("pk"),
+        "answers": sum(ask(answers_counted, prompt_ids=list(copies))),
+    }
+    return render(request, "replay_sets/purge.html", context)

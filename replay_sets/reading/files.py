@@ -1,0 +1,101 @@
+"""Telling a file's format, and opening it as records."""
+
+import gzip
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from typing import IO, Any
+
+from replay_sets import limits
+from replay_sets.reading import tables
+from replay_sets.reading.errors import Unreadable
+from replay_sets.reading.json_records import json_records
+from replay_sets.vault import spool
+
+NOT_UTF8 = (
+    "The file is not UTF-8 text. Save it as UTF-8 (in Excel, as CSV UTF-8) and upload it again."
+)
+# Not any bracket: a table's title may start with one.
+JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\{|\[\s*(?:[]["{]|\Z|[\d.,\s-]+\]\s*\Z))')
+
+
+class Gunzipped(io.RawIOBase):
+    """A gzip file's content, up to the limit on decompressed size."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        file.seek(-4, io.SEEK_END)
+        stated = int.from_bytes(file.read(4), "little")
+        # A cut file ends in noise. Deflate shrinks nothing more than 1,032 times.
+        if limits.DECOMPRESSED_BYTES < stated < file.tell() * 1032:
+            raise tables.too_large()
+        file.seek(0)
+        self.content = gzip.GzipFile(fileobj=file, mode="rb")
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self.content.tell()
+
+    def readinto(self, buffer: Any) -> int:
+        if self.tell() > limits.DECOMPRESSED_BYTES:
+            raise tables.too_large()
+        return self.content.readinto(buffer)
+
+
+class Source:
+    """One pass over a file. `format` is known once the first record has been asked for."""
+
+    def __init__(self, file: IO[bytes], suffix: str, headers: frozenset[str]) -> None:
+        self.file, self.suffix, self.headers = file, suffix, headers
+        self.format = ""
+
+    def __iter__(self) -> Iterator[tuple[str, Any]]:
+        try:
+            for count, record in enumerate(self._records(), 1):
+                if count > limits.ROWS:
+                    raise Unreadable(tables.TOO_MANY_ROWS)
+                yield record
+        except UnicodeDecodeError:
+            raise Unreadable(NOT_UTF8) from None
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            raise Unreadable("The compressed file is damaged or cut short.") from None
+
+    def _records(self) -> tables.Records:
+        self.file.seek(0)
+        start = self.file.read(4096)
+        self.file.seek(0)
+        content: Any = self.file
+        if zipped := start.startswith(b"\x1f\x8b\x08") and len(start) > 4:
+            content = io.BufferedReader(Gunzipped(self.file), 1 << 16)
+            start = content.peek()
+        if start.startswith((b"PAR1", b"PK\x03\x04")):
+            content = spool(content) if zipped else content
+            self.format = "Parquet" if start.startswith(b"PAR1") else "XLSX"
+            if self.format == "Parquet":
+                yield from tables.parquet_records(content)
+            else:
+                yield from tables.xlsx_records(content, self.headers)
+        elif start.startswith(b"\xd0\xcf\x11\xe0"):
+            raise Unreadable("The file is an old or locked Excel workbook. Save it as XLSX or CSV.")
+        elif b"\0" in start[:2]:  # UTF-16 would pass for UTF-8 with NULs in it
+            raise Unreadable(NOT_UTF8)
+        else:
+            yield from self._text(content, start)
+
+    def _text(self, content: IO[bytes], start: bytes) -> tables.Records:
+        is_json = JSON_START.match(start) or self.suffix in ("json", "jsonl", "ndjson")
+        self.format = "JSON" if is_json else "TSV" if self.suffix == "tsv" else "CSV"
+        stream = io.TextIOWrapper(content, encoding="utf-8-sig")
+        try:
+            yield from json_records(stream) if is_json else tables.csv_records(stream, self.headers)
+        finally:
+            if not content.closed:
+                stream.detach()  # or it would close the file, which is read again
+
+
+def suffix_of(filename: str) -> str:
+    """The one part of a file's name that is kept: the rest may name a customer."""
+    suffix = filename.lower().removesuffix(".gz").rpartition(".")[2]
+    return suffix if suffix in ("json", "jsonl", "ndjson", "tsv") else ""

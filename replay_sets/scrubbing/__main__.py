@@ -1,0 +1,44 @@
+"""The scrubber's process: rules on the first line, then a reply line for each request line."""
+
+import sys
+import traceback
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from replay_sets.items import Item
+from replay_sets.scrubbing.rules import Rules
+from replay_sets.scrubbing.scrubber import PATTERN_SECONDS, Scrubber
+
+
+def reply(**fields: Any) -> None:
+    sys.stdout.buffer.write(orjson.dumps(fields) + b"\n")
+    sys.stdout.flush()
+
+
+def main() -> None:
+    rules = Rules(**orjson.loads(sys.stdin.buffer.readline()))
+    try:
+        scrubber = Scrubber(rules)
+    except Exception as error:
+        reply(
+            error="The name model could not be loaded. Its first use downloads it from Hugging"
+            f" Face, unless UNSEAT_NAME_MODEL names a folder with its files. ({error})"
+        )
+        return
+    reply()
+    for request in map(orjson.loads, sys.stdin.buffer):
+        try:
+            items = scrubber.scrub([Item(**record) for record in request["items"]])
+            reply(items=items, labels=list(map(scrubber.label, request["labels"])))
+        except TimeoutError:
+            reply(error=f"One of your patterns took over {PATTERN_SECONDS} seconds on one text.")
+        except Exception as error:  # its message may quote a prompt, so only its place is told
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            where = f"{Path(place.filename).name}, line {place.lineno}"
+            reply(error=f"The scrubber failed: {type(error).__name__} in {where}.")
+
+
+if __name__ == "__main__":
+    main()

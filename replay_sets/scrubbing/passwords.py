@@ -1,0 +1,119 @@
+"""Passwords, PINs and one-time codes as people tell them in prose."""
+
+import re
+from collections.abc import Callable
+
+from replay_sets.scrubbing.credentials import STANDS_FOR_ONE, Match
+from replay_sets.scrubbing.labels import ABOUT, END, LINK, START, TOLD
+
+PASSWORD = r"pass(?:word|wd|phrase|code|wort)|pwd?|contraseña|mot de passe|senha|wachtwoord|пароль"
+CODE = (
+    r"pin|otp|(?:verification|one[ -]time|recovery|backup|access|door|gate|alarm|2fa|mfa"
+    r"|log-?in|sign-in|sms|unlock|authenticat(?:ion|or)|entry|reset|keypad|\w{1,3}-digit)[ _]code"
+    r"|(?:texted|sent|e-?mailed) (?:me|us) (?:the|a|this) code"
+)
+CLAUSE_END = re.compile(r"[.,;!)]| *(?:\n|$)| (?:and|but|if|so|or|please|which)\b")
+# Talk of getting in somewhere, but not a name in code such as `user.password` or `login(`.
+SIGNING_IN = re.compile(
+    rf"(?i)(?<![\w.$/-])(?:(?:{PASSWORD})s?|p/w|pass(?= ?[:=]| is| was)|creds|credentials"
+    r"|(?:log|logg(?:ed|ing)|sign(?:ed|ing)?)[ -]?(?:in|on)(?:to)?|unlock(?:s|ed)?|wi-?fi"
+    r"|(?:wpa2?|network|recovery) key)(?![\w(=/-]|\.\w)"
+)
+SENTENCE_END = re.compile(r"\n|[.?] ")
+SIGNS = re.compile(r".[!#$%&*@^+~].|[\d!#$%&*][!#$%&*]$")  # not those of `@name` or `Stop!`
+LITTLE_WORDS = re.compile(
+    r"(?i)\b(?:an?|the|and|or|but|not|no|to|too|of|in|on|at|for|with|by|as|is|it|than|that|so|very)\b"
+)
+# What people say of a password, as in "my password is wrong".
+STATES = re.compile(
+    r"(?i)\w+(?:ed|ing|ly|ble|ive|less)|(?:in|un)?(?:correct|valid|secure|safe|known)|wrong|right"
+    r"|weak|strong|long|short|empty|blank|null|none|true|false|fine|okay|good|gone|lost|same|there"
+    r"|here|below|above|forgotten|hidden|stolen|broken|reset|sent|shown|given|kept|optional|secret"
+    r"|mandatory|private|public|different|simple|complex|easy|unique|random|temporary|text|password"
+)
+NO_PASSWORD = re.compile(
+    rf"^\$[A-Z_]+$|(?i:{STANDS_FOR_ONE}|^[^\w!@#$]|^[\w.$]+[(\[{{<]|^\d+(?:\+|-\w+)$)"
+)
+
+
+# A variable, a standard, a measure, a product with its number, a format or an escape.
+NAMES_A_THING = re.compile(
+    r"\w+(?:_\w+)+|[A-Z]{2,5}-?\d+|\d+(?:-?[a-z]{1,9}|[A-Z][A-Za-z]{1,2})|[A-Za-z]+-?\d|v\d\w*"
+    r"|[A-Za-z]+(?:\d[A-Z][a-z]+)+|[A-Za-z]+&[A-Za-z]+|\S*(?:%[sd]|&\w+=|\+\+)\S*"
+)
+
+
+def _is_told_password(match: Match) -> bool:
+    """In prose. A plain word counts only where it is all that is said of someone's password."""
+    value, text = match["it"], match.string
+    if NO_PASSWORD.search(value):
+        return False
+    if re.search(r"\d", value):
+        return True
+    if not match["verb"]:
+        return False
+    if match["quote"] or re.search(r"\w[!@#$%^&*]+\w", value):
+        return True
+    meant = match["own"] or match[0].startswith("Password:")
+    plain = value.isalpha() and not STATES.fullmatch(value)
+    return bool(meant and plain and CLAUSE_END.match(text, match.end()))
+
+
+def _is_password_nearby(match: Match) -> bool:
+    """A jumble near talk of signing in. The less it is like a name, the further off that may be."""
+    value, text = match[0], match.string
+    digits, signs = re.search(r"\d", value), SIGNS.search(value)
+    if not ((digits or signs) and re.search("[A-Za-z]{2}|[A-Za-z].+[A-Za-z]", value)):
+        return False
+    if NAMES_A_THING.fullmatch(value) or NO_PASSWORD.search(value):
+        return False
+    before, after = (
+        text[max(0, match.start() - 120) : match.start()],
+        text[match.end() : match.end() + 80],
+    )
+    if not (digits and (signs or not value.islower())):
+        before, after = SENTENCE_END.split(before)[-1], SENTENCE_END.split(after)[0]
+    return bool(SIGNING_IN.search(f"{before} {after}"))
+
+
+def _is_whole_phrase(match: Match) -> bool:
+    """Some words that are all that is said of a password, and are not about it."""
+    words = match["it"].split()
+    states = sum(bool(STATES.fullmatch(word)) for word in words)
+    return states < len(words) / 2 and not LITTLE_WORDS.search(match["it"])
+
+
+# The detail is the group `it`, or else the whole match. `bool` takes any match.
+RULES: list[tuple[str, Callable[[Match], object]]] = [
+    (
+        r"(?i)\b(?P<own>(?:my|our|his|her|their|wi-?fi|admin|temporary) (?:[\w-]{1,20} )?)?"
+        rf"""(?:{PASSWORD}){TOLD}(?P<it>[^\s"'`]{{3,127}}[^\s"'`”’.,;:?!)}}\\])""",
+        _is_told_password,
+    ),
+    (
+        r"""(?:(?<!\S)|(?<=\s[("'`“‘]))[\w!#$@][\w!#$%&*@^+~-]{5,40}"""
+        r"""(?![^\s.,;?)"'`”’]|\.\w|['’]s)""",
+        _is_password_nearby,
+    ),
+    (
+        rf"""(?i)\b(?:{PASSWORD})(?: [\w'’]{{1,12}}){{0,6}}? (?:is|was|to|as|from|be),? ["'“‘]"""
+        r"""(?P<it>[^\n"'”’]{4,80})["'”’]""",
+        lambda match: not NO_PASSWORD.search(match["it"]),
+    ),
+    (
+        rf"(?i)\b(?:pass ?phrase|(?:seed|recovery) phrase|(?:my|our) password){ABOUT}"
+        r"(?: is| was|:):? (?P<it>[a-z]{2,12}(?: [a-z]{2,12}){2,23})(?=[.,;!]| *(?:\n|$))",
+        _is_whole_phrase,
+    ),
+    (
+        r"(?:\b(?:PIN|OTP|[Pp]asscode|[Mm]y pin|combination|keypad|lockbox)\b[^\d\n.?]{1,40}?"
+        rf"|(?=\d{{4,8}} (?:is|was|as) (?:my|the|our|her|his) (?:\w+ )?(?i:{CODE}|passcode)\b))"
+        rf"{START}(?P<it>\d{{4,8}}){END}",
+        bool,
+    ),
+    (
+        rf"(?i)\b(?:{CODE})(?: (?:I|we|you|they) \w{{2,9}})?{LINK}"
+        rf"(?P<it>\d{{3,4}}[ -]\d{{3,4}}|\d{{4,10}}){END}",
+        bool,
+    ),
+]

@@ -1,0 +1,85 @@
+"""Storing a set's prompts, and reading them back."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from hashlib import sha256
+from operator import itemgetter
+
+import orjson
+from django.db import connection, transaction
+from django.db.models import Func, IntegerField
+from django.db.models.functions import Greatest
+
+from accounts import audit
+from accounts.models import User
+from common.bulk import WORTH_ANALYZING, analyze
+from replay_sets.items import FIELDS, Item
+from replay_sets.lots import lots
+from replay_sets.models import Prompt, ReplaySet
+from replay_sets.traffic import Traffic
+
+JSON_FIELDS = ("messages", "tools", "response_format", "checks", "meta")
+COPY = f"COPY {Prompt._meta.db_table} (replay_set_id, size, purged, {', '.join(FIELDS)}) FROM STDIN"
+LOT_BYTES = 2_000_000
+
+
+@transaction.atomic
+def create_set(
+    name: str, prompts: Iterable[Item], *, internal: bool = False, actor: User | None = None
+) -> ReplaySet:
+    """A ready set of exactly these prompts, in this order."""
+    replay_set = ReplaySet.objects.create(name=name, internal=internal)
+    fill(replay_set, prompts, actor)
+    return replay_set
+
+
+@transaction.atomic
+def fill(replay_set: ReplaySet, prompts: Iterable[Item], actor: User | None) -> None:
+    """Store the prompts of a set that has none yet, and make it ready."""
+    digest, traffic = sha256(), Traffic()
+    lines = ((item, item.line()) for item in with_unique_keys(prompts))
+    # In lots, because the items may come from a query on this same connection.
+    for lot in lots(lines, lambda each: len(each[1]), LOT_BYTES):
+        with connection.cursor() as cursor, cursor.copy(COPY) as copy:
+            for item, line in lot:
+                digest.update(line)
+                traffic.add(item)
+                copy.write_row([replay_set.pk, item.size, False, *_columns(item)])
+    if (count := traffic.prompts) >= WORTH_ANALYZING:
+        analyze(Prompt)
+    replay_set.sha256, replay_set.prompt_count = digest.hexdigest(), count
+    traffic.write_to(replay_set.report)
+    replay_set.status = ReplaySet.Status.READY
+    replay_set.save()
+    if not replay_set.internal:
+        audit.record(
+            actor, "replay_set.created", replay_set, sha256=replay_set.sha256, prompts=count
+        )
+
+
+def _columns(item: Item) -> Iterator[object]:
+    for name in FIELDS:
+        value = getattr(item, name)
+        yield orjson.dumps(value).decode() if name in JSON_FIELDS and value is not None else value
+
+
+def with_unique_keys(prompts: Iterable[Item]) -> Iterator[Item]:
+    uses: dict[str, int] = {}
+    for position, item in enumerate(prompts, 1):
+        key = wanted = item.key or f"p{position}"
+        while key in uses:
+            uses[wanted] += 1
+            key = f"{wanted}-{uses[wanted]}"
+        uses[key] = 1
+        yield item if key == item.key else replace(item, key=key)
+
+
+def items_of(replay_set: ReplaySet) -> Iterator[Item]:
+    """The set's prompts in order, without the purged ones."""
+    stored = Func("messages", function="pg_column_size", output_field=IntegerField())
+    sizes = replay_set.prompts.order_by("pk").values_list(
+        "pk", Greatest("size", stored, output_field=IntegerField())
+    )
+    for lot in lots(sizes, itemgetter(1), LOT_BYTES):  # images count only as stored
+        rows = Prompt.objects.filter(pk__in=[pk for pk, _ in lot], purged=False).order_by("pk")
+        yield from (Item(**row) for row in rows.values(*FIELDS))

@@ -1,0 +1,80 @@
+import logging
+import traceback
+
+from celery import shared_task
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import F
+
+from models_registry import jobs
+from models_registry.models import Call, Job
+from models_registry.wire.types import Request
+from replay_sets.building import ending, turns
+from replay_sets.building.stages import STAGES, ArmUnfit
+from replay_sets.building.starting import JOB_KIND
+from replay_sets.building.work import ASKED, PURPOSE, Work
+from replay_sets.models import Build
+from replay_sets.reading.errors import Unreadable
+from replay_sets.scrubbing.process import ScrubbingFailed, Stopped
+from replay_sets.vault import Lost, Vault
+
+logger = logging.getLogger(__name__)
+
+MOST_INTERRUPTIONS = 5
+
+
+@jobs.advances(JOB_KIND)
+def advance(job: Job) -> None:
+    build = Build.objects.filter(job=job, stage__in=STAGES).first()
+    if not build or job.status != Job.Status.RUNNING:
+        return
+    with turns.asking(job) as granted:
+        if granted and (reason := _attempt(build)):
+            ending.fail(build.replay_set_id, reason)
+
+
+def _attempt(build: Build) -> str:
+    """Take the build as far as it can go. Returns why it must fail, if it must."""
+    if build.interruptions >= MOST_INTERRUPTIONS:
+        return "Its worker kept dying at the same step. The machine may be short of memory."
+    this = Build.objects.filter(pk=build.pk)
+    this.update(interruptions=F("interruptions") + 1)
+    try:
+        _run(build)
+        this.update(interruptions=0)
+    except (Build.DoesNotExist, turns.Over, Stopped, OperationalError, InterfaceError):
+        pass  # it was cancelled, or a later advance takes it up again
+    except Unreadable as error:
+        return error.message
+    except (Lost, ScrubbingFailed, ArmUnfit) as error:
+        return str(error)
+    except Exception as error:  # its message may quote a prompt, so only its frames are logged
+        frames = "".join(traceback.format_tb(error.__traceback__))
+        logger.error("Replay set %s: %s\n%s", build.replay_set_id, type(error).__name__, frames)
+        return "Something went wrong in Unseat. The worker's log says where."
+    return ""
+
+
+def _run(build: Build) -> None:
+    work, stage = Work(build), None
+    try:
+        while work.build.pk and work.build.stage != stage and work.build.stage in STAGES:
+            stage = work.build.stage
+            STAGES[stage](work)
+    finally:
+        work.scrubber.close()
+
+
+@jobs.builds(PURPOSE)
+def requests(call_ids: list[int]) -> dict[int, Request]:
+    build = Build.objects.filter(job__in=Call.objects.filter(pk=call_ids[0]).values("job")).first()
+    asked = Vault(build.vault).get(ASKED, call_ids) if build else ()
+    try:
+        with transaction.atomic():
+            return {call_id: Request(**question["request"]) for call_id, question in asked}
+    except Lost:  # the build's next advance fails it
+        return {}
+
+
+@shared_task
+def end_abandoned() -> None:
+    ending.end_abandoned()

@@ -1,0 +1,1 @@
+"""Which answers a workload accepts: checks, refusals, and a rubric or scoring endpoint."""

@@ -1,0 +1,96 @@
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from accounts.access import UserRequest, for_admins
+from common.errors import Conflict
+from reviews.acceptance import grading
+from reviews.acceptance.comparison.prompts import add_texts, prompt_rows
+from reviews.acceptance.comparison.repeats import MODES, sample_repeats
+from reviews.acceptance.comparison.table import evaluation_by, runs_of, table
+from reviews.acceptance.missing_scores import ask_for_missing_scores
+from reviews.acceptance.rules import frozen
+from reviews.models import Answer
+
+PAGE_SIZE = 25
+
+
+@for_admins
+def arms(request: UserRequest, pk: int) -> HttpResponse:
+    evaluation = evaluation_by(pk)
+    compared = table(evaluation)
+    context = {
+        "evaluation": evaluation,
+        "table": compared,
+        "rules": frozen(evaluation),
+        "answered": any(standing.answers for standing in compared.arms),
+        "modes": {
+            label: counts
+            for mode, label in MODES.items()
+            if any(counts := [standing.modes[mode] for standing in compared.arms])
+        },
+        "any_failed_check": any(standing.failed_checks for standing in compared.arms),
+        "unconditional": grading.is_unconditional(evaluation),
+        "trouble": grading.stuck(evaluation).values_list("remark", flat=True).first(),
+    }
+    return render(request, "acceptance/arms.html", context)
+
+
+@for_admins
+def by_prompt(request: UserRequest, pk: int) -> HttpResponse:
+    evaluation = evaluation_by(pk)
+    runs = runs_of(evaluation)
+    chosen = next((run.arm_id for run in runs if str(run.arm_id) == request.GET.get("arm")), None)
+    rows = prompt_rows(evaluation, runs, chosen)
+    page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    add_texts(page)
+    context = {
+        "evaluation": evaluation,
+        "arms": [run.arm for run in runs],
+        "chosen": chosen,
+        "page": page,
+        "scored": frozen(evaluation).scorer,
+    }
+    return render(request, "acceptance/prompts.html", context)
+
+
+@for_admins
+def one_prompt(request: UserRequest, pk: int, prompt_id: int) -> HttpResponse:
+    evaluation = evaluation_by(pk)
+    prompt = get_object_or_404(evaluation.replay_set.prompts, pk=prompt_id)
+    runs = runs_of(evaluation)
+    repeats = sample_repeats(evaluation, [run.pk for run in runs], prompt=prompt)
+    stored = Answer.objects.filter(run__in=runs, prompt=prompt).select_related("call")
+    remarked = stored.annotate(remark=grading.graded(evaluation, "remark"))
+    answers = {(answer.run_id, answer.repeat): answer for answer in remarked}
+    context = {
+        "evaluation": evaluation,
+        "prompt": prompt,
+        "scored": frozen(evaluation).scorer,
+        "arms": [
+            (run.arm, [(r, answers[r.run, r.repeat]) for r in repeats if r.run == run.pk])
+            for run in runs
+        ],
+    }
+    return render(request, "acceptance/prompt.html", context)
+
+
+@for_admins
+@require_POST
+def score_again(request: UserRequest, pk: int) -> HttpResponse:
+    count = grading.score_again(evaluation_by(pk), request.user)
+    messages.success(request, f"Asking again for {count:,} {'score' if count == 1 else 'scores'}.")
+    return redirect("evaluation_arms", pk)
+
+
+@for_admins
+@require_POST
+def get_missing_scores(request: UserRequest, pk: int) -> HttpResponse:
+    try:
+        calls = ask_for_missing_scores(evaluation_by(pk), request.user)
+        messages.success(request, f"Asking for {calls:,} {'score' if calls == 1 else 'scores'}.")
+    except Conflict as error:
+        messages.error(request, str(error))
+    return redirect("evaluation_arms", pk)

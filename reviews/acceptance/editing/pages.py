@@ -1,0 +1,135 @@
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, redirect, render
+
+from accounts.access import UserRequest, for_admins
+from common.forms import showing_refusals
+from models_registry.models import Arm
+from replay_sets.checks import Output, failed_checks
+from reviews.acceptance import rules as acceptance_rules
+from reviews.acceptance.editing import presets
+from reviews.acceptance.refusals import is_refusal
+from reviews.models import Rules, Workload
+
+Rows = list[tuple[str, str]]
+
+
+class RulesForm(forms.Form):
+    refusals = forms.ChoiceField(
+        label="Treat “I can't help with that” as",
+        choices={"detect": "A failure", "ignore": "An ordinary answer"},
+        required=False,
+        widget=forms.RadioSelect,
+        help_text="Refusals are told by their wording. If your assistant is meant to decline,"
+        " leave them to the reviewers and your checks.",
+    )
+    scorer = forms.ChoiceField(
+        label="Score each answer with",
+        choices={"none": "Nothing more", "rubric": "A rubric", "endpoint": "Your own endpoint"},
+        widget=forms.RadioSelect,
+    )
+    pass_mark = forms.FloatField(required=False, help_text="The points that an answer needs.")
+    judge = forms.ModelChoiceField(
+        Arm.objects.callable(),
+        required=False,
+        help_text="It is called once for each answer to the sample, and never told whose it is.",
+    )
+    endpoint_url = forms.CharField(label="URL", required=False, max_length=500)
+    endpoint_token = forms.CharField(
+        label="Bearer token",
+        required=False,
+        max_length=4000,
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+        help_text="Stored encrypted and never shown again. Left empty, the URL keeps its token.",
+    )
+
+
+@for_admins
+def edit(request: UserRequest, pk: int) -> HttpResponse:
+    workload = get_object_or_404(Workload.objects.select_related("replay_set"), pk=pk)
+    rules = acceptance_rules.current(workload)
+    if request.method == "POST":
+        form = RulesForm(request.POST)
+        checks = _rows(request.POST, "check_kind", "check_value")
+        criteria = _rows(request.POST, "criterion_text", "criterion_points")
+        if form.is_valid():
+            with showing_refusals(form):
+                scorer = _scorer(form.cleaned_data, criteria)
+                acceptance_rules.save_rules(
+                    workload,
+                    request.user,
+                    checks=_checks(checks),
+                    detect_refusals=form.cleaned_data["refusals"] != "ignore",
+                    **scorer,
+                )
+                messages.success(request, "Saved. The next evaluation uses these rules.")
+                return redirect("workload_acceptance", pk)
+    else:
+        form = RulesForm(initial=_initial(rules))
+        checks = [presets.from_check(check) for check in rules.checks]
+        criteria = [(each["text"], f"{each['points']:g}") for each in rules.criteria]
+    context = {
+        "workload": workload,
+        "form": form,
+        "presets": presets.PRESETS,
+        "checks": checks or [("", "")],
+        "criteria": criteria or [("", "")],
+        "checked_prompts": workload.replay_set.prompts.exclude(checks=[]).count(),
+    }
+    return render(request, "acceptance/acceptance.html", context)
+
+
+@for_admins
+def trial(request: UserRequest, pk: int) -> HttpResponse:
+    """Run the checks as they stand in the form on a pasted answer."""
+    text = request.POST.get("answer", "")
+    try:
+        checks = _checks(_rows(request.POST, "check_kind", "check_value"))
+    except ValidationError as error:
+        return render(request, "acceptance/trial.html", {"invalid": error.messages[0]})
+    refusal = request.POST.get("refusals") != "ignore" and is_refusal(text)
+    context = {"faults": failed_checks(checks, Output(text)), "refusal": refusal}
+    return render(request, "acceptance/trial.html", context)
+
+
+def _rows(posted: QueryDict, *names: str) -> Rows:
+    columns = (map(presets.as_typed, posted.getlist(name)) for name in names)
+    return [row for row in zip(*columns, strict=False) if any(row)]
+
+
+def _checks(rows: Rows) -> list[dict[str, Any]]:
+    checks = []
+    for number, row in enumerate(rows, 1):
+        try:
+            checks.append(presets.to_check(*row))
+        except ValueError as error:
+            raise ValidationError(f"check {number}: {error}") from None
+    return acceptance_rules.valid_checks(checks)
+
+
+def _scorer(data: dict[str, Any], criteria: Rows) -> dict[str, Any]:
+    if data["scorer"] == "rubric":
+        if not criteria:
+            raise ValidationError("Give the rubric at least one criterion.")
+        listed = [{"text": text, "points": points} for text, points in criteria]
+        return {"criteria": listed, "pass_mark": data["pass_mark"], "judge": data["judge"]}
+    if data["scorer"] == "endpoint":
+        if not data["endpoint_url"]:
+            raise ValidationError({"endpoint_url": "Give the endpoint's URL."})
+        token = data["endpoint_token"] or None
+        return {"endpoint_url": data["endpoint_url"], "endpoint_token": token}
+    return {}
+
+
+def _initial(rules: Rules) -> dict[str, Any]:
+    return {
+        "refusals": "detect" if rules.detect_refusals else "ignore",
+        "scorer": rules.scorer or "none",
+        "pass_mark": rules.pass_mark and f"{rules.pass_mark:g}",
+        "judge": rules.judge_id,
+        "endpoint_url": rules.endpoint_url,
+    }

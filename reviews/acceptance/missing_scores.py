@@ -1,0 +1,73 @@
+"""The scores that were not asked for because a contest ended early: why, and getting them."""
+
+from dataclasses import dataclass
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from accounts import audit
+from accounts.models import User
+from common.errors import Conflict
+from models_registry import jobs
+from models_registry.models import Job
+from reviews.acceptance.grading import run_ids
+from reviews.acceptance.rules import frozen
+from reviews.acceptance.sample import awaiting
+from reviews.acceptance.scoring.rubric import TRIES
+from reviews.models import Evaluation, FrozenRules, Grade
+
+
+@dataclass(frozen=True)
+class MissingScores:
+    calls: int
+    """One for each answer, to the rubric's judge or the endpoint. Retries come on top."""
+    reasons: dict[int, str]
+    """Why scoring stopped, by run."""
+
+
+def missing_scores(evaluation: Evaluation) -> MissingScores:
+    reasons = _why_stopped(evaluation) if frozen(evaluation).scorer else {}
+    return MissingScores(_unscored(evaluation, list(reasons)).count() if reasons else 0, reasons)
+
+
+def _unscored(evaluation: Evaluation, runs: list[int]) -> QuerySet[Grade]:
+    return awaiting(evaluation, frozen(evaluation), runs)
+
+
+def _why_stopped(evaluation: Evaluation) -> dict[int, str]:
+    if evaluation.job.status == Job.Status.CANCELLED:
+        return dict.fromkeys(run_ids(evaluation), "the evaluation was cancelled")
+    if evaluation.frozen_rules.score_every_arm:
+        return {}
+    verdicts = list(evaluation.verdicts.values_list("contest__run", "decision", "gates"))
+    reasons = {}
+    for run, decision, gates in verdicts:
+        if decision == "stale":
+            reasons[run] = "its verdict went stale"
+        elif decision == "keep":
+            veto = next((gate["name"] for gate in gates if gate["status"] == "fail"), None)
+            reasons[run] = f"the {veto} gate vetoed it" if veto else "it did not win"
+    if len(reasons) == len(verdicts):
+        reasons[evaluation.incumbent_run_id] = "no challenger was left"
+    return reasons
+
+
+@transaction.atomic
+def ask_for_missing_scores(evaluation: Evaluation, actor: User) -> int:
+    """Have every arm's answers to the sample scored. Returns how many calls that adds."""
+    if evaluation.job.status == Job.Status.CANCELLED:
+        raise Conflict("It was cancelled, so it makes no more calls.")
+    missing = missing_scores(evaluation)
+    if missing.calls:
+        _unscored(evaluation, list(missing.reasons)).update(failed_tries=0, not_before=None)
+        FrozenRules.objects.filter(evaluation=evaluation).update(score_every_arm=True)
+        jobs.reopen(evaluation.job)
+        audit.record(actor, "evaluation.missing_scores_asked", evaluation, calls=missing.calls)
+    return missing.calls
+
+
+def is_getting_missing_scores(evaluation: Evaluation) -> bool:
+    return (
+        evaluation.frozen_rules.score_every_arm
+        and _unscored(evaluation, run_ids(evaluation)).filter(failed_tries__lt=TRIES).exists()
+    )

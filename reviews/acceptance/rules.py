@@ -1,0 +1,139 @@
+"""A workload's acceptance rules: reading, changing and freezing them."""
+
+from typing import Annotated, Any
+
+import httpx
+import pydantic
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from pydantic import Field, StringConstraints
+
+from accounts import audit
+from accounts.models import User
+from common.sealing import seal
+from models_registry.models import Arm
+from replay_sets.checks import explain, parse_checks
+from reviews.models import Evaluation, FrozenRules, Rules, Workload
+
+MOST_CRITERIA = 30
+
+
+class Criterion(pydantic.BaseModel, extra="forbid", allow_inf_nan=False):
+    text: Annotated[
+        str,
+        StringConstraints(
+            strip_whitespace=True, min_length=1, max_length=2000, pattern=r"^[^\x00]*$"
+        ),
+    ]
+    points: float = Field(gt=0, le=1000)
+
+
+def current(workload: Workload) -> Rules:
+    """The rules in force: unsaved and empty if none were ever set."""
+    return workload.acceptance_rules.order_by("pk").last() or Rules(workload=workload)
+
+
+def freeze(evaluation: Evaluation) -> None:
+    rules = current(evaluation.workload)
+    if rules.pk is None:
+        rules.save()
+    FrozenRules.objects.create(evaluation=evaluation, rules=rules)
+
+
+def frozen(evaluation: Evaluation) -> Rules:
+    return evaluation.frozen_rules.rules
+
+
+@transaction.atomic
+def save_rules(
+    workload: Workload,
+    actor: User | None,
+    *,
+    checks: Any = None,
+    criteria: list[Any] | None = None,
+    pass_mark: float | None = None,
+    judge: Arm | None = None,
+    endpoint_url: str = "",
+    endpoint_token: str | None = None,
+    detect_refusals: bool = True,
+) -> Rules:
+    """Put new rules in force for later evaluations. Without a token, the URL keeps its own."""
+    rules = Rules(
+        workload=workload,
+        checks=valid_checks(checks),
+        criteria=_criteria(criteria or []),
+        pass_mark=pass_mark if criteria else None,
+        judge=judge if criteria else None,
+        endpoint_url=endpoint_url,
+        detect_refusals=detect_refusals,
+    )
+    if rules.criteria:
+        _require_whole_rubric(rules)
+    if endpoint_url:
+        _require_plain_url(endpoint_url)
+        rules.endpoint_token = _token(rules, endpoint_token)
+    before = current(workload)
+    if before.pk and _terms(before) == _terms(rules) and not endpoint_url:
+        return before  # its grades stay in use; an endpoint may have changed its mind
+    rules.save()
+    audit.record(actor, "workload.acceptance_changed", workload, **_terms(rules))
+    return rules
+
+
+def _terms(rules: Rules) -> dict[str, Any]:
+    names = ("checks", "criteria", "pass_mark", "judge_id", "endpoint_url", "detect_refusals")
+    return {name: getattr(rules, name) for name in names}
+
+
+def valid_checks(raw: Any) -> list[dict[str, Any]]:
+    try:
+        return parse_checks(raw)
+    except ValueError as error:
+        raise ValidationError({"checks": str(error)}) from None
+
+
+def _criteria(raw: list[Any]) -> list[dict[str, Any]]:
+    if len(raw) > MOST_CRITERIA:
+        raise ValidationError({"criteria": f"A rubric has at most {MOST_CRITERIA} criteria."})
+    criteria = []
+    for number, fields in enumerate(raw, 1):
+        try:
+            criteria.append(Criterion.model_validate(fields).model_dump())
+        except ValueError as error:
+            raise ValidationError({"criteria": f"criterion {number}: {explain(error)}"}) from None
+    return criteria
+
+
+def _require_whole_rubric(rules: Rules) -> None:
+    errors = {}
+    if rules.endpoint_url:
+        errors["endpoint_url"] = "Use a rubric or an endpoint, not both."
+    if rules.judge is None or rules.judge.uploaded:
+        errors["judge"] = "A rubric needs an arm that can be called to score it."
+    if rules.pass_mark is None or not 0 < rules.pass_mark <= rules.points:
+        errors["pass_mark"] = f"Give a pass mark above 0 and at most {rules.points:g} points."
+    if errors:
+        raise ValidationError(errors)
+
+
+def _require_plain_url(url: str) -> None:
+    try:
+        parsed = httpx.URL(url)
+        whole = parsed.scheme in ("http", "https") and parsed.host and (parsed.port or 0) < 2**16
+    except (httpx.InvalidURL, ValueError):
+        whole = False
+    if not whole or len(url.split()) > 1:
+        raise ValidationError({"endpoint_url": "Enter a URL that starts with http:// or https://."})
+    if parsed.userinfo:
+        raise ValidationError({"endpoint_url": "Leave the password out, and give a token instead."})
+
+
+def _token(rules: Rules, token: str | None) -> str:
+    same = rules.workload.acceptance_rules.filter(endpoint_url=rules.endpoint_url)
+    if token is None:
+        return same.values_list("endpoint_token", flat=True).last() or ""
+    if not (token.isascii() and token.isprintable()):
+        raise ValidationError({"endpoint_token": "A token is one line of ASCII characters."})
+    sealed = seal(token.strip().removeprefix("Bearer "))
+    same.update(endpoint_token=sealed)  # so that a running evaluation survives a new token
+    return sealed

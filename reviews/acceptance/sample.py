@@ -1,0 +1,15 @@
+from django.db.models import QuerySet
+
+from reviews.draws import drawn_at
+from reviews.models import Answer, Evaluation, Grade, Rules
+
+
+def sample_answers(evaluation: Evaluation, *run_ids: int) -> QuerySet[Answer]:
+    """These runs' answers to the sample, finished or not, with every repeat."""
+    return Answer.objects.filter(drawn_at(evaluation, evaluation.order.samples), run__in=run_ids)
+
+
+def awaiting(evaluation: Evaluation, rules: Rules, run_ids: list[int]) -> QuerySet[Grade]:
+    """The grades that lack a score and are worth one."""
+    answers = list(sample_answers(evaluation, *run_ids).values_list("pk", flat=True))  # no join
+    return rules.grades.filter(awaiting=True, answer__in=answers)

@@ -1,0 +1,147 @@
+"""Asking a team's own quality gate over HTTP. One that is down neither passes nor fails."""
+
+import asyncio
+import time
+from datetime import timedelta
+from itertools import islice
+from typing import Any
+
+import httpx
+import pydantic
+from celery import shared_task
+from django.core.cache import cache
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from common.proxies import LOOPBACK_DIRECT
+from common.sealing import unseal
+from models_registry import jobs
+from models_registry.wire.text import storable
+from replay_sets.checks import explain
+from replay_sets.items import last_question
+from reviews.acceptance.sample import awaiting
+from reviews.models import Answer, Evaluation, Grade, Rules, save_scores
+
+AT_ONCE = 8
+BATCH = 32
+TIMEOUT = 30  # seconds for one reply
+LEASE = timedelta(seconds=TIMEOUT * (BATCH // AT_ONCE + 1))
+SECONDS_AT_A_TIME = 10
+LONGEST_WAIT = 600  # seconds
+MOST_BYTES = 100_000
+
+
+class Ruling(pydantic.BaseModel, strict=True, allow_inf_nan=False):
+    passed: bool = pydantic.Field(validation_alias=pydantic.AliasChoices("pass", "passed"))
+    score: float | None = pydantic.Field(None, ge=-1e12, le=1e12)
+    reason: str | None = None
+
+
+class GateDown(Exception):
+    """The endpoint gave no ruling. The message says why."""
+
+
+def follow(evaluation: Evaluation, rules: Rules, run_ids: list[int]) -> None:
+    def wake() -> None:
+        if cache.add(f"endpoint:{evaluation.pk}", True, timeout=LEASE.total_seconds()):
+            score_at_endpoint.delay(evaluation_id=evaluation.pk, run_ids=run_ids)
+
+    if evaluation.job.status in jobs.SENDING and _due(evaluation, rules, run_ids).exists():
+        transaction.on_commit(wake, robust=True)
+
+
+@shared_task
+def score_at_endpoint(evaluation_id: int, run_ids: list[int]) -> None:
+    evaluation = Evaluation.objects.select_related("frozen_rules__rules").get(pk=evaluation_id)
+    rules, deadline = evaluation.frozen_rules.rules, time.monotonic() + SECONDS_AT_A_TIME
+    try:
+        due = _due(evaluation, rules, run_ids)
+        ids = iter(due.order_by("failed_tries", "answer").values_list("pk", flat=True))
+        while time.monotonic() < deadline and (batch := list(islice(ids, BATCH))):
+            grades = _score(rules, _claim(batch))
+            if grades and all(grade.awaiting for grade in grades):  # it is down
+                due.update(not_before=grades[0].not_before)
+                break
+    finally:
+        cache.delete(f"endpoint:{evaluation_id}")
+        jobs.nudge(evaluation.job_id)
+
+
+def _due(evaluation: Evaluation, rules: Rules, run_ids: list[int]) -> QuerySet[Grade]:
+    return awaiting(evaluation, rules, run_ids).filter(_ready())
+
+
+def _ready() -> Q:
+    return Q(not_before=None) | Q(not_before__lte=timezone.now())
+
+
+@transaction.atomic
+def _claim(ids: list[int]) -> list[Grade]:
+    """Those of these grades that no other evaluation has taken meanwhile."""
+    free = Grade.objects.filter(_ready(), pk__in=ids, awaiting=True).order_by("answer")
+    locked = free.select_for_update(skip_locked=True, of=["self"])
+    grades = list(locked.select_related("answer__call", "answer__prompt"))
+    Grade.objects.filter(pk__in=[g.pk for g in grades]).update(not_before=timezone.now() + LEASE)
+    return grades
+
+
+def _score(rules: Rules, grades: list[Grade]) -> list[Grade]:
+    rulings = asyncio.run(_ask_all(rules, [_payload(grade.answer) for grade in grades]))
+    for grade, ruling in zip(grades, rulings, strict=True):
+        if isinstance(ruling, Ruling):
+            grade.take_score(ruling.score, ruling.passed, storable(ruling.reason or "")[:1000])
+        else:
+            grade.miss(f"The quality gate {ruling}. It will be asked again.")
+            wait = min(LONGEST_WAIT, 5 * 2 ** min(grade.failed_tries, 10))
+            grade.not_before = timezone.now() + timedelta(seconds=wait)
+    save_scores(grades)
+    return grades
+
+
+def _payload(answer: Answer) -> dict[str, Any]:
+    prompt = answer.prompt
+    return {
+        "id": prompt.key,
+        "category": prompt.category,
+        "prompt": last_question(prompt.messages),
+        "messages": prompt.messages,
+        "reference": prompt.reference,
+        "answer": answer.call.text,
+        "tool_calls": answer.call.tool_calls or [],
+    }
+
+
+async def _ask_all(rules: Rules, payloads: list[dict[str, Any]]) -> list[Ruling | GateDown]:
+    places = asyncio.Semaphore(AT_ONCE)
+    headers = {"Accept-Encoding": "identity"}
+    if token := unseal(rules.endpoint_token):
+        headers["Authorization"] = f"Bearer {token}"
+
+    async def ask(payload: dict[str, Any]) -> Ruling | GateDown:
+        try:
+            async with places, asyncio.timeout(TIMEOUT):
+                return Ruling.model_validate_json(await _post(client, rules.endpoint_url, payload))
+        except GateDown as down:
+            return down
+        except TimeoutError:
+            return GateDown(f"did not answer within {TIMEOUT:g} s")
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            return GateDown(f"could not be reached ({type(error).__name__})")
+        except pydantic.ValidationError as error:
+            return GateDown(f"gave an unreadable reply ({explain(error)})")
+
+    async with httpx.AsyncClient(headers=headers, timeout=None, mounts=LOOPBACK_DIRECT) as client:
+        return await asyncio.gather(*map(ask, payloads))
+
+
+async def _post(client: httpx.AsyncClient, url: str, payload: dict[str, Any]) -> bytes:
+    async with client.stream("POST", url, json=payload) as response:
+        if not response.is_success:
+            raise GateDown(f"answered with HTTP {response.status_code}")
+        body = b""
+        async for chunk in response.aiter_raw():
+            body += chunk
+            if len(body) > MOST_BYTES:
+                raise GateDown(f"sent more than {MOST_BYTES:,} bytes")
+        return body

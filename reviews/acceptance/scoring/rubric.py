@@ -1,0 +1,111 @@
+"""Having a judge arm score answers against a workload's rubric, blind."""
+
+from collections.abc import Iterable
+
+from django.db.models import Count, Q, QuerySet
+
+from models_registry import jobs
+from models_registry.models import Call, Job
+from models_registry.wire.messages import images_of
+from models_registry.wire.types import Outcome, Request
+from reviews.acceptance.sample import awaiting
+from reviews.acceptance.scoring import rubric_prompt
+from reviews.blinding import blind_answers, load_answers
+from reviews.models import Evaluation, Grade, Rules, save_scores
+from reviews.rendering import transcript
+
+PURPOSE = "rubric"
+TRIES = 3
+FAILURES_TO_PAUSE = 20
+
+
+def follow(evaluation: Evaluation, rules: Rules, run_ids: list[int]) -> None:
+    """Take in the judge's replies, ask for the scores that are wanted and park the others."""
+    job = evaluation.job
+    if _read_replies(rules):
+        _pause_if_broken(job, rules)
+    wanted = awaiting(evaluation, rules, run_ids)
+    asked = dict(wanted.exclude(call=None).values_list("call", "call__job"))
+    jobs.park(jobs.open_calls(job).filter(purpose=PURPOSE).exclude(pk__in=asked))
+    if job.status not in jobs.SENDING:
+        return
+    if elsewhere := [call for call, owner in asked.items() if owner != job.pk]:
+        jobs.adopt(job, elsewhere)
+    if unasked := list(wanted.filter(call=None, failed_tries__lt=TRIES).order_by("answer")):
+        _reuse_scores(rules, unasked)
+        _ask(evaluation, rules, [grade for grade in unasked if grade.awaiting])
+        save_scores(unasked)
+
+
+def _ask(evaluation: Evaluation, rules: Rules, grades: list[Grade]) -> None:
+    assert rules.judge is not None
+    # After the sample's answers, which reviewers are waiting for.
+    priorities = [evaluation.order.samples[-1][1]] * len(grades)
+    calls = jobs.enqueue(evaluation.job, rules.judge, PURPOSE, priorities)
+    for grade, call_id in zip(grades, calls, strict=True):
+        grade.call_id = call_id
+
+
+def _reuse_scores(rules: Rules, grades: Iterable[Grade]) -> None:
+    """A new check or pass mark is no reason to pay for the same points again."""
+    by_answer = {grade.answer_id: grade for grade in grades}
+    same_rubric = Rules.objects.filter(criteria=rules.criteria, judge=rules.judge_id)
+    known = Grade.objects.filter(rules__in=same_rubric, answer__in=by_answer, score__isnull=False)
+    for answer_id, score, reason in known.values_list("answer", "score", "remark"):
+        by_answer[answer_id].take_score(score, rules.passes(score), reason)
+
+
+def _read_replies(rules: Rules) -> bool:
+    """Returns whether any gave no score."""
+    replied: QuerySet[Grade] = rules.grades.filter(awaiting=True, call__outcome__gt="")
+    grades = list(replied.select_related("call", "answer__call"))
+    replies = [grade.call_id for grade in grades if grade.call_id]
+    for grade in grades:
+        call = grade.call
+        assert call is not None
+        answer = grade.answer.call.text
+        if call.outcome != Outcome.OK:
+            grade.miss(f"The rubric's judge gave no reply ({call.detail[:200] or call.outcome}).")
+        elif read := rubric_prompt.read_score(call.text, rules.criteria, answer):
+            grade.take_score(read[0], rules.passes(read[0]), read[1])
+        else:
+            grade.miss("The rubric's judge gave no readable score.")
+    # Once its grade lets go of a reply, a purge could no longer find it.
+    kept = {grade.call_id for grade in grades}
+    Call.objects.filter(pk__in=[pk for pk in replies if pk not in kept]).update(text="")
+    save_scores(grades)
+    return any(grade.awaiting for grade in grades)
+
+
+def _pause_if_broken(job: Job, rules: Rules) -> None:
+    counts = rules.grades.aggregate(
+        failed=Count("pk", filter=Q(awaiting=True, failed_tries__gt=0)), scored=Count("score")
+    )
+    if counts["failed"] >= max(FAILURES_TO_PAUSE, counts["scored"]):
+        jobs.pause(
+            job,
+            f"The rubric's judge, {rules.judge}, gave no readable score for {counts['failed']:,}"
+            " answers. Resume to ask again, or choose another judge and start a new evaluation.",
+        )
+
+
+@jobs.builds(PURPOSE)
+def rubric_requests(call_ids: list[int]) -> dict[int, Request]:
+    grades = Grade.objects.filter(call__in=call_ids, answer__prompt__purged=False).select_related(
+        "rules__judge", "answer__prompt"
+    )
+    answers = load_answers(grade.answer_id for grade in grades)
+    requests = {}
+    for grade in grades:
+        prompt, rules = grade.answer.prompt, grade.rules
+        assert grade.call_id and rules.judge
+        material = {
+            "conversation": transcript(prompt),
+            "reference": prompt.reference,
+            "answer": blind_answers(prompt, [answers[grade.answer_id]]).texts[0],
+        }
+        images = [
+            image for turn in prompt.messages if rules.judge.vision for image in images_of(turn)
+        ]
+        requests[grade.call_id] = Request(rubric_prompt.messages(rules.criteria, material, images))
+    return requests

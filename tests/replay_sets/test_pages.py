@@ -1,0 +1,92 @@
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+from django.utils import timezone
+
+from replay_sets.building import ending
+from replay_sets.models import ReplaySet, Upload
+from tests.replay_sets.test_building import traces, vaults
+from tests.support import make
+from tests.support.worker import settle
+
+FILE = b"prompt,category\nHello <script>Thornbury,chat\nFix it,code\n"
+OPTIONS = {"name": "Mine", "privacy": "keep"}
+
+
+def send(client, content=FILE, query=""):
+    file = SimpleUploadedFile("p.csv", content)
+    return client.post(f"/replay-sets/new/{query}", OPTIONS | {"file": file})
+
+
+@pytest.mark.parametrize(("wanted", "honoured"), [("/workloads/", True), ("//evil.test/", False)])
+def test_a_file_is_previewed_and_then_made_into_a_set(pages, wanted, honoured):
+    url = send(pages, query=f"?next={wanted}").url
+    shown = pages.get(url).text
+    assert "Make the set of 2" in shown and "<script>Thornbury" not in shown
+    assert not ReplaySet.objects.exists() and not traces("Thornbury")
+    done = pages.post(url, OPTIONS | {"build": ""})
+    assert done.url == (wanted if honoured else ReplaySet.objects.get().get_absolute_url())
+    assert not vaults()
+    assert pages.post(url, OPTIONS | {"build": ""}).url.startswith("/replay-sets/new/")
+    assert ReplaySet.objects.count() == 1
+
+
+def test_the_preview_asks_which_column_holds_the_prompt(pages):
+    url = send(pages, b"asked,told\nHi,Hello\n").url
+    assert '<option value="asked">' in pages.get(url).text
+    assert "Make the set of 1" in pages.post(url, OPTIONS | {"prompt_column": "asked"}).text
+
+
+def test_paid_calls_start_only_after_their_cost_was_shown(pages):
+    url, paid = send(pages).url, OPTIONS | {"build": "", "classifier": make.arm().pk}
+    first = pages.post(url, paid)
+    assert "Model calls" in first.text and not ReplaySet.objects.exists()
+    started = pages.post(url, paid | {"seen": first.context["form"]["seen"].value()})
+    assert "Reading the file" in pages.get(started.url).text
+
+
+def test_an_abandoned_preview_is_destroyed(pages):
+    send(pages)
+    with time_machine.travel(timezone.now() + timedelta(minutes=61)):
+        ending.end_abandoned()
+    assert not vaults() and not Upload.objects.exists()
+
+
+def test_an_upload_needs_its_csrf_token(admin):
+    client = Client(enforce_csrf_checks=True)
+    client.force_login(admin)
+    assert send(client).status_code == 403
+
+
+def test_a_held_set_is_read_fixed_and_approved(pages, upload, exported, admin):
+    made = upload([{"prompt": "One\r\ntwo"}, {"prompt": "Thornbury"}], hold=True).json()
+    settle()
+    url = f"/replay-sets/{made['id']}/"
+    assert "Thornbury" in pages.get(url, follow=True).text
+    pages.post(f"{url}prompt/?id=p1", {"text_0": "One\r\ntwo", "category": "new"})
+    pages.post(f"{url}changes/", {"id": "p2", "drop": ""})
+    assert pages.post(f"{url}sample/", {"approve": ""}).url == url
+    [record] = exported(made["id"])
+    assert (record["messages"][0]["content"], record["category"]) == ("One\r\ntwo", "new")
+    assert ReplaySet.objects.get().sample_read_by == admin
+
+
+def test_a_prompt_is_purged_after_a_warning(pages, upload):
+    url = f"/replay-sets/{upload(FILE, 'p.csv').json()['id']}/purge/?id=p1"
+    assert "cannot be undone" in pages.get(url).text
+    assert "1 of its prompts has been purged" in pages.post(url, follow=True).text
+    assert not traces("Thornbury")
+
+
+def test_query_counts(pages, api, upload, django_assert_max_num_queries):
+    sets = [upload([{"prompt": f"{n} {m}"} for m in range(40)]).json() for n in range(3)]
+    for client, url, most in [
+        (pages, "/replay-sets/", 4),
+        (pages, f"/replay-sets/{sets[0]['id']}/?q=1", 9),
+        (api, "/api/v1/replay-sets/", 1),
+    ]:
+        with django_assert_max_num_queries(most):
+            assert client.get(url).status_code == 200
