@@ -10,7 +10,7 @@ import orjson
 
 from replay_sets.scrubbing.rules import Rules, Scrubbed
 
-IMPORT_ROOT = Path(__file__).resolve().parents[3]
+IMPORT_ROOT = Path(__file__).resolve().parents[2]
 
 
 class ScrubbingFailed(Exception):
