@@ -57,7 +57,7 @@ def check_exit(human: Floats, differ: Floats) -> int:
         return 0 if result.preference == "win" else 10
     identical = human.size - counted.size
     overall = overall_rate(seen, result.estimate, np.ones(counted.size), identical, 1 - ALPHA)
-    return 0 if overall.lower >= 0.5 - MAX_DROP else 11
+    return 0 if overall.lower >= 0.5 - MAX_DROP and overall.upper >= 0.5 else 11
 
 
 def main() -> None:

@@ -83,3 +83,15 @@ def items_of(replay_set: ReplaySet) -> Iterator[Item]:
     for lot in lots(sizes, itemgetter(1), LOT_BYTES):  # images count only as stored
         rows = Prompt.objects.filter(pk__in=[pk for pk, _ in lot], purged=False).order_by("pk")
         yield from (Item(**row) for row in rows.values(*FIELDS))
+
+
+def same_prompts(one: ReplaySet, other: ReplaySet) -> bool:
+    """Whether two sets differ only in the order of their prompts and in their ids."""
+    if one.sha256 == other.sha256:
+        return True
+    return one.prompt_count == other.prompt_count and _unordered(one) == _unordered(other)
+
+
+def _unordered(replay_set: ReplaySet) -> list[bytes]:
+    bare = (replace(item, key="", conversation_id=0) for item in items_of(replay_set))
+    return sorted(sha256(item.line()).digest() for item in bare)

@@ -165,6 +165,8 @@ def _doubt(verdict: dict[str, Any], max_drop: float) -> str:
     """Why a change that shows no regression can't be passed either."""
     if (verdict["overall"] or verdict["win_rate"])["lower"] < 0.5 - max_drop - 1e-9:
         return f"{_rate(verdict)}, so a drop of {max_drop:g} is not ruled out."
+    if verdict["overall"] and verdict["overall"]["upper"] < 0.5:
+        return f"{_rate(verdict)}, but it seems to lose wherever the answers differ."
     return " ".join(g["warning"] for g in verdict["gates"] if g["name"] in QUALITY_GATES).strip()
 
 

@@ -18,6 +18,8 @@ from judging.models import Verdict
 from judging.verdicts.refresh import current_verdicts
 from models_registry import jobs
 from models_registry.models import Arm, Job
+from replay_sets.models import ReplaySet
+from replay_sets.services import same_prompts
 from reviews.models import Contest, Evaluation, Order, Pair, Vote, Workload
 from reviews.policy import Policy
 from reviews.signals import score_changed
@@ -32,7 +34,7 @@ def earlier_verdicts(
         challenger__in=challengers,
         incumbent=workload.incumbent_id,
         stale_reason="",
-        evaluation__replay_set__sha256=workload.replay_set.sha256,
+        evaluation__replay_set__prompt_count=workload.replay_set.prompt_count,
         evaluation__guidelines=workload.guidelines,
         evaluation__policy__decided_by=policy.decided_by,
     )
@@ -44,8 +46,12 @@ def earlier_verdicts(
     uploaded = any(arm.uploaded for arm in [workload.incumbent, *challengers])
     if uploaded:  # their answers belong to one set, and not to its copies
         standing = standing.filter(evaluation__replay_set=workload.replay_set_id)
+    earlier_sets = ReplaySet.objects.filter(pk__in=standing.values("evaluation__replay_set"))
+    copies = [each for each in earlier_sets if same_prompts(each, workload.replay_set)]
     found: dict[Arm, Verdict] = {}
-    for verdict in sorted(standing, key=_progress, reverse=True):
+    for verdict in sorted(
+        standing.filter(evaluation__replay_set__in=copies), key=_progress, reverse=True
+    ):
         first = next(iter(found.values()), verdict)
         if verdict.challenger in found:
             continue

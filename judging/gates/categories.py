@@ -30,6 +30,7 @@ class Standing:
     finding: rule.Finding
     pairs: int
     losses: int
+    skipped: int
     win_rate: float
     clearly_worse: bool
     watched: bool
@@ -142,6 +143,7 @@ def _standings(verdict: Verdict) -> list[Standing]:
                 finding=finding,
                 pairs=len(voted),
                 losses=sum(score < 0.5 for score in voted),
+                skipped=len(category.scores) - len(voted),
                 win_rate=fmean(voted) if voted else 0.5,
                 clearly_worse=proportion(sum(voted), len(voted)).upper < 0.5,
                 watched=watched,
@@ -168,11 +170,15 @@ def _passing(standings: list[Standing], figures: dict[str, Any]) -> Gate:
     said = [f"It does not lose heavily in {_some([s.label for s in sound])}."] if sound else []
     if unsettled:
         said.append(f"Too few pairs or votes to tell in {_some([s.label for s in unsettled])}.")
-    warning = (
-        f"It loses {_some([each.record for each in behind])}, which is not enough for a veto."
-        if behind
-        else ""
-    )
+    warnings = []
+    if behind:
+        lost = _some([each.record for each in behind])
+        warnings.append(f"It loses {lost}, which is not enough for a veto.")
+    if skipped := [each.label for each in unsettled if each.skipped > each.pairs]:
+        warnings.append(
+            f"Reviewers skipped most pairs in {_some(skipped)}, so it is untested there."
+        )
+    warning = " ".join(warnings)
     detail = " ".join(said) or "No category is large enough to check."
     return Gate(Status.PASS if sound else Status.SKIPPED, detail, figures, warning=warning)
 

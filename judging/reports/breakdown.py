@@ -1,6 +1,7 @@
 """What lies behind a win rate: its course, its categories, and the part that length plays."""
 
 from dataclasses import asdict
+from statistics import fmean
 
 from pydantic import BaseModel
 
@@ -33,6 +34,8 @@ class Verbosity(BaseModel):
     challenger_characters: float
     incumbent_characters: float
     ratio: float
+    plain_win_rate: float | None
+    """Over the pairs in which both arms answered, as `at_equal_length` is."""
     at_equal_length: Interval | None
 
 
@@ -66,7 +69,7 @@ def _breakdown(verdict: Verdict) -> Breakdown:
     compared = scored_pairs().filter(contest=verdict.contest_id, state=Pair.State.TO_COMPARE)
     lengths = list(compared.values_list("score", "challenger_length", "incumbent_length"))
     return Breakdown(
-        **asdict(counted),
+        **asdict(counted) | {"skipped": counted.all_skipped},
         plain_win_rate=counted.mean,
         categories=_categories(verdict),
         verbosity=_verbosity(verdict, lengths),
@@ -93,6 +96,7 @@ def _verbosity(verdict: Verdict, compared: list[tuple[float, int, int]]) -> Verb
         challenger_characters=lengths[0],
         incumbent_characters=lengths[1],
         ratio=lengths[0] / lengths[1],
+        plain_win_rate=fmean(scores) if compared else None,
         at_equal_length=at_equal_length(scores, new, old) if compared else None,
     )
 
@@ -110,10 +114,11 @@ def course(verdict: Verdict) -> Chart | None:
     steps = [step for step in steps if 0 < step.n < verdict.observations]
     steps.append(Interval(**verdict.win_rate, n=verdict.observations))
     policy = verdict.evaluation.frozen_policy
+    unit = "Comparisons" if policy.votes_each == 1 else "Prompts"
     chart = Chart(
         f"The win rate after each comparison, ending at {verdict.estimate:.0%}, between"
         f" {verdict.lower:.0%} and {verdict.upper:.0%}",
-        Axis.around([max(verdict.observations, 5)], "{:,g}".format, "Comparisons counted"),
+        Axis.around([max(verdict.observations, 5)], "{:,g}".format, f"{unit} counted"),
         Axis(0, 1, [(share / 4, f"{share / 4:.0%}") for share in range(5)]),
     )
     chart.band([(s.n, s.lower) for s in steps], [(s.n, s.upper) for s in steps], "challenger")

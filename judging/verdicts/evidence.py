@@ -144,7 +144,8 @@ def decide(verdict: Verdict, evidence: Evidence) -> tuple[rule.Result, Interval 
         confidence=1 - settings["alpha"] / settings["challengers"],
     )
     few_differ = evidence.differing.sum() <= FEW_DIFFER * overall.n
-    if verdict.cost_route_open and few_differ and overall.lower >= rule.COST_BAR:
+    no_worse = overall.lower >= rule.COST_BAR and overall.upper >= rule.COST_TARGET
+    if verdict.cost_route_open and few_differ and no_worse:
         result = replace(result, preference="no_worse")
     return result, overall
 

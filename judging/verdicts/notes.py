@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from django.db.models import Count, F, Q
 
+from common.phrases import counted_as
 from judging.gates.gate import Status
 from judging.judge.families import kinship
 from judging.judge.health import count_replies
@@ -52,16 +53,25 @@ def _gates(verdict: Verdict) -> Iterator[str]:
 
 
 def _pairs(verdict: Verdict, counted: Tally) -> Iterator[str]:
-    if verdict.decision == Decision.INCONCLUSIVE and (more := prompts_to_settle(verdict)):
-        yield f"About {more:,} more prompts would probably settle it."
+    if verdict.decision == Decision.INCONCLUSIVE:
+        if more := prompts_to_settle(verdict):
+            yield f"About {more:,} more prompts would probably settle it."
+        elif counted.pairs:
+            yield "The judge may only like longer answers. It takes people's votes to tell."
     for arm, missing in [
         (verdict.incumbent, counted.won_unanswered),
         (verdict.challenger, counted.lost_unanswered),
     ]:
         if verdict.preference != Preference.OPEN and missing > NOTABLE_SHARE * counted.pairs:
             yield f"{arm} gave no answer, and so lost, in {missing:,} of {counted.pairs:,} pairs."
-    if counted.skipped:
-        yield f"Reviewers skipped {counted.skipped:,} of the pairs. Those decide nothing."
+    if counted.all_skipped:
+        yield f"Reviewers skipped {counted_as(counted.all_skipped, 'pair')}."
+    draws = counted.pairs // verdict.evaluation.frozen_policy.votes_each
+    if verdict.preference != Preference.OPEN and 2 * counted.prompts <= draws > 0:
+        yield (
+            f"The {counted.pairs:,} pairs are about only {counted_as(counted.prompts, 'prompt')},"
+            " because a prompt counts as often as it came in the traffic."
+        )
     total = counted.left_out + counted.identical + counted.differing
     if counted.left_out > NOTABLE_SHARE * total:
         yield (
@@ -74,7 +84,7 @@ def _pairs(verdict: Verdict, counted: Tally) -> Iterator[str]:
 
 def _reviewers(verdict: Verdict, counted: Tally) -> Iterator[str]:
     if 2 * counted.ties > counted.pairs:
-        yield f"Most pairs were ties: {counted.ties:,} of {counted.pairs:,}."
+        yield f"Most pairs were ties: {counted.ties:,} of the {counted.pairs:,} counted."
     votes = Vote.objects.first_votes().filter(pair__contest=verdict.contest_id)
     each = list(votes.values("reviewer").annotate(n=Count("pk")).values_list("n", flat=True))
     if len(each) == 1 and each[0] > 1:

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from judging.models import Verdict
-from judging.stats import planning
+from judging.stats import planning, rule
 from judging.verdicts import evidence
 from judging.verdicts.figure_cache import recalled
 
@@ -32,9 +32,14 @@ def _outlook(verdict: Verdict, cost_route: bool) -> int:
 
 
 def prompts_to_settle(verdict: Verdict) -> int | None:
-    """About how many more prompts would decide a contest that ran out of them."""
+    """About how many more prompts would decide a contest that ran out of them.
+
+    None also where only length control holds the win back, which more prompts seldom change.
+    """
     if verdict.preference != Verdict.Preference.EXHAUSTED or not verdict.observations:
         return None
     seen, votes_each = evidence.read(verdict), verdict.evaluation.frozen_policy.votes_each
+    if seen.lengths and not rule.soonest_crossing(seen.observations, **evidence.terms(verdict)):
+        return None
     more = planning.prompts_to_settle(seen.observations, votes_each, **evidence.terms(verdict))
     return max(int(float(f"{more / seen.share_observed:.2g}")), FEWEST_TO_ADD)  # two digits

@@ -63,6 +63,4 @@ def _check(verdict: Verdict) -> None:
 def on_withdrawal(contest_ids: list[int], **_: Any) -> None:
     affected = Verdict.objects.filter(contest__in=contest_ids).order_by("pk")
     for verdict_id in affected.values_list("pk", flat=True):
-        verdict = refresh(verdict_id, Cause.WITHDRAWAL)
-        if verdict.decision == Verdict.Decision.PENDING:
-            jobs.reopen(verdict.evaluation.job)
+        refresh(verdict_id, Cause.WITHDRAWAL)

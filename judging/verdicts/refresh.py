@@ -50,13 +50,16 @@ def refresh(verdict_id: int, cause: Cause) -> Verdict:
     if not verdict.stale_reason:
         panel.assess(verdict, _gates_due(verdict, cause))
         verdict.cost_route_open = panel.cost_route_open(verdict)
-    RefreshRequest.objects.filter(contest=verdict.contest_id).delete()
+    new_votes, _ = RefreshRequest.objects.filter(contest=verdict.contest_id).delete()
     seen = evidence.read(verdict)
     verdict.scored_until = seen.scored_until
     route_changed = verdict.cost_route_open != route_was_open
     reopened = cause in REOPENING or (route_changed and verdict.preference != Preference.WIN)
     if reopened or not verdict.sealed:
+        preference_before = verdict.preference
         _weigh_preference(verdict, seen)
+        if cause == Cause.MEASUREMENTS and new_votes and verdict.preference != preference_before:
+            cause = Cause.VOTE  # the worker read the deciding vote before its own request did
     _count_votes(verdict)
     if not verdict.stale_reason:
         panel.assess(verdict, {categories.NAME})  # it follows the votes and the preference
@@ -71,6 +74,8 @@ def refresh(verdict_id: int, cause: Cause) -> Verdict:
     skips.pause_or_resume(verdict, counted)
     if verdict.decision != before:
         decision_changed.send(Verdict, verdict=verdict, before=before, cause=cause)
+        if verdict.decision == Decision.PENDING:
+            jobs.reopen(verdict.evaluation.job)
         jobs.nudge(verdict.evaluation.job_id)
     return verdict
 

@@ -26,6 +26,6 @@ def why_stale(verdict: Verdict) -> tuple[Cause, str] | None:
         workload=evaluation.workload_id, at__gte=evaluation.created_at
     )
     if other := since.exclude(verdict=verdict).order_by("pk").first():
-        how = "was rolled back" if other.undoes_id else "has changed"
+        how = "was rolled back" if other.undoes_id else "was changed"
         return Cause.NEW_DEFAULT, f"the workload's default {how} to {other.incumbent}"
     return None

@@ -23,7 +23,11 @@ class Tally:
     """Of those, the ones that needed no vote, because an answer was missing."""
     won_unanswered: int
     lost_unanswered: int
+    prompts: int
+    """How many different prompts they are about."""
     skipped: int
+    """The skipped pairs among them. `all_skipped` also has the later ones."""
+    all_skipped: int
     uncounted: int
     """Pairs that were compared, but wait for an earlier one or came after the deciding one."""
     left_out: int
@@ -48,6 +52,7 @@ def tally(verdict: Verdict) -> Tally:
         "won_unanswered": counted & ruled & Q(score=1),
         "lost_unanswered": counted & ruled & Q(score=0),
         "skipped": counted & Q(for_human_review=True, skipped=True, human_score=None),
+        "all_skipped": Q(skipped=True, human_score=None),
         "uncounted": compared & ~(counted & Q(score__isnull=False)),
         "left_out": Q(state=State.LEFT_OUT),
         "identical": Q(state=State.IDENTICAL),
@@ -55,5 +60,6 @@ def tally(verdict: Verdict) -> Tally:
     }
     pairs = Pair.objects.filter(contest=verdict.contest_id).annotate(score=score_of(by_judge))
     counts = {f"n_{name}": Count("pk", filter=only) for name, only in conditions.items()}
+    counts["n_prompts"] = Count("prompt", distinct=True, filter=counted & Q(score__isnull=False))
     found = pairs.aggregate(n_mean=Avg("score", filter=counted), **counts)
     return Tally(**{name.removeprefix("n_"): value for name, value in found.items()})

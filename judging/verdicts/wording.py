@@ -9,7 +9,7 @@ from models_registry.models import Job
 Decision, Preference = Verdict.Decision, Verdict.Preference
 
 LOSES_UNDER = 0.45  # a win rate
-NOTABLE_SHARE = 0.25  # of the pairs, for identical answers to be worth a sentence
+NOTABLE_SHARE = 0.25  # of the pairs, for identical or missing answers to change the wording
 NOTABLE_COST, NOTABLE_TIME, NOTABLE_MS = 1.1, 1.2, 200
 AWAITED = {
     "failures": "the rest of the answers",
@@ -47,6 +47,8 @@ def _decision(verdict: Verdict) -> str:
         return "Cancelled before a decision."
     if verdict.awaits_admin:
         return f"{new} is no longer ruled out, and goes on once an admin resumes its evaluation."
+    if verdict.evaluation.job.status == Job.Status.PAUSED:
+        return "Paused before a decision."
     return "No decision yet."
 
 
@@ -77,7 +79,7 @@ def _preferred(verdict: Verdict, counted: Tally, name: str, bound: bool = True) 
     at_least = f", at least {lower_bound(rate['lower'])}" if bound else ""
     figures = f"({rate['estimate']:.0%}{over_all}{at_least})"
     better = verdict.preference == Preference.WIN and verdict.lower >= 0.5
-    if verdict.overall or 2 * counted.unanswered > counted.pairs:  # so it was nobody's opinion
+    if verdict.overall or counted.won_unanswered > NOTABLE_SHARE * counted.wins:  # nobody's opinion
         return f"{'It' if name == 'it' else name} {'wins' if better else 'is no worse'} {figures}"
     who = "The judge" if verdict.evaluation.frozen_policy.decided_by == "judge" else "Reviewers"
     return (
@@ -88,6 +90,8 @@ def _preferred(verdict: Verdict, counted: Tally, name: str, bound: bool = True) 
 def _not_preferred(verdict: Verdict, counted: Tally) -> str:
     new, policy = verdict.challenger, verdict.evaluation.frozen_policy
     rate = f"{verdict.estimate:.0%}"
+    if counted.skipped > counted.pairs:
+        return f"{new} was turned down, but on pairs that reviewers mostly skipped"
     if verdict.estimate < LOSES_UNDER or verdict.upper <= 0.5:
         return f"{new} loses (a win rate of {rate} in {counted_as(counted.pairs, 'pair')})"
     if (
@@ -140,12 +144,10 @@ def _identical(verdict: Verdict, counted: Tally) -> str:
     evaluation = verdict.evaluation
     unit = "prompts" if evaluation.order.length == evaluation.prompt_count else "pairs"
     only = "only " if counted.differing < counted.identical else ""
-    those = ", and the win rate is over those" if counted.pairs and not _by_overall(verdict) else ""
+    those = ", and the win rate is over those" if counted.pairs else ""
+    if verdict.preferred and verdict.overall:
+        those = f", of which it won {counted.wins:,} and lost {counted.losses:,}"
     return f"The answers differ on {only}{counted.differing:,} of {total:,} {unit}{those}."
-
-
-def _by_overall(verdict: Verdict) -> bool:
-    return verdict.preferred and verdict.overall is not None
 
 
 def _trade_off(verdict: Verdict) -> str:

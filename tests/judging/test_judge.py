@@ -115,6 +115,7 @@ def test_a_win_that_length_explains_is_no_win_for_the_judge_alone(arena):
     assert Pair.objects.filter(judge_score=1).count() > 0.7 * Pair.objects.count()
     assert verdict.decision != "promote"
     assert "times as long" in verdict.summary
+    assert "more prompts" not in verdict.summary
     assert "what remains with the answers' length held equal" in verdict.summary
 
 

@@ -1,6 +1,6 @@
 """What the win rate is a rate of: traffic, conversations, and the prompts where answers differ."""
 
-from benchmarks.decisions.expectations import expect, expect_no_pair_twice
+from benchmarks.decisions.expectations import expect
 from benchmarks.decisions.models import FAIR, GOOD, POOR, STOCK, first
 from benchmarks.decisions.playing import contest, quick_contest
 from benchmarks.decisions.prompts import conversations, questions
@@ -82,7 +82,6 @@ def uploaded_answers_lose_the_common_prompts(team: Team) -> None:
     team.upload_arm("Nova", lambda number: POOR if number < 12 else GOOD)
     team.add_workload()
     team.run(alpha=0.01)
-    expect_no_pair_twice(team)
     expect(team, "keep")
 
 

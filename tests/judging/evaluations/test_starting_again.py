@@ -101,3 +101,11 @@ def test_an_expired_verdict_is_run_again_with_fresh_answers_on_all_its_prompts(a
     again = Evaluation.objects.get(pk=started["id"])
     assert (again.prompt_count, verdict_of(again).human_votes) == (20, 0)
     assert arena.calls("old") == arena.calls("new") == 2 * 20
+
+
+def test_the_same_prompts_in_another_order_are_the_same_contest(arena):
+    prompts = [f"Question {number}" for number in range(30)]
+    arena.start(prompts=prompts)
+    arena.vote("plain")
+    assert verdict_of(arena.start(prompts=prompts[::-1])).decision == "keep"
+    assert verdict_of(arena.start(prompts=[*prompts[1:], "Question 99"])).decision == "pending"

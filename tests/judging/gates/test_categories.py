@@ -1,6 +1,8 @@
 """A challenger that wins overall and collapses in one category."""
 
 from judging.verdicts import promotion
+from reviews.reviewing.queue import next_pair
+from reviews.reviewing.voting import record_vote, skip
 from tests.support.contests import number, status_of, verdict_of
 from tests.support.worker import settle
 
@@ -90,3 +92,16 @@ def test_a_waiver_while_it_is_pending_asks_for_no_more_votes(arena):
     promotion.waive(verdict_of(evaluation), "categories", "No time.", arena.admin)
     settle()
     assert (verdict_of(evaluation).decision, arena.vote()) == ("promote", [])
+
+
+def test_a_category_that_reviewers_skip_is_called_untested(arena):
+    evaluation = arena.start(prompts=prompts(40))
+    while pair := next_pair(arena.reviewer):
+        if number(pair.left) % 10 == 0:
+            skip(arena.reviewer, pair.lease)
+        else:
+            record_vote(arena.reviewer, pair.lease, by_rank(pair.left, pair.right))
+        settle()
+    notes = verdict_of(evaluation).notes
+    assert "Reviewers skipped most pairs in “billing”, so it is untested there." in notes
+    assert "Reviewers skipped 4 pairs." in notes

@@ -49,3 +49,12 @@ def test_enough_identical_answers_show_that_a_cheaper_challenger_is_no_worse(are
         "It is no worse (50% over all prompts, at least 47%), and nothing vetoes it."
         " It costs 90% less."
     )
+
+
+def test_a_cheaper_challenger_that_loses_its_few_differing_pairs_is_not_called_no_worse(arena):
+    same_except(arena, "worse", every=25)
+    add_price(arena.arm("old"), actor=None, input=10, output=10)
+    add_price(arena.arm("new"), actor=None, input=1, output=1)
+    evaluation = arena.start(prompts=100, cost_route=True)
+    arena.vote("plain")
+    assert verdict_of(evaluation).decision == "inconclusive"

@@ -9,6 +9,7 @@ from models_registry.prices import add_price
 from reviews.quality import services as oversight
 from tests.support import make
 from tests.support.contests import fair_judge, judge_says, number, verdict_of
+from tests.support.provider import Script
 
 
 def price(arena, model, usd):
@@ -52,7 +53,7 @@ def test_ties_and_one_busy_reviewer_are_warned_of(arena):
     verdict = verdict_of(evaluation)
     assert "is not clearly better (a win rate of 50%" in verdict.headline
     assert verdict.notes[:2] == [
-        f"Most pairs were ties: {votes + 3} of {votes + 3}.",
+        f"Most pairs were ties: {votes + 3} of the {votes + 3} counted.",
         f"One person cast most of the votes: {votes} of {votes + 3}.",
     ]
 
@@ -91,3 +92,15 @@ def test_nothing_is_called_cheaper_before_that_is_shown(arena):
         " Waiting for "
     )
     assert "cheaper" not in headline(pending, tally(pending))
+
+
+def test_wins_for_want_of_an_answer_are_not_put_down_to_reviewers(arena):
+    arena.override(old=lambda request: number(request.prompt) % 5 < 2 and Script(""))
+    evaluation = arena.start(prompts=60)
+    arena.vote(lambda left, right: "tie")
+    assert f"Promote {arena.arm('new')}. It wins (" in verdict_of(evaluation).headline
+
+
+def test_a_win_on_one_frequent_prompt_says_so(arena):
+    verdict = arena.won(prompts=[{"text": "Question 1", "count": 30}])
+    assert "The 10 pairs are about only 1 prompt, because" in verdict.summary
