@@ -2,15 +2,14 @@
 
 from itertools import count
 
-from django.db import connection
-
+from common import locks
+from common.locks import Lock
 from models_registry.models import Arm, Provider
 
 
 def lock_names() -> None:
     """Until the transaction ends, so that two requests cannot both find a name free."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [__name__])
+    locks.hold(Lock.NAMING)
 
 
 def free_name(table: type[Arm] | type[Provider], wanted: str) -> str:

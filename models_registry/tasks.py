@@ -4,12 +4,12 @@ from celery import Task, shared_task
 from django.core.cache import cache
 from django.db import connection
 
-from common.locks import trying_lock
+from common import locks
+from common.locks import Lock
 from models_registry import jobs
 from models_registry.engine import driver, leases
 from models_registry.models import Job
 
-ADVANCE_LOCKS = 1
 SWEEP_JOBS_EVERY = 12  # seconds
 
 
@@ -25,7 +25,7 @@ def advance_job(job_id: int) -> None:
     again = f"advance-again:{job_id}"
     # Whoever holds the lock sees this flag and goes round once more.
     cache.set(again, True)
-    with trying_lock(ADVANCE_LOCKS, job_id) as held, connection.cursor() as cursor:
+    with locks.trying(Lock.ADVANCING_JOB, job_id) as held, connection.cursor() as cursor:
         if not held:
             return
         try:

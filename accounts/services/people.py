@@ -5,16 +5,15 @@ from typing import Any
 
 from django.apps import apps
 from django.core.exceptions import ValidationError
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import QuerySet
 
 from accounts import audit
 from accounts.models import Role, User
 from accounts.services import credentials
+from common import locks
 from common.errors import Conflict
-
-# Changes to people are rare, so they take turns. Names and the last admin are then safe to check.
-LOCK = (20, 0)
+from common.locks import Lock
 
 
 def workloads() -> QuerySet[Any]:
@@ -36,7 +35,7 @@ def user_named(name: str) -> User:
 @transaction.atomic
 def first_admin() -> User:
     """The oldest active admin. An installation with none gets one, named `admin`."""
-    _take_turn()
+    locks.hold(Lock.CHANGING_PEOPLE)
     if admin := admins().first():
         return admin
     names = (f"admin-{number}" if number > 1 else "admin" for number in count(1))
@@ -47,7 +46,7 @@ def first_admin() -> User:
 def add_user(
     name: str, role: str, *, actor: User | None, workloads: list[int] | None = None
 ) -> User:
-    _take_turn()
+    locks.hold(Lock.CHANGING_PEOPLE)
     user = User(username=_free_name(name), role=role, workloads=_limit(role, workloads))
     user.set_unusable_password()
     user.clean_fields(exclude=["username"])
@@ -59,7 +58,7 @@ def add_user(
 @transaction.atomic
 def change_user(user: User, *, actor: User | None, **changes: Any) -> User:
     """Change any of `role`, `workloads` and `is_active`."""
-    _take_turn()
+    locks.hold(Lock.CHANGING_PEOPLE)
     user.refresh_from_db()
     role = changes.get("role", user.role)
     is_active = changes.get("is_active", user.is_active)
@@ -97,11 +96,6 @@ def _end_credentials(user: User) -> None:
     user.save(update_fields=["password"])
     user.tokens.all().delete()
     user.links.all().delete()
-
-
-def _take_turn() -> None:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(%s, %s)", LOCK)
 
 
 def _taken(name: str) -> bool:

@@ -4,11 +4,11 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from common import locks
+from common.locks import Lock
 from config.installation.errors import Problem
 from config.installation.folder import say
 from config.operations import backups
-
-MIGRATION_LOCK = (9, 0)
 
 
 def pending() -> list[str]:
@@ -45,8 +45,7 @@ def bring_up_to_date() -> None:
     if not pending():
         return
     try:
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_lock(%s, %s)", MIGRATION_LOCK)
+        locks.hold_until_disconnected(Lock.MIGRATING)
         if pending() and backups.applied_migrations():
             say(f"Updating the database. Its backup is {backups.write_dated('before-update')}.")
         call_command("migrate", interactive=False, verbosity=0, skip_checks=True)

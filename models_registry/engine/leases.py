@@ -3,26 +3,20 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
-from django.db import connection
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from common import locks
+from common.locks import Lock
 from models_registry.jobs import SENDING
 from models_registry.models import Call, Driver
 
 LEASE = timedelta(seconds=15)
-ENGINE_LOCK = (2, 0)
 
 
 def take_turn() -> None:
     """Make this transaction the only one, on any worker, that leases or stores calls."""
-    with connection.cursor() as cursor:
-        # The time-out frees the lock if this machine vanishes while holding it.
-        cursor.execute(
-            "SELECT set_config('idle_in_transaction_session_timeout', '30s', true),"
-            " pg_advisory_xact_lock(%s, %s)",
-            ENGINE_LOCK,
-        )
+    locks.hold(Lock.LEASING_CALLS, idle_seconds=30)
 
 
 def acquire(worker: str) -> Driver | None:

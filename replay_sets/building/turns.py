@@ -4,12 +4,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from common.locks import trying_lock
+from common import locks
+from common.locks import Lock
 from models_registry import jobs
 from models_registry.models import Job
 from replay_sets.models import Build
 
-LOCK = (40, 0)
 TURN_SECONDS = 30  # each starts by loading the name model
 ASK_EVERY = 1  # seconds
 STAND_BACK = 3  # seconds, in which those who wait have asked again
@@ -34,7 +34,7 @@ class Turn:
 @contextmanager
 def asking(job: Job) -> Iterator[bool]:
     """Yields whether it is this job's turn. If not, the job is advanced again shortly."""
-    with trying_lock(*LOCK) as held:
+    with locks.trying(Lock.BUILDING_SET) as held:
         if not held:
             jobs.nudge(job.pk, after=ASK_EVERY)
         yield held

@@ -10,6 +10,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.models import User
+from common import locks
+from common.locks import Lock
 from common.prepared_sql import fetch, inserting
 from reviews.models import Assignment, Kind
 from reviews.reviewing import choosing
@@ -22,7 +24,6 @@ LEASE = timedelta(minutes=5)
 AHEAD_LEASE = timedelta(minutes=2)
 GUESS_SHARE = 0.1
 REMEMBERED = 16  # assignments, for taking contests in turn and keeping repeated answers apart
-REVIEWER_LOCKS = 31
 ATTEMPTS, BACK_OFF = 60, 0.002  # under four seconds in all
 
 NOT_EXCLUDED = "NOT EXISTS (SELECT FROM reviews_exclusion WHERE reviewer_id = %(reviewer)s)"
@@ -144,7 +145,7 @@ def take_back(reviewer: User, lease_id: UUID) -> None:
 
 def lock_reviewer(reviewer: User) -> None:
     """Until the transaction ends, nothing else acts as this reviewer or excludes them."""
-    fetch("SELECT pg_advisory_xact_lock(%(space)s, %(key)s)", space=REVIEWER_LOCKS, key=reviewer.pk)
+    locks.hold(Lock.ACTING_AS_REVIEWER, reviewer.pk)
 
 
 def _open(assignments: QuerySet[Assignment]) -> QuerySet[Assignment]:

@@ -11,6 +11,7 @@ import time_machine
 from django.db import connection, connections
 from django.utils import timezone
 
+from common.locks import Lock
 from models_registry import jobs
 from models_registry.models import Call, Price
 from replay_sets.building import ending, rewriting, starting, turns, work
@@ -146,10 +147,10 @@ def test_a_vault_emptied_by_a_database_crash_fails_its_build(upload, state):
 def test_a_build_waits_while_another_worker_builds(upload, state):
     made = upload([{"prompt": "Hi"}], hold=True).json()
     with closing(connections.create_connection("default")) as other, other.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s, %s)", turns.LOCK)
+        cursor.execute("SELECT pg_advisory_lock(%s, %s)", [Lock.BUILDING_SET.value, 0])
         settle()
         assert state(made)["progress"]["stage"] == "reading"
-        cursor.execute("SELECT pg_advisory_unlock(%s, %s)", turns.LOCK)
+        cursor.execute("SELECT pg_advisory_unlock(%s, %s)", [Lock.BUILDING_SET.value, 0])
     settle()
     assert state(made)["progress"]["stage"] == "review"
 
