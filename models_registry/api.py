@@ -23,20 +23,20 @@ from models_registry.serializers import (
 )
 
 
-class Registry(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet):
+class RegistryViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet):
     lookup_value_converter = "int"
 
     def filter_queryset(self, queryset: QuerySet) -> QuerySet:
         return queryset.filter(**checked(NameFilter, self.request.query_params))
 
-    def answer(self, row: Arm | Provider, *, created: bool = False) -> Response:
+    def respond_with(self, row: Arm | Provider, *, created: bool = False) -> Response:
         shown = self.get_serializer(row).data
         return Response(shown, status.HTTP_201_CREATED if created else status.HTTP_200_OK)
 
 
 @extend_schema_view(list=extend_schema(parameters=[NameFilter]))
-class ProviderViewSet(Registry):
-    """Where models are served. A key is stored encrypted, and never answered."""
+class ProviderViewSet(RegistryViewSet):
+    """Where models are served. A key is stored encrypted, and never shown."""
 
     queryset = Provider.objects.all()
     serializer_class = ProviderSerializer
@@ -45,14 +45,14 @@ class ProviderViewSet(Registry):
         made = providers.create_provider(
             actor=actor(request), **checked(ProviderSerializer, request.data)
         )
-        return self.answer(made, created=True)
+        return self.respond_with(made, created=True)
 
     @extend_schema(request=ProviderChangeSerializer)
     def partial_update(self, request: Request, pk: int) -> Response:
         """Change a provider. A new `base_url` needs the key again; an empty key removes it."""
         changes = checked(ProviderChangeSerializer, request.data, partial=True)
         saved = self.get_object()
-        return self.answer(providers.update_provider(saved, actor=actor(request), **changes))
+        return self.respond_with(providers.update_provider(saved, actor=actor(request), **changes))
 
     def destroy(self, request: Request, pk: int) -> Response:
         """Delete a provider that has no arms."""
@@ -67,7 +67,7 @@ class ProviderViewSet(Registry):
 
 
 @extend_schema_view(list=extend_schema(parameters=[NameFilter]))
-class ArmViewSet(Registry):
+class ArmViewSet(RegistryViewSet):
     """A model with its settings."""
 
     queryset = Arm.objects.all()
@@ -75,14 +75,14 @@ class ArmViewSet(Registry):
 
     def create(self, request: Request) -> Response:
         made = arms.create_arm(actor=actor(request), **checked(ArmSerializer, request.data))
-        return self.answer(made, created=True)
+        return self.respond_with(made, created=True)
 
     @extend_schema(responses={200: ArmSerializer, 201: ArmSerializer})
     def partial_update(self, request: Request, pk: int) -> Response:
         """Edit an arm. One that has been used stays as it is, and a new one is made (201)."""
         changes = checked(ArmSerializer, request.data, partial=True)
         arm = arms.edit_arm(self.get_object(), actor=actor(request), **changes)
-        return self.answer(arm, created=arm.pk != pk)
+        return self.respond_with(arm, created=arm.pk != pk)
 
     def destroy(self, request: Request, pk: int) -> Response:
         """Delete an arm that was never used."""
@@ -94,7 +94,7 @@ class ArmViewSet(Registry):
     def resolve(self, request: Request) -> Response:
         """Find the arm for a name or for PROVIDER/MODEL, or make it and its provider (201)."""
         arm, created = specs.resolve(actor=actor(request), **checked(SpecSerializer, request.data))
-        return self.answer(arm, created=created)
+        return self.respond_with(arm, created=created)
 
     @extend_schema(methods=["get"], responses=PriceSerializer(many=True))
     @extend_schema(methods=["post"], request=PriceSerializer, responses={201: PriceSerializer})

@@ -37,9 +37,9 @@ def create_arm(*, actor: User | None, like: Arm | None = None, **fields: Any) ->
         raise ValidationError({"provider": "Its arms are made by uploading their answers."})
     arm.name = arm.name or free_name(Arm, arm.model)
     arm.full_clean()
-    twin = like if like and _same_model(like, arm) else None
-    arm.budget_cap = twin.budget_cap if twin else None
-    _save_with_known_facts(arm, actor, "arm.created", twin)
+    same_model_arm = like if like and _same_model(like, arm) else None
+    arm.budget_cap = same_model_arm.budget_cap if same_model_arm else None
+    _save_with_known_facts(arm, actor, "arm.created", same_model_arm)
     return arm
 
 
@@ -101,7 +101,7 @@ def _same_model(one: Arm, other: Arm) -> bool:
 
 
 def _save_with_known_facts(
-    arm: Arm, actor: User | None, action: str, twin: Arm | None = None
+    arm: Arm, actor: User | None, action: str, same_model_arm: Arm | None = None
 ) -> None:
     listed = list_prices.look_up(arm.provider.base_url, arm.model)
     if offered := arm.provider.listed.filter(name=arm.model).first():
@@ -110,7 +110,7 @@ def _save_with_known_facts(
     arm.context_window = arm.context_window or listed.context_window
     arm.save()
     _record(arm, actor, action)
-    if twin and (price := current_prices([twin.pk]).get(twin.pk)):
+    if same_model_arm and (price := current_prices([same_model_arm.pk]).get(same_model_arm.pk)):
         add_price(arm, actor=actor, **{name: getattr(price, name) for name in (*RATES, "source")})
     elif listed.price and not arm.prices.exists():
         add_price(arm, actor=actor, **listed.price)

@@ -24,13 +24,15 @@ from models_registry.wire.types import Request
 Builder = Callable[[list[int]], dict[int, Request]]
 Advancer = Callable[[Job], None]
 
-SENDING = (Job.Status.RUNNING, Job.Status.FINISHED)  # a finished job may still take samples
+SENDING = (Job.Status.RUNNING, Job.Status.FINISHED)  # a finished one may still take latency samples
 
 job_paused = Signal()  # job, inside the pausing transaction
 
 
 @dataclass(frozen=True)
 class Purpose:
+    """What a kind of call is for, such as an answer or a judgment."""
+
     build: Builder
     attempts: int
     dispensable: bool = False
@@ -92,18 +94,18 @@ def open_calls(job: Job) -> QuerySet[Call]:
 
 def park(calls: QuerySet[Call]) -> None:
     """Stop these calls from being sent. One that is in flight still stores its reply."""
-    _hand_over(calls, None)
+    _assign(calls, None)
 
 
 def adopt(job: Job, call_ids: Iterable[int]) -> None:
     """Take over those of these calls that no running job is going to make."""
     idle = Call.objects.filter(pk__in=call_ids).exclude(job__status=Job.Status.RUNNING)
-    if _hand_over(idle, job):
+    if _assign(idle, job):
         wake_driver()
 
 
 @transaction.atomic
-def _hand_over(calls: QuerySet[Call], job: Job | None) -> int:
+def _assign(calls: QuerySet[Call], job: Job | None) -> int:
     # Rows that the engine holds are left for the next advance, so the two cannot deadlock.
     free = calls.filter(outcome="").select_for_update(skip_locked=True, of=["self"])
     return Call.objects.filter(pk__in=free.values("pk")).update(job=job)
@@ -111,17 +113,17 @@ def _hand_over(calls: QuerySet[Call], job: Job | None) -> int:
 
 def waiting_on(job: Job) -> list[str]:
     """What is holding this job's calls back at their providers, if anything."""
-    troubled = Throttle.objects.exclude(trouble="").select_related("provider")
+    slowed = Throttle.objects.exclude(last_error="").select_related("provider")
     return [
-        f"{throttle.provider}: {throttle.trouble}"
-        for throttle in troubled
+        f"{throttle.provider}: {throttle.last_error}"
+        for throttle in slowed
         if open_calls(job).filter(provider=throttle.provider).exists()
     ]
 
 
 def pause(job: Job, reason: str) -> bool:
     """Stop sending the job's calls. Returns whether it was sending."""
-    paused = _move(job, SENDING, Job.Status.PAUSED, reason)
+    paused = _change_status(job, SENDING, Job.Status.PAUSED, reason)
     if paused:
         job_paused.send(Job, job=job)
         nudge(job.pk)
@@ -129,7 +131,9 @@ def pause(job: Job, reason: str) -> bool:
 
 
 def resume(job: Job) -> None:
-    if not _move(job, (Job.Status.RUNNING, Job.Status.PAUSED, Job.Status.FINISHED), "running"):
+    if not _change_status(
+        job, (Job.Status.RUNNING, Job.Status.PAUSED, Job.Status.FINISHED), "running"
+    ):
         raise Conflict("It was cancelled, so it can't be resumed.")
     nudge(job.pk)
     wake_driver()
@@ -137,23 +141,23 @@ def resume(job: Job) -> None:
 
 def reopen(job: Job) -> None:
     """Set a finished job running again; leave a paused or cancelled one as it is."""
-    _move(job, [Job.Status.FINISHED], Job.Status.RUNNING)
+    _change_status(job, [Job.Status.FINISHED], Job.Status.RUNNING)
     nudge(job.pk)
 
 
 def finish(job: Job) -> None:
-    _move(job, [Job.Status.RUNNING], Job.Status.FINISHED)
+    _change_status(job, [Job.Status.RUNNING], Job.Status.FINISHED)
 
 
 def cancel(job: Job) -> None:
     unfinished = (Job.Status.RUNNING, Job.Status.PAUSED, Job.Status.CANCELLED)
-    if not _move(job, unfinished, Job.Status.CANCELLED):
+    if not _change_status(job, unfinished, Job.Status.CANCELLED):
         raise Conflict("It has finished, so there is nothing to cancel.")
     park(open_calls(job))
     nudge(job.pk)
 
 
-def _move(job: Job, sources: Sequence[str], status: str, reason: str = "") -> bool:
+def _change_status(job: Job, sources: Sequence[str], status: str, reason: str = "") -> bool:
     moved = Job.objects.filter(pk=job.pk, status__in=sources).update(status=status, reason=reason)
     job.refresh_from_db(fields=["status", "reason"])
     return bool(moved)

@@ -50,7 +50,7 @@ def resolve(
 
 
 def _usual_settings(provider: Provider, model: str) -> dict[str, Any]:
-    """Whoever names a model means it to get every prompt, unless its arm already says not."""
+    """Default settings, with images and tools allowed unless an existing arm forbids them."""
     abilities = {"tools": True, "vision": True}
     usual = arms.settings_of(Arm(name=f"{provider}/{model}", provider=provider, model=model))
     alike = Arm.objects.filter(**{n: usual[n] for n in arms.IDENTITY if n not in abilities})

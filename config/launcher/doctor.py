@@ -104,9 +104,9 @@ def _data() -> Iterator[Finding]:
     yield Finding("ok", "The database is up to date.")
     if complaint := unreadable_keys():
         yield Finding("problem", complaint)
-    for throttle in Throttle.objects.exclude(trouble="").select_related("provider"):
+    for throttle in Throttle.objects.exclude(last_error="").select_related("provider"):
         fix = "Use “Test connection” on its page."
-        yield Finding("warning", f"{throttle.provider}: {throttle.trouble} {fix}")
+        yield Finding("warning", f"{throttle.provider}: {throttle.last_error} {fix}")
     for job in Job.objects.filter(status=Job.Status.PAUSED):
         yield Finding("warning", f"A paused {job.kind}: {job.reason} Resume it on its page.")
 

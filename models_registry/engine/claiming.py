@@ -13,13 +13,15 @@ from django.db.models import Sum
 from common.money import dollars
 from models_registry import jobs, spend
 from models_registry.engine import throttle
-from models_registry.engine.streams import Flight
+from models_registry.engine.streams import LeasedCall
 from models_registry.models import Arm, Call, Driver, Job, Provider, Throttle
 from models_registry.prices import current_prices
 from models_registry.wire.types import Request
 
 logger = logging.getLogger(__name__)
 
+# For each provider that has calls queued: how many are in flight, how many of those are this
+# driver's, and how many drivers there are.
 LOAD = """
 SELECT p.id, count(c.id), count(c.id) FILTER (WHERE c.driver_id = %(driver)s),
        (SELECT count(*) FROM models_registry_driver)
@@ -41,7 +43,7 @@ WHERE id = ANY (ARRAY(
     WHERE provider_id = %(provider)s AND outcome = '' AND job_id IS NOT NULL AND driver_id IS NULL
       AND (not_before IS NULL OR not_before <= %(now)s)
       AND (SELECT status FROM models_registry_job WHERE id = q.job_id) = ANY (%(sending)s)
-      AND job_id <> ALL (%(full)s::bigint[]) AND (attempts = 0 OR NOT %(untried)s)
+      AND job_id <> ALL (%(held_back)s::bigint[]) AND (attempts = 0 OR NOT %(untried)s)
     ORDER BY priority, id LIMIT %(room)s
     FOR NO KEY UPDATE SKIP LOCKED
 ))
@@ -50,7 +52,9 @@ RETURNING priority, id, job_id, arm_id, purpose, attempts, budget,
 """
 
 
-class Leased(NamedTuple):
+class LeasedRow(NamedTuple):
+    """What LEASE returns of a call, before its request is built."""
+
     priority: int
     id: int
     job_id: int
@@ -61,24 +65,25 @@ class Leased(NamedTuple):
     capped: bool
 
 
-def claim(driver: Driver, now: datetime) -> list[Flight]:
-    loads = {row[0]: row[1:] for row in _along_queue(LOAD, driver=driver.pk)}
-    flights = []
-    for provider in providers(loads):
-        busy, mine, drivers = loads[provider.pk]
+def claim(driver: Driver, now: datetime) -> list[LeasedCall]:
+    """Lease to this driver as many queued calls as it may send now."""
+    loads = {row[0]: row[1:] for row in _query_queue(LOAD, driver=driver.pk)}
+    calls = []
+    for provider in with_throttles(loads):
+        in_flight, own, drivers = loads[provider.pk]
         room = throttle.room(
-            provider, provider.throttle, now, busy=busy, mine=mine, drivers=drivers
+            provider, provider.throttle, now, in_flight=in_flight, own=own, drivers=drivers
         )
-        # An outage is probed with untried calls, so that none uses up its attempts on it.
-        down = provider.throttle.failing >= throttle.OUTAGE
-        taken = _fill(driver, provider, room, now, untried=True) if down else []
-        taken = taken or _fill(driver, provider, room, now)
+        # In an outage, calls that were never tried go first, so that none uses up its attempts.
+        in_outage = provider.throttle.failures_in_a_row >= throttle.OUTAGE_FAILURES
+        taken = _lease_from(driver, provider, room, now, untried=True) if in_outage else []
+        taken = taken or _lease_from(driver, provider, room, now)
         throttle.note_sent(provider, provider.throttle, now, len(taken))
-        flights += taken
-    return flights
+        calls += taken
+    return calls
 
 
-def providers(ids: Iterable[int]) -> list[Provider]:
+def with_throttles(ids: Iterable[int]) -> list[Provider]:
     """These providers, each with its throttle."""
     found = list(Provider.objects.filter(pk__in=ids).select_related("throttle"))
     for provider in found:
@@ -87,8 +92,8 @@ def providers(ids: Iterable[int]) -> list[Provider]:
     return found
 
 
-def _along_queue(sql: str, **values: Any) -> list[Any]:
-    """On stale statistics, the planner would sort the whole queue instead of walking its index."""
+def _query_queue(sql: str, **values: Any) -> list[Any]:
+    """Sorting is off: on stale statistics, PostgreSQL would sort the queue, not use its index."""
     with connection.cursor() as cursor:
         cursor.execute("SET LOCAL enable_sort = off")
         cursor.execute(sql, values)
@@ -97,65 +102,65 @@ def _along_queue(sql: str, **values: Any) -> list[Any]:
     return rows
 
 
-def _fill(
+def _lease_from(
     driver: Driver, provider: Provider, room: int, now: datetime, untried: bool = False
-) -> list[Flight]:
+) -> list[LeasedCall]:
     """Up to `room` calls. A job that is held back leaves its places to the others."""
-    flights: list[Flight] = []
-    full: list[int] = []
-    while len(flights) < room:
-        rows = _along_queue(
+    calls: list[LeasedCall] = []
+    held_back_jobs: list[int] = []
+    while len(calls) < room:
+        found = _query_queue(
             LEASE,
             driver=driver.pk,
             provider=provider.pk,
             now=now,
             sending=list(jobs.SENDING),
-            full=full,
+            held_back=held_back_jobs,
             untried=untried,
-            room=room - len(flights),
+            room=room - len(calls),
         )
-        leased = sorted(map(Leased._make, rows))
-        ready = _prepare(provider, leased)
-        for job_id in {call.job_id for call in leased if call.capped}:
+        rows = sorted(map(LeasedRow._make, found))
+        ready = _with_requests(provider, rows)
+        for job_id in {row.job_id for row in rows if row.capped}:
             ready = _within_cap(Job.objects.get(pk=job_id), ready)
-        flights += ready
-        sent = {flight.call_id for flight in ready}
-        held = [call for call in leased if call.id not in sent]
-        if not held:
+        calls += ready
+        sent = {call.call_id for call in ready}
+        held_back = [row for row in rows if row.id not in sent]
+        if not held_back:
             break
-        Call.objects.filter(pk__in=[call.id for call in held]).update(driver=None)
-        full += {call.job_id for call in held}
-    return flights
+        Call.objects.filter(pk__in=[row.id for row in held_back]).update(driver=None)
+        held_back_jobs += {row.job_id for row in held_back}
+    return calls
 
 
-def _prepare(provider: Provider, leased: list[Leased]) -> list[Flight]:
+def _with_requests(provider: Provider, rows: list[LeasedRow]) -> list[LeasedCall]:
     groups = defaultdict(list)
-    for call in leased:
-        groups[call.job_id, call.purpose].append(call.id)
+    for row in rows:
+        groups[row.job_id, row.purpose].append(row.id)
     requests: dict[int, Request] = {}
     for (job_id, purpose), call_ids in groups.items():
-        requests |= _build(job_id, purpose, call_ids)
-    arms = Arm.objects.filter(pk__in={call.arm_id for call in leased})
+        requests |= _build_requests(job_id, purpose, call_ids)
+    arms = Arm.objects.filter(pk__in={row.arm_id for row in rows})
     targets = {arm.pk: arm.target() for arm in arms.select_related("provider")}
     return [
-        Flight(
-            call_id=call.id,
-            job_id=call.job_id,
-            arm_id=call.arm_id,
+        LeasedCall(
+            call_id=row.id,
+            job_id=row.job_id,
+            arm_id=row.arm_id,
             provider_id=provider.pk,
-            purpose=call.purpose,
-            attempts=call.attempts,
-            target=replace(targets[call.arm_id], max_tokens=call.budget)
-            if call.budget
-            else targets[call.arm_id],
-            request=requests[call.id],
+            purpose=row.purpose,
+            attempts=row.attempts,
+            target=replace(targets[row.arm_id], max_tokens=row.budget)
+            if row.budget
+            else targets[row.arm_id],
+            request=requests[row.id],
         )
-        for call in leased
-        if call.id in requests
+        for row in rows
+        if row.id in requests
     ]
 
 
-def _build(job_id: int, purpose: str, call_ids: list[int]) -> dict[int, Request]:
+def _build_requests(job_id: int, purpose: str, call_ids: list[int]) -> dict[int, Request]:
     try:
         with transaction.atomic():
             requests = jobs.PURPOSES[purpose].build(call_ids)
@@ -169,19 +174,19 @@ def _build(job_id: int, purpose: str, call_ids: list[int]) -> dict[int, Request]
     return requests
 
 
-def _within_cap(job: Job, flights: list[Flight]) -> list[Flight]:
+def _within_cap(job: Job, calls: list[LeasedCall]) -> list[LeasedCall]:
     """Drop the job's calls that could pass its cap, and pause it when not even one fits."""
     assert job.spend_cap_usd is not None
-    own = [flight for flight in flights if flight.job_id == job.pk]
-    prices = current_prices({flight.arm_id for flight in own})
+    own = [call for call in calls if call.job_id == job.pk]
+    prices = current_prices({call.arm_id for call in own})
     in_flight = Call.objects.filter(job=job, driver__isnull=False)
-    others = in_flight.exclude(pk__in=[flight.call_id for flight in own])
+    others = in_flight.exclude(pk__in=[call.call_id for call in own])
     reserved = others.aggregate(usd=Sum("reserved_usd", default=0))["usd"]
     used = spend.spent(job).usd
     fitting = []
-    for flight in own:
-        price = prices.get(flight.arm_id)
-        most = spend.worst_case(flight.request, flight.target.max_tokens, price) if price else 0
+    for call in own:
+        price = prices.get(call.arm_id)
+        most = spend.worst_case(call.request, call.target.max_tokens, price) if price else 0
         if used + reserved + most > job.spend_cap_usd:
             if not reserved:
                 jobs.pause(
@@ -191,7 +196,7 @@ def _within_cap(job: Job, flights: list[Flight]) -> list[Flight]:
                 )
             break
         reserved += most
-        fitting.append(Call(pk=flight.call_id, reserved_usd=most))
+        fitting.append(Call(pk=call.call_id, reserved_usd=most))
     Call.objects.bulk_update(fitting, ["reserved_usd"])
-    kept = {call.pk for call in fitting}
-    return [flight for flight in flights if flight.job_id != job.pk or flight.call_id in kept]
+    kept = {reservation.pk for reservation in fitting}
+    return [call for call in calls if call.job_id != job.pk or call.call_id in kept]

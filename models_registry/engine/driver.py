@@ -1,4 +1,4 @@
-"""The engine's loop: store what has landed, lease more, repeat until nothing is left."""
+"""The engine's loop: store the replies that have come, lease more calls, and repeat."""
 
 import logging
 import time
@@ -11,16 +11,16 @@ from django.utils import timezone
 from models_registry import jobs
 from models_registry.engine import leases
 from models_registry.engine.claiming import claim
-from models_registry.engine.patience import Patience
 from models_registry.engine.storing import store
-from models_registry.engine.streams import Landing, Streams
+from models_registry.engine.streams import FinishedAttempt, Streams
+from models_registry.engine.timeouts import LearnedTimeouts
 from models_registry.models import Driver
 
 logger = logging.getLogger(__name__)
 
 POLL = 0.1  # seconds between looks for new work
-GATHER = 0.01  # seconds to wait for more replies, so that they are stored together
-NUDGE_EVERY = 1.0
+BATCH_WAIT = 0.01  # seconds to wait for more replies, so that they are stored together
+NUDGE_EVERY = 1.0  # seconds between telling jobs that they have new replies
 
 
 def drive(worker: str, *, linger: float = 3) -> None:
@@ -32,67 +32,69 @@ def drive(worker: str, *, linger: float = 3) -> None:
     if driver is None:
         return
     streams = Streams()
-    turns = Turns(driver, streams)
+    loop = DriverLoop(driver, streams)
     try:
         with streams:
-            turns.run(linger)
+            loop.run(linger)
     finally:
         # On shutdown, keep the replies that are paid for and free the rest at once.
         with suppress(DatabaseError), transaction.atomic():
-            leases.take_turn()
-            store(driver, turns.landed + streams.collect(0), timezone.now())
+            leases.lock_engine()
+            store(driver, loop.unstored + streams.collect(0), timezone.now())
             driver.delete()
     if linger and leases.sendable().exists():
         jobs.wake_driver()
 
 
-class Turns:
+class DriverLoop:
+    """The main thread's side of a driver: all its work with the database."""
+
     def __init__(self, driver: Driver, streams: Streams) -> None:
         self.driver = driver
         self.streams = streams
-        self.flying: set[int] = set()
-        self.landed: list[Landing] = []
+        self.in_flight: set[int] = set()
+        self.unstored: list[FinishedAttempt] = []
         self.changed_jobs: set[int] = set()
         self.nudged_at = 0.0
-        self.interrupted = False
-        self.patience = Patience()
+        self.lost_database = False
+        self.timeouts = LearnedTimeouts()
 
     def run(self, linger: float) -> None:
         busy_at = time.monotonic()
         while True:
             try:
-                self._take_turn()
+                self._store_and_lease()
             except (OperationalError, InterfaceError) as error:
-                logger.warning("Holding %d replies for the database: %s", len(self.landed), error)
-                self.interrupted = True
+                logger.warning("Holding %d replies for the database: %s", len(self.unstored), error)
+                self.lost_database = True
                 connection.close()
                 time.sleep(1)
                 continue
-            self._nudge()
-            if self.flying:
+            self._nudge_changed_jobs()
+            if self.in_flight:
                 busy_at = time.monotonic()
             elif time.monotonic() - busy_at >= linger:
                 return
-            self.landed = self.streams.collect(POLL, GATHER)
-            self.patience.learn(self.landed)
-            self.flying -= {flight.call_id for flight, _ in self.landed}
+            self.unstored = self.streams.collect(POLL, BATCH_WAIT)
+            self.timeouts.learn(self.unstored)
+            self.in_flight -= {call.call_id for call, _ in self.unstored}
 
-    def _take_turn(self) -> None:
+    def _store_and_lease(self) -> None:
         with transaction.atomic():
-            leases.take_turn()
+            leases.lock_engine()
             now = timezone.now()
-            leased = leases.renew(self.driver)
-            store(self.driver, self.landed, now)
-            if self.interrupted:  # a commit may have gone through unacknowledged
-                leases.free_all_but(self.driver, self.flying)
-            flights = claim(self.driver, now) if leased else []
-        self.changed_jobs |= {flight.job_id for flight, _ in self.landed}
-        self.landed, self.interrupted = [], False
-        self.flying |= {flight.call_id for flight in flights}
-        self.streams.start([self.patience.applied(flight) for flight in flights])
+            holds_lease = leases.renew(self.driver)
+            store(self.driver, self.unstored, now)
+            if self.lost_database:  # a commit may have gone through unacknowledged
+                leases.free_all_but(self.driver, self.in_flight)
+            calls = claim(self.driver, now) if holds_lease else []
+        self.changed_jobs |= {call.job_id for call, _ in self.unstored}
+        self.unstored, self.lost_database = [], False
+        self.in_flight |= {call.call_id for call in calls}
+        self.streams.start([self.timeouts.apply_to(call) for call in calls])
 
-    def _nudge(self) -> None:
-        due = not self.flying or time.monotonic() - self.nudged_at >= NUDGE_EVERY
+    def _nudge_changed_jobs(self) -> None:
+        due = not self.in_flight or time.monotonic() - self.nudged_at >= NUDGE_EVERY
         if self.changed_jobs and due:
             while self.changed_jobs:
                 jobs.nudge(self.changed_jobs.pop())

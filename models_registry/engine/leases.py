@@ -14,7 +14,7 @@ from models_registry.models import Call, Driver
 LEASE = timedelta(seconds=15)
 
 
-def take_turn() -> None:
+def lock_engine() -> None:
     """Make this transaction the only one, on any worker, that leases or stores calls."""
     locks.hold(Lock.LEASING_CALLS, idle_seconds=30)
 

@@ -1,4 +1,4 @@
-"""Storing a batch of attempts: the reply or the retry, the bill, and what it teaches."""
+"""Storing a batch of attempts: each one's reply or retry, and the tokens that it used."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -9,8 +9,8 @@ import orjson
 from django.db import connection
 
 from models_registry import jobs
-from models_registry.engine import throttle, trouble, versions
-from models_registry.engine.streams import Flight, Landing
+from models_registry.engine import failures, throttle, versions
+from models_registry.engine.streams import FinishedAttempt, LeasedCall
 from models_registry.models import Driver
 from models_registry.wire.types import REJECTED, Fault, Outcome, Reply
 
@@ -21,7 +21,7 @@ REPLACED = (
     "attempts",
 )  # fmt: skip
 
-# The first outcome wins, even from a driver whose lease has lapsed: it is paid for.
+# The first outcome is kept, even from a driver whose lease has lapsed, since it is paid for.
 STORE = f"""
 UPDATE models_registry_call c SET driver_id = NULL, reserved_usd = 0,
     estimated = c.estimated OR r.estimated, budget = coalesce(r.budget, c.budget),
@@ -47,42 +47,42 @@ ON CONFLICT (job_id, arm_id, purpose, day) DO UPDATE SET
 """
 
 
-def store(driver: Driver, landings: list[Landing], now: datetime) -> None:
-    if not landings:
+def store(driver: Driver, finished: list[FinishedAttempt], now: datetime) -> None:
+    if not finished:
         return
     rows, bills = [], []
-    arm_is_down = cache(partial(trouble.arm_is_down, now=now))
-    for flight, reply in landings:
-        row = _next_state(flight, reply, now, arm_is_down)
+    arm_is_down = cache(partial(failures.arm_is_down, now=now))
+    for call, reply in finished:
+        row = _next_state(call, reply, now, arm_is_down)
         used = vars(reply.usage)
-        rows.append({"id": flight.call_id, **used, **row})
+        rows.append({"id": call.call_id, **used, **row})
         bills.append(
             {
-                "job_id": flight.job_id,
-                "arm_id": flight.arm_id,
-                "purpose": flight.purpose,
+                "job_id": call.job_id,
+                "arm_id": call.arm_id,
+                "purpose": call.purpose,
                 "calls": int(row["outcome"] != ""),
                 "failures": int(row["outcome"] not in ("", "ok")),
                 **used,
             }
         )
     with connection.cursor() as cursor:
-        ids = [flight.call_id for flight, _ in landings]
+        ids = [call.call_id for call, _ in finished]
         cursor.execute(
             STORE, {"rows": orjson.dumps(rows).decode(), "ids": ids, "driver": driver.pk}
         )
         cursor.execute(BILL, {"rows": orjson.dumps(bills).decode(), "day": now.date()})
-    trouble.learn(landings, now)
-    versions.note(landings, now)
+    failures.learn(finished, now)
+    versions.note(finished, now)
 
 
 def _next_state(
-    flight: Flight, reply: Reply, now: datetime, arm_is_down: Callable[[int, int, str], bool]
+    call: LeasedCall, reply: Reply, now: datetime, arm_is_down: Callable[[int, int, str], bool]
 ) -> dict[str, Any]:
     """The call's columns after this attempt. Without an outcome, it is queued again."""
     # Waiting for the provider or for an admin is no attempt of the model's.
     excused = reply.fault in (*throttle.PROVIDER_FAULTS, Fault.NEEDS_ADMIN)
-    attempts = flight.attempts + (not excused)
+    attempts = call.attempts + (not excused)
     row: dict[str, Any] = {
         "outcome": "",
         "text": "",
@@ -92,9 +92,9 @@ def _next_state(
         "model_version": reply.model_version,
         "fingerprint": reply.fingerprint,
         "attempts": attempts,
-        "first_attempt_failed": _failed(reply),
+        "first_attempt_failed": _arm_failed(reply),
     }
-    allowed = jobs.PURPOSES[flight.purpose].attempts
+    allowed = jobs.PURPOSES[call.purpose].attempts
     if excused:
         return row
     if reply.fault is Fault.BUDGET_TOO_HIGH and attempts <= allowed:
@@ -102,9 +102,9 @@ def _next_state(
     if reply.fault is Fault.TRANSIENT and attempts < allowed:
         return row | {"not_before": now + throttle.wait(attempts, reply.retry_after)}
     retried = reply.fault is Fault.TRANSIENT and allowed > 1
-    if retried and arm_is_down(flight.job_id, flight.arm_id, flight.purpose):
+    if retried and arm_is_down(call.job_id, call.arm_id, call.purpose):
         wait = throttle.wait(attempts, reply.retry_after)
-        return row | {"attempts": flight.attempts, "not_before": now + wait}
+        return row | {"attempts": call.attempts, "not_before": now + wait}
     return row | {
         "outcome": reply.outcome.value,
         "text": reply.text,
@@ -112,12 +112,12 @@ def _next_state(
         "provider_state": reply.provider_state,
         "ttft_ms": reply.ttft_ms,
         "total_ms": reply.total_ms,
-        "budget": flight.target.max_tokens,
+        "budget": call.target.max_tokens,
         "finished_at": now,
     }
 
 
-def _failed(reply: Reply) -> bool | None:
+def _arm_failed(reply: Reply) -> bool | None:
     """Whether the attempt ended in an error, or None if it says nothing about the arm."""
     if reply.fault not in (None, Fault.TRANSIENT) or reply.rate_limited_midway:
         return None

@@ -14,14 +14,15 @@ from models_registry.wire.types import Reply, Request, Target
 
 # Streams that start together also answer together, and a busy loop would be recorded as
 # the model's latency. So starts are spaced, the more so the more streams are open.
-START_GAP = 10e-6
-# How long the storing thread may keep the loop from a token that has arrived.
+START_GAP = 10e-6  # seconds, for each open stream
+# Python's thread switch interval: the longest that the storing thread can delay the loop, and so
+# add to a recorded time.
 SWITCH_INTERVAL = 0.0005
 
 
 @dataclass(frozen=True)
-class Flight:
-    """A leased call, ready to send."""
+class LeasedCall:
+    """A call that one driver has the sole right to send, with its request built."""
 
     call_id: int
     job_id: int
@@ -33,17 +34,19 @@ class Flight:
     request: Request
 
 
-Landing = tuple[Flight, Reply]
+FinishedAttempt = tuple[LeasedCall, Reply]  # it may yet be retried
 
 
 class Streams:
+    """`start` hands calls to the loop, and `collect` takes their replies from it."""
+
     def __init__(self) -> None:
         self._loop = asyncio.new_event_loop()
-        self._waiting: asyncio.Queue[Flight] = asyncio.Queue()
-        self._landed: queue.SimpleQueue[Landing] = queue.SimpleQueue()
+        self._waiting: asyncio.Queue[LeasedCall] = asyncio.Queue()
+        self._finished: queue.SimpleQueue[FinishedAttempt] = queue.SimpleQueue()
         self._task = self._loop.create_task(self._serve())
         self._thread = threading.Thread(target=self._run, name="streams", daemon=True)
-        self._open = 0
+        self._open_streams = 0
 
     def __enter__(self) -> Self:
         self._switch_interval = sys.getswitchinterval()
@@ -59,23 +62,23 @@ class Streams:
         self._loop.close()
         sys.setswitchinterval(self._switch_interval)
 
-    def start(self, flights: list[Flight]) -> None:
+    def start(self, calls: list[LeasedCall]) -> None:
         def hand_over() -> None:
-            for flight in flights:
-                self._waiting.put_nowait(flight)
+            for call in calls:
+                self._waiting.put_nowait(call)
 
         self._loop.call_soon_threadsafe(hand_over)
 
-    def collect(self, timeout: float, gather: float = 0) -> list[Landing]:
-        """Wait up to `timeout` for a reply, then `gather` seconds more for others."""
+    def collect(self, timeout: float, batch_wait: float = 0) -> list[FinishedAttempt]:
+        """Wait up to `timeout` for a reply, then `batch_wait` seconds more for others."""
         try:
-            first = self._landed.get(timeout=timeout)
+            first = self._finished.get(timeout=timeout)
         except queue.Empty:
             if self._task.done() and not self._task.cancelled():
                 self._task.result()
             return []
-        time.sleep(gather)
-        return [first, *(self._landed.get() for _ in range(self._landed.qsize()))]
+        time.sleep(batch_wait)
+        return [first, *(self._finished.get() for _ in range(self._finished.qsize()))]
 
     def _run(self) -> None:
         self._loop.run_until_complete(asyncio.wait([self._task]))
@@ -84,13 +87,13 @@ class Streams:
     async def _serve(self) -> None:
         async with client.connect() as http, asyncio.TaskGroup() as group:
 
-            async def fly(flight: Flight) -> None:
-                self._landed.put((flight, await client.send(http, flight.target, flight.request)))
-                self._open -= 1
+            async def send(call: LeasedCall) -> None:
+                self._finished.put((call, await client.send(http, call.target, call.request)))
+                self._open_streams -= 1
 
             while True:
-                flight = await self._waiting.get()
-                self._open += 1
-                group.create_task(fly(flight))
-                gap = self._open * START_GAP
+                call = await self._waiting.get()
+                self._open_streams += 1
+                group.create_task(send(call))
+                gap = self._open_streams * START_GAP
                 await asyncio.sleep(gap if gap >= 0.001 else 0)

@@ -1,4 +1,4 @@
-"""A provider's limits: those an admin set, and those its refusals have taught."""
+"""A provider's limits: those an admin set, and those lowered after its rate limits."""
 
 import math
 import random
@@ -12,7 +12,7 @@ from models_registry.wire.types import Fault, Reply
 
 LONGEST_BACKOFF = 20
 LONGEST_WAIT = 3600
-OUTAGE = 32
+OUTAGE_FAILURES = 32  # in a row
 OUTAGE_WAIT = timedelta(seconds=5)
 PROVIDER_FAULTS = (Fault.RATE_LIMITED, Fault.UNREACHABLE)
 
@@ -26,13 +26,18 @@ def wait(failures: int, asked: float | None) -> timedelta:
 
 
 def room(
-    provider: Provider, throttle: Throttle, now: datetime, *, busy: int, mine: int, drivers: int
+    provider: Provider, throttle: Throttle, now: datetime, *, in_flight: int, own: int, drivers: int
 ) -> int:
-    """How many more calls one driver may send now. Drivers get equal shares."""
+    """How many more calls one driver may send now. Drivers get equal shares.
+
+    Of the provider's calls that are `in_flight`, this driver has `own`.
+    """
     if throttle.blocked_until and throttle.blocked_until > now:
         return 0
-    limit = min(provider.max_concurrency, int(throttle.window or provider.max_concurrency))
-    free = min(limit - busy, math.ceil(limit / drivers) - mine)
+    limit = min(
+        provider.max_concurrency, int(throttle.lowered_concurrency or provider.max_concurrency)
+    )
+    free = min(limit - in_flight, math.ceil(limit / drivers) - own)
     if provider.requests_per_minute:
         gap = _gap(provider.requests_per_minute)
         free = min(free, (now - _next_request(throttle, now)) // gap + 1)
@@ -57,31 +62,37 @@ def _next_request(throttle: Throttle, now: datetime) -> datetime:
 
 
 def learn(
-    provider: Provider, throttle: Throttle, replies: Sequence[Reply], lost: int, now: datetime
+    provider: Provider,
+    throttle: Throttle,
+    replies: Sequence[Reply],
+    new_failures: int,
+    now: datetime,
 ) -> None:
     """Halve the concurrency and wait after a refusal; win it back as calls succeed.
 
-    `lost` counts the first attempts that failed on an arm that had been working. A long row of
-    them is an outage, which would otherwise turn the whole queue into errors within seconds.
+    `new_failures` counts the first attempts that failed on an arm that had been working. A
+    long row of them is an outage, which would otherwise turn the whole queue into errors.
     """
     before = model_to_dict(throttle)
     answered = any(reply.fault is None for reply in replies)
-    throttle.failing = 0 if answered else throttle.failing + lost
+    throttle.failures_in_a_row = 0 if answered else throttle.failures_in_a_row + new_failures
     refusals = [reply for reply in replies if reply.fault in PROVIDER_FAULTS]
     blocked = throttle.blocked_until is not None and throttle.blocked_until > now
-    if refusals or throttle.failing >= OUTAGE:
+    if refusals or throttle.failures_in_a_row >= OUTAGE_FAILURES:
         if not blocked:  # calls that were sent together count as one refusal
-            throttle.strikes += 1
-            throttle.window = max(1, (throttle.window or provider.max_concurrency) / 2)
-        waits = (wait(throttle.strikes, reply.retry_after) for reply in refusals)
-        until = now + max(waits, default=min(wait(throttle.strikes, None), OUTAGE_WAIT))
+            throttle.backoffs += 1
+            throttle.lowered_concurrency = max(
+                1, (throttle.lowered_concurrency or provider.max_concurrency) / 2
+            )
+        waits = (wait(throttle.backoffs, reply.retry_after) for reply in refusals)
+        until = now + max(waits, default=min(wait(throttle.backoffs, None), OUTAGE_WAIT))
         throttle.blocked_until = max(until, throttle.blocked_until or until)
-        throttle.troubled_since = now if answered else throttle.troubled_since or now
-        throttle.trouble = (refusals or replies)[-1].detail
-    elif throttle.window is not None and not blocked:
-        throttle.strikes, throttle.trouble, throttle.troubled_since = 0, "", None
-        throttle.window += len(replies) * max(1 / throttle.window, 0.1)
-        if throttle.window >= provider.max_concurrency:
-            throttle.window = None
+        throttle.unanswered_since = now if answered else throttle.unanswered_since or now
+        throttle.last_error = (refusals or replies)[-1].detail
+    elif throttle.lowered_concurrency is not None and not blocked:
+        throttle.backoffs, throttle.last_error, throttle.unanswered_since = 0, "", None
+        throttle.lowered_concurrency += len(replies) * max(1 / throttle.lowered_concurrency, 0.1)
+        if throttle.lowered_concurrency >= provider.max_concurrency:
+            throttle.lowered_concurrency = None
     if model_to_dict(throttle) != before:
         throttle.save()

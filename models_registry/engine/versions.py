@@ -10,16 +10,16 @@ from functools import partial
 from django.db import transaction
 from django.dispatch import Signal
 
-from models_registry.engine.streams import Landing
+from models_registry.engine.streams import FinishedAttempt
 from models_registry.models import ModelVersion
 
 version_changed = Signal()  # arm_id, after the commit
 
 
-def note(landings: list[Landing], now: datetime) -> None:
+def note(finished: list[FinishedAttempt], now: datetime) -> None:
     seen = dict.fromkeys(
-        (flight.arm_id, reply.model_version)
-        for flight, reply in landings
+        (call.arm_id, reply.model_version)
+        for call, reply in finished
         if reply.model_version and not reply.fault
     )
     latest = ModelVersion.objects.filter(arm__in={arm_id for arm_id, _ in seen})

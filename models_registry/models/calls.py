@@ -37,13 +37,13 @@ class Throttle(models.Model):
     """How hard a provider may be called right now, by all workers together."""
 
     provider = models.OneToOneField(Provider, models.CASCADE, primary_key=True)
-    window = models.FloatField(null=True, help_text="Lowered concurrency, after a refusal.")
+    lowered_concurrency = models.FloatField(null=True)  # null while the provider's own holds
     blocked_until = models.DateTimeField(null=True)
     next_request_at = models.DateTimeField(null=True)
-    strikes = models.PositiveIntegerField(default=0)
-    failing = models.PositiveIntegerField(default=0, help_text="Calls lost since the last reply.")
-    troubled_since = models.DateTimeField(null=True)
-    trouble = models.TextField(blank=True)
+    backoffs = models.PositiveIntegerField(default=0)  # each waits longer than the one before
+    failures_in_a_row = models.PositiveIntegerField(default=0)
+    unanswered_since = models.DateTimeField(null=True)
+    last_error = models.TextField(blank=True)  # blank once calls go through again
 
 
 class Tokens(models.Model):

@@ -39,7 +39,7 @@ def fitting(status: int, message: str, sent: int) -> Fit | None:
     if status == 429 or status >= 500:
         return None
     if context := CONTEXT.search(said):
-        return _beside_prompt(said, _number(context), sent)
+        return _room_left_by_prompt(said, _number(context), sent)
     if not BUDGET.search(said):
         return None
     if end := RANGE_END.search(said):
@@ -52,7 +52,7 @@ def fitting(status: int, message: str, sent: int) -> Fit | None:
     return Fit(sent // 2, is_cap=True) if TOO_HIGH.search(said) and sent > HALVED_FLOOR else None
 
 
-def _beside_prompt(said: str, context: int, sent: int) -> Fit | None:
+def _room_left_by_prompt(said: str, context: int, sent: int) -> Fit | None:
     prompt = PROMPT.search(said)
     if prompt and not BOUND.search(said):
         room = context - _number(prompt)

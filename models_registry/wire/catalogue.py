@@ -17,11 +17,11 @@ MOST_BYTES = 16 * 2**20
 MOST_MODELS = 5000
 LONGEST_NAME = 200
 NO_LIST = (404, 405, 501)
-CAPS = (
+BUDGET_CAP_FIELDS = (
     ("max_tokens",), ("outputTokenLimit",), ("max_completion_tokens",),
     ("top_provider", "max_completion_tokens"),
 )  # fmt: skip
-WINDOWS = (
+CONTEXT_WINDOW_FIELDS = (
     "max_input_tokens", "inputTokenLimit", "context_length", "context_window", "max_model_len",
     "max_context_length",
 )  # fmt: skip
@@ -55,12 +55,12 @@ async def _fetch(target: Target) -> Listing:
                     return _listing(await client.read_up_to(response, MOST_BYTES))
                 if response.status_code not in NO_LIST:
                     return Listing(False, (await client.refusal(response, target)).detail)
-            return await _knock(http, wire.url(target), headers, target)
+            return await _try_empty_request(http, wire.url(target), headers, target)
     except client.BROKEN as error:
         return Listing(False, client.broken(error, target).detail)
 
 
-async def _knock(
+async def _try_empty_request(
     http: httpx.AsyncClient, url: str, headers: dict[str, str], target: Target
 ) -> Listing:
     """A server without a list shows that it is there by how it takes an empty request."""
@@ -95,6 +95,6 @@ def _offered(row: dict[str, Any]) -> Offered:
     name = row.get("id") or row["name"].removeprefix("models/")
     return Offered(
         name=storable(name[:LONGEST_NAME]),
-        max_tokens=max(count(row, *path) for path in CAPS) or None,
-        context_window=max(count(row, key) for key in WINDOWS) or None,
+        max_tokens=max(count(row, *path) for path in BUDGET_CAP_FIELDS) or None,
+        context_window=max(count(row, key) for key in CONTEXT_WINDOW_FIELDS) or None,
     )

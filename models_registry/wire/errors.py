@@ -78,7 +78,7 @@ def classify(
     `needs` says whether the prompt has images or tools.
     """
     try:
-        body = json.loads(json.dumps(body), object_hook=_own_words)
+        body = json.loads(json.dumps(body), object_hook=_without_quotations)
         said = json.dumps(body, ensure_ascii=False)[:LONGEST_READ].lower()
     except RecursionError:
         body = said = ""
@@ -151,10 +151,10 @@ def _needs_admin(status: int, said: str, wait: float | None, target: Target) -> 
     return ""
 
 
-def _own_words(fields: dict[str, Any]) -> dict[str, Any]:
+def _without_quotations(fields: dict[str, Any]) -> dict[str, Any]:
     """Without quotations, and with the error that OpenRouter passes on as `raw` text opened."""
     with suppress(KeyError, TypeError, ValueError):
-        fields["raw"] = json.loads(fields["raw"], object_hook=_own_words)
+        fields["raw"] = json.loads(fields["raw"], object_hook=_without_quotations)
     return {name: value for name, value in fields.items() if name not in QUOTING}
 
 

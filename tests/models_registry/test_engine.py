@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from common.prepared_sql import fetch
 from models_registry import jobs
-from models_registry.engine import driver, leases, patience
+from models_registry.engine import driver, leases, timeouts
 from models_registry.engine.claiming import claim
 from models_registry.engine.storing import store
 from models_registry.models import Call, Driver, Job, Price, Throttle
@@ -133,7 +133,7 @@ def test_a_rate_limit_is_waited_out_lowers_concurrency_and_is_no_failure(queue, 
     job, _ = queue(max_concurrency=8)
     driver.drive("test", linger=0)
     throttle = Throttle.objects.get()
-    assert throttle.window == 4
+    assert throttle.lowered_concurrency == 4
     assert 1.5 < (throttle.blocked_until - timezone.now()).total_seconds() <= 2
     driver.drive("test", linger=0)
     assert len(model_server.requests) == 1
@@ -215,12 +215,12 @@ def test_requests_a_minute_hold_across_workers(queue):
 def test_a_dead_workers_calls_go_to_the_next_and_the_first_outcome_stands(queue, model_server):
     queue(count=3)
     dead = leases.acquire("dead")
-    flights = claim(dead, timezone.now())
+    leased = claim(dead, timezone.now())
     Driver.objects.update(expires_at=timezone.now())
     model_server.answer = in_turn(Script("from the living"))
     leases.free_expired()
     settle()
-    store(dead, [(flight, Reply(Outcome.OK, "late")) for flight in flights], timezone.now())
+    store(dead, [(call, Reply(Outcome.OK, "late")) for call in leased], timezone.now())
     assert list(Call.objects.values_list("text", flat=True)) == ["from the living"] * 3
 
 
@@ -284,8 +284,8 @@ def test_one_models_outage_is_waited_out_while_its_provider_answers_for_another(
 def test_a_hung_call_is_given_up_early_once_the_arms_pace_is_known(
     queue, model_server, monkeypatch
 ):
-    monkeypatch.setattr(patience, "SHORTEST", 1)
-    monkeypatch.setattr(patience, "TIMES_THE_SLOWEST", 2)
+    monkeypatch.setattr(timeouts, "SHORTEST", 1)
+    monkeypatch.setattr(timeouts, "TIMES_THE_SLOWEST", 2)
     model_server.answer = in_turn(*[Script("ok")] * 34, Script("late", delay=20), Script("ok"))
     queue(count=35, max_concurrency=2)
     settle()
