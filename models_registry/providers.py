@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import httpx
 from django.core.exceptions import ValidationError
@@ -18,9 +18,7 @@ from models_registry.models import Provider, Spend, Throttle
 from models_registry.models.registry import ListedModel
 from models_registry.naming import lock_names
 from models_registry.wire import presets
-
-if TYPE_CHECKING:
-    from models_registry.wire.catalogue import Listing
+from models_registry.wire.types import Listing
 
 SETTINGS = (
     "name", "kind", "base_url", "max_concurrency", "requests_per_minute", "timeout",
@@ -142,16 +140,27 @@ def delete_provider(provider: Provider, *, actor: User) -> None:
     provider.delete()
 
 
-def try_connection(provider: Provider) -> "Listing":
+def try_connection(provider: Provider) -> Listing:
     """Ask for its models, which costs nothing."""
-    from models_registry.wire import catalogue
-
     if not provider.is_server:
         raise Conflict("This provider is no server, so there is no connection to test.")
-    return catalogue.fetch(provider.target())
+    return _list_models(provider)
 
 
-def refresh_models(provider: Provider) -> "Listing":
+def model_names(provider: Provider) -> list[str]:
+    """For the model picker: those that a server listed last, or those that Unseat provides."""
+    if provider.is_server:
+        return [model.name for model in provider.listed.order_by("name")]
+    return [model.name for model in _list_models(provider).models]
+
+
+def _list_models(provider: Provider) -> Listing:
+    from models_registry.wire import client  # slow to import, and few requests need it
+
+    return client.list_models(provider.target())
+
+
+def refresh_models(provider: Provider) -> Listing:
     """Test the connection, and keep the list for the model picker and for new arms' limits."""
     listing = try_connection(provider)
     if listing.ok and not provider.api_version:  # Azure lists models, but calls deployments

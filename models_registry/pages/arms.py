@@ -12,7 +12,6 @@ from models_registry import arms, list_prices, prices, providers
 from models_registry.forms import ArmForm, PriceForm
 from models_registry.models import Arm, Price, Provider
 from models_registry.pages.onward import onward
-from models_registry.wire.simulated import models as simulated
 
 ARMS = Arm.objects.select_related("provider")
 
@@ -72,9 +71,7 @@ def model_choices(request: UserRequest) -> HttpResponse:
     form.is_valid()
     provider = form.cleaned_data.get("provider")
     result = providers.refresh_models(provider) if provider and provider.is_server else None
-    names = [model.name for model in provider.listed.order_by("name")] if provider else []
-    if provider and provider.kind == Provider.Kind.SIMULATED:
-        names = list(simulated.NAMED)
+    names = providers.model_names(provider) if provider else []
     return render(request, "registry/model_choices.html", {"names": names, "result": result})
 
 

@@ -1,16 +1,16 @@
 """Asking a provider for its models. It costs nothing, and so also tests the connection."""
 
 import asyncio
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 import httpx
 
-from models_registry.wire import client
+from models_registry.wire import streaming
 from models_registry.wire.sse import parse
 from models_registry.wire.text import storable
 from models_registry.wire.transcript import count
-from models_registry.wire.types import Fault, Target
+from models_registry.wire.types import Fault, Listing, OfferedModel, Target
 
 TIMEOUT = 10
 MOST_BYTES = 16 * 2**20
@@ -27,37 +27,19 @@ CONTEXT_WINDOW_FIELDS = (
 )  # fmt: skip
 
 
-@dataclass(frozen=True)
-class Offered:
-    name: str
-    max_tokens: int | None
-    context_window: int | None
-
-
-@dataclass(frozen=True)
-class Listing:
-    ok: bool
-    detail: str
-    models: list[Offered] = field(default_factory=list)
-
-
-def fetch(target: Target) -> Listing:
-    return asyncio.run(_fetch(replace(target, timeout=TIMEOUT)))
-
-
-async def _fetch(target: Target) -> Listing:
-    wire = client.FORMATS[target.kind]
-    headers = client.HEADERS | wire.headers(target)
+async def fetch(wire: streaming.Format, http: httpx.AsyncClient, target: Target) -> Listing:
+    target = replace(target, timeout=TIMEOUT)
+    headers = streaming.HEADERS | wire.headers(target)
     try:
-        async with asyncio.timeout(target.timeout), client.connect() as http:
+        async with asyncio.timeout(target.timeout):
             async with http.stream("GET", wire.models_url(target), headers=headers) as response:
                 if response.status_code == 200:
-                    return _listing(await client.read_up_to(response, MOST_BYTES))
+                    return _listing(await streaming.read_up_to(response, MOST_BYTES))
                 if response.status_code not in NO_LIST:
-                    return Listing(False, (await client.refusal(response, target)).detail)
+                    return Listing(False, (await streaming.refusal(response, target)).detail)
             return await _try_empty_request(http, wire.url(target), headers, target)
-    except client.BROKEN as error:
-        return Listing(False, client.broken(error, target).detail)
+    except streaming.BROKEN as error:
+        return Listing(False, streaming.broken(error, target).detail)
 
 
 async def _try_empty_request(
@@ -68,7 +50,7 @@ async def _try_empty_request(
     async with http.stream("POST", url, headers=headers, json=empty) as response:
         if response.status_code in (200, 400, 422):
             return Listing(True, "Connected. It does not list its models.")
-        reply = await client.refusal(response, target)
+        reply = await streaming.refusal(response, target)
         if response.status_code in NO_LIST and reply.fault is Fault.NEEDS_ADMIN:
             return Listing(False, "No model server answers there. Check the base URL.")
         return Listing(False, reply.detail)
@@ -79,7 +61,7 @@ def _listing(content: bytes) -> Listing:
         body = parse(content)
         rows = body if isinstance(body, list) else body.get("data", body.get("models")) or []
         offered = [_offered(row) for row in rows[:MOST_MODELS] if _answers_prompts(row)]
-    except client.MALFORMED:
+    except streaming.MALFORMED:
         return Listing(False, "The answer was not a list of models. Check the base URL.")
     models = sorted({model.name: model for model in offered}.values(), key=lambda m: m.name)
     detail = f"Connected. It lists {len(models):,} model{'' if len(models) == 1 else 's'}."
@@ -91,9 +73,9 @@ def _answers_prompts(row: dict[str, Any]) -> bool:
     return "generateContent" in methods and row.get("lifecycle") != "retired"
 
 
-def _offered(row: dict[str, Any]) -> Offered:
+def _offered(row: dict[str, Any]) -> OfferedModel:
     name = row.get("id") or row["name"].removeprefix("models/")
-    return Offered(
+    return OfferedModel(
         name=storable(name[:LONGEST_NAME]),
         max_tokens=max(count(row, *path) for path in BUDGET_CAP_FIELDS) or None,
         context_window=max(count(row, key) for key in CONTEXT_WINDOW_FIELDS) or None,

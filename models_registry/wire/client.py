@@ -1,66 +1,59 @@
-"""One streamed attempt at a model, whatever happens to it."""
+"""How each kind of provider is called. To add a kind, list its adapter in ADAPTERS."""
 
 import asyncio
 import logging
 import ssl
-from collections.abc import Sequence
-from contextlib import aclosing, suppress
-from dataclasses import replace
-from functools import cache, lru_cache
+from dataclasses import dataclass
+from functools import cache
 from http.cookiejar import CookieJar
-from time import perf_counter
-from types import ModuleType
-from typing import Any
+from typing import Any, Protocol
 
-import aiohttp
 import httpx
-import orjson
 from httpx_aiohttp import HttpxAiohttpClient
 
 from common.proxies import LOOPBACK_DIRECT
-from models_registry.wire import anthropic, chat, gemini, responses
-from models_registry.wire.abilities import needs_of
-from models_registry.wire.errors import classify, failure
-from models_registry.wire.simulated import models as simulated
-from models_registry.wire.sse import Events, parse
-from models_registry.wire.text import storable
-from models_registry.wire.transcript import StreamError, Transcript
-from models_registry.wire.types import Fault, Reply, Request, Target
+from models_registry.wire import anthropic, catalogue, chat, gemini, responses, streaming
+from models_registry.wire.errors import failure
+from models_registry.wire.simulated.models import Simulator
+from models_registry.wire.types import Fault, Listing, Reply, Request, Target
 
 logger = logging.getLogger(__name__)
 
-FORMATS: dict[str, ModuleType] = {
+CONNECT_TIMEOUT = 15
+KEEP_ALIVE = 4  # just under the five seconds after which many servers hang up
+
+
+class Adapter(Protocol):
+    """All that Unseat asks of a kind of provider."""
+
+    async def send(self, http: httpx.AsyncClient, target: Target, request: Request) -> Reply:
+        """Make one attempt. A failure is a reply too, whose `fault` says what to do next."""
+
+    async def list_models(self, http: httpx.AsyncClient, target: Target) -> Listing:
+        """Ask which models it has, at no cost."""
+
+
+@dataclass(frozen=True)
+class StreamingServer:
+    wire: streaming.Format
+
+    async def send(self, http: httpx.AsyncClient, target: Target, request: Request) -> Reply:
+        return await streaming.send(self.wire, http, target, request)
+
+    async def list_models(self, http: httpx.AsyncClient, target: Target) -> Listing:
+        return await catalogue.fetch(self.wire, http, target)
+
+
+FORMATS: dict[str, streaming.Format] = {
     "openai": chat,
     "openai-responses": responses,
     "anthropic": anthropic,
     "gemini": gemini,
 }
-HEADERS = {
-    "content-type": "application/json",
-    "accept-encoding": "identity",
-    "user-agent": "unseat",
+ADAPTERS: dict[str, Adapter] = {
+    **{kind: StreamingServer(wire) for kind, wire in FORMATS.items()},
+    "simulated": Simulator(),
 }
-
-MOST_BYTES = 128 * 2**20  # a token takes some 300 bytes of stream
-MOST_ERROR_BYTES = 2**16
-CONNECT_TIMEOUT = 15
-USAGE_WAIT = 10  # seconds to wait for token counts, once the model has finished
-CLOSE_WAIT = 0.2  # and for the end of the body, which lets the connection be used again
-KEEP_ALIVE = 4  # just under the five seconds after which many servers hang up
-STALE_CONNECTIONS = 3  # to try past, within one attempt
-STALE_WITHIN = 2  # seconds; a later hang-up came from a server that had taken the call
-
-BROKEN = (httpx.HTTPError, aiohttp.ClientError, OSError)
-MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
-
-# OpenAI's reasoning models, met behind a gateway, have asked for this in place of `max_tokens`.
-NEWER_BUDGET_FIELD = "max_completion_tokens"
-_renamed_budgets: set[tuple[str, str]] = set()
-_parsed = lru_cache(httpx.URL)
-
-
-class TooLong(Exception):
-    pass
 
 
 class NoCookies(CookieJar):
@@ -86,156 +79,16 @@ def connect() -> httpx.AsyncClient:
 
 async def send(http: httpx.AsyncClient, target: Target, request: Request) -> Reply:
     """Raises nothing but cancellation: every failure is a reply that says what to do next."""
-    if (target.base_url, target.model) in _renamed_budgets:
-        target = replace(target, budget_field=NEWER_BUDGET_FIELD)
     try:
-        reply = await _send(http, target, request)
+        return await ADAPTERS[target.kind].send(http, target, request)
     except Exception:  # one call must not take down the loop that streams all the others
         logger.exception("A call to %s failed unexpectedly", target.model)
         return failure(Fault.TRANSIENT, "The call failed; the worker's log says why.", target)
-    if f"Use '{NEWER_BUDGET_FIELD}'" in reply.detail and target.budget_field != NEWER_BUDGET_FIELD:
-        _renamed_budgets.add((target.base_url, target.model))
-        return await send(http, target, request)
-    return reply
 
 
-async def _send(http: httpx.AsyncClient, target: Target, request: Request) -> Reply:
-    if target.kind == "simulated":
-        return simulated.reply(target, request)
-    wire = FORMATS[target.kind]
-    try:
-        content = orjson.dumps(wire.body(target, request))
-    except MALFORMED as error:
-        return failure(None, f"The prompt cannot be sent in this format: {error}", target)
-    headers = HEADERS | wire.headers(target)
-    post = httpx.Request("POST", _parsed(wire.url(target)), headers=headers, content=content)
-    for _ in range(STALE_CONNECTIONS + 1):
-        attempt = Attempt(target, request, wire.Reader(request))
-        reply = await attempt.make(http, post)
-        if not attempt.met_stale_connection(reply):
-            break
-    return reply
+def list_models(target: Target) -> Listing:
+    async def ask() -> Listing:
+        async with connect() as http:
+            return await ADAPTERS[target.kind].list_models(http, target)
 
-
-class Attempt:
-    def __init__(self, target: Target, request: Request, transcript: Transcript) -> None:
-        self.target = target
-        self.request = request
-        self.transcript = transcript
-        self.deadline = asyncio.timeout(target.timeout)
-        self.started = perf_counter()
-        self.heard = False
-
-    def met_stale_connection(self, reply: Reply) -> bool:
-        """The server had closed a kept connection, as llama.cpp does after every stream."""
-        hung_up = reply.fault is Fault.TRANSIENT and not (self.heard or reply.timed_out)
-        return hung_up and perf_counter() - self.started < STALE_WITHIN
-
-    async def make(self, http: httpx.AsyncClient, post: httpx.Request) -> Reply:
-        try:
-            reply = await self._exchange(http, post)
-        except StreamError as error:
-            reply = classify(200, {}, error.event, self.target, needs_of(self.request))
-            if reply.fault is Fault.RATE_LIMITED and self.transcript.begun:
-                reply = replace(reply, fault=Fault.TRANSIENT, rate_limited_midway=True)
-        except TooLong:
-            reply = failure(None, f"The reply passed {MOST_BYTES >> 20} MB.", self.target)
-        except MALFORMED:
-            reply = failure(Fault.TRANSIENT, "The stream could not be read.", self.target)
-        if reply.total_ms is not None:
-            return reply
-        billed = self.transcript.begun or self.transcript.counts or reply.timed_out
-        return replace(
-            reply,
-            total_ms=(perf_counter() - self.started) * 1000,
-            usage=self.transcript.usage() if billed else reply.usage,
-        )
-
-    async def _exchange(self, http: httpx.AsyncClient, post: httpx.Request) -> Reply:
-        try:
-            async with self.deadline, aclosing(await http.send(post, stream=True)) as response:
-                self.heard = True
-                if response.status_code != 200:
-                    return await refusal(response, self.target, needs_of(self.request))
-                await self._read(response)
-                is_page = "text/html" in response.headers.get("content-type", "")
-                if is_page and not self.transcript.last_event_at:
-                    detail = "The address answered with a web page. Check the base URL."
-                    return failure(Fault.NEEDS_ADMIN, detail, self.target)
-        except BROKEN as error:
-            if not (self.transcript.finish_reason or self.transcript.closed):
-                return broken(error, self.target)
-        if not self.transcript.finish_reason:
-            detail = "The stream ended before the model had finished."
-            return failure(Fault.TRANSIENT, detail, self.target)
-        reply = self.transcript.reply()
-        # LiteLLM answers under the alias that was asked for; this names the deployment behind it.
-        deployment = response.headers.get("x-litellm-model-id")
-        return replace(reply, fingerprint=storable(deployment)) if deployment else reply
-
-    async def _read(self, response: httpx.Response) -> None:
-        transcript, events, room = self.transcript, Events(), MOST_BYTES
-        async for chunk in response.aiter_bytes():
-            at = perf_counter() - self.started
-            room -= len(chunk)
-            if room < 0:
-                raise TooLong
-            if found := events.feed(chunk):
-                self._take(found, at)
-                if transcript.closed or transcript.finish_reason:
-                    wait = CLOSE_WAIT if transcript.closed else USAGE_WAIT
-                    left = min(wait, self.target.timeout - at)
-                    self.deadline.reschedule(asyncio.get_running_loop().time() + left)
-        at = perf_counter() - self.started
-        for rest in (*events.close(), events.stray()):
-            with suppress(*MALFORMED):  # cut short, or not JSON at all
-                self._take([rest], at)
-
-    def _take(self, events: list[bytes], at: float) -> None:
-        transcript = self.transcript
-        for data in events:
-            if data == b"[DONE]":
-                transcript.closed = True
-            else:
-                transcript.take(parse(data), at)
-                transcript.last_event_at = at
-
-
-async def read_up_to(response: httpx.Response, most: int) -> bytes:
-    content = bytearray()
-    with suppress(httpx.HTTPError):
-        async for chunk in response.aiter_bytes():
-            content += chunk
-            if len(content) > most:
-                break
-    return bytes(content)
-
-
-async def refusal(response: httpx.Response, target: Target, needs: Sequence[str] = ()) -> Reply:
-    """What an answer other than HTTP 200 means."""
-    content = await read_up_to(response, MOST_ERROR_BYTES)
-    try:
-        body = parse(content)
-    except MALFORMED:
-        body = content.decode(errors="replace")
-    return classify(response.status_code, response.headers, body, target, needs)
-
-
-def broken(error: Exception, target: Target) -> Reply:
-    """What a time-out or a failed connection means."""
-    if isinstance(error, TimeoutError):
-        detail = f"No complete answer within {target.timeout:g} seconds."
-        return replace(failure(Fault.TRANSIENT, detail, target), timed_out=True)
-    cause = error.__cause__
-    if isinstance(cause, aiohttp.ClientSSLError):
-        plain = "WRONG_VERSION_NUMBER" in str(cause)
-        why = "It does not speak https there: try http://." if plain else cause.os_error
-        return failure(Fault.NEEDS_ADMIN, f"No secure connection could be made. {why}", target)
-    if isinstance(cause, aiohttp.ClientHttpProxyError):
-        detail = f"The proxy answered {cause.status} when asked for {target.base_url}."
-        return failure(Fault.UNREACHABLE, detail, target)
-    if isinstance(cause, aiohttp.ClientProxyConnectionError):
-        return failure(Fault.UNREACHABLE, f"Could not connect to the proxy {cause.host}.", target)
-    if isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
-        return failure(Fault.UNREACHABLE, f"Could not connect to {target.base_url}.", target)
-    return failure(Fault.TRANSIENT, "The connection broke before the model had finished.", target)
+    return asyncio.run(ask())

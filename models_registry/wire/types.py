@@ -89,3 +89,19 @@ class Reply:
     # For BUDGET_TOO_HIGH: whether `budget` is the model's cap, or fits this prompt only.
     budget_is_cap: bool = False
     detail: str = ""
+
+
+@dataclass(frozen=True)
+class OfferedModel:
+    name: str
+    max_tokens: int | None
+    context_window: int | None
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A provider's models, or why it could not be asked for them."""
+
+    ok: bool
+    detail: str
+    models: list[OfferedModel] = field(default_factory=list)

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from models_registry.wire import client
+from models_registry.wire import streaming
 from models_registry.wire.types import Fault, Outcome, Request, Usage
 from tests.models_registry.calling import call
 from tests.support.provider import Script
@@ -160,7 +160,7 @@ def test_events_after_the_finish_do_not_outlast_the_deadline(model_server):
 
 
 def test_an_endless_reply_is_cut_off(model_server, monkeypatch):
-    monkeypatch.setattr(client, "MOST_BYTES", 2**20)
+    monkeypatch.setattr(streaming, "MOST_BYTES", 2**20)
     reply = call(model_server, Script(raw=[b"data: " + b"x" * 2**21]))
     assert (reply.outcome, reply.fault) == (Outcome.ERROR, None)
     assert "1 MB" in reply.detail

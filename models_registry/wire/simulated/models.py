@@ -8,7 +8,7 @@ from random import Random
 from models_registry.wire import messages
 from models_registry.wire.simulated import abstention, material, probes
 from models_registry.wire.text import BYTES_PER_TOKEN, estimate_tokens
-from models_registry.wire.types import Outcome, Reply, Request, Target, Usage
+from models_registry.wire.types import Listing, OfferedModel, Outcome, Reply, Request, Target, Usage
 
 # How the judge's prompt encloses the two answers.
 PAIR = re.compile(
@@ -23,7 +23,7 @@ class Personality:
     first_token_ms: float = 320
     ms_per_token: float = 9
     failure_rate: float = 0
-    flaw: str = ""  # which a probe finds
+    flaw: str = ""  # a fault that one of the probes finds
 
 
 # A suffix, as in "steady-2", gives an equal model with answers of its own.
@@ -41,6 +41,16 @@ def personality(model: str) -> Personality:
     chance = Random(model)
     drawn = Personality((chance.random(), chance.random(), chance.random()))
     return NAMED.get(model.partition("-")[0], drawn)
+
+
+class Simulator:
+    """The adapter of the simulated provider. It uses no network."""
+
+    async def send(self, http: object, target: Target, request: Request) -> Reply:
+        return reply(target, request)
+
+    async def list_models(self, http: object, target: Target) -> Listing:
+        return Listing(True, "Simulated.", [OfferedModel(name, None, None) for name in NAMED])
 
 
 def reply(target: Target, request: Request) -> Reply:
@@ -78,9 +88,9 @@ def _text(said: str, request: Request, traits: Personality, chance: Random) -> s
     return f"{answer}\n\n{chance.choice(CLOSINGS)}".strip()
 
 
-def _judgment(lead: int) -> str:
-    if not lead:
+def _judgment(preference: int) -> str:
+    if not preference:
         return json.dumps({"reason": "Simulated: neither serves the user better.", "winner": "tie"})
-    winner = "A" if lead > 0 else "B"
+    winner = "A" if preference > 0 else "B"
     reason = f"Simulated: answer {winner} does more of what was asked."
     return json.dumps({"reason": reason, "winner": winner})
