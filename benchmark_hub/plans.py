@@ -125,9 +125,10 @@ def plan(
     votes: int | None = None,
 ) -> Plan:
     definition = benchmark.definition
-    for field, each in {"arm": arm, "judge": judge}.items():
-        if each and each.uploaded:
-            raise ValidationError({field: f"{each} is uploaded answers, and cannot be called."})
+    if not arm.capabilities.takes_test_calls:
+        raise ValidationError({"arm": f"{arm} is uploaded answers, and cannot be called."})
+    if judge and not judge.capabilities.can_judge:
+        raise ValidationError({"judge": f"{judge} is uploaded answers, and cannot be called."})
     if definition.needs_judge and not judge:
         raise ValidationError({"judge": f"{definition.name} needs a judge."})
     if votes and not definition.takes_votes:

@@ -33,7 +33,7 @@ def create_arm(*, actor: User | None, like: Arm | None = None, **fields: Any) ->
     """Priced as the arm it is `like`, if that runs the same model; else at the list price."""
     lock_names()
     arm = Arm(**fields)
-    if arm.uploaded:
+    if not arm.capabilities.can_be_called:
         raise ValidationError({"provider": "Its arms are made by uploading their answers."})
     arm.name = arm.name or free_name(Arm, arm.model)
     arm.full_clean()
@@ -75,7 +75,7 @@ def edit_arm(arm: Arm, *, actor: User, **changes: Any) -> Arm:
 
 def is_used(arm: Arm) -> bool:
     """Not if all its calls wait in a paused job, so that a mistyped model can be put right."""
-    if arm.uploaded or Spend.objects.filter(arm=arm, calls__gt=0).exists():
+    if not arm.capabilities.can_be_called or Spend.objects.filter(arm=arm, calls__gt=0).exists():
         return True
     calls = Call.objects.filter(arm=arm)
     if calls.exists():

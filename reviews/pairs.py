@@ -64,7 +64,7 @@ def _ask(
     }
     in_order = sorted(runs, key=lambda run: run.pk)  # one order of locks for everyone
     for run in in_order:
-        if run.arm.uploaded:
+        if not run.arm.capabilities.can_be_called:
             copy_for_later_draws(run, priorities)
     return {run.pk: ask(evaluation.job, run, priorities) for run in in_order}
 

@@ -23,9 +23,9 @@ class RunForm(CapForm):
     field_order = ["benchmark", "arm", "judge", "spend_cap_usd"]
 
     benchmark = forms.ChoiceField(choices=[(kind.slug, kind.name) for kind in KINDS.values()])
-    arm = forms.ModelChoiceField(Arm.objects.callable())
+    arm = forms.ModelChoiceField(Arm.objects.taking_test_calls())
     judge = forms.ModelChoiceField(
-        Arm.objects.callable(), required=False, help_text=f"Needed by: {JUDGED}."
+        Arm.objects.able_to_judge(), required=False, help_text=f"Needed by: {JUDGED}."
     )
     size = forms.IntegerField(
         label="Items", required=False, min_value=1, help_text="Left empty, the default sample."

@@ -38,7 +38,9 @@ def new_run(request: UserRequest) -> HttpResponse:
             # Only the run whose cost was shown may start: a changed form shows its cost first.
             if request.POST.get("start") == plan.parameters:
                 return redirect(runs.start(plan, request.user, cap))
-    return show(request, "new_run", form=form, plan=plan, any_arms=Arm.objects.callable().exists())
+    return show(
+        request, "new_run", form=form, plan=plan, any_arms=Arm.objects.taking_test_calls().exists()
+    )
 
 
 @for_raw_readers

@@ -43,8 +43,10 @@ def earlier_verdicts(
             evaluation__judge=judge,
             evaluation__briefings__instructions=judge_services.instructions_of(workload),
         )
-    uploaded = any(arm.uploaded for arm in [workload.incumbent, *challengers])
-    if uploaded:  # their answers belong to one set, and not to its copies
+    fixed_answers = not all(
+        arm.capabilities.can_be_called for arm in [workload.incumbent, *challengers]
+    )
+    if fixed_answers:  # they belong to one set, and not to its copies
         standing = standing.filter(evaluation__replay_set=workload.replay_set_id)
     earlier_sets = ReplaySet.objects.filter(pk__in=standing.values("evaluation__replay_set"))
     copies = [each for each in earlier_sets if same_prompts(each, workload.replay_set)]
@@ -55,7 +57,9 @@ def earlier_verdicts(
         first = next(iter(found.values()), verdict)
         if verdict.challenger in found:
             continue
-        if _same_start(first, verdict) and not (uploaded and first.evaluation.added_sets.exists()):
+        if _same_start(first, verdict) and not (
+            fixed_answers and first.evaluation.added_sets.exists()
+        ):
             found[verdict.challenger] = verdict
         elif verdict.has_evidence:
             raise Conflict(

@@ -104,7 +104,7 @@ class Planner:
         self.sample = min(self.policy.sample, self.prompts)
         self.repeated = self.sample if self.policy.stop_early else self.prompts
         self.by_people = self.policy.decided_by == "humans"
-        self.called = [arm for arm in proposal.arms if arm not in proposal.uploaded]
+        self.called = [arm for arm in proposal.arms if arm.capabilities.can_be_called]
         self.rubric = acceptance_rules.current(proposal.workload)
         scorers = [arm for arm in (proposal.judge, self.rubric.judge) if arm]
         self.prices = current_prices(arm.pk for arm in [*proposal.arms, *scorers])

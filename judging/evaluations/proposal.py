@@ -40,7 +40,7 @@ class Proposal:
         """Those wanted, as far as uploaded answers and earlier votes allow."""
         policy = self.wanted_policy
         changes: dict[str, Any] = {
-            "repeats": min([policy.repeats, *filter(None, self.uploaded.values())])
+            "repeats": min([policy.repeats, *filter(None, self.uploaded_repeats.values())])
         }
         if self.continued and self.continued.has_evidence:
             # To count the votes another way now would be a second try at the same test.
@@ -67,10 +67,11 @@ class Proposal:
         return (self.continued.evaluation if self.continued else self.workload).replay_set
 
     @cached_property
-    def uploaded(self) -> dict[Arm, int]:
+    def uploaded_repeats(self) -> dict[Arm, int]:
         """The arms whose answers were uploaded, and how many repeats each has."""
         replay_set = self.workload.replay_set
-        return {arm: uploaded_repeats(arm, replay_set) for arm in self.arms if arm.uploaded}
+        uncalled = [arm for arm in self.arms if not arm.capabilities.can_be_called]
+        return {arm: uploaded_repeats(arm, replay_set) for arm in uncalled}
 
     @property
     def arms(self) -> list[Arm]:
@@ -89,7 +90,7 @@ class Proposal:
 
     def run_for(self, arm: Arm) -> Run:
         """The run whose answers the arm is judged on. A new one is stored."""
-        if arm.uploaded:
+        if not arm.capabilities.can_be_called:
             return arm.runs.get(replay_set=self.replay_set)
         is_incumbent = arm == self.workload.incumbent
         earlier = self.continued if is_incumbent else self.earlier.get(arm)
@@ -107,9 +108,9 @@ class Proposal:
             raise ValidationError({"challengers": "An arm is listed twice."})
         if self.frozen_policy.decided_by == "judge" and self.judge is None:
             raise ValidationError({"judge": "The judge decides under this policy, so choose one."})
-        if self.judge and self.judge.uploaded:
+        if self.judge and not self.judge.capabilities.can_judge:
             raise ValidationError({"judge": f"{self.judge} can't be called, so it can't judge."})
-        if strangers := [arm for arm, repeats in self.uploaded.items() if not repeats]:
+        if strangers := [arm for arm, repeats in self.uploaded_repeats.items() if not repeats]:
             message = f"The answers of {strangers[0]} were uploaded for another replay set."
             raise ValidationError({"challengers": message})
         if not self.traffic:

@@ -128,7 +128,8 @@ def add_prompts(evaluation: Evaluation, replay_set: ReplaySet, actor: User) -> i
     wanted = evaluation.verdicts.filter(decision__in=["pending", "inconclusive"]).exists()
     if evaluation.job.status == Job.Status.CANCELLED or not wanted:
         raise Conflict("No verdict of this evaluation is waiting for more prompts.")
-    if any(arm.uploaded for v in evaluation.verdicts.all() for arm in (v.challenger, v.incumbent)):
+    arms = [arm for v in evaluation.verdicts.all() for arm in (v.challenger, v.incumbent)]
+    if not all(arm.capabilities.can_be_called for arm in arms):
         raise Conflict("An uploaded arm can't answer more prompts. Upload answers to a larger set.")
     known = set(order.prompts)
     traffic = ordering.further_traffic(known, replay_set)

@@ -84,7 +84,7 @@ def _billed(verdict: Verdict) -> tuple[Side, Side]:
     """Both sides' answers, over the sample's draws that both have taken and finished."""
     evaluation = verdict.evaluation
     new, old = verdict.contest.run_id, evaluation.incumbent_run_id
-    uploaded = {new: verdict.challenger.uploaded, old: verdict.incumbent.uploaded}
+    able = {new: verdict.challenger.capabilities, old: verdict.incumbent.capabilities}
     rows = both_sides(verdict).annotate(accepted=grading.accepted(evaluation))
     call_fields = (f"call__{name}" for name in ("outcome", "finish_reason", *TOKENS, "estimated"))
     answers: dict[tuple[int, int], dict[int, list[Billed]]] = defaultdict(lambda: defaultdict(list))
@@ -94,7 +94,7 @@ def _billed(verdict: Verdict) -> tuple[Side, Side]:
     ).values_list("prompt", "repeat", "run", "accepted", *call_fields):
         draw, used = (prompt, repeat // evaluation.frozen_policy.repeats), Usage(*usage)
         counted = (used.input_tokens or used.cached_tokens) and used.output_tokens
-        uncounted = uploaded[run] and outcome == Outcome.OK and not counted
+        uncounted = not able[run].counts_tokens and outcome == Outcome.OK and not counted
         answers[draw][run].append(Billed(used, accepted, uncounted))
         if accepted is None or state_of(outcome, finish_reason) in NOT_TAKEN:
             left_out.add(draw)

@@ -46,8 +46,8 @@ def awaiting_sample(verdict: Verdict) -> Gate | None:
 
 
 def no_data(verdict: Verdict, lack: str) -> Gate | None:
-    """A skipped gate if either side's answers were uploaded and so `lack` something."""
+    """A skipped gate if either arm takes no test calls. `lack` ends the sentence that says so."""
     for arm in (verdict.challenger, verdict.incumbent):
-        if arm.uploaded:
+        if not arm.capabilities.takes_test_calls:
             return Gate(Status.SKIPPED, f"The answers of {arm} were uploaded, so it {lack}.")
     return None

@@ -164,7 +164,7 @@ def _caveats(verdict: Verdict, measures: Measures) -> list[str]:
         (verdict.challenger, measures.challenger),
         (verdict.incumbent, measures.incumbent),
     ]:
-        if arm.uploaded and any(side.timed(kind) for kind in FIGURES):
+        if not arm.capabilities.can_be_called and any(side.timed(kind) for kind in FIGURES):
             remarks.append(f"The timings of {arm} were uploaded, so it may have met another load.")
         if left_out := side.first_attempts().in_outages:
             remarks.append(f"{left_out:,} calls to {arm} failed in an outage, and do not count.")

@@ -130,8 +130,9 @@ def measure_sample(verdict: Verdict) -> Measures:
     answers = both_sides(verdict).exclude(call__outcome="")
     copy = F("repeat") / verdict.evaluation.frozen_policy.repeats
     calls = _calls(answers.annotate(burst=Value(0), copy=copy))
-    uploaded = verdict.challenger.uploaded or verdict.incumbent.uploaded  # at an unknown time
-    apart = set() if uploaded else _answered_apart(calls)
+    # Unseat knows when an answer was made only if it made the call.
+    called = all(arm.capabilities.can_be_called for arm in (verdict.challenger, verdict.incumbent))
+    apart = _answered_apart(calls) if called else set()
     return Measures(*_sides(verdict, calls, in_bursts=False), [], apart)
 
 

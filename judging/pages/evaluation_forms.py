@@ -34,7 +34,7 @@ class EvaluationForm(ChangeableForm):
         Arm.objects.none(), widget=forms.CheckboxSelectMultiple
     )
     judge = forms.ModelChoiceField(
-        Arm.objects.callable(),
+        Arm.objects.able_to_judge(),
         required=False,
         empty_label="No judge",
         help_text="A model that compares each pair too. A good one saves votes; a bad one can't"

@@ -44,7 +44,7 @@ def arm_probes(request: UserRequest, pk: int) -> HttpResponse:
     context = {
         "arm": arm,
         "form": form,
-        "plan": not arm.uploaded and planning.arm_plan(arm, **options),
+        "plan": arm.capabilities.takes_test_calls and planning.arm_plan(arm, **options),
         "probe_runs": probe_runs[:RUNS_LISTED],
         "shown": shown,
     }

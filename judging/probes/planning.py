@@ -107,7 +107,7 @@ def sizes(
 
 def plan(workload: Workload, arms: Iterable[Arm]) -> list[Size]:
     """The probes of an evaluation on these arms, should every challenger win its preference."""
-    called = [arm for arm in arms if not arm.uploaded]
+    called = [arm for arm in arms if arm.capabilities.takes_test_calls]
     return sizes(called, workload_lengths([workload.replay_set_id]))
 
 

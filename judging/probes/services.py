@@ -40,7 +40,7 @@ def start(
     spend_cap_usd: float | None = None,
 ) -> ProbeRun:
     """Probe an arm outside any evaluation. Unless `fresh`, stored answers are reused."""
-    if arm.uploaded:
+    if not arm.capabilities.takes_test_calls:
         raise ValidationError({"arm": "Its answers are uploaded, so it can't be sent the probes."})
     check_cap(spend_cap_usd, [arm.pk])
     lengths = planning.arm_lengths(arm, whole_window=whole_window)

@@ -1,7 +1,8 @@
 """Which models exist and what they cost."""
 
 import math
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -10,6 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from common import sealing
+from models_registry.capabilities import MODEL, UPLOADED_ANSWERS, Capabilities
 from models_registry.wire.abilities import IMAGES, TOOLS
 from models_registry.wire.presets import usual_budget_field
 from models_registry.wire.types import DEFAULT_BUDGET, Target
@@ -27,10 +29,13 @@ def between(least: float, most: float) -> list[Any]:
     return [finite, MinValueValidator(least), MaxValueValidator(most)]
 
 
+def _kinds_that(are_able: Callable[[Capabilities], bool]) -> list[str]:
+    return [kind for kind, able in Provider.CAPABILITIES.items() if are_able(able)]
+
+
 class ProviderQuerySet(models.QuerySet["Provider"]):
     def callable(self) -> Self:
-        """By name, without the one that holds uploaded answers."""
-        return self.exclude(kind=Provider.Kind.UPLOADED).order_by("name")
+        return self.filter(kind__in=_kinds_that(lambda its: its.can_be_called)).order_by("name")
 
 
 class Provider(models.Model):
@@ -43,6 +48,11 @@ class Provider(models.Model):
         UPLOADED = "uploaded", "Uploaded answers"
 
     SERVER_KINDS = (Kind.OPENAI, Kind.OPENAI_RESPONSES, Kind.ANTHROPIC, Kind.GEMINI)
+    CAPABILITIES: ClassVar[dict[str, Capabilities]] = {
+        **dict.fromkeys(SERVER_KINDS, MODEL),
+        Kind.SIMULATED: MODEL,
+        Kind.UPLOADED: UPLOADED_ANSWERS,
+    }
 
     name = models.CharField(max_length=100, unique=True)
     kind = models.CharField("API format", max_length=20, choices=Kind, default=Kind.OPENAI)
@@ -96,6 +106,10 @@ class Provider(models.Model):
         return reverse("provider", args=[self.pk])
 
     @property
+    def capabilities(self) -> Capabilities:
+        return self.CAPABILITIES[self.kind]
+
+    @property
     def is_server(self) -> bool:
         return self.kind in self.SERVER_KINDS
 
@@ -127,8 +141,16 @@ class ListedModel(models.Model):
 
 class ArmQuerySet(models.QuerySet["Arm"]):
     def callable(self) -> Self:
-        """By name, without those whose answers were uploaded."""
-        return self.filter(provider__in=Provider.objects.callable()).order_by("name")
+        return self._that(lambda its: its.can_be_called)
+
+    def able_to_judge(self) -> Self:
+        return self._that(lambda its: its.can_judge)
+
+    def taking_test_calls(self) -> Self:
+        return self._that(lambda its: its.takes_test_calls)
+
+    def _that(self, are_able: Callable[[Capabilities], bool]) -> Self:
+        return self.filter(provider__kind__in=_kinds_that(are_able)).order_by("name")
 
 
 class Arm(models.Model):
@@ -186,9 +208,8 @@ class Arm(models.Model):
         return min(self.max_tokens, self.budget_cap or self.max_tokens)
 
     @property
-    def uploaded(self) -> bool:
-        """Whether its answers came from a file, so that it is never called."""
-        return self.provider.kind == Provider.Kind.UPLOADED
+    def capabilities(self) -> Capabilities:
+        return self.provider.capabilities
 
     def target(self) -> Target:
         boxes = {IMAGES: self.vision, TOOLS: self.tools}

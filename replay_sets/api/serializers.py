@@ -17,7 +17,9 @@ def _text(name: str, most: int = 200, **options: Any) -> serializers.CharField:
 
 
 def _arm(name: str) -> Any:
-    return reference(Arm.objects.callable(), required=False, allow_null=True, help_text=HELP[name])
+    return reference(
+        Arm.objects.able_to_judge(), required=False, allow_null=True, help_text=HELP[name]
+    )
 
 
 class ReplaySetResumeInput(serializers.Serializer):

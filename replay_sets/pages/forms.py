@@ -32,7 +32,7 @@ def _lines(name: str, label: str, *, strip: bool = True) -> forms.CharField:
 
 def _arm(name: str, unchosen: str) -> forms.ModelChoiceField:
     return forms.ModelChoiceField(
-        Arm.objects.callable(), required=False, empty_label=unchosen, help_text=HELP[name]
+        Arm.objects.able_to_judge(), required=False, empty_label=unchosen, help_text=HELP[name]
     )
 
 

@@ -8,11 +8,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
-from models_registry.pages.onward import onward
 
 from accounts.access import UserRequest, for_admins
 from common.forms import showing_refusals
 from common.inputs import reporting_refusals
+from models_registry.pages.onward import onward
 from replay_sets import editing, overview, purging
 from replay_sets.building import ending, starting
 from replay_sets.models import ReplaySet

@@ -6,10 +6,10 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django_htmx.http import HttpResponseClientRefresh
-from models_registry.pages.onward import onward
 
 from accounts.access import UserRequest, for_admins
 from common.forms import showing_refusals
+from models_registry.pages.onward import onward
 from replay_sets import editing, overview
 from replay_sets.building import starting
 from replay_sets.models import Prompt, ReplaySet

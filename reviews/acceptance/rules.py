@@ -108,7 +108,7 @@ def _require_whole_rubric(rules: Rules) -> None:
     errors = {}
     if rules.endpoint_url:
         errors["endpoint_url"] = "Use a rubric or an endpoint, not both."
-    if rules.judge is None or rules.judge.uploaded:
+    if rules.judge is None or not rules.judge.capabilities.can_judge:
         errors["judge"] = "A rubric needs an arm that can be called to score it."
     if rules.pass_mark is None or not 0 < rules.pass_mark <= rules.points:
         errors["pass_mark"] = f"Give a pass mark above 0 and at most {rules.points:g} points."
