@@ -30,6 +30,6 @@ urlpatterns = [
     *(route for area in areas for route in area.pages),
 ]
 
-handler400 = "common.error_pages.bad_request"
-handler404 = "common.error_pages.not_found"
-handler500 = "common.error_pages.server_error"
+handler400 = "config.error_pages.bad_request"
+handler404 = "config.error_pages.not_found"
+handler500 = "config.error_pages.server_error"

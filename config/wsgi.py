@@ -3,8 +3,8 @@ import os
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
-from common.request_limits import joining_chunks
 from config.operations import pool
+from config.request_limits import joining_chunks
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 # Only web processes pool their connections: Celery would close the pool after every task.

@@ -7,6 +7,7 @@ from django.dispatch import receiver
 
 from accounts import audit
 from accounts.models import User
+from accounts.signals import workload_names_wanted
 from replay_sets.models import ReplaySet
 from replay_sets.signals import default_arms_wanted, workloads_wanted
 from reviews.models import Workload
@@ -46,6 +47,11 @@ def require_usable(replay_set: ReplaySet) -> None:
         raise ValidationError({"replay_set": "That is a probe or benchmark, not a replay set."})
     if replay_set.status != ReplaySet.Status.READY:
         raise ValidationError({"replay_set": f"It is {replay_set.status}, not ready."})
+
+
+@receiver(workload_names_wanted)
+def workload_names(**_: Any) -> dict[int, str]:
+    return dict(Workload.objects.order_by("name").values_list("pk", "name"))
 
 
 @receiver(default_arms_wanted)

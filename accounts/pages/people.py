@@ -33,14 +33,17 @@ class AccessForm(forms.Form):
         widget=forms.RadioSelect,
     )
     limited = forms.BooleanField(label="Limit to certain workloads", required=False)
-    workloads = forms.ModelMultipleChoiceField(
-        people.workloads(), required=False, widget=forms.CheckboxSelectMultiple
+    workloads = forms.TypedMultipleChoiceField(
+        choices=people.workload_names,
+        coerce=int,
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
     )
 
     def access(self) -> dict[str, Any]:
         role, chosen = self.cleaned_data["role"], self.cleaned_data["workloads"]
         limited = self.cleaned_data["limited"] and role == Role.REVIEWER
-        return {"role": role, "workloads": [each.pk for each in chosen] if limited else None}
+        return {"role": role, "workloads": chosen if limited else None}
 
 
 class InvitationForm(AccessForm):
@@ -59,7 +62,7 @@ def everyone(request: UserRequest) -> HttpResponse:
     page = Paginator(users.order_by("-is_active", Lower("username")), 100).get_page(
         request.GET.get("page")
     )
-    names = dict(people.workloads().values_list("pk", "name"))
+    names = people.workload_names()
     rows = [(user, [names[pk] for pk in user.workloads or [] if pk in names]) for user in page]
     return render(request, "accounts/people.html", {"page": page, "rows": rows})
 

@@ -3,7 +3,6 @@
 from itertools import count
 from typing import Any
 
-from django.apps import apps
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
@@ -11,14 +10,16 @@ from django.db.models import QuerySet
 from accounts import audit
 from accounts.models import Role, User
 from accounts.services import credentials
+from accounts.signals import workload_names_wanted
 from common import locks
 from common.errors import Conflict
 from common.locks import Lock
 
 
-def workloads() -> QuerySet[Any]:
-    """What a reviewer can be limited to. The model belongs to an app above this one."""
-    return apps.get_model("reviews", "Workload").objects.order_by("name")
+def workload_names() -> dict[int, str]:
+    """What a reviewer can be limited to, by id."""
+    ((_, names),) = workload_names_wanted.send(None)
+    return names
 
 
 def admins() -> QuerySet[User]:
@@ -47,7 +48,7 @@ def add_user(
     name: str, role: str, *, actor: User | None, workloads: list[int] | None = None
 ) -> User:
     locks.hold(Lock.CHANGING_PEOPLE)
-    user = User(username=_free_name(name), role=role, workloads=_limit(role, workloads))
+    user = User(username=_free_name(name), role=role, workloads=_checked_workloads(role, workloads))
     user.set_unusable_password()
     user.clean_fields(exclude=["username"])
     user.save()
@@ -62,21 +63,21 @@ def change_user(user: User, *, actor: User | None, **changes: Any) -> User:
     user.refresh_from_db()
     role = changes.get("role", user.role)
     is_active = changes.get("is_active", user.is_active)
-    limit = user.workloads if role == Role.REVIEWER else None
+    workloads = user.workloads if role == Role.REVIEWER else None
     if "workloads" in changes:
-        limit = _limit(role, changes["workloads"])
+        workloads = _checked_workloads(role, changes["workloads"])
     if (role != Role.ADMIN or not is_active) and list(admins()[:2]) == [user]:
         raise Conflict(f"{user} is the only admin. Make someone else an admin first.")
 
     if role != user.role:
         audit.record(actor, "user.role_changed", user, before=user.role, after=role)
-    if limit != user.workloads:
-        before, after = _names(user.workloads), _names(limit)
+    if workloads != user.workloads:
+        before, after = _names(user.workloads), _names(workloads)
         audit.record(actor, "user.workloads_changed", user, before=before, after=after)
     if is_active != user.is_active:
         audit.record(actor, "user.reactivated" if is_active else "user.deactivated", user)
         _end_credentials(user)
-    user.role, user.workloads, user.is_active = role, limit, is_active
+    user.role, user.workloads, user.is_active = role, workloads, is_active
     user.save(update_fields=["role", "workloads", "is_active"])
     return user
 
@@ -116,15 +117,16 @@ def _free_name(name: str) -> str:
     return name
 
 
-def _limit(role: str, ids: list[int] | None) -> list[int] | None:
+def _checked_workloads(role: str, ids: list[int] | None) -> list[int] | None:
     if ids is None:
         return None
     if role != Role.REVIEWER:
         raise ValidationError({"workloads": "Only a reviewer can be limited to workloads."})
-    if unknown := set(ids) - set(workloads().values_list("pk", flat=True)):
+    if unknown := set(ids) - workload_names().keys():
         raise ValidationError({"workloads": f"There is no workload {min(unknown)}."})
     return sorted(set(ids))
 
 
 def _names(ids: list[int] | None) -> list[str] | str:
-    return "all" if ids is None else [str(each) for each in workloads().filter(pk__in=ids)]
+    """A reviewer's workloads, for the audit log."""
+    return "all" if ids is None else [name for pk, name in workload_names().items() if pk in ids]

@@ -18,7 +18,7 @@ MIDDLEWARE = [
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
-    "common.request_limits.middleware",
+    "config.request_limits.middleware",
 ]
 
 # Signing in
@@ -95,7 +95,7 @@ CONTENT_SECURITY_POLICY = {
 DATA_UPLOAD_MAX_MEMORY_SIZE = 10_000_000
 MAX_UPLOAD_BYTES = 2_000_000_000
 REST_FRAMEWORK["DEFAULT_PARSER_CLASSES"] = [
-    "common.parsers.ShallowJSONParser",
+    "config.parsers.ShallowJSONParser",
     "rest_framework.parsers.FormParser",
     "rest_framework.parsers.MultiPartParser",
 ]

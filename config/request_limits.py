@@ -8,7 +8,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from rest_framework.permissions import SAFE_METHODS
 
-from common.error_pages import refusal
+from config.error_pages import refusal
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
