@@ -11,7 +11,8 @@ from benchmark_hub.models import BenchmarkResult, BenchmarkRun
 from benchmark_hub.plans import Plan
 from common.errors import Conflict
 from models_registry import jobs
-from models_registry.caps import check_cap, resume_under
+from models_registry.caps import check_cap
+from models_registry.controls import Controls
 from models_registry.models import Job
 from reviews.models import Run
 
@@ -60,28 +61,20 @@ def start(plan: Plan, actor: User, spend_cap_usd: float | None = None) -> Benchm
     return run
 
 
-@transaction.atomic
-def pause(run: BenchmarkRun, actor: User) -> None:
-    if _locked_status(run) == Job.Status.RUNNING:
-        jobs.pause(run.job, f"Paused by {actor}.")
-        audit.record(actor, "benchmark_run.paused", run)
+class RunControls(Controls):
+    audited_as = "benchmark_run"
+    subject: BenchmarkRun
 
+    def job(self) -> Job:
+        return self.subject.job
 
-@transaction.atomic
-def resume(run: BenchmarkRun, actor: User, spend_cap_usd: float | None = None) -> None:
-    _locked_status(run)
-    resume_under(run.job, spend_cap_usd, [run.arm_id, run.judge_id])
-    audit.record(actor, "benchmark_run.resumed", run, spend_cap_usd=run.job.spend_cap_usd)
+    def job_to_pause_or_resume(self) -> Job:
+        """Locked, so that it can't finish meanwhile: a finished run's score is final."""
+        job = self.job()
+        job.refresh_from_db(from_queryset=Job.objects.select_for_update(no_key=True))
+        if job.status in (Job.Status.FINISHED, Job.Status.CANCELLED):
+            raise Conflict(f"This run is {job.status}. Start a new one.")
+        return job
 
-
-@transaction.atomic
-def cancel(run: BenchmarkRun, actor: User) -> None:
-    jobs.cancel(run.job)
-    audit.record(actor, "benchmark_run.cancelled", run)
-
-
-def _locked_status(run: BenchmarkRun) -> str:
-    status = Job.objects.select_for_update(no_key=True).get(pk=run.job_id).status
-    if status in (Job.Status.FINISHED, Job.Status.CANCELLED):
-        raise Conflict(f"This run is {status}. Start a new one.")
-    return status
+    def arm_ids(self, job: Job) -> list[int | None]:
+        return [self.subject.arm_id, self.subject.judge_id]

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from django.core.exceptions import ValidationError
 
-from models_registry import jobs
-from models_registry.models import Arm, Job
+from models_registry.models import Arm
 from models_registry.prices import current_prices
 
 MOST_USD = 10**9
@@ -21,12 +20,3 @@ def check_cap(cap: float | None, arm_ids: Iterable[int | None]) -> None:
     if unpriced := called - current_prices(called).keys():
         arm = Arm.objects.get(pk=min(unpriced))
         raise ValidationError({"spend_cap_usd": f"{arm} has no price, so no cap could hold it."})
-
-
-def resume_under(job: Job, cap: float | None, arm_ids: Iterable[int | None]) -> None:
-    """Go on under a new cap, or without one under the old."""
-    check_cap(cap, arm_ids)
-    if cap is not None:
-        job.spend_cap_usd = cap
-        job.save(update_fields=["spend_cap_usd"])
-    jobs.resume(job)

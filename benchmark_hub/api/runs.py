@@ -138,17 +138,17 @@ class BenchmarkRuns(mixins.ListModelMixin, viewsets.GenericViewSet):
 
     @action(["POST"], detail=True)
     def pause(self, request: Request, pk: str) -> Response:
-        runs.pause(run := self.get_object(), actor(request))
+        runs.RunControls(run := self.get_object()).pause(actor(request))
         return _detail(run.pk)
 
     @extend_schema(request=BenchmarkCapSerializer)
     @action(["POST"], detail=True)
     def resume(self, request: Request, pk: str) -> Response:
         given = checked(BenchmarkCapSerializer, request.data)
-        runs.resume(run := self.get_object(), actor(request), **given)
+        runs.RunControls(run := self.get_object()).resume(actor(request), **given)
         return _detail(run.pk)
 
     @action(["POST"], detail=True)
     def cancel(self, request: Request, pk: str) -> Response:
-        runs.cancel(run := self.get_object(), actor(request))
+        runs.RunControls(run := self.get_object()).cancel(actor(request))
         return _detail(run.pk)

@@ -75,12 +75,12 @@ def steer(request: UserRequest, pk: int) -> HttpResponse:
     with reporting_refusals(request):
         match request.POST.get("do"):
             case "pause":
-                runs.pause(run, request.user)
+                runs.RunControls(run).pause(request.user)
             case "resume":
                 cap = CapForm.base_fields["spend_cap_usd"].clean(request.POST.get("spend_cap_usd"))
-                runs.resume(run, request.user, cap)
+                runs.RunControls(run).resume(request.user, spend_cap_usd=cap)
             case "cancel":
-                runs.cancel(run, request.user)
+                runs.RunControls(run).cancel(request.user)
     return redirect(run)
 
 

@@ -23,6 +23,7 @@ from config.cli.options import (
     Timeout,
 )
 from config.cli.terminal import fail, printable, say
+from reviews import policy_presets
 
 app = typer.Typer()
 
@@ -82,7 +83,7 @@ def check(
         raise typer.BadParameter("Give --challenger, --system-prompt-file or both.")
     old_prompt = read_text(incumbent_system_prompt_file) if incumbent_system_prompt_file else None
     new_prompt = read_text(system_prompt_file) if system_prompt_file else old_prompt
-    rules = contests.QUICK | RULES | {"bar": max(BAR, 0.5 - max_drop)}
+    rules = policy_presets.QUICK | RULES | {"bar": max(BAR, 0.5 - max_drop)}
     rules |= contests.parse_policy(policy or [])
     api = Api()
     old = arm_for(api, incumbent, old_prompt)

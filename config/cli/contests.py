@@ -11,8 +11,6 @@ from config.cli.client import Api
 from config.cli.options import Privacy
 from config.cli.terminal import fail, printable
 
-QUICK = {"probes": False, "latency_days": 0}
-
 
 def parse_policy(settings: list[str]) -> dict[str, Any]:
     """Values go as typed, and the server reads each as its field's type."""

@@ -21,6 +21,7 @@ from config.cli.options import (
     Yes,
 )
 from config.cli.terminal import printable, say
+from reviews import policy_presets
 
 app = typer.Typer()
 
@@ -43,7 +44,7 @@ def evaluate(
     yes: Yes = False,
 ) -> None:
     """Go from a prompt file to a running evaluation."""
-    rules = (contests.QUICK if quick else {}) | contests.parse_policy(policy or [])
+    rules = (policy_presets.QUICK if quick else {}) | contests.parse_policy(policy or [])
     api = Api()
     defender = arm_for(api, incumbent)
     proposal = {

@@ -26,14 +26,13 @@ from models_registry.wire.simulated.material import questions
 from replay_sets.items import Item
 from replay_sets.models import ReplaySet
 from replay_sets.services import create_set
+from reviews import policy_presets
 from reviews.models import Evaluation, Pair, Workload
 from reviews.workloads import save_workload
 
 DONE = "demo.seeded"
 SET_NAME = "Everyday requests (demo, model-written)"
 GUIDELINES = "Prefer the answer that is **correct**, then the one that does all that was asked."
-# Nobody waits for the probes, let alone a week, to see a demo.
-POLICY = {"probes": False, "latency_days": 0}
 HEAD_START = 8  # simulated votes in the open contest
 PATIENCE = 120  # seconds
 
@@ -106,7 +105,7 @@ class Demo:
             replay_set=self.replay_set,
             guidelines=GUIDELINES,
             monthly_volume=2_000_000,
-            policy=POLICY | policy,
+            policy=policy_presets.QUICK | policy,
         )
         proposal = Proposal(workload, [self.arms[each] for each in challengers], self.arms["judge"])
         return workload.evaluations.first() or start(proposal, self.admin, seed=name)

@@ -148,7 +148,7 @@ class Evaluations(viewsets.ReadOnlyModelViewSet):
     @action(detail=True, methods=["post"])
     def pause(self, request: Request, pk: int) -> Response:
         """Stop its calls and its reviews until it is resumed."""
-        services.pause(evaluation := self.get_object(), actor(request))
+        services.EvaluationControls(evaluation := self.get_object()).pause(actor(request))
         return self._answer(evaluation)
 
     @extend_schema(request=ResumeSerializer)
@@ -156,14 +156,15 @@ class Evaluations(viewsets.ReadOnlyModelViewSet):
     def resume(self, request: Request, pk: int) -> Response:
         """Carry on, with a new spend cap or cost route if given."""
         evaluation = self.get_object()
-        services.resume(evaluation, actor(request), checked(ResumeSerializer, request.data))
+        changes = checked(ResumeSerializer, request.data)
+        services.EvaluationControls(evaluation).resume(actor(request), **changes)
         return self._answer(evaluation)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def cancel(self, request: Request, pk: int) -> Response:
         """Stop for good. Its answers stay, and later evaluations reuse them."""
-        services.cancel(evaluation := self.get_object(), actor(request))
+        services.EvaluationControls(evaluation := self.get_object()).cancel(actor(request))
         return self._answer(evaluation)
 
     @extend_schema(parameters=[DownloadQuery], responses=OpenApiTypes.BINARY)

@@ -141,7 +141,8 @@ class ResumeView(APIView):
     def post(self, request: Request, pk: int) -> Response:
         """Carry on, under a new cap if one is given."""
         probe_run = get_object_or_404(ProbeRun, pk=pk)
-        services.resume(probe_run, actor(request), **checked(ProbeCapSerializer, request.data))
+        changes = checked(ProbeCapSerializer, request.data)
+        services.ProbeControls(probe_run).resume(actor(request), **changes)
         return Response(ProbeRunSerializer(probe_run).data)
 
 
@@ -150,5 +151,5 @@ class CancelView(APIView):
     def post(self, request: Request, pk: int) -> Response:
         """Stop. The answers so far are kept for the next run."""
         probe_run = get_object_or_404(ProbeRun, pk=pk)
-        services.cancel(probe_run, actor(request))
+        services.ProbeControls(probe_run).cancel(actor(request))
         return Response(ProbeRunSerializer(probe_run).data)

@@ -20,6 +20,7 @@ from judging.verdicts import skips
 from judging.verdicts.causes import Cause
 from judging.verdicts.refresh import refresh
 from models_registry import jobs
+from models_registry.controls import Controls
 from models_registry.models import Arm, Job
 from replay_sets.models import ReplaySet
 from reviews import pairs
@@ -153,44 +154,34 @@ def add_prompts(evaluation: Evaluation, replay_set: ReplaySet, actor: User) -> i
     return len(new)
 
 
-@transaction.atomic
-def pause(evaluation: Evaluation, actor: User) -> None:
-    job = evaluation.job
-    if job.status == Job.Status.PAUSED:
-        return
-    if job.status != Job.Status.RUNNING or not jobs.pause(job, f"Paused by {actor}."):
-        raise Conflict(f"It is {job.status}, so it can't be paused.")
-    audit.record(actor, "evaluation.paused", evaluation)
-
-
-@transaction.atomic
-def resume(evaluation: Evaluation, actor: User, changes: dict[str, Any]) -> None:
-    """Carry on, with a new spend cap or cost route if `changes` holds one."""
-    evaluation.frozen_policy = parse_policy(evaluation.policy | changes)
-    evaluation.policy = evaluation.frozen_policy.model_dump()
-    evaluation.save(update_fields=["policy"])
-    for verdict in evaluation.verdicts.all():
-        skips.allow_more(verdict)
-        if verdict.awaits_admin or "cost_route" in changes:
-            refresh(verdict.pk, Cause.RESUMED)
-    judge_services.ask_again(evaluation)
-    Job.objects.filter(pk=evaluation.job_id).update(
-        spend_cap_usd=evaluation.frozen_policy.spend_cap_usd
-    )
-    jobs.resume(evaluation.job)
-    audit.record(actor, "evaluation.resumed", evaluation, **changes)
-
-
 def still_samples(evaluation: Evaluation) -> bool:
     """Whether it has finished, but goes on paying for a waived latency gate's samples."""
     finished = evaluation.job.status == Job.Status.FINISHED
     return finished and any(map(wants_samples, evaluation.verdicts.all()))
 
 
-@transaction.atomic
-def cancel(evaluation: Evaluation, actor: User) -> None:
-    if still_samples(evaluation):
-        jobs.reopen(evaluation.job)
-    if evaluation.job.status != Job.Status.CANCELLED:
-        jobs.cancel(evaluation.job)
-        audit.record(actor, "evaluation.cancelled", evaluation)
+class EvaluationControls(Controls):
+    audited_as = "evaluation"
+    subject: Evaluation
+
+    def job(self) -> Job:
+        return self.subject.job
+
+    def apply_changes(self, job: Job, changes: dict[str, Any]) -> dict[str, Any]:
+        """Take a new spend cap or cost route, and lift whatever was waiting for an admin."""
+        evaluation = self.subject
+        evaluation.frozen_policy = parse_policy(evaluation.policy | changes)
+        evaluation.policy = evaluation.frozen_policy.model_dump()
+        evaluation.save(update_fields=["policy"])
+        for verdict in evaluation.verdicts.all():
+            skips.allow_more(verdict)
+            if verdict.awaits_admin or "cost_route" in changes:
+                refresh(verdict.pk, Cause.RESUMED)
+        judge_services.ask_again(evaluation)
+        Job.objects.filter(pk=job.pk).update(spend_cap_usd=evaluation.frozen_policy.spend_cap_usd)
+        return changes
+
+    def stop(self, actor: User) -> bool:
+        if still_samples(self.subject):
+            jobs.reopen(self.job())
+        return self.job().status != Job.Status.CANCELLED and super().stop(actor)

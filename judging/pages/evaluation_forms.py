@@ -6,16 +6,17 @@ from judging.evaluations.proposal import Proposal
 from judging.pages.workload_forms import policy_field
 from models_registry.models import Arm
 from replay_sets.models import ReplaySet
+from reviews import policy_presets
 from reviews.models import Evaluation, Workload
 from reviews.policy import Policy
 from reviews.workloads import usable_sets
 
 PRESETS: dict[str, tuple[str, dict[str, Any]]] = {
     "workload": ("The workload's own policy", {}),
-    "quick": ("Quick look: no probes and no week of latency", {"probes": False, "latency_days": 0}),
+    "quick": ("Quick look: no probes and no week of latency", policy_presets.QUICK),
     "audit": (
         "Full audit: every prompt answered and judged, probes and a week of latency",
-        {"stop_early": False, "probes": True, "latency_days": 7},
+        policy_presets.AUDIT,
     ),
 }
 CHANGEABLE = ("cost_route", "spend_cap_usd")

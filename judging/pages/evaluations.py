@@ -88,16 +88,17 @@ def evaluation(request: UserRequest, pk: int) -> HttpResponse:
 @require_POST
 def act(request: UserRequest, pk: int) -> HttpResponse:
     found = _find(pk)
+    controls = services.EvaluationControls(found)
     with reporting_refusals(request):
         match request.POST.get("action"):
             case "pause":
-                services.pause(found, request.user)
+                controls.pause(request.user)
             case "resume":
-                services.resume(found, request.user, {})
+                controls.resume(request.user)
             case "cost_route":
-                services.resume(found, request.user, {"cost_route": True})
+                controls.resume(request.user, cost_route=True)
             case "cancel":
-                services.cancel(found, request.user)
+                controls.cancel(request.user)
             case _:
                 raise ValidationError("There is no such action.")
     return redirect(found)
@@ -111,7 +112,7 @@ def limits(request: UserRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         with showing_refusals(form):
             changes = {name: form.cleaned_data[name] for name in form.changed_data}
-            services.resume(found, request.user, changes)
+            services.EvaluationControls(found).resume(request.user, **changes)
             return redirect(found)
     context = {
         "form": form,

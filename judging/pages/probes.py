@@ -59,7 +59,7 @@ def resume(request: UserRequest, pk: int) -> HttpResponse:
     probe_run = get_object_or_404(ProbeRun, pk=pk)
     with reporting_refusals(request):
         cap = forms.FloatField(required=False).clean(request.POST.get("spend_cap_usd"))
-        services.resume(probe_run, request.user, cap)
+        services.ProbeControls(probe_run).resume(request.user, spend_cap_usd=cap)
     return redirect(probe_run)
 
 
@@ -68,7 +68,7 @@ def resume(request: UserRequest, pk: int) -> HttpResponse:
 def cancel(request: UserRequest, pk: int) -> HttpResponse:
     probe_run = get_object_or_404(ProbeRun, pk=pk)
     with reporting_refusals(request):
-        services.cancel(probe_run, request.user)
+        services.ProbeControls(probe_run).cancel(request.user)
     return redirect(probe_run)
 
 

@@ -17,7 +17,8 @@ from judging.probes import planning
 from judging.probes.kinds import PROBES
 from judging.probes.kinds.probe import SEED, Probe
 from models_registry import jobs
-from models_registry.caps import check_cap, resume_under
+from models_registry.caps import check_cap
+from models_registry.controls import Controls
 from models_registry.models import Arm, Call, Job
 from models_registry.wire.types import Outcome
 from replay_sets.models import ReplaySet
@@ -56,23 +57,20 @@ def start(
     return probe_run
 
 
-@transaction.atomic
-def resume(probe_run: ProbeRun, actor: User, spend_cap_usd: float | None = None) -> None:
-    job = _own_job(probe_run)
-    resume_under(job, spend_cap_usd, [probe_run.arm_id])
-    audit.record(actor, "probes.resumed", probe_run.arm, spend_cap_usd=job.spend_cap_usd)
+class ProbeControls(Controls):
+    audited_as = "probes"
 
+    def __init__(self, probe_run: ProbeRun) -> None:
+        super().__init__(subject=probe_run.arm)
+        self.probe_run = probe_run
 
-@transaction.atomic
-def cancel(probe_run: ProbeRun, actor: User) -> None:
-    jobs.cancel(_own_job(probe_run))
-    audit.record(actor, "probes.cancelled", probe_run.arm)
+    def job(self) -> Job:
+        if self.probe_run.evaluation_id:
+            raise Conflict("These probes are part of an evaluation. Resume or cancel that instead.")
+        return self.probe_run.job
 
-
-def _own_job(probe_run: ProbeRun) -> Job:
-    if probe_run.evaluation_id:
-        raise Conflict("These probes are part of an evaluation. Resume or cancel that instead.")
-    return probe_run.job
+    def arm_ids(self, job: Job) -> list[int]:
+        return [self.probe_run.arm_id]
 
 
 @jobs.advances(KIND)

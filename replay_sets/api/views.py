@@ -132,12 +132,12 @@ class ReplaySetViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewset
     def resume(self, request: Request, pk: int) -> Response:
         """Go on with a paused build."""
         replay_set, given = self.get_object(), checked(forms.ReplaySetResumeInput, request.data)
-        starting.resume(replay_set, given.get("spend_cap_usd"), actor(request))
+        starting.BuildControls(replay_set).resume(actor(request), **given)
         return _shown(replay_set)
 
     @extend_schema(request=None)
     @action(detail=True, methods=["post"])
     def cancel(self, request: Request, pk: int) -> Response:
         """Stop a build, and destroy the text that it holds."""
-        starting.cancel(replay_set := self.get_object(), actor(request))
+        starting.BuildControls(replay_set := self.get_object()).cancel(actor(request))
         return _shown(replay_set)

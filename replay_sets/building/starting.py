@@ -18,7 +18,8 @@ from accounts import audit
 from accounts.models import User
 from common.errors import Conflict
 from models_registry import jobs
-from models_registry.caps import resume_under
+from models_registry.controls import Controls
+from models_registry.models import Job
 from replay_sets import limits, sampling
 from replay_sets.building import ending
 from replay_sets.building.options import Options
@@ -162,19 +163,20 @@ def keep_for_preview(owner: User, name: str, privacy: str, file: IO[bytes], suff
     )
 
 
-@transaction.atomic
-def cancel(replay_set: ReplaySet, actor: User) -> None:
-    if not ending.fail(replay_set.pk, f"{actor} cancelled it."):
-        raise Conflict("It is not being built, so there is nothing to cancel.")
-    audit.record(actor, "replay_set.cancelled", replay_set)
+class BuildControls(Controls):
+    """Only Unseat pauses a build, as at its spend cap. An admin resumes or cancels it."""
 
+    audited_as = "replay_set"
+    subject: ReplaySet
 
-@transaction.atomic
-def resume(replay_set: ReplaySet, spend_cap_usd: float | None, actor: User) -> None:
-    """Go on after a pause, under a new cap where one is given."""
-    build = Build.objects.filter(replay_set=replay_set, job__status="paused").first()
-    if not build:
-        raise Conflict("It is not paused.")
-    called = jobs.open_calls(build.job).values_list("arm", flat=True).distinct()
-    resume_under(build.job, spend_cap_usd, called)
-    audit.record(actor, "replay_set.resumed", replay_set, spend_cap_usd=build.job.spend_cap_usd)
+    def job(self) -> Job:
+        build = Build.objects.filter(replay_set=self.subject, job__status=Job.Status.PAUSED).first()
+        if not build:
+            raise Conflict("It is not paused.")
+        return build.job
+
+    def stop(self, actor: User) -> bool:
+        """Fail the set, which also destroys the text that its build holds."""
+        if not ending.fail(self.subject.pk, f"{actor} cancelled it."):
+            raise Conflict("It is not being built, so there is nothing to cancel.")
+        return True

@@ -38,7 +38,7 @@ def sample(request: UserRequest, pk: int) -> HttpResponse:
         ending.fail(replay_set.pk, str(error))
         return redirect(replay_set)
     if "discard" in request.POST and editing.held(replay_set):
-        starting.cancel(replay_set, request.user)
+        starting.BuildControls(replay_set).cancel(request.user)
         return redirect(replay_set)
     if "approve" in request.POST:
         editing.approve(replay_set, request.user)

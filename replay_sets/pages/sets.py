@@ -55,9 +55,10 @@ def detail(request: UserRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         with showing_refusals(form):
             if "cancel" in request.POST:
-                starting.cancel(replay_set, request.user)
+                starting.BuildControls(replay_set).cancel(request.user)
             else:
-                starting.resume(replay_set, form.cleaned_data["spend_cap_usd"], request.user)
+                cap = form.cleaned_data["spend_cap_usd"]
+                starting.BuildControls(replay_set).resume(request.user, spend_cap_usd=cap)
             return to_set(request, replay_set)
     context = {"set": replay_set, "progress": progress, "form": form}
     return render(request, "replay_sets/building.html", context)

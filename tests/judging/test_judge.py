@@ -132,7 +132,7 @@ def test_resuming_gives_a_mended_judge_another_go(arena):
     arena.override(judge=lambda request: "Hmm.")
     evaluation = arena.start(prompts=4, judge=True, decided_by="judge")
     arena.override()
-    services.resume(evaluation, arena.admin, {})
+    services.EvaluationControls(evaluation).resume(arena.admin)
     settle()
     assert (status_of(evaluation), verdict_of(evaluation).observations) == ("finished", 4)
 

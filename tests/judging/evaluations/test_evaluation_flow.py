@@ -157,12 +157,12 @@ def test_answers_from_an_outage_are_not_reused(arena):
 def test_an_evaluation_takes_over_the_answers_that_a_paused_one_asked_for(arena):
     workload = arena.workload(prompts=10)
     paused = arena.start("new", workload=workload, run=False)
-    services.pause(paused, arena.admin)
+    services.EvaluationControls(paused).pause(arena.admin)
     running = arena.start("other", workload=workload)
     running.refresh_from_db()
     assert (running.answers_done, arena.calls("old"), arena.calls("new")) == (20, 10, 0)
 
-    services.resume(paused, arena.admin, {})
+    services.EvaluationControls(paused).resume(arena.admin)
     settle()
     assert (arena.calls("old"), arena.calls("new"), Answer.objects.count()) == (10, 10, 30)
 

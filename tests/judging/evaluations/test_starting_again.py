@@ -33,7 +33,7 @@ def test_a_lost_contest_stays_lost_with_no_new_call_or_vote(arena):
 def test_a_cancelled_contest_goes_on_where_it_stood_beside_a_new_challenger(arena):
     first = arena.start()
     arena.vote(limit=6)
-    services.cancel(first, arena.admin)
+    services.EvaluationControls(first).cancel(arena.admin)
     again = arena.start("other", "new", workload=first.workload)
     assert [verdict_of(again, n).human_votes for n in (0, 1)] == [0, 6]
 

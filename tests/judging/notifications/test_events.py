@@ -59,7 +59,7 @@ def test_a_bad_key_announces_one_pause_with_its_reason(arena, hook, receiver):
 
 def test_a_webhook_hears_only_its_events_and_only_while_on(arena, hook, receiver):
     services.change_webhook(hook, actor=None, events=["notice.posted"])
-    evaluations.pause(arena.start(run=False), arena.admin)
+    evaluations.EvaluationControls(arena.start(run=False)).pause(arena.admin)
     tell_admins("price", "Heard.", "/")
     services.change_webhook(hook, actor=None, active=False)
     tell_admins("price", "Missed.", "/")

@@ -22,9 +22,9 @@ def test_many_skips_pause_the_evaluation_and_never_decide_it(arena):
     evaluation = arena.start(prompts=15)
     assert (skip_all(arena.reviewer), status_of(evaluation)) == (5, "paused")
     assert "skipped too many pairs: 5 of the first 5" in evaluation.job.reason
-    services.resume(evaluation, arena.admin, {})
+    services.EvaluationControls(evaluation).resume(arena.admin)
     assert skip_all(arena.reviewer) == 6
-    services.resume(evaluation, arena.admin, {})
+    services.EvaluationControls(evaluation).resume(arena.admin)
     assert skip_all(arena.reviewer) == 4
     verdict = verdict_of(evaluation)
     assert (verdict.decision, verdict.lower, verdict.upper) == ("inconclusive", 0, 1)
