@@ -43,7 +43,7 @@ def test_the_chart_shows_a_benchmark_that_disagrees_with_the_teams_votes(arena, 
             api.post("/api/v1/imported-scores/", body)
     page = pages.get("/benchmarks/?sort=mmlu-pro").text
     assert f"{arena.arm('new')} is number 2 on MMLU-Pro and number 1 on workload" in page
-    assert ("lines that cross" in page, page.count(", imported</text>")) == (True, 2)
+    assert ("lines that cross" in page, page.count(", imported\n")) == (True, 2)
     assert "no two arms are in opposite" in pages.get("/benchmarks/?sort=hle").text
 
 

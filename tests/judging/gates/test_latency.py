@@ -5,6 +5,7 @@ from itertools import count
 import pytest
 from django.db.models import F
 from django.utils import timezone
+from pytest_django.asserts import assertContains
 
 from judging.evaluations.advance import advance
 from judging.latency import bursts
@@ -108,7 +109,8 @@ def test_errors_that_retries_hide_are_shown_and_veto(arena, api, pages, attempts
         (rate, 0),
         (0, 0),
     ]
-    assert f'"number">{rate:.1%}<' in pages.get(f"/verdicts/{verdict.pk}/latency/").text
+    cell = f'<td class="number">{rate:.1%}</td>'
+    assertContains(pages.get(f"/verdicts/{verdict.pk}/latency/"), cell, html=True)
     assert [worth_reusing(run) for run in (verdict.contest.run, evaluation.incumbent_run)] == [
         False,
         True,
