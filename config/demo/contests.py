@@ -130,7 +130,7 @@ def _ready(evaluation: Evaluation) -> bool:
     return not (
         jobs.open_calls(evaluation.job).exists()
         or unpaired.exists()
-        or any(gate["status"] == "pending" and gate["name"] != "categories" for gate in gates)
+        or any(gate.status == "pending" and gate.name != "categories" for gate in gates)
     )
 
 

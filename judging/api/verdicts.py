@@ -45,7 +45,7 @@ class Verdicts(viewsets.ReadOnlyModelViewSet):
     lookup_value_converter = "int"
 
     def get_queryset(self) -> QuerySet[Verdict]:
-        return current_verdicts()
+        return current_verdicts(pk=self.kwargs["pk"]) if self.detail else current_verdicts()
 
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
         return queryset.filter(**checked(VerdictQuery, self.request.query_params))

@@ -5,9 +5,8 @@ from django.db.models import Count, Q
 
 from judging.evaluations import continuing
 from judging.gates import categories, panel
-from judging.gates.gate import Status
 from judging.judge import services as judge
-from judging.models import Verdict
+from judging.models import Status, Verdict
 from judging.verdicts.causes import Cause
 from judging.verdicts.refresh import refresh
 from models_registry import jobs
@@ -55,7 +54,7 @@ def _calls_awaited(evaluation: Evaluation) -> bool:
 def _can_change(verdict: Verdict) -> bool:
     """An inconclusive verdict can still be vetoed, while the sample's answers are being scored."""
     if verdict.decision == Verdict.Decision.INCONCLUSIVE:
-        return (verdict.gate("acceptance") or {}).get("status") == Status.PENDING
+        return any(gate.name == "acceptance" for gate in verdict.gates_that(Status.PENDING))
     return verdict.decision == Verdict.Decision.PENDING
 
 

@@ -12,9 +12,8 @@ from django.utils import timezone
 
 from common.errors import Conflict
 from judging.evaluations.ordering import add_batch
-from judging.gates.gate import Status
 from judging.judge import services as judge_services
-from judging.models import Verdict
+from judging.models import Status, Verdict
 from judging.verdicts.refresh import current_verdicts
 from models_registry import jobs
 from models_registry.models import Arm, Job
@@ -29,9 +28,8 @@ def earlier_verdicts(
     workload: Workload, challengers: list[Arm], judge: Arm | None, policy: Policy
 ) -> dict[Arm, Verdict]:
     """For each challenger that has one, the verdict to go on from. The first gives the order."""
-    standing = current_verdicts().filter(
+    standing = current_verdicts(challenger__in=challengers).filter(
         Q(decided_at=None) | Q(decided_at__gt=timezone.now() - timedelta(policy.valid_days)),
-        challenger__in=challengers,
         incumbent=workload.incumbent_id,
         stale_reason="",
         evaluation__replay_set__prompt_count=workload.replay_set.prompt_count,
@@ -86,7 +84,7 @@ def keeps_answers(earlier: Verdict) -> bool:
 
     After a veto that a provider's bad day can cause, the answers may be made afresh.
     """
-    failed = {gate["name"] for gate in earlier.gates if gate["status"] == Status.FAIL}
+    failed = {gate.name for gate in earlier.gates_that(Status.FAIL)}
     return earlier.has_evidence and not failed & {"failures", "latency"}
 
 

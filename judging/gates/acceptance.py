@@ -1,11 +1,10 @@
 """Are clearly fewer of the challenger's answers accepted, whatever reviewers prefer?"""
 
-from dataclasses import asdict
-
 from judging.gates.draws import NOTHING_SENT, Draw, sample_draws, shares
-from judging.gates.gate import Gate, Status, awaiting_sample, both_sides
 from judging.gates.limits import Reading, conclude, points
-from judging.models import Verdict
+from judging.gates.sample import awaiting_sample, both_sides
+from judging.models import Gate, Status, Verdict
+from judging.models.gate_figures import AcceptanceFigures, AcceptedAnswers, Figures
 from judging.stats import vetoes
 from reviews.acceptance import grading
 
@@ -17,7 +16,7 @@ def assess(verdict: Verdict) -> Gate:
         return pending
     evaluation, draws = verdict.evaluation, sample_draws(verdict)
     if not draws:
-        return Gate(Status.SKIPPED, NOTHING_SENT, {"complete": True})
+        return Gate(Status.SKIPPED, NOTHING_SENT, Figures(complete=True))
     gate = _rule(verdict, draws)
     if all(repeat.accepted is not None for draw in draws for repeat in draw.repeats):
         return gate
@@ -37,11 +36,11 @@ def _rule(verdict: Verdict, draws: list[Draw]) -> Gate:
 
     new = [repeat.accepted for draw in draws for repeat in draw.challenger]
     old = [repeat.accepted for draw in draws for repeat in draw.incumbent]
-    figures = {
-        "unaccepted": asdict(ruling.gap),
-        "challenger": {"answers": len(new), "accepted": new.count(True)},
-        "incumbent": {"answers": len(old), "accepted": old.count(True)},
-    }
+    figures = AcceptanceFigures(
+        unaccepted=ruling.gap,
+        challenger=AcceptedAnswers(answers=len(new), accepted=new.count(True)),
+        incumbent=AcceptedAnswers(answers=len(old), accepted=old.count(True)),
+    )
     unchecked = grading.is_unconditional(verdict.evaluation)
     passing = "neither fail nor refuse" if unchecked else "pass the team's checks"
     counted = f"{len(new) - new.count(False):,} of its {len(new):,} answers {passing}"

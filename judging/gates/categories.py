@@ -4,14 +4,14 @@ A clear win rests on a few votes from each category. So once the preference is s
 category gets further votes until it is plainly sound or plainly lost. Only this gate reads them.
 """
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
 from common.phrases import listed
 from judging.gates.category_scores import CategoryScores, by_category
-from judging.gates.gate import Gate, Status
-from judging.models import Verdict
+from judging.models import Gate, Status, Verdict
+from judging.models.gate_figures import CategoryFigures, CategoryStanding
 from judging.stats import categories as rule
 from judging.stats.paired import proportion
 from models_registry.models import Job
@@ -24,35 +24,6 @@ ALWAYS_IDENTICAL = 10  # draws, after which no more answers are bought to find s
 MOST_NAMED = 3
 
 
-@dataclass(frozen=True)
-class Standing:
-    name: str
-    finding: rule.Finding
-    pairs: int
-    losses: int
-    skipped: int
-    win_rate: float
-    clearly_worse: bool
-    watched: bool
-    """Whether it is large, or looks bad to the judge, so that it gets votes of its own."""
-    wanted: list[int]
-    """The pairs to vote on next."""
-    awaits_answers: bool
-    needs_pairs: bool
-
-    @property
-    def pending(self) -> bool:
-        return bool(self.wanted) or self.awaits_answers or self.needs_pairs
-
-    @property
-    def label(self) -> str:
-        return f"“{self.name}”" if self.name else "prompts with no category"
-
-    @property
-    def record(self) -> str:
-        return f"{self.losses:,} of {self.pairs:,} pairs in {self.label}"
-
-
 def assess(verdict: Verdict) -> Gate:
     if len(verdict.evaluation.order.categories) < 2:
         return Gate(Status.SKIPPED, "The prompts are not divided into categories.")
@@ -62,10 +33,10 @@ def assess(verdict: Verdict) -> Gate:
     acceptances = verdict.waivers.get(ACCEPTED, [])
     accepted = {name for acceptance in acceptances for name in acceptance["categories"]}
     lost = [s for s in standings if s.finding == "collapsed" and s.name not in accepted]
-    figures = {
-        "categories": [asdict(s) for s in standings if s.watched or s.finding == "collapsed"],
-        "lost": [each.name for each in lost],
-    }
+    figures = CategoryFigures(
+        categories=[s for s in standings if s.watched or s.finding == "collapsed"],
+        lost=[each.name for each in lost],
+    )
     if lost:
         veto = (
             f"it loses {_some([each.record for each in lost])} (the limit is a win rate of"
@@ -81,7 +52,7 @@ def assess(verdict: Verdict) -> Gate:
 
 
 def _with_acceptances(
-    gate: Gate, acceptances: list[dict[str, Any]], standings: list[Standing]
+    gate: Gate, acceptances: list[dict[str, Any]], standings: list[CategoryStanding]
 ) -> Gate:
     said = " ".join(
         f"It loses {_some([s.record for s in standings if s.name in each['categories']])}."
@@ -99,25 +70,25 @@ def _with_acceptances(
 
 def wanted_pairs(verdict: Verdict) -> list[int]:
     """The ids of the pairs that the gate is waiting to have scored."""
-    return [pair for category in _pending(verdict) for pair in category["wanted"]]
+    return [pair for category in _pending(verdict) for pair in category.wanted]
 
 
 def awaits_answers(verdict: Verdict) -> bool:
-    return any(category["awaits_answers"] for category in _pending(verdict))
+    return any(category.awaits_answers for category in _pending(verdict))
 
 
 def needs_pairs(verdict: Verdict) -> bool:
     """Whether an open category has used up the pairs that were made so far."""
-    return any(category["needs_pairs"] for category in _pending(verdict))
+    return any(category.needs_pairs for category in _pending(verdict))
 
 
-def _pending(verdict: Verdict) -> list[dict[str, Any]]:
+def _pending(verdict: Verdict) -> list[CategoryStanding]:
     gate = verdict.gate(NAME)
-    asking = gate is not None and gate["status"] == Status.PENDING and not verdict.eliminated
-    return gate["figures"].get("categories", []) if gate and asking else []
+    asking = gate is not None and gate.status == Status.PENDING and not verdict.eliminated
+    return verdict.figures(CategoryFigures).categories if asking else []
 
 
-def _standings(verdict: Verdict) -> list[Standing]:
+def _standings(verdict: Verdict) -> list[CategoryStanding]:
     """Worst first."""
     order = verdict.evaluation.order
     large = [name for name, share in order.categories.items() if share >= rule.LEAST_SHARE]
@@ -138,7 +109,7 @@ def _standings(verdict: Verdict) -> list[Standing]:
         )
         used_up = wants and not (category.unscored or category.awaited)
         standings.append(
-            Standing(
+            CategoryStanding(
                 name=name,
                 finding=finding,
                 pairs=len(voted),
@@ -159,7 +130,7 @@ def _looks_bad(judge_scores: list[float]) -> bool:
     return len(judge_scores) >= FEWEST_JUDGED and fmean(judge_scores) <= rule.FAR_UNDER
 
 
-def _passing(standings: list[Standing], figures: dict[str, Any]) -> Gate:
+def _passing(standings: list[CategoryStanding], figures: CategoryFigures) -> Gate:
     sound = [each for each in standings if each.finding == "sound"]
     unsettled = [each for each in standings if each.watched and each.finding == "open"]
     behind = [

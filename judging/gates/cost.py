@@ -3,13 +3,13 @@
 import math
 from collections import defaultdict
 from dataclasses import asdict, dataclass
-from typing import Any
 
 from common.money import dollars
 from judging.gates.draws import NOT_TAKEN
-from judging.gates.gate import Gate, Status, awaiting_sample, both_sides
 from judging.gates.limits import Reading, conclude, times
-from judging.models import Verdict
+from judging.gates.sample import awaiting_sample, both_sides
+from judging.models import Gate, Status, Verdict
+from judging.models.gate_figures import ArmCost, BreakEven, CostFigures, Estimate
 from judging.stats import costs, vetoes
 from judging.stats.numbers import Interval
 from judging.stats.vetoes import Finding
@@ -40,27 +40,27 @@ def assess(verdict: Verdict) -> Gate:
     prices = current_prices(arm.pk for arm in arms)
     pending = _pending(verdict)  # first, so that a complete gate has complete figures
     sides = _billed(verdict)
-    figures: dict[str, Any] = {
-        "complete": not pending,
-        "price_ids": price_ids(verdict),
-        "challenger": _totals(sides[0]),
-        "incumbent": _totals(sides[1]),
-    }
+    figures = CostFigures(
+        complete=not pending,
+        price_ids=price_ids(verdict),
+        challenger=_totals(sides[0]),
+        incumbent=_totals(sides[1]),
+    )
     if unpriced := [str(arm) for arm in arms if arm.pk not in prices]:
         verb = "is" if len(unpriced) == 1 else "are"
         return Gate(Status.SKIPPED, f"{' and '.join(unpriced)} {verb} unpriced.", figures)
-    for arm, totals in zip(arms, (figures["challenger"], figures["incumbent"]), strict=True):
-        if totals["uncounted"]:
-            lacking = f"{totals['uncounted']:,} of the {totals['answers']:,} answers of {arm}"
+    for arm, totals in zip(arms, (figures.challenger, figures.incumbent), strict=True):
+        if totals.uncounted:
+            lacking = f"{totals.uncounted:,} of the {totals.answers:,} answers of {arm}"
             return Gate(Status.SKIPPED, f"{lacking} have no token counts, in or out.", figures)
     new, old = (_spending(side, prices[arm.pk]) for side, arm in zip(sides, arms, strict=True))
     if sides[0]:
         ratio = costs.ratio(new, old)
-        figures["challenger"] |= _finite(costs.per_accepted(new))
-        figures["incumbent"] |= _finite(costs.per_accepted(old))
-        figures["ratio"] = _finite(ratio)
-        figures["clearly_cheaper"] = not pending and ratio.upper < policy.cost_route_ratio
-        figures["break_even"] = _break_even(prices[verdict.challenger_id], ratio.estimate)
+        figures.challenger = figures.challenger.model_copy(update=_finite(costs.per_accepted(new)))
+        figures.incumbent = figures.incumbent.model_copy(update=_finite(costs.per_accepted(old)))
+        figures.ratio = Estimate(**_finite(ratio))
+        figures.clearly_cheaper = not pending and ratio.upper < policy.cost_route_ratio
+        figures.break_even = _break_even(prices[verdict.challenger_id], ratio.estimate)
     if pending:
         return Gate(Status.PENDING, pending, figures)
     if not sides[0]:
@@ -102,15 +102,15 @@ def _billed(verdict: Verdict) -> tuple[Side, Side]:
     return [runs[new] for runs in whole], [runs[old] for runs in whole]
 
 
-def _totals(side: Side) -> dict[str, Any]:
+def _totals(side: Side) -> ArmCost:
     answers = [answer for repeats in side for answer in repeats]
-    return {
-        "answers": len(answers),
-        "accepted": sum(answer.accepted for answer in answers),
-        "uncounted": sum(answer.uncounted for answer in answers),
-        "tokens": {name: sum(getattr(answer.used, name) for answer in answers) for name in TOKENS},
-        "tokens_estimated": any(answer.used.estimated for answer in answers),
-    }
+    return ArmCost(
+        answers=len(answers),
+        accepted=sum(answer.accepted for answer in answers),
+        uncounted=sum(answer.uncounted for answer in answers),
+        tokens={name: sum(getattr(answer.used, name) for answer in answers) for name in TOKENS},
+        tokens_estimated=any(answer.used.estimated for answer in answers),
+    )
 
 
 def _spending(side: Side, price: Price) -> costs.Spending:
@@ -124,22 +124,21 @@ def _finite(interval: Interval) -> dict[str, float | None]:
     return {k: v if math.isfinite(v) else None for k, v in asdict(interval).items() if k != "n"}
 
 
-def _break_even(price: Price, ratio: float) -> dict[str, float] | None:
-    """The challenger's price at which an accepted answer costs the same from both."""
+def _break_even(price: Price, ratio: float) -> BreakEven | None:
     if not 0 < ratio < math.inf:
         return None
-    return {"input": price.input / ratio, "output": price.output / ratio}
+    return BreakEven(input=price.input / ratio, output=price.output / ratio)
 
 
-def _reading(finding: Finding, figures: dict[str, Any], limit: float) -> Reading:
+def _reading(finding: Finding, figures: CostFigures, limit: float) -> Reading:
     new, old = (
         "no finite sum, as none was accepted" if usd is None else dollars(usd)
-        for usd in (figures["challenger"]["estimate"], figures["incumbent"]["estimate"])
+        for usd in (figures.challenger.estimate, figures.incumbent.estimate)
     )
-    ratio = figures["ratio"]["estimate"]
+    ratio = figures.ratio.estimate if figures.ratio else None
     complaint = "it costs more" if ratio is None else f"it costs {times(ratio)} as much"
     compared = f"{new} against {old} for an accepted answer"
-    if not figures["challenger"]["accepted"]:
+    if not figures.challenger.accepted:
         complaint, compared = "it is paid for with no answer accepted", f"against {old} for each"
     return Reading(
         finding,
@@ -150,18 +149,18 @@ def _reading(finding: Finding, figures: dict[str, Any], limit: float) -> Reading
     )
 
 
-def _remarks(verdict: Verdict, figures: dict[str, Any]) -> list[str]:
+def _remarks(verdict: Verdict, figures: CostFigures) -> list[str]:
     remarks = []
-    if even := figures["break_even"]:
+    if even := figures.break_even:
         remarks.append(
-            f"It breaks even at {dollars(even['input'])} for a million tokens in and"
-            f" {dollars(even['output'])} out."
+            f"It breaks even at {dollars(even.input)} for a million tokens in and"
+            f" {dollars(even.output)} out."
         )
     sampled = verdict.evaluation.order.sample * verdict.evaluation.frozen_policy.repeats
-    if (left_out := sampled - figures["challenger"]["answers"]) > 0:
+    if (left_out := sampled - figures.challenger.answers) > 0:
         remarks.append(
             f"It leaves out {left_out:,} answers of each, to prompts that one could not take."
         )
-    if figures["challenger"]["tokens_estimated"] or figures["incumbent"]["tokens_estimated"]:
+    if figures.challenger.tokens_estimated or figures.incumbent.tokens_estimated:
         remarks.append("Some token counts are estimated.")
     return remarks

@@ -1,12 +1,12 @@
 """Does the challenger fail to answer more often than the incumbent, overall or in one category?"""
 
 from collections import Counter, defaultdict
-from dataclasses import asdict
 
 from judging.gates.draws import NOTHING_SENT, Draw, sample_draws, shares
-from judging.gates.gate import Gate, Status, awaiting_sample, both_sides
 from judging.gates.limits import Reading, conclude, points
-from judging.models import Verdict
+from judging.gates.sample import awaiting_sample, both_sides
+from judging.models import Gate, Status, Verdict
+from judging.models.gate_figures import FailureFigures, Figures
 from judging.stats import vetoes
 from judging.stats.vetoes import Finding, Ruling
 from reviews.acceptance import grading
@@ -21,7 +21,7 @@ def assess(verdict: Verdict) -> Gate:
         return pending
     policy, draws = verdict.evaluation.frozen_policy, sample_draws(verdict)
     if not draws:
-        return Gate(Status.SKIPPED, NOTHING_SENT, {"complete": True})
+        return Gate(Status.SKIPPED, NOTHING_SENT, Figures(complete=True))
     failed = shares(draws, lambda repeat: repeat.state in OUTCOMES)
     overall = vetoes.failures(failed, policy.failure_tolerance)
     repeats = [repeat for draw in draws for repeat in draw.repeats]
@@ -30,16 +30,11 @@ def assess(verdict: Verdict) -> Gate:
     ours = Counter(repeat.state for draw in draws for repeat in draw.challenger)
     theirs = Counter(repeat.state for draw in draws for repeat in draw.incumbent)
     failed_categories = {
-        name: asdict(ruling.gap)
-        for name, ruling in categories.items()
-        if ruling.finding is Finding.VETO
+        name: ruling.gap for name, ruling in categories.items() if ruling.finding is Finding.VETO
     }
-    figures = {
-        "overall": asdict(overall.gap),
-        "failed_categories": failed_categories,
-        "challenger": dict(ours),
-        "incumbent": dict(theirs),
-    }
+    figures = FailureFigures(
+        overall=overall.gap, failed_categories=failed_categories, challenger=ours, incumbent=theirs
+    )
     readings = [_overall_reading(overall, policy.failure_tolerance)]
     readings += [
         _category_reading(name, ruling, policy.category_failure_tolerance)

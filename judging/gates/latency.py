@@ -3,22 +3,21 @@
 import math
 from dataclasses import replace
 from datetime import timedelta
-from typing import Any
 
 from django.utils import timezone
 
-from judging.gates.gate import Gate, Status, awaiting_sample, no_data
 from judging.gates.limits import Reading, conclude, points, times
+from judging.gates.sample import awaiting_sample, no_data
 from judging.gates.timings import Kind, Measures, measure, measure_sample
 from judging.latency.bursts import planned_bursts
-from judging.models import Verdict
+from judging.models import Gate, Status, Verdict
+from judging.models.gate_figures import FailedFirstAttempts, LatencyFigures, Milliseconds
 from judging.stats import vetoes
 from judging.stats.quantiles import quantile
 from judging.stats.vetoes import Finding
 from reviews.policy import Policy
 
 SHARE_OF_BURSTS = 0.8
-FIGURES: dict[Kind, str] = {"first_token": "p95_ttft_ms", "total": "p95_total_ms"}
 NAMES: dict[Kind, str] = {"first_token": "time to first token", "total": "total time"}
 
 
@@ -56,20 +55,20 @@ def _compare(verdict: Verdict, measures: Measures, basis: str) -> Gate:
     policy = verdict.evaluation.frozen_policy
     readings, figures, remarks = _speeds(verdict, measures)
     untimed = not readings
-    figures["failed_first_attempts"] = {
-        "challenger": measures.challenger.first_attempts().failure_rate,
-        "incumbent": measures.incumbent.first_attempts().failure_rate,
-    }
     if errors := _first_attempts(measures, policy):
         readings.append(errors)
-    figures["failed_first_attempts"]["fails"] = bool(errors and errors.finding is Finding.VETO)
+    rate = measures.challenger.first_attempts().failure_rate
+    figures.failed_first_attempts = FailedFirstAttempts(
+        challenger=rate,
+        incumbent=measures.incumbent.first_attempts().failure_rate,
+        fails=bool(errors and errors.finding is Finding.VETO),
+    )
     remarks = list(dict.fromkeys([*remarks, *_caveats(verdict, measures)]))
     if untimed and all(reading.finding is Finding.WITHIN_LIMIT for reading in readings):
         said = [*remarks, *(reading.sentences for reading in readings)]
         gate = Gate(Status.SKIPPED, " ".join(said), figures)
     else:
         gate = conclude(readings, figures, [f"The figures are from {basis}.", *remarks])
-    rate = figures["failed_first_attempts"]["challenger"]
     if not errors and rate and rate > policy.first_attempt_tolerance:
         alone = (
             f"{rate:.1%} of its calls fail at the first attempt; the incumbent's were not measured."
@@ -80,12 +79,12 @@ def _compare(verdict: Verdict, measures: Measures, basis: str) -> Gate:
 
 def _speeds(
     verdict: Verdict, measures: Measures
-) -> tuple[list[Reading], dict[str, Any], list[str]]:
+) -> tuple[list[Reading], LatencyFigures, list[str]]:
     """A reading and figures for each time that both arms have, and remarks on what is missing."""
     policy, calls = verdict.evaluation.frozen_policy, len(measures.challenger.calls)
     slower = vetoes.slower_in_bursts if policy.latency_days else vetoes.slower_in_run
-    readings, figures, remarks = [], {}, []
-    for kind, name in FIGURES.items():
+    readings, figures, remarks = [], LatencyFigures(), []
+    for kind in NAMES:
         if not (sides := measures.comparable(kind)):
             remarks.append(_why_not_compared(verdict, measures, kind))
             continue
@@ -93,7 +92,10 @@ def _speeds(
         new, old = quantile(ours, vetoes.TAIL), quantile(theirs, vetoes.TAIL)
         finding = slower(ours, theirs, *_limits(kind, policy))
         readings.append(_speed(kind, finding, new, old, policy))
-        figures[name] = {"challenger": new, "incumbent": old}
+        if kind == "first_token":
+            figures.p95_ttft_ms = Milliseconds(challenger=new, incumbent=old)
+        else:
+            figures.p95_total_ms = Milliseconds(challenger=new, incumbent=old)
         if (timed := len(sides[0].timed(kind))) < calls:
             remarks.append(f"Its {NAMES[kind]} is compared on {timed:,} of {calls:,} calls.")
     return readings, figures, remarks
@@ -164,7 +166,7 @@ def _caveats(verdict: Verdict, measures: Measures) -> list[str]:
         (verdict.challenger, measures.challenger),
         (verdict.incumbent, measures.incumbent),
     ]:
-        if not arm.capabilities.can_be_called and any(side.timed(kind) for kind in FIGURES):
+        if not arm.capabilities.can_be_called and any(side.timed(kind) for kind in NAMES):
             remarks.append(f"The timings of {arm} were uploaded, so it may have met another load.")
         if left_out := side.first_attempts().in_outages:
             remarks.append(f"{left_out:,} calls to {arm} failed in an outage, and do not count.")

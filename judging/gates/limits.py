@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from judging.gates.gate import Gate, Status
+from judging.models import Gate, Status
+from judging.models.gate_figures import Figures
 from judging.stats.vetoes import Finding
 
 
@@ -34,9 +34,7 @@ class Reading:
         return f"{self.measured} That is over the limit of {self.limit}, {chance}."
 
 
-def conclude(
-    readings: Sequence[Reading], figures: dict[str, Any], remarks: Sequence[str] = ()
-) -> Gate:
+def conclude(readings: Sequence[Reading], figures: Figures, remarks: Sequence[str] = ()) -> Gate:
     """The worst reading decides, and is told first."""
     worst, *others = sorted(readings, key=lambda reading: -reading.finding)
     detail = " ".join([worst.sentences, *(other.sentences for other in others), *remarks])

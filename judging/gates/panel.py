@@ -1,13 +1,11 @@
 """All the gates together, with admins' waivers applied."""
 
 from collections.abc import Callable, Collection
-from dataclasses import asdict, replace
-from typing import Any
+from dataclasses import replace
 
 from judging.gates import acceptance, categories, cost, failures, latency, probes
-from judging.gates.gate import Gate, Status
 from judging.latency import bursts
-from judging.models import Verdict
+from judging.models import Gate, Status, Verdict
 from reviews.models import Evaluation
 
 GATES: dict[str, Callable[[Verdict], Gate]] = {
@@ -28,20 +26,20 @@ def sync_gate_calls(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
 
 def assess(verdict: Verdict, names: Collection[str]) -> None:
     """Bring these gates up to date, in `verdict.gates`. The others keep their results."""
-    results = {gate["name"]: gate for gate in verdict.gates}
+    results = {gate.name: gate for gate in verdict.gates}
     for name in names:
-        results[name] = {"name": name, **asdict(_excused(name, GATES[name](verdict), verdict))}
+        results[name] = replace(_excused(name, GATES[name](verdict), verdict), name=name)
     verdict.gates = [results[name] for name in GATES if name in results]
 
 
 def unfinished(verdict: Verdict) -> set[str]:
     """The gates whose data can still change."""
-    return {gate["name"] for gate in verdict.gates if not _is_final(gate)}
+    return {gate.name for gate in verdict.gates if not _is_final(gate)}
 
 
-def _is_final(gate: dict[str, Any]) -> bool:
-    complete = gate["status"] in (Status.PASS, Status.FAIL) or gate["figures"].get("complete")
-    return bool(complete) and gate["name"] != "probes"  # an admin can run those again
+def _is_final(gate: Gate) -> bool:
+    complete = gate.status in (Status.PASS, Status.FAIL) or gate.figures.complete
+    return complete and gate.name != "probes"  # an admin can run those again
 
 
 def _excused(name: str, gate: Gate, verdict: Verdict) -> Gate:
@@ -52,7 +50,8 @@ def _excused(name: str, gate: Gate, verdict: Verdict) -> Gate:
     only_warns = name == "latency" and not verdict.evaluation.frozen_policy.latency_vetoes
     if gate.status == Status.FAIL and only_warns:
         warning = f"Latency does not veto here, but {gate.veto}."
-        return Gate(Status.SKIPPED, warning, gate.figures | {"complete": True}, warning=warning)
+        figures = gate.figures.model_copy(update={"complete": True})
+        return Gate(Status.SKIPPED, warning, figures, warning=warning)
     return gate
 
 
@@ -61,4 +60,4 @@ def cost_route_open(verdict: Verdict) -> bool:
     gate = verdict.gate("cost")
     if not verdict.evaluation.frozen_policy.cost_route or gate is None:
         return False
-    return gate["status"] == Status.PENDING or verdict.costs.get("clearly_cheaper", False)
+    return gate.status == Status.PENDING or verdict.costs.clearly_cheaper

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from dataclasses import asdict
 
-from judging.gates.gate import Gate, Status, no_data
 from judging.gates.limits import Reading, conclude, points
-from judging.models import ProbeRun, Verdict
+from judging.gates.sample import no_data
+from judging.models import Gate, ProbeRun, Status, Verdict
+from judging.models.gate_figures import ProbeComparison, ProbeFigures
 from judging.probes import planning, results, services
 from judging.probes.kinds import PROBES
 from judging.stats import vetoes
@@ -32,7 +33,7 @@ def assess(verdict: Verdict) -> Gate:
         return Gate(Status.PENDING, f"{sum(done):,} of {len(done):,} probe answers are in.")
     if _worth_another(ours) or _worth_another(theirs):
         return Gate(Status.PENDING, "Many probe calls ended in errors, and will be made once more.")
-    runs = {"challenger_run": ours[-1].pk, "incumbent_run": theirs[-1].pk}
+    runs = ours[-1].pk, theirs[-1].pk
     return _compare(*sides, verdict.evaluation.frozen_policy.probe_tolerance, runs)
 
 
@@ -61,7 +62,7 @@ def _error_ridden(rows: list[results.Row]) -> bool:
 
 
 def _compare(
-    ours: list[results.Row], theirs: list[results.Row], tolerance: float, runs: dict[str, int]
+    ours: list[results.Row], theirs: list[results.Row], tolerance: float, runs: tuple[int, int]
 ) -> Gate:
     new, old = results.split(ours, "probe"), results.split(theirs, "probe")
     faults, errors = {}, {}
@@ -69,15 +70,15 @@ def _compare(
         faults[name], errors[name] = _paired_faults(new[name], old[name])
     rulings = vetoes.probes(faults, tolerance)
     compared = [
-        {
-            "probe": name,
+        ProbeComparison(
             **asdict(rulings[name].gap),
-            "errors": errors[name],
-            "fails": rulings[name].finding is Finding.VETO,
-        }
+            probe=name,
+            errors=errors[name],
+            fails=rulings[name].finding is Finding.VETO,
+        )
         for name in PROBES
     ]
-    figures = {"probes": compared, **runs}
+    figures = ProbeFigures(probes=compared, challenger_run=runs[0], incumbent_run=runs[1])
     blank = [PROBES[name].title.lower() for name in PROBES if not rulings[name].gap.n]
     remarks = [f"Budgets or errors left nothing to compare on {', '.join(blank)}."] if blank else []
     readings = [

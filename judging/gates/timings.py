@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 from django.db.models import F, QuerySet, Value
 
 from judging.gates.draws import NOT_TAKEN
-from judging.gates.gate import both_sides
+from judging.gates.sample import both_sides
 from judging.models import Verdict
 from judging.stats import spells, vetoes
 from judging.stats.quantiles import Timings

@@ -1,5 +1,6 @@
 """The tables of verdicts, the judge, probes, latency samples and webhooks."""
 
+from judging.models.gates import Gate, Status
 from judging.models.judge import Briefing, Judgment
 from judging.models.latency import LatencySample
 from judging.models.probes import Finding, ProbeRun, ProbeSet
@@ -12,12 +13,14 @@ __all__ = [
     "Delivery",
     "Event",
     "Finding",
+    "Gate",
     "Judgment",
     "LatencySample",
     "Notice",
     "ProbeRun",
     "ProbeSet",
     "RefreshRequest",
+    "Status",
     "Verdict",
     "Webhook",
 ]

@@ -1,12 +1,16 @@
-from typing import Any
+from typing import TypeVar
 
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import User
+from judging.models.gate_figures import CostFigures, Figures
+from judging.models.gates import Gate, GatesField, Status
 from models_registry.models import Arm
 from reviews.models import Contest, Evaluation, Workload
+
+OneGate = TypeVar("OneGate", bound=Figures)
 
 
 class Verdict(models.Model):
@@ -66,7 +70,7 @@ class Verdict(models.Model):
     human_votes = models.PositiveIntegerField(default=0)
     simulated_votes = models.PositiveIntegerField(default=0)
 
-    gates = models.JSONField(default=list)
+    gates = GatesField(default=list)
     waivers = models.JSONField(default=dict, help_text="By gate: who waived it, and why.")
     cost_route_open = models.BooleanField(default=False)
 
@@ -117,20 +121,26 @@ class Verdict(models.Model):
         return self.preference in ("win", "no_worse")
 
     @property
-    def costs(self) -> dict[str, Any]:
-        """The cost gate's figures."""
-        return (self.gate("cost") or {}).get("figures", {})
+    def costs(self) -> CostFigures:
+        return self.figures(CostFigures)
 
     @property
     def could_take_cost_route(self) -> bool:
         """Whether it is clearly cheaper, and only the lack of a clear win keeps it out."""
-        vetoed = any(gate["status"] == "fail" for gate in self.gates)
+        vetoed = bool(self.gates_that(Status.FAIL))
         unproven = self.preference in (self.Preference.NO_CLEAR_WIN, self.Preference.EXHAUSTED)
         closed = not (self.evaluation.frozen_policy.cost_route or self.stale_reason or vetoed)
-        return closed and unproven and self.upper > 0.5 and self.costs.get("clearly_cheaper", False)
+        return closed and unproven and self.upper > 0.5 and self.costs.clearly_cheaper
 
-    def gate(self, name: str) -> dict[str, Any] | None:
-        return next((gate for gate in self.gates if gate["name"] == name), None)
+    def gate(self, name: str) -> Gate | None:
+        return next((gate for gate in self.gates if gate.name == name), None)
+
+    def gates_that(self, status: Status) -> list[Gate]:
+        return [gate for gate in self.gates if gate.status == status]
+
+    def figures(self, kind: type[OneGate]) -> OneGate:
+        """Those of the gate that has this kind. They are empty until it has worked some out."""
+        return next((g.figures for g in self.gates if isinstance(g.figures, kind)), kind())
 
 
 class RefreshRequest(models.Model):

@@ -63,7 +63,7 @@ def new(request: UserRequest) -> HttpResponse:
 @for_admins
 def evaluation(request: UserRequest, pk: int) -> HttpResponse:
     found = _find(pk)
-    verdicts = list(current_verdicts().filter(evaluation=found))
+    verdicts = list(current_verdicts(evaluation=found))
     bill = spent(found.job)
     calls = found.job.spend.values("purpose").annotate(made=Sum("calls"), failed=Sum("failures"))
     context = {

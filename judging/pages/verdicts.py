@@ -13,8 +13,7 @@ from common.inputs import reporting_refusals
 from judging.evaluations import services
 from judging.evaluations.plan import plan
 from judging.evaluations.proposal import rematch
-from judging.gates.gate import Status
-from judging.models import Verdict
+from judging.models import Status, Verdict
 from judging.reports.verdict_page import story
 from judging.verdicts import promotion
 from judging.verdicts.outlook import votes_by_cost_route
@@ -99,10 +98,10 @@ def waive(request: UserRequest, pk: int, gate: str) -> HttpResponse:
         "submit": "Waive it",
         "back": found.get_absolute_url(),
     }
-    if (lost := found.gate(gate)) and lost["status"] == Status.FAIL:
+    if (lost := found.gate(gate)) and lost.status == Status.FAIL:
         context |= {
             "heading": "Accept this loss",
-            "lead": f"{lost['detail']} Accepting that lifts the veto, and the verdict says so.",
+            "lead": f"{lost.detail} Accepting that lifts the veto, and the verdict says so.",
             "submit": "Accept it",
         }
     return render(request, "form_page.html", context)

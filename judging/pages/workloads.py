@@ -30,7 +30,7 @@ def workloads(request: UserRequest) -> HttpResponse:
 def workload(request: UserRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Workload.objects.select_related("incumbent"), pk=pk)
     changes = found.default_changes.select_related("actor", "previous", "incumbent")
-    verdicts = current_verdicts().filter(evaluation__workload=found)
+    verdicts = current_verdicts(evaluation__workload=found)
     table = standings(found)
     priced = [
         (arm.name, arm.is_default, arm.cost_per_accepted, arm.strength)

@@ -27,17 +27,17 @@ def arm_costs(workload: Workload) -> dict[int, ArmCost]:
     """By arm id, from the tokens of its latest sample. An unpriced arm is absent."""
     samples = {}
     for verdict in Verdict.objects.filter(evaluation__workload=workload):
-        for side, arm_id in [
-            ("challenger", verdict.challenger_id),
-            ("incumbent", verdict.incumbent_id),
+        for arm_id, totals in [
+            (verdict.challenger_id, verdict.costs.challenger),
+            (verdict.incumbent_id, verdict.costs.incumbent),
         ]:
-            totals = verdict.costs.get(side)
-            counted = totals and any(totals["tokens"].values()) and not totals.get("uncounted")
-            if totals and counted and totals["accepted"]:
+            if totals.accepted and any(totals.tokens.values()) and not totals.uncounted:
                 samples[arm_id] = totals
     found = {}
     for arm_id, price in current_prices(samples).items():
-        each = cost(Usage(**samples[arm_id]["tokens"]), price) / samples[arm_id]["accepted"]
+        each = (
+            cost(Usage(**samples[arm_id].tokens, estimated=False), price) / samples[arm_id].accepted
+        )
         found[arm_id] = ArmCost(each, monthly_bill(each, workload))
     return found
 

@@ -98,9 +98,7 @@ def recommendation(verdicts: list[Verdict]) -> tuple[Verdict, str] | None:
         return None
     best = max(winners, key=lambda v: (v.preference == Verdict.Preference.WIN, v.estimate, v.lower))
     level = [v for v in winners if v.preference == best.preference and v.estimate >= best.lower]
-    costs = {
-        v: usd for v in level if (usd := v.costs.get("challenger", {}).get("estimate")) is not None
-    }
+    costs = {v: usd for v in level if (usd := v.costs.challenger.estimate) is not None}
     cheapest = min(costs, key=costs.__getitem__, default=best)
     if best in costs and costs[cheapest] < costs[best]:
         return cheapest, (

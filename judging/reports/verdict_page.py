@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from judging.judge.health import count_replies
 from judging.models import Judgment, Verdict
+from judging.models.gate_figures import AcceptanceFigures
 from judging.reports.breakdown import breakdown, course
 from judging.reports.costs import monthly_bill
 from judging.reports.standings import recommendation
@@ -22,14 +23,26 @@ STYLES = ("base.css", "components.css", "verdict.css")
 
 def story(verdict: Verdict) -> dict[str, Any]:
     evaluation = verdict.evaluation
+    costs, accepted = verdict.costs, verdict.figures(AcceptanceFigures)
     sides = [
-        ("challenger", verdict.challenger, verdict.contest.run),
-        ("incumbent", verdict.incumbent, evaluation.incumbent_run),
+        (
+            "challenger",
+            verdict.challenger,
+            verdict.contest.run,
+            costs.challenger,
+            accepted.challenger,
+        ),
+        (
+            "incumbent",
+            verdict.incumbent,
+            evaluation.incumbent_run,
+            costs.incumbent,
+            accepted.incumbent,
+        ),
     ]
     rivals = (
         list(verdicts().filter(evaluation=evaluation)) if evaluation.challenger_count > 1 else []
     )
-    acceptance = (verdict.gate("acceptance") or {}).get("figures", {})
     return {
         "verdict": verdict,
         "evaluation": evaluation,
@@ -46,11 +59,11 @@ def story(verdict: Verdict) -> dict[str, Any]:
                 "label": label,
                 "arm": arm,
                 "run": run,
-                "cost": (cost := verdict.costs.get(label, {})),
-                "answers": acceptance.get(label),
-                "monthly": monthly_bill(cost.get("estimate"), evaluation.workload),
+                "cost": cost,
+                "answers": answers,
+                "monthly": monthly_bill(cost.estimate, evaluation.workload),
             }
-            for label, arm, run in sides
+            for label, arm, run, cost, answers in sides
         ],
     }
 

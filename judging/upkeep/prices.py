@@ -33,13 +33,13 @@ def reprice() -> None:
 
 def _reprice(verdicts: QuerySet[Verdict]) -> None:
     for before in verdicts.filter(stale_reason=""):
-        if before.costs.get("price_ids") != price_ids(before):
+        if before.costs.price_ids != price_ids(before):
             with transaction.atomic():
                 _offer_cost_route(before, refresh(before.pk, Cause.PRICE))
 
 
 def _offer_cost_route(before: Verdict, verdict: Verdict) -> None:
-    newly_cheap = verdict.costs.get("clearly_cheaper") and not before.costs.get("clearly_cheaper")
+    newly_cheap = verdict.costs.clearly_cheaper and not before.costs.clearly_cheaper
     if newly_cheap and verdict.could_take_cost_route:
         tell_admins(
             "cost_route",

@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from django.db.models import Count, F, Q
 
 from common.phrases import counted_as
-from judging.gates.gate import Status
 from judging.judge.families import kinship
 from judging.judge.health import count_replies
-from judging.models import Judgment, Verdict
+from judging.models import Judgment, Status, Verdict
 from judging.stats.paired import proportion
 from judging.verdicts.outlook import prompts_to_settle
 from judging.verdicts.scores import mean_lengths
@@ -38,18 +37,18 @@ def notes(verdict: Verdict, counted: Tally) -> list[str]:
 
 
 def _gates(verdict: Verdict) -> Iterator[str]:
-    vetoes = [gate["veto"] for gate in verdict.gates if gate["status"] == Status.FAIL]
+    vetoes = [gate.veto for gate in verdict.gates_that(Status.FAIL)]
     yield from (f"Also, {veto}." for veto in vetoes[1:])
     if verdict.eliminated and not verdict.promoted:
         return  # no other doubt about the challenger matters any more
     waiting = verdict.preferred and verdict.decision == Decision.PENDING
     for gate in verdict.gates:
-        if gate["warning"]:
-            yield gate["warning"]
-        elif gate["waived"] or (waiting and gate["status"] == Status.PENDING):
-            yield f"{gate['name'].capitalize()} gate: {gate['detail']}"
-        elif verdict.preferred and gate["status"] == Status.SKIPPED and gate["name"] in UNMEASURED:
-            yield f"{UNMEASURED[gate['name']]} was not compared. {gate['detail']}"
+        if gate.warning:
+            yield gate.warning
+        elif gate.waived or (waiting and gate.status == Status.PENDING):
+            yield f"{gate.name.capitalize()} gate: {gate.detail}"
+        elif verdict.preferred and gate.status == Status.SKIPPED and gate.name in UNMEASURED:
+            yield f"{UNMEASURED[gate.name]} was not compared. {gate.detail}"
 
 
 def _pairs(verdict: Verdict, counted: Tally) -> Iterator[str]:

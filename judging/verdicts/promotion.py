@@ -1,7 +1,5 @@
 """Changing a workload's default, changing it back, and waiving a gate on the way."""
 
-from typing import Any
-
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
@@ -10,8 +8,8 @@ from accounts import audit
 from accounts.models import User
 from common.errors import Conflict
 from judging.gates import categories
-from judging.gates.gate import Status
-from judging.models import DefaultChange, Verdict
+from judging.models import DefaultChange, Gate, Status, Verdict
+from judging.models.gate_figures import CategoryFigures
 from judging.signals import default_changed
 from judging.verdicts.causes import Cause
 from judging.verdicts.refresh import lock, refresh
@@ -110,28 +108,28 @@ def waive(verdict: Verdict, name: str, reason: str, actor: User) -> Verdict:
     verdict = refresh(verdict.pk, Cause.RECHECK)
     gate = verdict.gate(name)
     if gate is None:
-        names = ", ".join(gate["name"] for gate in verdict.gates)
+        names = ", ".join(gate.name for gate in verdict.gates)
         raise ValidationError({"gate": f"There is no such gate. The gates are {names}."})
     if not reason.strip():
         raise ValidationError({"reason": "Say why; the verdict will show it."})
     waiver = {"by": str(actor), "reason": reason.strip()}
     if verdict.stale_reason:
         raise Conflict("The verdict is stale, and a waiver would not change that.")
-    if name == categories.NAME and gate["status"] == Status.FAIL:
-        accepted = waiver | {"categories": gate["figures"]["lost"]}
+    if name == categories.NAME and gate.status == Status.FAIL:
+        accepted = waiver | {"categories": verdict.figures(CategoryFigures).lost}
         verdict.waivers.setdefault(categories.ACCEPTED, []).append(accepted)
     else:
         _require_waivable(verdict, gate)
         verdict.waivers[name] = waiver
     verdict.save(update_fields=["waivers"])
-    audit.record(actor, "gate.waived", verdict, gate=name, reason=reason, detail=gate["detail"])
+    audit.record(actor, "gate.waived", verdict, gate=name, reason=reason, detail=gate.detail)
     return refresh(verdict.pk, Cause.WAIVER)
 
 
-def _require_waivable(verdict: Verdict, gate: dict[str, Any]) -> None:
-    if gate["status"] != Status.PENDING:
-        raise Conflict(f"Only a pending gate can be waived, and this one is “{gate['status']}”.")
+def _require_waivable(verdict: Verdict, gate: Gate) -> None:
+    if gate.status != Status.PENDING:
+        raise Conflict(f"Only a pending gate can be waived, and this one is “{gate.status}”.")
     if verdict.eliminated:
         raise Conflict(f"The decision is “{verdict.decision}”, and a waiver would not change it.")
-    if gate["name"] == "cost" and verdict.cost_route_open and verdict.preference != "win":
+    if gate.name == "cost" and verdict.cost_route_open and verdict.preference != "win":
         raise Conflict("The cost route rests on the cost gate, so that gate can't be waived.")

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from datetime import timedelta
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
@@ -9,9 +10,8 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from judging.gates import categories, panel
-from judging.gates.gate import Status
 from judging.judge.health import stop_broken_judge
-from judging.models import RefreshRequest, Verdict
+from judging.models import RefreshRequest, Status, Verdict
 from judging.signals import decision_changed
 from judging.verdicts import evidence, notes, skips, wording
 from judging.verdicts.causes import BY_PEOPLE, REOPENING, THOROUGH, Cause
@@ -91,7 +91,7 @@ def _gates_due(verdict: Verdict, cause: Cause) -> set[str]:
 
 
 def decision(verdict: Verdict) -> str:
-    statuses = {gate["status"] for gate in verdict.gates}
+    statuses = {gate.status for gate in verdict.gates}
     if verdict.stale_reason:
         return Decision.STALE
     if Status.FAIL in statuses or verdict.preference == Preference.NO_CLEAR_WIN:
@@ -151,19 +151,19 @@ def _open_or_close_review(verdict: Verdict, counted: Tally) -> None:
         jobs.nudge(verdict.evaluation.job_id)
 
 
-def catch_up() -> None:
-    """Refresh the verdicts that have passed their date, or lack their latest votes."""
+def catch_up(**only: Any) -> None:
+    """Refresh those of these verdicts that have passed their date, or lack their latest votes."""
     behind = Q(contest__in=RefreshRequest.objects.values("contest"))
-    due = Verdict.objects.filter(behind | Q(stale_reason="", expires_at__lte=timezone.now()))
-    for verdict_id in due.values_list("pk", flat=True):
+    expired = Q(stale_reason="", expires_at__lte=timezone.now())
+    for verdict_id in Verdict.objects.filter(behind | expired, **only).values_list("pk", flat=True):
         refresh(verdict_id, Cause.VOTE)
 
 
-def current_verdicts() -> QuerySet[Verdict]:
-    """Verdicts to show."""
-    catch_up()
-    return verdicts()
+def current_verdicts(**only: Any) -> QuerySet[Verdict]:
+    """The verdicts that match, brought up to date to be shown. No other is written."""
+    catch_up(**only)
+    return verdicts().filter(**only)
 
 
 def verdict_or_404(pk: int) -> Verdict:
-    return get_object_or_404(current_verdicts(), pk=pk)
+    return get_object_or_404(current_verdicts(pk=pk))

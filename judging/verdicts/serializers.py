@@ -1,9 +1,10 @@
+from typing import Any
+
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from common.addresses import public_url
-from judging.gates.gate import Status
-from judging.models import Verdict
+from judging.models import Gate, Status, Verdict
 from judging.stats.strengths import gap
 
 
@@ -24,6 +25,9 @@ class GateSerializer(serializers.Serializer):
     warning = serializers.CharField(help_text="Trouble that it saw, short of a veto.")
     waived = serializers.BooleanField()
     figures = serializers.DictField()
+
+    def to_representation(self, gate: Gate) -> dict[str, Any]:
+        return super().to_representation(gate.as_json())
 
 
 class CostSerializer(serializers.Serializer):
@@ -65,5 +69,5 @@ class VerdictSerializer(serializers.ModelSerializer):
 
     @extend_schema_field(CostSerializer)
     def get_cost_per_accepted(self, verdict: Verdict) -> dict[str, float | None]:
-        sides = ("challenger", "incumbent")
-        return {side: verdict.costs.get(side, {}).get("estimate") for side in sides}
+        costs = verdict.costs
+        return {"challenger": costs.challenger.estimate, "incumbent": costs.incumbent.estimate}

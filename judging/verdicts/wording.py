@@ -1,8 +1,8 @@
 """A verdict's headline: the decision, the reason and the trade-off, in plain words."""
 
 from common.phrases import counted_as, listed, lower_bound, upper_bound
-from judging.gates.gate import Status
-from judging.models import Verdict
+from judging.models import Status, Verdict
+from judging.models.gate_figures import LatencyFigures
 from judging.verdicts.tally import Tally
 from models_registry.models import Job
 
@@ -54,7 +54,7 @@ def _decision(verdict: Verdict) -> str:
 
 def _reason(verdict: Verdict, counted: Tally) -> str:
     new = str(verdict.challenger)
-    vetoes = [gate["veto"] for gate in verdict.gates if gate["status"] == Status.FAIL]
+    vetoes = [gate.veto for gate in verdict.gates_that(Status.FAIL)]
     if vetoes and verdict.preferred:
         return f"{_preferred(verdict, counted, new, bound=False)}, but {vetoes[0]}."
     if vetoes and verdict.preference == Preference.NO_CLEAR_WIN:
@@ -133,7 +133,7 @@ def _undecided(verdict: Verdict, counted: Tally) -> str:
 def _waiting(verdict: Verdict) -> str:
     if verdict.awaits_admin or verdict.evaluation.job.status == Job.Status.CANCELLED:
         return ""
-    awaited = [AWAITED[g["name"]] for g in verdict.gates if g["status"] == Status.PENDING]
+    awaited = [AWAITED[g.name] for g in verdict.gates_that(Status.PENDING)]
     return f" Waiting for {listed(awaited)}."
 
 
@@ -152,14 +152,14 @@ def _identical(verdict: Verdict, counted: Tally) -> str:
 
 def _trade_off(verdict: Verdict) -> str:
     said = []
-    cost = verdict.costs.get("ratio", {}).get("estimate")
+    cost = verdict.costs.ratio.estimate if verdict.costs.ratio else None
     if cost is not None and cost >= NOTABLE_COST:
         said.append(f"costs {cost:.1f} times as much")
     elif cost is not None and cost <= 1 / NOTABLE_COST:
         said.append(f"costs {lower_bound(1 - cost)} less")
-    times = (verdict.gate("latency") or {}).get("figures", {}).get("p95_total_ms")
-    if times and abs(times["challenger"] - times["incumbent"]) >= NOTABLE_MS:
-        new, old = times["challenger"], times["incumbent"]
+    times = verdict.figures(LatencyFigures).p95_total_ms
+    if times and abs(times.challenger - times.incumbent) >= NOTABLE_MS:
+        new, old = times.challenger, times.incumbent
         if max(new, old) >= NOTABLE_TIME * min(new, old):
             said.append(
                 f"is {'slower' if new > old else 'faster'} (19 answers in 20 are done in"

@@ -45,7 +45,7 @@ def _why_stopped(evaluation: Evaluation) -> dict[int, str]:
         if decision == "stale":
             reasons[run] = "its verdict went stale"
         elif decision == "keep":
-            veto = next((gate["name"] for gate in gates if gate["status"] == "fail"), None)
+            veto = next((gate.name for gate in gates if gate.status == "fail"), None)
             reasons[run] = f"the {veto} gate vetoed it" if veto else "it did not win"
     if len(reasons) == len(verdicts):
         reasons[evaluation.incumbent_run_id] = "no challenger was left"

@@ -17,6 +17,14 @@ class Order(models.Model):
     position or, where each repeat is voted on, one for each.
 
     Prompts come in batches: those of the start, and any that were added since.
+
+    Several counters say how far along the order things are. They keep these relations:
+
+        verdict.last_position < verdict.scored_until <= contest.paired_until <= order.length
+        evaluation.graded <= contest.paired_until, for each of its contests
+
+    `last_position` is that of the last pair behind the win rate. The others count the first
+    positions that are scored with no gap, that have a pair, and whose answers are all graded.
     """
 
     evaluation = models.OneToOneField(Evaluation, models.CASCADE, primary_key=True)

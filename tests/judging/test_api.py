@@ -9,6 +9,7 @@ from reviews.models import Evaluation, Workload
 from tests.support import make
 from tests.support.contests import json_lines, number, verdict_of
 from tests.support.provider import Script
+from tests.support.voting import preferring, vote_all
 from tests.support.worker import settle
 
 
@@ -139,3 +140,11 @@ def test_lists_take_the_same_queries_however_long(arena, api, django_assert_num_
     for path, queries in {"verdicts": 2, "evaluations": 2, "workloads": 1}.items():
         with django_assert_num_queries(queries):
             assert api.get(f"/api/v1/{path}/").json()["next"] is None
+
+
+def test_reading_one_verdict_writes_no_other(arena, api, pages):
+    ours, other = (verdict_of(arena.start(challenger)) for challenger in ("new", "other"))
+    vote_all(arena.reviewer, preferring("better"), limit=6)
+    assert api.get(f"/api/v1/verdicts/{ours.pk}/").json()["human_votes"] == 3
+    pages.get(ours.get_absolute_url())
+    assert verdict_of(other.evaluation).human_votes == 0

@@ -12,7 +12,7 @@ from tests.support.worker import settle
 
 
 def standing(verdict):
-    failed = [gate["name"] for gate in verdict.gates if gate["status"] == "fail"]
+    failed = [gate.name for gate in verdict.gates if gate.status == "fail"]
     return verdict.challenger.model, verdict.decision, verdict.preference, failed
 
 

@@ -25,8 +25,8 @@ def test_uploaded_answers_are_reviewed_and_gates_without_data_are_skipped(arena,
     settle()
     arena.vote()
     verdict = verdict_of(evaluation["id"])
-    assert [gate["status"] for gate in verdict.gates] == ["pass"] * 2 + ["skipped"] * 4
-    assert "were uploaded" in verdict.gate("latency")["detail"]
+    assert [gate.status for gate in verdict.gates] == ["pass"] * 2 + ["skipped"] * 4
+    assert "were uploaded" in verdict.gate("latency").detail
     assert (verdict.decision, len(arena.server.requests)) == ("promote", 20)
     assert "1 repeat" in verdict.summary
 
@@ -55,7 +55,7 @@ def contest_of_upload(arena, api, columns, cells):
 )
 def test_only_the_timings_that_were_uploaded_are_shown(arena, api, given, shown, lacking, says):
     verdict = contest_of_upload(arena, api, given, lambda n: 51 if n < 6 else "")
-    gate = verdict.gate("latency")
+    gate = verdict.gate("latency").as_json()
 
     assert gate["figures"].keys() == {f"p95_{given}", "failed_first_attempts"}
     assert says in gate["detail"]
@@ -72,8 +72,8 @@ def test_only_the_timings_that_were_uploaded_are_shown(arena, api, given, shown,
 def test_missing_token_counts_do_not_make_an_arm_cheap(arena, api, cells, lacking):
     verdict = contest_of_upload(arena, api, "input_tokens,output_tokens", cells)
 
-    assert verdict.gate("cost")["detail"].startswith(f"{lacking} of the 10 answers of pipeline")
-    assert "ratio" not in verdict.costs
+    assert verdict.gate("cost").detail.startswith(f"{lacking} of the 10 answers of pipeline")
+    assert verdict.costs.ratio is None
     assert verdict.challenger_id not in arm_costs(verdict.evaluation.workload)
 
 

@@ -25,4 +25,4 @@ def evaluate(workload, challenger):
 
 
 def gate(evaluation, name):
-    return verdict_of(evaluation).gate(name)
+    return verdict_of(evaluation).gate(name).as_json()

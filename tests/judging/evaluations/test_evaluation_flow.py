@@ -61,7 +61,7 @@ def test_a_challenger_that_wins_every_pair_but_fails_half_its_calls_is_kept_out(
     arena.override(new=lambda request: number(request.prompt) % 2 and Script(status=500))
     evaluation = arena.start(prompts=40)
     verdict = verdict_of(evaluation)
-    assert (verdict.decision, verdict.gate("failures")["status"]) == ("keep", "fail")
+    assert (verdict.decision, verdict.gate("failures").status) == ("keep", "fail")
     assert "is ruled out: it fails to answer 50.0% of the time" in verdict.headline
     assert arena.vote() == []
     assert status_of(evaluation) == "finished"
@@ -151,7 +151,7 @@ def test_answers_from_an_outage_are_not_reused(arena):
     arena.start(workload=workload)
     arena.override()
     again = arena.start(workload=workload)
-    assert verdict_of(again).gate("failures")["status"] == "pass"
+    assert verdict_of(again).gate("failures").status == "pass"
 
 
 def test_an_evaluation_takes_over_the_answers_that_a_paused_one_asked_for(arena):

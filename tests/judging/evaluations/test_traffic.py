@@ -49,7 +49,7 @@ def test_the_answers_made_are_those_counted(arena, vote_each_repeat, stop_early)
 def test_the_gates_see_added_prompts(arena):
     arena.override(new=lambda request: 49 <= number(request.prompt) < 57 and Script(""))
     evaluation = arena.start(prompts=49)
-    assert verdict_of(evaluation).gate("failures")["status"] == "pass"
+    assert verdict_of(evaluation).gate("failures").status == "pass"
     services.add_prompts(evaluation, make.replay_set(100), arena.admin)
     settle()
     verdict = verdict_of(evaluation)

@@ -43,7 +43,7 @@ def test_sound_categories_take_few_further_votes_which_leave_the_win_rate_alone(
     evaluation = arena.start(prompts=prompts(100))
     votes = arena.vote()
     verdict = verdict_of(evaluation)
-    assert (verdict.decision, verdict.gate("categories")["status"]) == ("promote", "pass")
+    assert (verdict.decision, verdict.gate("categories").status) == ("promote", "pass")
     assert verdict.observations < len(votes) <= verdict.observations + 6
     figures = api.get(f"/api/v1/verdicts/{verdict.pk}/breakdown/").json()
     assert (figures["wins"], figures["uncounted"]) == (13, len(votes) - 13)
@@ -55,7 +55,7 @@ def test_answers_are_made_past_the_sample_until_the_category_is_settled(arena):
     bad_at_billing(arena)
     evaluation = arena.start(prompts=prompts(600), sample=5)
     arena.vote(by_rank)
-    assert "pairs in “billing”" in verdict_of(evaluation).gate("categories")["veto"]
+    assert "pairs in “billing”" in verdict_of(evaluation).gate("categories").veto
     assert arena.calls("new") < 300
 
 
@@ -64,14 +64,14 @@ def test_a_category_that_runs_out_of_pairs_is_named_and_warned_of(arena):
     evaluation = arena.start(prompts=prompts(50))
     arena.vote(by_rank)
     verdict = verdict_of(evaluation)
-    assert "Too few pairs or votes to tell in “billing”" in verdict.gate("categories")["detail"]
+    assert "Too few pairs or votes to tell in “billing”" in verdict.gate("categories").detail
     assert "It loses 5 of 5 pairs in “billing”, which is not enough for a veto." in verdict.notes
 
 
 def test_a_judge_that_decides_alone_scores_the_further_pairs(arena):
     bad_at_billing(arena)
     verdict = verdict_of(arena.start(prompts=prompts(200), judge=True, decided_by="judge"))
-    assert (verdict.preference, verdict.gate("categories")["status"]) == ("win", "fail")
+    assert (verdict.preference, verdict.gate("categories").status) == ("win", "fail")
     assert arena.calls("judge") < 2 * 120
     assert arena.vote() == []
 
@@ -81,7 +81,7 @@ def test_a_judge_points_people_to_a_small_category(arena):
     arena.override(new=lambda r: number(r.prompt) % 25 == 0 and f"A worse reply to {r.prompt}")
     evaluation = arena.start(prompts=rare, judge=True, stop_early=False)
     arena.vote(by_rank)
-    assert "in “tax”" in verdict_of(evaluation).gate("categories")["veto"]
+    assert "in “tax”" in verdict_of(evaluation).gate("categories").veto
 
 
 def test_a_waiver_while_it_is_pending_asks_for_no_more_votes(arena):

@@ -54,11 +54,11 @@ def test_a_price_change_moves_a_verdict_at_once_with_no_call(arena, price):
     verdict = arena.won()
     calls = len(arena.server.requests)
     assert verdict.decision == "promote"
-    assert "breaks even at $1.00" in verdict.gate("cost")["detail"]
+    assert "breaks even at $1.00" in verdict.gate("cost").detail
 
     price("new", 1.6)
     assert verdict_of(verdict.evaluation).decision == "keep"
-    veto = verdict_of(verdict.evaluation).gate("cost")["veto"]
+    veto = verdict_of(verdict.evaluation).gate("cost").veto
     assert veto.startswith("it costs 1.6 times as much ($0.0000")
     assert veto.endswith("for an accepted answer; the limit is 1.5 times as much)")
     price("old", 2)
@@ -72,10 +72,10 @@ def test_it_is_not_clearly_cheaper_until_the_whole_sample_is_in(arena, price):
     price("old", 1)
     price("new", 0.2)
     verdict = verdict_of(arena.start())
-    assert verdict.costs["clearly_cheaper"]
+    assert verdict.costs.clearly_cheaper
 
     Call.objects.filter(pk=Call.objects.latest("pk").pk).update(outcome="")
-    assert refresh(verdict.pk, Cause.RECHECK).costs["clearly_cheaper"] is False
+    assert refresh(verdict.pk, Cause.RECHECK).costs.clearly_cheaper is False
 
 
 def test_a_price_entered_ahead_applies_from_its_date(arena, price, time_machine):

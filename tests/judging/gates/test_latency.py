@@ -34,7 +34,7 @@ def calls_of(arena, model):
 
 
 def latency_gate(evaluation):
-    return refresh(verdict_of(evaluation).pk, Cause.RECHECK).gate("latency")
+    return refresh(verdict_of(evaluation).pk, Cause.RECHECK).gate("latency").as_json()
 
 
 @pytest.fixture
@@ -65,7 +65,7 @@ def test_the_gate_on_the_runs_own_timings(arena, incumbent, challenger, status):
     for model, (ttft_ms, total_ms) in {"old": incumbent, "new": challenger}.items():
         Call.objects.filter(arm=arena.arm(model)).update(ttft_ms=ttft_ms, total_ms=total_ms)
     refresh(verdict_of(evaluation).pk, Cause.RECHECK)
-    assert verdict_of(evaluation).gate("latency")["status"] == status
+    assert verdict_of(evaluation).gate("latency").status == status
 
 
 @pytest.mark.parametrize(("slow", "status"), [(slice(10, 16), "pass"), (slice(None), "fail")])
@@ -99,8 +99,8 @@ def test_errors_that_retries_hide_are_shown_and_veto(arena, api, pages, attempts
     evaluation = arena.start(prompts=48)
 
     verdict = verdict_of(evaluation)
-    assert (verdict.decision, verdict.gate("failures")["status"]) == ("keep", "pass")
-    assert verdict.gate("latency")["veto"] == (
+    assert (verdict.decision, verdict.gate("failures").status) == ("keep", "pass")
+    assert verdict.gate("latency").veto == (
         f"{rate:.1%} of its calls fail at the first attempt (against 0.0%; the limit is 5 points"
         " more)"
     )
@@ -122,7 +122,7 @@ def test_errors_are_compared_even_where_reused_timings_are_not(arena, time_machi
     arena.start("other", workload=workload)
     time_machine.move_to(timezone.now() + timedelta(hours=5))
     arena.override(new=failing_first(1))
-    assert verdict_of(arena.start(workload=workload)).gate("latency")["status"] == "fail"
+    assert verdict_of(arena.start(workload=workload)).gate("latency").status == "fail"
 
 
 def test_an_outage_does_not_count_in_a_runs_own_calls(arena):
@@ -150,14 +150,14 @@ def test_each_burst_with_errors_counts_once(arena, pass_hours, bad_bursts, statu
     Pair.objects.update(human_score=1)
     pass_hours(24)
 
-    gate = verdict_of(evaluation).gate("latency")
+    gate = verdict_of(evaluation).gate("latency").as_json()
     assert (gate["status"], "could be chance" in gate["warning"]) == (status, status == "pass")
     assert gate["figures"]["failed_first_attempts"]["challenger"] == pytest.approx(bad_bursts / 26)
 
 
 def test_the_samples_hidden_errors_are_told_while_the_week_runs(arena):
     arena.override(new=failing_first(1))
-    gate = verdict_of(arena.start(prompts=10, latency_days=7)).gate("latency")
+    gate = verdict_of(arena.start(prompts=10, latency_days=7)).gate("latency").as_json()
     assert gate["status"] == "pending"
     assert gate["warning"].startswith("So far, 100.0% of its calls fail at the first attempt")
 
@@ -175,9 +175,9 @@ def test_prompts_that_one_arm_cannot_take_make_the_other_neither_slow_nor_dear(a
     )
 
     verdict = refresh(verdict_of(evaluation).pk, Cause.RECHECK)
-    assert verdict.gate("latency")["figures"]["p95_total_ms"]["challenger"] == 200
-    assert verdict.costs["ratio"]["estimate"] == pytest.approx(1)
-    assert "leaves out 20 answers" in verdict.gate("cost")["detail"]
+    assert verdict.gate("latency").figures.p95_total_ms.challenger == 200
+    assert verdict.costs.ratio.estimate == pytest.approx(1)
+    assert "leaves out 20 answers" in verdict.gate("cost").detail
 
 
 def test_a_time_out_counts_as_slow(arena):
@@ -187,7 +187,7 @@ def test_a_time_out_counts_as_slow(arena):
         outcome="error", timed_out=True, ttft_ms=None, total_ms=600_000
     )
     refresh(verdict_of(evaluation).pk, Cause.RECHECK)
-    assert verdict_of(evaluation).gate("latency")["status"] == "fail"
+    assert verdict_of(evaluation).gate("latency").status == "fail"
 
 
 def test_a_week_with_an_outage_grows_until_it_has_most_of_its_bursts(arena, api, pages, pass_hours):
@@ -201,14 +201,14 @@ def test_a_week_with_an_outage_grows_until_it_has_most_of_its_bursts(arena, api,
     Pair.objects.update(human_score=1)
     pass_hours(48)
     assert (
-        verdict_of(evaluation).gate("latency")["detail"]
+        verdict_of(evaluation).gate("latency").detail
         == "2 of 7 days, with 25 of 84 planned bursts."
     )
     pass_hours(40, up=False)
     pass_hours(80)
     verdict = verdict_of(evaluation)
     assert (verdict.decision, verdict.preference) == ("pending", "win")
-    assert "65 of 84" in verdict.gate("latency")["detail"]
+    assert "65 of 84" in verdict.gate("latency").detail
     pass_hours(6)
     assert (verdict_of(evaluation).decision, status_of(evaluation)) == ("promote", "finished")
 
@@ -271,5 +271,5 @@ def test_timings_reused_from_another_day_are_not_compared(arena, time_machine):
     workload = arena.workload(prompts=10)
     arena.start("other", workload=workload)
     time_machine.move_to(timezone.now() + timedelta(hours=5))
-    gate = verdict_of(arena.start(workload=workload)).gate("latency")
+    gate = verdict_of(arena.start(workload=workload)).gate("latency").as_json()
     assert (gate["status"], "different times" in gate["detail"]) == ("skipped", True)

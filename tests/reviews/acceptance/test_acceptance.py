@@ -59,7 +59,7 @@ def test_slow_checks_give_way_and_are_finished_later(model_server, monkeypatch):
     evaluation = contest(model_server, 4, repeats=1)
     assert not grading.grade(evaluation, Answer.objects.all())
     assert 0 < Grade.objects.count() < 8
-    assert "not scored yet" in verdict_of(evaluation).gate("failures")["detail"]
+    assert "not scored yet" in verdict_of(evaluation).gate("failures").detail
 
     monkeypatch.undo()
     settle()

@@ -1,34 +1,10 @@
-from dataclasses import dataclass, field
-from enum import StrEnum
-from typing import Any
+"""The answers that the gates rest on: both arms' to the sample."""
 
 from django.db.models import QuerySet
 
-from judging.models import Verdict
+from judging.models import Gate, Status, Verdict
 from reviews.acceptance.sample import sample_answers
 from reviews.models import Answer
-
-
-class Status(StrEnum):
-    PASS = "pass"
-    FAIL = "fail"
-    PENDING = "pending"
-    SKIPPED = "skipped"
-
-
-@dataclass(frozen=True)
-class Gate:
-    status: Status
-    detail: str
-    """One or two plain sentences with the figures, or with why it is pending or skipped."""
-    figures: dict[str, Any] = field(default_factory=dict)
-    """The numbers behind it, as JSON, for pages and scripts."""
-    veto: str = ""
-    """Why it fails, as a clause about the challenger that names the limit: "it costs 3 times as
-    much ($0.03 against $0.01 an accepted answer; the limit is 1.5 times)"."""
-    warning: str = ""
-    """A sentence for the top of the verdict, where the gate does not fail but saw trouble."""
-    waived: bool = False
 
 
 def both_sides(verdict: Verdict) -> QuerySet[Answer]:

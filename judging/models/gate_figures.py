@@ -1,0 +1,143 @@
+"""The numbers behind each gate's result. REST shows those that the gate set, as `figures`."""
+
+from dataclasses import dataclass
+
+from pydantic import BaseModel
+
+from judging.stats.categories import Finding
+from judging.stats.paired import Excess
+
+
+class Figures(BaseModel, extra="forbid"):
+    complete: bool = False
+    """Says of a skipped gate that all its data is in, so that it is not assessed again."""
+
+
+class FailureFigures(Figures):
+    overall: Excess | None = None
+    failed_categories: dict[str, Excess] = {}
+    challenger: dict[str, int] = {}
+    """Its answers, counted by how they ended."""
+    incumbent: dict[str, int] = {}
+
+
+class AcceptedAnswers(BaseModel):
+    answers: int
+    accepted: int
+
+
+class AcceptanceFigures(Figures):
+    unaccepted: Excess | None = None
+    challenger: AcceptedAnswers | None = None
+    incumbent: AcceptedAnswers | None = None
+
+
+class CategoryStanding(BaseModel):
+    name: str
+    finding: Finding
+    pairs: int
+    losses: int
+    skipped: int
+    win_rate: float
+    clearly_worse: bool
+    watched: bool
+    """Whether it is large, or looks bad to the judge, so that it gets votes of its own."""
+    wanted: list[int]
+    """The ids of the pairs to vote on next."""
+    awaits_answers: bool
+    needs_pairs: bool
+    """Whether it has used up the pairs that were made so far."""
+
+    @property
+    def pending(self) -> bool:
+        return bool(self.wanted) or self.awaits_answers or self.needs_pairs
+
+    @property
+    def label(self) -> str:
+        return f"“{self.name}”" if self.name else "prompts with no category"
+
+    @property
+    def record(self) -> str:
+        return f"{self.losses:,} of {self.pairs:,} pairs in {self.label}"
+
+
+class CategoryFigures(Figures):
+    categories: list[CategoryStanding] = []
+    lost: list[str] = []
+    """The names of those that veto it."""
+
+
+@dataclass(frozen=True)
+class ProbeComparison(Excess):
+    probe: str
+    errors: int
+    fails: bool
+
+
+class ProbeFigures(Figures):
+    probes: list[ProbeComparison] = []
+    challenger_run: int | None = None
+    incumbent_run: int | None = None
+
+
+class Milliseconds(BaseModel):
+    challenger: float
+    incumbent: float
+
+
+class FailedFirstAttempts(BaseModel):
+    challenger: float | None
+    incumbent: float | None
+    fails: bool
+
+
+class LatencyFigures(Figures):
+    p95_ttft_ms: Milliseconds | None = None
+    p95_total_ms: Milliseconds | None = None
+    failed_first_attempts: FailedFirstAttempts | None = None
+
+
+class Estimate(BaseModel):
+    """A figure is None where it is infinite, as when no answer was accepted."""
+
+    estimate: float | None = None
+    lower: float | None = None
+    upper: float | None = None
+
+
+class ArmCost(Estimate):
+    """The estimate is of dollars for an accepted answer."""
+
+    answers: int = 0
+    accepted: int = 0
+    uncounted: int = 0
+    """Answers that came without token counts."""
+    tokens: dict[str, int] = {}
+    tokens_estimated: bool = False
+
+
+class BreakEven(BaseModel):
+    """The challenger's price at which an accepted answer costs the same from both."""
+
+    input: float
+    output: float
+
+
+class CostFigures(Figures):
+    price_ids: list[int] | None = None
+    """The prices that these figures rest on."""
+    challenger: ArmCost = ArmCost()
+    incumbent: ArmCost = ArmCost()
+    ratio: Estimate | None = None
+    clearly_cheaper: bool = False
+    break_even: BreakEven | None = None
+
+
+FIGURES_OF: dict[str, type[Figures]] = {
+    "failures": FailureFigures,
+    "acceptance": AcceptanceFigures,
+    "categories": CategoryFigures,
+    "probes": ProbeFigures,
+    "latency": LatencyFigures,
+    "cost": CostFigures,
+}
