@@ -19,7 +19,7 @@ from reviews.models import Evaluation, Pair
 from reviews.pairs import Need
 
 KIND = "evaluation"
-VOTES_AHEAD = 50
+VOTES_AHEAD = 50  # pairs that are kept ready for reviewers
 
 
 @jobs.advances(KIND)

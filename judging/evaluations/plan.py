@@ -16,7 +16,7 @@ from judging.evaluations import continuing, ordering
 from judging.evaluations.advance import VOTES_AHEAD
 from judging.evaluations.plan_table import plan_table
 from judging.evaluations.proposal import Proposal
-from judging.judge.families import kinship
+from judging.judge.families import same_family_warning
 from judging.latency.bursts import planned_bursts
 from judging.probes import planning as probe_planning
 from judging.stats import planning
@@ -385,7 +385,9 @@ class Planner:
                 else "give an early opinion, but save no votes with this few prompts to a block"
             )
             notes.append(f"The judge's {judge.calls:,} calls{price} {saving}.")
-        if self.proposal.judge and (warning := kinship(self.proposal.judge, self.proposal.arms)):
+        if self.proposal.judge and (
+            warning := same_family_warning(self.proposal.judge, self.proposal.arms)
+        ):
             notes.append(warning)
         if self.unpriced:
             notes.append(

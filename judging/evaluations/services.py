@@ -51,8 +51,10 @@ def start(proposal: Proposal, actor: User | None, *, seed: int | str | None = No
         prompt_count=len(proposal.traffic),
     )
     _draw_order(evaluation, proposal, seed)
-    verdicts = [_enter(evaluation, challenger, proposal) for challenger in proposal.challengers]
-    judge_services.brief(evaluation, actor)
+    verdicts = [
+        _add_challenger(evaluation, challenger, proposal) for challenger in proposal.challengers
+    ]
+    judge_services.attach_briefing(evaluation, actor)
     evaluation_started.send(Evaluation, evaluation=evaluation)
     pairs.ask_sample(evaluation, evaluation.runs)
     started = [refresh(verdict.pk, Cause.STARTED) for verdict in verdicts]
@@ -91,7 +93,7 @@ def start_once(proposal: Proposal, actor: User) -> Evaluation:
     return start(proposal, actor)
 
 
-def _enter(evaluation: Evaluation, challenger: Arm, proposal: Proposal) -> Verdict:
+def _add_challenger(evaluation: Evaluation, challenger: Arm, proposal: Proposal) -> Verdict:
     earlier = proposal.earlier.get(challenger)
     contest = Contest.objects.create(
         evaluation=evaluation,

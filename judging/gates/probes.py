@@ -23,7 +23,7 @@ MOST_TRIES = 2
 def assess(verdict: Verdict) -> Gate:
     if skipped := _skipped(verdict):
         return skipped
-    tries = _tries(verdict.evaluation)
+    tries = _runs_by_arm(verdict.evaluation)
     ours, theirs = tries[verdict.challenger_id], tries[verdict.incumbent_id]
     if not (ours and theirs):
         return Gate(Status.PENDING, "The probes run once the preference is won.")
@@ -31,7 +31,7 @@ def assess(verdict: Verdict) -> Gate:
     if not (ours[-1].finished_at and theirs[-1].finished_at):
         done = [bool(row.outcome) for side in sides for row in side]
         return Gate(Status.PENDING, f"{sum(done):,} of {len(done):,} probe answers are in.")
-    if _worth_another(ours) or _worth_another(theirs):
+    if _should_run_again(ours) or _should_run_again(theirs):
         return Gate(Status.PENDING, "Many probe calls ended in errors, and will be made once more.")
     runs = ours[-1].pk, theirs[-1].pk
     return _compare(*sides, verdict.evaluation.frozen_policy.probe_tolerance, runs)
@@ -43,7 +43,7 @@ def _skipped(verdict: Verdict) -> Gate | None:
     return no_data(verdict, "can't be sent the probes")
 
 
-def _tries(evaluation: Evaluation) -> defaultdict[int, list[ProbeRun]]:
+def _runs_by_arm(evaluation: Evaluation) -> defaultdict[int, list[ProbeRun]]:
     """Each arm's probe runs, oldest first."""
     tries = defaultdict(list)
     for probe_run in evaluation.probe_runs.select_related("job").order_by("pk"):
@@ -51,13 +51,13 @@ def _tries(evaluation: Evaluation) -> defaultdict[int, list[ProbeRun]]:
     return tries
 
 
-def _worth_another(tries: list[ProbeRun]) -> bool:
+def _should_run_again(tries: list[ProbeRun]) -> bool:
     if len(tries) >= MOST_TRIES or not tries[-1].finished_at:
         return False
-    return any(map(_error_ridden, results.split(results.rows(tries[-1]), "probe").values()))
+    return any(map(_has_many_errors, results.split(results.rows(tries[-1]), "probe").values()))
 
 
-def _error_ridden(rows: list[results.Row]) -> bool:
+def _has_many_errors(rows: list[results.Row]) -> bool:
     return sum(row.outcome == Outcome.ERROR for row in rows) > MOST_ERRORS * len(rows)
 
 
@@ -102,7 +102,7 @@ def _paired_faults(ours: list[results.Row], theirs: list[results.Row]) -> tuple[
     )
     # Errors that outlast a second try are the challenger's own.
     errors = [row.prompt for row in ours if row.outcome == Outcome.ERROR]
-    counted = incumbent.keys() & errors if _error_ridden(ours) else set()
+    counted = incumbent.keys() & errors if _has_many_errors(ours) else set()
     challenger |= dict.fromkeys(counted, True)
     both = challenger.keys() & incumbent.keys()
     return ([challenger[p] for p in both], [incumbent[p] for p in both]), len(counted)
@@ -125,13 +125,13 @@ def sync_probe_calls(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
     """Probe each challenger that has won and is still in, and the incumbent with them."""
     winners = [v for v in verdicts if v.preferred and not v.eliminated and not _skipped(v)]
     arms = {arm.pk: arm for v in winners for arm in (v.incumbent, v.challenger)}
-    tries = _tries(evaluation)
+    tries = _runs_by_arm(evaluation)
     for arm_id, (*_, latest) in tries.items():
         if arm_id not in arms and not latest.finished_at:
             jobs.park(jobs.open_calls(evaluation.job).filter(pk__in=services.open_calls(latest)))
     for arm in arms.values():
         own = tries[arm.pk]
-        current = own[-1] if own and not _worth_another(own) else _begin(evaluation, arm)
+        current = own[-1] if own and not _should_run_again(own) else _begin(evaluation, arm)
         if services.follow(current):
             jobs.nudge(evaluation.job_id)  # the gate was assessed before these were scored
 

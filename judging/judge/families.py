@@ -30,7 +30,7 @@ def family(model: str) -> str:
     return next(found, model)
 
 
-def kinship(judge: Arm, arms: Iterable[Arm]) -> str:
+def same_family_warning(judge: Arm, arms: Iterable[Arm]) -> str:
     kin = sorted({str(arm) for arm in arms if family(arm.model) == family(judge.model)})
     if not kin:
         return ""

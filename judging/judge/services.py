@@ -65,7 +65,7 @@ def edit_briefing(
     return current_briefing(workload, actor, instructions)
 
 
-def brief(evaluation: Evaluation, actor: User | None) -> None:
+def attach_briefing(evaluation: Evaluation, actor: User | None) -> None:
     if evaluation.judge_id:
         evaluation.briefings.add(current_briefing(evaluation.workload, actor))
 

@@ -114,6 +114,7 @@ class Verdict(models.Model):
 
     @property
     def sealed(self) -> bool:
+        """Whether the votes have decided the preference, so that later ones can't change it."""
         return self.preference in ("win", "no_worse", "no_clear_win")
 
     @property

@@ -14,7 +14,7 @@ from judging.evaluations import services
 from judging.evaluations.plan import plan
 from judging.evaluations.proposal import rematch
 from judging.models import Status, Verdict
-from judging.reports.verdict_page import story
+from judging.reports.verdict_page import page_context
 from judging.verdicts import promotion
 from judging.verdicts.outlook import votes_by_cost_route
 from judging.verdicts.refresh import current_verdicts, verdict_or_404
@@ -51,11 +51,11 @@ def verdicts(request: UserRequest) -> HttpResponse:
 @for_readers
 def verdict(request: UserRequest, pk: int) -> HttpResponse:
     found = verdict_or_404(pk)
-    offers = _offers(request, found) if request.user.is_admin else {}
-    return render(request, "verdicts/detail.html", story(found) | offers)
+    offers = _next_steps(request, found) if request.user.is_admin else {}
+    return render(request, "verdicts/detail.html", page_context(found) | offers)
 
 
-def _offers(request: UserRequest, verdict: Verdict) -> dict[str, Any]:
+def _next_steps(request: UserRequest, verdict: Verdict) -> dict[str, Any]:
     """The size of what an admin could do next."""
     if verdict.stale_reason:
         with reporting_refusals(request):

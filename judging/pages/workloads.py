@@ -43,7 +43,7 @@ def workload(request: UserRequest, pk: int) -> HttpResponse:
         "chart": costs.chart(priced),
         "verdicts": verdicts.order_by("-pk")[:RECENT_VERDICTS],
         "changes": changes.order_by("-pk"),
-        "undoable": promotion.undoable(found),
+        "undoable": promotion.latest_promotion(found),
     }
     return render(request, "workloads/detail.html", context)
 

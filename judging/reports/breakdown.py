@@ -13,7 +13,7 @@ from judging.stats.length import at_equal_length
 from judging.stats.numbers import Interval
 from judging.stats.paired import proportion
 from judging.verdicts import evidence, outlook
-from judging.verdicts.figure_cache import recalled
+from judging.verdicts.figure_cache import cached_if_large
 from judging.verdicts.scores import mean_lengths, scored_pairs
 from judging.verdicts.tally import tally
 from reviews.models import Pair
@@ -61,7 +61,7 @@ class Breakdown(BaseModel):
 
 
 def breakdown(verdict: Verdict) -> Breakdown:
-    return recalled("breakdown", [verdict], lambda: _breakdown(verdict))
+    return cached_if_large("breakdown", [verdict], lambda: _breakdown(verdict))
 
 
 def _breakdown(verdict: Verdict) -> Breakdown:
@@ -101,11 +101,11 @@ def _verbosity(verdict: Verdict, compared: list[tuple[float, int, int]]) -> Verb
     )
 
 
-def course(verdict: Verdict) -> Chart | None:
+def win_rate_chart(verdict: Verdict) -> Chart | None:
     """The win rate and its bounds against the bar, as the observations came in."""
     if not verdict.observations:
         return None
-    traced = recalled(
+    traced = cached_if_large(
         "course",
         [verdict],
         lambda: rule.trace(evidence.read(verdict).observations, **evidence.terms(verdict)),

@@ -35,9 +35,8 @@ def arm_costs(workload: Workload) -> dict[int, ArmCost]:
                 samples[arm_id] = totals
     found = {}
     for arm_id, price in current_prices(samples).items():
-        each = (
-            cost(Usage(**samples[arm_id].tokens, estimated=False), price) / samples[arm_id].accepted
-        )
+        totals = samples[arm_id]
+        each = cost(Usage(**totals.tokens, estimated=False), price) / totals.accepted
         found[arm_id] = ArmCost(each, monthly_bill(each, workload))
     return found
 

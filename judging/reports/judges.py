@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
 from pydantic import BaseModel
 
-from judging.judge.families import kinship
+from judging.judge.families import same_family_warning
 from judging.judge.health import count_replies
 from judging.judge.services import PURPOSE, score_of
 from judging.models import Judgment, Verdict
@@ -76,7 +76,7 @@ def judge_report(judge: Arm, evaluations: QuerySet[Evaluation]) -> JudgeReport:
     bills = [spent(evaluation.job) for evaluation in evaluations.select_related("job")]
     picks = replies.first + replies.second
     fault = replies.fault and f"It {replies.fault}."
-    kin = kinship(judge, (arm for v in verdicts for arm in (v.challenger, v.incumbent)))
+    kin = same_family_warning(judge, (arm for v in verdicts for arm in (v.challenger, v.incumbent)))
     return JudgeReport(
         judge=judge.pk,
         name=str(judge),

@@ -9,7 +9,7 @@ from common.money import dollars
 from judging.models import Verdict
 from judging.reports.costs import ArmCost, arm_costs
 from judging.stats.strengths import Ranking, rank
-from judging.verdicts.figure_cache import recalled
+from judging.verdicts.figure_cache import cached_if_large
 from judging.verdicts.scores import scored_pairs
 from reviews.models import Workload
 
@@ -48,7 +48,7 @@ def standings(workload: Workload) -> Standings:
     )
     by_contest = {verdict.contest_id: verdict for verdict in verdicts}
     try:
-        ranking = recalled("strengths", list(verdicts), lambda: _rank(by_contest))
+        ranking = cached_if_large("strengths", list(verdicts), lambda: _rank(by_contest))
     except ArithmeticError as error:
         return Standings(arms=[], groups=0, problem=str(error))
     if ranking is None:

@@ -12,7 +12,7 @@ from django.utils import timezone
 from judging.judge.health import count_replies
 from judging.models import Judgment, Verdict
 from judging.models.gate_figures import AcceptanceFigures
-from judging.reports.breakdown import breakdown, course
+from judging.reports.breakdown import breakdown, win_rate_chart
 from judging.reports.costs import monthly_bill
 from judging.reports.standings import recommendation
 from judging.stats.strengths import gap
@@ -21,7 +21,7 @@ from judging.verdicts.refresh import verdicts
 STYLES = ("base.css", "components.css", "verdict.css")
 
 
-def story(verdict: Verdict) -> dict[str, Any]:
+def page_context(verdict: Verdict) -> dict[str, Any]:
     evaluation = verdict.evaluation
     costs, accepted = verdict.costs, verdict.figures(AcceptanceFigures)
     sides = [
@@ -48,7 +48,7 @@ def story(verdict: Verdict) -> dict[str, Any]:
         "evaluation": evaluation,
         "policy": evaluation.frozen_policy,
         "draws": evaluation.order.length // evaluation.frozen_policy.votes_each,
-        "chart": course(verdict),
+        "chart": win_rate_chart(verdict),
         "breakdown": breakdown(verdict),
         "strength_gap": gap(verdict.estimate, verdict.observations),
         "recommendation": recommendation(rivals),
@@ -80,7 +80,7 @@ def as_file(verdict: Verdict) -> HttpResponse:
     """It holds figures and names, and no prompt or answer."""
     folder = Path(settings.ASSETS) / "static" / "css"
     styles = "".join((folder / name).read_text() for name in STYLES)
-    context = story(verdict) | {"styles": styles, "standalone": True, "now": timezone.now()}
+    context = page_context(verdict) | {"styles": styles, "standalone": True, "now": timezone.now()}
     return HttpResponse(
         render_to_string("verdicts/file.html", context),
         headers={"Content-Disposition": f'attachment; filename="verdict-{verdict.pk}.html"'},

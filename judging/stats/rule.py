@@ -22,7 +22,7 @@ COST_BAR, COST_TARGET = 0.45, 0.50
 PROMPTS_PER_BLOCK_STEP = 500
 # Length control may give up on a doubtful win after the first of these many pairs, and does so
 # after the second.
-LENGTH_PATIENCE = (200, 1500)
+LENGTH_CONTROL_PAIRS = (200, 1500)
 
 
 class Terms(TypedDict):
@@ -228,7 +228,7 @@ def decide_by_judge(
             rate = control(stop.votes)
             if rate is None or rate.lower >= trial.bar:
                 break
-            if rate.upper <= trial.target or _hopeless(rate, fit(rate.n // 4)):
+            if rate.upper <= trial.target or _cannot_tell_merit_from_length(rate, fit(rate.n // 4)):
                 return Stop(False, stop.votes)
             stop = trial.stop(earliest=math.ceil(stop.votes * 1.2))
         return stop
@@ -299,10 +299,10 @@ def trials_for(
     return trials
 
 
-def _hopeless(rate: Interval, on_a_quarter: Interval) -> bool:
+def _cannot_tell_merit_from_length(rate: Interval, on_a_quarter: Interval) -> bool:
     """Four times the pairs halve an interval, unless merit can't be told from length at all."""
     stalled = rate.upper - rate.lower > 0.72 * (on_a_quarter.upper - on_a_quarter.lower)
-    return rate.n >= LENGTH_PATIENCE[0 if stalled else 1]
+    return rate.n >= LENGTH_CONTROL_PAIRS[0 if stalled else 1]
 
 
 def _settle(

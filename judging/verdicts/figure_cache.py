@@ -1,4 +1,4 @@
-"""Keeping descriptive figures of very long contests. No decision reads them."""
+"""Caching the figures that pages show of very long contests. No decision reads them."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,7 +16,7 @@ KEPT = 60  # seconds, which bounds how late a second review or a flag shows
 Result = TypeVar("Result")
 
 
-def recalled(name: str, verdicts: list[Verdict], work: Callable[[], Result]) -> Result:
+def cached_if_large(name: str, verdicts: list[Verdict], work: Callable[[], Result]) -> Result:
     """What `work` gives, or gave a moment ago when these verdicts stood exactly as now."""
     if sum(verdict.scored_until for verdict in verdicts) < MANY:
         return work()

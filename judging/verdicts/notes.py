@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from django.db.models import Count, F, Q
 
 from common.phrases import counted_as
-from judging.judge.families import kinship
+from judging.judge.families import same_family_warning
 from judging.judge.health import count_replies
 from judging.models import Judgment, Status, Verdict
 from judging.stats.paired import proportion
@@ -109,7 +109,7 @@ def _judge(verdict: Verdict, counted: Tally) -> Iterator[str]:
             f"The judge is biased: it picks the answer shown {side} {share.estimate:.0%} of the"
             " time, where 50% is fair."
         )
-    if related := kinship(evaluation.judge, [verdict.challenger, verdict.incumbent]):
+    if related := same_family_warning(evaluation.judge, [verdict.challenger, verdict.incumbent]):
         yield related
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from judging.models import Verdict
 from judging.stats import planning, rule
 from judging.verdicts import evidence
-from judging.verdicts.figure_cache import recalled
+from judging.verdicts.figure_cache import cached_if_large
 
 FEWEST_TO_ADD = 10
 
@@ -14,7 +14,9 @@ def votes_remaining(verdict: Verdict) -> int | None:
     """About how many more votes an open contest will take."""
     if not verdict.undecided:
         return None
-    return recalled("remaining", [verdict], lambda: _outlook(verdict, verdict.cost_route_open))
+    return cached_if_large(
+        "remaining", [verdict], lambda: _outlook(verdict, verdict.cost_route_open)
+    )
 
 
 def votes_by_cost_route(verdict: Verdict) -> int:

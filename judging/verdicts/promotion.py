@@ -44,7 +44,7 @@ def promote(verdict: Verdict, actor: User) -> DefaultChange:
 def roll_back(workload: Workload, actor: User, meant: str = "") -> DefaultChange:
     """`meant` is the id of the promotion that a page offered to undo."""
     workload = _lock(workload.pk)
-    last = undoable(workload)
+    last = latest_promotion(workload)
     if last is None:
         raise Conflict("There is no promotion to roll back.")
     if meant and meant != str(last.pk):
@@ -53,7 +53,7 @@ def roll_back(workload: Workload, actor: User, meant: str = "") -> DefaultChange
     return _apply(workload, change, actor)
 
 
-def undoable(workload: Workload) -> DefaultChange | None:
+def latest_promotion(workload: Workload) -> DefaultChange | None:
     """The latest promotion that has not been rolled back."""
     standing = workload.default_changes.filter(undoes=None, undone_by=None)
     return standing.select_related("previous").order_by("pk").last()
@@ -62,11 +62,11 @@ def undoable(workload: Workload) -> DefaultChange | None:
 def _lock(workload_id: int) -> Workload:
     """The workload, and then all the verdicts that a new default would touch."""
     workload = Workload.objects.select_for_update(no_key=True).get(pk=workload_id)
-    lock(_standing(workload))
+    lock(_not_stale(workload))
     return workload
 
 
-def _standing(workload: Workload) -> QuerySet[Verdict]:
+def _not_stale(workload: Workload) -> QuerySet[Verdict]:
     return Verdict.objects.filter(evaluation__workload=workload, stale_reason="")
 
 
@@ -97,7 +97,7 @@ def _apply(workload: Workload, change: DefaultChange, actor: User) -> DefaultCha
         verdict=change.verdict_id,
     )
     default_changed.send(DefaultChange, change=change)
-    for verdict_id in _standing(workload).values_list("pk", flat=True):
+    for verdict_id in _not_stale(workload).values_list("pk", flat=True):
         refresh(verdict_id, Cause.NEW_DEFAULT)
     return change
 

@@ -1,4 +1,8 @@
-"""Verdicts follow the votes."""
+"""Verdicts follow the votes.
+
+Recomputing after every vote would be slow. So each computation also stores, as `check_at`, the
+fewest scored blocks at which the contest could end, and the next one waits until then.
+"""
 
 from functools import partial
 from typing import Any
@@ -14,8 +18,8 @@ from judging.verdicts.refresh import refresh, verdicts
 from models_registry import jobs
 from reviews.signals import evidence_withdrawn, score_changed
 
-VOTES_TOGETHER = 0.4  # seconds; votes this close share one advance of their evaluation
-NOTE = inserting(RefreshRequest)
+ADVANCE_DELAY = 0.4  # seconds; votes this close share one advance of their evaluation
+REQUEST_REFRESH = inserting(RefreshRequest)
 # Whether the vote could be the deciding one.
 AFTER_VOTE = f"""
 SELECT verdict.id, job_id,
@@ -23,7 +27,7 @@ SELECT verdict.id, job_id,
 FROM judging_verdict verdict JOIN reviews_evaluation evaluation ON evaluation.id = evaluation_id
 WHERE contest_id = %(contest)s
 """
-# A refresh that has come between, or is under way, knows better.
+# Moves `check_at` on, unless a refresh has changed it since it was read or is changing it now.
 POSTPONE = """
 UPDATE judging_verdict SET check_at = %(new)s WHERE id = (
     SELECT id FROM judging_verdict WHERE id = %(verdict)s AND check_at = %(old)s
@@ -34,7 +38,7 @@ UPDATE judging_verdict SET check_at = %(new)s WHERE id = (
 
 @receiver(score_changed)
 def on_score(contest_id: int, revised: bool = False, **_: Any) -> None:
-    fetch(NOTE, contest_id=contest_id)
+    fetch(REQUEST_REFRESH, contest_id=contest_id)
     # After the commit, so that of two simultaneous votes the later check sees both.
     transaction.on_commit(partial(seal_if_crossed, contest_id, revised), robust=True)
 
@@ -42,15 +46,15 @@ def on_score(contest_id: int, revised: bool = False, **_: Any) -> None:
 def seal_if_crossed(contest_id: int, revised: bool = False) -> None:
     """Close the contest at the deciding vote, before anyone is handed another pair.
 
-    A `revised` score changes evidence that `check_at` was worked out from.
+    `revised` says that a pair which was counted already has a new score, so `check_at` is void.
     """
     for row in fetch(AFTER_VOTE, contest=contest_id):
         if row.due or revised:
-            _check(verdicts().get(pk=row.id))
-        jobs.nudge(row.job_id, after=VOTES_TOGETHER)
+            _refresh_or_postpone(verdicts().get(pk=row.id))
+        jobs.nudge(row.job_id, after=ADVANCE_DELAY)
 
 
-def _check(verdict: Verdict) -> None:
+def _refresh_or_postpone(verdict: Verdict) -> None:
     if verdict.eliminated:
         return
     if verdict.undecided and (check_at := evidence.next_check(verdict, evidence.read(verdict))):
