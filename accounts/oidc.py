@@ -1,4 +1,7 @@
-"""The OpenID Connect code flow, by Authlib. It is imported only when someone uses it."""
+"""The OpenID Connect code flow, by Authlib. It is imported only when someone uses it.
+
+Authlib's Django client makes its own requests, with `requests`, so `common.outbound` is not used.
+"""
 
 import logging
 from collections.abc import Iterator

@@ -1,13 +1,14 @@
 """Loading a benchmark's items, from an upload or from its publisher."""
 
+import asyncio
 import os
 from collections import Counter
 from hashlib import sha256
+from io import BytesIO
 from tempfile import TemporaryFile
 from typing import IO, cast
 from urllib.parse import quote, urljoin
 
-import httpx
 import orjson
 from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import UploadedFile
@@ -20,7 +21,7 @@ from benchmark_hub.files import Source
 from benchmark_hub.kinds import ADOPTED, KINDS, ORIGINAL
 from benchmark_hub.kinds.base import Adopted, Item
 from benchmark_hub.models import Benchmark, BenchmarkItem, HubSettings
-from common import sealing
+from common import outbound, sealing
 from models_registry import jobs
 from models_registry.models import Job
 from replay_sets.limits import FILE_BYTES, MB
@@ -29,6 +30,7 @@ from replay_sets.reading.errors import Unreadable
 
 Status = ReplaySet.Status
 DOWNLOAD = "benchmark-download"
+LIMITS = outbound.Limits(seconds=3600, most_bytes=FILE_BYTES, redirects=20)  # for each file
 
 
 def load(kind: str, file: UploadedFile | None, actor: User) -> Benchmark:
@@ -134,7 +136,7 @@ def download(job: Job) -> None:
     if benchmark := Benchmark.objects.filter(download=job, status=Status.BUILDING).first():
         try:
             _store(benchmark, _fetch_items(ADOPTED[benchmark.kind], benchmark.source))
-        except (Unreadable, httpx.HTTPError, httpx.InvalidURL, OSError) as error:
+        except (Unreadable, *outbound.FAILURES) as error:
             benchmark.status = Status.FAILED
             benchmark.error = f"Could not load {benchmark.source}: {error}"
             benchmark.save()
@@ -142,33 +144,37 @@ def download(job: Job) -> None:
 
 
 def _fetch_items(definition: Adopted, url: str) -> list[Item]:
-    # httpx drops the token when a redirect leaves the host.
     headers = (
         {"Authorization": f"Bearer {token}"} if definition.gated and (token := _token()) else {}
     )
-    with httpx.Client(headers=headers, follow_redirects=True, timeout=60) as client:
 
-        def beside(name: str) -> bytes:
-            with TemporaryFile() as file:
-                return _fetch(client, urljoin(url, quote(name)), file).read()
+    def beside(name: str) -> bytes:
+        file = BytesIO()
+        asyncio.run(_fetch(urljoin(url, quote(name)), headers, file))
+        return file.getvalue()
 
-        with TemporaryFile() as file:
-            return _read(
-                definition, Source(url.rpartition("/")[2], _fetch(client, url, file), beside)
-            )
+    with TemporaryFile() as file:
+        asyncio.run(_fetch(url, headers, file))
+        file.seek(0)
+        return _read(definition, Source(url.rpartition("/")[2], file, beside))
 
 
-def _fetch(client: httpx.Client, url: str, file: IO[bytes]) -> IO[bytes]:
-    with client.stream("GET", url) as response:
-        if response.status_code in (401, 403):
-            raise Unreadable(
-                f"access was refused ({response.status_code}). If the benchmark is gated, check the"
-                " token, and that its account has accepted the terms."
-            )
-        if not response.is_success:
-            raise Unreadable(f"{response.url.path} answered {response.status_code}.")
-        for chunk in response.iter_bytes():
-            if file.tell() + file.write(chunk) > FILE_BYTES:
-                raise Unreadable(f"it is over {FILE_BYTES // MB:,} MB.")
-    file.seek(0)
-    return file
+async def _fetch(url: str, headers: dict[str, str], file: IO[bytes]) -> None:
+    try:
+        async with (
+            outbound.connect() as http,
+            outbound.request(http, "GET", url, LIMITS, headers=headers) as response,
+        ):
+            if response.status_code in (401, 403):
+                raise Unreadable(
+                    f"access was refused ({response.status_code}). If the benchmark is gated, check"
+                    " the token, and that its account has accepted the terms."
+                )
+            if not response.is_success:
+                raise Unreadable(f"{response.url.path} answered {response.status_code}.")
+            async for chunk in response.aiter_bytes():
+                file.write(chunk)
+    except outbound.TooLarge:
+        raise Unreadable(f"it is over {FILE_BYTES // MB:,} MB.") from None
+    except TimeoutError:
+        raise Unreadable("it took over an hour. Download it yourself, and upload it.") from None

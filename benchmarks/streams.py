@@ -10,6 +10,7 @@ import asyncio
 import multiprocessing
 import time
 
+from common import outbound
 from models_registry.wire import client
 from models_registry.wire.types import Outcome, Request, Target
 from tests.support.provider import ModelServer, Script
@@ -20,7 +21,7 @@ REQUEST = Request([{"role": "user", "content": "A question of some length. " * 1
 
 
 async def calls_per_cpu_second(target: Target) -> float:
-    async with client.connect() as http:
+    async with outbound.connect() as http:
 
         async def stream() -> None:
             for _ in range(CALLS_EACH):

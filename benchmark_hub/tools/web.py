@@ -1,28 +1,27 @@
 """Searching and reading the web for a model, which must not reach the team's own network."""
 
 import asyncio
-import errno
 import json
 import mimetypes
 import re
-import socket
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
 from typing import Any
 
-import aiohttp
+import httpx
 from pydantic import BaseModel, ValidationError
 
 from benchmark_hub.tools import documents
 from benchmark_hub.tools.definitions import ARGUMENTS, PART_CHARACTERS, ReadPage, Search
+from common import outbound
 from models_registry.wire.text import storable
 from replay_sets.reading.errors import Unreadable
 
 Network = IPv4Network | IPv6Network
 
-SECONDS = 20
-MOST_BYTES = 5 * 2**20
+LIMITS = outbound.Limits(seconds=20, most_bytes=5 * 2**20, redirects=5)
+HEADERS = {"User-Agent": "Unseat benchmark reader"}
 RESULTS = 8
 SURE_HIT = "weather"
 BANG = re.compile(r"(?<!\S)!+")  # SearXNG would redirect to another site
@@ -82,8 +81,8 @@ class Web:
             first = error.errors()[0]
             return f"Error in {'.'.join(map(str, first['loc'])) or 'the arguments'}: {first['msg']}"
         except TimeoutError:
-            return f"Error: the page took over {SECONDS} seconds."
-        except (aiohttp.ClientError, Unreadable, ValueError) as error:
+            return f"Error: the page took over {LIMITS.seconds} seconds."
+        except (*outbound.FAILURES, Unreadable, ValueError) as error:
             return f"Error: the page could not be read. {error}"
 
     async def _search(self, asked: Search) -> str:
@@ -102,45 +101,39 @@ class Web:
     async def _hits(self, query: str) -> Hits:
         url = f"{self.search_url.rstrip('/').removesuffix('/search')}/search"
         try:
-            _, body = await _get(url, None, q=query, format="json")
-            return Hits.model_validate_json(body)
+            # An admin chose the search service, so it may be at any address.
+            response = await _get(url, lambda _: True, {"q": query, "format": "json"})
+            return Hits.model_validate_json(response.content)
         except ValidationError as error:
             raise SearchDown("Its reply is not SearXNG's JSON.") from error
-        except (aiohttp.ClientError, Unreadable, TimeoutError) as error:
+        except (*outbound.FAILURES, Unreadable) as error:
             raise SearchDown(str(error) or "It timed out.") from error
 
     async def _read(self, asked: ReadPage) -> str:
         if not asked.url.lower().startswith(("http://", "https://")):
             raise Unreadable("Its address must start with http:// or https://.")
-        response, body = await _get(asked.url, aiohttp.TCPConnector(socket_factory=self._socket))
-        html = "html" in response.content_type
-        name = "page.html" if html else f"page{mimetypes.guess_extension(response.content_type)}"
-        text = await asyncio.to_thread(documents.text_of, body, name, response.charset)
+        response = await _get(asked.url, lambda address: may_read(address, self.allowed))
+        media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
+        extension = ".html" if "html" in media_type else mimetypes.guess_extension(media_type)
+        text = await asyncio.to_thread(
+            documents.text_of, response.content, f"page{extension}", response.charset_encoding
+        )
         parts = max(1, -(-len(text) // PART_CHARACTERS))
         shown = text[(asked.part - 1) * PART_CHARACTERS :][:PART_CHARACTERS]
         return f"Part {asked.part} of {parts}.\n\n{shown}"
 
-    def _socket(self, target: aiohttp.AddrInfoType) -> socket.socket:
-        """Checked as each connection is made, so no redirect or second DNS answer gets past."""
-        family, kind, protocol, _, (host, *_) = target
-        if not may_read(host, self.allowed):
-            raise PermissionError(errno.EACCES, "it is at a private address")
-        return socket.socket(family, kind, protocol)
-
 
 async def _get(
-    url: str, connector: aiohttp.TCPConnector | None, **query: str
-) -> tuple[aiohttp.ClientResponse, bytes]:
-    timeout, headers = aiohttp.ClientTimeout(SECONDS), {"User-Agent": "Unseat benchmark reader"}
+    url: str, is_allowed: Callable[[str], bool], query: dict[str, str] | None = None
+) -> httpx.Response:
     async with (
-        aiohttp.ClientSession(connector=connector, timeout=timeout, headers=headers) as session,
-        session.get(url, params=query, max_redirects=6) as response,
+        outbound.connect_only_to(is_allowed) as http,
+        outbound.request(http, "GET", url, LIMITS, headers=HEADERS, params=query) as response,
     ):
-        if not response.ok:
-            raise Unreadable(f"It answered {response.status}.")
-        body = bytearray()
-        async for chunk in response.content.iter_any():
-            body += chunk
-            if len(body) > MOST_BYTES:
-                raise Unreadable(f"It is over {MOST_BYTES // 2**20} MB.")
-        return response, bytes(body)
+        if response.is_error:
+            raise Unreadable(f"It answered {response.status_code}.")
+        try:
+            await response.aread()
+        except outbound.TooLarge:
+            raise Unreadable(f"It is over {LIMITS.most_bytes // 2**20} MB.") from None
+        return response

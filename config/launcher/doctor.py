@@ -1,5 +1,6 @@
 """`unseat doctor`: what is wrong with this machine's installation, and how to fix it."""
 
+import asyncio
 import shutil
 import stat
 from collections.abc import Iterator
@@ -83,11 +84,19 @@ def _address(running: bool) -> Iterator[Finding]:
 def _through_the_proxy(public_url: str) -> Finding:
     import httpx
 
+    from common import outbound
+
+    async def get_sign_in_page() -> httpx.Response:
+        url, limits = f"{public_url}/sign-in/", outbound.Limits(seconds=5, most_bytes=0)
+        async with outbound.connect() as http, outbound.request(http, "GET", url, limits) as page:
+            return page  # unread, since only its status matters
+
     try:
-        response = httpx.get(f"{public_url}/sign-in/", timeout=5)
-    except httpx.HTTPError as error:
+        response = asyncio.run(get_sign_in_page())
+    except outbound.FAILURES as error:
+        cause = str(error) or "timed out"
         fix = "Check the proxy, its certificate and DNS."
-        return Finding("problem", f"{public_url} can't be reached from here: {error}. {fix}")
+        return Finding("problem", f"{public_url} can't be reached from here: {cause}. {fix}")
     if response.is_success:
         return Finding("ok", f"The proxy answers at {public_url}.")
     fix = "The proxy must pass on the Host header, and set X-Forwarded-Proto."

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Sequence
-from contextlib import aclosing
 from dataclasses import dataclass
 
 import aiohttp
@@ -10,12 +9,12 @@ import httpx
 from django.utils import timezone
 from standardwebhooks import Webhook as Signer
 
-from common import sealing
+from common import outbound, sealing
 from judging.models import Delivery
-from models_registry.wire.client import connect
 from models_registry.wire.text import storable
 
-TIMEOUT = 15.0  # seconds for the whole exchange; Standard Webhooks asks for 15 to 30
+# Standard Webhooks asks for 15 to 30 seconds. Only the start of a refusal is ever read.
+LIMITS = outbound.Limits(seconds=15, most_bytes=2**16)
 EXCERPT = 200  # bytes of a refusal that go in the log
 
 
@@ -30,7 +29,7 @@ def send(deliveries: Sequence[Delivery]) -> list[Outcome]:
     """Post all of them at once. Each must come with its webhook."""
 
     async def send_all() -> list[Outcome]:
-        async with connect() as http:
+        async with outbound.connect() as http:
             return await asyncio.gather(*(_attempt(http, delivery) for delivery in deliveries))
 
     return asyncio.run(send_all())
@@ -50,14 +49,11 @@ async def _attempt(http: httpx.AsyncClient, delivery: Delivery) -> Outcome:
         "webhook-signature": Signer(secret).sign(message_id, now, delivery.body),
     }
     try:
-        post = httpx.Request("POST", url, content=delivery.body, headers=headers)
-        # aiohttp makes the header for a name and password in the address, and refuses a second.
-        async with asyncio.timeout(TIMEOUT):
-            response = await http.send(post, auth=httpx.Auth(), stream=True)
-            async with aclosing(response):
-                return await _outcome(response)
+        post = outbound.request(http, "POST", url, LIMITS, content=delivery.body, headers=headers)
+        async with post as response:
+            return await _outcome(response)
     except TimeoutError:
-        return Outcome(error=f"No answer within {TIMEOUT:g} seconds.")
+        return Outcome(error=f"No answer within {LIMITS.seconds:g} seconds.")
     except Exception as error:  # one receiver must not cost the others their outcomes
         if isinstance(error.__cause__, aiohttp.ClientConnectorError):
             return Outcome(error=f"Could not connect: {error.__cause__.os_error}")
@@ -70,7 +66,7 @@ async def _outcome(response: httpx.Response) -> Outcome:
         return Outcome(response.status_code)
     if response.is_redirect:
         return Outcome(response.status_code, "Redirects are not followed. Give the final address.")
-    excerpt = (await anext(response.aiter_raw(), b""))[:EXCERPT].decode(errors="replace")
+    excerpt = (await anext(response.aiter_bytes(), b""))[:EXCERPT].decode(errors="replace")
     wait = response.headers.get("retry-after", "")
     return Outcome(
         response.status_code,

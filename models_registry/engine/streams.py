@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from types import TracebackType
 from typing import Self
 
+from common import outbound
 from models_registry.wire import client
 from models_registry.wire.types import Reply, Request, Target
 
@@ -85,7 +86,7 @@ class Streams:
         self._loop.run_until_complete(self._loop.shutdown_asyncgens())
 
     async def _serve(self) -> None:
-        async with client.connect() as http, asyncio.TaskGroup() as group:
+        async with outbound.connect() as http, asyncio.TaskGroup() as group:
 
             async def send(call: LeasedCall) -> None:
                 self._finished.put((call, await client.send(http, call.target, call.request)))

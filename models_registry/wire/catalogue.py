@@ -1,19 +1,18 @@
 """Asking a provider for its models. It costs nothing, and so also tests the connection."""
 
-import asyncio
 from dataclasses import replace
 from typing import Any
 
 import httpx
 
+from common import outbound
 from models_registry.wire import streaming
 from models_registry.wire.sse import parse
 from models_registry.wire.text import storable
 from models_registry.wire.transcript import count
 from models_registry.wire.types import Fault, Listing, OfferedModel, Target
 
-TIMEOUT = 10
-MOST_BYTES = 16 * 2**20
+LIMITS = outbound.Limits(seconds=10, most_bytes=16 * 2**20)
 MOST_MODELS = 5000
 LONGEST_NAME = 200
 NO_LIST = (404, 405, 501)
@@ -28,17 +27,17 @@ CONTEXT_WINDOW_FIELDS = (
 
 
 async def fetch(wire: streaming.Format, http: httpx.AsyncClient, target: Target) -> Listing:
-    target = replace(target, timeout=TIMEOUT)
+    target = replace(target, timeout=LIMITS.seconds)
     headers = streaming.HEADERS | wire.headers(target)
     try:
-        async with asyncio.timeout(target.timeout):
-            async with http.stream("GET", wire.models_url(target), headers=headers) as response:
-                if response.status_code == 200:
-                    return _listing(await streaming.read_up_to(response, MOST_BYTES))
-                if response.status_code not in NO_LIST:
-                    return Listing(False, (await streaming.refusal(response, target)).detail)
-            return await _try_empty_request(http, wire.url(target), headers, target)
-    except streaming.BROKEN as error:
+        url = wire.models_url(target)
+        async with outbound.request(http, "GET", url, LIMITS, headers=headers) as response:
+            if response.status_code == 200:
+                return _listing(await streaming.read_up_to(response, LIMITS.most_bytes))
+            if response.status_code not in NO_LIST:
+                return Listing(False, (await streaming.refusal(response, target)).detail)
+        return await _try_empty_request(http, wire.url(target), headers, target)
+    except outbound.FAILURES as error:
         return Listing(False, streaming.broken(error, target).detail)
 
 
@@ -47,7 +46,7 @@ async def _try_empty_request(
 ) -> Listing:
     """A server without a list shows that it is there by how it takes an empty request."""
     empty = {"model": "", "messages": []}
-    async with http.stream("POST", url, headers=headers, json=empty) as response:
+    async with outbound.request(http, "POST", url, LIMITS, headers=headers, json=empty) as response:
         if response.status_code in (200, 400, 422):
             return Listing(True, "Connected. It does not list its models.")
         reply = await streaming.refusal(response, target)

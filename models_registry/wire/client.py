@@ -2,25 +2,18 @@
 
 import asyncio
 import logging
-import ssl
 from dataclasses import dataclass
-from functools import cache
-from http.cookiejar import CookieJar
-from typing import Any, Protocol
+from typing import Protocol
 
 import httpx
-from httpx_aiohttp import HttpxAiohttpClient
 
-from common.proxies import LOOPBACK_DIRECT
+from common import outbound
 from models_registry.wire import anthropic, catalogue, chat, gemini, responses, streaming
 from models_registry.wire.errors import failure
 from models_registry.wire.simulated.models import Simulator
 from models_registry.wire.types import Fault, Listing, Reply, Request, Target
 
 logger = logging.getLogger(__name__)
-
-CONNECT_TIMEOUT = 15
-KEEP_ALIVE = 4  # just under the five seconds after which many servers hang up
 
 
 class Adapter(Protocol):
@@ -56,27 +49,6 @@ ADAPTERS: dict[str, Adapter] = {
 }
 
 
-class NoCookies(CookieJar):
-    def extract_cookies(self, response: Any, request: Any) -> None:
-        """Keep none: one client serves every provider."""
-
-
-@cache
-def _tls() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
-
-
-def connect() -> httpx.AsyncClient:
-    """A client for any number of streams at once. Proxy variables apply, except to loopback."""
-    return HttpxAiohttpClient(
-        verify=_tls(),
-        cookies=NoCookies(),
-        limits=httpx.Limits(max_connections=None, keepalive_expiry=KEEP_ALIVE),
-        timeout=httpx.Timeout(None, connect=CONNECT_TIMEOUT),
-        mounts=LOOPBACK_DIRECT,
-    )
-
-
 async def send(http: httpx.AsyncClient, target: Target, request: Request) -> Reply:
     """Raises nothing but cancellation: every failure is a reply that says what to do next."""
     try:
@@ -88,7 +60,7 @@ async def send(http: httpx.AsyncClient, target: Target, request: Request) -> Rep
 
 def list_models(target: Target) -> Listing:
     async def ask() -> Listing:
-        async with connect() as http:
+        async with outbound.connect() as http:
             return await ADAPTERS[target.kind].list_models(http, target)
 
     return asyncio.run(ask())

@@ -221,4 +221,4 @@ def test_a_search_service_whose_engines_are_all_blocked_is_down(site):
 def test_a_search_sends_no_bang_and_drops_hits_without_an_address(site):
     hits = [{"url": None, "title": "An answer box"}, {"url": site.url}]
     assert search(site, "!!g tower!", results=hits) == hits[1:]
-    assert site.requests[0][0] == "/search?q=g+tower!&format=json"
+    assert site.requests[0][0] == "/search?q=g+tower%21&format=json"

@@ -1,5 +1,6 @@
 import asyncio
 
+from common import outbound
 from models_registry.wire import client
 from models_registry.wire.types import Request, Target
 
@@ -13,7 +14,7 @@ def call(server, script=None, request=QUESTION, **settings):
     target = Target(**{"kind": "openai", "base_url": server.url, "model": "m", **settings})
 
     async def attempt():
-        async with client.connect() as http:
+        async with outbound.connect() as http:
             return await client.send(http, target, request)
 
     return asyncio.run(attempt())

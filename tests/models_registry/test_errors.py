@@ -7,6 +7,7 @@ from email.utils import formatdate
 
 import pytest
 
+from common import outbound
 from models_registry.wire import client
 from models_registry.wire.errors import classify
 from models_registry.wire.types import Fault, Outcome, Target, Usage
@@ -304,7 +305,7 @@ def test_cookies_are_not_kept_and_cancellation_gets_through(model_server):
     model_server.answer = lambda request: scripts.pop()
 
     async def twice():
-        async with client.connect() as http:
+        async with outbound.connect() as http:
             await client.send(http, target, QUESTION)
             with pytest.raises(TimeoutError):
                 await asyncio.wait_for(client.send(http, target, QUESTION), 0.1)

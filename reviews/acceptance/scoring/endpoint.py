@@ -6,7 +6,6 @@ from datetime import timedelta
 from itertools import islice
 from typing import Any
 
-import httpx
 import pydantic
 from celery import shared_task
 from django.core.cache import cache
@@ -14,7 +13,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from common.proxies import LOOPBACK_DIRECT
+from common import outbound
 from common.sealing import unseal
 from models_registry import jobs
 from models_registry.wire.text import storable
@@ -25,11 +24,10 @@ from reviews.models import Answer, Evaluation, Grade, Rules, save_scores
 
 AT_ONCE = 8
 BATCH = 32
-TIMEOUT = 30  # seconds for one reply
-LEASE = timedelta(seconds=TIMEOUT * (BATCH // AT_ONCE + 1))
+LIMITS = outbound.Limits(seconds=30, most_bytes=100_000)
+LEASE = timedelta(seconds=LIMITS.seconds * (BATCH // AT_ONCE + 1))
 SECONDS_AT_A_TIME = 10
 LONGEST_WAIT = 600  # seconds
-MOST_BYTES = 100_000
 
 
 class Ruling(pydantic.BaseModel, strict=True, allow_inf_nan=False):
@@ -119,29 +117,21 @@ async def _ask_all(rules: Rules, payloads: list[dict[str, Any]]) -> list[Ruling 
         headers["Authorization"] = f"Bearer {token}"
 
     async def ask(payload: dict[str, Any]) -> Ruling | GateDown:
+        url = rules.endpoint_url
+        post = outbound.request(http, "POST", url, LIMITS, headers=headers, json=payload)
         try:
-            async with places, asyncio.timeout(TIMEOUT):
-                return Ruling.model_validate_json(await _post(client, rules.endpoint_url, payload))
-        except GateDown as down:
-            return down
+            async with places, post as response:
+                if not response.is_success:
+                    return GateDown(f"answered with HTTP {response.status_code}")
+                return Ruling.model_validate_json(await response.aread())
         except TimeoutError:
-            return GateDown(f"did not answer within {TIMEOUT:g} s")
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            return GateDown(f"did not answer within {LIMITS.seconds:g} s")
+        except outbound.TooLarge:
+            return GateDown(f"sent more than {LIMITS.most_bytes:,} bytes")
+        except outbound.FAILURES as error:
             return GateDown(f"could not be reached ({type(error).__name__})")
         except pydantic.ValidationError as error:
             return GateDown(f"gave an unreadable reply ({explain(error)})")
 
-    async with httpx.AsyncClient(headers=headers, timeout=None, mounts=LOOPBACK_DIRECT) as client:
+    async with outbound.connect() as http:
         return await asyncio.gather(*map(ask, payloads))
-
-
-async def _post(client: httpx.AsyncClient, url: str, payload: dict[str, Any]) -> bytes:
-    async with client.stream("POST", url, json=payload) as response:
-        if not response.is_success:
-            raise GateDown(f"answered with HTTP {response.status_code}")
-        body = b""
-        async for chunk in response.aiter_raw():
-            body += chunk
-            if len(body) > MOST_BYTES:
-                raise GateDown(f"sent more than {MOST_BYTES:,} bytes")
-        return body

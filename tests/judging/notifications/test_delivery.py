@@ -1,5 +1,6 @@
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -145,7 +146,7 @@ def test_a_receiver_that_is_down_holds_up_no_other(admin, hook, receiver):
 )
 def test_the_test_button_says_what_went_wrong(hook, receiver, pages, monkeypatch, behaviour, error):
     if "delay" in behaviour:
-        monkeypatch.setattr(sending, "TIMEOUT", 0.2)
+        monkeypatch.setattr(sending, "LIMITS", replace(sending.LIMITS, seconds=0.2))
     vars(receiver).update(behaviour)
     page = pages.post(f"/webhooks/{hook.pk}/test/", follow=True).text
     assert error in page

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -66,7 +67,8 @@ def test_the_endpoint_decides_and_is_not_told_the_arm(model_server, quality_gate
 def test_a_gate_that_is_down_leaves_the_verdict_pending(
     model_server, quality_gate, monkeypatch, reply, says
 ):
-    monkeypatch.setattr(endpoint, "TIMEOUT", 0.1 if reply.delay else 30)
+    if reply.delay:
+        monkeypatch.setattr(endpoint, "LIMITS", replace(endpoint.LIMITS, seconds=0.1))
     quality_gate.answer = lambda request: reply
     evaluation = gated(model_server, quality_gate, 1)
     work(evaluation)
