@@ -1,1 +1,1 @@
-"""What every app needs. Nothing here knows of models, prompts or votes."""
+"""What every app needs. Nothing here reads an app's tables or holds a rule of the product."""

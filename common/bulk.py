@@ -6,7 +6,8 @@ from typing import Any
 from django.db import connection
 from django.db.models import Model
 
-# Until it has seen a new owner's rows, the planner takes them for one and joins quadratically.
+# Until a table is analyzed, the planner takes all rows with a new foreign key for a single row,
+# and picks joins that take quadratic time. From this many rows on, that matters.
 WORTH_ANALYZING = 500
 
 

@@ -1,4 +1,4 @@
-"""Prepared SQL, for what runs on every vote: building and planning it cost more than running it."""
+"""Prepared SQL, for short, frequent queries: building and planning them is most of their cost."""
 
 from typing import Any
 
@@ -12,6 +12,7 @@ def fetch(sql: str, **values: Any) -> list[Any]:
     """The rows, as named tuples. Write out in `sql` any constant that a partial index needs."""
     with connection.cursor() as cursor:
         # Django's own cursor puts the values into the text, so PostgreSQL plans it each time.
+        # Replacing it inside Django's wrapper keeps Django's errors and its count of queries.
         cursor.cursor = psycopg.Cursor(connection.connection, row_factory=namedtuple_row)
         cursor.execute(sql, values)
         return cursor.fetchall()

@@ -26,7 +26,8 @@ class StopPromptly(bootsteps.StartStopStep):
         logging.getLogger("kombu.transport.virtual.base").disabled = True
 
 
-# The sweep repeats what is lost. Putting messages back into a Redis that has died ends the worker.
+# Kombu puts a worker's waiting messages back when its connection closes. If Redis has died, that
+# ends the worker and its calls. No option turns it off, and the sweep repeats what is lost anyway.
 Channel.do_restore = False
 app.steps["consumer"].add(Pulse)
 app.steps["worker"].add(StopPromptly)

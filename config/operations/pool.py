@@ -1,6 +1,5 @@
 """The web processes' pool of database connections."""
 
-import select
 from typing import Any
 
 import psycopg
@@ -9,16 +8,11 @@ from django.db import connection
 
 class Connection(psycopg.Connection[Any]):
     def execute(self, *args: Any, **kwargs: Any) -> Any:
-        """Only the pool's health check calls this.
+        """The pool's health check calls this, and Django lets no other check be given.
 
-        A server that ends a connection says so, so a quiet one needs no round trip. If the check
-        fails, PostgreSQL has restarted and the others are dead too. The pool would find that out
-        one by one, waiting longer each time, until the request timed out.
+        If the check fails, PostgreSQL has restarted and the other connections are dead too. The
+        pool would find that out one by one, waiting longer each time, until the request timed out.
         """
-        socket = select.poll()
-        socket.register(self, select.POLLIN)
-        if not socket.poll(0):
-            return None
         try:
             return super().execute(*args, **kwargs)
         except psycopg.OperationalError:
