@@ -5,7 +5,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.cache import cache
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, Sum
 from django.http import HttpRequest, HttpResponse
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.cache import never_cache
@@ -19,7 +19,7 @@ from rest_framework.request import Request
 from accounts.authentication import BearerAuthentication
 from config.operations import health
 from models_registry.jobs import SENDING
-from models_registry.models import Call, Job, Provider, Spend
+from models_registry.models import Call, Job, Provider, Spend, Throttle
 from models_registry.spend import spent
 
 BILL_LIFE = 600  # seconds until a changed price shows
@@ -63,14 +63,13 @@ class Figures(Collector):
 def _queues() -> Iterator[Metric]:
     open_calls = Call.objects.filter(outcome="").values_list("provider")
     queued = dict(open_calls.filter(driver=None, job__status__in=SENDING).annotate(Count("pk")))
-    flying = dict(open_calls.exclude(driver=None).annotate(Count("pk")))
-    providers = Provider.objects.annotate(
-        held=Count("throttle", filter=Q(throttle__trouble__gt=""))
-    )
+    in_flight = dict(open_calls.exclude(driver=None).annotate(Count("pk")))
+    providers = Provider.objects.all()
+    failing = dict.fromkeys(Throttle.objects.exclude(last_error="").values_list("pk", flat=True), 1)
     for name, meaning, counts in [
         ("calls_queued", "Calls waiting to be sent.", queued),
-        ("calls_in_flight", "Calls waiting for a reply.", flying),
-        ("provider_trouble", "1 while it holds calls back.", {p.pk: p.held for p in providers}),
+        ("calls_in_flight", "Calls waiting for a reply.", in_flight),
+        ("provider_trouble", "1 while it holds calls back.", failing),
     ]:
         yield _gauge(name, meaning, ["provider"], [(p, counts.get(p.pk, 0)) for p in providers])
     jobs = dict(Job.objects.values_list("status").annotate(Count("pk")))
