@@ -13,6 +13,7 @@ pytest_plugins = [
     "tests.support.servers",
     "tests.support.provider",
     "tests.support.browser",
+    "tests.support.firefox",
     "tests.support.contests",
 ]
 

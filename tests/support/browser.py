@@ -81,7 +81,7 @@ def open_page(browser, live_server, transactional_db):
         )
         contexts.append(context)
         if user:
-            context.add_cookies([{**_session_cookie(user), "url": live_server.url}])
+            context.add_cookies([{**session_cookie(user), "url": live_server.url}])
         page = context.new_page()
         page.problems = problems if strict else []
         _collect_problems(page)
@@ -93,7 +93,7 @@ def open_page(browser, live_server, transactional_db):
     assert not problems, "the browser reported errors"
 
 
-def _session_cookie(user):
+def session_cookie(user):
     client = Client()
     client.force_login(user)
     name = settings.SESSION_COOKIE_NAME

@@ -10,19 +10,10 @@ from playwright.sync_api import expect
 from accounts.models import AuditEntry
 from reviews.models import Assignment, Contest, Flag, Pair, Vote, Workload
 from reviews.reviewing import queue
+from tests.reviews.reviewing.hard_pairs import ready_hostile_pair, ready_wide_and_long_pair
 from tests.support import make
 from tests.support.accessibility import assert_accessible
 from tests.support.voting import preferring, ready_pairs, vote_all
-
-HOSTILE = """<script>document.title = "ran"</script>
-<img src="/fetched/a" onerror="document.title='ran'">
-
-[click](javascript:alert(1)) ![chart](http://127.0.0.1:9/fetched/b.png)
-
-List<String> in <text> costs $5 and $10. </article></div>
-
-```python
-print("never closed")"""
 
 
 @pytest.fixture(autouse=True)
@@ -119,7 +110,7 @@ def test_on_a_phone_answers_are_first_and_second_and_guidelines_show_until_read(
 
 
 def test_hostile_text_is_shown_as_written_and_nothing_runs_or_is_fetched(open_page):
-    ready_pairs([HOSTILE], new=[HOSTILE], old=[HOSTILE + "\n```"])
+    ready_hostile_pair()
     page, requests = open_page(make.user()), []
     page.on("request", lambda request: requests.append(request.url))
     page.goto("/review/")
@@ -281,16 +272,7 @@ def test_a_guess_follows_the_vote_and_is_never_answered(review, monkeypatch):
 
 @pytest.mark.parametrize(("dark", "width"), [(False, 1400), (True, 390)])
 def test_hard_content_fits_and_is_accessible(review, dark, width):
-    answer = (
-        "# Sums\n\n$$\\sum_{i=1}^n i = \\frac{n(n+1)}{2}$$\n\n```python\n# add\ndef f(n=1):\n"
-        f"    return 'x' * n\n```\n\n|{' heading |' * 20}\n|{'-|' * 20}\n\n"
-        "مرحبا بالعالم\n\n你好，世界\n\n"
-        f"{'unbroken' * 60} [source](https://example.com)"
-    )
-    turns = [{"role": role, "content": "Hello " * 99} for role in ["user", "assistant"] * 4]
-    last = {"role": "user", "content": "Question 0 " + "word " * 100_000}
-    messages = [{"role": "system", "content": "Be kind. " * 99}, *turns, last]
-    ready_pairs([{"messages": messages}], new=[answer], old=[answer.replace("Sums", "Totals")])
+    ready_wide_and_long_pair()
     page = review(dark=dark, width=width)
 
     assert page.evaluate("document.documentElement.scrollWidth") == width
