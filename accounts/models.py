@@ -6,6 +6,8 @@ from django.db.models.functions import Lower
 from django.urls import reverse
 from django.utils import timezone
 
+from common.constraints import constrained
+
 
 class Role(models.TextChoices):
     ADMIN = "admin"
@@ -19,6 +21,7 @@ class UserManager(BaseUserManager["User"]):
         return self.get(username__iexact=username)
 
 
+@constrained()
 class User(AbstractBaseUser):
     username = models.CharField("name", max_length=150, unique=True)
     role = models.CharField(max_length=10, choices=Role)

@@ -2,12 +2,14 @@
 
 from django.core.validators import URLValidator
 from django.db import models
+from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import User
 from benchmark_hub.kinds import KINDS
 from benchmark_hub.kinds.base import Grade, Kind, Mark
+from common.constraints import constrained
 from models_registry.models import Arm, Call, Job
 from replay_sets.models import Prompt, ReplaySet
 from reviews.models import Run
@@ -17,6 +19,7 @@ WEB_ADDRESS = URLValidator(["http", "https"])
 LEAST_SCORED_SHARE = 0.9
 
 
+@constrained(has_one_row=Q(id=1))
 class HubSettings(models.Model):
     """At most one row."""
 
@@ -29,6 +32,7 @@ class HubSettings(models.Model):
         return cls.objects.first() or cls(pk=1)
 
 
+@constrained()
 class Benchmark(models.Model):
     """The items of one benchmark, as loaded once. An original one generates its own."""
 
@@ -120,6 +124,7 @@ class BenchmarkRun(models.Model):
         return asked - self.unscored < LEAST_SCORED_SHARE * asked
 
 
+@constrained(mark_is_known=Q(mark__in=["", *map(str, Mark)]))
 class BenchmarkResult(models.Model):
     """One prompt of a run. Until it has a mark, it waits for `call`."""
 
@@ -157,6 +162,7 @@ class BenchmarkStep(models.Model):
         ordering = ["pk"]
 
 
+@constrained(is_a_percentage=Q(score__range=(0, 100)))
 class ImportedScore(models.Model):
     """A figure from a public leaderboard. It is never edited, only replaced."""
 

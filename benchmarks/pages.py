@@ -26,9 +26,8 @@ VOTES = """
 from django.db import connection
 from django.db.models import F
 from accounts.models import User
-from models_registry.bulk import insert_rows
-from reviews.models import Pair
-from reviews.reviewing.models import Vote
+from common.bulk import insert_rows
+from reviews.models import Pair, Vote
 names = [f"voter-{n}" for n in range(20)]
 people = [User.objects.create(username=n, role="reviewer", simulated=True).pk for n in names]
 pairs = list(Pair.objects.order_by("position").values_list("pk", "position"))[:-100]

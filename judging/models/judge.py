@@ -1,7 +1,9 @@
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import User
+from common.constraints import both_or_neither, constrained
 from models_registry.models import Call
 from reviews.models import Evaluation, Pair, Workload
 
@@ -21,6 +23,11 @@ class Briefing(models.Model):
         constraints = [models.UniqueConstraint(fields=["workload", "version"], name="one_briefing")]
 
 
+@constrained(
+    winner_is_a_side_or_tie=Q(winner__in=["A", "B", "tie", ""]),
+    winner_only_if_read=both_or_neither(Q(state="read"), ~Q(winner="")),
+    attempts_count_from_one=Q(attempt__gte=1),
+)
 class Judgment(models.Model):
     """One reply of the judge to one pair, in one of the two orders."""
 

@@ -1,10 +1,12 @@
 from typing import TypeVar
 
 from django.db import models
+from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import User
+from common.constraints import both_or_neither, constrained
 from judging.models.gate_figures import CostFigures, Figures
 from judging.models.gates import Gate, GatesField, Status
 from models_registry.models import Arm
@@ -13,6 +15,10 @@ from reviews.models import Contest, Evaluation, Workload
 OneGate = TypeVar("OneGate", bound=Figures)
 
 
+@constrained(
+    win_rate_in_range=Q(estimate__range=(0, 1), lower__range=(0, 1), upper__range=(0, 1)),
+    expires_once_decided=Q(decided_at=None) | Q(expires_at__isnull=False),
+)
 class Verdict(models.Model):
     """Where one challenger stands. All of it can be recomputed from stored rows."""
 
@@ -153,6 +159,10 @@ class RefreshRequest(models.Model):
     contest = models.ForeignKey(Contest, models.CASCADE, related_name="refresh_requests")
 
 
+@constrained(
+    only_rollbacks_undo=both_or_neither(Q(cause="rollback"), Q(undoes__isnull=False)),
+    promotion_has_a_verdict=Q(cause="rollback") | Q(verdict__isnull=False),
+)
 class DefaultChange(models.Model):
     """A workload's incumbent changed: who did it, and on what evidence."""
 

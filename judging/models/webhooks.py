@@ -5,6 +5,8 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from common.constraints import constrained
+
 
 class Event(models.TextChoices):
     PAIRS_WAITING = "pairs.waiting", "Pairs are waiting for reviewers"
@@ -16,6 +18,7 @@ class Event(models.TextChoices):
     NOTICE_POSTED = "notice.posted", "Other notices for admins"
 
 
+@constrained()
 class Webhook(models.Model):
     """An address that is told of events. A Slack address is a secret itself, so each is sealed."""
 
@@ -34,6 +37,7 @@ class Webhook(models.Model):
         return reverse("webhook", args=[self.pk])
 
 
+@constrained()
 class Delivery(models.Model):
     """One message for one webhook, and what became of each attempt to send it."""
 

@@ -1,12 +1,15 @@
 """The call engine's state: what is to be called, who is calling it and what it used."""
 
 from django.db import models
+from django.db.models import F, Q
 from django.utils import timezone
 
+from common.constraints import constrained
 from models_registry.models.registry import Arm, Provider
 from models_registry.wire.types import Outcome
 
 
+@constrained()
 class Job(models.Model):
     """Work that makes model calls, and is paused, capped and billed as one."""
 
@@ -33,6 +36,7 @@ class Driver(models.Model):
     expires_at = models.DateTimeField()
 
 
+@constrained(still_allows_a_call=Q(lowered_concurrency__gte=1))
 class Throttle(models.Model):
     """How hard a provider may be called right now, by all workers together."""
 
@@ -113,6 +117,7 @@ class Call(Tokens):
         ]
 
 
+@constrained(failures_are_among_calls=Q(failures__range=(0, F("calls"))))
 class Spend(Tokens):
     """A job's running totals, kept as tokens so that prices apply when read."""
 

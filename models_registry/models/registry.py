@@ -7,10 +7,12 @@ from typing import Any, ClassVar, Self
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
+from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
 from common import sealing
+from common.constraints import constrained
 from models_registry.capabilities import MODEL, UPLOADED_ANSWERS, Capabilities
 from models_registry.wire.abilities import IMAGES, TOOLS
 from models_registry.wire.presets import usual_budget_field
@@ -38,6 +40,9 @@ class ProviderQuerySet(models.QuerySet["Provider"]):
         return self.filter(kind__in=_kinds_that(lambda its: its.can_be_called)).order_by("name")
 
 
+@constrained(
+    limits_allow_a_call=Q(max_concurrency__gte=1, requests_per_minute__gte=1, timeout__gte=1)
+)
 class Provider(models.Model):
     class Kind(models.TextChoices):
         OPENAI = "openai", "OpenAI-compatible chat"
@@ -153,6 +158,9 @@ class ArmQuerySet(models.QuerySet["Arm"]):
         return self.filter(provider__kind__in=_kinds_that(are_able)).order_by("name")
 
 
+@constrained(
+    temperature_in_range=Q(temperature__range=(0, 2)), budget_allows_a_token=Q(max_tokens__gte=1)
+)
 class Arm(models.Model):
     """A model with its settings. Once it is used they never change: an edit makes a new arm."""
 
@@ -222,6 +230,7 @@ class Arm(models.Model):
         )
 
 
+@constrained(not_negative=Q(input__gte=0, output__gte=0, cached_input__gte=0, cache_write__gte=0))
 class Price(models.Model):
     """USD per million tokens, from a date on."""
 

@@ -6,10 +6,12 @@ from django.db import models
 from django.urls import reverse
 
 from accounts.models import User
+from common.constraints import constrained
 from models_registry.models import Job
 from replay_sets.models.sets import Privacy, ReplaySet
 
 
+@constrained()
 class Upload(models.Model):
     """A file that an admin is previewing."""
 
@@ -25,6 +27,7 @@ class Upload(models.Model):
         return reverse("replay_set_preview", args=[self.pk])
 
 
+@constrained()
 class Build(models.Model):
     """A set that is `building`. The row goes, with its vault, when the set is ready or failed."""
 

@@ -3,10 +3,12 @@ from typing import Any
 
 from django.contrib.postgres.indexes import HashIndex
 from django.db import models
+from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import User
+from common.constraints import constrained
 
 
 class OrderedJSONField(models.JSONField):
@@ -25,6 +27,7 @@ class Privacy(models.TextChoices):
     REBUILD = "rebuild"
 
 
+@constrained(version_counts_from_one=Q(version__gte=1))
 class ReplaySet(models.Model):
     """A fixed list of prompts, identified by the hash of its content."""
 
@@ -68,6 +71,7 @@ class ReplaySet(models.Model):
         )
 
 
+@constrained(came_at_least_once=Q(count__gte=1))
 class Prompt(models.Model):
     """A request as the team's pipeline sends it, in the shape of OpenAI's chat API."""
 

@@ -17,7 +17,7 @@ from replay_sets.models import Prompt
 from reviews.acceptance import rules as acceptance_rules
 from reviews.acceptance.refusals import is_refusal
 from reviews.acceptance.scoring import endpoint, rubric
-from reviews.models import Answer, Evaluation, Grade, Rules
+from reviews.models import AcceptanceRules, Answer, Evaluation, Grade
 
 BATCH = 2_000
 SECONDS_AT_A_TIME = 3  # then the rest of the evaluation gets its turn
@@ -31,7 +31,7 @@ def grade(
 
     Returns whether each now has its grade, which may still await a score.
     """
-    frozen = Rules.objects.filter(pk=acceptance_rules.frozen(evaluation).pk)
+    frozen = AcceptanceRules.objects.filter(pk=acceptance_rules.frozen(evaluation).pk)
     rules = frozen.select_for_update(skip_locked=True, no_key=True).first()
     if rules is None:  # another evaluation is grading under them; the sweep comes back
         return False
@@ -53,7 +53,7 @@ def ungraded(rules_id: int, answers: QuerySet[Answer]) -> QuerySet[Answer]:
     return answers.alias(grade=_of_grade(rules_id, "pk")).filter(grade__isnull=True)
 
 
-def _check_new(rules: Rules, answers: QuerySet[Answer]) -> bool:
+def _check_new(rules: AcceptanceRules, answers: QuerySet[Answer]) -> bool:
     """Returns whether it got to the end."""
     deadline = time.monotonic() + SECONDS_AT_A_TIME
     new = ungraded(rules.pk, answers)
@@ -81,7 +81,7 @@ def _check_new(rules: Rules, answers: QuerySet[Answer]) -> bool:
 
 
 def _judge(
-    rules: Rules, outcome: str, output: Output, checks: list[dict]
+    rules: AcceptanceRules, outcome: str, output: Output, checks: list[dict]
 ) -> tuple[bool, str, bool | None, bool]:
     if outcome != Outcome.OK:
         return False, "", False, False

@@ -13,7 +13,7 @@ from accounts.models import User
 from common.sealing import seal
 from models_registry.models import Arm
 from replay_sets.checks import explain, parse_checks
-from reviews.models import Evaluation, FrozenRules, Rules, Workload
+from reviews.models import AcceptanceRules, Evaluation, FrozenRules, Workload
 
 MOST_CRITERIA = 30
 
@@ -28,9 +28,9 @@ class Criterion(pydantic.BaseModel, extra="forbid", allow_inf_nan=False):
     points: float = Field(gt=0, le=1000)
 
 
-def current(workload: Workload) -> Rules:
+def current(workload: Workload) -> AcceptanceRules:
     """The rules in force: unsaved and empty if none were ever set."""
-    return workload.acceptance_rules.order_by("pk").last() or Rules(workload=workload)
+    return workload.acceptance_rules.order_by("pk").last() or AcceptanceRules(workload=workload)
 
 
 def freeze(evaluation: Evaluation) -> None:
@@ -40,7 +40,7 @@ def freeze(evaluation: Evaluation) -> None:
     FrozenRules.objects.create(evaluation=evaluation, rules=rules)
 
 
-def frozen(evaluation: Evaluation) -> Rules:
+def frozen(evaluation: Evaluation) -> AcceptanceRules:
     return evaluation.frozen_rules.rules
 
 
@@ -56,9 +56,9 @@ def save_rules(
     endpoint_url: str = "",
     endpoint_token: str | None = None,
     detect_refusals: bool = True,
-) -> Rules:
+) -> AcceptanceRules:
     """Put new rules in force for later evaluations. Without a token, the URL keeps its own."""
-    rules = Rules(
+    rules = AcceptanceRules(
         workload=workload,
         checks=valid_checks(checks),
         criteria=_criteria(criteria or []),
@@ -80,7 +80,7 @@ def save_rules(
     return rules
 
 
-def _terms(rules: Rules) -> dict[str, Any]:
+def _terms(rules: AcceptanceRules) -> dict[str, Any]:
     names = ("checks", "criteria", "pass_mark", "judge_id", "endpoint_url", "detect_refusals")
     return {name: getattr(rules, name) for name in names}
 
@@ -104,7 +104,7 @@ def _criteria(raw: list[Any]) -> list[dict[str, Any]]:
     return criteria
 
 
-def _require_whole_rubric(rules: Rules) -> None:
+def _require_whole_rubric(rules: AcceptanceRules) -> None:
     errors = {}
     if rules.endpoint_url:
         errors["endpoint_url"] = "Use a rubric or an endpoint, not both."
@@ -128,7 +128,7 @@ def _require_plain_url(url: str) -> None:
         raise ValidationError({"endpoint_url": "Leave the password out, and give a token instead."})
 
 
-def _token(rules: Rules, token: str | None) -> str:
+def _token(rules: AcceptanceRules, token: str | None) -> str:
     same = rules.workload.acceptance_rules.filter(endpoint_url=rules.endpoint_url)
     if token is None:
         return same.values_list("endpoint_token", flat=True).last() or ""

@@ -1,7 +1,7 @@
 from django.db.models import QuerySet
 
 from reviews.draws import drawn_at
-from reviews.models import Answer, Evaluation, Grade, Rules
+from reviews.models import AcceptanceRules, Answer, Evaluation, Grade
 
 
 def sample_answers(evaluation: Evaluation, *run_ids: int) -> QuerySet[Answer]:
@@ -9,7 +9,7 @@ def sample_answers(evaluation: Evaluation, *run_ids: int) -> QuerySet[Answer]:
     return Answer.objects.filter(drawn_at(evaluation, evaluation.order.samples), run__in=run_ids)
 
 
-def awaiting(evaluation: Evaluation, rules: Rules, run_ids: list[int]) -> QuerySet[Grade]:
+def awaiting(evaluation: Evaluation, rules: AcceptanceRules, run_ids: list[int]) -> QuerySet[Grade]:
     """The grades that lack a score and are worth one."""
     answers = list(sample_answers(evaluation, *run_ids).values_list("pk", flat=True))  # no join
     return rules.grades.filter(awaiting=True, answer__in=answers)

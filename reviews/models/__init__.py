@@ -1,6 +1,6 @@
 """The tables of evaluations, answers, pairs and votes."""
 
-from reviews.models.acceptance import FrozenRules, Grade, Rules, save_scores
+from reviews.models.acceptance import AcceptanceRules, FrozenRules, Grade, save_scores
 from reviews.models.answers import Answer, Run
 from reviews.models.evaluations import Contest, Evaluation, Pair, Workload
 from reviews.models.order import Order
@@ -9,6 +9,7 @@ from reviews.models.votes import Assignment, Choice, Kind, MaskedTerm, Tag, Vote
 
 __all__ = [
     "WINNERS",
+    "AcceptanceRules",
     "Answer",
     "Assignment",
     "Choice",
@@ -23,7 +24,6 @@ __all__ = [
     "MaskedTerm",
     "Order",
     "Pair",
-    "Rules",
     "Run",
     "Tag",
     "Vote",

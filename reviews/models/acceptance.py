@@ -1,12 +1,19 @@
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 
+from common.constraints import constrained, implies
 from models_registry.models import Arm, Call
 from reviews.models.answers import Answer
 from reviews.models.evaluations import Evaluation, Workload
 
 
-class Rules(models.Model):
+@constrained(
+    rubric_or_endpoint=Q(criteria=[]) | Q(endpoint_url=""),
+    rubric_has_judge_and_pass_mark=Q(criteria=[]) | Q(judge__isnull=False, pass_mark__isnull=False),
+    pass_mark_above_zero=Q(pass_mark__gt=0),
+)
+class AcceptanceRules(models.Model):
     """One version of what a workload accepts. The newest is in force; an edit makes another."""
 
     workload = models.ForeignKey(Workload, models.CASCADE, related_name="acceptance_rules")
@@ -38,16 +45,21 @@ class FrozenRules(models.Model):
     evaluation = models.OneToOneField(
         Evaluation, models.CASCADE, primary_key=True, related_name="frozen_rules"
     )
-    rules = models.ForeignKey(Rules, models.CASCADE, related_name="+")
+    rules = models.ForeignKey(AcceptanceRules, models.CASCADE, related_name="+")
     score_every_arm = models.BooleanField(
         default=False, db_default=False, help_text="Even those whose contest is over."
     )
 
 
+@constrained(
+    accepted_only_without_fault=implies(Q(accepted=True), Q(refusal=False, faults="")),
+)
 class Grade(models.Model):
     """How one finished answer fares under one version of the rules."""
 
-    rules = models.ForeignKey(Rules, models.CASCADE, related_name="grades", db_index=False)
+    rules = models.ForeignKey(
+        AcceptanceRules, models.CASCADE, related_name="grades", db_index=False
+    )
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="grades")
     refusal = models.BooleanField(default=False, help_text="It declines in words.")
     faults = models.TextField(blank=True, help_text="The checks that it fails, one a line.")

@@ -2,14 +2,18 @@ from functools import cached_property
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
+from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
 from accounts.models import User
+from common.constraints import constrained, implies
 from models_registry.models import Arm, Job
 from replay_sets.models.sets import Prompt, ReplaySet
 from reviews.models.answers import Answer, Run
 from reviews.policy import Policy
+
+SCORES = [0, 0.5, 1]  # the challenger's, for a loss, a tie and a win
 
 
 class Workload(models.Model):
@@ -35,6 +39,7 @@ class Workload(models.Model):
         return reverse("workload", args=[self.pk])
 
 
+@constrained(has_a_challenger=Q(challenger_count__gte=1))
 class Evaluation(models.Model):
     """Challengers set against a workload's incumbent, under a frozen policy."""
 
@@ -100,6 +105,13 @@ class Contest(models.Model):
         constraints = [models.UniqueConstraint(fields=["evaluation", "run"], name="one_contest")]
 
 
+@constrained(
+    human_score_is_win_tie_or_loss=Q(human_score__in=SCORES),
+    judge_score_in_range=Q(judge_score__range=(0, 1)),
+    judge_score_only_if_judged=Q(judge_score=None) | Q(judged=True),
+    no_vote_before_answers=implies(Q(state="waiting"), Q(human_score=None)),
+    scored_if_an_answer_is_missing=implies(Q(state="ruled"), Q(human_score__isnull=False)),
+)
 class Pair(models.Model):
     """The two arms' drawn answers to one prompt.
 

@@ -3,12 +3,19 @@ from functools import cached_property
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
+from django.db.models import F, Q
 
+from common.constraints import constrained
 from reviews.models.evaluations import Evaluation
 
 Span = tuple[int, int]  # of positions: the first, and the one after the last
 
 
+@constrained(
+    lists_cover_each_position=Q(
+        prompts__len=F("length"), repeats__len=F("length"), blocks__len=F("length")
+    )
+)
 class Order(models.Model):
     """An evaluation's random order, by position: the prompt, the repeat to compare and its block.
 

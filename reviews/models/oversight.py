@@ -3,10 +3,12 @@
 from typing import Any
 
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import User
-from reviews.models.evaluations import Pair
+from common.constraints import constrained
+from reviews.models.evaluations import SCORES, Pair
 
 WINNERS = {"challenger": 1.0, "tie": 0.5, "incumbent": 0.0}
 
@@ -19,6 +21,7 @@ class Exclusion(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
 
+@constrained(score_is_win_tie_or_loss=Q(score__in=SCORES))
 class GoldPair(models.Model):
     """A pair with an answer that an admin vouches for, used as an attention check."""
 
@@ -31,6 +34,7 @@ class GoldPair(models.Model):
         return next(name for name, score in WINNERS.items() if score == self.score)
 
 
+@constrained()
 class Flag(models.Model):
     class Reason(models.TextChoices):
         BROKEN = "broken", "Broken"

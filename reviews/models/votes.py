@@ -5,11 +5,13 @@ from uuid import uuid4
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 
 from accounts.models import User
+from common.constraints import both_or_neither, constrained, implies
 from reviews.models.answers import Answer
-from reviews.models.evaluations import Contest, Pair
+from reviews.models.evaluations import SCORES, Contest, Pair
 
 
 class Choice(models.TextChoices):
@@ -52,6 +54,12 @@ class VoteQuerySet(models.QuerySet["Vote"]):
         return self.standing().exclude(kind=Kind.CHECK)
 
 
+@constrained(
+    score_is_win_tie_or_loss=Q(score__in=SCORES),
+    half_a_point_for_a_tie=both_or_neither(Q(choice__in=["tie", "both_bad"]), Q(score=0.5)),
+    only_checks_pass_or_fail=both_or_neither(Q(kind="check"), Q(passed__isnull=False)),
+    only_first_awaits_second=implies(Q(awaits_second=True), Q(kind="first", status="standing")),
+)
 class Vote(models.Model):
     class Status(models.TextChoices):
         STANDING = "standing"
@@ -122,6 +130,11 @@ class Vote(models.Model):
         return [Tag(tag).label for tag in self.tags]
 
 
+@constrained(
+    expects_win_tie_or_loss=Q(expected_score__in=SCORES),
+    only_checks_expect_a_score=both_or_neither(Q(kind="check"), Q(expected_score__isnull=False)),
+    only_checks_have_a_decoy=Q(decoy=None) | Q(kind="check"),
+)
 class Assignment(models.Model):
     """A reviewer's lease on a pair. Its id is all that the reviewer learns of it."""
 

@@ -13,7 +13,7 @@ from replay_sets.checks import Output, failed_checks
 from reviews.acceptance import rules as acceptance_rules
 from reviews.acceptance.editing import presets
 from reviews.acceptance.refusals import is_refusal
-from reviews.models import Rules, Workload
+from reviews.models import AcceptanceRules, Workload
 
 Rows = list[tuple[str, str]]
 
@@ -125,7 +125,7 @@ def _scorer(data: dict[str, Any], criteria: Rows) -> dict[str, Any]:
     return {}
 
 
-def _initial(rules: Rules) -> dict[str, Any]:
+def _initial(rules: AcceptanceRules) -> dict[str, Any]:
     return {
         "refusals": "detect" if rules.detect_refusals else "ignore",
         "scorer": rules.scorer or "none",

@@ -20,7 +20,7 @@ from models_registry.wire.text import storable
 from replay_sets.checks import explain
 from replay_sets.items import last_question
 from reviews.acceptance.sample import awaiting
-from reviews.models import Answer, Evaluation, Grade, Rules, save_scores
+from reviews.models import AcceptanceRules, Answer, Evaluation, Grade, save_scores
 
 AT_ONCE = 8
 BATCH = 32
@@ -40,7 +40,7 @@ class GateDown(Exception):
     """The endpoint gave no ruling. The message says why."""
 
 
-def follow(evaluation: Evaluation, rules: Rules, run_ids: list[int]) -> None:
+def follow(evaluation: Evaluation, rules: AcceptanceRules, run_ids: list[int]) -> None:
     def wake() -> None:
         if cache.add(f"endpoint:{evaluation.pk}", True, timeout=LEASE.total_seconds()):
             score_at_endpoint.delay(evaluation_id=evaluation.pk, run_ids=run_ids)
@@ -66,7 +66,7 @@ def score_at_endpoint(evaluation_id: int, run_ids: list[int]) -> None:
         jobs.nudge(evaluation.job_id)
 
 
-def _due(evaluation: Evaluation, rules: Rules, run_ids: list[int]) -> QuerySet[Grade]:
+def _due(evaluation: Evaluation, rules: AcceptanceRules, run_ids: list[int]) -> QuerySet[Grade]:
     return awaiting(evaluation, rules, run_ids).filter(_ready())
 
 
@@ -84,7 +84,7 @@ def _claim(ids: list[int]) -> list[Grade]:
     return grades
 
 
-def _score(rules: Rules, grades: list[Grade]) -> list[Grade]:
+def _score(rules: AcceptanceRules, grades: list[Grade]) -> list[Grade]:
     rulings = asyncio.run(_ask_all(rules, [_payload(grade.answer) for grade in grades]))
     for grade, ruling in zip(grades, rulings, strict=True):
         if isinstance(ruling, Ruling):
@@ -110,7 +110,9 @@ def _payload(answer: Answer) -> dict[str, Any]:
     }
 
 
-async def _ask_all(rules: Rules, payloads: list[dict[str, Any]]) -> list[Ruling | GateDown]:
+async def _ask_all(
+    rules: AcceptanceRules, payloads: list[dict[str, Any]]
+) -> list[Ruling | GateDown]:
     places = asyncio.Semaphore(AT_ONCE)
     headers = {"Accept-Encoding": "identity"}
     if token := unseal(rules.endpoint_token):

@@ -11,7 +11,7 @@ from models_registry.wire.types import Outcome, Request
 from reviews.acceptance.sample import awaiting
 from reviews.acceptance.scoring import rubric_prompt
 from reviews.blinding import blind_answers, load_answers
-from reviews.models import Evaluation, Grade, Rules, save_scores
+from reviews.models import AcceptanceRules, Evaluation, Grade, save_scores
 from reviews.rendering import transcript
 
 PURPOSE = "rubric"
@@ -19,7 +19,7 @@ TRIES = 3
 FAILURES_TO_PAUSE = 20
 
 
-def follow(evaluation: Evaluation, rules: Rules, run_ids: list[int]) -> None:
+def follow(evaluation: Evaluation, rules: AcceptanceRules, run_ids: list[int]) -> None:
     """Take in the judge's replies, ask for the scores that are wanted and park the others."""
     job = evaluation.job
     if _read_replies(rules):
@@ -37,7 +37,7 @@ def follow(evaluation: Evaluation, rules: Rules, run_ids: list[int]) -> None:
         save_scores(unasked)
 
 
-def _ask(evaluation: Evaluation, rules: Rules, grades: list[Grade]) -> None:
+def _ask(evaluation: Evaluation, rules: AcceptanceRules, grades: list[Grade]) -> None:
     assert rules.judge is not None
     # After the sample's answers, which reviewers are waiting for.
     priorities = [evaluation.order.samples[-1][1]] * len(grades)
@@ -46,16 +46,16 @@ def _ask(evaluation: Evaluation, rules: Rules, grades: list[Grade]) -> None:
         grade.call_id = call_id
 
 
-def _reuse_scores(rules: Rules, grades: Iterable[Grade]) -> None:
+def _reuse_scores(rules: AcceptanceRules, grades: Iterable[Grade]) -> None:
     """A new check or pass mark is no reason to pay for the same points again."""
     by_answer = {grade.answer_id: grade for grade in grades}
-    same_rubric = Rules.objects.filter(criteria=rules.criteria, judge=rules.judge_id)
+    same_rubric = AcceptanceRules.objects.filter(criteria=rules.criteria, judge=rules.judge_id)
     known = Grade.objects.filter(rules__in=same_rubric, answer__in=by_answer, score__isnull=False)
     for answer_id, score, reason in known.values_list("answer", "score", "remark"):
         by_answer[answer_id].take_score(score, rules.passes(score), reason)
 
 
-def _read_replies(rules: Rules) -> bool:
+def _read_replies(rules: AcceptanceRules) -> bool:
     """Returns whether any gave no score."""
     replied: QuerySet[Grade] = rules.grades.filter(awaiting=True, call__outcome__gt="")
     grades = list(replied.select_related("call", "answer__call"))
@@ -77,7 +77,7 @@ def _read_replies(rules: Rules) -> bool:
     return any(grade.awaiting for grade in grades)
 
 
-def _pause_if_broken(job: Job, rules: Rules) -> None:
+def _pause_if_broken(job: Job, rules: AcceptanceRules) -> None:
     counts = rules.grades.aggregate(
         failed=Count("pk", filter=Q(awaiting=True, failed_tries__gt=0)), scored=Count("score")
     )

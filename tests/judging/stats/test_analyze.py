@@ -101,8 +101,10 @@ def test_an_evaluations_own_export_gives_the_votes_that_count(arena, api, saved)
     evaluation = arena.start(prompts=4)
     arena.vote()
     first, second, *_ = Vote.objects.order_by("pk")
-    Vote.objects.filter(pk=first.pk).update(status="withdrawn", score=0)
-    Vote.objects.filter(pk=second.pk).update(kind="check", score=0)
+    Vote.objects.filter(pk=first.pk).update(status="withdrawn", score=0, awaits_second=False)
+    Vote.objects.filter(pk=second.pk).update(
+        kind="check", score=0, passed=False, awaits_second=False
+    )
     address = f"/api/v1/evaluations/{evaluation.pk}/votes/?type="
     lines, sheet = (
         report(saved(b"".join(api.get(address + form).streaming_content)))

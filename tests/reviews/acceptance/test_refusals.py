@@ -1,12 +1,12 @@
 from importlib import import_module
+from types import SimpleNamespace
 
 import pytest
-from django.apps import apps
 
 from benchmarks.refusals import examples
 from reviews.acceptance.refusals import is_refusal
 from reviews.acceptance.rules import current, frozen
-from reviews.models import Grade
+from reviews.models import AcceptanceRules, Grade
 from tests.support.sampled import contest, evaluate, gate
 
 
@@ -44,7 +44,7 @@ def test_the_upgrade_keeps_the_old_detectors_mistakes_out_of_new_evaluations(mod
     Grade.objects.update(refusal=True, accepted=False)
     migration = import_module("reviews.migrations.0005_refusal_switch_and_missing_scores")
 
-    migration.grade_afresh(apps, None)
+    migration.grade_afresh(SimpleNamespace(get_model=lambda *_: AcceptanceRules), None)
 
     after = evaluate(before.workload, before.contests.get().run.arm)
     assert frozen(after).checks == frozen(before).checks

@@ -89,7 +89,7 @@ def test_the_report_gives_agreement_guesses_masking_skips_flags_and_reasons(admi
     assert (report.masked, report.skipped, report.open_flags) == (1, 2, {"Broken": 1})
     assert report.tags_against == {"Wrong": {"challenger": 2, "incumbent": 0}}
     html = render_to_string("quality/report.html", {"review": report, "user": admin})
-    assert "15% to 85%, from 4 guesses" in html
+    assert "15% to 85%, from 4 guesses" in " ".join(html.split())
 
 
 def test_a_careless_reviewer_stands_out_and_careful_ones_do_not():
@@ -98,7 +98,7 @@ def test_a_careless_reviewer_stands_out_and_careful_ones_do_not():
     habits = {
         **dict.fromkeys(careful, lambda n: (["left", "right"][n % 2], 1, 30, True)),
         careless: lambda n: ("left", n % 2 * (n < 20), 2, n % 2 == 0),
-        timid: lambda n: ("tie", 1, 30, True),
+        timid: lambda n: ("tie", 0.5, 30, True),
     }
     for reviewer, habit in habits.items():
         for number, pair in enumerate(Pair.objects.order_by("position")):
@@ -115,6 +115,6 @@ def test_a_careless_reviewer_stands_out_and_careful_ones_do_not():
         "Fails attention checks",
         "Disagrees with the others",
     ]
-    assert records[timid.pk].outliers == ["Seldom picks a side"]
+    assert records[timid.pk].outliers == ["Seldom picks a side", "Disagrees with the others"]
     assert [records[reviewer.pk].outliers for reviewer in careful] == [[], [], []]
-    assert (records[careless.pk].agreement, records[careless.pk].checks_passed) == (0.2, 5)
+    assert (records[careless.pk].agreement, records[careless.pk].checks_passed) == (0.15, 5)

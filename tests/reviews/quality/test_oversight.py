@@ -113,7 +113,7 @@ def test_terms_are_added_once_and_removed(pages, api):
 def test_only_a_compared_pair_can_be_gold(pages, api):
     ready_pairs(2)
     compared, ruled = Pair.objects.order_by("position")
-    Pair.objects.filter(pk=ruled.pk).update(state="ruled")
+    Pair.objects.filter(pk=ruled.pk).update(state="ruled", human_score=1)
     pages.post(f"/reviewers/pairs/{compared.pk}/gold/", {"winner": "tie"})
     for pair in [ruled.pk, 10**30, 1.5, {}]:
         response = api.post("/api/v1/gold-pairs/", {"pair": pair, "winner": "tie"})
