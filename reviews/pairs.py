@@ -19,6 +19,7 @@ from reviews import rejections
 from reviews.answers import Slot, ask
 from reviews.draws import drawn_at, prompts_at
 from reviews.models import Answer, Contest, Evaluation, Pair, Run
+from reviews.models.awaiting_vote import AWAITS_VOTE
 from reviews.policy import MOST_IN_A_BLOCK, Policy
 from reviews.signals import pairs_ready
 from reviews.uploads.copies import copy_for_later_draws
@@ -31,11 +32,6 @@ UNCOUNTED = (State.LEFT_OUT, State.IDENTICAL)
 # The answers that a contest awaits from each arm. The rest of a large set is asked for as these
 # come in, so that no step's work grows with the set.
 MOST_WAITING = 2_000
-# The pairs that reviewers are asked for. `reviewing.choosing` says the same in prepared SQL.
-AWAITS_VOTE = Q(state=State.TO_COMPARE, human_score=None) & (
-    Q(contest__reviewing=True, for_human_review=True)
-    | Q(contest__reviewing=False, contest__category_pairs__contains=[F("pk")])
-)
 
 
 class Need(NamedTuple):
@@ -117,7 +113,7 @@ def asked_answers(evaluation: Evaluation, start: int = 0) -> QuerySet[Answer]:
 
 
 def awaiting_votes(evaluation: Evaluation) -> QuerySet[Pair]:
-    return Pair.objects.filter(AWAITS_VOTE, contest__evaluation=evaluation)
+    return Pair.objects.filter(AWAITS_VOTE.q, contest__evaluation=evaluation)
 
 
 @transaction.atomic
@@ -200,7 +196,7 @@ def _mark_for_human_review(pairs: QuerySet[Pair], policy: Policy) -> None:
 @receiver(prompt_purged)
 def leave_out_purged(prompt_ids: list[int], **_: Any) -> None:
     """Scores that a purged prompt has earned stand; a pair still without one drops out."""
-    unscored = Q(judged=False) | AWAITS_VOTE
+    unscored = Q(judged=False) | AWAITS_VOTE.q
     lost = Pair.objects.filter(unscored, prompt__in=prompt_ids, human_score=None)
     for pair in lost.select_related("contest__evaluation"):
         pair.state, pair.for_human_review, pair.skipped = State.LEFT_OUT, False, False

@@ -16,6 +16,7 @@ from reviews.acceptance import grading
 from reviews.acceptance.missing_scores import is_getting_missing_scores
 from reviews.answers import note_version
 from reviews.models import Evaluation, Pair
+from reviews.models.awaiting_vote import HOLDS_UP_COUNT
 from reviews.pairs import Need
 
 KIND = "evaluation"
@@ -144,9 +145,7 @@ def _blocks_behind(evaluation: Evaluation, verdict: Verdict, most_uncounted: int
     if evaluation.frozen_policy.decided_by == "judge":
         open_pair = Q(state=Pair.State.TO_COMPARE, judged=False)
     else:
-        open_pair = Q(
-            state=Pair.State.TO_COMPARE, for_human_review=True, human_score=None, skipped=False
-        )
+        open_pair = HOLDS_UP_COUNT.q
     order = evaluation.order
     counted = order.blocks[verdict.scored_until - 1] + 1 if verdict.scored_until else 0
     later = Pair.objects.filter(contest=verdict.contest_id, position__gte=verdict.scored_until)

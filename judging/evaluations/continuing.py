@@ -20,6 +20,7 @@ from models_registry.models import Arm, Job
 from replay_sets.models import ReplaySet
 from replay_sets.services import same_prompts
 from reviews.models import Contest, Evaluation, Order, Pair, Vote, Workload
+from reviews.models.awaiting_vote import UNVOTED
 from reviews.policy import Policy
 from reviews.signals import score_changed
 
@@ -133,7 +134,7 @@ def _twins(contest_ids: Iterable[int]) -> QuerySet[Pair]:
 @transaction.atomic
 def _take_votes(contest: Contest, others: list[int]) -> bool:
     cast = _twins(others).filter(votes__in=Vote.objects.first_votes().filter(original=None))
-    unvoted = contest.pairs.filter(state=Pair.State.TO_COMPARE, human_score=None)
+    unvoted = contest.pairs.filter(UNVOTED.q)
     found = unvoted.annotate(vote=Subquery(cast.values("votes")[:1])).exclude(vote=None)
     pair_of = dict(found.select_for_update(no_key=True, skip_locked=True).values_list("vote", "pk"))
     originals = Vote.objects.filter(pk__in=pair_of)

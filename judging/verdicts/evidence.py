@@ -10,12 +10,11 @@ from judging.models import Verdict
 from judging.stats import rule
 from judging.stats.numbers import Floats, Interval
 from judging.stats.overall import FEW_DIFFER, overall_rate
+from reviews.models.awaiting_vote import HOLDS_UP_COUNT
 
 # The first pair that is still without its vote.
-GAP = """
-FROM reviews_pair
-WHERE contest_id = %(contest)s AND for_human_review AND state = 'compared' AND human_score IS NULL
-  AND NOT skipped
+GAP = f"""
+FROM reviews_pair pair WHERE contest_id = %(contest)s AND {HOLDS_UP_COUNT.sql}
 ORDER BY position LIMIT 1
 """
 SCORED = "state IN ('compared', 'ruled')"

@@ -11,6 +11,7 @@ from common.constraints import constrained, implies
 from models_registry.models import Arm, Job
 from replay_sets.models.sets import Prompt, ReplaySet
 from reviews.models.answers import Answer, Run
+from reviews.models.awaiting_vote import UNVOTED_FOR_REVIEW
 from reviews.policy import Policy
 
 SCORES = [0, 0.5, 1]  # the challenger's, for a loss, a tie and a win
@@ -149,9 +150,7 @@ class Pair(models.Model):
         indexes = [
             models.Index(
                 fields=["contest", "position"],
-                condition=models.Q(
-                    for_human_review=True, state="compared", human_score__isnull=True
-                ),
+                condition=UNVOTED_FOR_REVIEW.q,
                 name="pair_for_review",
             ),
             models.Index(

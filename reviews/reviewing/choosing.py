@@ -10,15 +10,11 @@ from django.db.models import Exists, OuterRef, QuerySet
 from accounts.models import User
 from common.prepared_sql import fetch
 from reviews.models import Assignment, GoldPair, Kind, Pair, withheld_prompts
-from reviews.pairs import AWAITS_VOTE
+from reviews.models.awaiting_vote import AWAITS_VOTE, FOR_CATEGORIES, FOR_PREFERENCE
 from reviews.reviewing.stalls import IDLE_WAIT, OVERTAKEN_BEFORE
 
 draw = random.SystemRandom()
 
-# The two halves of `pairs.AWAITS_VOTE`, apart so that each can use its own index.
-UNSCORED = "pair.state = 'compared' AND human_score IS NULL"
-FOR_PREFERENCE = f"contest.reviewing AND for_human_review AND {UNSCORED}"
-FOR_CATEGORIES = f"NOT contest.reviewing AND pair.id = ANY (contest.category_pairs) AND {UNSCORED}"
 WITHHELD = """
 SELECT (SELECT prompt_id FROM reviews_pair WHERE id = flag.pair_id) FROM reviews_flag flag
 WHERE reason = 'private_data' AND NOT resolved
@@ -50,12 +46,12 @@ CROSS JOIN LATERAL (
 CROSS JOIN LATERAL (
     SELECT 'first', * FROM (
         SELECT id, position, incumbent_id FROM reviews_pair pair
-        WHERE contest_id = contest.id AND {FOR_PREFERENCE}
+        WHERE contest_id = contest.id AND {FOR_PREFERENCE.sql}
         AND {FREE} ORDER BY position LIMIT 2 {{locking}}
     ) firsts
     UNION ALL SELECT 'first', * FROM (
         SELECT id, position, incumbent_id FROM reviews_pair pair
-        WHERE {FOR_CATEGORIES} AND {FREE} ORDER BY position LIMIT 2 {{locking}}
+        WHERE {FOR_CATEGORIES.sql} AND {FREE} ORDER BY position LIMIT 2 {{locking}}
     ) for_categories
     UNION ALL SELECT 'second', * FROM (
         SELECT id, position, incumbent_id FROM reviews_pair pair
@@ -146,7 +142,7 @@ def _attention_check(reviewer: User, offer: Offer) -> Assignment | None:
     met = Assignment.objects.filter(reviewer=reviewer, pair=OuterRef("pk"))
     unseen = Pair.objects.filter(~Exists(met), state=Pair.State.TO_COMPARE, prompt__purged=False)
     unseen = unseen.exclude(prompt__in=withheld_prompts())
-    spare = unseen.filter(contest__evaluation__workload=offer.workload).exclude(AWAITS_VOTE)
+    spare = unseen.filter(contest__evaluation__workload=offer.workload).exclude(AWAITS_VOTE.q)
     gold = GoldPair.objects.filter(pair__in=spare).exclude(marked_by=reviewer)
     if found := gold.order_by("?").first():
         return Assignment(pair_id=found.pair_id, kind=Kind.CHECK, expected_score=found.score)

@@ -14,6 +14,7 @@ from common import locks
 from common.locks import Lock
 from common.prepared_sql import fetch, inserting
 from reviews.models import Assignment, Kind
+from reviews.models.awaiting_vote import AWAITS_VOTE
 from reviews.reviewing import choosing
 from reviews.reviewing.showing import BlindPair, show
 
@@ -50,7 +51,7 @@ WHERE lease.id = %(lease)s AND {choosing.MAY_BE_SHOWN} AND CASE
     WHEN lease.undone THEN {NOT_EXCLUDED}
         AND evaluation_id = coalesce(%(only)s::bigint, evaluation_id)
     WHEN contest.id <> ALL (%(contests)s) THEN false
-    WHEN lease.kind = 'first' THEN ({choosing.FOR_PREFERENCE}) OR ({choosing.FOR_CATEGORIES})
+    WHEN lease.kind = 'first' THEN {AWAITS_VOTE.sql}
     WHEN lease.kind = 'second' THEN contest.reviewing
         AND EXISTS (SELECT FROM reviews_vote WHERE pair_id = pair.id AND awaits_second)
     ELSE contest.reviewing END

@@ -10,7 +10,7 @@ from django.utils import timezone
 from accounts.models import User
 from reviews import signals
 from reviews.models import Assignment, Kind, Pair, withheld_prompts
-from reviews.pairs import AWAITS_VOTE
+from reviews.models.awaiting_vote import AWAITS_VOTE
 from reviews.reviewing.stalls import active_reviewers
 
 
@@ -25,7 +25,7 @@ def pairs_skipped_by(reviewer: User) -> list[int]:
 def unmarked() -> QuerySet[Pair]:
     """The skipped or withheld pairs that their contest still waits for."""
     passed_over = Q(pk__in=every_skip().values("pair")) | Q(prompt__in=withheld_prompts())
-    return Pair.objects.filter(AWAITS_VOTE, passed_over, skipped=False)
+    return Pair.objects.filter(AWAITS_VOTE.q, passed_over, skipped=False)
 
 
 @transaction.atomic
@@ -41,7 +41,7 @@ def recount(pair_ids: Sequence[int]) -> set[int]:
     locked = pairs.select_for_update(no_key=True).order_by("pk")
     contests = dict(locked.values_list("pk", "contest"))
     given_up = Q(pk__in=_skipped_by_everyone(contests)) | Q(prompt__in=withheld_prompts())
-    wrong = (Q(skipped=False) & given_up & AWAITS_VOTE) | (Q(skipped=True) & ~given_up)
+    wrong = (Q(skipped=False) & given_up & AWAITS_VOTE.q) | (Q(skipped=True) & ~given_up)
     changed = list(pairs.filter(wrong, pk__in=contests).values_list("pk", flat=True))
     Pair.objects.filter(pk__in=changed).update(skipped=~F("skipped"))
     return {contests[pair] for pair in changed}

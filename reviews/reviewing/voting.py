@@ -15,8 +15,9 @@ from common.errors import Conflict
 from common.prepared_sql import fetch, inserting
 from reviews import signals
 from reviews.models import Assignment, Choice, Flag, Kind, Pair, Vote
+from reviews.models.awaiting_vote import HOLDS_UP_COUNT
 from reviews.reviewing import queue, scores, skips
-from reviews.reviewing.choosing import FOR_PREFERENCE, MAY_BE_SHOWN, WITHHELD, draw
+from reviews.reviewing.choosing import MAY_BE_SHOWN, WITHHELD, draw
 
 State = Assignment.State
 
@@ -28,7 +29,7 @@ SELECT prompt_id IN ({WITHHELD}) OR EXISTS (
     SELECT FROM reviews_assignment
     WHERE pair_id = pair.id AND reviewer_id = lease.reviewer_id AND state = 'skipped'
 ) FROM reviews_pair pair
-WHERE contest_id = contest.id AND {FOR_PREFERENCE} AND NOT skipped AND id <> lease.pair_id
+WHERE contest_id = contest.id AND contest.reviewing AND {HOLDS_UP_COUNT.sql} AND id <> lease.pair_id
 ORDER BY position LIMIT 1
 """
 LOCKING = f"""
