@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from replay_sets.help import HELP
+from replay_sets.import_options import OPTIONS
 
 
 class Privacy(StrEnum):
@@ -24,7 +24,7 @@ PromptFile = Annotated[
     Path, typer.Argument(metavar="FILE", exists=True, dir_okay=False, help="A file of prompts.")
 ]
 PrivacyChoice = Annotated[Privacy, typer.Option(help="What happens to private data in the file.")]
-AllTurns = Annotated[bool, typer.Option("--all-turns", help=HELP["all_turns"])]
+AllTurns = Annotated[bool, typer.Option("--all-turns", help=OPTIONS["all_turns"].help)]
 Incumbent = Annotated[str, typer.Option(metavar=ARM, help="Today's default, or an arm's name.")]
 Policy = Annotated[
     list[str] | None, typer.Option(metavar="KEY=VALUE", help="Set a policy field. Repeatable.")

@@ -8,10 +8,11 @@ from typing import Annotated, Any
 import typer
 
 from config.cli import importing
-from config.cli.client import Api, arm_for, given, read_text
-from config.cli.options import AllTurns, AsJson, PrivacyChoice, SpendCap, Yes
+from config.cli.client import Api, given
+from config.cli.import_options import as_request_fields, takes_import_options
+from config.cli.options import AsJson, PrivacyChoice, SpendCap, Yes
 from config.cli.terminal import fail, printable, say
-from replay_sets.help import HELP
+from replay_sets.import_options import FILE_HELP, KEEP_EDITED_HELP
 
 app = typer.Typer()
 commands = typer.Typer(help="Make, export, edit and purge replay sets.", no_args_is_help=True)
@@ -21,59 +22,21 @@ SetId = Annotated[int, typer.Argument(metavar="SET", help="The set's id.")]
 PromptId = Annotated[str, typer.Argument(metavar="PROMPT", help="The prompt's id in the export.")]
 
 
-def _option(name: str) -> Any:
-    return typer.Option(help=HELP[name], show_default=False)
-
-
-def _file_option(name: str) -> Any:
-    return typer.Option(help=HELP[name], exists=True, dir_okay=False, metavar="FILE")
-
-
 @commands.command("import")
+@takes_import_options
 def import_(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help=HELP["file"])],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help=FILE_HELP)],
     privacy: PrivacyChoice,
     name: Annotated[str | None, typer.Option(help="The file's, unless given.")] = None,
-    prompt_column: Annotated[str | None, _option("prompt_column")] = None,
-    category_column: Annotated[str | None, _option("category_column")] = None,
-    id_column: Annotated[str | None, _option("id_column")] = None,
-    reference_column: Annotated[str | None, _option("reference_column")] = None,
-    template: Annotated[Path | None, _file_option("template")] = None,
-    all_turns: AllTurns = False,
-    sample: Annotated[int | None, _option("sample")] = None,
-    seed: Annotated[int | None, _option("seed")] = None,
-    mix: Annotated[str | None, _option("mix")] = None,
-    classifier: Annotated[str | None, _option("classifier")] = None,
-    rewriter: Annotated[str | None, _option("rewriter")] = None,
-    keep_system: Annotated[bool, typer.Option("--keep-system", help=HELP["keep_system"])] = False,
-    spend_cap_usd: SpendCap = None,
-    terms: Annotated[Path | None, _file_option("terms")] = None,
-    patterns: Annotated[Path | None, _file_option("patterns")] = None,
-    keep_terms: Annotated[Path | None, _file_option("keep_terms")] = None,
+    *,
     preview: Annotated[bool, typer.Option("--preview", help="Only show what is read.")] = False,
     yes: Yes = False,
     as_json: AsJson = False,
+    **options: Any,
 ) -> None:
     """Make a replay set from a file. An arm is a name or PROVIDER/MODEL."""
     api = Api()
-    options: dict[str, Any] = {
-        "prompt_column": prompt_column,
-        "category_column": category_column,
-        "id_column": id_column,
-        "reference_column": reference_column,
-        "template": template and read_text(template),
-        "all_turns": all_turns,
-        "sample": sample,
-        "seed": seed,
-        "mix": mix,
-        "classifier": classifier and arm_for(api, classifier)["id"],
-        "rewriter": rewriter and arm_for(api, rewriter)["id"],
-        "keep_system": keep_system,
-        "spend_cap_usd": spend_cap_usd,
-        "terms": terms and read_text(terms),
-        "patterns": patterns and read_text(patterns),
-        "keep_terms": keep_terms and read_text(keep_terms),
-    }
+    options = as_request_fields(api, options)
     if preview:
         shown = importing.preview(api, file, privacy.value, **options)
         for prompt in shown["examples"]:
@@ -138,7 +101,7 @@ def edit(
 def purge(
     set_id: SetId,
     prompt_id: PromptId,
-    keep_edited: Annotated[bool, typer.Option("--keep-edited", help=HELP["keep_edited"])] = False,
+    keep_edited: Annotated[bool, typer.Option("--keep-edited", help=KEEP_EDITED_HELP)] = False,
     yes: Yes = False,
 ) -> None:
     """Erase a prompt that holds private data, with its copies and their answers."""

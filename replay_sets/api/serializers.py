@@ -6,46 +6,39 @@ from rest_framework import serializers
 from common.inputs import reference
 from models_registry.models import Arm
 from replay_sets import overview
-from replay_sets.help import HELP
+from replay_sets.import_options import FILE_HELP, KEEP_EDITED_HELP, OPTIONS, Kind, Option
 from replay_sets.models import Privacy, ReplaySet
 
 
-def _text(name: str, most: int = 200, **options: Any) -> serializers.CharField:
+def _field(option: Option) -> serializers.Field:
+    usual: dict[str, Any] = {"required": False, "help_text": option.help}
+    match option.kind:
+        case Kind.SWITCH:
+            return serializers.BooleanField(**usual)
+        case Kind.INTEGER:
+            return serializers.IntegerField(allow_null=option.default is None, **usual)
+        case Kind.DOLLARS:
+            return serializers.FloatField(allow_null=True, **usual)
+        case Kind.ARM:
+            return reference(Arm.objects.callable(), allow_null=True, **usual)
+    trim = option.kind != Kind.TEMPLATE
     return serializers.CharField(
-        required=False, allow_blank=True, max_length=most, help_text=HELP[name], **options
-    )
-
-
-def _arm(name: str) -> Any:
-    return reference(
-        Arm.objects.able_to_judge(), required=False, allow_null=True, help_text=HELP[name]
+        allow_blank=True, max_length=option.max_length, trim_whitespace=trim, **usual
     )
 
 
 class ReplaySetResumeInput(serializers.Serializer):
-    spend_cap_usd = serializers.FloatField(
-        required=False, allow_null=True, help_text=HELP["spend_cap_usd"]
-    )
+    spend_cap_usd = _field(OPTIONS["spend_cap_usd"])
 
 
 class PromptFileInput(ReplaySetResumeInput):
-    file = serializers.FileField(allow_empty_file=True, help_text=HELP["file"])
+    file = serializers.FileField(allow_empty_file=True, help_text=FILE_HELP)
     privacy = serializers.ChoiceField(Privacy.choices)
-    prompt_column = _text("prompt_column")
-    category_column = _text("category_column")
-    id_column = _text("id_column")
-    reference_column = _text("reference_column")
-    template = _text("template", 200_000, trim_whitespace=False)
-    all_turns = serializers.BooleanField(required=False, help_text=HELP["all_turns"])
-    sample = serializers.IntegerField(required=False, allow_null=True, help_text=HELP["sample"])
-    seed = serializers.IntegerField(required=False, help_text=HELP["seed"])
-    mix = _text("mix", 20_000)
-    classifier = _arm("classifier")
-    rewriter = _arm("rewriter")
-    keep_system = serializers.BooleanField(required=False, help_text=HELP["keep_system"])
-    terms = _text("terms", 2_000_000)
-    patterns = _text("patterns", 60_000)
-    keep_terms = _text("keep_terms", 2_000_000)
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        declared = super().get_fields()
+        listed_first = {name: declared[name] for name in ("spend_cap_usd", "file", "privacy")}
+        return listed_first | {name: _field(option) for name, option in OPTIONS.items()} | declared
 
 
 class ReplaySetInput(PromptFileInput):
@@ -155,7 +148,7 @@ class ReplaySetEditInput(serializers.Serializer):
 
 class PurgeInput(serializers.Serializer):
     id = serializers.CharField(help_text="The prompt's, as in the export.")
-    keep_edited = serializers.BooleanField(default=False, help_text=HELP["keep_edited"])
+    keep_edited = serializers.BooleanField(default=False, help_text=KEEP_EDITED_HELP)
 
 
 class PurgeOutput(serializers.Serializer):

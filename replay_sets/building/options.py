@@ -1,6 +1,6 @@
 """How a file is to be made into a set."""
 
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, fields
 from typing import IO, Any
 
 import regex
@@ -10,45 +10,27 @@ from models_registry.caps import check_cap
 from models_registry.models import Arm
 from replay_sets import limits, sampling
 from replay_sets.checks.patterns import repeats_too_much
+from replay_sets.import_options import ImportOptions, Kind, names_of
 from replay_sets.models import Privacy
 from replay_sets.reading.shapes import Layout
 from replay_sets.reading.survey import PromptFile
 from replay_sets.signals import ask, default_arms_wanted
 
-MOST_RULES = {"terms": 20_000, "keep_terms": 20_000, "patterns": 100}
-LONGEST_RULE = 500
+MOST_LINES = {"terms": 20_000, "keep_terms": 20_000, "patterns": 100}
+LONGEST_LINE = 500
 
 
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    privacy: str
-    suffix: str = ""
-    prompt_column: str = ""
-    category_column: str = ""
-    id_column: str = ""
-    reference_column: str = ""
-    template: str = ""
-    all_turns: bool = False
-    sample: int | None = None
-    seed: int = 0
-    mix: str = ""
-    classifier: int | None = None
-    rewriter: int | None = None
-    keep_system: bool = False
-    spend_cap_usd: float | None = None
-    terms: list[str] = field(default_factory=list)
-    patterns: list[str] = field(default_factory=list)
-    keep_terms: list[str] = field(default_factory=list)
-    hold: bool = False
+class Options(ImportOptions):
+    """The options as checked, with what follows from them."""
 
     @classmethod
     def of(cls, given: dict[str, Any]) -> "Options":
         """From a form's or a request's fields, checked."""
         known = {each.name: given.get(each.name) for each in fields(cls)}
-        for name in MOST_RULES:
+        for name in names_of(Kind.LINES):
             lines = (known[name] or "").splitlines()
             known[name] = [line.strip() for line in lines if line.strip()]
-        for name in ("classifier", "rewriter"):
+        for name in names_of(Kind.ARM):
             known[name] = getattr(known[name], "pk", None)
         if known["privacy"] == Privacy.REBUILD:
             known["rewriter"] = known["rewriter"] or _obvious_rewriter()
@@ -108,10 +90,10 @@ class Options:
             faults.append(("privacy", "`keep` replaces nothing. Choose `scrub` to use your terms."))
         if self.classifier and self.category_column:
             faults.append(("classifier", "Take categories from a column or from an arm, not both."))
-        for name, most in MOST_RULES.items():
-            rules = getattr(self, name)
-            if len(rules) > most or any(len(rule) > LONGEST_RULE for rule in rules):
-                return [(name, f"Give at most {most:,} lines of {LONGEST_RULE} characters.")]
+        for name, most in MOST_LINES.items():
+            lines = getattr(self, name)
+            if len(lines) > most or any(len(line) > LONGEST_LINE for line in lines):
+                return [(name, f"Give at most {most:,} lines of {LONGEST_LINE} characters.")]
         return faults + [("patterns", fault) for fault in _pattern_faults(self.patterns)[:1]]
 
 

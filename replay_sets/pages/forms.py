@@ -4,7 +4,7 @@ from django import forms
 
 from models_registry.models import Arm
 from replay_sets import sampling
-from replay_sets.help import HELP
+from replay_sets.import_options import FILE_HELP, KEEP_EDITED_HELP, OPTIONS, Kind
 from replay_sets.items import Item, with_texts
 from replay_sets.models import Privacy
 
@@ -14,31 +14,45 @@ PRIVACY = [
     (Privacy.KEEP, "Keep: store the prompts as they are, because nothing in them is private"),
 ]
 PRESET = ", ".join(f"{share:.0%} {name}" for name, share in sampling.PRESET.items())
+# Where the page words an option otherwise than the command and REST do.
+ON_THE_PAGE: dict[str, dict[str, Any]] = {
+    "sample": {"help_text": "Leave it empty to keep them all."},
+    "mix": {
+        "help_text": f"Shares such as “routine=70, coding=30”, or “preset” for {PRESET}.",
+        "widget": forms.TextInput({"list": "mixes", "placeholder": "As measured in the file"}),
+    },
+    "classifier": {"empty_label": "None"},
+    "rewriter": {"empty_label": "Not chosen"},
+    "keep_system": {"help_text": ""},
+}
 
 
-def _column(name: str, label: str) -> forms.CharField:
-    widget = forms.TextInput({"list": "columns", "placeholder": "Found by its name"})
-    return forms.CharField(
-        label=label, required=False, max_length=200, widget=widget, help_text=HELP[name]
-    )
-
-
-def _lines(name: str, label: str, *, strip: bool = True) -> forms.CharField:
-    widget = forms.Textarea({"rows": 3, "spellcheck": "false"})
-    return forms.CharField(
-        label=label, required=False, strip=strip, widget=widget, help_text=HELP[name]
-    )
-
-
-def _arm(name: str, unchosen: str) -> forms.ModelChoiceField:
-    return forms.ModelChoiceField(
-        Arm.objects.able_to_judge(), required=False, empty_label=unchosen, help_text=HELP[name]
-    )
+def _field(name: str) -> forms.Field:
+    option = OPTIONS[name]
+    usual = {"label": option.label, "required": False, "help_text": option.help}
+    given: dict[str, Any] = usual | ON_THE_PAGE.get(name, {})
+    match option.kind:
+        case Kind.SWITCH:
+            return forms.BooleanField(**given)
+        case Kind.INTEGER:
+            return forms.IntegerField(**given)
+        case Kind.DOLLARS:
+            return forms.FloatField(**given)
+        case Kind.ARM:
+            return forms.ModelChoiceField(Arm.objects.callable(), **given)
+        case Kind.TEMPLATE | Kind.LINES:
+            box = forms.Textarea({"rows": 3, "spellcheck": "false"})
+            return forms.CharField(strip=option.kind == Kind.LINES, widget=box, **given)
+        case Kind.COLUMN:
+            given["widget"] = forms.TextInput(
+                {"list": "columns", "placeholder": "Found by its name"}
+            )
+    return forms.CharField(max_length=option.max_length, **given)
 
 
 class UploadForm(forms.Form):
     file = forms.FileField(
-        help_text=f"{HELP['file']} Chat logs, batch files and exports from Langfuse,"
+        help_text=f"{FILE_HELP} Chat logs, batch files and exports from Langfuse,"
         " LangSmith and LiteLLM are read as they are."
     )
     name = forms.CharField(max_length=200, help_text="Such as: Support tickets, March")
@@ -48,38 +62,18 @@ class UploadForm(forms.Form):
 
 
 class ResumeForm(forms.Form):
-    spend_cap_usd = forms.FloatField(
-        label="Spend cap, USD", required=False, help_text=HELP["spend_cap_usd"]
-    )
+    spend_cap_usd = _field("spend_cap_usd")
 
 
-class OptionsForm(ResumeForm):
+class OptionsForm(forms.Form):
     name = forms.CharField(max_length=200)
     privacy = forms.ChoiceField(choices=Privacy.choices)
-    prompt_column = _column("prompt_column", "Prompt")
-    category_column = _column("category_column", "Category")
-    id_column = _column("id_column", "Id")
-    reference_column = _column("reference_column", "Reference answer")
-    template = _lines("template", "Prompt template", strip=False)
-    all_turns = forms.BooleanField(label="All turns", required=False, help_text=HELP["all_turns"])
-    sample = forms.IntegerField(
-        label="Prompts to draw", required=False, help_text="Leave it empty to keep them all."
-    )
-    mix = forms.CharField(
-        required=False,
-        max_length=20_000,
-        widget=forms.TextInput({"list": "mixes", "placeholder": "As measured in the file"}),
-        help_text=f"Shares such as “routine=70, coding=30”, or “preset” for {PRESET}.",
-    )
-    seed = forms.IntegerField(required=False, help_text=HELP["seed"])
-    classifier = _arm("classifier", "None")
-    rewriter = _arm("rewriter", "Not chosen")
-    keep_system = forms.BooleanField(label="Keep the wording of system prompts", required=False)
-    terms = _lines("terms", "Terms to replace")
-    patterns = _lines("patterns", "Patterns to replace")
-    keep_terms = _lines("keep_terms", "Terms to keep")
     # What the admin has been shown the cost of.
     seen = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, data: Any = None) -> None:
+        super().__init__(data)
+        self.fields.update({name: _field(name) for name in OPTIONS})
 
 
 class SearchForm(forms.Form):
@@ -131,4 +125,4 @@ class PromptForm(forms.Form):
 
 
 class PurgeForm(forms.Form):
-    keep_edited = forms.BooleanField(label=HELP["keep_edited"], required=False)
+    keep_edited = forms.BooleanField(label=KEEP_EDITED_HELP, required=False)
