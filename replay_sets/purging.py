@@ -11,11 +11,12 @@ from django.utils import timezone
 
 from accounts import audit
 from accounts.models import User
+from common.signals import ask
 from models_registry.models import Call
 from models_registry.wire.types import Outcome
 from replay_sets.editing import lock_versions, versions_of
 from replay_sets.models import Prompt, ReplaySet
-from replay_sets.signals import ask, prompt_purged
+from replay_sets.signals import prompt_purged
 
 PLACEHOLDER = [{"role": "user", "content": "[This prompt was purged.]"}]
 

@@ -1,7 +1,5 @@
 """How this app reaches the ones above it."""
 
-from typing import Any
-
 from django.dispatch import Signal
 
 # prompt_ids. Sent inside the purging transaction: erase whatever quotes them or their answers.
@@ -11,8 +9,3 @@ prompt_purged = Signal()
 answers_counted = Signal()  # prompt_ids: how many answers they have
 default_arms_wanted = Signal()  # the ids of the arms that are some workload's default
 workloads_wanted = Signal()  # replay_set: the workloads that use it, by name
-
-
-def ask(signal: Signal, **arguments: Any) -> list[Any]:
-    """Send the signal, and return what its receivers returned, where that is something."""
-    return [reply for _, reply in signal.send(None, **arguments) if reply is not None]

@@ -14,11 +14,12 @@ from accounts.signals import workload_names_wanted
 from common import locks
 from common.errors import Conflict
 from common.locks import Lock
+from common.signals import ask
 
 
 def workload_names() -> dict[int, str]:
     """What a reviewer can be limited to, by id."""
-    ((_, names),) = workload_names_wanted.send(None)
+    (names,) = ask(workload_names_wanted)
     return names
 
 

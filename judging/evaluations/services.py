@@ -27,7 +27,6 @@ from reviews import pairs
 from reviews.acceptance import rules as acceptance_rules
 from reviews.models import Contest, Evaluation, Order, Workload
 from reviews.policy import parse_policy
-from reviews.signals import evaluation_started
 from reviews.workloads import require_usable
 
 
@@ -55,7 +54,7 @@ def start(proposal: Proposal, actor: User | None, *, seed: int | str | None = No
         _add_challenger(evaluation, challenger, proposal) for challenger in proposal.challengers
     ]
     judge_services.attach_briefing(evaluation, actor)
-    evaluation_started.send(Evaluation, evaluation=evaluation)
+    acceptance_rules.freeze(evaluation)
     pairs.ask_sample(evaluation, evaluation.runs)
     started = [refresh(verdict.pk, Cause.STARTED) for verdict in verdicts]
     _, evaluation.answers_total = sync_calls(evaluation, started)

@@ -12,11 +12,13 @@ from django.dispatch import receiver
 
 from common.prepared_sql import fetch, inserting
 from judging.models import RefreshRequest, Verdict
+from judging.models.gates import Status
 from judging.verdicts import evidence
 from judging.verdicts.causes import Cause
 from judging.verdicts.refresh import refresh, verdicts
 from models_registry import jobs
-from reviews.signals import evidence_withdrawn, score_changed
+from reviews.models import Evaluation
+from reviews.signals import eliminations_wanted, evidence_withdrawn, score_changed
 
 ADVANCE_DELAY = 0.4  # seconds; votes this close share one advance of their evaluation
 REQUEST_REFRESH = inserting(RefreshRequest)
@@ -68,3 +70,17 @@ def on_withdrawal(contest_ids: list[int], **_: Any) -> None:
     affected = Verdict.objects.filter(contest__in=contest_ids).order_by("pk")
     for verdict_id in affected.values_list("pk", flat=True):
         refresh(verdict_id, Cause.WITHDRAWAL)
+
+
+@receiver(eliminations_wanted)
+def why_eliminated(evaluation: Evaluation, **_: Any) -> dict[int, str]:
+    reasons = {}
+    for run, decision, gates in evaluation.verdicts.values_list(
+        "contest__run", "decision", "gates"
+    ):
+        if decision == Verdict.Decision.STALE:
+            reasons[run] = "its verdict went stale"
+        elif decision == Verdict.Decision.KEEP:
+            veto = next((gate.name for gate in gates if gate.status == Status.FAIL), None)
+            reasons[run] = f"the {veto} gate vetoed it" if veto else "it did not win"
+    return reasons

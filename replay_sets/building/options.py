@@ -6,6 +6,7 @@ from typing import IO, Any
 import regex
 from django.core.exceptions import ValidationError
 
+from common.signals import ask
 from models_registry.caps import check_cap
 from models_registry.models import Arm
 from replay_sets import limits, sampling
@@ -14,7 +15,7 @@ from replay_sets.import_options import ImportOptions, Kind, names_of
 from replay_sets.models import Privacy
 from replay_sets.reading.shapes import Layout
 from replay_sets.reading.survey import PromptFile
-from replay_sets.signals import ask, default_arms_wanted
+from replay_sets.signals import default_arms_wanted
 
 MOST_LINES = {"terms": 20_000, "keep_terms": 20_000, "patterns": 100}
 LONGEST_LINE = 500

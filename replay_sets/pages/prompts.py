@@ -12,12 +12,13 @@ from django.views.decorators.http import require_POST
 from accounts.access import UserRequest, for_admins
 from common.forms import showing_refusals
 from common.inputs import reporting_refusals
+from common.signals import ask
 from models_registry.pages.onward import onward
 from replay_sets import editing, overview, purging
 from replay_sets.building import ending, starting
 from replay_sets.models import ReplaySet
 from replay_sets.pages.forms import PromptForm, PurgeForm
-from replay_sets.signals import answers_counted, ask
+from replay_sets.signals import answers_counted
 from replay_sets.vault import Lost
 
 

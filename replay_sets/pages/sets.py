@@ -9,12 +9,13 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from accounts.access import UserRequest, for_admins
 from common.forms import showing_refusals
+from common.signals import ask
 from models_registry.pages.onward import onward
 from replay_sets import editing, overview
 from replay_sets.building import starting
 from replay_sets.models import Prompt, ReplaySet
 from replay_sets.pages.forms import ResumeForm, SearchForm
-from replay_sets.signals import ask, workloads_wanted
+from replay_sets.signals import workloads_wanted
 
 PAGE = 25
 

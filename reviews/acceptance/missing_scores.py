@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from accounts import audit
 from accounts.models import User
 from common.errors import Conflict
+from common.signals import ask
 from models_registry import jobs
 from models_registry.models import Job
 from reviews.acceptance.grading import run_ids
@@ -15,6 +16,7 @@ from reviews.acceptance.rules import frozen
 from reviews.acceptance.sample import awaiting
 from reviews.acceptance.scoring.rubric import TRIES
 from reviews.models import Evaluation, FrozenRules, Grade
+from reviews.signals import eliminations_wanted
 
 
 @dataclass(frozen=True)
@@ -39,15 +41,8 @@ def _why_stopped(evaluation: Evaluation) -> dict[int, str]:
         return dict.fromkeys(run_ids(evaluation), "the evaluation was cancelled")
     if evaluation.frozen_rules.score_every_arm:
         return {}
-    verdicts = list(evaluation.verdicts.values_list("contest__run", "decision", "gates"))
-    reasons = {}
-    for run, decision, gates in verdicts:
-        if decision == "stale":
-            reasons[run] = "its verdict went stale"
-        elif decision == "keep":
-            veto = next((gate.name for gate in gates if gate.status == "fail"), None)
-            reasons[run] = f"the {veto} gate vetoed it" if veto else "it did not win"
-    if len(reasons) == len(verdicts):
+    (reasons,) = ask(eliminations_wanted, evaluation=evaluation)
+    if len(reasons) == evaluation.challenger_count:
         reasons[evaluation.incumbent_run_id] = "no challenger was left"
     return reasons
 

@@ -1,4 +1,4 @@
-"""Registers the rubric's builder and the endpoint's task, and follows evaluations and purges."""
+"""Registers the rubric's builder and the endpoint's task, and follows purges."""
 
 from typing import Any
 
@@ -7,18 +7,11 @@ from django.dispatch import receiver
 from models_registry.models import Call
 from replay_sets.purging import erase_calls
 from replay_sets.signals import prompt_purged
-from reviews.acceptance import rules
 from reviews.acceptance.scoring import (
     endpoint,  # noqa: F401
     rubric,  # noqa: F401
 )
-from reviews.models import Evaluation, Grade
-from reviews.signals import evaluation_started
-
-
-@receiver(evaluation_started)
-def freeze_rules(evaluation: Evaluation, **_: Any) -> None:
-    rules.freeze(evaluation)
+from reviews.models import Grade
 
 
 @receiver(prompt_purged)
