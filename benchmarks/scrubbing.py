@@ -15,7 +15,7 @@ from collections import Counter
 from pathlib import Path
 
 from replay_sets.items import Item
-from replay_sets.scrubbing.rules import Rules
+from replay_sets.scrubbing.protocol import ScrubSettings
 from replay_sets.scrubbing.scrubber import Scrubber
 
 MARK = re.compile(r"⟦(\w+):(.*?)⟧", re.DOTALL)
@@ -71,7 +71,7 @@ def survey(scrubber: Scrubber, path: Path) -> None:
 
 
 if __name__ == "__main__":
-    loaded = Scrubber(Rules(salt="00"))
+    loaded = Scrubber(ScrubSettings(salt="00"))
     score(loaded)
     for argument in sys.argv[1:]:
         survey(loaded, Path(argument))

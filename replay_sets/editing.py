@@ -13,8 +13,8 @@ from django.db.models import Max, Q, QuerySet
 from accounts import audit
 from accounts.models import User
 from common.errors import Conflict
-from replay_sets.building import ending
-from replay_sets.building.work import DRAFTS
+from replay_sets.building import lifecycle
+from replay_sets.building.running_build import DRAFTS
 from replay_sets.items import FIELDS, Item
 from replay_sets.models import Build, ReplaySet
 from replay_sets.reading.errors import LeftOut, Unreadable
@@ -41,14 +41,14 @@ class Drafts:
         return (Item(**record) for _, record in self.vault.get(DRAFTS, numbers))
 
 
-def held(replay_set: ReplaySet) -> Build | None:
+def unapproved_build(replay_set: ReplaySet) -> Build | None:
     """Its build, if that is waiting for an admin."""
     build = getattr(replay_set, "build", None)
     return build if build and build.stage == Build.Stage.REVIEW else None
 
 
 def find(replay_set: ReplaySet, keys: list[str]) -> list[Item]:
-    if build := held(replay_set):
+    if build := unapproved_build(replay_set):
         return list(Drafts(build).items(keys))
     rows = replay_set.prompts.filter(key__in=keys, purged=False).values(*FIELDS)
     found = {row["key"]: Item(**row) for row in rows}
@@ -57,7 +57,7 @@ def find(replay_set: ReplaySet, keys: list[str]) -> list[Item]:
 
 def shuffled_keys(replay_set: ReplaySet) -> list[str]:
     """The order in which an admin reads a sample. Dropping a prompt leaves the rest in place."""
-    if build := held(replay_set):
+    if build := unapproved_build(replay_set):
         drafts = Drafts(build)
         keys, present = drafts.vault.one("keys"), set(drafts.numbers)
     else:
@@ -109,7 +109,7 @@ def approve(replay_set: ReplaySet, actor: User) -> None:
     if build:
         drafts = Drafts(build)
         build.replay_set = replay_set
-        ending.succeed(build, drafts.items(drafts.numbers))
+        lifecycle.succeed(build, drafts.items(drafts.numbers))
     audit.record(actor, "replay_set.approved", replay_set)
 
 
@@ -123,7 +123,7 @@ def _locked(replay_set: ReplaySet) -> tuple[ReplaySet, Build | None]:
     list(Build.objects.select_for_update().filter(replay_set=replay_set))
     lock_versions([replay_set])
     replay_set = ReplaySet.objects.get(pk=replay_set.pk)
-    build = held(replay_set)
+    build = unapproved_build(replay_set)
     if not build and replay_set.status != ReplaySet.Status.READY:
         raise Conflict("The set has no prompts yet.")
     return replay_set, build

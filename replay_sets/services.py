@@ -13,14 +13,14 @@ from django.db.models.functions import Greatest
 from accounts import audit
 from accounts.models import User
 from common.bulk import WORTH_ANALYZING, analyze
+from replay_sets.batching import in_batches
 from replay_sets.items import FIELDS, Item
-from replay_sets.lots import lots
 from replay_sets.models import Prompt, ReplaySet
 from replay_sets.traffic import Traffic
 
 JSON_FIELDS = ("messages", "tools", "response_format", "checks", "meta")
 COPY = f"COPY {Prompt._meta.db_table} (replay_set_id, size, purged, {', '.join(FIELDS)}) FROM STDIN"
-LOT_BYTES = 2_000_000
+BATCH_BYTES = 2_000_000
 
 
 @transaction.atomic
@@ -38,10 +38,10 @@ def fill(replay_set: ReplaySet, prompts: Iterable[Item], actor: User | None) -> 
     """Store the prompts of a set that has none yet, and make it ready."""
     digest, traffic = sha256(), Traffic()
     lines = ((item, item.line()) for item in with_unique_keys(prompts))
-    # In lots, because the items may come from a query on this same connection.
-    for lot in lots(lines, lambda each: len(each[1]), LOT_BYTES):
+    # In batches, because the items may come from a query on this same connection.
+    for batch in in_batches(lines, lambda each: len(each[1]), BATCH_BYTES):
         with connection.cursor() as cursor, cursor.copy(COPY) as copy:
-            for item, line in lot:
+            for item, line in batch:
                 digest.update(line)
                 traffic.add(item)
                 copy.write_row([replay_set.pk, item.size, False, *_columns(item)])
@@ -80,8 +80,8 @@ def items_of(replay_set: ReplaySet) -> Iterator[Item]:
     sizes = replay_set.prompts.order_by("pk").values_list(
         "pk", Greatest("size", stored, output_field=IntegerField())
     )
-    for lot in lots(sizes, itemgetter(1), LOT_BYTES):  # images count only as stored
-        rows = Prompt.objects.filter(pk__in=[pk for pk, _ in lot], purged=False).order_by("pk")
+    for batch in in_batches(sizes, itemgetter(1), BATCH_BYTES):  # images count only as stored
+        rows = Prompt.objects.filter(pk__in=[pk for pk, _ in batch], purged=False).order_by("pk")
         yield from (Item(**row) for row in rows.values(*FIELDS))
 
 

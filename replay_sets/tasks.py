@@ -1,3 +1,5 @@
+"""How a worker moves a build on, and makes the requests of its model calls."""
+
 import logging
 import traceback
 
@@ -8,14 +10,14 @@ from django.db.models import F
 from models_registry import jobs
 from models_registry.models import Call, Job
 from models_registry.wire.types import Request
-from replay_sets.building import ending, turns
+from replay_sets.building import lifecycle, time_slices
+from replay_sets.building.running_build import OPEN_QUESTIONS, PURPOSE, RunningBuild
 from replay_sets.building.stages import STAGES, ArmUnfit
 from replay_sets.building.starting import JOB_KIND
-from replay_sets.building.work import ASKED, PURPOSE, Work
 from replay_sets.models import Build
 from replay_sets.reading.errors import Unreadable
 from replay_sets.scrubbing.process import ScrubbingFailed, Stopped
-from replay_sets.vault import Lost, Vault
+from replay_sets.vault import Vault, VaultLost
 
 logger = logging.getLogger(__name__)
 
@@ -27,9 +29,9 @@ def advance(job: Job) -> None:
     build = Build.objects.filter(job=job, stage__in=STAGES).first()
     if not build or job.status != Job.Status.RUNNING:
         return
-    with turns.asking(job) as granted:
+    with time_slices.try_to_build(job) as granted:
         if granted and (reason := _attempt(build)):
-            ending.fail(build.replay_set_id, reason)
+            lifecycle.fail(build.replay_set_id, reason)
 
 
 def _attempt(build: Build) -> str:
@@ -41,11 +43,11 @@ def _attempt(build: Build) -> str:
     try:
         _run(build)
         this.update(interruptions=0)
-    except (Build.DoesNotExist, turns.Over, Stopped, OperationalError, InterfaceError):
+    except (Build.DoesNotExist, time_slices.SliceEnded, Stopped, OperationalError, InterfaceError):
         pass  # it was cancelled, or a later advance takes it up again
     except Unreadable as error:
         return error.message
-    except (Lost, ScrubbingFailed, ArmUnfit) as error:
+    except (VaultLost, ScrubbingFailed, ArmUnfit) as error:
         return str(error)
     except Exception as error:  # its message may quote a prompt, so only its frames are logged
         frames = "".join(traceback.format_tb(error.__traceback__))
@@ -55,26 +57,26 @@ def _attempt(build: Build) -> str:
 
 
 def _run(build: Build) -> None:
-    work, stage = Work(build), None
+    running, stage = RunningBuild(build), None
     try:
-        while work.build.pk and work.build.stage != stage and work.build.stage in STAGES:
-            stage = work.build.stage
-            STAGES[stage](work)
+        while running.build.pk and running.build.stage != stage and running.build.stage in STAGES:
+            stage = running.build.stage
+            STAGES[stage](running)
     finally:
-        work.scrubber.close()
+        running.scrubber.close()
 
 
 @jobs.builds(PURPOSE)
 def requests(call_ids: list[int]) -> dict[int, Request]:
     build = Build.objects.filter(job__in=Call.objects.filter(pk=call_ids[0]).values("job")).first()
-    asked = Vault(build.vault).get(ASKED, call_ids) if build else ()
+    asked = Vault(build.vault).get(OPEN_QUESTIONS, call_ids) if build else ()
     try:
         with transaction.atomic():
             return {call_id: Request(**question["request"]) for call_id, question in asked}
-    except Lost:  # the build's next advance fails it
+    except VaultLost:  # the build's next advance fails it
         return {}
 
 
 @shared_task
 def end_abandoned() -> None:
-    ending.end_abandoned()
+    lifecycle.end_abandoned()

@@ -30,7 +30,7 @@ NONCE, TAG = 12, 16
 PREFIX = "vault_"
 
 
-class Lost(Conflict):
+class VaultLost(Conflict):
     """The vault is gone: it was dropped, PostgreSQL crashed, or the secret key changed."""
 
     def __str__(self) -> str:
@@ -51,7 +51,7 @@ class Blocks(io.RawIOBase):
 
     def __init__(self, size: int, fetch: Callable[[int], bytes]) -> None:
         self.size, self.fetch, self.position = size, fetch, 0
-        self.held = (-1, b"")
+        self.last_block = (-1, b"")
 
     def readable(self) -> bool:
         return True
@@ -67,9 +67,9 @@ class Blocks(io.RawIOBase):
         if self.position >= self.size:
             return 0
         number, start = divmod(self.position, BLOCK)
-        if self.held[0] != number:
-            self.held = (number, self.fetch(number))
-        piece = self.held[1][start : start + len(buffer)]
+        if self.last_block[0] != number:
+            self.last_block = (number, self.fetch(number))
+        piece = self.last_block[1][start : start + len(buffer)]
         buffer[: len(piece)] = piece
         self.position += len(piece)
         return len(piece)
@@ -112,7 +112,10 @@ def spool(stream: IO[bytes]) -> IO[bytes]:
 
 
 class Vault:
-    """Encrypted values, by shelf and number. Writes take part in the current transaction."""
+    """Encrypted values, by section and number. Writes take part in the current transaction.
+
+    A section is stored in the column `shelf`, which builds that outlast an upgrade still have.
+    """
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -132,29 +135,29 @@ class Vault:
     def drop(self) -> None:
         self._run("DROP TABLE IF EXISTS {0}")
 
-    def put(self, shelf: str, values: Mapping[int, Any]) -> None:
-        self.remove(shelf, values)
+    def put(self, section: str, values: Mapping[int, Any]) -> None:
+        self.remove(section, values)
         cipher = self._cipher
-        self._copy(shelf, ((n, _seal(cipher, orjson.dumps(v))) for n, v in values.items()))
+        self._copy(section, ((n, _seal(cipher, orjson.dumps(v))) for n, v in values.items()))
 
-    def get(self, shelf: str, numbers: Iterable[int]) -> Iterator[tuple[int, Any]]:
+    def get(self, section: str, numbers: Iterable[int]) -> Iterator[tuple[int, Any]]:
         """Those of these values that are there, in the order asked for."""
         rest = iter(numbers)
         while batch := list(islice(rest, 100)):
-            found = self._fetch(shelf, batch)
+            found = self._fetch(section, batch)
             yield from ((n, orjson.loads(found[n])) for n in batch if n in found)
 
-    def one(self, shelf: str, number: int = 0) -> Any:
-        for _, value in self.get(shelf, [number]):
+    def one(self, section: str, number: int = 0) -> Any:
+        for _, value in self.get(section, [number]):
             return value
-        raise Lost
+        raise VaultLost
 
-    def numbers(self, shelf: str) -> list[int]:
-        rows = self._run("SELECT number FROM {0} WHERE shelf = %s ORDER BY number", shelf)
+    def numbers(self, section: str) -> list[int]:
+        rows = self._run("SELECT number FROM {0} WHERE shelf = %s ORDER BY number", section)
         return [number for (number,) in rows]
 
-    def remove(self, shelf: str, numbers: Iterable[int]) -> None:
-        self._run("DELETE FROM {0} WHERE shelf = %s AND number = ANY (%s)", shelf, list(numbers))
+    def remove(self, section: str, numbers: Iterable[int]) -> None:
+        self._run("DELETE FROM {0} WHERE shelf = %s AND number = ANY (%s)", section, list(numbers))
 
     def put_file(self, file: IO[bytes]) -> None:
         file.seek(0)
@@ -169,22 +172,24 @@ class Vault:
     def _cipher(self) -> AESGCM:
         for (salt,) in self._run("SELECT data FROM {0} WHERE shelf = 'salt'"):
             return AESGCM(hmac.digest(settings.SECRET_KEY.encode(), salt, "sha256"))
-        raise Lost
+        raise VaultLost
 
-    def _fetch(self, shelf: str, numbers: list[int]) -> dict[int, bytes]:
+    def _fetch(self, section: str, numbers: list[int]) -> dict[int, bytes]:
         query = "SELECT number, data FROM {0} WHERE shelf = %s AND number = ANY (%s)"
         try:
-            return {n: _unseal(self._cipher, data) for n, data in self._run(query, shelf, numbers)}
+            return {
+                n: _unseal(self._cipher, data) for n, data in self._run(query, section, numbers)
+            }
         except InvalidTag:
-            raise Lost from None
+            raise VaultLost from None
 
-    def _copy(self, shelf: str, rows: Iterable[tuple[int, bytes]]) -> None:
+    def _copy(self, section: str, rows: Iterable[tuple[int, bytes]]) -> None:
         # COPY's data, unlike a statement's values, is never written to the server's log.
         statement = f"COPY {self.table} FROM STDIN (FORMAT BINARY)"
         with connection.cursor() as cursor, cursor.copy(statement) as copy:
             copy.set_types(["text", "int8", "bytea"])
             for number, data in rows:
-                copy.write_row((shelf, number, data))
+                copy.write_row((section, number, data))
 
     def _run(self, statement: str, *values: Any) -> list[tuple[Any, ...]]:
         try:
@@ -193,5 +198,5 @@ class Vault:
                 return cursor.fetchall() if cursor.description else []
         except ProgrammingError as error:
             if getattr(error.__cause__, "sqlstate", "") == "42P01":  # no such table
-                raise Lost from None
+                raise VaultLost from None
             raise

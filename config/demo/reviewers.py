@@ -12,8 +12,8 @@ from accounts.models import Role, User
 from models_registry.wire.simulated import material
 from reviews.models import Assignment, Choice, Evaluation, Kind
 from reviews.rendering import transcript
+from reviews.reviewing.blind_pairs import BlindPair
 from reviews.reviewing.queue import next_pair
-from reviews.reviewing.showing import BlindPair
 from reviews.reviewing.stalls import ACTIVE_WITHIN
 from reviews.reviewing.voting import record_vote
 

@@ -22,7 +22,7 @@ def assess(verdict: Verdict) -> Gate:
         return gate
     # A veto stops the scoring, so scores that are on their way are awaited. A scorer that fails
     # does not hold up a veto that its scores could not lift.
-    if gate.status == Status.FAIL and grading.stuck(evaluation).exists():
+    if gate.status == Status.FAIL and grading.failed_scorings(evaluation).exists():
         return gate
     return Gate(Status.PENDING, grading.unscored(evaluation, both_sides(verdict)))
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from judging.models import Verdict
 from judging.stats.vetoes import Shares
 from models_registry.wire.types import REJECTED, Outcome
-from reviews.acceptance.comparison.repeats import Repeat, by, sample_repeats
+from reviews.acceptance.comparison.repeats import Repeat, group_by, sample_repeats
 from reviews.requests import UNSUPPORTED
 
 # A draw that one arm could not take is left out of latency and cost, where the other arm would
@@ -29,8 +29,8 @@ def sample_draws(verdict: Verdict) -> list[Draw]:
     """Those that were sent to both arms."""
     runs = [verdict.contest.run_id, verdict.evaluation.incumbent_run_id]
     draws = []
-    for repeats in by("draw", sample_repeats(verdict.evaluation, runs)).values():
-        by_run = by("run", repeats)
+    for repeats in group_by("draw", sample_repeats(verdict.evaluation, runs)).values():
+        by_run = group_by("run", repeats)
         if len(by_run) == 2 and all(repeat.state != UNSUPPORTED for repeat in repeats):
             draws.append(Draw(by_run[runs[0]], by_run[runs[1]]))
     return draws

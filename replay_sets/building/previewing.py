@@ -12,7 +12,7 @@ from models_registry.wire.types import Usage
 from replay_sets import sampling
 from replay_sets.building import classifying, rewriting
 from replay_sets.building.options import Options
-from replay_sets.building.starting import choose, look_at, refusing_file
+from replay_sets.building.starting import draw_prompts, refusing_file, survey_start
 from replay_sets.items import Item
 from replay_sets.overview import Share, shares
 from replay_sets.reading.errors import Unreadable
@@ -47,7 +47,7 @@ class Preview:
 
 
 def preview(file: IO[bytes], options: Options) -> Preview:
-    survey = (opened := look_at(file, options, ROWS)).survey
+    survey = (opened := survey_start(file, options, ROWS)).survey
     whole = sampling.everything(survey.by_category)
     reached, wanted = whole.reached, None
     prompts = survey.distinct if survey.complete else options.size
@@ -56,7 +56,7 @@ def preview(file: IO[bytes], options: Options) -> Preview:
         wanted = sampling.quotas(options.size or 0, options.shares) if options.shares else None
     elif options.size and survey.complete:
         with refusing_file():
-            drawn = choose(survey, options)[0]
+            drawn = draw_prompts(survey, options)[0]
         reached, wanted, prompts = drawn.reached, drawn.wanted or drawn.reached, len(drawn.counts)
     first = {row: whole.counts[row] for row in heapq.nsmallest(EXAMPLES, whole.counts)}
     examples = [item for _, item in opened.items(first)]

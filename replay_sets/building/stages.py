@@ -7,66 +7,66 @@ from collections.abc import Callable, Iterable
 from functools import partial
 
 from replay_sets import sampling
-from replay_sets.building import classifying, finishing, rewriting
+from replay_sets.building import assembling, classifying, rewriting
 from replay_sets.building.options import Options
-from replay_sets.building.starting import choose
-from replay_sets.building.work import (
+from replay_sets.building.running_build import (
     CHOSEN,
     COUNTS,
     DRAWN,
     DRAWN_AGAIN,
     LABELLED,
-    POOLED,
     REWRITTEN,
     SCRUBBED,
-    SENT,
+    SENT_TO_CLASSIFIER,
+    SENT_TO_REWRITER,
     Question,
-    Work,
-    batches,
+    RunningBuild,
+    record_batches,
 )
+from replay_sets.building.starting import draw_prompts
 from replay_sets.items import Item
 from replay_sets.models import Build, Privacy
 from replay_sets.reading.survey import Survey
 
 Stage = Build.Stage
 # Past this many prompts with no usable result, the arm is not up to it: spend no more.
-TRIAL = 50
+TRIAL_PROMPTS = 50
 
 
 class ArmUnfit(Exception):
     """The message says what the arm could not do."""
 
 
-def read(work: Work) -> None:
+def read(running: RunningBuild) -> None:
     """Survey the file, then take out the drawn prompts, or the classifier's pool."""
-    options, file = work.options, work.vault.file()
+    options, file = running.options, running.vault.file()
     size, shown_at = file.seek(0, io.SEEK_END), 0.0
 
     def show(done: int) -> bool:
         nonlocal shown_at
         if time.monotonic() - shown_at > 0.5:
             shown_at = time.monotonic()
-            work.show(done, 2 * size)
+            running.show_progress(done, 2 * size)
         return True
 
     opened = options.open(file)
     survey = opened.read(lambda seen: seen.rows % 100 > 0 or show(file.tell()))
-    drawn, report = _pool(survey, options) if options.classifier else choose(survey, options)
+    drawn, report = _pool(survey, options) if options.classifier else draw_prompts(survey, options)
     in_order = drawn.counts if options.classifier else sorted(drawn.counts)
     numbers = {row: place for place, row in enumerate(in_order)}
     # Counts in the pool depend on how much of it is used, so they are set when that is known.
     counts = dict.fromkeys(numbers, 1) if options.classifier else drawn.counts
     items = opened.items(counts, lambda: show(size + file.tell()))
-    for batch in batches((numbers[row], item) for row, item in items):
-        work.vault.put(DRAWN, batch)
-    with work.step():
-        work.vault.put("report", {0: report})
+    for batch in record_batches((numbers[row], item) for row, item in items):
+        running.vault.put(DRAWN, batch)
+    with running.locked_step():
+        running.vault.put("report", {0: report})
         if options.classifier:
-            work.vault.put(DRAWN_AGAIN, _drawn_again(numbers[row] for row in drawn.rows))
-            work.move_to(Stage.CLASSIFYING)
+            running.vault.put(DRAWN_AGAIN, _drawn_again(numbers[row] for row in drawn.rows))
+            running.move_to(Stage.CLASSIFYING)
         else:
-            work.vault.put(CHOSEN, dict.fromkeys(range(len(numbers))))
-            work.move_to(Stage.SCRUBBING)
+            running.vault.put(CHOSEN, dict.fromkeys(range(len(numbers))))
+            running.move_to(Stage.SCRUBBING)
 
 
 def _pool(survey: Survey, options: Options) -> tuple[sampling.Draw, dict[str, object]]:
@@ -93,21 +93,21 @@ def _drawn_again(numbers: Iterable[int]) -> dict[int, list[int]]:
     return again
 
 
-def scrub(work: Work) -> None:
-    chosen = work.vault.numbers(CHOSEN)
-    if work.options.scrubs:
-        work.show(len(work.vault.numbers(SCRUBBED)), len(chosen))
-        for left in work.scrub(chosen):
-            work.show(len(chosen) - left, len(chosen))
-    if work.options.privacy != Privacy.REBUILD:
-        finishing.finish(work)
+def scrub(running: RunningBuild) -> None:
+    chosen = running.vault.numbers(CHOSEN)
+    if running.options.scrubs:
+        running.show_progress(len(running.vault.numbers(SCRUBBED)), len(chosen))
+        for left in running.scrub(chosen):
+            running.show_progress(len(chosen) - left, len(chosen))
+    if running.options.privacy != Privacy.REBUILD:
+        assembling.assemble_set(running)
         return
-    with work.step():
-        work.move_to(Stage.REWRITING)
+    with running.locked_step():
+        running.move_to(Stage.REWRITING)
 
 
-def classify(work: Work) -> None:
-    options, vault = work.options, work.vault
+def classify(running: RunningBuild) -> None:
+    options, vault = running.options, running.vault
     names = classifying.choices(options.shares)
 
     def take(asked: Question, reply: str | None) -> Question | None:
@@ -117,37 +117,43 @@ def classify(work: Work) -> None:
         vault.put(LABELLED, {asked["number"]: name})
         return None
 
-    work.take_replies(options.classifier, take)
+    running.handle_replies(options.classifier, take)
     labels = dict(vault.get(LABELLED, vault.numbers(LABELLED)))
-    if len(labels) >= TRIAL and not any(labels.values()):
+    if len(labels) >= TRIAL_PROMPTS and not any(labels.values()):
         raise ArmUnfit(f"The classifier named no category for any of {len(labels)} prompts.")
-    pool, pooled = vault.numbers(DRAWN), len(vault.numbers(POOLED))
-    work.show(len(labels), pooled)
-    if work.waiting():
+    pool, pooled = vault.numbers(DRAWN), len(vault.numbers(SENT_TO_CLASSIFIER))
+    running.show_progress(len(labels), pooled)
+    if running.has_open_calls():
         return
-    report, drawn = vault.one("report"), _draw_from_pool(work, labels)
+    report, drawn = vault.one("report"), _draw_from_pool(running, labels)
     more = len(pool)
     if len(drawn.counts) == options.size:
         more = 0
     elif options.shares:
         more = classifying.more_to_ask(report["wanted"], Counter(labels.values()), pooled)
-    if numbers := pool[pooled : pooled + (more if pooled else min(more, TRIAL))]:
-        for _ in work.scrub(numbers):
-            work.show(pooled, pooled + len(numbers))
-        _send(work, POOLED, numbers, options.classifier, partial(classifying.request, names=names))
+    if numbers := pool[pooled : pooled + (more if pooled else min(more, TRIAL_PROMPTS))]:
+        for _ in running.scrub(numbers):
+            running.show_progress(pooled, pooled + len(numbers))
+        _send(
+            running,
+            SENT_TO_CLASSIFIER,
+            numbers,
+            options.classifier,
+            partial(classifying.request, names=names),
+        )
         return
-    with work.step():
+    with running.locked_step():
         vault.put(CHOSEN, {number: labels[number] for number in drawn.counts})
         vault.put(COUNTS, {number: n for number, n in drawn.counts.items() if n > 1})
         if options.shares:
             vault.put("report", {0: report | {"wanted": drawn.wanted}})
-        work.move_to(Stage.SCRUBBING)
+        running.move_to(Stage.SCRUBBING)
 
 
-def _draw_from_pool(work: Work, labels: dict[int, str | None]) -> sampling.Draw:
+def _draw_from_pool(running: RunningBuild, labels: dict[int, str | None]) -> sampling.Draw:
     """The pool's rows, as far as its first unlabelled prompt, are a fair sample to draw from."""
-    options, counts, members = work.options, Counter(labels.keys()), defaultdict(list)
-    for _, again in work.vault.get(DRAWN_AGAIN, labels):
+    options, counts, members = running.options, Counter(labels.keys()), defaultdict(list)
+    for _, again in running.vault.get(DRAWN_AGAIN, labels):
         counts.update(again)
     for number, name in labels.items():
         if name:
@@ -161,35 +167,37 @@ def _draw_from_pool(work: Work, labels: dict[int, str | None]) -> sampling.Draw:
     return sampling.draw(by_category, options.size or 0, options.shares, options.seed)
 
 
-def rewrite(work: Work) -> None:
-    options, vault = work.options, work.vault
-    work.take_replies(options.rewriter, partial(_take_rewrite, work))
-    chosen, sent = vault.numbers(CHOSEN), len(vault.numbers(SENT))
+def rewrite(running: RunningBuild) -> None:
+    options, vault = running.options, running.vault
+    running.handle_replies(options.rewriter, partial(_handle_rewrite, running))
+    chosen, sent = vault.numbers(CHOSEN), len(vault.numbers(SENT_TO_REWRITER))
     done = vault.numbers(REWRITTEN)
-    work.show(len(done), len(chosen))
-    if work.waiting():
+    running.show_progress(len(done), len(chosen))
+    if running.has_open_calls():
         return
-    if sent == TRIAL < len(chosen):
+    if sent == TRIAL_PROMPTS < len(chosen):
         results = [result for _, result in vault.get(REWRITTEN, done)]
         if not any("item" in result for result in results):
             fault = Counter(result["fault"] for result in results).most_common(1)[0][0]
-            raise ArmUnfit(f"None of the first {TRIAL} rewrites would do. Most often, it {fault}.")
-    if numbers := chosen[sent:] if sent else chosen[:TRIAL]:
+            raise ArmUnfit(
+                f"None of the first {TRIAL_PROMPTS} rewrites would do. Most often, it {fault}."
+            )
+    if numbers := chosen[sent:] if sent else chosen[:TRIAL_PROMPTS]:
         request = partial(rewriting.request, complaint="", keep_system=options.keep_system)
-        _send(work, SENT, numbers, options.rewriter, request)
+        _send(running, SENT_TO_REWRITER, numbers, options.rewriter, request)
     else:
-        finishing.finish(work)
+        assembling.assemble_set(running)
 
 
-def _take_rewrite(work: Work, asked: Question, reply: str | None) -> Question | None:
+def _handle_rewrite(running: RunningBuild, asked: Question, reply: str | None) -> Question | None:
     """Judge a rewrite, or the second look at one. Returns what to ask next."""
-    number, tries, keep_system = asked["number"], asked.get("tries", 1), work.options.keep_system
-    scrubbed = work.vault.one(SCRUBBED, number)
+    number, tries, keep_system = asked["number"], asked.get("tries", 1), running.options.keep_system
+    scrubbed = running.vault.one(SCRUBBED, number)
     item = Item(**scrubbed["item"])
     if "made" in asked:
         fault = rewriting.objection(reply or "")
         if not fault:
-            work.vault.put(REWRITTEN, {number: {"item": asked["made"], "checked": fault == ""}})
+            running.vault.put(REWRITTEN, {number: {"item": asked["made"], "checked": fault == ""}})
             return None
     elif reply is None:
         fault = "failed at the provider"
@@ -201,22 +209,30 @@ def _take_rewrite(work: Work, asked: Question, reply: str | None) -> Question | 
     if tries < rewriting.TRIES:
         request = rewriting.request(item, fault, keep_system=keep_system)
         return {"number": number, "request": request, "tries": tries + 1}
-    work.vault.put(REWRITTEN, {number: {"fault": fault}})
+    running.vault.put(REWRITTEN, {number: {"fault": fault}})
     return None
 
 
 def _send(
-    work: Work, shelf: str, numbers: list[int], arm: int | None, request: Callable[[Item], object]
+    running: RunningBuild,
+    section: str,
+    numbers: list[int],
+    arm: int | None,
+    request: Callable[[Item], object],
 ) -> None:
-    """Ask about the scrubbed form of these prompts, and note on `shelf` that it was done."""
-    shown = ((number, Item(**each["item"])) for number, each in work.vault.get(SCRUBBED, numbers))
-    with work.step():
-        for batch in batches(shown):
-            work.ask(arm, [{"number": n, "request": request(Item(**r))} for n, r in batch.items()])
-        work.vault.put(shelf, dict.fromkeys(numbers))
+    """Ask about the scrubbed form of these prompts, and note in `section` that it was done."""
+    shown = (
+        (number, Item(**each["item"])) for number, each in running.vault.get(SCRUBBED, numbers)
+    )
+    with running.locked_step():
+        for batch in record_batches(shown):
+            running.ask(
+                arm, [{"number": n, "request": request(Item(**r))} for n, r in batch.items()]
+            )
+        running.vault.put(section, dict.fromkeys(numbers))
 
 
-STAGES: dict[str, Callable[[Work], None]] = {
+STAGES: dict[str, Callable[[RunningBuild], None]] = {
     Stage.READING: read,
     Stage.SCRUBBING: scrub,
     Stage.CLASSIFYING: classify,

@@ -21,7 +21,7 @@ from models_registry import jobs
 from models_registry.controls import Controls
 from models_registry.models import Job
 from replay_sets import limits, sampling
-from replay_sets.building import ending
+from replay_sets.building import lifecycle
 from replay_sets.building.options import Options
 from replay_sets.models import Build, Privacy, Prompt, ReplaySet, Upload
 from replay_sets.reading.errors import Unreadable
@@ -43,7 +43,7 @@ def refusing_file() -> Iterator[None]:
         raise ValidationError({"file": str(error)}) from None
 
 
-def look_at(file: IO[bytes], options: Options, rows: int | None = None) -> PromptFile:
+def survey_start(file: IO[bytes], options: Options, rows: int | None = None) -> PromptFile:
     """Survey the file, or the start of a long one."""
     most = rows or AT_ONCE_ROWS
     with refusing_file():
@@ -52,7 +52,7 @@ def look_at(file: IO[bytes], options: Options, rows: int | None = None) -> Promp
     return opened
 
 
-def choose(survey: Survey, options: Options) -> tuple[sampling.Draw, dict[str, Any]]:
+def draw_prompts(survey: Survey, options: Options) -> tuple[sampling.Draw, dict[str, Any]]:
     """The prompts that the file's own categories put in the set, and the report on them."""
     size = options.size or survey.distinct
     if size >= survey.distinct and not options.shares:
@@ -96,13 +96,13 @@ def start(
     source = _keyed(digest + orjson.dumps(options.recipe())).hex()
     if reuse and (same := _reusable().filter(source=source).first()):
         return same, False
-    opened = look_at(file, options)
+    opened = survey_start(file, options)
     replay_set = ReplaySet.objects.create(name=name, privacy=options.privacy, source=source)
     if _is_scrubbed_export(digest, options):
         options = replace(options, privacy=Privacy.KEEP)
     if opened.survey.complete and not options.classifier:
         with refusing_file():
-            drawn, report = choose(opened.survey, options)
+            drawn, report = draw_prompts(opened.survey, options)
         if options.is_plain:
             replay_set.report = report
             fill(replay_set, (item for _, item in opened.items(drawn.counts)), actor)
@@ -118,7 +118,7 @@ def start(
         job=jobs.start(JOB_KIND, spend_cap_usd=options.spend_cap_usd),
         actor=actor,
         vault=vault.name,
-        expires_at=timezone.now() + ending.BUILD_WAITS,
+        expires_at=timezone.now() + lifecycle.IDLE_BUILD_LIFETIME,
     )
     audit.record(actor, "replay_set.started", replay_set, privacy=replay_set.privacy)
     return replay_set, True
@@ -159,7 +159,7 @@ def keep_for_preview(owner: User, name: str, privacy: str, file: IO[bytes], suff
         privacy=privacy,
         suffix=suffix,
         vault=vault.name,
-        expires_at=timezone.now() + ending.PREVIEW_WAITS,
+        expires_at=timezone.now() + lifecycle.PREVIEW_LIFETIME,
     )
 
 
@@ -177,6 +177,6 @@ class BuildControls(Controls):
 
     def stop(self, actor: User) -> bool:
         """Fail the set, which also destroys the text that its build holds."""
-        if not ending.fail(self.subject.pk, f"{actor} cancelled it."):
+        if not lifecycle.fail(self.subject.pk, f"{actor} cancelled it."):
             raise Conflict("It is not being built, so there is nothing to cancel.")
         return True

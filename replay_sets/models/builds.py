@@ -1,4 +1,4 @@
-"""Sets on their way. These rows hold no text of the team's: that is in their vaults."""
+"""Sets that are not ready yet. Their text is never in these rows, but encrypted in a `Vault`."""
 
 from uuid import uuid4
 

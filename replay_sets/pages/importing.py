@@ -15,14 +15,14 @@ from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from accounts.access import UserRequest, for_admins
 from common.forms import showing_refusals
 from replay_sets import sampling
-from replay_sets.building import ending, previewing, starting
+from replay_sets.building import lifecycle, previewing, starting
 from replay_sets.building.options import Options
 from replay_sets.models import Upload
 from replay_sets.pages.forms import OptionsForm, UploadForm
 from replay_sets.pages.sets import keeping_next, to_set
 from replay_sets.reading.files import suffix_of
 from replay_sets.uploading import check_size, seal_uploads
-from replay_sets.vault import Lost, Vault
+from replay_sets.vault import Vault, VaultLost
 
 
 @csrf_exempt  # the check reads the body, so it comes after the upload handler is set
@@ -62,9 +62,9 @@ def preview(request: UserRequest, pk: str) -> HttpResponse:
     uploads = Upload.objects.filter(pk=pk, owner=request.user, expires_at__gt=timezone.now())
     if upload := uploads.first():
         if "discard" in request.POST:
-            ending.discard(upload)
+            lifecycle.discard_upload(upload)
             return redirect("replay_sets")
-        with suppress(Lost):
+        with suppress(VaultLost):
             return _preview(request, upload)
     messages.info(request, "That upload has been used or destroyed. A preview lasts an hour.")
     return redirect(keeping_next(request, reverse("replay_set_new")))

@@ -15,16 +15,16 @@ from common.inputs import reporting_refusals
 from common.signals import ask
 from models_registry.pages.onward import onward
 from replay_sets import editing, overview, purging
-from replay_sets.building import ending, starting
+from replay_sets.building import lifecycle, starting
 from replay_sets.models import ReplaySet
 from replay_sets.pages.forms import PromptForm, PurgeForm
 from replay_sets.signals import answers_counted
-from replay_sets.vault import Lost
+from replay_sets.vault import VaultLost
 
 
 def _with_prompts(pk: int) -> ReplaySet:
     replay_set = get_object_or_404(overview.teams_sets(), pk=pk)
-    if replay_set.status != ReplaySet.Status.READY and not editing.held(replay_set):
+    if replay_set.status != ReplaySet.Status.READY and not editing.unapproved_build(replay_set):
         raise Http404
     return replay_set
 
@@ -35,10 +35,10 @@ def sample(request: UserRequest, pk: int) -> HttpResponse:
     replay_set = _with_prompts(pk)
     try:
         keys = editing.shuffled_keys(replay_set)
-    except Lost as error:
-        ending.fail(replay_set.pk, str(error))
+    except VaultLost as error:
+        lifecycle.fail(replay_set.pk, str(error))
         return redirect(replay_set)
-    if "discard" in request.POST and editing.held(replay_set):
+    if "discard" in request.POST and editing.unapproved_build(replay_set):
         starting.BuildControls(replay_set).cancel(request.user)
         return redirect(replay_set)
     if "approve" in request.POST:
@@ -50,7 +50,7 @@ def sample(request: UserRequest, pk: int) -> HttpResponse:
         "set": replay_set,
         "report": replay_set.report,
         "mix": overview.mix_of(replay_set),
-        "held": editing.held(replay_set),
+        "awaits_approval": editing.unapproved_build(replay_set),
         "page": page,
         "prompts": editing.find(replay_set, list(page)),
     }
@@ -72,7 +72,7 @@ def detail(request: UserRequest, pk: int) -> HttpResponse:
         "set": replay_set,
         "prompt": found[0],
         "form": form,
-        "held": editing.held(replay_set),
+        "awaits_approval": editing.unapproved_build(replay_set),
     }
     return render(request, "replay_sets/prompt.html", context)
 

@@ -43,12 +43,12 @@ def listing(request: UserRequest) -> HttpResponse:
 def detail(request: UserRequest, pk: int) -> HttpResponse:
     replay_set = get_object_or_404(overview.teams_sets(), pk=pk)
     progress = overview.progress_of(replay_set)
-    moving = progress and not progress.paused and not editing.held(replay_set)
+    moving = progress and not progress.paused and not editing.unapproved_build(replay_set)
     if request.headers.get("HX-Request"):
         if not moving:
             return HttpResponseClientRefresh()
         return render(request, "replay_sets/progress.html", {"progress": progress})
-    if editing.held(replay_set):
+    if editing.unapproved_build(replay_set):
         return redirect(keeping_next(request, f"{replay_set.get_absolute_url()}sample/"))
     if replay_set.status == ReplaySet.Status.READY:
         return _ready(request, replay_set)

@@ -1,4 +1,4 @@
-"""The scrubber's process: rules on the first line, then a reply line for each request line."""
+"""The scrubber's process: it reads its settings, then answers each line of input with one."""
 
 import sys
 import traceback
@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from replay_sets.items import Item
-from replay_sets.scrubbing.rules import Rules
+from replay_sets.scrubbing.protocol import ScrubSettings
 from replay_sets.scrubbing.scrubber import PATTERN_SECONDS, Scrubber
 
 
@@ -18,9 +18,9 @@ def reply(**fields: Any) -> None:
 
 
 def main() -> None:
-    rules = Rules(**orjson.loads(sys.stdin.buffer.readline()))
+    settings = ScrubSettings(**orjson.loads(sys.stdin.buffer.readline()))
     try:
-        scrubber = Scrubber(rules)
+        scrubber = Scrubber(settings)
     except Exception as error:
         reply(
             error="The name model could not be loaded. Its first use downloads it from Hugging"

@@ -8,7 +8,7 @@ from typing import Any
 
 import orjson
 
-from replay_sets.scrubbing.rules import Rules, Scrubbed
+from replay_sets.scrubbing.protocol import Scrubbed, ScrubSettings
 
 IMPORT_ROOT = Path(__file__).resolve().parents[2]
 
@@ -24,8 +24,8 @@ class Stopped(Exception):
 class ScrubberProcess:
     """Starts on first use. It ends with `close`, or when its parent does."""
 
-    def __init__(self, rules: Rules) -> None:
-        self.rules = rules
+    def __init__(self, settings: ScrubSettings) -> None:
+        self.settings = settings
         self.process: subprocess.Popen[bytes] | None = None
 
     def scrub(self, items: list[dict[str, Any]]) -> list[Scrubbed]:
@@ -49,7 +49,7 @@ class ScrubberProcess:
                 cwd=IMPORT_ROOT,
                 env=os.environ | {"HF_HUB_DISABLE_PROGRESS_BARS": "1"},
             )
-            self._ask(self.rules)
+            self._ask(self.settings)
         assert self.process.stdin and self.process.stdout
         try:
             self.process.stdin.write(orjson.dumps(request) + b"\n")

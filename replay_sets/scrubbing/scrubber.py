@@ -13,7 +13,7 @@ from replay_sets.checks import parse_checks
 from replay_sets.items import Item, map_text, strings_in, with_texts
 from replay_sets.scrubbing.names import Names
 from replay_sets.scrubbing.patterns import find_forms
-from replay_sets.scrubbing.rules import Rules, Scrubbed
+from replay_sets.scrubbing.protocol import Scrubbed, ScrubSettings
 from replay_sets.scrubbing.spans import Kind, Span, without_overlaps
 from replay_sets.scrubbing.standins import StandIns, same_case
 
@@ -24,12 +24,12 @@ BESIDE_TURNS = ("key", "tools", "response_format", "checks", "reference")
 
 
 class Scrubber:
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, settings: ScrubSettings) -> None:
         self.names = Names()
-        self.stand_ins = StandIns(bytes.fromhex(rules.salt))
-        self.own = [(Kind.PATTERN, regex.compile(pattern)) for pattern in rules.patterns]
-        self.own += [(Kind.TERM, _any_of(rules.terms))] if rules.terms else []
-        self.kept = _any_of(rules.keep_terms) if rules.keep_terms else None
+        self.stand_ins = StandIns(bytes.fromhex(settings.salt))
+        self.own = [(Kind.PATTERN, regex.compile(pattern)) for pattern in settings.patterns]
+        self.own += [(Kind.TERM, _any_of(settings.terms))] if settings.terms else []
+        self.kept = _any_of(settings.keep_terms) if settings.keep_terms else None
 
     def scrub(self, items: list[Item]) -> list[Scrubbed]:
         """Many at once, so that the model works in batches and reads a shared text once."""

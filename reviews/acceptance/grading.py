@@ -41,7 +41,7 @@ def grade(
         wanted = None if evaluation.frozen_rules.score_every_arm else live_runs
         runs = list(run_ids(evaluation) if wanted is None else wanted)
         scorer = rubric if rules.criteria else endpoint
-        scorer.follow(evaluation, rules, runs)
+        scorer.request_scores(evaluation, rules, runs)
     return complete
 
 
@@ -131,7 +131,7 @@ def unscored(evaluation: Evaluation, answers: QuerySet[Answer]) -> str:
     return f"{state} {why}".strip()
 
 
-def stuck(evaluation: Evaluation) -> QuerySet[Grade]:
+def failed_scorings(evaluation: Evaluation) -> QuerySet[Grade]:
     """The grades whose scorer was asked and gave nothing."""
     grades = acceptance_rules.frozen(evaluation).grades
     return grades.filter(awaiting=True, failed_tries__gt=0, answer__run__in=run_ids(evaluation))
@@ -140,7 +140,7 @@ def stuck(evaluation: Evaluation) -> QuerySet[Grade]:
 @transaction.atomic
 def score_again(evaluation: Evaluation, actor: User) -> int:
     """Ask at once for the scores that could not be had. Returns how many there are."""
-    count = stuck(evaluation).update(failed_tries=0, not_before=None)
+    count = failed_scorings(evaluation).update(failed_tries=0, not_before=None)
     if count and evaluation.job.status != Job.Status.CANCELLED:
         jobs.reopen(evaluation.job)
         audit.record(actor, "evaluation.scored_again", evaluation, answers=count)

@@ -1,3 +1,5 @@
+"""The answers to an evaluation's sample: the prompts on which its gates rest."""
+
 from django.db.models import QuerySet
 
 from reviews.draws import drawn_at
@@ -10,6 +12,6 @@ def sample_answers(evaluation: Evaluation, *run_ids: int) -> QuerySet[Answer]:
 
 
 def awaiting(evaluation: Evaluation, rules: AcceptanceRules, run_ids: list[int]) -> QuerySet[Grade]:
-    """The grades that lack a score and are worth one."""
+    """The grades of these runs' sample that have no score yet, and could get one."""
     answers = list(sample_answers(evaluation, *run_ids).values_list("pk", flat=True))  # no join
     return rules.grades.filter(awaiting=True, answer__in=answers)

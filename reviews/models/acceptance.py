@@ -22,13 +22,13 @@ class AcceptanceRules(models.Model):
     pass_mark = models.FloatField(null=True)
     judge = models.ForeignKey(Arm, models.PROTECT, null=True, related_name="+")
     endpoint_url = models.CharField(max_length=500, blank=True)
-    endpoint_token = models.TextField(blank=True, help_text="Sealed.")
+    endpoint_token = models.TextField(blank=True, help_text="Encrypted.")
     detect_refusals = models.BooleanField(default=True, db_default=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     @property
     def scorer(self) -> str:
-        """What has a say besides the checks, if anything."""
+        """What scores answers besides the checks: `rubric`, `endpoint` or nothing."""
         return "rubric" if self.criteria else "endpoint" if self.endpoint_url else ""
 
     @property
@@ -47,7 +47,9 @@ class FrozenRules(models.Model):
     )
     rules = models.ForeignKey(AcceptanceRules, models.CASCADE, related_name="+")
     score_every_arm = models.BooleanField(
-        default=False, db_default=False, help_text="Even those whose contest is over."
+        default=False,
+        db_default=False,
+        help_text="An admin asked to score the answers of eliminated arms too.",
     )
 
 
@@ -65,7 +67,9 @@ class Grade(models.Model):
     faults = models.TextField(blank=True, help_text="The checks that it fails, one a line.")
     accepted = models.BooleanField(null=True, help_text="Null while it awaits its score.")
 
-    awaiting = models.BooleanField(default=False, help_text="It has no score yet, and could.")
+    awaiting = models.BooleanField(
+        default=False, help_text="The rubric or the endpoint has yet to score it."
+    )
     score = models.FloatField(null=True, help_text="The rubric's points, or the endpoint's score.")
     remark = models.TextField(
         blank=True, help_text="The scorer's reason, or why there is no score."
@@ -82,11 +86,11 @@ class Grade(models.Model):
             )
         ]
 
-    def take_score(self, score: float | None, passed: bool, remark: str) -> None:
+    def record_score(self, score: float | None, passed: bool, remark: str) -> None:
         self.score, self.remark, self.awaiting = score, remark, False
         self.accepted = passed and not self.refusal and not self.faults
 
-    def miss(self, why: str) -> None:
+    def record_failure(self, why: str) -> None:
         self.remark, self.call = why, None
         self.failed_tries += 1
 

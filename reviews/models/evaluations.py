@@ -54,14 +54,20 @@ class Evaluation(models.Model):
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
     challenger_count = models.PositiveSmallIntegerField(
-        default=1, help_text="They share the error budget."
+        default=1, help_text="The allowed chance of a wrong verdict is split among them."
     )
-    prompt_count = models.PositiveIntegerField(default=0, help_text="With any that were added.")
-    guidelines = models.TextField(blank=True, help_text="The workload's, when it started.")
-    answers_total = models.PositiveIntegerField(default=0, help_text="Asked for so far.")
+    prompt_count = models.PositiveIntegerField(
+        default=0, help_text="Includes prompts added after the start."
+    )
+    guidelines = models.TextField(
+        blank=True, help_text="A copy of the workload's, made at the start."
+    )
+    answers_total = models.PositiveIntegerField(
+        default=0, help_text="The answers asked for so far."
+    )
     answers_done = models.PositiveIntegerField(default=0)
     graded = models.PositiveIntegerField(
-        default=0, help_text="The first positions, whose answers all have their grades."
+        default=0, help_text="The answers at the positions before this one are all graded."
     )
 
     def __str__(self) -> str:
@@ -133,17 +139,23 @@ class Pair(models.Model):
     challenger = models.ForeignKey(Answer, models.CASCADE, related_name="+")
     incumbent = models.ForeignKey(Answer, models.CASCADE, related_name="+")
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
-    challenger_length = models.PositiveIntegerField(default=0, help_text="Characters, if compared.")
+    challenger_length = models.PositiveIntegerField(
+        default=0, help_text="In characters. Set only if the pair is to be compared."
+    )
     incumbent_length = models.PositiveIntegerField(default=0)
     for_human_review = models.BooleanField(
         default=False, help_text="The pair of its block that people review: the first to differ."
     )
-    human_score = models.FloatField(null=True, help_text="The first vote's, or the rule's.")
+    human_score = models.FloatField(
+        null=True, help_text="From the first vote, or set without one if an answer is missing."
+    )
     skipped = models.BooleanField(
         default=False, help_text="Nobody will vote on it: it is withheld, or all skipped it."
     )
     judged = models.BooleanField(default=False)
-    judge_score = models.FloatField(null=True, help_text="Null without a readable verdict.")
+    judge_score = models.FloatField(
+        null=True, help_text="The mean over both orders. Null without a readable reply."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["contest", "position"], name="one_pair")]

@@ -46,7 +46,8 @@ class Order(models.Model):
     deadlines = ArrayField(
         models.IntegerField(),
         default=list,
-        help_text="For each batch, the block after its last. Bets on a small set aim to end by it.",
+        help_text="For each batch, the block after its last. On a small set, the statistics aim"
+        " to decide before then.",
     )
     categories = models.JSONField(
         default=dict, help_text="The largest categories, each with its share of the traffic."

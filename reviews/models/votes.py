@@ -77,8 +77,10 @@ class Vote(models.Model):
     seconds = models.FloatField(null=True, help_text="From handing out the pair to the vote.")
     masked = models.BooleanField(default=False, help_text="A name was masked in the pair.")
     awaits_second = models.BooleanField(default=False)
-    passed = models.BooleanField(null=True, help_text="For an attention check.")
-    guessed_right = models.BooleanField(null=True, help_text="Which answer was the challenger's.")
+    passed = models.BooleanField(null=True, help_text="Set only for an attention check.")
+    guessed_right = models.BooleanField(
+        null=True, help_text="Whether the reviewer, if asked, could tell the challenger's answer."
+    )
     created_at = models.DateTimeField(default=timezone.now)
     original = models.ForeignKey(
         "self",
@@ -139,8 +141,8 @@ class Assignment(models.Model):
     """A reviewer's lease on a pair. Its id is all that the reviewer learns of it."""
 
     class State(models.TextChoices):
-        AHEAD = "ahead"  # fetched by the page, not shown yet
-        HELD = "held"
+        PREFETCHED = "ahead", "Ahead"  # fetched by the page, not shown yet
+        HELD = "held"  # the pair that the reviewer is looking at
         VOTED = "voted"
         SKIPPED = "skipped"
         RELEASED = "released"  # passed on or no longer needed; a late vote is still taken
@@ -153,7 +155,7 @@ class Assignment(models.Model):
         models.CASCADE,
         related_name="+",
         db_index=False,
-        help_text="The one it was handed out for. A gold pair may come from another.",
+        help_text="The contest it was handed out for. An attention check may use another's pair.",
     )
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.FIRST)
     state = models.CharField(max_length=10, choices=State, default=State.HELD)
@@ -173,7 +175,9 @@ class Assignment(models.Model):
     )
     vote = models.OneToOneField(Vote, models.SET_NULL, null=True, related_name="assignment")
     started_at = models.DateTimeField()
-    expires_at = models.DateTimeField(help_text="Or when it ended, once voted on or skipped.")
+    expires_at = models.DateTimeField(
+        help_text="When the lease lapses or, once voted on or skipped, when it ended."
+    )
 
     class Meta:
         indexes = [

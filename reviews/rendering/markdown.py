@@ -29,7 +29,7 @@ Env = dict[str, float]
 LONGEST_MARKDOWN = 100_000
 LONGEST_HIGHLIGHTED = 20_000
 DEEPEST = 24
-PATIENCE = 0.25  # seconds of processor time for one text, which only a degenerate one needs
+MOST_SECONDS = 0.25  # seconds of processor time for one text, which only a degenerate one needs
 
 LANGUAGES = {alias for _, aliases, _, _ in get_all_lexers(plugins=False) for alias in aliases}
 FORMATTER = HtmlFormatter(nowrap=True)
@@ -66,9 +66,9 @@ def _lexer(language: str) -> Lexer:
 def _late(env: Env) -> bool:
     now = thread_time()
     # One long pause is a garbage collection or a lexer's import, and not the text's doing.
-    env["spent"] += min(now - env["checked_at"], PATIENCE / 5)
+    env["spent"] += min(now - env["checked_at"], MOST_SECONDS / 5)
     env["checked_at"] = now
-    return env["spent"] > PATIENCE
+    return env["spent"] > MOST_SECONDS
 
 
 def _watch_time(state: Any, *_: Any) -> bool:

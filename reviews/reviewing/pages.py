@@ -16,13 +16,13 @@ from reviews.rendering import transcript
 from reviews.rendering.differences import word_diff
 from reviews.reviewing import queue
 from reviews.reviewing.api import LONGEST_NOTE
+from reviews.reviewing.blind_pairs import load_blind_pair
 from reviews.reviewing.progress import progress, voted
-from reviews.reviewing.showing import show
 
 TAG_KEYS = {"w": Tag.WRONG, "l": Tag.TOO_LONG, "i": Tag.IGNORES_FORMAT, "m": Tag.MADE_UP_SOURCE}
 
 
-class Wanted(forms.Form):
+class PairRequest(forms.Form):
     evaluation = forms.IntegerField(required=False, min_value=1)
     ahead = forms.BooleanField(required=False)
     reading = forms.UUIDField(required=False, help_text="A lease to renew.")
@@ -33,7 +33,7 @@ class Wanted(forms.Form):
 @never_cache
 def review(request: UserRequest) -> HttpResponse:
     context = {
-        "evaluation": _wanted(request.GET).cleaned_data["evaluation"],
+        "evaluation": _pair_request(request.GET).cleaned_data["evaluation"],
         "votes": voted(request.user).count(),
         "tags": TAG_KEYS,
         "flag_reasons": Flag.Reason,
@@ -45,7 +45,7 @@ def review(request: UserRequest) -> HttpResponse:
 @for_reviewers
 @require_POST
 def pair(request: UserRequest) -> HttpResponse:
-    wanted = _wanted(request.POST).cleaned_data
+    wanted = _pair_request(request.POST).cleaned_data
     if wanted["reading"]:
         queue.renew(request.user, wanted["reading"])
     assignment = queue.lease(request.user, wanted["evaluation"], wanted["ahead"])
@@ -68,15 +68,15 @@ def leave(request: UserRequest) -> HttpResponse:
     return HttpResponse(status=204)
 
 
-def _wanted(data: QueryDict) -> Wanted:
-    form = Wanted(data)
+def _pair_request(data: QueryDict) -> PairRequest:
+    form = PairRequest(data)
     if not form.is_valid():
         raise BadRequest(f"This is not a valid {next(iter(form.errors))}.")
     return form
 
 
 def _html(assignment: Assignment) -> str:
-    shown = show(assignment)
+    shown = load_blind_pair(assignment)
     evaluation, name, guidelines, *simulated = Contest.objects.values_list(
         "evaluation",
         "evaluation__workload__name",

@@ -10,7 +10,7 @@ from accounts.models import User
 from reviews import blinding
 from reviews.masking import mask
 from reviews.models import Assignment, Evaluation
-from reviews.reviewing import choosing, queue
+from reviews.reviewing import pair_selection, queue
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,9 @@ def progress(reviewer: User) -> Progress:
     contests = queue.open_contests(reviewer)
     ids = [contest.id for contest in contests]
     own = Assignment.objects.filter(reviewer=reviewer, state__in=queue.OPEN)
-    waiting = {offer.contest for offer in choosing.offers(reviewer, ids, now, idle=True)}
+    waiting = {
+        candidate.contest for candidate in pair_selection.free_pairs(reviewer, ids, now, idle=True)
+    }
     waiting.update(own.values_list("contest", flat=True))
     counts = dict(voted(reviewer).values_list("contest__evaluation").annotate(Count("pk")))
     evaluations = Evaluation.objects.filter(contests__in=ids).order_by("pk")

@@ -15,16 +15,16 @@ from common.locks import Lock
 from common.prepared_sql import fetch, inserting
 from reviews.models import Assignment, Kind
 from reviews.models.awaiting_vote import AWAITS_VOTE
-from reviews.reviewing import choosing
-from reviews.reviewing.showing import BlindPair, show
+from reviews.reviewing import pair_selection
+from reviews.reviewing.blind_pairs import BlindPair, load_blind_pair
 
 State = Assignment.State
 
-OPEN = (State.HELD, State.AHEAD)
+OPEN = (State.HELD, State.PREFETCHED)
 LEASE = timedelta(minutes=5)
-AHEAD_LEASE = timedelta(minutes=2)
+PREFETCH_LEASE = timedelta(minutes=2)
 GUESS_SHARE = 0.1
-REMEMBERED = 16  # assignments, for taking contests in turn and keeping repeated answers apart
+RECENT_ASSIGNMENTS = 16  # read to serve contests in turn, and to keep repeated answers apart
 ATTEMPTS, BACK_OFF = 60, 0.002  # under four seconds in all
 
 NOT_EXCLUDED = "NOT EXISTS (SELECT FROM reviews_exclusion WHERE reviewer_id = %(reviewer)s)"
@@ -40,14 +40,14 @@ RECENT = f"""
 SELECT id, state, kind, contest_id AS contest,
     (SELECT incumbent_id FROM reviews_pair WHERE id = pair_id) AS incumbent
 FROM reviews_assignment WHERE reviewer_id = %(reviewer)s AND state <> 'released'
-ORDER BY started_at DESC LIMIT {REMEMBERED}
+ORDER BY started_at DESC LIMIT {RECENT_ASSIGNMENTS}
 """
 STILL_WANTED = f"""
 SELECT lease.*, workload_id FROM reviews_assignment lease
 JOIN reviews_pair pair ON pair.id = lease.pair_id
 JOIN reviews_contest contest ON contest.id = lease.contest_id
 JOIN reviews_evaluation evaluation ON evaluation.id = evaluation_id
-WHERE lease.id = %(lease)s AND {choosing.MAY_BE_SHOWN} AND CASE
+WHERE lease.id = %(lease)s AND {pair_selection.MAY_BE_SHOWN} AND CASE
     WHEN lease.undone THEN {NOT_EXCLUDED}
         AND evaluation_id = coalesce(%(only)s::bigint, evaluation_id)
     WHEN contest.id <> ALL (%(contests)s) THEN false
@@ -61,11 +61,11 @@ SELECT id FROM reviews_assignment
 WHERE pair_id = %(pair)s AND kind <> 'check' AND state IN ('held', 'ahead')
 """
 # Releases the leases on a reserved pair that give way, and lists the others. There may be one
-# that was made or renewed after the offers were read. Whoever is slow to read the pair keeps it.
-RIVALS = f"""
+# that was made or renewed after the free pairs were read. A slow reader keeps their lease.
+OTHER_LEASES = f"""
 WITH released AS (
     UPDATE reviews_assignment SET state = 'released' WHERE id = ANY (ARRAY(
-        {OPEN_ON_PAIR} AND NOT (state = ANY (%(blocking)s) AND expires_at > %(now)s
+        {OPEN_ON_PAIR} AND NOT (state = ANY (%(blocking_states)s) AND expires_at > %(now)s
             AND (state = 'held' OR started_at >= %(stalled_before)s))
         FOR NO KEY UPDATE SKIP LOCKED
     )) RETURNING id
@@ -73,7 +73,7 @@ WITH released AS (
 {OPEN_ON_PAIR} AND (state = 'ahead' OR started_at >= %(stalled_before)s)
 EXCEPT SELECT id FROM released
 """
-START = inserting(Assignment)
+INSERT_ASSIGNMENT = inserting(Assignment)
 
 
 def open_contests(reviewer: User, evaluation: int | None = None) -> list[Any]:
@@ -89,13 +89,13 @@ def open_contests(reviewer: User, evaluation: int | None = None) -> list[Any]:
 def next_pair(reviewer: User, evaluation: int | None = None) -> BlindPair | None:
     """The pair that the reviewer holds, or else a new one. `evaluation` is an id."""
     assignment = lease(reviewer, evaluation)
-    return show(assignment) if assignment else None
+    return load_blind_pair(assignment) if assignment else None
 
 
 def lease(reviewer: User, evaluation: int | None, ahead: bool = False) -> Assignment | None:
     """The assignment to show now or, with `ahead`, the one to show after it."""
     contests = [contest.id for contest in open_contests(reviewer, evaluation)]
-    states = [State.AHEAD] if ahead else OPEN
+    states = [State.PREFETCHED] if ahead else OPEN
     idle = False  # whether nothing was free
     # A round ends empty-handed when another request got in its way. None waits for a lock on a
     # pair or on another's lease, so reviewers never queue behind one another.
@@ -107,12 +107,14 @@ def lease(reviewer: User, evaluation: int | None, ahead: bool = False) -> Assign
             found = None
             if own := [row.id for state in states for row in recent if row.state == state]:
                 if wanted := _still_wanted(reviewer, own[0], contests, evaluation):
-                    found = wanted if ahead else _hold(wanted, now)
+                    found = wanted if ahead else _make_current(wanted, now)
             elif not contests:
                 return None
-            elif free := choosing.offers(reviewer, contests, now, reserve=True, idle=idle):
+            elif free := pair_selection.free_pairs(
+                reviewer, contests, now, reserve=True, idle=idle
+            ):
                 found = _start(reviewer, free, recent, now, ahead, idle)
-            elif not choosing.offers(reviewer, contests, now, idle=idle):
+            elif not pair_selection.free_pairs(reviewer, contests, now, idle=idle):
                 if ahead or idle:
                     return None
                 idle = True
@@ -137,8 +139,8 @@ def take_back(reviewer: User, lease_id: UUID) -> None:
     """Make a finished assignment the current one again, and the current one the next."""
     now = timezone.now()
     own = Assignment.objects.filter(reviewer=reviewer)
-    own.filter(state=State.AHEAD).update(state=State.RELEASED)
-    own.filter(state=State.HELD).update(state=State.AHEAD, expires_at=now + AHEAD_LEASE)
+    own.filter(state=State.PREFETCHED).update(state=State.RELEASED)
+    own.filter(state=State.HELD).update(state=State.PREFETCHED, expires_at=now + PREFETCH_LEASE)
     own.filter(pk=lease_id).update(
         state=State.HELD, undone=True, vote=None, started_at=now, expires_at=now + LEASE
     )
@@ -168,9 +170,9 @@ def _still_wanted(
     return None
 
 
-def _hold(own: Assignment, now: datetime) -> Assignment | None:
+def _make_current(own: Assignment, now: datetime) -> Assignment | None:
     """Make it the pair that is shown, unless it has just been passed on."""
-    if own.state == State.AHEAD or own.expires_at <= now:
+    if own.state == State.PREFETCHED or own.expires_at <= now:
         own.started_at = now
     still_open = _open(Assignment.objects.filter(pk=own.pk))
     held = still_open.update(state=State.HELD, started_at=own.started_at, expires_at=now + LEASE)
@@ -179,25 +181,25 @@ def _hold(own: Assignment, now: datetime) -> Assignment | None:
 
 def _start(
     reviewer: User,
-    free: list[choosing.Offer],
+    free: list[pair_selection.FreePair],
     recent: list[Any],
     now: datetime,
     ahead: bool,
     idle: bool,
 ) -> Assignment | None:
-    assignment, offer = choosing.choose(reviewer, free, recent)
+    assignment, candidate = pair_selection.choose(reviewer, free, recent)
     if assignment.kind != Kind.CHECK and fetch(
-        RIVALS,
-        pair=offer.pair,
+        OTHER_LEASES,
+        pair=candidate.pair,
         now=now,
-        blocking=choosing.blocking(idle),
-        stalled_before=offer.stalled_before,
+        blocking_states=pair_selection.blocking_states(idle),
+        stalled_before=candidate.stalled_before,
     ):
         return None
     assignment.reviewer = reviewer
-    assignment.state = State.AHEAD if ahead else State.HELD
-    assignment.started_at, assignment.expires_at = now, now + (AHEAD_LEASE if ahead else LEASE)
-    assignment.challenger_left = choosing.draw.random() < 0.5
-    assignment.asks_guess = choosing.draw.random() < GUESS_SHARE
-    fetch(START, **vars(assignment))
+    assignment.state = State.PREFETCHED if ahead else State.HELD
+    assignment.started_at, assignment.expires_at = now, now + (PREFETCH_LEASE if ahead else LEASE)
+    assignment.challenger_left = pair_selection.chance.random() < 0.5
+    assignment.asks_guess = pair_selection.chance.random() < GUESS_SHARE
+    fetch(INSERT_ASSIGNMENT, **vars(assignment))
     return assignment

@@ -11,7 +11,7 @@ from reviews.models import Kind, Pair, Vote, VoteQuerySet
 from reviews.reviewing import skips
 
 # It locks a pair that has a score too, so that a withdrawal can't miss the second review.
-FILL = """
+SCORE_IF_UNSCORED = """
 UPDATE reviews_pair SET human_score = %(score)s, skipped = false WHERE id = (
     SELECT CASE WHEN human_score IS NULL THEN id END FROM reviews_pair
     WHERE id = %(pair)s FOR NO KEY UPDATE
@@ -19,9 +19,9 @@ UPDATE reviews_pair SET human_score = %(score)s, skipped = false WHERE id = (
 """
 
 
-def fill(pair_id: int, score: float) -> bool:
+def score_if_unscored(pair_id: int, score: float) -> bool:
     """Give the pair its score, unless it has one. Of two votes at once, one waits and loses."""
-    return bool(fetch(FILL, pair=pair_id, score=score))
+    return bool(fetch(SCORE_IF_UNSCORED, pair=pair_id, score=score))
 
 
 @transaction.atomic

@@ -22,7 +22,7 @@ def pairs_skipped_by(reviewer: User) -> list[int]:
     return list(every_skip().filter(reviewer=reviewer).values_list("pair", flat=True))
 
 
-def unmarked() -> QuerySet[Pair]:
+def awaited_but_passed_over() -> QuerySet[Pair]:
     """The skipped or withheld pairs that their contest still waits for."""
     passed_over = Q(pk__in=every_skip().values("pair")) | Q(prompt__in=withheld_prompts())
     return Pair.objects.filter(AWAITS_VOTE.q, passed_over, skipped=False)
@@ -31,7 +31,8 @@ def unmarked() -> QuerySet[Pair]:
 @transaction.atomic
 def mark(contest_id: int) -> None:
     """Let the contest go on without the pairs that nobody will vote on."""
-    if recount(list(unmarked().filter(contest=contest_id).values_list("pk", flat=True))):
+    passed_over = awaited_but_passed_over().filter(contest=contest_id)
+    if recount(list(passed_over.values_list("pk", flat=True))):
         signals.score_changed.send(Pair, contest_id=contest_id)
 
 

@@ -12,7 +12,7 @@ from reviews.reviewing import skips
 @shared_task
 def mark_skipped_pairs() -> None:
     """A pair is also skipped by everyone once those who have not skipped it go away."""
-    for contest_id in skips.unmarked().values_list("contest", flat=True).distinct():
+    for contest_id in skips.awaited_but_passed_over().values_list("contest", flat=True).distinct():
         skips.mark(contest_id)
 
 

@@ -17,7 +17,7 @@ from reviews import signals
 from reviews.models import Assignment, Choice, Flag, Kind, Pair, Vote
 from reviews.models.awaiting_vote import HOLDS_UP_COUNT
 from reviews.reviewing import queue, scores, skips
-from reviews.reviewing.choosing import MAY_BE_SHOWN, WITHHELD, draw
+from reviews.reviewing.pair_selection import MAY_BE_SHOWN, WITHHELD, chance
 
 State = Assignment.State
 
@@ -32,7 +32,7 @@ SELECT prompt_id IN ({WITHHELD}) OR EXISTS (
 WHERE contest_id = contest.id AND contest.reviewing AND {HOLDS_UP_COUNT.sql} AND id <> lease.pair_id
 ORDER BY position LIMIT 1
 """
-LOCKING = f"""
+LOCK_LEASE = f"""
 SELECT lease.*, workload_id, (policy ->> 'overlap_share')::float AS overlap_share,
     EXISTS (SELECT FROM reviews_exclusion WHERE reviewer_id = lease.reviewer_id) AS excluded,
     (SELECT purged FROM replay_sets_prompt WHERE id = leased.prompt_id) AS purged,
@@ -82,8 +82,8 @@ def record_vote(
     )
     if assignment.kind == Kind.CHECK:
         vote.kind, vote.passed = Kind.CHECK, vote.score == assignment.expected_score
-    elif scores.fill(assignment.pair_id, vote.score):
-        vote.awaits_second = draw.random() < (assignment.overlap_share or 0)
+    elif scores.score_if_unscored(assignment.pair_id, vote.score):
+        vote.awaits_second = chance.random() < (assignment.overlap_share or 0)
     else:
         _make_second(vote)
     ((vote.pk,),) = fetch(STORE, lease=lease, **vars(vote))
@@ -151,7 +151,7 @@ def flag(reviewer: User, lease: UUID, reason: str, note: str = "") -> None:
 
 def _locked(reviewer: User, lease: UUID) -> Any:
     queue.lock_reviewer(reviewer)  # first, so that the query sees an exclusion that it waited for
-    for assignment in fetch(LOCKING, lease=lease, reviewer=reviewer.pk):
+    for assignment in fetch(LOCK_LEASE, lease=lease, reviewer=reviewer.pk):
         if assignment.excluded or not reviewer.reviews_workload(assignment.workload_id):
             raise Conflict("An admin has taken you off this review.")
         return assignment

@@ -14,8 +14,8 @@ from django.utils import timezone
 from common.locks import Lock
 from models_registry import jobs
 from models_registry.models import Call, Price
-from replay_sets.building import ending, rewriting, starting, turns, work
-from replay_sets.building.work import Work
+from replay_sets.building import lifecycle, rewriting, running_build, starting, time_slices
+from replay_sets.building.running_build import RunningBuild
 from replay_sets.items import Item
 from replay_sets.models import Build
 from replay_sets.vault import Vault
@@ -89,7 +89,9 @@ def test_the_export_of_a_kept_set_is_still_scrubbed(api, upload):
 def test_stand_ins_follow_from_the_prompts_and_not_from_how_they_were_saved(upload):
     for content in ("prompt\nHi\n", "\ufeffPrompt \r\n\r\nHi\r\n", "prompt\nHo\n"):
         upload(content, "p.csv", privacy="scrub")
-    clean, untidy, other = (Work(each).scrubber.rules for each in Build.objects.order_by("pk"))
+    clean, untidy, other = (
+        RunningBuild(each).scrubber.settings for each in Build.objects.order_by("pk")
+    )
     assert clean == untidy != other
 
 
@@ -121,10 +123,10 @@ def test_a_failed_build_leaves_no_trace(upload, state, monkeypatch):
 def test_a_cancelled_or_abandoned_build_leaves_no_trace(api, upload, state):
     cancelled, abandoned = (upload([{"prompt": SECRET}], privacy="scrub").json() for _ in "ab")
     assert api.post(f"/api/v1/replay-sets/{cancelled['id']}/cancel/").json()["status"] == "failed"
-    ending.end_abandoned()
+    lifecycle.end_abandoned()
     assert len(vaults()) == 1
     with time_machine.travel(timezone.now() + timedelta(hours=25)):
-        ending.end_abandoned()
+        lifecycle.end_abandoned()
     assert state(abandoned)["status"] == "failed" and not vaults()
 
 
@@ -156,8 +158,8 @@ def test_a_build_waits_while_another_worker_builds(upload, state):
 
 
 def test_a_long_scrub_gives_way_only_to_another_build(upload, state, monkeypatch):
-    monkeypatch.setattr(turns, "TURN_SECONDS", 0)
-    monkeypatch.setattr(work, "BATCH_CHARACTERS", 0)
+    monkeypatch.setattr(time_slices, "SLICE_SECONDS", 0)
+    monkeypatch.setattr(running_build, "BATCH_CHARACTERS", 0)
     long = upload([{"prompt": f"Hi {n}"} for n in range(3)], privacy="scrub").json()
     upload([{"prompt": "Hi"}], hold=True)
     first, second = (build.job for build in Build.objects.order_by("pk"))
@@ -172,7 +174,7 @@ def test_a_long_scrub_gives_way_only_to_another_build(upload, state, monkeypatch
 def test_a_paused_build_takes_no_cap_that_it_could_not_keep(api, upload, arm):
     made = upload([{"prompt": "Hi"}], privacy="rebuild").json()
     job = Build.objects.get().job
-    jobs.enqueue(job, arm, work.PURPOSE, [0])
+    jobs.enqueue(job, arm, running_build.PURPOSE, [0])
     jobs.pause(job, "The provider is down.")
     refused = api.post(f"/api/v1/replay-sets/{made['id']}/resume/", {"spend_cap_usd": 5})
     assert "no price" in refused.json()["spend_cap_usd"][0]

@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.utils import timezone
 
-from replay_sets.building import ending
+from replay_sets.building import lifecycle
 from replay_sets.models import ReplaySet, Upload
 from tests.replay_sets.test_building import traces, vaults
 from tests.support import make
@@ -51,7 +51,7 @@ def test_paid_calls_start_only_after_their_cost_was_shown(pages):
 def test_an_abandoned_preview_is_destroyed(pages):
     send(pages)
     with time_machine.travel(timezone.now() + timedelta(minutes=61)):
-        ending.end_abandoned()
+        lifecycle.end_abandoned()
     assert not vaults() and not Upload.objects.exists()
 
 

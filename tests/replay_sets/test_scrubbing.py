@@ -8,7 +8,7 @@ from stdnum import iban, luhn
 
 from replay_sets.items import Item
 from replay_sets.scrubbing.patterns import find_forms
-from replay_sets.scrubbing.rules import Rules
+from replay_sets.scrubbing.protocol import ScrubSettings
 
 # What is between ⟦ and ⟧ must go; all else must stay.
 PRIVATE = [
@@ -73,7 +73,7 @@ INTACT = [
 def scrubber():
     from replay_sets.scrubbing.scrubber import Scrubber
 
-    return Scrubber(Rules("00", ["acme corp"], [r"CUST-\d+"], ["Ada Lovelace"]))
+    return Scrubber(ScrubSettings("00", ["acme corp"], [r"CUST-\d+"], ["Ada Lovelace"]))
 
 
 def scrubbed(scrubber, *texts):

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from reviews.models import Contest, Vote
 from reviews.pairs import awaiting_votes
-from reviews.reviewing import choosing, queue, voting
+from reviews.reviewing import pair_selection, queue, voting
 from tests.support import make
 from tests.support.voting import ready_pairs
 
@@ -38,7 +38,7 @@ def crowd(seed, decided_at, prompts=None, reviewers=8):
     due = sorted((rng.uniform(0, 20), n) for n in range(reviewers))
     with (
         time_machine.travel(start, tick=False) as clock,
-        mock.patch.object(choosing.draw, "random", rng.random),
+        mock.patch.object(pair_selection.chance, "random", rng.random),
     ):
         while due:
             seconds, n = heapq.heappop(due)

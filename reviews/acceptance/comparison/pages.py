@@ -33,7 +33,7 @@ def arms(request: UserRequest, pk: int) -> HttpResponse:
         },
         "any_failed_check": any(standing.failed_checks for standing in compared.arms),
         "unconditional": grading.is_unconditional(evaluation),
-        "trouble": grading.stuck(evaluation).values_list("remark", flat=True).first(),
+        "trouble": grading.failed_scorings(evaluation).values_list("remark", flat=True).first(),
     }
     return render(request, "acceptance/arms.html", context)
 

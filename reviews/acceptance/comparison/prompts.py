@@ -9,7 +9,7 @@ from replay_sets.models import Prompt
 from reviews.acceptance.comparison.repeats import (
     MODES,
     Repeat,
-    by,
+    group_by,
     most_erratic_draw,
     sample_repeats,
     score_scale,
@@ -43,8 +43,8 @@ def prompt_rows(evaluation: Evaluation, runs: list[Run], erratic_in: int | None)
     """Ordered by the swing of the arm `erratic_in`, or of whichever arm swings most."""
     repeats = sample_repeats(evaluation, [run.pk for run in runs])
     scale, rows = score_scale(evaluation, repeats), []
-    for prompt, own in by("prompt", repeats).items():
-        by_run = by("run", own)
+    for prompt, own in group_by("prompt", repeats).items():
+        by_run = group_by("run", own)
         arms = [
             ArmRepeats(run.arm, by_run[run.pk], most_erratic_draw(by_run[run.pk], scale))
             for run in runs
@@ -53,7 +53,7 @@ def prompt_rows(evaluation: Evaluation, runs: list[Run], erratic_in: int | None)
         widest = max((swing(each, scale) for each in watched), default=0)
         unaccepted = sum(r.accepted is False or r.state in MODES for each in watched for r in each)
         rows.append(
-            PromptRow(prompt, own[0].category, widest, unaccepted, len(by("draw", own)), arms)
+            PromptRow(prompt, own[0].category, widest, unaccepted, len(group_by("draw", own)), arms)
         )
     return sorted(rows, key=lambda row: (-row.swing, -row.unaccepted, row.id))
 

@@ -92,7 +92,7 @@ def sample_repeats(evaluation: Evaluation, run_ids: list[int], **only: Any) -> l
     ]
 
 
-def by(field: str, repeats: Iterable[Repeat]) -> defaultdict[Any, list[Repeat]]:
+def group_by(field: str, repeats: Iterable[Repeat]) -> defaultdict[Any, list[Repeat]]:
     groups = defaultdict(list)
     for repeat in repeats:
         groups[getattr(repeat, field)].append(repeat)
@@ -105,7 +105,7 @@ def swing(repeats: list[Repeat], scale: float) -> float:
 
 
 def most_erratic_draw(repeats: list[Repeat], scale: float) -> list[Repeat]:
-    draws = by("draw", repeats).values()
+    draws = group_by("draw", repeats).values()
     return max(draws, key=lambda draw: _swing_of_draw(draw, scale), default=[])
 
 

@@ -12,7 +12,7 @@ from models_registry.wire.types import Outcome
 from reviews.acceptance.comparison.repeats import (
     MODES,
     Repeat,
-    by,
+    group_by,
     sample_repeats,
     score_scale,
     swing,
@@ -93,7 +93,7 @@ def runs_of(evaluation: Evaluation) -> list[Run]:
 def table(evaluation: Evaluation) -> Table:
     runs, rules, order = runs_of(evaluation), frozen(evaluation), evaluation.order
     repeats = [each for each in sample_repeats(evaluation, [r.pk for r in runs]) if each.state]
-    by_run, scale = by("run", repeats), score_scale(evaluation, repeats)
+    by_run, scale = group_by("run", repeats), score_scale(evaluation, repeats)
     unscored = {each.run for each in repeats if each.state == Outcome.OK and each.score is None}
     missing = missing_scores(evaluation) if unscored else MissingScores(0, {})
     stopped = {run: reason for run, reason in missing.reasons.items() if run in unscored}
@@ -132,7 +132,9 @@ def _standing(
         unscored=len(repeats) - len(decided),
         scoring_stopped=scoring_stopped,
         score=_score([repeat for repeat in repeats if repeat.score is not None]),
-        erratic_prompts=sum(swing(own, scale) >= ERRATIC for own in by("prompt", repeats).values()),
+        erratic_prompts=sum(
+            swing(own, scale) >= ERRATIC for own in group_by("prompt", repeats).values()
+        ),
         failed_checks=dict(faults.most_common(FAULTS_SHOWN)),
     )
 
@@ -143,6 +145,6 @@ def _score(scored: list[Repeat]) -> Score | None:
 
     if not scored:
         return None
-    means = [mean(own) for own in by("place_in_draw", scored).values()]
+    means = [mean(own) for own in group_by("place_in_draw", scored).values()]
     lowest, highest = (min(means), max(means)) if len(means) > 1 else (None, None)
     return Score(mean(scored), lowest, highest, len(scored))

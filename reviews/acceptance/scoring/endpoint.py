@@ -40,7 +40,7 @@ class GateDown(Exception):
     """The endpoint gave no ruling. The message says why."""
 
 
-def follow(evaluation: Evaluation, rules: AcceptanceRules, run_ids: list[int]) -> None:
+def request_scores(evaluation: Evaluation, rules: AcceptanceRules, run_ids: list[int]) -> None:
     def wake() -> None:
         if cache.add(f"endpoint:{evaluation.pk}", True, timeout=LEASE.total_seconds()):
             score_at_endpoint.delay(evaluation_id=evaluation.pk, run_ids=run_ids)
@@ -88,9 +88,9 @@ def _score(rules: AcceptanceRules, grades: list[Grade]) -> list[Grade]:
     rulings = asyncio.run(_ask_all(rules, [_payload(grade.answer) for grade in grades]))
     for grade, ruling in zip(grades, rulings, strict=True):
         if isinstance(ruling, Ruling):
-            grade.take_score(ruling.score, ruling.passed, storable(ruling.reason or "")[:1000])
+            grade.record_score(ruling.score, ruling.passed, storable(ruling.reason or "")[:1000])
         else:
-            grade.miss(f"The quality gate {ruling}. It will be asked again.")
+            grade.record_failure(f"The quality gate {ruling}. It will be asked again.")
             wait = min(LONGEST_WAIT, 5 * 2 ** min(grade.failed_tries, 10))
             grade.not_before = timezone.now() + timedelta(seconds=wait)
     save_scores(grades)

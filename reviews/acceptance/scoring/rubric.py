@@ -19,7 +19,7 @@ TRIES = 3
 FAILURES_TO_PAUSE = 20
 
 
-def follow(evaluation: Evaluation, rules: AcceptanceRules, run_ids: list[int]) -> None:
+def request_scores(evaluation: Evaluation, rules: AcceptanceRules, run_ids: list[int]) -> None:
     """Take in the judge's replies, ask for the scores that are wanted and park the others."""
     job = evaluation.job
     if _read_replies(rules):
@@ -52,7 +52,7 @@ def _reuse_scores(rules: AcceptanceRules, grades: Iterable[Grade]) -> None:
     same_rubric = AcceptanceRules.objects.filter(criteria=rules.criteria, judge=rules.judge_id)
     known = Grade.objects.filter(rules__in=same_rubric, answer__in=by_answer, score__isnull=False)
     for answer_id, score, reason in known.values_list("answer", "score", "remark"):
-        by_answer[answer_id].take_score(score, rules.passes(score), reason)
+        by_answer[answer_id].record_score(score, rules.passes(score), reason)
 
 
 def _read_replies(rules: AcceptanceRules) -> bool:
@@ -65,11 +65,13 @@ def _read_replies(rules: AcceptanceRules) -> bool:
         assert call is not None
         answer = grade.answer.call.text
         if call.outcome != Outcome.OK:
-            grade.miss(f"The rubric's judge gave no reply ({call.detail[:200] or call.outcome}).")
+            grade.record_failure(
+                f"The rubric's judge gave no reply ({call.detail[:200] or call.outcome})."
+            )
         elif read := rubric_prompt.read_score(call.text, rules.criteria, answer):
-            grade.take_score(read[0], rules.passes(read[0]), read[1])
+            grade.record_score(read[0], rules.passes(read[0]), read[1])
         else:
-            grade.miss("The rubric's judge gave no readable score.")
+            grade.record_failure("The rubric's judge gave no readable score.")
     # Once its grade lets go of a reply, a purge could no longer find it.
     kept = {grade.call_id for grade in grades}
     Call.objects.filter(pk__in=[pk for pk in replies if pk not in kept]).update(text="")

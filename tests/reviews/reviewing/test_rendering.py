@@ -85,7 +85,7 @@ def test_text_nested_too_deeply_to_format_is_still_shown():
     ids=["inline", "blocks", "table", "code"],
 )
 def test_text_that_takes_too_long_to_format_is_shown_whole_without_it(text, monkeypatch):
-    monkeypatch.setattr(markdown, "thread_time", count(step=markdown.PATIENCE / 100).__next__)
+    monkeypatch.setattr(markdown, "thread_time", count(step=markdown.MOST_SECONDS / 100).__next__)
     html = render(text)
     assert text.strip("`c\n") in html
     assert "<p " not in html

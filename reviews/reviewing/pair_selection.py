@@ -13,7 +13,7 @@ from reviews.models import Assignment, GoldPair, Kind, Pair, withheld_prompts
 from reviews.models.awaiting_vote import AWAITS_VOTE, FOR_CATEGORIES, FOR_PREFERENCE
 from reviews.reviewing.stalls import IDLE_WAIT, OVERTAKEN_BEFORE
 
-draw = random.SystemRandom()
+chance = random.SystemRandom()
 
 WITHHELD = """
 SELECT (SELECT prompt_id FROM reviews_pair WHERE id = flag.pair_id) FROM reviews_flag flag
@@ -24,19 +24,19 @@ MAY_BE_SHOWN = f"""
 NOT (SELECT purged FROM replay_sets_prompt WHERE id = pair.prompt_id)
 AND pair.prompt_id NOT IN ({WITHHELD} AND flag.reviewer_id <> lease.reviewer_id)
 """
-FREE = f"""
+IS_FREE = f"""
 NOT EXISTS (
     SELECT FROM reviews_assignment lease WHERE lease.pair_id = pair.id AND lease.kind <> 'check'
     AND CASE WHEN lease.reviewer_id = %(reviewer)s THEN lease.state <> ALL (%(again)s)
-        ELSE lease.state = ANY (%(blocking)s) AND lease.expires_at > %(now)s
+        ELSE lease.state = ANY (%(blocking_states)s) AND lease.expires_at > %(now)s
         AND (lease.started_at >= stalled_before OR pair.human_score IS NOT NULL) END
 ) AND NOT (SELECT purged FROM replay_sets_prompt WHERE id = pair.prompt_id)
 AND pair.prompt_id NOT IN ({WITHHELD})
 """
 # For each contest: its first two free pairs, and the first that awaits a second review by
 # someone like this reviewer.
-OFFERS = f"""
-SELECT offer.*, stalled_before, contest.id AS contest, evaluation.workload_id AS workload,
+FREE_PAIRS = f"""
+SELECT free.*, stalled_before, contest.id AS contest, evaluation.workload_id AS workload,
     CASE WHEN reviewing THEN (policy ->> 'attention_share')::float END AS attention_share
 FROM reviews_contest contest
 JOIN reviews_evaluation evaluation ON evaluation.id = contest.evaluation_id
@@ -47,28 +47,28 @@ CROSS JOIN LATERAL (
     SELECT 'first', * FROM (
         SELECT id, position, incumbent_id FROM reviews_pair pair
         WHERE contest_id = contest.id AND {FOR_PREFERENCE.sql}
-        AND {FREE} ORDER BY position LIMIT 2 {{locking}}
+        AND {IS_FREE} ORDER BY position LIMIT 2 {{locking}}
     ) firsts
     UNION ALL SELECT 'first', * FROM (
         SELECT id, position, incumbent_id FROM reviews_pair pair
-        WHERE {FOR_CATEGORIES.sql} AND {FREE} ORDER BY position LIMIT 2 {{locking}}
+        WHERE {FOR_CATEGORIES.sql} AND {IS_FREE} ORDER BY position LIMIT 2 {{locking}}
     ) for_categories
     UNION ALL SELECT 'second', * FROM (
         SELECT id, position, incumbent_id FROM reviews_pair pair
         WHERE contest.reviewing AND id = ANY (ARRAY(
             SELECT pair_id FROM reviews_vote WHERE awaits_second AND reviewer_id <> %(reviewer)s
         )) AND contest_id + 0 = contest.id  -- or it may walk the whole contest to find one
-        AND {FREE} ORDER BY position LIMIT 1 {{locking}}
+        AND {IS_FREE} ORDER BY position LIMIT 1 {{locking}}
     ) seconds
-) offer (kind, pair, position, incumbent)
+) free (kind, pair, position, incumbent)
 WHERE contest.id = ANY (%(contests)s)
 """
-LOOKING = OFFERS.format(locking="")
-RESERVING = OFFERS.format(locking="FOR NO KEY UPDATE SKIP LOCKED")
+LOOKING = FREE_PAIRS.format(locking="")
+RESERVING = FREE_PAIRS.format(locking="FOR NO KEY UPDATE SKIP LOCKED")
 
 
 @dataclass(frozen=True)
-class Offer:
+class FreePair:
     kind: str
     pair: int
     position: int
@@ -80,14 +80,14 @@ class Offer:
     attention_share: float | None
 
 
-def blocking(idle: bool) -> list[str]:
+def blocking_states(idle: bool) -> list[str]:
     """The states in which another's lease stands in the way."""
     return ["held"] if idle else ["held", "ahead"]
 
 
-def offers(
+def free_pairs(
     reviewer: User, contests: list[int], now: datetime, reserve: bool = False, idle: bool = False
-) -> list[Offer]:
+) -> list[FreePair]:
     """What is free. With `reserve`, others pass these pairs by until the transaction ends.
 
     An `idle` reviewer, who has nothing else to do, is also offered the pairs that others have
@@ -100,36 +100,39 @@ def offers(
         now=now,
         waited_since=now - IDLE_WAIT if idle else datetime.fromtimestamp(0, UTC),
         again=["voted", "released"],  # a pair is only offered again once its vote is gone
-        blocking=blocking(idle),
+        blocking_states=blocking_states(idle),
     )
-    return [Offer(*row) for row in rows]
+    return [FreePair(*row) for row in rows]
 
 
-def choose(reviewer: User, free: list[Offer], recent: list[Any]) -> tuple[Assignment, Offer]:
-    """An unsaved assignment, and the offer that led to it. `recent` has the `kind`, `contest`
+def choose(reviewer: User, free: list[FreePair], recent: list[Any]) -> tuple[Assignment, FreePair]:
+    """An unsaved assignment, and the free pair that led to it. `recent` has the `kind`, `contest`
     and `incumbent` of the reviewer's last ones, newest first.
     """
     last = recent[0] if recent else None
-    # Two pairs in a row never both go on measuring, unless there is nothing else to do.
-    may_measure = last is None or last.kind == Kind.FIRST
-    turns = {seen.contest: age for age, seen in reversed(list(enumerate(recent)))}
-    fresh_in_mind = {seen.incumbent for seen in recent}
-    fronts = {o.contest: o for o in sorted(free, key=lambda o: -o.position) if o.kind == Kind.FIRST}
+    # A second review or an attention check never follows another, unless nothing else is free.
+    may_test_reviewer = last is None or last.kind == Kind.FIRST
+    pairs_since_served = {seen.contest: age for age, seen in reversed(list(enumerate(recent)))}
+    seen_lately = {seen.incumbent for seen in recent}
+    earliest_by_contest = {
+        o.contest: o for o in sorted(free, key=lambda o: -o.position) if o.kind == Kind.FIRST
+    }
 
-    def rank(offer: Offer) -> tuple[int, ...]:
+    def rank(candidate: FreePair) -> tuple[int, ...]:
         return (
             # An answer that the reviewer knows again must be the incumbent's.
-            last is not None and offer.incumbent == last.incumbent,
-            (offer.kind == Kind.SECOND) != may_measure,
-            offer.kind == Kind.FIRST and offer is not fronts[offer.contest],
-            offer.incumbent in fresh_in_mind,
-            -turns.get(offer.contest, len(recent)),
-            offer.position,
-            offer.contest,
+            last is not None and candidate.incumbent == last.incumbent,
+            (candidate.kind == Kind.SECOND) != may_test_reviewer,
+            candidate.kind == Kind.FIRST
+            and candidate is not earliest_by_contest[candidate.contest],
+            candidate.incumbent in seen_lately,
+            -pairs_since_served.get(candidate.contest, len(recent)),
+            candidate.position,
+            candidate.contest,
         )
 
     best = min(free, key=rank)
-    due = may_measure and draw.random() < (best.attention_share or 0)
+    due = may_test_reviewer and chance.random() < (best.attention_share or 0)
     chosen = (due and _attention_check(reviewer, best)) or Assignment(
         pair_id=best.pair, kind=best.kind
     )
@@ -137,16 +140,16 @@ def choose(reviewer: User, free: list[Offer], recent: list[Any]) -> tuple[Assign
     return chosen, best
 
 
-def _attention_check(reviewer: User, offer: Offer) -> Assignment | None:
+def _attention_check(reviewer: User, candidate: FreePair) -> Assignment | None:
     """A gold pair if the reviewer has not seen them all, or else a pair with a decoy."""
     met = Assignment.objects.filter(reviewer=reviewer, pair=OuterRef("pk"))
     unseen = Pair.objects.filter(~Exists(met), state=Pair.State.TO_COMPARE, prompt__purged=False)
     unseen = unseen.exclude(prompt__in=withheld_prompts())
-    spare = unseen.filter(contest__evaluation__workload=offer.workload).exclude(AWAITS_VOTE.q)
+    spare = unseen.filter(contest__evaluation__workload=candidate.workload).exclude(AWAITS_VOTE.q)
     gold = GoldPair.objects.filter(pair__in=spare).exclude(marked_by=reviewer)
     if found := gold.order_by("?").first():
         return Assignment(pair_id=found.pair_id, kind=Kind.CHECK, expected_score=found.score)
-    return _with_decoy(unseen.filter(contest=offer.contest))
+    return _with_decoy(unseen.filter(contest=candidate.contest))
 
 
 def _with_decoy(unseen: QuerySet[Pair]) -> Assignment | None:

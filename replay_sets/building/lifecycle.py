@@ -1,4 +1,4 @@
-"""How a build ends. Whichever way it does, its vault and its calls go."""
+"""How a build succeeds, fails or expires. Each way, its vault and its calls are destroyed."""
 
 from collections.abc import Iterable
 from datetime import timedelta
@@ -12,12 +12,12 @@ from replay_sets.models import Build, ReplaySet, Upload
 from replay_sets.services import fill
 from replay_sets.vault import Vault
 
-PREVIEW_WAITS = timedelta(hours=1)
-BUILD_WAITS = timedelta(days=1)
-REVIEW_WAITS = timedelta(days=7)
+PREVIEW_LIFETIME = timedelta(hours=1)
+IDLE_BUILD_LIFETIME = timedelta(days=1)
+UNAPPROVED_LIFETIME = timedelta(days=7)
 
 
-def locked(replay_set_id: int) -> Build:
+def lock_build(replay_set_id: int) -> Build:
     """Raises `Build.DoesNotExist` once the build has ended."""
     builds = Build.objects.select_for_update(of=["self"]).select_related("replay_set", "job")
     return builds.get(replay_set=replay_set_id)
@@ -25,7 +25,7 @@ def locked(replay_set_id: int) -> Build:
 
 def succeed(build: Build, items: Iterable[Item]) -> None:
     fill(build.replay_set, items, build.actor)
-    clear(build, Job.Status.FINISHED)
+    stop_and_erase(build, Job.Status.FINISHED)
     build.delete()
 
 
@@ -33,16 +33,16 @@ def succeed(build: Build, items: Iterable[Item]) -> None:
 def fail(replay_set_id: int, reason: str) -> bool:
     """Returns whether it was still building. The reason must quote nothing from the file."""
     try:
-        build = locked(replay_set_id)
+        build = lock_build(replay_set_id)
     except Build.DoesNotExist:
         return False
     ReplaySet.objects.filter(pk=replay_set_id).update(status=ReplaySet.Status.FAILED, error=reason)
-    clear(build, Job.Status.CANCELLED)
+    stop_and_erase(build, Job.Status.CANCELLED)
     build.delete()
     return True
 
 
-def clear(build: Build, status: str) -> None:
+def stop_and_erase(build: Build, status: str) -> None:
     """Stop the build's job, and destroy all that it holds."""
     # In the order in which the call engine locks them.
     Call.objects.filter(job=build.job).delete()
@@ -51,7 +51,7 @@ def clear(build: Build, status: str) -> None:
 
 
 @transaction.atomic
-def discard(upload: Upload) -> None:
+def discard_upload(upload: Upload) -> None:
     # A build that has just taken the upload over keeps its vault.
     if Upload.objects.filter(pk=upload.pk).delete()[0]:
         Vault(upload.vault).drop()
@@ -60,7 +60,7 @@ def discard(upload: Upload) -> None:
 def end_abandoned() -> None:
     now = timezone.now()
     for upload in Upload.objects.filter(expires_at__lte=now):
-        discard(upload)
+        discard_upload(upload)
     for build in Build.objects.filter(expires_at__lte=now):
         waited = "Nobody approved it for a week"
         if build.stage != Build.Stage.REVIEW:

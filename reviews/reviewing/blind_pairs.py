@@ -24,7 +24,7 @@ class BlindPair:
     asks_guess: bool
 
 
-def show(assignment: Assignment) -> BlindPair:
+def load_blind_pair(assignment: Assignment) -> BlindPair:
     (pair,) = fetch(PROMPT, pair=assignment.pair_id)
     prompt = Prompt(
         pk=pair.prompt_id,

@@ -10,31 +10,31 @@ from models_registry import jobs
 from models_registry.models import Job
 from replay_sets.models import Build
 
-TURN_SECONDS = 30  # each starts by loading the name model
-ASK_EVERY = 1  # seconds
-STAND_BACK = 3  # seconds, in which those who wait have asked again
+SLICE_SECONDS = 30  # not less, since each slice starts by loading the model that finds names
+RETRY_AFTER = 1  # seconds
+WAIT_AFTER_SLICE = 3  # seconds, long enough for a waiting build to retry first
 
 
-class Over(Exception):
-    """The build has had its turn, and another wants one."""
+class SliceEnded(Exception):
+    """The build has used its time, and another build is waiting."""
 
 
-class Turn:
+class TimeSlice:
     def __init__(self, build: Build) -> None:
-        self.build, self.ends = build, time.monotonic() + TURN_SECONDS
+        self.build, self.ends = build, time.monotonic() + SLICE_SECONDS
 
-    def give_way(self) -> None:
+    def end_if_others_wait(self) -> None:
         """Call this where all that was done is stored."""
         others = Build.objects.filter(job__status=Job.Status.RUNNING).exclude(pk=self.build.pk)
         if time.monotonic() >= self.ends and others.exists():
-            jobs.nudge(self.build.job_id, after=STAND_BACK)
-            raise Over
+            jobs.nudge(self.build.job_id, after=WAIT_AFTER_SLICE)
+            raise SliceEnded
 
 
 @contextmanager
-def asking(job: Job) -> Iterator[bool]:
+def try_to_build(job: Job) -> Iterator[bool]:
     """Yields whether it is this job's turn. If not, the job is advanced again shortly."""
-    with locks.trying(Lock.BUILDING_SET) as held:
-        if not held:
-            jobs.nudge(job.pk, after=ASK_EVERY)
-        yield held
+    with locks.trying(Lock.BUILDING_SET) as granted:
+        if not granted:
+            jobs.nudge(job.pk, after=RETRY_AFTER)
+        yield granted

@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from models_registry import spend
 from models_registry.models import Arm, Job
-from replay_sets.building import ending
-from replay_sets.building.work import (
+from replay_sets.building import lifecycle
+from replay_sets.building.running_build import (
     CHOSEN,
     COUNTS,
     DRAFTS,
@@ -19,8 +19,8 @@ from replay_sets.building.work import (
     LABELLED,
     REWRITTEN,
     SCRUBBED,
-    Work,
-    batches,
+    RunningBuild,
+    record_batches,
 )
 from replay_sets.items import Item
 from replay_sets.models import Build
@@ -39,9 +39,9 @@ class Tally:
         self.replaced: Counter[str] = Counter()
 
 
-def finish(work: Work) -> None:
-    report, tally = _report(work), Tally()
-    items = _merged(work, tally)
+def assemble_set(running: RunningBuild) -> None:
+    report, tally = _report(running), Tally()
+    items = _merged(running, tally)
     first = next(items, None)
     if first is None:
         why = "".join(f" For {count:,}, {reason}." for reason, count in tally.left_out.items())
@@ -51,50 +51,50 @@ def finish(work: Work) -> None:
         yield from chain([first], items)
         report["left_out"] += [{"reason": r, "count": n} for r, n in tally.left_out.items()]
         report["notes"] += [{"note": note, "count": n} for note, n in tally.notes.items()]
-        if work.options.scrubs:
+        if running.options.scrubs:
             report["replaced"] = dict(tally.replaced)
 
-    with work.step():
-        work.build.replay_set.report = report
-        if work.options.hold:
-            _hold(work, counted())
+    with running.locked_step():
+        running.build.replay_set.report = report
+        if running.options.hold:
+            _keep_for_approval(running, counted())
         else:
-            ending.succeed(work.build, counted())
+            lifecycle.succeed(running.build, counted())
 
 
-def _hold(work: Work, items: Iterator[Item]) -> None:
+def _keep_for_approval(running: RunningBuild, items: Iterator[Item]) -> None:
     """Keep the prompts encrypted until they are approved: an admin may yet find a customer."""
-    build, drafts, keys, traffic = work.build, Vault.create(), [], Traffic()
-    for batch in batches(enumerate(with_unique_keys(items))):
+    build, drafts, keys, traffic = running.build, Vault.create(), [], Traffic()
+    for batch in record_batches(enumerate(with_unique_keys(items))):
         drafts.put(DRAFTS, batch)
         keys += [record["key"] for record in batch.values()]
         for record in batch.values():
             traffic.add(Item(**record))
     drafts.put("keys", {0: keys})
     traffic.write_to(build.replay_set.report)
-    ending.clear(build, Job.Status.FINISHED)
-    work.move_to(Build.Stage.REVIEW)
+    lifecycle.stop_and_erase(build, Job.Status.FINISHED)
+    running.move_to(Build.Stage.REVIEW)
     build.vault, build.total = drafts.name, len(keys)
-    build.expires_at = timezone.now() + ending.REVIEW_WAITS
+    build.expires_at = timezone.now() + lifecycle.UNAPPROVED_LIFETIME
     build.replay_set.save()
 
 
-def _report(work: Work) -> dict[str, Any]:
-    options, report = work.options, work.vault.one("report")
+def _report(running: RunningBuild) -> dict[str, Any]:
+    options, report = running.options, running.vault.one("report")
     if options.scrubs and (wanted := report.get("wanted")) and not options.classifier:
-        names = work.scrubber.labels(list(wanted))
+        names = running.scrubber.labels(list(wanted))
         report["wanted"] = dict(zip(names, wanted.values(), strict=True))
     for role, arm_id in (("classifier", options.classifier), ("rewriter", options.rewriter)):
         if arm_id:
             report[role] = str(Arm.objects.get(pk=arm_id))
     if options.classifier or options.rewriter:
-        bill = spend.spent(work.build.job)
+        bill = spend.spent(running.build.job)
         report |= {"calls": bill.calls, "usd": None if bill.unpriced else bill.usd}
     return report
 
 
-def _finished(work: Work, tally: Tally) -> Iterator[Item]:
-    options, vault = work.options, work.vault
+def _finished(running: RunningBuild, tally: Tally) -> Iterator[Item]:
+    options, vault = running.options, running.vault
     chosen = dict(vault.get(CHOSEN, vault.numbers(CHOSEN)))
     counts = dict(vault.get(COUNTS, vault.numbers(COUNTS)))
     labels = vault.get(LABELLED, vault.numbers(LABELLED))
@@ -124,12 +124,12 @@ def _note_rewrite(original: dict[str, Any], result: dict[str, Any], tally: Tally
         tally.notes["had a reference or checks taken off, which fit only the old content"] += 1
 
 
-def _merged(work: Work, tally: Tally) -> Iterator[Item]:
+def _merged(running: RunningBuild, tally: Tally) -> Iterator[Item]:
     """Prompts that came out the same become one. A first pass adds up their counts."""
     counts: Counter[bytes] = Counter()
-    for item in _finished(work, Tally()):
+    for item in _finished(running, Tally()):
         counts[item.fingerprint()] += item.count
-    for item in _finished(work, tally):
+    for item in _finished(running, tally):
         if count := counts.pop(item.fingerprint(), 0):
             yield replace(item, count=count)
         else:

@@ -1,4 +1,4 @@
-"""A build as a worker holds it: its vault's shelves, its progress and its calls."""
+"""A build while a worker runs it: its vault's sections, its progress and its model calls."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -9,101 +9,108 @@ from django.utils import timezone
 
 from models_registry import jobs
 from models_registry.models import Arm, Call
-from replay_sets.building import ending, turns
+from replay_sets.batching import MOST_ITEMS, in_batches
+from replay_sets.building import lifecycle, time_slices
 from replay_sets.building.options import Options
 from replay_sets.items import Item
-from replay_sets.lots import MOST_ITEMS, lots
 from replay_sets.models import Build
 from replay_sets.scrubbing.process import ScrubberProcess
-from replay_sets.scrubbing.rules import Rules
+from replay_sets.scrubbing.protocol import ScrubSettings
 from replay_sets.vault import Vault
 
 Question = dict[str, Any]
-Taker = Callable[[Question, str | None], Question | None]  # the reply is None where a call failed
+ReplyHandler = Callable[
+    [Question, str | None], Question | None
+]  # the reply is None where a call failed
 
 PURPOSE = "replay_set"
 BATCH_CHARACTERS = 200_000
 
-# Shelves. A prompt has one number on all of them.
+# The sections of a build's vault, by their stored names. A prompt has one number in all of them.
 DRAWN = "drawn"  # as the file has it
 SCRUBBED = "scrubbed"  # a `Scrubbed`
 LABELLED = "labelled"  # the classifier's category, or None where it gave none
 CHOSEN = "chosen"  # in the sample; with the classifier's category, if there is one
-# Of a classifier's pool: the prompts whose rows were drawn again between this one and the next.
+# The classifier labels a pool of rows in random order, in which a common prompt recurs. Under each
+# prompt's number: the earlier prompts that recur between it and the next new one.
 DRAWN_AGAIN = "drawn again"
-COUNTS = "counts"  # of a prompt chosen from that pool, where it is over 1
+COUNTS = "counts"  # how often a prompt chosen from that pool came, if more than once
 REWRITTEN = "rewritten"  # the new prompt, or why there is none
-POOLED, SENT = "pooled", "sent"  # handed to the classifier; to the rewriter
+SENT_TO_CLASSIFIER = "pooled"
+SENT_TO_REWRITER = "sent"
 DRAFTS = "drafts"  # finished, and waiting for an admin
-ASKED = "asked"  # by call id: the request, and what it is about
+OPEN_QUESTIONS = "asked"  # by call id: the request, and what it is about
 
 
-class Work:
+class RunningBuild:
     def __init__(self, build: Build) -> None:
         self.build, self.vault = build, Vault(build.vault)
         self.options = options = Options(**self.vault.one("options"))
         salt = self.vault.one("options", 1)
         self.scrubber = ScrubberProcess(
-            Rules(salt, options.terms, options.patterns, options.keep_terms)
+            ScrubSettings(salt, options.terms, options.patterns, options.keep_terms)
         )
-        self.turn = turns.Turn(build)
+        self.time_slice = time_slices.TimeSlice(build)
 
     @contextmanager
-    def step(self) -> Iterator[None]:
+    def locked_step(self) -> Iterator[None]:
         """A transaction that a cancellation waits for, and that shows the build is moving."""
         with transaction.atomic():
-            self.build = ending.locked(self.build.replay_set_id)
+            self.build = lifecycle.lock_build(self.build.replay_set_id)
             self.build.interruptions = 0
-            self.build.expires_at = timezone.now() + ending.BUILD_WAITS
+            self.build.expires_at = timezone.now() + lifecycle.IDLE_BUILD_LIFETIME
             yield
             if self.build.pk:
                 self.build.save()
 
-    def show(self, done: int, total: int) -> None:
+    def show_progress(self, done: int, total: int) -> None:
         Build.objects.filter(pk=self.build.pk).update(done=done, total=total)
 
     def move_to(self, stage: str) -> None:
         self.build.stage, self.build.done, self.build.total = stage, 0, 0
 
-    def items(self, shelf: str, numbers: Iterable[int]) -> Iterator[tuple[int, Item]]:
-        return ((number, Item(**record)) for number, record in self.vault.get(shelf, numbers))
+    def items(self, section: str, numbers: Iterable[int]) -> Iterator[tuple[int, Item]]:
+        return ((number, Item(**record)) for number, record in self.vault.get(section, numbers))
 
     def scrub(self, numbers: list[int]) -> Iterator[int]:
         """Scrub those not yet scrubbed, saying after each batch how many are left."""
         missing = sorted(set(numbers) - set(self.vault.numbers(SCRUBBED)))
         left = len(missing)
-        for batch in batches(self.items(DRAWN, missing)):
+        for batch in record_batches(self.items(DRAWN, missing)):
             scrubbed = self.scrubber.scrub(list(batch.values()))
-            with self.step():
+            with self.locked_step():
                 self.vault.put(SCRUBBED, dict(zip(batch, scrubbed, strict=True)))
             left -= len(batch)
             yield left
             if left:
-                self.turn.give_way()
+                self.time_slice.end_if_others_wait()
 
     def ask(self, arm_id: int | None, questions: list[Question]) -> None:
         """Each has a `request` and its prompt's `number`, and comes back with the reply."""
         if questions:
             arm = Arm.objects.get(pk=arm_id or 0)
             calls = jobs.enqueue(self.build.job, arm, PURPOSE, [0] * len(questions))
-            self.vault.put(ASKED, dict(zip(calls, questions, strict=True)))
+            self.vault.put(OPEN_QUESTIONS, dict(zip(calls, questions, strict=True)))
 
-    def take_replies(self, arm_id: int | None, take: Taker) -> None:
+    def handle_replies(self, arm_id: int | None, take: ReplyHandler) -> None:
         """Hand each finished call to `take`, ask what that returns, and delete the call."""
         finished = Call.objects.filter(job=self.build.job).exclude(outcome="").order_by("pk")
         while calls := list(finished.values_list("pk", "outcome", "text")[:MOST_ITEMS]):
             replies = {pk: text if outcome == "ok" else None for pk, outcome, text in calls}
-            with self.step():
-                further = [take(asked, replies[pk]) for pk, asked in self.vault.get(ASKED, replies)]
+            with self.locked_step():
+                further = [
+                    take(asked, replies[pk])
+                    for pk, asked in self.vault.get(OPEN_QUESTIONS, replies)
+                ]
                 Call.objects.filter(pk__in=replies).delete()
-                self.vault.remove(ASKED, replies)
+                self.vault.remove(OPEN_QUESTIONS, replies)
                 self.ask(arm_id, [question for question in further if question])
 
-    def waiting(self) -> bool:
+    def has_open_calls(self) -> bool:
         return Call.objects.filter(job=self.build.job).exists()
 
 
-def batches(items: Iterable[tuple[int, Item]]) -> Iterator[dict[int, dict[str, Any]]]:
-    """Records by number, in lots of bounded size."""
-    for lot in lots(items, lambda numbered: numbered[1].size, BATCH_CHARACTERS):
-        yield {number: item.record() for number, item in lot}
+def record_batches(items: Iterable[tuple[int, Item]]) -> Iterator[dict[int, dict[str, Any]]]:
+    """Records by number, in batches of bounded size."""
+    for batch in in_batches(items, lambda numbered: numbered[1].size, BATCH_CHARACTERS):
+        yield {number: item.record() for number, item in batch}

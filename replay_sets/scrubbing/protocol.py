@@ -5,8 +5,9 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class Rules:
+class ScrubSettings:
     salt: str
+    """Under one salt, the same detail always gets the same stand-in."""
     terms: list[str] = field(default_factory=list)
     patterns: list[str] = field(default_factory=list)
     keep_terms: list[str] = field(default_factory=list)
