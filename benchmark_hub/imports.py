@@ -9,14 +9,14 @@ from django.utils import timezone
 
 from accounts import audit
 from accounts.models import User
-from benchmark_hub.kinds import ADOPTED
+from benchmark_hub.kinds import PUBLIC
 from benchmark_hub.models import ImportedScore
 
 
 @transaction.atomic
 def import_score(actor: User, **fields: Any) -> ImportedScore:
     imported = ImportedScore(**fields)
-    if imported.kind not in ADOPTED:
+    if imported.kind not in PUBLIC:
         raise ValidationError({"benchmark": "Only a public benchmark's score can be imported."})
     if not 0 <= imported.score <= 100:
         raise ValidationError({"score": "Give a percentage, from 0 to 100."})

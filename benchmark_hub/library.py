@@ -18,8 +18,8 @@ from django.utils import timezone
 from accounts import audit
 from accounts.models import User
 from benchmark_hub.files import Source
-from benchmark_hub.kinds import ADOPTED, KINDS, ORIGINAL
-from benchmark_hub.kinds.base import Adopted, Item
+from benchmark_hub.kinds import KINDS, ORIGINAL, PUBLIC
+from benchmark_hub.kinds.base import Item, Public
 from benchmark_hub.models import Benchmark, BenchmarkItem, HubSettings
 from common import outbound, sealing
 from models_registry import jobs
@@ -41,7 +41,7 @@ def load(kind: str, file: UploadedFile | None, actor: User) -> Benchmark:
         if file:
             raise ValidationError({"file": f"{KINDS[kind].name} generates its own items."})
         return original(kind)
-    benchmark = _upload(ADOPTED[kind], file) if file else _start_download(ADOPTED[kind])
+    benchmark = _upload(PUBLIC[kind], file) if file else _start_download(PUBLIC[kind])
     audit.record(actor, "benchmark.loaded", benchmark, source=benchmark.source)
     return benchmark
 
@@ -62,7 +62,7 @@ def current(kind: str) -> Benchmark:
     raise ValidationError({"benchmark": f"Load the items of {KINDS[kind].name} first."})
 
 
-def _upload(definition: Adopted, file: UploadedFile) -> Benchmark:
+def _upload(definition: Public, file: UploadedFile) -> Benchmark:
     source = Source(file.name or "upload", cast(IO[bytes], file.file))
     try:
         if (file.size or 0) > FILE_BYTES:
@@ -80,7 +80,7 @@ def _upload(definition: Adopted, file: UploadedFile) -> Benchmark:
     return _store(Benchmark(kind=definition.slug, source=source.name), items)
 
 
-def _read(definition: Adopted, source: Source) -> list[Item]:
+def _read(definition: Public, source: Source) -> list[Item]:
     if not (items := definition.read(source)):
         raise Unreadable("It holds no items.")
     key, uses = Counter(item.key for item in items).most_common(1)[0]
@@ -112,7 +112,7 @@ def _token() -> str:
 
 
 @transaction.atomic
-def _start_download(definition: Adopted) -> Benchmark:
+def _start_download(definition: Public) -> Benchmark:
     if definition.gated and not _token():
         raise ValidationError(
             {
@@ -135,7 +135,7 @@ def _start_download(definition: Adopted) -> Benchmark:
 def download(job: Job) -> None:
     if benchmark := Benchmark.objects.filter(download=job, status=Status.BUILDING).first():
         try:
-            _store(benchmark, _fetch_items(ADOPTED[benchmark.kind], benchmark.source))
+            _store(benchmark, _fetch_items(PUBLIC[benchmark.kind], benchmark.source))
         except (Unreadable, *outbound.FAILURES) as error:
             benchmark.status = Status.FAILED
             benchmark.error = f"Could not load {benchmark.source}: {error}"
@@ -143,7 +143,7 @@ def download(job: Job) -> None:
     jobs.finish(job)
 
 
-def _fetch_items(definition: Adopted, url: str) -> list[Item]:
+def _fetch_items(definition: Public, url: str) -> list[Item]:
     headers = (
         {"Authorization": f"Bearer {token}"} if definition.gated and (token := _token()) else {}
     )

@@ -27,7 +27,7 @@ def notes_for(run: BenchmarkRun) -> list[Note]:
 
 
 def notes_on(
-    run: BenchmarkRun, twins: Iterable[BenchmarkRun], history: Iterable[BenchmarkRun]
+    run: BenchmarkRun, same_parameters: Iterable[BenchmarkRun], history: Iterable[BenchmarkRun]
 ) -> list[Note]:
     if run.score is None:
         return [Note("no score", run.no_score)] if run.no_score else []
@@ -39,12 +39,12 @@ def notes_on(
     if unreadable > sum(run.marks.values()) / 2:
         text = f"No answer could be read in {unreadable:,} of its replies, which count as wrong."
         notes.append(Note("mostly unreadable", f"{text} The score says little about skill."))
-    if others := differing(run, twins):
+    if others := with_other_scores(run, same_parameters):
         scores = ", ".join(
             f"{other.definition.shown(other.score)} (run {other.pk})" for other in others
         )
         notes.append(Note("differs", f"With the same parameters, it also scored {scores}."))
-    if old := leaked(run, history):
+    if old := higher_on_older_sample(run, history):
         text = (
             f"It scored clearly higher on the {old.sample.quarter} sample"
             f" ({old.definition.shown(old.score)}), whose items may have leaked into its training."
@@ -61,11 +61,15 @@ def notes_on(
     return notes
 
 
-def differing(run: BenchmarkRun, twins: Iterable[BenchmarkRun]) -> list[BenchmarkRun]:
+def with_other_scores(
+    run: BenchmarkRun, same_parameters: Iterable[BenchmarkRun]
+) -> list[BenchmarkRun]:
     """The last three of the runs with the same parameters that scored otherwise."""
     if run.score is None:
         return []
-    others = [t for t in twins if t.score is not None and not math.isclose(t.score, run.score)]
+    others = [
+        t for t in same_parameters if t.score is not None and not math.isclose(t.score, run.score)
+    ]
     return others[-3:]
 
 
@@ -93,13 +97,15 @@ def differences(run: BenchmarkRun) -> list[Difference]:
 
     keys = run.results.order_by("pk").values_list("prompt__key", flat=True)
     found, ours = [], scored(run)
-    for other in differing(run, finished().filter(parameters=run.parameters)):
+    for other in with_other_scores(run, finished().filter(parameters=run.parameters)):
         pairs = zip(keys, ours, scored(other), strict=True)
         found.append(Difference(run, other, [key for key, a, b in pairs if a != b]))
     return found
 
 
-def leaked(run: BenchmarkRun, history: Iterable[BenchmarkRun]) -> BenchmarkRun | None:
+def higher_on_older_sample(
+    run: BenchmarkRun, history: Iterable[BenchmarkRun]
+) -> BenchmarkRun | None:
     """A run on an older sample that is clearly higher, by Newcombe's interval for a difference."""
     if run.score is None or run.upper is None or run.incomplete:
         return None

@@ -25,7 +25,7 @@ JUDGE_TRIES = 2
 JUDGE_INPUT_TOKENS, JUDGE_OUTPUT_TOKENS = 200, 300
 TYPICAL_TURNS = 5
 MOST_VOTES = 15
-SENT = ("provider_id", "model", "system_prompt", "temperature", "max_tokens", "reasoning")
+REQUEST_FIELDS = ("provider_id", "model", "system_prompt", "temperature", "max_tokens", "reasoning")
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Plan:
         return list(self.sample.replay_set.prompts.order_by("pk"))
 
     @cached_property
-    def asked(self) -> list[Prompt]:
+    def prompts_to_send(self) -> list[Prompt]:
         return [prompt for prompt in self.prompts if not self.why_skipped(prompt)]
 
     def why_skipped(self, prompt: Prompt) -> str:
@@ -64,18 +64,19 @@ class Plan:
     @cached_property
     def parameters(self) -> str:
         """The same for two runs that send the same requests, whatever their arms are called."""
-        arms = [[getattr(arm, name) for name in SENT] for arm in (self.arm, self.judge) if arm]
-        asked = [prompt.key for prompt in self.asked]
-        settings = [self.sample.sha256, asked, arms, self.attempts, bool(self.search_url)]
+        called = filter(None, (self.arm, self.judge))
+        arms = [[getattr(arm, name) for name in REQUEST_FIELDS] for arm in called]
+        keys = [prompt.key for prompt in self.prompts_to_send]
+        settings = [self.sample.sha256, keys, arms, self.attempts, bool(self.search_url)]
         return sha256(orjson.dumps(settings)).hexdigest()
 
     @cached_property
     def notes(self) -> list[str]:
         notes = []
-        if skipped := len(self.prompts) - len(self.asked):
+        if skipped := len(self.prompts) - len(self.prompts_to_send):
             reason = next(filter(None, map(self.why_skipped, self.prompts)))
             notes.append(f"{skipped} of {len(self.prompts)} will be skipped. The first: {reason}")
-        if self.definition.tools and self.asked and not self.search_url:
+        if self.definition.tools and self.prompts_to_send and not self.search_url:
             notes.append("No search service is set, so the model can only read pages by address.")
         if self.judge and self.judge.model == self.arm.model:
             notes.append("The model is its own judge, and may favour itself.")
@@ -97,8 +98,8 @@ class Plan:
         return self._bill(self.arm.budget, MOST_TURNS, JUDGE_TRIES, judge_output)
 
     def _bill(self, output: int, turns: int, judge_tries: int, judge_output: int) -> Bill:
-        count, turns = len(self.asked), turns if self.definition.tools else 1
-        sent = sum(estimate_input(request_for(prompt, self.arm)) for prompt in self.asked)
+        count, turns = len(self.prompts_to_send), turns if self.definition.tools else 1
+        sent = sum(estimate_input(request_for(prompt, self.arm)) for prompt in self.prompts_to_send)
         # Each turn sends all the earlier replies and tool results again.
         resent = turns * (turns - 1) // 2 * (output + PART_CHARACTERS // BYTES_PER_TOKEN)
         calls = count * turns * self.attempts

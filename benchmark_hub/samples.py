@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
-from benchmark_hub.kinds import ADOPTED, ORIGINAL
+from benchmark_hub.kinds import ORIGINAL, PUBLIC
 from benchmark_hub.kinds.base import Item, Kind, Question
 from benchmark_hub.models import Benchmark, Sample
 from common.errors import Conflict
@@ -63,7 +63,7 @@ def _size(benchmark: Benchmark, wanted: int | None) -> int:
 def _draw(benchmark: Benchmark, size: int, seed: str) -> list[Question]:
     if original := ORIGINAL.get(benchmark.kind):
         return [original.generate(number, Random(f"{seed} {number}")) for number in range(size)]
-    definition = ADOPTED[benchmark.kind]
+    definition = PUBLIC[benchmark.kind]
     keys = definition.pick(dict(benchmark.items.values_list("key", "category")), size, Random(seed))
     rows = benchmark.items.filter(key__in=keys).values("key", "category", "content")
     drawn = {row["key"]: Item(**row) for row in rows}

@@ -1,4 +1,4 @@
-"""The score that stands for each arm and benchmark, with what a reader should know of it."""
+"""The score shown for each arm and benchmark, with what a reader should know of it."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -42,15 +42,15 @@ def scorecards(arm: Arm | None = None) -> dict[Arm, Card]:
     if arm:
         own = own.filter(parameters__in=arm.benchmark_runs.values("parameters"))
         imports = imports.filter(arm=arm)
-    histories, twins = defaultdict(list), defaultdict(list)
+    histories, same_parameters = defaultdict(list), defaultdict(list)
     for run in own.defer("categories", "figures"):
-        twins[run.parameters].append(run)
+        same_parameters[run.parameters].append(run)
         if arm in (None, run.arm):
             histories[run.arm, run.definition.slug].append(run)
     rows = {}
     for key, history in histories.items():
-        run = max(history, key=_claim)
-        rows[key] = run_row(run, notes_on(run, twins[run.parameters], history))
+        run = max(history, key=_precedence)
+        rows[key] = run_row(run, notes_on(run, same_parameters[run.parameters], history))
     for imported in imports.order_by("imported_on", "pk"):
         row = rows.get(key := (imported.arm, imported.kind))
         if not (row and row.run and row.score is not None):
@@ -71,8 +71,8 @@ def uneven(cards: Iterable[Card], kind: Kind) -> bool:
     return len({(row.run.sample.sha256, row.run.judge_id) for row in rows if row.run}) > 1
 
 
-def _claim(run: BenchmarkRun) -> tuple[object, ...]:
-    """Which run stands: a broken one or a small trial does not displace a full one."""
+def _precedence(run: BenchmarkRun) -> tuple[object, ...]:
+    """The highest is shown, so that a broken run or a small trial never displaces a full one."""
     return run.score is not None, not run.incomplete, run.sample.quarter, run.sample.size, run.pk
 
 

@@ -10,7 +10,7 @@ from celery.exceptions import CPendingDeprecationWarning
 from kombu.transport.redis import Channel
 
 from config.celery import app
-from config.operations.health import Pulse
+from config.operations.health import Heartbeat
 from models_registry.tasks import sweep
 
 
@@ -29,7 +29,7 @@ class StopPromptly(bootsteps.StartStopStep):
 # Kombu puts a worker's waiting messages back when its connection closes. If Redis has died, that
 # ends the worker and its calls. No option turns it off, and the sweep repeats what is lost anyway.
 Channel.do_restore = False
-app.steps["consumer"].add(Pulse)
+app.steps["consumer"].add(Heartbeat)
 app.steps["worker"].add(StopPromptly)
 
 
@@ -41,7 +41,7 @@ def resume_at_once(**_: Any) -> None:
 
 @signals.worker_ready.connect
 def skip_advice_on_reconnecting(**_: Any) -> None:
-    """It concerns tasks that are acknowledged late, and we have none."""
+    """Celery's warning concerns tasks that are acknowledged late, and we have none."""
     warnings.simplefilter("ignore", CPendingDeprecationWarning)
 
 
@@ -52,7 +52,7 @@ def keep_collections_short(**_: Any) -> None:
 
 @signals.task_postrun.connect
 def collect_garbage(**_: Any) -> None:
-    """Rows refer to one another, and a few of them can hold too much to wait for Python's turn."""
+    """Model instances refer to one another, and would hold large texts until Python collects."""
     gc.collect()
 
 

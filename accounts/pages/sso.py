@@ -31,24 +31,24 @@ def callback(request: HttpRequest) -> HttpResponse:
     _require_configured()
     from accounts import oidc
 
-    aim = request.session.pop("sso", {})
+    purpose = request.session.pop("sso", {})
     try:
         claims = oidc.finish(request)
-        if isinstance(request.user, User) and aim.get("connecting") == request.user.pk:
+        if isinstance(request.user, User) and purpose.get("connecting") == request.user.pk:
             identities.connect(request.user, claims)
             messages.success(request, "You can now use single sign-on.")
             return redirect("account")
         auth.login(request, identities.user_for(claims))
     except Conflict as error:
         return _failed(request, error, 403)
-    return HttpResponseRedirect(aim.get("next", "/"))
+    return HttpResponseRedirect(purpose.get("next", "/"))
 
 
-def _begin(request: HttpRequest, **aim: object) -> HttpResponse:
+def _begin(request: HttpRequest, **purpose: object) -> HttpResponse:
     _require_configured()
     from accounts import oidc
 
-    request.session["sso"] = aim
+    request.session["sso"] = purpose
     try:
         return oidc.begin(request)
     except Conflict as error:

@@ -2,7 +2,7 @@
 
 from benchmark_hub.kinds.abstention import Abstention
 from benchmark_hub.kinds.arc import ArcAgi2
-from benchmark_hub.kinds.base import Adopted, Kind, Original
+from benchmark_hub.kinds.base import Kind, Original, Public
 from benchmark_hub.kinds.choices import GpqaDiamond, MmluPro, SimpleBench
 from benchmark_hub.kinds.gaia import Gaia
 from benchmark_hub.kinds.hle import Hle
@@ -11,7 +11,7 @@ from benchmark_hub.kinds.thinking import Thinking
 
 HEADLINE = Thinking()
 ORIGINAL: dict[str, Original] = {kind.slug: kind for kind in (HEADLINE, Integrity(), Abstention())}
-ADOPTED: dict[str, Adopted] = {
+PUBLIC: dict[str, Public] = {
     kind.slug: kind for kind in (ArcAgi2(), Hle(), Gaia(), SimpleBench(), GpqaDiamond(), MmluPro())
 }
-KINDS: dict[str, Kind] = {**ORIGINAL, **ADOPTED}
+KINDS: dict[str, Kind] = {**ORIGINAL, **PUBLIC}

@@ -14,11 +14,11 @@ from benchmark_hub.files import Row, Source
 from benchmark_hub.kinds.base import (
     LEFT_OUT,
     UNREADABLE,
-    Adopted,
     Grade,
     Graded,
     Item,
     Mark,
+    Public,
     Question,
     Score,
     out_of_100,
@@ -53,7 +53,7 @@ def written(grid: list[list[int]]) -> str:
     return json.dumps(grid, separators=(",", ":")).replace("],", "],\n")
 
 
-class ArcAgi2(Adopted):
+class ArcAgi2(Public):
     slug = "arc-agi-2"
     name = "ARC-AGI-2"
     about = "Grid puzzles whose rule must be inferred from a few examples."

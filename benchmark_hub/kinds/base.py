@@ -1,4 +1,4 @@
-"""What a benchmark has to say for itself: its items, how they are asked and how they score."""
+"""What each benchmark defines: its items, how they are asked and how they score."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -132,7 +132,7 @@ class Kind:
         return {name: score for name, score in scores.items() if score}
 
 
-class Adopted(Kind):
+class Public(Kind):
     """A public benchmark, whose items come from its publisher."""
 
     credit: ClassVar[str]

@@ -11,13 +11,13 @@ from typing import ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from benchmark_hub.files import Label, Row, Source, Text
-from benchmark_hub.kinds.base import LEFT_OUT, UNREADABLE, Adopted, Grade, Item, Mark, Question
+from benchmark_hub.kinds.base import LEFT_OUT, UNREADABLE, Grade, Item, Mark, Public, Question
 
 ANSWER_IS = r"(?i:answer is):?\s{0,4}\(?([A-J])\b"
 ANSWER_COLON = r"(?i:answer):\s{0,4}\(?([A-J])\b"
 
 
-class MultipleChoice(Adopted):
+class MultipleChoice(Public):
     patterns: ClassVar[tuple[str, ...]]  # tried in order; the first match counts
 
     def grade(self, question: Question, reply: str) -> Grade:

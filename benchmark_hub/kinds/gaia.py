@@ -11,7 +11,7 @@ from pydantic import Field
 
 from benchmark_hub.files import Label, Row, Source, Text
 from benchmark_hub.kinds import replies
-from benchmark_hub.kinds.base import UNREADABLE, Adopted, Grade, Item, Question
+from benchmark_hub.kinds.base import UNREADABLE, Grade, Item, Public, Question
 from benchmark_hub.tools import documents
 from benchmark_hub.tools.definitions import TOOLS
 from models_registry.wire.text import storable
@@ -35,7 +35,7 @@ class GaiaRow(Row):
     file_name: Annotated[str, Field(pattern=r"^(\w[\w .-]*)?$")] = ""
 
 
-class Gaia(Adopted):
+class Gaia(Public):
     slug = "gaia"
     name = "GAIA"
     about = "Level 1 assistant tasks, answered with web search and page reading."

@@ -11,11 +11,11 @@ from benchmark_hub.files import Label, Row, Source, Text
 from benchmark_hub.kinds import replies
 from benchmark_hub.kinds.base import (
     UNREADABLE,
-    Adopted,
     Grade,
     Graded,
     Item,
     Mark,
+    Public,
     Question,
     counted,
 )
@@ -40,7 +40,7 @@ class Ruling(BaseModel):
     correct: bool
 
 
-class Hle(Adopted):
+class Hle(Public):
     slug = "hle"
     name = "Humanity's Last Exam"
     about = "Questions at the edge of expert knowledge. A judge checks each answer."

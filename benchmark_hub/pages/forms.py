@@ -4,7 +4,7 @@ from django import forms
 from django.utils import timezone
 
 from accounts.models import Role, User
-from benchmark_hub.kinds import ADOPTED, KINDS
+from benchmark_hub.kinds import KINDS, PUBLIC
 from benchmark_hub.models import Sample
 from benchmark_hub.plans import MOST_VOTES
 from benchmark_hub.samples import this_quarter
@@ -53,7 +53,7 @@ class LoadForm(forms.Form):
 
 class ImportForm(forms.Form):
     arm = forms.ModelChoiceField(Arm.objects.order_by("name"))
-    benchmark = forms.ChoiceField(choices=[(kind.slug, kind.name) for kind in ADOPTED.values()])
+    benchmark = forms.ChoiceField(choices=[(kind.slug, kind.name) for kind in PUBLIC.values()])
     score = forms.FloatField(help_text="A percentage, from 0 to 100.")
     source_url = forms.CharField(label="Source URL", help_text="The page that shows this score.")
     imported_on = forms.DateField(

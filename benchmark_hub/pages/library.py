@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from accounts.access import UserRequest, for_admins, for_readers
 from benchmark_hub import library, settings
-from benchmark_hub.kinds import ADOPTED, KINDS, ORIGINAL
+from benchmark_hub.kinds import KINDS, ORIGINAL, PUBLIC
 from benchmark_hub.models import Benchmark, HubSettings, Sample
 from benchmark_hub.pages.forms import LoadForm, SettingsForm
 from benchmark_hub.pages.frame import show
@@ -21,7 +21,7 @@ def benchmarks(request: UserRequest) -> HttpResponse:
     loads = list(Benchmark.objects.order_by("loaded_at"))
     latest = {load.kind: load for load in loads}
     ready = {load.kind: load for load in loads if load.status == library.Status.READY}
-    adopted = [(kind, ready.get(slug), latest.get(slug)) for slug, kind in ADOPTED.items()]
+    adopted = [(kind, ready.get(slug), latest.get(slug)) for slug, kind in PUBLIC.items()]
     loading = any(load.status == library.Status.BUILDING for load in loads)
     return show(request, "benchmarks", original=ORIGINAL.values(), adopted=adopted, loading=loading)
 
@@ -45,7 +45,7 @@ def benchmark(request: UserRequest, kind: str) -> HttpResponse:
 
 @for_admins
 def load(request: UserRequest, kind: str) -> HttpResponse:
-    if not (definition := ADOPTED.get(kind)):
+    if not (definition := PUBLIC.get(kind)):
         raise Http404
     form = LoadForm(request.POST, request.FILES) if request.method == "POST" else LoadForm()
     form.fields["file"].help_text = f"It takes {definition.file_help}."

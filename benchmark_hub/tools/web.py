@@ -23,7 +23,7 @@ Network = IPv4Network | IPv6Network
 LIMITS = outbound.Limits(seconds=20, most_bytes=5 * 2**20, redirects=5)
 HEADERS = {"User-Agent": "Unseat benchmark reader"}
 RESULTS = 8
-SURE_HIT = "weather"
+ALWAYS_FOUND = "weather"
 BANG = re.compile(r"(?<!\S)!+")  # SearXNG would redirect to another site
 NAT64 = IPv6Network("64:ff9b::/96")
 PUBLIC_IPV6 = IPv6Network("2000::/3")
@@ -75,8 +75,10 @@ class Web:
         if function["name"] not in ARGUMENTS:
             return f"Error: the only tools are {' and '.join(ARGUMENTS)}."
         try:
-            asked = ARGUMENTS[function["name"]].model_validate_json(function["arguments"])
-            return await (self._search(asked) if isinstance(asked, Search) else self._read(asked))
+            arguments = ARGUMENTS[function["name"]].model_validate_json(function["arguments"])
+            return await (
+                self._search(arguments) if isinstance(arguments, Search) else self._read(arguments)
+            )
         except ValidationError as error:
             first = error.errors()[0]
             return f"Error in {'.'.join(map(str, first['loc'])) or 'the arguments'}: {first['msg']}"
@@ -85,15 +87,15 @@ class Web:
         except (*outbound.FAILURES, Unreadable, ValueError) as error:
             return f"Error: the page could not be read. {error}"
 
-    async def _search(self, asked: Search) -> str:
+    async def _search(self, arguments: Search) -> str:
         if not self.search_url:
             return "Error: there is no search service. You can still read pages by address."
-        if not (query := BANG.sub("", asked.query).strip()):
+        if not (query := BANG.sub("", arguments.query).strip()):
             return "Error: the query has no words."
         hits = await self._hits(query)
-        # One blocked engine is common. If all are, even a sure hit is not found.
+        # One blocked engine is common. If all are, even a common word finds nothing.
         blocked = [] if hits.results else hits.unresponsive_engines
-        if blocked and not (await self._hits(SURE_HIT)).results:
+        if blocked and not (await self._hits(ALWAYS_FOUND)).results:
             raise SearchDown(f"Its engines give nothing ({'; '.join(map(': '.join, blocked))}).")
         found = [hit.model_dump(exclude_none=True) for hit in hits.results if hit.url]
         return json.dumps(found[:RESULTS], ensure_ascii=False, indent=1)[:PART_CHARACTERS]
@@ -109,18 +111,18 @@ class Web:
         except (*outbound.FAILURES, Unreadable) as error:
             raise SearchDown(str(error) or "It timed out.") from error
 
-    async def _read(self, asked: ReadPage) -> str:
-        if not asked.url.lower().startswith(("http://", "https://")):
+    async def _read(self, arguments: ReadPage) -> str:
+        if not arguments.url.lower().startswith(("http://", "https://")):
             raise Unreadable("Its address must start with http:// or https://.")
-        response = await _get(asked.url, lambda address: may_read(address, self.allowed))
+        response = await _get(arguments.url, lambda address: may_read(address, self.allowed))
         media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
         extension = ".html" if "html" in media_type else mimetypes.guess_extension(media_type)
         text = await asyncio.to_thread(
             documents.text_of, response.content, f"page{extension}", response.charset_encoding
         )
         parts = max(1, -(-len(text) // PART_CHARACTERS))
-        shown = text[(asked.part - 1) * PART_CHARACTERS :][:PART_CHARACTERS]
-        return f"Part {asked.part} of {parts}.\n\n{shown}"
+        shown = text[(arguments.part - 1) * PART_CHARACTERS :][:PART_CHARACTERS]
+        return f"Part {arguments.part} of {parts}.\n\n{shown}"
 
 
 async def _get(

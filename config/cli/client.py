@@ -15,7 +15,7 @@ from config.cli.terminal import fail
 if TYPE_CHECKING:
     import httpx
 
-RESTART_PATIENCE = 120  # seconds
+RESTART_SECONDS = 120  # how long a command waits for a server that has gone away
 UNAVAILABLE = (502, 503, 504)
 # Fields whose errors read well alone, and whose names mean nothing on a command line.
 UNNAMED = ("detail", "non_field_errors", "spec", "api_key", "file")
@@ -78,8 +78,8 @@ class Api:
         """A command that waits for hours outlasts a restart. Only a read is safe to repeat."""
         import httpx
 
-        patience = RESTART_PATIENCE if method == "GET" and self.has_answered else 0
-        deadline = time.monotonic() + patience
+        retry_for = RESTART_SECONDS if method == "GET" and self.has_answered else 0
+        deadline = time.monotonic() + retry_for
         while True:
             try:
                 response = self.http.request(method, path, **options)

@@ -34,7 +34,7 @@ DONE = "demo.seeded"
 SET_NAME = "Everyday requests (demo, model-written)"
 GUIDELINES = "Prefer the answer that is **correct**, then the one that does all that was asked."
 HEAD_START = 8  # simulated votes in the open contest
-PATIENCE = 120  # seconds
+STEP_SECONDS = 120  # the longest that one step of seeding may take
 
 # USD per million tokens, for input and output.
 PRICES = {
@@ -113,18 +113,18 @@ class Demo:
 
 def _work(evaluation: Evaluation, until: Callable[[Evaluation], bool]) -> None:
     """Do a worker's duties, beside any workers that are running."""
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + STEP_SECONDS
     while time.monotonic() < deadline:
         driver.drive("demo", linger=0)
         advance_job(evaluation.job_id)
         if until(evaluation):
             return
         time.sleep(0.02)
-    raise TimeoutError(f"The demo's {evaluation} did not get on within {PATIENCE} seconds.")
+    raise TimeoutError(f"The demo's {evaluation} did not get on within {STEP_SECONDS} seconds.")
 
 
 def _ready(evaluation: Evaluation) -> bool:
-    """For review, with the gates assessed but for the one that follows the votes."""
+    """Whether all pairs are made, and every gate that needs no votes has been assessed."""
     unpaired = Pair.objects.filter(contest__evaluation=evaluation, state=Pair.State.WAITING)
     gates = (gate for verdict in evaluation.verdicts.all() for gate in verdict.gates)
     return not (

@@ -16,7 +16,7 @@ from config.installation.folder import Folder
 SERVICES = ["demo", "beat", "web", "worker"]
 SERVERS = ["redis", "postgres"]
 STOP_SIGNALS = {"postgres": signal.SIGINT}  # SIGTERM would wait for every client
-STOP_PATIENCE = 10  # seconds before SIGKILL
+STOP_SECONDS = 10  # before SIGKILL
 RECORD_BYTES = 128
 
 
@@ -83,7 +83,7 @@ class Processes:
                 for orphan in self._group(name):
                     _send(orphan, signal.SIGTERM)
         members = [process for name in names for process in self._group(name)]
-        wait_until(lambda: not any(map(_alive, members)), STOP_PATIENCE)
+        wait_until(lambda: not any(map(_alive, members)), STOP_SECONDS)
         for name in names:
             members = self._group(name)
             for process in members:

@@ -20,7 +20,7 @@ from config.installation.folder import Folder, try_lock
 from config.installation.processes import SERVERS, SERVICES, Processes, wait_until
 
 OUTSIDE = {"postgres": "DATABASE_URL", "redis": "REDIS_URL"}
-START_PATIENCE = 300  # seconds; PostgreSQL may be recovering from a crash
+START_SECONDS = 300  # PostgreSQL may be recovering from a crash
 POSTGRES_SETTINGS = {
     "listen_addresses": "",
     "port": "5432",
@@ -83,7 +83,7 @@ class Servers:
             arguments, directory = command()
             with log.open("ab") as output:
                 self.processes.remember(name, _popen(arguments, directory, stdout=output).pid)
-        wait_until(lambda: ready() or not self.processes.find(name), START_PATIENCE)
+        wait_until(lambda: ready() or not self.processes.find(name), START_SECONDS)
         if not ready():
             fix = " If its data is damaged, restore a backup into a new UNSEAT_DATA_DIR."
             raise Problem(

@@ -14,7 +14,7 @@ from config.installation.folder import Folder, say, write_private
 from config.installation.processes import Processes, wait_until
 from config.installation.servers import Servers, tail
 
-START_PATIENCE = 900  # seconds; a first start downloads the servers
+START_SECONDS = 900  # a first start downloads the servers
 
 
 def use_servers() -> Folder:
@@ -72,7 +72,7 @@ def connect() -> tuple[str, str]:
             return launcher is None or launcher.poll() is not None
         return bool(processes.find("web")) and healthy(folder.address().local_url)
 
-    if not wait_until(settled, START_PATIENCE if launcher else 60) or not processes.find("up"):
+    if not wait_until(settled, START_SECONDS if launcher else 60) or not processes.find("up"):
         reason = tail(folder.logs / "unseat.log") if launcher else "`unseat doctor` may say why."
         raise Problem(f"The local installation does not answer.\n{reason}")
     url = folder.address().local_url

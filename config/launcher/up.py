@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 
 LOOK_EVERY = 0.25  # seconds
 RESTART_EVERY = 2  # seconds, for a child that keeps dying
-START_PATIENCE = 120
+START_SECONDS = 120
 
 
 class Launcher:
@@ -40,7 +40,7 @@ class Launcher:
         with self.folder.exclusively():
             self.processes.stop(*SERVICES)  # those of a launcher that was killed
             self.processes.remember("up", os.getpid())
-            self._plan()
+            self._prepare_services()
             with self.servers.in_use():
                 try:
                     self._start()
@@ -51,7 +51,7 @@ class Launcher:
     def _on_signal(self, number: int, frame: FrameType | None) -> None:
         self.stopping = True
 
-    def _plan(self) -> None:
+    def _prepare_services(self) -> None:
         port = addresses.claim_port(self.host, self.port)
         web = services.Web(addresses.authority(self.host, port), services.web_processes())
         self.services = {
@@ -96,7 +96,7 @@ class Launcher:
                 raise Problem(f"The {dead[0]} process stopped as it started. Its log is above.")
             return self.stopping or local.healthy(url)
 
-        if not wait_until(settled, START_PATIENCE):
+        if not wait_until(settled, START_SECONDS):
             raise Problem(f"{url}/healthz does not answer 200. `unseat doctor` may say why.")
 
     def _seed_demo(self) -> None:
@@ -152,7 +152,7 @@ def down() -> bool:
     running = any(map(processes.find, ["up", *SERVICES, *embedded()]))
     if launcher := processes.find("up"):
         launcher.terminate()
-        if not wait_until(lambda: not processes.find("up"), START_PATIENCE):
+        if not wait_until(lambda: not processes.find("up"), START_SECONDS):
             launcher.kill()
     processes.stop(*SERVICES)
     Servers(folder).stop_if_unused()

@@ -110,6 +110,7 @@ def restore(path: Path, *, replace: bool) -> None:
 
 
 def _make_way(replace: bool) -> list[str]:
+    """Back up any present data, and return the `psql` arguments that then remove it."""
     if not connection.introspection.table_names():
         return []
     if not replace:

@@ -16,28 +16,28 @@ from config.installation.errors import Problem
 from config.installation.folder import Folder
 from config.installation.servers import OUTSIDE, embedded
 
-PULSE_KEY = "worker-pulse"
-PULSE_EVERY = 2  # seconds
+HEARTBEAT_KEY = "worker-pulse"
+HEARTBEAT_EVERY = 2  # seconds
 
 
-class Pulse(bootsteps.StartStopStep):
+class Heartbeat(bootsteps.StartStopStep):
     """Keeps a key alive while the worker is taking tasks, however busy its processes are."""
 
     requires = ("celery.worker.consumer.tasks:Tasks",)
     timer: Any = None
 
     def start(self, consumer: Any) -> None:
-        beat()
-        self.timer = consumer.timer.call_repeatedly(PULSE_EVERY, beat)
+        note_alive()
+        self.timer = consumer.timer.call_repeatedly(HEARTBEAT_EVERY, note_alive)
 
     def stop(self, consumer: Any) -> None:
         if self.timer:
             self.timer.cancel()
 
 
-def beat() -> None:
+def note_alive() -> None:
     with suppress(RedisError):
-        cache.set(PULSE_KEY, True, timeout=3 * PULSE_EVERY)
+        cache.set(HEARTBEAT_KEY, True, timeout=3 * HEARTBEAT_EVERY)
 
 
 def parts_up() -> dict[str, bool]:
@@ -46,7 +46,7 @@ def parts_up() -> dict[str, bool]:
         cursor.execute("SELECT 1")
         parts["database"] = True
     with suppress(RedisError):
-        parts |= {"worker": cache.has_key(PULSE_KEY), "broker": True}
+        parts |= {"worker": cache.has_key(HEARTBEAT_KEY), "broker": True}
     return parts
 
 
@@ -56,7 +56,7 @@ def reach_servers() -> None:
         raise Problem("DATABASE_URL must end with the database's name, as in …/unseat.")
     try:
         connection.ensure_connection()
-        cache.has_key(PULSE_KEY)
+        cache.has_key(HEARTBEAT_KEY)
     except DatabaseError as error:
         raise Problem(f"PostgreSQL can't be reached. {_advice('postgres')}\n{error}") from error
     except RedisError as error:

@@ -88,7 +88,7 @@ def _totals() -> Iterator[Metric]:
         family = CounterMetricFamily(
             f"unseat_{name}", meaning, labels=["provider", "arm", "purpose"]
         )
-        yield _filled(family, totals.annotate(amount=amount))
+        yield _with_samples(family, totals.annotate(amount=amount))
 
 
 def _spend() -> Iterable[tuple[str, float]]:
@@ -106,10 +106,10 @@ def _spend() -> Iterable[tuple[str, float]]:
 
 
 def _gauge(name: str, meaning: str, labels: list[str], rows: Iterable[Sequence[Any]]) -> Metric:
-    return _filled(GaugeMetricFamily(f"unseat_{name}", meaning, labels=labels), rows)
+    return _with_samples(GaugeMetricFamily(f"unseat_{name}", meaning, labels=labels), rows)
 
 
-def _filled(
+def _with_samples(
     family: CounterMetricFamily | GaugeMetricFamily, rows: Iterable[Sequence[Any]]
 ) -> Metric:
     for *labels, value in rows:

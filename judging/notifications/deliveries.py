@@ -18,10 +18,10 @@ if TYPE_CHECKING:
 
 TEST = "webhook.test"
 HOUR = 3600
-WAITS = (5, 60, 300, HOUR / 2, 2 * HOUR, 5 * HOUR, 10 * HOUR, 24 * HOUR)  # seconds
+RETRY_WAITS = (5, 60, 300, HOUR / 2, 2 * HOUR, 5 * HOUR, 10 * HOUR, 24 * HOUR)  # seconds
 LEASE = timedelta(minutes=1)  # after which an attempt that a dead worker held is made again
 KEPT_FOR = timedelta(days=30)
-TURN = 3  # seconds, after which the worker is left to other tasks
+SECONDS_AT_A_TIME = 3  # after which the worker is left to other tasks
 GONE = 410
 
 
@@ -29,7 +29,7 @@ def deliver_due() -> None:
     """Send each webhook its oldest due message, round after round, until it refuses one."""
     Delivery.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
     refusing: set[int] = set()
-    deadline = time.monotonic() + TURN
+    deadline = time.monotonic() + SECONDS_AT_A_TIME
     while time.monotonic() < deadline and (batch := _claim(refusing)):
         _attempt(batch)
         refusing |= {each.webhook_id for each in batch if each.status != Delivery.Status.DELIVERED}
@@ -83,9 +83,9 @@ def _record(delivery: Delivery, outcome: "Outcome") -> None:
     delivery.due_at = None
     if not outcome.error or delivery.status == Delivery.Status.DELIVERED:
         delivery.status = Delivery.Status.DELIVERED
-    elif made < len(WAITS) and outcome.status != GONE and delivery.event != TEST:
+    elif made < len(RETRY_WAITS) and outcome.status != GONE and delivery.event != TEST:
         delivery.status = Delivery.Status.PENDING
-        wait = max(WAITS[made], min(outcome.retry_after, WAITS[-1]))
+        wait = max(RETRY_WAITS[made], min(outcome.retry_after, RETRY_WAITS[-1]))
         delivery.due_at = now + timedelta(seconds=wait)
     else:
         delivery.status = Delivery.Status.FAILED

@@ -26,12 +26,15 @@ QUIET_AFTER_PAIRS_WAITING = timedelta(hours=1)
 ALSO_TOLD = {Event.VERDICT_REOPENED: [Event.VERDICT_REACHED]}
 
 
-def announce(event: Event, write: Callable[[], Message], once_for: int | None = None) -> None:
-    """Queue the message for each webhook that wants it. With none, it is never written."""
+def announce(event: Event, write: Callable[[], Message], hourly_for: int | None = None) -> None:
+    """Queue the message for each webhook that wants it. With none, it is never written.
+
+    With the id of its subject as `hourly_for`, a webhook gets it at most once an hour.
+    """
     hooks = Webhook.objects.filter(active=True, events__overlap=[event, *ALSO_TOLD.get(event, [])])
-    if once_for:
+    if hourly_for:
         since = timezone.now() - QUIET_AFTER_PAIRS_WAITING
-        told = Delivery.objects.filter(event=event, subject_id=once_for, created_at__gt=since)
+        told = Delivery.objects.filter(event=event, subject_id=hourly_for, created_at__gt=since)
         hooks = hooks.exclude(pk__in=told.values("webhook"))
     if hooks:
         message = write()
@@ -39,7 +42,7 @@ def announce(event: Event, write: Callable[[], Message], once_for: int | None = 
             Delivery(
                 webhook=hook,
                 event=event,
-                subject_id=once_for,
+                subject_id=hourly_for,
                 body=message.body(event, slack=hook.slack),
             )
             for hook in hooks
@@ -55,7 +58,7 @@ def on_pairs_ready(evaluation: Evaluation, **_: Any) -> None:
         text, data = f"Pairs are waiting for review in {name}.", {"workload_name": name}
         return Message(text, f"/review/?evaluation={evaluation.pk}", _about(evaluation) | data)
 
-    announce(Event.PAIRS_WAITING, write, once_for=evaluation.pk)
+    announce(Event.PAIRS_WAITING, write, hourly_for=evaluation.pk)
 
 
 @receiver(decision_changed)

@@ -14,7 +14,7 @@ from accounts.models import User
 from common import sealing
 from judging.models import Event, Webhook
 
-SHOWN = ("name", "host", "events", "slack", "active")
+PLAIN_FIELDS = ("name", "host", "events", "slack", "active")  # no secret is among them
 
 
 @transaction.atomic
@@ -31,10 +31,12 @@ def add_webhook(*, actor: User, **fields: Any) -> tuple[Webhook, str]:
 @transaction.atomic
 def change_webhook(hook: Webhook, *, actor: User | None, **fields: Any) -> Webhook:
     hook.refresh_from_db(from_queryset=Webhook.objects.select_for_update(no_key=True))
-    before = {name: getattr(hook, name) for name in SHOWN}
+    before = {name: getattr(hook, name) for name in PLAIN_FIELDS}
     _assign(hook, fields)
     hook.save()
-    changes = {name: getattr(hook, name) for name in SHOWN if getattr(hook, name) != before[name]}
+    changes = {
+        name: getattr(hook, name) for name in PLAIN_FIELDS if getattr(hook, name) != before[name]
+    }
     if "url" in fields:
         changes["host"] = hook.host
     if changes:

@@ -11,7 +11,7 @@ BUSY = "delivering-webhooks"
 
 @shared_task
 def deliver() -> None:
-    """One at a time, or a silent receiver would hold a worker process for each beat it outlasts."""
+    """One at a time, or each scheduled run would tie up a worker on the same silent receiver."""
     if cache.add(BUSY, True, deliveries.LEASE.total_seconds()):
         try:
             deliveries.deliver_due()

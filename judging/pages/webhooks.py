@@ -66,7 +66,9 @@ def add(request: UserRequest) -> HttpResponse:
 @for_admins
 def edit(request: UserRequest, pk: int) -> HttpResponse:
     hook = get_object_or_404(Webhook, pk=pk)
-    form = WebhookForm(request.POST or None, initial=forms.model_to_dict(hook, services.SHOWN))
+    form = WebhookForm(
+        request.POST or None, initial=forms.model_to_dict(hook, services.PLAIN_FIELDS)
+    )
     if form.is_valid():
         with showing_refusals(form):
             changes = {name: form.cleaned_data[name] for name in form.changed_data}

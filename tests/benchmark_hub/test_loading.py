@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from benchmark_hub.kinds import ADOPTED
+from benchmark_hub.kinds import PUBLIC
 from benchmark_hub.models import Benchmark, BenchmarkItem, HubSettings
 from tests.benchmark_hub.support import (
     Site,
@@ -122,7 +122,7 @@ def downloaded(hub, kind):
 )
 def test_an_open_download_is_sent_no_token(hub, site, monkeypatch, kind, file):
     monkeypatch.setenv("HF_TOKEN", "hf_secret")
-    monkeypatch.setattr(type(ADOPTED[kind]), "download", f"{site.url}/file")
+    monkeypatch.setattr(type(PUBLIC[kind]), "download", f"{site.url}/file")
     site.pages["/file"] = file
     assert downloaded(hub, kind)["item_count"] == 1
     assert site.requests[0][1]["Authorization"] is None

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 from config.cli import app
 from config.cli.client import Api
 from config.installation.processes import wait_until
-from tests.support.installation import UNSEAT
+from tests.support.installation import UNSEAT, Installation
 from tests.support.provider import Script
 
 
@@ -94,3 +94,8 @@ def test_an_import_tells_of_the_traffic_and_of_conversations(installation):
     said = installation.run(*arguments, input="prompt,thread_id\na,1\nb,1\nb,2\nb,3\n").stderr
     assert "4 rows, 2 different prompts; the most frequent is 75% of the traffic" in said
     assert "come from only 1 conversation," in said
+
+
+def test_the_command_starts_without_django(tmp_path):
+    code = "import sys, config.cli; print({'django', 'pydantic', 'httpx'} & set(sys.modules))"
+    assert Installation(tmp_path).python("-c", code).stdout == "set()\n"

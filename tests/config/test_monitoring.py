@@ -14,7 +14,7 @@ def test_healthz_waits_for_a_worker(db, client, django_assert_num_queries):
     response = client.get("/healthz")
     assert response.status_code == 503
     assert response.json() == {"database": True, "broker": True, "worker": False}
-    health.beat()
+    health.note_alive()
     with django_assert_num_queries(1):
         assert client.get("/healthz").status_code == 200
 
