@@ -16,7 +16,8 @@ from benchmark_hub.plans import JUDGE_TRIES
 from benchmark_hub.samples import question_of
 from judging.judge.prompting import own_objects
 from models_registry import jobs
-from models_registry.models import Arm, Call, Job
+from models_registry.models import Arm, Job
+from models_registry.models.calls import StoredReply
 from models_registry.wire.text import storable
 from models_registry.wire.types import Message, Outcome, Request
 from replay_sets.models import Prompt
@@ -41,7 +42,7 @@ def advance(job: Job) -> None:
     run = runs.stored().get(job=job)
     waiting = run.results.filter(mark="").order_by("pk")
     _ask(run, dict.fromkeys(waiting.filter(call=None), 0))
-    back = waiting.filter(call__outcome__gt="").select_related("call", "prompt")
+    back = waiting.filter(call__outcome__gt="").select_related("call__answer", "prompt")
     ids = list(back.values_list("pk", flat=True))
     for start in range(0, len(ids), BATCH):
         _take_in(
@@ -62,24 +63,21 @@ def _ask(run: BenchmarkRun, repeats: dict[BenchmarkResult, int]) -> None:
 
 
 def _take_in(run: BenchmarkRun, results: list[BenchmarkResult]) -> None:
-    calls = {result: result.call for result in results if result.call}
-    using_tools = [
-        r for r, call in calls.items() if run.definition.tools and tool_loop.goes_on(r, call)
-    ]
-    earlier = defaultdict(list)
+    using_tools = [r for r in results if run.definition.tools and tool_loop.goes_on(r)]
+    earlier: dict[int, list[StoredReply]] = defaultdict(list)
     stored = run.run.answers.filter(prompt__in=[result.prompt_id for result in results])
-    for answer in stored.select_related("call").order_by("repeat"):
-        earlier[answer.prompt_id].append(answer.call)
+    for answer in stored.order_by("repeat"):
+        earlier[answer.prompt_id].append(answer)
 
     again: dict[BenchmarkResult, int] = {}
     to_judge = {}
     grade: Grade | None
     for result in (marked := [result for result in results if result not in using_tools]):
-        call, attempts = calls[result], earlier[result.prompt_id]
-        if call.purpose == JUDGE:
-            grade, asking = _ruled(run, result, call, attempts[-1])
+        reply, attempts = result.reply, earlier[result.prompt_id]
+        if result.call and result.call.purpose == JUDGE:
+            grade, asking = _ruled(run, result, reply, attempts[-1])
         else:
-            grade, asking = _answered(run, question_of(result.prompt), [*attempts[:-1], call])
+            grade, asking = _answered(run, question_of(result.prompt), [*attempts[:-1], reply])
         if grade is None:
             again[result] = len(attempts)
             continue
@@ -102,35 +100,37 @@ def _take_in(run: BenchmarkRun, results: list[BenchmarkResult]) -> None:
             run,
             run.arm,
             tool_loop.TURN,
-            tool_loop.use_tools(run, {r: calls[r] for r in using_tools}),
+            tool_loop.use_tools(run, using_tools),
         )
 
 
 def _answered(
-    run: BenchmarkRun, question: Question, attempts: list[Call]
+    run: BenchmarkRun, question: Question, attempts: list[StoredReply]
 ) -> tuple[Grade | None, list[Message]]:
     """The grade, unless another attempt is due, and what to send the judge, if anything."""
-    grade = run.definition.settle([_grade(run, question, call) for call in attempts], run.attempts)
+    grade = run.definition.settle(
+        [_grade(run, question, reply) for reply in attempts], run.attempts
+    )
     if grade and attempts[-1].outcome == Outcome.OK:
         text = run.definition.ask_judge(question, attempts[-1].text, grade)
         return grade, [{"role": "user", "content": text}] if text else []
     return grade, []
 
 
-def _grade(run: BenchmarkRun, question: Question, call: Call) -> Grade:
-    if call.outcome == Outcome.OK:
-        return run.definition.grade(question, call.text)
+def _grade(run: BenchmarkRun, question: Question, reply: StoredReply) -> Grade:
+    if reply.outcome == Outcome.OK:
+        return run.definition.grade(question, reply.text)
     # As in an evaluation, giving no answer is the model's doing and being cut short is not.
-    cut_short = call.outcome in (Outcome.BUDGET, Outcome.ERROR)
-    return Grade(Mark.FAILED if cut_short else Mark.UNREADABLE, detail={"outcome": call.outcome})
+    cut_short = reply.outcome in (Outcome.BUDGET, Outcome.ERROR)
+    return Grade(Mark.FAILED if cut_short else Mark.UNREADABLE, detail={"outcome": reply.outcome})
 
 
 def _ruled(
-    run: BenchmarkRun, result: BenchmarkResult, call: Call, answer: Call
+    run: BenchmarkRun, result: BenchmarkResult, reply: StoredReply, answer: StoredReply
 ) -> tuple[Grade, list[Message]]:
     assert run.definition.ruling
     grade = _grade(run, question_of(result.prompt), answer)
-    said = own_objects(call.text, [answer.text]) if call.outcome == Outcome.OK else []
+    said = own_objects(reply.text, [answer.text]) if reply.outcome == Outcome.OK else []
     for fields in said:
         cleaned = {name: storable(v) if isinstance(v, str) else v for name, v in fields.items()}
         try:
@@ -138,7 +138,7 @@ def _ruled(
         except ValidationError:
             continue
     tries = list(result.steps.all())
-    retry = len(tries) < JUDGE_TRIES and call.outcome in (Outcome.OK, Outcome.EMPTY)
+    retry = len(tries) < JUDGE_TRIES and reply.outcome in (Outcome.OK, Outcome.EMPTY)
     return replace(grade, mark=Mark.UNJUDGED, points=0), tries[0].messages if retry else []
 
 

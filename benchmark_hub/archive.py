@@ -17,11 +17,13 @@ from benchmark_hub import runs, scorecards
 from benchmark_hub.kinds.base import LEFT_OUT
 from benchmark_hub.models import BenchmarkResult, BenchmarkRun, ImportedScore
 from common.json_lines import lines_response
-from models_registry.models import Arm, Call, Job
+from models_registry.models import Arm, Job
+from models_registry.models.calls import StoredReply
 from models_registry.wire.types import Message
+from reviews.answers import PURPOSE
 
 REPLY = (
-    "purpose", "outcome", "text", "tool_calls", "finish_reason", "detail", "model_version",
+    "outcome", "text", "tool_calls", "finish_reason", "detail", "model_version",
     "input_tokens", "cached_tokens", "output_tokens", "ttft_ms", "total_ms", "finished_at",
 )  # fmt: skip
 
@@ -97,14 +99,14 @@ def _run_records(run: BenchmarkRun) -> Iterator[dict[str, Any]]:
 
 def item_records(run: BenchmarkRun, results: QuerySet[BenchmarkResult]) -> Iterator[dict[str, Any]]:
     """Each prompt with its mark, and every call in order with what that call added."""
-    answers = Prefetch("prompt__answers", run.run.answers.select_related("call").order_by("repeat"))
+    answers = Prefetch("prompt__answers", run.run.answers.order_by("repeat"))
     results = results.select_related("prompt").prefetch_related(answers, "steps__call")
     for result in results.order_by("pk").iterator(100):
         prompt = result.prompt
-        calls: list[tuple[Call, list[Message]]] = [
-            (answer.call, []) for answer in prompt.answers.all()
+        calls: list[tuple[str, StoredReply, list[Message]]] = [
+            (PURPOSE, answer, []) for answer in prompt.answers.all()
         ]
-        calls += [(step.call, step.messages) for step in result.steps.all()]
+        calls += [(step.call.purpose, step.call, step.messages) for step in result.steps.all()]
         yield {
             "id": prompt.key,
             "category": prompt.category,
@@ -115,7 +117,7 @@ def item_records(run: BenchmarkRun, results: QuerySet[BenchmarkResult]) -> Itera
             "points": None if result.mark in ("", *LEFT_OUT) else result.points,
             "detail": result.detail,
             "calls": [
-                {"sent": sent, **{name: getattr(call, name) for name in REPLY}}
-                for call, sent in calls
+                {"sent": sent, "purpose": purpose, **{name: getattr(reply, name) for name in REPLY}}
+                for purpose, reply, sent in calls
             ],
         }

@@ -11,6 +11,7 @@ from benchmark_hub.kinds import KINDS
 from benchmark_hub.kinds.base import Grade, Kind, Mark
 from common.constraints import constrained
 from models_registry.models import Arm, Call, Job
+from models_registry.models.calls import StoredReply
 from replay_sets.models import Prompt, ReplaySet
 from reviews.models import Run
 
@@ -141,6 +142,12 @@ class BenchmarkResult(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("benchmark-item", args=[self.pk])
+
+    @property
+    def reply(self) -> StoredReply:
+        """What `call` brought. If the call was for an answer, the answer holds that."""
+        assert self.call
+        return getattr(self.call, "answer", self.call)
 
     @property
     def label(self) -> str:

@@ -86,8 +86,8 @@ class Plan:
     def likely(self) -> Bill:
         """With replies as long as this arm's earlier ones on the benchmark, or typical ones."""
         earlier = self.arm.benchmark_runs.filter(sample__benchmark__kind=self.definition.slug)
-        answers = Answer.objects.filter(run__in=earlier.values("run"), call__output_tokens__gt=0)
-        output = answers.aggregate(mean=Avg("call__output_tokens"))["mean"]
+        answers = Answer.objects.filter(run__in=earlier.values("run"), output_tokens__gt=0)
+        output = answers.aggregate(mean=Avg("output_tokens"))["mean"]
         output = min(round(output or self.definition.typical_output_tokens), self.arm.budget)
         return self._bill(output, TYPICAL_TURNS, 1, JUDGE_OUTPUT_TOKENS)
 

@@ -6,7 +6,6 @@ from benchmark_hub.models import BenchmarkResult, BenchmarkRun, HubSettings
 from benchmark_hub.settings import networks
 from benchmark_hub.tools.definitions import MOST_TURNS
 from models_registry import jobs
-from models_registry.models import Call
 from models_registry.wire.types import Message, Outcome, Request
 from reviews.requests import request_for
 
@@ -30,43 +29,43 @@ def turn_requests(call_ids: list[int]) -> dict[int, Request]:
     return requests
 
 
-def goes_on(result: BenchmarkResult, call: Call) -> bool:
-    turns = 1 + len(result.steps.all())
-    return call.outcome == Outcome.OK and bool(call.tool_calls) and turns < MOST_TURNS
+def goes_on(result: BenchmarkResult) -> bool:
+    reply, turns = result.reply, 1 + len(result.steps.all())
+    return reply.outcome == Outcome.OK and bool(reply.tool_calls) and turns < MOST_TURNS
 
 
 def use_tools(
-    run: BenchmarkRun, calls: dict[BenchmarkResult, Call]
+    run: BenchmarkRun, results: list[BenchmarkResult]
 ) -> dict[BenchmarkResult, list[Message]]:
     """Run the tools that these replies asked for, and give what each next turn adds."""
     from benchmark_hub.tools.web import SearchDown, Web
 
-    if len(calls) > MOST_AT_ONCE:
+    if len(results) > MOST_AT_ONCE:
         jobs.nudge(run.job_id)
-    turns = list(calls.items())[:MOST_AT_ONCE]
+    turns = [(result, result.reply) for result in results[:MOST_AT_ONCE]]
     settings = HubSettings.current()
     # A run that began with search follows the service to a corrected address.
     search_url = run.search_url and (settings.search_url or run.search_url)
     web = Web(search_url, networks(settings.private_networks))
     try:
-        asked = [use for _, call in turns for use in (call.tool_calls or [])[:MOST_CALLS_A_TURN]]
+        asked = [use for _, reply in turns for use in (reply.tool_calls or [])[:MOST_CALLS_A_TURN]]
         outputs = iter(web.use(asked))
     except SearchDown as error:
         reason = f"The search service failed. {error} Check that it allows JSON, then resume."
         jobs.pause(run.job, reason)
         return {}
     added = {}
-    for result, call in turns:
-        said: Message = {"role": "assistant", "content": call.text, "tool_calls": call.tool_calls}
-        if call.provider_state is not None:
-            said["provider_state"] = call.provider_state
+    for result, reply in turns:
+        said: Message = {"role": "assistant", "content": reply.text, "tool_calls": reply.tool_calls}
+        if result.call and result.call.provider_state is not None:
+            said["provider_state"] = result.call.provider_state
         added[result] = [said] + [
             {
                 "role": "tool",
                 "tool_call_id": use["id"],
                 "content": next(outputs) if place < MOST_CALLS_A_TURN else TOO_MANY,
             }
-            for place, use in enumerate(call.tool_calls or [])
+            for place, use in enumerate(reply.tool_calls or [])
         ]
         if len(result.steps.all()) + 2 == MOST_TURNS:
             added[result].append({"role": "user", "content": LAST_TURN})

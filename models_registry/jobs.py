@@ -9,6 +9,7 @@ idempotent. Two never run at once for one job.
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from celery import current_app
 from django.core.cache import cache
@@ -23,6 +24,8 @@ from models_registry.wire.types import Request
 
 Builder = Callable[[list[int]], dict[int, Request]]
 Advancer = Callable[[Job], None]
+# Takes a row for each call that has reached its outcome: `call_id`, and StoredReply's fields.
+Delivery = Callable[[list[dict[str, Any]]], None]
 
 SENDING = (Job.Status.RUNNING, Job.Status.FINISHED)  # a finished one may still take latency samples
 
@@ -36,6 +39,7 @@ class Purpose:
     build: Builder
     attempts: int
     dispensable: bool = False
+    deliver: Delivery | None = None
 
 
 PURPOSES: dict[str, Purpose] = {}
@@ -43,15 +47,17 @@ ADVANCERS: dict[str, Advancer] = {}
 
 
 def builds(
-    purpose: str, *, attempts: int = 4, dispensable: bool = False
+    purpose: str, *, attempts: int = 4, dispensable: bool = False, deliver: Delivery | None = None
 ) -> Callable[[Builder], Builder]:
     """Register the function that maps this purpose's call ids to their requests.
 
     When their provider stays down, `dispensable` calls fail; others pause their job.
+    `deliver` stores the replies' content in place of the calls, in the engine's transaction.
     """
+    assert not (dispensable and deliver), "a call that is given up has no reply to deliver"
 
     def register(build: Builder) -> Builder:
-        PURPOSES[purpose] = Purpose(build, attempts, dispensable)
+        PURPOSES[purpose] = Purpose(build, attempts, dispensable, deliver)
         return build
 
     return register

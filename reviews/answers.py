@@ -3,25 +3,36 @@
 from collections import Counter
 from collections.abc import Mapping
 from datetime import timedelta
+from typing import Any
 
-from django.db import transaction
+import orjson
+from django.db import connection, transaction
 from django.utils import timezone
 
 from common.bulk import insert_rows
 from models_registry import jobs
-from models_registry.models import Arm, Job, ModelVersion
-from models_registry.wire.types import REJECTED
-from replay_sets.models import ReplaySet
+from models_registry.models import Arm, Call, Job, ModelVersion
+from models_registry.models.calls import StoredReply
+from models_registry.wire.types import REJECTED, Outcome
+from replay_sets.models import Prompt, ReplaySet
 from reviews.models import Answer, Run
 from reviews.rejections import never_answered
-from reviews.requests import UNSUPPORTED, close_purged
+from reviews.requests import UNSUPPORTED, answer_requests
 
 Slot = tuple[int, int]  # a prompt's id and a repeat
+PURPOSE = "answer"
 
 # Past this share of errors, a run shows an outage more than it shows the arm.
 MOST_ERRORS_TO_REUSE = 0.02
 # Past this share, failed first attempts would go on vetoing an arm whose provider has recovered.
 MOST_RETRIED_TO_REUSE = 0.05
+
+STORE_REPLIES = f"""
+UPDATE reviews_answer answer
+SET {", ".join(f"{field.name} = reply.{field.name}" for field in StoredReply._meta.fields)}
+FROM json_populate_recordset(NULL::reviews_answer, %(replies)s) reply
+WHERE answer.call_id = ANY (%(calls)s) AND answer.call_id = reply.call_id AND answer.outcome = ''
+"""
 
 
 def current_run(arm: Arm, replay_set: ReplaySet, valid_days: float | None = None) -> Run:
@@ -36,8 +47,8 @@ def current_run(arm: Arm, replay_set: ReplaySet, valid_days: float | None = None
 def worth_reusing(run: Run, valid_days: float | None = None) -> bool:
     if valid_days and run.created_at <= timezone.now() - timedelta(valid_days):
         return False
-    failed = run.answers.filter(call__outcome="error", prompt__purged=False)
-    reasons = Counter(failed.values_list("call__finish_reason", flat=True))
+    failed = run.answers.filter(outcome="error", prompt__purged=False)
+    reasons = Counter(failed.values_list("finish_reason", flat=True))
     if reasons[UNSUPPORTED] or (reasons[REJECTED] and never_answered([run.pk]).exists()):
         return False
     errors = reasons.total() - reasons[REJECTED]
@@ -53,29 +64,29 @@ def version_change(run: Run) -> tuple[str, str] | None:
     if len(versions) < 2 or versions[0].first_seen < run.created_at:
         return None
     now = versions[0].version
-    others = run.answers.filter(call__outcome="ok").exclude(call__model_version__in=["", now])
-    before = others.values_list("call__model_version", flat=True).first()
+    others = run.answers.filter(outcome="ok").exclude(model_version__in=["", now])
+    before = others.values_list("model_version", flat=True).first()
     return (before, now) if before else None
 
 
 def note_version(run: Run) -> None:
     if not run.model_version:
-        reported = run.answers.exclude(call__model_version="").order_by("call__finished_at")
-        if version := reported.values_list("call__model_version", flat=True).first():
+        reported = run.answers.exclude(model_version="").order_by("finished_at")
+        if version := reported.values_list("model_version", flat=True).first():
             run.model_version = version
             run.save(update_fields=["model_version"])
 
 
 @transaction.atomic
 def ask(
-    job: Job, run: Run, priorities: Mapping[Slot, int], purpose: str = "answer"
+    job: Job, run: Run, priorities: Mapping[Slot, int], purpose: str = PURPOSE
 ) -> dict[Slot, int]:
     """Make sure that each slot has an answer, done or on its way, and return their ids."""
     Run.objects.select_for_update(no_key=True).get(pk=run.pk)
     stored = run.answers.filter(prompt__in={prompt for prompt, _ in priorities})
     answers, unfinished = {}, []
     for pk, prompt, repeat, call, outcome in stored.values_list(
-        "pk", "prompt", "repeat", "call", "call__outcome"
+        "pk", "prompt", "repeat", "call", "outcome"
     ):
         if (prompt, repeat) in priorities:
             answers[prompt, repeat] = pk
@@ -88,5 +99,33 @@ def ask(
         prompts, repeats = zip(*missing, strict=True)
         columns = {"call_id": calls, "prompt_id": prompts, "repeat": repeats}
         answers |= zip(missing, insert_rows(Answer, dict(columns), run=run), strict=True)
-        close_purged(dict(zip(calls, prompts, strict=True)))
+        _close_purged(dict(zip(calls, prompts, strict=True)))
     return answers
+
+
+def _close_purged(prompt_by_call: dict[int, int]) -> None:
+    """End those of these new calls whose prompt is purged, and their answers, as errors."""
+    prompts = Prompt.objects.filter(pk__in=set(prompt_by_call.values()), purged=True)
+    if purged := set(prompts.values_list("pk", flat=True)):
+        calls = [call for call, prompt in prompt_by_call.items() if prompt in purged]
+        unsent = {
+            "outcome": Outcome.ERROR,
+            "detail": "Not sent: the prompt was purged.",
+            "finished_at": timezone.now(),
+        }
+        Call.objects.filter(pk__in=calls).update(**unsent)
+        Answer.objects.filter(call__in=calls).update(**unsent)
+
+
+def register_purpose(purpose: str) -> None:
+    """Let `ask` take this purpose: its calls send an answer's prompt, and fill in the answer."""
+    jobs.builds(purpose, deliver=_store_replies)(answer_requests)
+
+
+def _store_replies(replies: list[dict[str, Any]]) -> None:
+    calls = [reply["call_id"] for reply in replies]
+    with connection.cursor() as cursor:
+        cursor.execute(STORE_REPLIES, {"replies": orjson.dumps(replies).decode(), "calls": calls})
+
+
+register_purpose(PURPOSE)

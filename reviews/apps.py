@@ -8,7 +8,7 @@ class ReviewsConfig(AppConfig):
     def ready(self) -> None:
         """Register its tasks, signal receivers, and the functions that build and advance jobs."""
         import reviews.acceptance.tasks
+        import reviews.answers
         import reviews.purging
-        import reviews.requests
         import reviews.reviewing.tasks
         import reviews.workloads

@@ -19,11 +19,11 @@ arm.name AS arm_name, arm.model, source.model_version,
 ARRAY(SELECT text FROM reviews_maskedterm ORDER BY id) AS added
 """
 ANSWERS = f"""
-SELECT answer.id, source.text, source.tool_calls::json, {NAMES}
-FROM reviews_answer answer
-JOIN models_registry_call source ON source.id = answer.call_id
-JOIN models_registry_arm arm ON arm.id = source.arm_id
-WHERE answer.id = ANY (ARRAY(SELECT unnest(%(ids)s::bigint[])))  -- so that one plan serves all
+SELECT source.id, source.text, source.tool_calls::json, {NAMES}
+FROM reviews_answer source
+JOIN reviews_run run ON run.id = source.run_id
+JOIN models_registry_arm arm ON arm.id = run.arm_id
+WHERE source.id = ANY (ARRAY(SELECT unnest(%(ids)s::bigint[])))  -- so that one plan serves all
 """
 RUNS = f"""
 SELECT {NAMES} FROM reviews_run source JOIN models_registry_arm arm ON arm.id = source.arm_id

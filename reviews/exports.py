@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, QuerySet
 from django.http import StreamingHttpResponse
 
 from common.json_lines import lines_response
@@ -19,19 +19,19 @@ ANSWER_COLUMNS = {
     "arm": "run__arm",
     "prompt": "prompt__key",
     "repeat": "repeat",
-    "text": "call__text",
-    "tool_calls": "call__tool_calls",
-    "outcome": "call__outcome",
-    "detail": "call__detail",
-    "first_attempt_failed": "call__first_attempt_failed",
-    "ttft_ms": "call__ttft_ms",
-    "total_ms": "call__total_ms",
+    "text": "text",
+    "tool_calls": "tool_calls",
+    "outcome": "outcome",
+    "detail": "detail",
+    "first_attempt_failed": "first_attempt_failed",
+    "ttft_ms": "ttft_ms",
+    "total_ms": "total_ms",
     "input_tokens": "fresh_tokens",
-    "cached_tokens": "call__cached_tokens",
-    "output_tokens": "call__output_tokens",
-    "tokens_estimated": "call__estimated",
+    "cached_tokens": "cached_tokens",
+    "output_tokens": "output_tokens",
+    "tokens_estimated": "estimated",
     "budget": "call__budget",
-    "model_version": "call__model_version",
+    "model_version": "model_version",
     "accepted": "accepted",
     "simulated": "simulated",
 }
@@ -61,11 +61,11 @@ def answer_rows(evaluation: Evaluation) -> Iterator[Row]:
     """The evaluation's finished answers."""
     answers = (
         asked_answers(evaluation)
-        .exclude(call__outcome="")
+        .exclude(outcome="")
         .annotate(
             accepted=accepted(evaluation),
-            fresh_tokens=F("call__input_tokens") + F("call__cache_write_tokens"),
-            simulated=Q(call__provider__kind="simulated"),
+            fresh_tokens=F("input_tokens") + F("cache_write_tokens"),
+            simulated=F("run__arm__simulated"),
         )
     )
     return _rows(answers.order_by("prompt", "run", "repeat"), ANSWER_COLUMNS)

@@ -93,7 +93,7 @@ def ask_pairs(evaluation: Evaluation, contest: Contest, end: int) -> None:
 
 
 def _answered(pairs: QuerySet[Pair]) -> QuerySet[Pair]:
-    return pairs.exclude(Q(challenger__call__outcome="") | Q(incumbent__call__outcome=""))
+    return pairs.exclude(Q(challenger__outcome="") | Q(incumbent__outcome=""))
 
 
 def asked_answers(evaluation: Evaluation, start: int = 0) -> QuerySet[Answer]:
@@ -130,9 +130,9 @@ def settle(evaluation: Evaluation) -> None:
         "prompt__purged",
         _ending("challenger"),
         _ending("incumbent"),
-        "challenger__call__tool_calls",
-        "incumbent__call__tool_calls",
-        Exact(F("challenger__call__text"), F("incumbent__call__text")),
+        "challenger__tool_calls",
+        "incumbent__tool_calls",
+        Exact(F("challenger__text"), F("incumbent__text")),
     )
     moves, blocks = defaultdict(list), set()
     for pk, block, purged, new, old, new_tools, old_tools, same_text in answered:
@@ -159,12 +159,12 @@ def settle(evaluation: Evaluation) -> None:
 
 def _ending(side: str) -> Case:
     """The answer's outcome, or REJECTED where its arm can't take the prompt."""
-    rejected = Q((f"{side}__call__finish_reason", REJECTED))
-    return Case(When(rejected, then=Value(REJECTED)), default=F(f"{side}__call__outcome"))
+    rejected = Q((f"{side}__finish_reason", REJECTED))
+    return Case(When(rejected, then=Value(REJECTED)), default=F(f"{side}__outcome"))
 
 
 def _length(side: str) -> Subquery:
-    return Subquery(Answer.objects.filter(pk=OuterRef(side)).values(length=Length("call__text")))
+    return Subquery(Answer.objects.filter(pk=OuterRef(side)).values(length=Length("text")))
 
 
 def _functions(tool_calls: list[dict[str, Any]] | None) -> list[Any]:
@@ -227,7 +227,7 @@ def sync_answer_calls(
         total += promised
         waiting += promised - order.answer_count(paired)
         recent = prompts_at(evaluation, [(evaluation.graded, paired), *sampled])
-        unfinished = Answer.objects.filter(run=run_id, prompt__in=recent, call__outcome="")
+        unfinished = Answer.objects.filter(run=run_id, prompt__in=recent, outcome="")
         if need.sample and all(map(order.in_sample, range(need.end, paired))):
             # The usual case: this job's own calls need no second look.
             waiting += unfinished.filter(call__job=job).count()

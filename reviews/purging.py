@@ -4,8 +4,10 @@ from typing import Any
 
 from django.db.models import Q
 from django.dispatch import receiver
+from django.utils import timezone
 
 from models_registry.models import Call
+from models_registry.wire.types import Outcome
 from replay_sets.models import Prompt
 from replay_sets.purging import erase_calls
 from replay_sets.signals import answers_counted, prompt_purged
@@ -14,7 +16,13 @@ from reviews.models import Answer, Evaluation
 
 @receiver(prompt_purged)
 def erase_answers(prompt_ids: list[int], **_: Any) -> int:
-    return erase_calls(Call.objects.filter(answer__prompt__in=prompt_ids))
+    # The calls first: that waits for a reply that is being stored, and shuts out later ones.
+    erase_calls(Call.objects.filter(answer__prompt__in=prompt_ids))
+    answers = Answer.objects.filter(prompt__in=prompt_ids)
+    answers.filter(outcome="").update(
+        outcome=Outcome.ERROR, finish_reason="purged", finished_at=timezone.now()
+    )
+    return answers.update(text="", tool_calls=None, detail="")
 
 
 @receiver(answers_counted)

@@ -4,7 +4,6 @@ from collections.abc import Collection
 
 from django.db.models import Exists, OuterRef, QuerySet
 
-from models_registry.models import Call
 from models_registry.wire.errors import UNEXPLAINED
 from models_registry.wire.types import REJECTED, Outcome
 from reviews.models import Answer, Run
@@ -12,7 +11,7 @@ from reviews.models import Answer, Run
 
 def never_answered(run_ids: Collection[int]) -> QuerySet[Run]:
     """Those of these runs that have nothing but errors so far."""
-    replies = Answer.objects.exclude(call__outcome__in=["", Outcome.ERROR])
+    replies = Answer.objects.exclude(outcome__in=["", Outcome.ERROR])
     return Run.objects.filter(~Exists(replies.filter(run=OuterRef("pk"))), pk__in=run_ids)
 
 
@@ -24,10 +23,9 @@ def confirm(run_ids: Collection[int]) -> list[int]:
     """
     in_doubt = []
     for run in never_answered(run_ids):
-        calls = Call.objects.filter(answer__run=run)
-        unexplained = calls.filter(finish_reason=REJECTED, detail__startswith=UNEXPLAINED)
-        if calls.filter(outcome="", job__isnull=False).exists():
+        unexplained = run.answers.filter(finish_reason=REJECTED, detail__startswith=UNEXPLAINED)
+        if run.answers.filter(outcome="", call__job__isnull=False).exists():
             in_doubt.append(run.pk)
         else:  # its last call may have been answered since the first look
-            unexplained.filter(answer__run__in=never_answered([run.pk])).update(finish_reason="")
+            unexplained.filter(run__in=never_answered([run.pk])).update(finish_reason="")
     return in_doubt

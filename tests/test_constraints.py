@@ -3,11 +3,13 @@
 import pytest
 from django.db import IntegrityError, transaction
 
-from reviews.models import Assignment, Pair, Vote
+from reviews.models import Answer, Assignment, Pair, Vote
 from tests.support import make
 from tests.support.voting import preferring, ready_pairs, vote_all
 
 NONSENSE = [
+    (Answer, {"outcome": "nonsense"}, "outcome_is_a_choice"),
+    (Answer, {"outcome": "", "call": None}, "has_an_outcome_or_a_call"),
     (Pair, {"human_score": 7}, "human_score_is_win_tie_or_loss"),
     (Pair, {"human_score": float("nan")}, "human_score_is_win_tie_or_loss"),
     (Pair, {"state": "nonsense"}, "state_is_a_choice"),

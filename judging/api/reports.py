@@ -52,8 +52,8 @@ class PairQuery(serializers.Serializer):
 class PairSerializer(serializers.ModelSerializer):
     prompt = serializers.CharField(source="prompt.key")
     category = serializers.CharField(source="prompt.category")
-    challenger = serializers.CharField(source="challenger.call.text")
-    incumbent = serializers.CharField(source="incumbent.call.text")
+    challenger = serializers.CharField(source="challenger.text")
+    incumbent = serializers.CharField(source="incumbent.text")
     score = serializers.FloatField(allow_null=True, help_text="The challenger's.")
     judge = serializers.SerializerMethodField()
 
@@ -78,6 +78,4 @@ class Pairs(ListAPIView):
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
         filters = checked(PairQuery, self.request.query_params)
         pairs = pairs_of(verdict_or_404(self.kwargs["pk"]), **filters)
-        return pairs.prefetch_related(
-            "prompt", "challenger__call", "incumbent__call", "judgments__call"
-        )
+        return pairs.prefetch_related("prompt", "challenger", "incumbent", "judgments__call")

@@ -266,7 +266,7 @@ class Planner:
         for run in runs.select_related("arm"):
             if not worth_reusing(run, self.policy.valid_days):
                 continue
-            done = run.answers.exclude(call__outcome="").count()
+            done = run.answers.exclude(outcome="").count()
             same_order = self.proposal.continued or (
                 not self.by_people and run.defences.filter(policy__decided_by="judge").exists()
             )

@@ -86,12 +86,12 @@ def _billed(verdict: Verdict) -> tuple[Side, Side]:
     new, old = verdict.contest.run_id, evaluation.incumbent_run_id
     able = {new: verdict.challenger.capabilities, old: verdict.incumbent.capabilities}
     rows = both_sides(verdict).annotate(accepted=grading.accepted(evaluation))
-    call_fields = (f"call__{name}" for name in ("outcome", "finish_reason", *TOKENS, "estimated"))
+    fields = ("outcome", "finish_reason", *TOKENS, "estimated")
     answers: dict[tuple[int, int], dict[int, list[Billed]]] = defaultdict(lambda: defaultdict(list))
     left_out = set()
     for prompt, repeat, run, accepted, outcome, finish_reason, *usage in rows.order_by(
         "prompt", "repeat"
-    ).values_list("prompt", "repeat", "run", "accepted", *call_fields):
+    ).values_list("prompt", "repeat", "run", "accepted", *fields):
         draw, used = (prompt, repeat // evaluation.frozen_policy.repeats), Usage(*usage)
         counted = (used.input_tokens or used.cached_tokens) and used.output_tokens
         uncounted = not able[run].counts_tokens and outcome == Outcome.OK and not counted

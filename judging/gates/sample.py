@@ -14,7 +14,7 @@ def both_sides(verdict: Verdict) -> QuerySet[Answer]:
 
 def awaiting_sample(verdict: Verdict) -> Gate | None:
     """A pending gate while either side still owes answers to the sample."""
-    owed = both_sides(verdict).filter(call__outcome="").count()
+    owed = both_sides(verdict).filter(outcome="").count()
     if not owed:
         return None
     total = 2 * verdict.evaluation.order.sample * verdict.evaluation.frozen_policy.repeats

@@ -117,7 +117,9 @@ def measure(verdict: Verdict) -> Measures:
     if not verdict.evaluation.frozen_policy.latency_days:
         return measure_sample(verdict)
     samples = verdict.evaluation.latency_samples.annotate(copy=F("place"))
-    calls = _calls(samples.filter(call__arm__in=(verdict.challenger_id, verdict.incumbent_id)))
+    of_call = {name: F(f"call__{name}") for name in Timing._fields[3:]}
+    samples = samples.filter(call__arm__in=(verdict.challenger_id, verdict.incumbent_id))
+    calls = _calls(samples.annotate(**of_call))
     arms = Counter(burst for burst, _ in {(call.burst, call.arm) for call in calls})
     unfinished = {call.burst for call in calls if not call.outcome}
     bursts = {burst for burst, count in arms.items() if count == 2} - unfinished
@@ -127,9 +129,9 @@ def measure(verdict: Verdict) -> Measures:
 
 
 def measure_sample(verdict: Verdict) -> Measures:
-    answers = both_sides(verdict).exclude(call__outcome="")
+    answers = both_sides(verdict).exclude(outcome="")
     copy = F("repeat") / verdict.evaluation.frozen_policy.repeats
-    calls = _calls(answers.annotate(burst=Value(0), copy=copy))
+    calls = _calls(answers.annotate(burst=Value(0), copy=copy, arm=F("run__arm")))
     # Unseat knows when an answer was made only if it made the call.
     called = all(arm.capabilities.can_be_called for arm in (verdict.challenger, verdict.incumbent))
     apart = _answered_apart(calls) if called else set()
@@ -142,8 +144,7 @@ def _held_by_rate_limit(sample: Timing) -> bool:
 
 def _calls(rows: QuerySet[Any]) -> list[Timing]:
     """In the order of queueing, which for each arm is the order of sending."""
-    fields = (*Timing._fields[:3], *(f"call__{name}" for name in Timing._fields[3:]))
-    return list(map(Timing._make, rows.order_by("call").values_list(*fields)))
+    return list(map(Timing._make, rows.order_by("pk").values_list(*Timing._fields)))
 
 
 def _sides(verdict: Verdict, calls: list[Timing], in_bursts: bool) -> tuple[Side, Side]:

@@ -216,8 +216,8 @@ def read_replies(evaluation: Evaluation) -> None:
             "pair",
             "call__outcome",
             "call__text",
-            "pair__challenger__call__text",
-            "pair__incumbent__call__text",
+            "pair__challenger__text",
+            "pair__incumbent__text",
         )[:BATCH]
     ):
         _read(evaluation, rows)

@@ -33,7 +33,7 @@ def pairs(request: UserRequest, pk: int) -> HttpResponse:
 @for_admins
 def pair(request: UserRequest, pk: int, position: int) -> HttpResponse:
     verdict, form = verdict_or_404(pk), PairFilter(request.GET)
-    pairs = with_scores().select_related("prompt", "challenger__call", "incumbent__call")
+    pairs = with_scores().select_related("prompt", "challenger", "incumbent")
     found = get_object_or_404(
         pairs.prefetch_related("judgments__call"), contest=verdict.contest_id, position=position
     )
@@ -44,8 +44,8 @@ def pair(request: UserRequest, pk: int, position: int) -> HttpResponse:
         "verdict": verdict,
         "pair": found,
         "sides": [
-            ("Challenger", verdict.challenger, found.challenger.call),
-            ("Incumbent", verdict.incumbent, found.incumbent.call),
+            ("Challenger", verdict.challenger, found.challenger),
+            ("Incumbent", verdict.incumbent, found.incumbent),
         ],
         "votes": found.votes.select_related("reviewer").order_by("pk"),
         "flags": found.flags.filter(resolved=False).select_related("reviewer").order_by("pk"),

@@ -78,7 +78,7 @@ def faults(request: UserRequest, pk: int, probe: str) -> HttpResponse:
     if probe not in PROBES:
         raise Http404
     faulty = probe_run.answers.filter(run__replay_set__probe_set__probe=probe, finding__faulty=True)
-    listed = faulty.select_related("finding", "call").prefetch_related("prompt").order_by("prompt")
+    listed = faulty.select_related("finding").prefetch_related("prompt").order_by("prompt")
     page = Paginator(listed, FAULTS_ON_A_PAGE).get_page(request.GET.get("page"))
     context = {"probe_run": probe_run, "probe": PROBES[probe], "page": page}
     return render(request, "probes/faults.html", context)

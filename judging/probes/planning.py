@@ -114,7 +114,7 @@ def plan(workload: Workload, arms: Iterable[Arm]) -> list[Size]:
 def _answered(arms: list[Arm]) -> dict[tuple[int, Part], int]:
     runs = (
         Run.objects.filter(arm__in=arms, reusable=True, replay_set__probe_set__seed=SEED)
-        .filter(answers__call__outcome__gt="")
+        .filter(answers__outcome__gt="")
         .annotate(done=Count("answers"))
         .select_related("replay_set__probe_set")
     )

@@ -76,7 +76,7 @@ def rows(probe_run: ProbeRun) -> list[Row]:
         "run__replay_set__probe_set__probe",
         "run__replay_set__probe_set__length",
         "prompt__category",
-        "call__outcome",
+        "outcome",
         "finding__faulty",
     )
     return list(map(Row._make, found))
@@ -106,7 +106,7 @@ def results(probe_run: ProbeRun) -> Results:
         for length in probe_run.lengths
         if (own := by_length[length])
     ]
-    versions = probe_run.answers.exclude(call__model_version="").values_list("call__model_version")
+    versions = probe_run.answers.exclude(model_version="").values_list("model_version")
     return Results(
         done=sum(bool(row.outcome) for row in found),
         total=len(found),

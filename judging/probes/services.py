@@ -128,9 +128,9 @@ def _replay_set(name: str, length: int) -> ReplaySet:
 @transaction.atomic
 def _score(probe_run: ProbeRun) -> bool:
     list(probe_run.runs.select_for_update(no_key=True, of=["self"]).order_by("replay_set"))
-    new = probe_run.answers.filter(finding=None).exclude(call__outcome="")
+    new = probe_run.answers.filter(finding=None).exclude(outcome="")
     rows = new.values_list(
-        "pk", "run__replay_set__probe_set__probe", "call__outcome", "call__text", "prompt__meta"
+        "pk", "run__replay_set__probe_set__probe", "outcome", "text", "prompt__meta"
     )
     faults = {pk: _fault(PROBES[name], end, text, meta) for pk, name, end, text, meta in rows}
     columns: dict[str, Sequence[Any]] = {

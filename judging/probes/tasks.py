@@ -1,7 +1,6 @@
 """Registers the probes' builder and advancer."""
 
 from judging.probes import services
-from models_registry import jobs
-from reviews.requests import answer_requests
+from reviews import answers
 
-jobs.builds(services.PURPOSE)(answer_requests)
+answers.register_purpose(services.PURPOSE)

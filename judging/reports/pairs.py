@@ -62,7 +62,7 @@ def pairs_of(
 
 def judge_opinions(pair: Pair) -> list[dict[str, Any]]:
     """Each of the judge's replies, with the challenger's score in it and its reason."""
-    answers = [pair.challenger.call.text, pair.incumbent.call.text]
+    answers = [pair.challenger.text, pair.incumbent.text]
     found = []
     for judgment in pair.judgments.all():
         opinion = read_opinion(judgment.call.text, answers) if judgment.winner else None

@@ -1,5 +1,6 @@
 """Storing a batch of attempts: each one's reply or retry, and the tokens that it used."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from datetime import datetime
 from functools import cache, partial
@@ -15,6 +16,8 @@ from models_registry.models import Driver
 from models_registry.wire.types import REJECTED, Fault, Outcome, Reply
 
 TOKENS = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens")
+OVER_ALL_ATTEMPTS = (*TOKENS, "estimated", "first_attempt_failed")
+NO_CONTENT = {"text": "", "tool_calls": None}
 REPLACED = (
     "outcome", "text", "tool_calls", "provider_state", "finish_reason", "detail", "ttft_ms",
     "total_ms", "timed_out", "model_version", "fingerprint", "finished_at", "not_before",
@@ -31,6 +34,7 @@ UPDATE models_registry_call c SET driver_id = NULL, reserved_usd = 0,
 FROM json_populate_recordset(NULL::models_registry_call, %(rows)s) r
 WHERE c.id = ANY (%(ids)s) AND c.id = r.id AND c.outcome = ''
   AND (r.outcome <> '' OR c.driver_id = %(driver)s)
+RETURNING c.id, {", ".join(f"c.{name}" for name in OVER_ALL_ATTEMPTS)}
 """
 
 SUMMED = (*TOKENS, "calls", "failures")
@@ -51,10 +55,14 @@ def store(driver: Driver, finished: list[FinishedAttempt], now: datetime) -> Non
     if not finished:
         return
     rows, bills = [], []
+    to_deliver: dict[jobs.Delivery, dict[int, dict[str, Any]]] = defaultdict(dict)
     arm_is_down = cache(partial(failures.arm_is_down, now=now))
     for call, reply in finished:
         row = _next_state(call, reply, now, arm_is_down)
         used = vars(reply.usage)
+        if row["outcome"] and (deliver := jobs.PURPOSES[call.purpose].deliver):
+            to_deliver[deliver][call.call_id] = row
+            row = row | NO_CONTENT
         rows.append({"id": call.call_id, **used, **row})
         bills.append(
             {
@@ -71,7 +79,14 @@ def store(driver: Driver, finished: list[FinishedAttempt], now: datetime) -> Non
         cursor.execute(
             STORE, {"rows": orjson.dumps(rows).decode(), "ids": ids, "driver": driver.pk}
         )
+        totals = {
+            pk: dict(zip(OVER_ALL_ATTEMPTS, rest, strict=True)) for pk, *rest in cursor.fetchall()
+        }
         cursor.execute(BILL, {"rows": orjson.dumps(bills).decode(), "day": now.date()})
+    for deliver, replies in to_deliver.items():
+        deliver(
+            [{"call_id": pk, **row, **totals[pk]} for pk, row in replies.items() if pk in totals]
+        )
     failures.learn(finished, now)
     versions.note(finished, now)
 

@@ -63,12 +63,40 @@ class Tokens(models.Model):
         abstract = True
 
 
-class Call(Tokens):
-    """One request to an arm and, once it has an outcome, the reply.
+class StoredReply(Tokens):
+    """What an arm gave for one request, and what that took. A blank outcome means not yet.
 
-    Tokens are summed over all attempts; timings are those of the last. The request is not
-    stored: the call's purpose builds it when the call is sent. A call with neither outcome nor
-    job is parked: nobody needs it now, and any job may adopt it.
+    Tokens are summed over all attempts; timings are those of the last.
+    """
+
+    outcome = models.CharField(
+        max_length=20, choices=[(o.value, o.value) for o in Outcome], blank=True
+    )
+    text = models.TextField(blank=True)
+    tool_calls = models.JSONField(null=True)
+    finish_reason = models.TextField(blank=True)
+    detail = models.TextField(blank=True)
+    first_attempt_failed = models.BooleanField(
+        null=True, help_text="Null until the model is tried. A rate limit is no attempt."
+    )
+    ttft_ms = models.FloatField(null=True)
+    total_ms = models.FloatField(null=True)
+    timed_out = models.BooleanField(default=False)
+    model_version = models.TextField(blank=True)
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        abstract = True
+
+
+@constrained()
+class Call(StoredReply):
+    """One request that Unseat sends to an arm and, once it has an outcome, the reply.
+
+    The request is not stored: the call's purpose builds it when the call is sent. A purpose may
+    also take delivery of the reply, as answers do, and then `text` and `tool_calls` stay empty
+    here. A call with neither outcome nor job is parked: nobody needs it now, and any job may
+    adopt it.
     """
 
     job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="calls")
@@ -81,25 +109,10 @@ class Call(Tokens):
     driver = models.ForeignKey(Driver, models.SET_NULL, null=True, db_index=False)
     reserved_usd = models.FloatField(default=0, help_text="The most it can cost, while in flight.")
     attempts = models.PositiveSmallIntegerField(default=0)
-    first_attempt_failed = models.BooleanField(
-        null=True, help_text="Null until the model is tried. A rate limit is no attempt."
-    )
     budget = models.PositiveIntegerField(null=True)
 
-    outcome = models.CharField(
-        max_length=20, choices=[(o.value, o.value) for o in Outcome], blank=True
-    )
-    text = models.TextField(blank=True)
-    tool_calls = models.JSONField(null=True)
     provider_state = models.JSONField(null=True)
-    finish_reason = models.TextField(blank=True)
-    detail = models.TextField(blank=True)
-    ttft_ms = models.FloatField(null=True)
-    total_ms = models.FloatField(null=True)
-    timed_out = models.BooleanField(default=False)
-    model_version = models.TextField(blank=True)
     fingerprint = models.TextField(blank=True)
-    finished_at = models.DateTimeField(null=True)
 
     class Meta:
         indexes = [

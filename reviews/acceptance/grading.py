@@ -57,11 +57,11 @@ def _check_new(rules: AcceptanceRules, answers: QuerySet[Answer]) -> bool:
     """Returns whether it got to the end."""
     deadline = time.monotonic() + SECONDS_AT_A_TIME
     new = ungraded(rules.pk, answers)
-    rows = new.exclude(call__outcome="").values_list(
+    rows = new.exclude(outcome="").values_list(
         "pk",
-        "call__outcome",
-        "call__text",
-        "call__tool_calls",
+        "outcome",
+        "text",
+        "tool_calls",
         "prompt__checks",
         "prompt__reference",
     )

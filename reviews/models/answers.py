@@ -1,7 +1,9 @@
 from django.db import models
 from django.utils import timezone
 
+from common.constraints import constrained
 from models_registry.models import Arm, Call
+from models_registry.models.calls import StoredReply
 from replay_sets.models.sets import Prompt, ReplaySet
 
 
@@ -12,6 +14,9 @@ class Run(models.Model):
     replay_set = models.ForeignKey(ReplaySet, models.PROTECT, related_name="runs")
     model_version = models.TextField(blank=True, help_text="The first version reported.")
     reusable = models.BooleanField(default=True)
+    uploaded_repeats = models.PositiveSmallIntegerField(
+        default=0, help_text="How many answers to each prompt came from a file."
+    )
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -24,13 +29,17 @@ class Run(models.Model):
         ]
 
 
-class Answer(models.Model):
-    """One repeat of one prompt. Its text, outcome, timings and tokens are on its call."""
+@constrained(has_an_outcome_or_a_call=models.Q(call__isnull=False) | ~models.Q(outcome=""))
+class Answer(StoredReply):
+    """One repeat of one prompt, with its own outcome, text, timings and tokens.
+
+    `call` is the call that fills these in. An uploaded answer has none.
+    """
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="answers", db_index=False)
     prompt = models.ForeignKey(Prompt, models.CASCADE, related_name="answers")
     repeat = models.PositiveIntegerField()
-    call = models.OneToOneField(Call, models.CASCADE, related_name="answer")
+    call = models.OneToOneField(Call, models.PROTECT, null=True, related_name="answer")
 
     class Meta:
         constraints = [

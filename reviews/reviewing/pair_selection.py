@@ -155,7 +155,7 @@ def _attention_check(reviewer: User, candidate: FreePair) -> Assignment | None:
 def _with_decoy(unseen: QuerySet[Pair]) -> Assignment | None:
     """From the far end of the order, which the reviewer is least likely to meet again."""
     last = unseen.order_by("-position").values_list(
-        "pk", "challenger", "challenger__call__text", "incumbent__call__text"
+        "pk", "challenger", "challenger__text", "incumbent__text"
     )[:8]
     for pair, _, *answers in last:
         for _, decoy, text, _ in reversed(last):

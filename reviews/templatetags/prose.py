@@ -8,8 +8,8 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.text import Truncator
 
-from models_registry.models import Call
 from replay_sets.models import Prompt
+from reviews.models import Answer
 from reviews.rendering import answer_text
 from reviews.rendering.conversation import Part, Turn, turns
 from reviews.rendering.markdown import plain, render
@@ -35,9 +35,9 @@ def markdown(text: str) -> SafeString:
 
 
 @register.filter
-def answer(call: Call) -> SafeString:
-    """A reply with its tool calls, unmasked."""
-    return render(answer_text(call.text, call.tool_calls))
+def answer(stored: Answer) -> SafeString:
+    """An answer with its tool calls, unmasked."""
+    return render(answer_text(stored.text, stored.tool_calls))
 
 
 @register.filter

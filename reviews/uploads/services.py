@@ -15,7 +15,7 @@ from pydantic import AliasChoices, Field
 from accounts import audit
 from accounts.models import User
 from common.bulk import WORTH_ANALYZING, analyze, insert_rows
-from models_registry.models import Arm, Call, Provider
+from models_registry.models import Arm, Provider
 from models_registry.naming import free_name, lock_names
 from models_registry.wire.messages import text_of
 from models_registry.wire.text import storable
@@ -25,13 +25,13 @@ from replay_sets.reading.errors import Unreadable
 from replay_sets.reading.files import Source, suffix_of
 from replay_sets.reading.values import column_name
 from replay_sets.services import items_of
-from reviews.models import Answer
+from reviews.models import Answer, Run
 from reviews.workloads import require_usable
 
 PROVIDER = "Uploaded answers"
 MOST_BYTES = 200 * 2**20
 MOST_REPEATS = 10
-BATCH = WORTH_ANALYZING - 1  # the tables are analyzed once, at the end
+BATCH = WORTH_ANALYZING - 1  # the table is analyzed once, at the end
 SEVERAL_ARMS = "The `arm` column names several arms. Upload each arm's rows apart."
 PROMPT_NAMES = ("id", "prompt_id", "uid", "prompt")
 TEXT_NAMES = ("text", "answer", "output", "response")
@@ -64,7 +64,7 @@ class Row(pydantic.BaseModel):
         return self
 
 
-Answered = tuple[int, int, Row]  # with its prompt's id, and which repeat it is
+Answered = tuple[int, int, Row]  # a prompt's id, which repeat this is, and the answer
 STORED = [name for name in Row.model_fields if name not in ("prompt", "arm")]
 
 
@@ -77,7 +77,7 @@ def upload_answers(*, name: str, replay_set: ReplaySet, file: UploadedFile, acto
         kind=Provider.Kind.UPLOADED, defaults={"name": free_name(Provider, PROVIDER)}
     )
     arm = Arm(name=name, provider=provider, model=name, vision=True, tools=True)
-    arm.full_clean(exclude=["model"])
+    arm.full_clean(exclude=["model"], validate_constraints=False)  # only the name was typed
     arm.save()
     try:
         count = _store(arm, replay_set, _answers(replay_set, file))
@@ -89,17 +89,18 @@ def upload_answers(*, name: str, replay_set: ReplaySet, file: UploadedFile, acto
 
 def _store(arm: Arm, replay_set: ReplaySet, answers: Iterator[Answered]) -> int:
     """A batch at a time, so that the file is never in memory. Returns how many there were."""
-    run, count = None, 0
-    shared = {"arm": arm, "provider": arm.provider, "finished_at": timezone.now()}
+    run, count, now = Run.objects.create(arm=arm, replay_set=replay_set), 0, timezone.now()
     while batch := list(islice(answers, BATCH)):
         prompt_ids, repeats, rows = zip(*batch, strict=True)
-        run = run or arm.runs.create(replay_set=replay_set, model_version=rows[0].model_version)
+        if not count:
+            run.model_version = rows[0].model_version
+        run.uploaded_repeats = max(run.uploaded_repeats, max(repeats) + 1)
         columns = {name: [getattr(row, name) for row in rows] for name in STORED}
-        calls = insert_rows(Call, columns, purpose="answer", **shared)
-        insert_rows(Answer, {"call_id": calls, "prompt_id": prompt_ids, "repeat": repeats}, run=run)
+        slots = {"prompt_id": prompt_ids, "repeat": repeats}
+        insert_rows(Answer, columns | slots, run=run, finished_at=now)
         count += len(batch)
+    run.save()
     if count >= WORTH_ANALYZING:
-        analyze(Call)
         analyze(Answer)
     return count
 

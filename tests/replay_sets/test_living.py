@@ -7,6 +7,7 @@ from models_registry import jobs
 from models_registry.models import Call
 from replay_sets.models import Prompt, ReplaySet
 from reviews import answers
+from reviews.models import Answer
 from tests.support import make
 
 ROWS = [
@@ -83,11 +84,15 @@ def test_a_purge_erases_every_copy_and_its_answers(made, act, upload, exported):
     prompt = Prompt.objects.get(replay_set=made["id"], key="a")
     run = answers.current_run(make.arm(), prompt.replay_set)
     answers.ask(jobs.start("test"), run, {(prompt.pk, 0): 0, (prompt.pk, 1): 0})
-    Call.objects.filter(answer__repeat=0).update(outcome="ok", text="Dear Thornbury")
+    Call.objects.filter(answer__repeat=0).update(outcome="ok", provider_state="Thornbury")
+    Answer.objects.filter(repeat=0).update(
+        outcome="ok", text="Dear Thornbury", tool_calls=["Thornbury"], detail="Thornbury"
+    )
 
     assert act(made, "purge", id="a").json() == {"purged": 3}
-    assert "Thornbury" not in str([*Prompt.objects.values(), *Call.objects.values()])
-    assert sorted(Call.objects.values_list("outcome", flat=True)) == ["error", "ok"]
+    assert "Thornbury" not in str([list(each.objects.values()) for each in (Prompt, Call, Answer)])
+    outcomes = Answer.objects.values_list("outcome", "call__outcome")
+    assert sorted(outcomes) == [("error", "error"), ("ok", "ok")]
     assert [each["id"] for each in exported(second["id"])] == ["b", "c"]
     assert AuditEntry.objects.get(action="prompt.purged").details["answers"] == 2
     assert act(made, "purge", id="a").status_code == 400

@@ -80,8 +80,9 @@ def test_missing_token_counts_do_not_make_an_arm_cheap(arena, api, cells, lackin
 def test_an_evaluations_export_is_read_with_its_timings(api):
     line = '{"prompt": 0, "text": "", "outcome": "error", "total_ms": 31.5, "output_tokens": 7}'
     assert upload(api, make.replay_set(1), line, "a.jsonl").status_code == 201
-    call = Arm.objects.get().runs.get().answers.get().call
-    assert (call.outcome, call.total_ms, call.output_tokens) == ("error", 31.5, 7)
+    answer = Answer.objects.get()
+    assert (answer.outcome, answer.total_ms, answer.output_tokens) == ("error", 31.5, 7)
+    assert not Call.objects.exists()
 
 
 def test_answers_are_stored_in_batches_and_none_if_the_last_row_is_bad(
@@ -91,10 +92,10 @@ def test_answers_are_stored_in_batches_and_none_if_the_last_row_is_bad(
     replay_set = make.replay_set(30)
     rows = "".join(f"Question {n},reply {n}.{repeat}\n" for repeat in "01" for n in range(30))
     assert upload(api, replay_set, f"prompt,text\n{rows}Question 1,extra\n").status_code == 400
-    assert not Call.objects.exists()
+    assert not Answer.objects.exists()
     with django_assert_max_num_queries(30):
         assert upload(api, replay_set, f"prompt,text\n{rows}").status_code == 201
-    stored = Answer.objects.values_list("prompt__key", "repeat", "call__text")
+    stored = Answer.objects.values_list("prompt__key", "repeat", "text")
     assert set(stored) == {(str(n), r, f"reply {n}.{r}") for n in range(30) for r in (0, 1)}
 
 

@@ -6,7 +6,7 @@ from itertools import count, islice
 import time_machine
 from django.utils import timezone
 
-from models_registry.models import Call, Job
+from models_registry.models import Job
 from reviews.models import Answer, Assignment, Contest, Evaluation, Pair, Run
 from reviews.policy import parse_policy
 from reviews.reviewing.queue import next_pair
@@ -47,7 +47,7 @@ def ready_pairs(prompts=20, *, new="new {}", old="old {}", challengers=1, arms=N
     workload = make.workload(arms[0], prompts, **policy)
     asked = list(workload.replay_set.prompts.order_by("pk"))
     job = Job.objects.create(kind="evaluation")
-    incumbent_run, defended = _answered(job, arms[0], asked, old)
+    incumbent_run, defended = _answered(arms[0], asked, old)
     evaluation = Evaluation.objects.create(
         workload=workload,
         replay_set=workload.replay_set,
@@ -56,7 +56,7 @@ def ready_pairs(prompts=20, *, new="new {}", old="old {}", challengers=1, arms=N
         job=job,
     )
     for arm in arms[1:]:
-        run, answers = _answered(job, arm, asked, new)
+        run, answers = _answered(arm, asked, new)
         contest = Contest.objects.create(evaluation=evaluation, run=run)
         Pair.objects.bulk_create(
             Pair(
@@ -74,16 +74,12 @@ def ready_pairs(prompts=20, *, new="new {}", old="old {}", challengers=1, arms=N
     return evaluation
 
 
-def _answered(job, arm, prompts, texts):
+def _answered(arm, prompts, texts):
     if isinstance(texts, str):
         texts = [texts.format(number) for number in range(len(prompts))]
     run = Run.objects.create(arm=arm, replay_set=prompts[0].replay_set)
-    calls = Call.objects.bulk_create(
-        Call(job=job, arm=arm, provider=arm.provider, purpose="answer", outcome="ok", text=text)
-        for text in texts
-    )
     answers = Answer.objects.bulk_create(
-        Answer(run=run, prompt=prompt, repeat=0, call=call)
-        for prompt, call in zip(prompts, calls, strict=True)
+        Answer(run=run, prompt=prompt, repeat=0, outcome="ok", text=text)
+        for prompt, text in zip(prompts, texts, strict=True)
     )
     return run, answers

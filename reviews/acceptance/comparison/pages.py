@@ -62,7 +62,7 @@ def one_prompt(request: UserRequest, pk: int, prompt_id: int) -> HttpResponse:
     prompt = get_object_or_404(evaluation.replay_set.prompts, pk=prompt_id)
     runs = runs_of(evaluation)
     repeats = sample_repeats(evaluation, [run.pk for run in runs], prompt=prompt)
-    stored = Answer.objects.filter(run__in=runs, prompt=prompt).select_related("call")
+    stored = Answer.objects.filter(run__in=runs, prompt=prompt)
     remarked = stored.annotate(remark=grading.graded(evaluation, "remark"))
     answers = {(answer.run_id, answer.repeat): answer for answer in remarked}
     context = {

@@ -73,7 +73,7 @@ def sample_repeats(evaluation: Evaluation, run_ids: list[int], **only: Any) -> l
     answers = sample_answers(evaluation, *run_ids).filter(prompt__purged=False, **only)
     rows = answers.order_by("prompt", "repeat").values_list(
         "run", "prompt", "prompt__category", "repeat",
-        "call__outcome", "call__finish_reason", "call__model_version", grade,
+        "outcome", "finish_reason", "model_version", grade,
     )  # fmt: skip
     found = []
     for *slot, outcome, finish_reason, version, fields in rows:

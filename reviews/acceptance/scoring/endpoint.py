@@ -79,7 +79,7 @@ def _claim(ids: list[int]) -> list[Grade]:
     """Those of these grades that no other evaluation has taken meanwhile."""
     free = Grade.objects.filter(_ready(), pk__in=ids, awaiting=True).order_by("answer")
     locked = free.select_for_update(skip_locked=True, of=["self"])
-    grades = list(locked.select_related("answer__call", "answer__prompt"))
+    grades = list(locked.select_related("answer__prompt"))
     Grade.objects.filter(pk__in=[g.pk for g in grades]).update(not_before=timezone.now() + LEASE)
     return grades
 
@@ -105,8 +105,8 @@ def _payload(answer: Answer) -> dict[str, Any]:
         "prompt": last_question(prompt.messages),
         "messages": prompt.messages,
         "reference": prompt.reference,
-        "answer": answer.call.text,
-        "tool_calls": answer.call.tool_calls or [],
+        "answer": answer.text,
+        "tool_calls": answer.tool_calls or [],
     }
 
 

@@ -58,12 +58,12 @@ def _reuse_scores(rules: AcceptanceRules, grades: Iterable[Grade]) -> None:
 def _read_replies(rules: AcceptanceRules) -> bool:
     """Returns whether any gave no score."""
     replied: QuerySet[Grade] = rules.grades.filter(awaiting=True, call__outcome__gt="")
-    grades = list(replied.select_related("call", "answer__call"))
+    grades = list(replied.select_related("call", "answer"))
     replies = [grade.call_id for grade in grades if grade.call_id]
     for grade in grades:
         call = grade.call
         assert call is not None
-        answer = grade.answer.call.text
+        answer = grade.answer.text
         if call.outcome != Outcome.OK:
             grade.record_failure(
                 f"The rubric's judge gave no reply ({call.detail[:200] or call.outcome})."

@@ -7,8 +7,7 @@ from judging.models import DefaultChange, Notice
 from judging.upkeep.prices import reprice
 from judging.verdicts.causes import Cause
 from judging.verdicts.refresh import refresh
-from models_registry.models import Call
-from reviews.models import Pair
+from reviews.models import Answer, Pair
 from tests.support.contests import number, status_of, verdict_of
 from tests.support.provider import Script
 from tests.support.worker import settle
@@ -74,7 +73,7 @@ def test_it_is_not_clearly_cheaper_until_the_whole_sample_is_in(arena, price):
     verdict = verdict_of(arena.start())
     assert verdict.costs.clearly_cheaper
 
-    Call.objects.filter(pk=Call.objects.latest("pk").pk).update(outcome="")
+    Answer.objects.filter(pk=Answer.objects.latest("pk").pk).update(outcome="")
     assert refresh(verdict.pk, Cause.RECHECK).costs.clearly_cheaper is False
 
 

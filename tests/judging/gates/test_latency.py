@@ -17,19 +17,20 @@ from models_registry.engine.driver import drive
 from models_registry.models import Call, Price
 from models_registry.wire.types import REJECTED, Request
 from reviews.answers import worth_reusing
-from reviews.models import Evaluation, Pair
+from reviews.models import Answer, Evaluation, Pair
 from tests.support.contests import number, status_of, verdict_of
 from tests.support.provider import Script
 from tests.support.worker import settle
 
 
 def slow_down(arm, **added):
-    Call.objects.filter(arm=arm).update(**{name: F(name) + ms for name, ms in added.items()})
+    for rows in (Answer.objects.filter(run__arm=arm), Call.objects.filter(arm=arm)):
+        rows.update(**{name: F(name) + ms for name, ms in added.items()})
 
 
-def calls_of(arena, model):
+def answers_of(arena, model):
     return list(
-        Call.objects.filter(arm=arena.arm(model)).order_by("pk").values_list("pk", flat=True)
+        Answer.objects.filter(run__arm=arena.arm(model)).order_by("pk").values_list("pk", flat=True)
     )
 
 
@@ -63,7 +64,7 @@ def pass_hours(time_machine):
 def test_the_gate_on_the_runs_own_timings(arena, incumbent, challenger, status):
     evaluation = arena.start(prompts=40)
     for model, (ttft_ms, total_ms) in {"old": incumbent, "new": challenger}.items():
-        Call.objects.filter(arm=arena.arm(model)).update(ttft_ms=ttft_ms, total_ms=total_ms)
+        Answer.objects.filter(run__arm=arena.arm(model)).update(ttft_ms=ttft_ms, total_ms=total_ms)
     refresh(verdict_of(evaluation).pk, Cause.RECHECK)
     assert verdict_of(evaluation).gate("latency").status == status
 
@@ -71,8 +72,8 @@ def test_the_gate_on_the_runs_own_timings(arena, incumbent, challenger, status):
 @pytest.mark.parametrize(("slow", "status"), [(slice(10, 16), "pass"), (slice(None), "fail")])
 def test_one_slow_spell_warns_and_steady_slowness_vetoes(arena, slow, status):
     evaluation = arena.start(prompts=40)
-    Call.objects.update(ttft_ms=280, total_ms=2000)
-    Call.objects.filter(pk__in=calls_of(arena, "new")[slow]).update(ttft_ms=1400)
+    Answer.objects.update(ttft_ms=280, total_ms=2000)
+    Answer.objects.filter(pk__in=answers_of(arena, "new")[slow]).update(ttft_ms=1400)
 
     gate = latency_gate(evaluation)
     clause = "t is 5 times slower to start (1.4 s against 0.28 s; the limit is 0.2 s more)"
@@ -127,8 +128,8 @@ def test_errors_are_compared_even_where_reused_timings_are_not(arena, time_machi
 
 def test_an_outage_does_not_count_in_a_runs_own_calls(arena):
     evaluation = arena.start(prompts=40)
-    Call.objects.update(ttft_ms=100, total_ms=200)
-    Call.objects.filter(pk__in=calls_of(arena, "new")[5:30]).update(first_attempt_failed=True)
+    Answer.objects.update(ttft_ms=100, total_ms=200)
+    Answer.objects.filter(pk__in=answers_of(arena, "new")[5:30]).update(first_attempt_failed=True)
 
     gate = latency_gate(evaluation)
     assert (gate["status"], gate["figures"]["failed_first_attempts"]["challenger"]) == ("pass", 0)
@@ -164,13 +165,13 @@ def test_the_samples_hidden_errors_are_told_while_the_week_runs(arena):
 
 def test_prompts_that_one_arm_cannot_take_make_the_other_neither_slow_nor_dear(arena):
     evaluation = arena.start(prompts=40)
-    Call.objects.update(ttft_ms=100, total_ms=200, input_tokens=10, output_tokens=10)
+    Answer.objects.update(ttft_ms=100, total_ms=200, input_tokens=10, output_tokens=10)
     for model in ("old", "new"):
         Price.objects.create(arm=arena.arm(model), input=1, output=1)
-    Call.objects.filter(pk__in=calls_of(arena, "old")[::2]).update(
+    Answer.objects.filter(pk__in=answers_of(arena, "old")[::2]).update(
         outcome="error", finish_reason=REJECTED
     )
-    Call.objects.filter(pk__in=calls_of(arena, "new")[::2]).update(
+    Answer.objects.filter(pk__in=answers_of(arena, "new")[::2]).update(
         ttft_ms=900, total_ms=5000, input_tokens=9000
     )
 
@@ -182,8 +183,8 @@ def test_prompts_that_one_arm_cannot_take_make_the_other_neither_slow_nor_dear(a
 
 def test_a_time_out_counts_as_slow(arena):
     evaluation = arena.start(prompts=40, failure_tolerance=1, category_failure_tolerance=1)
-    timed_out = calls_of(arena, "new")[::4]
-    Call.objects.filter(pk__in=timed_out).update(
+    timed_out = answers_of(arena, "new")[::4]
+    Answer.objects.filter(pk__in=timed_out).update(
         outcome="error", timed_out=True, ttft_ms=None, total_ms=600_000
     )
     refresh(verdict_of(evaluation).pk, Cause.RECHECK)

@@ -3,10 +3,9 @@ from django.urls import reverse
 
 from judging.evaluations.proposal import Proposal
 from judging.evaluations.services import start
-from models_registry.models import Call
 from reviews import pairs
 from reviews.answers import worth_reusing
-from reviews.models import Grade, Pair
+from reviews.models import Answer, Grade, Pair
 from reviews.reviewing.queue import next_pair
 from tests.support import make
 from tests.support.contests import verdict_of
@@ -139,8 +138,8 @@ def test_an_arm_that_answers_nothing_loses_only_if_its_provider_names_the_lack(
 def test_a_rejection_without_a_cause_waits_for_the_arm_to_answer_something(model_server):
     model_server.answer = rejecting("Bad request", "old")
     evaluation = contest(model_server, ["Plain", SEEING], repeats=1)
-    plain = Call.objects.filter(answer__run=evaluation.incumbent_run, outcome="ok")
-    plain = Call.objects.filter(pk=plain.get().pk)
+    plain = Answer.objects.filter(run=evaluation.incumbent_run, outcome="ok")
+    plain = Answer.objects.filter(pk=plain.get().pk)
     Pair.objects.update(state="waiting", human_score=None)
 
     for outcome, ruling in (("", ("waiting", None)), ("ok", ("ruled", 1))):
@@ -151,7 +150,7 @@ def test_a_rejection_without_a_cause_waits_for_the_arm_to_answer_something(model
 
 def test_a_run_with_calls_that_were_closed_unsent_is_not_reused(model_server):
     run = contest(model_server, 60, repeats=1).incumbent_run
-    unsent = Call.objects.filter(pk=run.answers.first().call_id)
+    unsent = Answer.objects.filter(pk=run.answers.first().pk)
 
     unsent.update(outcome="error")
     assert worth_reusing(run)

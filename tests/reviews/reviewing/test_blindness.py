@@ -7,8 +7,7 @@ from django.db import connection, transaction
 from django.test import Client
 
 from accounts.services import issue_token
-from models_registry.models import Call
-from reviews.models import Assignment, Pair, Run, Workload
+from reviews.models import Answer, Assignment, Pair, Run, Workload
 from tests.access.test_access import TABLES, methods, rows
 from tests.support import make
 from tests.support.voting import ready_pairs
@@ -24,7 +23,7 @@ NO_LEASE = "00000000-0000-0000-0000-000000000000"
 @pytest.fixture
 def evaluation(db):
     with connection.cursor() as cursor:
-        for table in ["models_registry_arm", "models_registry_call", "reviews_answer"]:
+        for table in ["models_registry_arm", "reviews_answer"]:
             cursor.execute(f"ALTER SEQUENCE {table}_id_seq RESTART {FIRST_ID}")
     arms = [
         make.arm(
@@ -47,7 +46,7 @@ def evaluation(db):
         version = f"zqxversion{side}-2031"
         call = {"id": f"zqxcall{side}", "function": {"name": "look", "arguments": "{}"}}
         Run.objects.filter(arm=arm).update(model_version=version)
-        Call.objects.filter(arm=arm).update(
+        Answer.objects.filter(run__arm=arm).update(
             model_version=version, tool_calls=[call], ttft_ms=918273, output_tokens=918273
         )
     Workload.objects.update(name="zqxarma against zqxarmb", guidelines="Is zqxmodelb better?")
