@@ -42,11 +42,11 @@ def advance(job: Job) -> None:
     run = runs.stored().get(job=job)
     waiting = run.results.filter(mark="").order_by("pk")
     _ask(run, dict.fromkeys(waiting.filter(call=None), 0))
-    back = waiting.filter(call__outcome__gt="").select_related("call__answer", "prompt")
-    ids = list(back.values_list("pk", flat=True))
+    replied = waiting.filter(call__outcome__gt="").select_related("call__answer", "prompt")
+    ids = list(replied.values_list("pk", flat=True))
     for start in range(0, len(ids), BATCH):
-        _take_in(
-            run, list(back.filter(pk__in=ids[start : start + BATCH]).prefetch_related("steps"))
+        _mark_replies(
+            run, list(replied.filter(pk__in=ids[start : start + BATCH]).prefetch_related("steps"))
         )
     if not waiting.exists():
         _finish(run)
@@ -57,13 +57,13 @@ def _ask(run: BenchmarkRun, repeats: dict[BenchmarkResult, int]) -> None:
     if not repeats:
         return
     slots = {(result.prompt_id, repeat): 0 for result, repeat in repeats.items()}
-    asked = Answer.objects.filter(pk__in=answers.ask(run.job, run.run, slots).values())
-    call = asked.filter(prompt=OuterRef("prompt")).values("call")
+    queued = Answer.objects.filter(pk__in=answers.ask(run.job, run.run, slots).values())
+    call = queued.filter(prompt=OuterRef("prompt")).values("call")
     run.results.filter(pk__in=[result.pk for result in repeats]).update(call=Subquery(call))
 
 
-def _take_in(run: BenchmarkRun, results: list[BenchmarkResult]) -> None:
-    using_tools = [r for r in results if run.definition.tools and tool_loop.goes_on(r)]
+def _mark_replies(run: BenchmarkRun, results: list[BenchmarkResult]) -> None:
+    using_tools = [r for r in results if run.definition.tools and tool_loop.wants_tools(r)]
     earlier: dict[int, list[StoredReply]] = defaultdict(list)
     stored = run.run.answers.filter(prompt__in=[result.prompt_id for result in results])
     for answer in stored.order_by("repeat"):
@@ -75,9 +75,11 @@ def _take_in(run: BenchmarkRun, results: list[BenchmarkResult]) -> None:
     for result in (marked := [result for result in results if result not in using_tools]):
         reply, attempts = result.reply, earlier[result.prompt_id]
         if result.call and result.call.purpose == JUDGE:
-            grade, asking = _ruled(run, result, reply, attempts[-1])
+            grade, for_judge = _apply_ruling(run, result, reply, attempts[-1])
         else:
-            grade, asking = _answered(run, question_of(result.prompt), [*attempts[:-1], reply])
+            grade, for_judge = _grade_answer(
+                run, question_of(result.prompt), [*attempts[:-1], reply]
+            )
         if grade is None:
             again[result] = len(attempts)
             continue
@@ -86,8 +88,8 @@ def _take_in(run: BenchmarkRun, results: list[BenchmarkResult]) -> None:
             grade.points,
             grade.detail,
         )
-        if asking:
-            to_judge[result] = asking
+        if for_judge:
+            to_judge[result] = for_judge
         else:
             result.mark = grade.mark
     with transaction.atomic():
@@ -104,7 +106,7 @@ def _take_in(run: BenchmarkRun, results: list[BenchmarkResult]) -> None:
         )
 
 
-def _answered(
+def _grade_answer(
     run: BenchmarkRun, question: Question, attempts: list[StoredReply]
 ) -> tuple[Grade | None, list[Message]]:
     """The grade, unless another attempt is due, and what to send the judge, if anything."""
@@ -125,13 +127,13 @@ def _grade(run: BenchmarkRun, question: Question, reply: StoredReply) -> Grade:
     return Grade(Mark.FAILED if cut_short else Mark.UNREADABLE, detail={"outcome": reply.outcome})
 
 
-def _ruled(
+def _apply_ruling(
     run: BenchmarkRun, result: BenchmarkResult, reply: StoredReply, answer: StoredReply
 ) -> tuple[Grade, list[Message]]:
     assert run.definition.ruling
     grade = _grade(run, question_of(result.prompt), answer)
-    said = own_objects(reply.text, [answer.text]) if reply.outcome == Outcome.OK else []
-    for fields in said:
+    rulings = own_objects(reply.text, [answer.text]) if reply.outcome == Outcome.OK else []
+    for fields in rulings:
         cleaned = {name: storable(v) if isinstance(v, str) else v for name, v in fields.items()}
         try:
             return run.definition.judged(grade, run.definition.ruling.model_validate(cleaned)), []

@@ -29,7 +29,7 @@ def turn_requests(call_ids: list[int]) -> dict[int, Request]:
     return requests
 
 
-def goes_on(result: BenchmarkResult) -> bool:
+def wants_tools(result: BenchmarkResult) -> bool:
     reply, turns = result.reply, 1 + len(result.steps.all())
     return reply.outcome == Outcome.OK and bool(reply.tool_calls) and turns < MOST_TURNS
 
@@ -48,18 +48,24 @@ def use_tools(
     search_url = run.search_url and (settings.search_url or run.search_url)
     web = Web(search_url, networks(settings.private_networks))
     try:
-        asked = [use for _, reply in turns for use in (reply.tool_calls or [])[:MOST_CALLS_A_TURN]]
-        outputs = iter(web.use(asked))
+        tool_calls = [
+            use for _, reply in turns for use in (reply.tool_calls or [])[:MOST_CALLS_A_TURN]
+        ]
+        outputs = iter(web.use(tool_calls))
     except SearchDown as error:
         reason = f"The search service failed. {error} Check that it allows JSON, then resume."
         jobs.pause(run.job, reason)
         return {}
     added = {}
     for result, reply in turns:
-        said: Message = {"role": "assistant", "content": reply.text, "tool_calls": reply.tool_calls}
+        reply_message: Message = {
+            "role": "assistant",
+            "content": reply.text,
+            "tool_calls": reply.tool_calls,
+        }
         if result.call and result.call.provider_state is not None:
-            said["provider_state"] = result.call.provider_state
-        added[result] = [said] + [
+            reply_message["provider_state"] = result.call.provider_state
+        added[result] = [reply_message] + [
             {
                 "role": "tool",
                 "tool_call_id": use["id"],
