@@ -36,7 +36,7 @@ class Conversations:
         self.too_common: Counter[str] = Counter()  # calls whose id was ignored, by its kind
 
     def add(self, turns: list[Message], count: int, ids: Iterable[tuple[str, str]]) -> None:
-        """`turns` end with the logged answer, if any: a call that got another is no predecessor."""
+        """`turns` end with the logged answer, if any, which a call that continues this repeats."""
         call, hashes = len(self.turns), []
         so_far = count  # a row that stands for 50 calls is not continued by a single one
         for turn in turns:

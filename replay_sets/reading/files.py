@@ -16,7 +16,7 @@ from replay_sets.vault import spool
 NOT_UTF8 = (
     "The file is not UTF-8 text. Save it as UTF-8 (in Excel, as CSV UTF-8) and upload it again."
 )
-# Not any bracket: a table's title may start with one.
+# A bracket alone does not make it JSON: a table's title may start with one.
 JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\{|\[\s*(?:[]["{]|\Z|[\d.,\s-]+\]\s*\Z))')
 
 

@@ -258,7 +258,7 @@ def _alpaca(fields: Fields) -> Fields:
     return fields | {"messages": [{"role": role, "content": text} for role, text in turns]}
 
 
-# The first whose marks are all among a record's fields reads it.
+# A record is read by the first entry whose field names it has.
 SHAPES: list[tuple[str, set[str], Callable[[Fields], Fields]]] = [
     ("LiteLLM", {"call_type", "messages"}, logs.litellm),
     ("LiteLLM", {"call_type", "proxy_server_request"}, logs.litellm),

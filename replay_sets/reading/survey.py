@@ -25,14 +25,14 @@ from replay_sets.reading.tables import SURE_HEADERS
 from replay_sets.reading.values import column_name, whole_number
 from replay_sets.sampling import Counted
 
-SET_ASIDE = (
+OTHER_CALL_DRAWN = (
     "another call of its conversation was drawn. To keep them all, import with “All turns”"
     " (`--all-turns`, or `all_turns` over REST)"
 )
 # What two rows with the same prompt may disagree on.
 LABELS = {"key": "id", "category": "category", "checks": "checks", "reference": "reference answer"}
 TOTAL = re.compile(r"(?i)\W*(?:grand )?(?:totals?|sum)\W*")  # a pivot table's last row
-PLACES = 3
+EXAMPLE_PLACES = 3  # the rows that a report names for each note or reason
 # Up to this share of an export's prompts may continue another by chance, as after a "Hi".
 CHANCE_SHARE = 0.1
 
@@ -72,7 +72,7 @@ class Survey:
 
     def remark(self, counter: Counter[str], text: str, place: str) -> None:
         counter[text] += 1
-        if len(self.places[text]) < PLACES:
+        if len(self.places[text]) < EXAMPLE_PLACES:
             self.places[text].append(place)
 
     def report(self) -> dict[str, Any]:
@@ -94,7 +94,7 @@ class Survey:
         } | traffic.describe(counts)
 
 
-class Calls:
+class LoggedCalls:
     """The rows that make a prompt, as a few numbers each. Prompts are numbered as they come."""
 
     def __init__(self, survey: Survey) -> None:
@@ -142,7 +142,7 @@ class Calls:
                 note = f"repeated a prompt, but not its {LABELS[name]}: the first row's is used"
                 self.survey.remark(self.survey.notes, note, place)
 
-    def settle(self, seed: int, *, all_turns: bool) -> None:
+    def choose_calls(self, seed: int, *, all_turns: bool) -> None:
         """Choose the calls to keep, and tell the survey how often each prompt is among them."""
         survey, prompts, rows = self.survey, np.asarray(self.prompts), np.asarray(self.rows)
         del self.prompt_numbers, self.labels  # their memory is needed now
@@ -156,7 +156,7 @@ class Calls:
         else:
             kept = one_of_each(conversations, seed)
         if set_aside := len(prompts) - len(kept):
-            survey.left_out[SET_ASIDE] = set_aside
+            survey.left_out[OTHER_CALL_DRAWN] = set_aside
         for kind, calls in self.conversations.too_common.items() if not survey.is_export else ():
             note = f"shared a `{kind}` with too many rows to be one conversation, so it was ignored"
             survey.notes[note] = calls
@@ -186,7 +186,7 @@ class PromptFile:
     def read(self, go_on: Callable[[Survey], bool] = lambda _: True) -> Survey:
         """Survey the file, for as long as `go_on` says. It is asked after each row."""
         survey = self.survey = Survey()
-        source, shapes, calls = self._source(), Shapes(self.layout), Calls(survey)
+        source, shapes, calls = self._source(), Shapes(self.layout), LoggedCalls(survey)
         survey.notes = shapes.notes
         for place, record in source:
             if not survey.rows and isinstance(record, dict):
@@ -211,7 +211,7 @@ class PromptFile:
         else:
             survey.complete = True
         if calls.rows:
-            calls.settle(self.seed, all_turns=self.all_turns)
+            calls.choose_calls(self.seed, all_turns=self.all_turns)
         if survey.complete:
             _check_whole(survey, shapes)
         survey.shape = " and ".join(shape for shape, _ in shapes.seen.most_common())

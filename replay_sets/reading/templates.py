@@ -40,7 +40,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
         tree.set_lineno(1).set_environment(self)
         return self.from_string(tree)
 
-    @pass_context  # or it would be worked out when compiled, where it can be
+    @pass_context  # or Jinja would evaluate constants while compiling
     def _counted(self, _: Any, value: Any) -> Any:
         self.handled += len(value) if isinstance(value, str | list | tuple | dict) else 0
         if self.handled > MOST_HANDLED:

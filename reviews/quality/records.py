@@ -20,7 +20,7 @@ ENOUGH_OVERLAP = 10
 BEYOND_CHANCE = 3  # standard errors
 CAREFUL_PASS_RATE = 0.9
 FEWEST_FAILED_CHECKS = 3
-HASTY = 0.25  # of the others' time
+HASTY_SHARE = 0.25  # of the others' time
 
 
 class Median(Aggregate):
@@ -63,6 +63,8 @@ class Record:
 
 @dataclass(frozen=True)
 class Panel:
+    """All reviewers' records, and their agreement as Krippendorff's `alpha`."""
+
     records: dict[int, Record]
     reviewed_twice: int
     alpha: float | None
@@ -97,9 +99,9 @@ def panel() -> Panel:
             records[reviewer].compared += times * (len(scores) - 1)
             records[reviewer].agreed += times * (scores.count(score) - 1)
     counted = [record for record in records.values() if not record.excluded]
-    settled = [record for record in counted if record.votes >= ENOUGH_VOTES]
-    paces = _among_others(settled, "median_seconds")
-    ties = _among_others(settled, "tie_share")
+    experienced = [record for record in counted if record.votes >= ENOUGH_VOTES]
+    paces = _among_others(experienced, "median_seconds")
+    ties = _among_others(experienced, "tie_share")
     agreed, compared = sum(r.agreed for r in counted), sum(r.compared for r in counted)
     for record in records.values():
         own = Record(record.reviewer) if record.excluded else record
@@ -108,9 +110,11 @@ def panel() -> Panel:
     return Panel(records, twice.total(), overlap.alpha(twice))
 
 
-def _among_others(settled: list[Record], field: str) -> Callable[[Record], list[float]]:
+def _among_others(experienced: list[Record], field: str) -> Callable[[Record], list[float]]:
     """Gives the field's values but for one record's. They are sorted once, so medians are quick."""
-    values = sorted(value for record in settled if (value := getattr(record, field)) is not None)
+    values = sorted(
+        value for record in experienced if (value := getattr(record, field)) is not None
+    )
 
     def without(record: Record) -> list[float]:
         if record.votes < ENOUGH_VOTES or (own := getattr(record, field)) is None:
@@ -124,20 +128,20 @@ def _among_others(settled: list[Record], field: str) -> Callable[[Record], list[
 def _outliers(
     record: Record, times: list[float], ties: list[float], usual_agreement: float | None
 ) -> list[str]:
-    """The last three are the other reviewers'."""
+    """How the record stands out. `times`, `ties` and `usual_agreement` are the others'."""
     enough = record.votes >= ENOUGH_VOTES
     found = {
         "Favours one side": enough
-        and abs(_errors(record.lefts, record.lefts + record.rights, 0.5)) > BEYOND_CHANCE,
+        and abs(_z_score(record.lefts, record.lefts + record.rights, 0.5)) > BEYOND_CHANCE,
         "Much faster than the others": enough
         and times
         and record.median_seconds is not None
-        and record.median_seconds < HASTY * median(times),
+        and record.median_seconds < HASTY_SHARE * median(times),
         "Seldom picks a side": enough and ties and (record.tie_share or 0) > (1 + median(ties)) / 2,
         "Fails attention checks": record.checks - record.checks_passed >= FEWEST_FAILED_CHECKS
-        and _errors(record.checks_passed, record.checks, CAREFUL_PASS_RATE) < -BEYOND_CHANCE,
+        and _z_score(record.checks_passed, record.checks, CAREFUL_PASS_RATE) < -BEYOND_CHANCE,
         "Disagrees with the others": record.compared >= ENOUGH_OVERLAP
-        and _errors(record.agreed, record.compared, usual_agreement or 0) < -BEYOND_CHANCE,
+        and _z_score(record.agreed, record.compared, usual_agreement or 0) < -BEYOND_CHANCE,
     }
     return [name for name, holds in found.items() if holds]
 
@@ -146,7 +150,7 @@ def _share(part: int, whole: int) -> float | None:
     return part / whole if whole else None
 
 
-def _errors(hits: int, n: int, expected: float) -> float:
+def _z_score(hits: int, n: int, expected: float) -> float:
     """How many standard errors the count lies above what is expected."""
     spread = sqrt(n * expected * (1 - expected))
     return (hits - n * expected) / spread if spread else 0

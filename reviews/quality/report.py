@@ -9,7 +9,7 @@ from django.db.models import Count
 from reviews.models import Contest, Flag, Kind, Tag, Vote
 from reviews.quality import overlap
 
-# Votes that agree in these are counted together.
+# Votes are counted in groups that have the same values in these fields.
 ALIKE = (
     "reviewer",
     "reviewer__simulated",

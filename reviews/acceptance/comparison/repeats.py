@@ -15,7 +15,7 @@ from reviews.requests import UNSUPPORTED
 
 REFUSAL = "refusal"
 
-# How an answer can fail: the outcomes, with rejected and unsent prompts and worded refusals apart.
+# How an answer can fail. Beside the outcomes: rejected and unsent prompts, and refusals in words.
 MODES = {
     Outcome.EMPTY.value: "Empty",
     Outcome.REFUSED.value: "Refused by the provider",
