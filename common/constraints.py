@@ -4,12 +4,23 @@ Add only a rule that every row of every release satisfies, or the upgrade will f
 """
 
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.contrib.postgres.fields import ArrayField
 from django.db.models import CheckConstraint, Model, Q
 
 M = TypeVar("M", bound=Model)
+
+
+class DatabaseCheck(CheckConstraint):
+    """Left out of `full_clean`, where it would cost a query to repeat what the fields validate."""
+
+    def validate(self, *args: Any, **kwargs: Any) -> None:
+        pass
+
+    def deconstruct(self) -> Any:
+        _, args, kwargs = super().deconstruct()
+        return "django.db.models.CheckConstraint", args, kwargs
 
 
 def constrained(**rules: Q) -> Callable[[type[M]], type[M]]:
@@ -24,7 +35,7 @@ def constrained(**rules: Q) -> Callable[[type[M]], type[M]]:
         meta.constraints = [
             *meta.constraints,
             *(
-                CheckConstraint(condition=condition, name=f"{meta.model_name}_{name}")
+                DatabaseCheck(condition=condition, name=f"{meta.model_name}_{name}")
                 for name, condition in [*_choice_rules(model), *rules.items()]
             ),
         ]

@@ -1,7 +1,10 @@
 """The database refuses rows that make no sense, whatever code writes them."""
 
+import re
+
 import pytest
-from django.db import IntegrityError, transaction
+from django.apps import apps
+from django.db import IntegrityError, connection, transaction
 
 from reviews.models import Answer, Assignment, Pair, Vote
 from tests.support import make
@@ -32,3 +35,21 @@ def test_a_voted_pair_cannot_be_changed_into_nonsense(db):
     for model, values, rule in NONSENSE:
         with pytest.raises(IntegrityError, match=rule), transaction.atomic():
             model.objects.update(**values)
+
+
+def test_every_field_with_choices_has_a_constraint_that_lists_exactly_those(db):
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT conname, pg_get_constraintdef(oid) FROM pg_constraint")
+        definitions = dict(cursor.fetchall())
+    wanted, allowed = {}, {}
+    for model in apps.get_models():
+        for field in model._meta.fields:
+            item = getattr(field, "base_field", field)
+            if item.choices:
+                name = f"{model._meta.model_name}_{field.name}_is_a_choice"
+                blank = {""} if item.blank else set()
+                wanted[name] = {value for value, _ in item.choices} | blank
+                allowed[name] = set(re.findall(r"'(.*?)'", definitions.get(name, "")))
+
+    assert "pair_state_is_a_choice" in wanted
+    assert allowed == wanted, "Decorate the model with @constrained(), and make its migration."
