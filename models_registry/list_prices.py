@@ -9,15 +9,15 @@ from django.utils import timezone
 
 
 @dataclass(frozen=True)
-class Listed:
+class ListPrice:
     price: dict[str, Any] | None  # the fields of a `Price`
     context_window: int | None
 
 
-def look_up(base_url: str, model: str) -> Listed:
+def look_up(base_url: str, model: str) -> ListPrice:
     """The vendor is told by its address alone: any server can borrow a model's name."""
     if not base_url.startswith("https://"):
-        return Listed(None, None)
+        return ListPrice(None, None)
 
     from genai_prices import __version__, data_snapshot
 
@@ -26,18 +26,18 @@ def look_up(base_url: str, model: str) -> Listed:
     name = model.lower().removeprefix("models/")  # as Gemini's own list writes it
     found = vendor and vendor.find_model(name, all_providers=vendors)
     if not found:
-        return Listed(None, None)
+        return ListPrice(None, None)
     # Off-peak discounts would make the price depend on when it was looked up.
     day = [found.get_prices(timezone.now().replace(hour=hour)) for hour in range(24)]
-    peak = max(day, key=lambda rates: _base(rates, "output_mtok") or 0)
+    peak = max(day, key=lambda rates: _base_rate(rates, "output_mtok") or 0)
     price = {
-        "input": _base(peak, "input_mtok"),
-        "output": _base(peak, "output_mtok"),
-        "cached_input": _base(peak, "cache_read_mtok"),
-        "cache_write": _base(peak, "cache_write_mtok"),
+        "input": _base_rate(peak, "input_mtok"),
+        "output": _base_rate(peak, "output_mtok"),
+        "cached_input": _base_rate(peak, "cache_read_mtok"),
+        "cache_write": _base_rate(peak, "cache_write_mtok"),
         "source": f"genai-prices {__version__}, as {found.id}",
     }
-    return Listed(price if price["input"] and price["output"] else None, found.context_window)
+    return ListPrice(price if price["input"] and price["output"] else None, found.context_window)
 
 
 def _serves(pattern: str, base_url: str) -> bool:
@@ -46,7 +46,7 @@ def _serves(pattern: str, base_url: str) -> bool:
     return bool(match and match.end() >= len(f"https://{urlsplit(base_url).hostname}"))
 
 
-def _base(rates: object, name: str) -> float | None:
-    """Below any long-context tier."""
+def _base_rate(rates: object, name: str) -> float | None:
+    """The rate for prompts that are too short for any long-context surcharge."""
     rate = getattr(rates, name, None)
     return None if rate is None else float(getattr(rate, "base", rate))

@@ -59,7 +59,7 @@ def worth_reusing(run: Run, valid_days: float | None = None) -> bool:
 
 
 def version_change(run: Run) -> tuple[str, str] | None:
-    """A version that gave some of the run's answers, and the other one that the arm now is."""
+    """If the arm's model has changed since it gave some of these answers: from what, to what."""
     versions = list(ModelVersion.objects.filter(arm=run.arm_id).order_by("-id")[:2])
     if len(versions) < 2 or versions[0].first_seen < run.created_at:
         return None
@@ -70,6 +70,7 @@ def version_change(run: Run) -> tuple[str, str] | None:
 
 
 def note_version(run: Run) -> None:
+    """Keep on the run the first model version that its answers report."""
     if not run.model_version:
         reported = run.answers.exclude(model_version="").order_by("finished_at")
         if version := reported.values_list("model_version", flat=True).first():

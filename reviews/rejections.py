@@ -16,10 +16,10 @@ def never_answered(run_ids: Collection[int]) -> QuerySet[Run]:
 
 
 def confirm(run_ids: Collection[int]) -> list[int]:
-    """Returns the runs whose rejections can't be trusted yet.
+    """Settle the rejections that name no cause, and return the runs where it is too soon to.
 
-    A rejection that names no cause shows a lack only if the arm answers other prompts. An arm
-    that ends up answering none may have a wrong setting, so those become ordinary errors.
+    Such a rejection shows that the arm can't take images or tools only if it answers other
+    prompts. An arm that answers none may have a wrong setting, so they become ordinary errors.
     """
     in_doubt = []
     for run in never_answered(run_ids):

@@ -52,8 +52,8 @@ def body(target: Target, request: Request) -> dict[str, Any]:
         model=target.model,
         system=system or None,
         messages=[
-            {"role": "assistant" if own else "user", "content": blocks}
-            for own, blocks in messages.alternating(messages.dialogue(request), _blocks)
+            {"role": "assistant" if is_models else "user", "content": blocks}
+            for is_models, blocks in messages.alternating(messages.dialogue(request), _blocks)
         ],
         stream=True,
         max_tokens=target.max_tokens,
@@ -67,7 +67,7 @@ def body(target: Target, request: Request) -> dict[str, Any]:
 def _enforceable(schema: dict[str, Any]) -> dict[str, Any]:
     """With objects closed, and each constraint that cannot be enforced told in words instead."""
     kept: dict[str, Any] = {}
-    told = []
+    in_words = []
     for key, value in schema.items():
         if key in ("properties", "$defs", "definitions"):
             kept[key] = {name: _enforceable(inner) for name, inner in value.items()}
@@ -78,18 +78,18 @@ def _enforceable(schema: dict[str, Any]) -> dict[str, Any]:
         elif key in ENFORCED or value in ENFORCED_VALUES.get(key, ()):
             kept[key] = value
         elif key not in ("additionalProperties", "$schema"):
-            told.append(f"{key}: {value}")
+            in_words.append(f"{key}: {value}")
     if "object" in kept.get("type", ""):
         kept = {"properties": {}, **kept, "additionalProperties": False}
-    if told:
-        kept["description"] = f"{kept.get('description', '')}\n\n{{{', '.join(told)}}}".lstrip()
+    if in_words:
+        kept["description"] = f"{kept.get('description', '')}\n\n{{{', '.join(in_words)}}}".lstrip()
     return kept
 
 
 def _blocks(turn: Message) -> list[dict[str, Any]]:
-    said = [_block(p) for p in messages.parts(turn) if p["type"] != "text" or p["text"].strip()]
+    content = [_block(p) for p in messages.parts(turn) if p["type"] != "text" or p["text"].strip()]
     if turn["role"] == "tool":
-        result = said if messages.images_of(turn) else messages.text_of(turn)
+        result = content if messages.images_of(turn) else messages.text_of(turn)
         return [
             {"type": "tool_result", "tool_use_id": _id(turn["tool_call_id"]), "content": result}
         ]
@@ -102,7 +102,7 @@ def _blocks(turn: Message) -> list[dict[str, Any]]:
         }
         for call in turn.get("tool_calls") or ()
     ]
-    return [*(messages.state_of(turn) or ()), *said, *calls]
+    return [*(messages.state_of(turn) or ()), *content, *calls]
 
 
 def _id(call_id: str) -> str:
@@ -126,13 +126,13 @@ class Reader(Transcript):
         **dict.fromkeys(("max_tokens", "model_context_window_exceeded"), Outcome.BUDGET),
         "refusal": Outcome.REFUSED,
     }
-    RETRIED = ("schema_enforcement_failed",)
+    RETRIED_REASONS = ("schema_enforcement_failed",)
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self.thinking: dict[int, tuple[dict[str, Any], list[str]]] = {}
 
-    def take(self, event: Any, at: float) -> None:
+    def read_event(self, event: Any, at: float) -> None:
         match event.get("type"):
             case "content_block_delta":
                 self._extend(event.get("index"), event["delta"], at)
@@ -140,10 +140,10 @@ class Reader(Transcript):
                 self._open(event.get("index"), event["content_block"], at)
             case "message_start":
                 self.model_version = event["message"].get("model") or ""
-                self.counts = event["message"].get("usage") or {}
+                self.token_counts = event["message"].get("usage") or {}
             case "message_delta":
                 self.finish_reason = event["delta"].get("stop_reason") or self.finish_reason
-                self.counts |= present(**event.get("usage") or {})
+                self.token_counts |= present(**event.get("usage") or {})
             case "message_stop":
                 self.closed = True
             case _ if event.get("error"):
@@ -152,7 +152,7 @@ class Reader(Transcript):
     def _open(self, index: int, block: dict[str, Any], at: float) -> None:
         match block["type"]:
             case "text":
-                self.say(block.get("text"), at)
+                self.add_text(block.get("text"), at)
             case "tool_use":
                 self.tool_calls[index] = ToolCall(at, block["id"], block["name"])
             case "thinking" | "redacted_thinking":
@@ -161,7 +161,7 @@ class Reader(Transcript):
     def _extend(self, index: int, delta: dict[str, Any], at: float) -> None:
         match delta["type"]:
             case "text_delta":
-                self.say(delta["text"], at)
+                self.add_text(delta["text"], at)
             case "input_json_delta" if index in self.tool_calls:
                 self.tool_calls[index].arguments.append(delta["partial_json"])
             case "thinking_delta":
@@ -173,13 +173,13 @@ class Reader(Transcript):
 
     def reported_usage(self) -> Usage:
         return Usage(
-            input_tokens=count(self.counts, "input_tokens"),
-            cached_tokens=count(self.counts, "cache_read_input_tokens"),
-            cache_write_tokens=count(self.counts, "cache_creation_input_tokens"),
-            output_tokens=count(self.counts, "output_tokens"),
+            input_tokens=count(self.token_counts, "input_tokens"),
+            cached_tokens=count(self.token_counts, "cache_read_input_tokens"),
+            cache_write_tokens=count(self.token_counts, "cache_creation_input_tokens"),
+            output_tokens=count(self.token_counts, "output_tokens"),
         )
 
-    def state(self) -> Any:
+    def provider_state(self) -> Any:
         return [
             block | {"thinking": "".join(pieces)} if pieces else block
             for block, pieces in self.thinking.values()

@@ -35,10 +35,10 @@ async def fetch(wire: streaming.Format, http: httpx.AsyncClient, target: Target)
             if response.status_code == 200:
                 return _listing(await streaming.read_up_to(response, LIMITS.most_bytes))
             if response.status_code not in NO_LIST:
-                return Listing(False, (await streaming.refusal(response, target)).detail)
+                return Listing(False, (await streaming.error_reply(response, target)).detail)
         return await _try_empty_request(http, wire.url(target), headers, target)
     except outbound.FAILURES as error:
-        return Listing(False, streaming.broken(error, target).detail)
+        return Listing(False, streaming.connection_failure(error, target).detail)
 
 
 async def _try_empty_request(
@@ -49,7 +49,7 @@ async def _try_empty_request(
     async with outbound.request(http, "POST", url, LIMITS, headers=headers, json=empty) as response:
         if response.status_code in (200, 400, 422):
             return Listing(True, "Connected. It does not list its models.")
-        reply = await streaming.refusal(response, target)
+        reply = await streaming.error_reply(response, target)
         if response.status_code in NO_LIST and reply.fault is Fault.NEEDS_ADMIN:
             return Listing(False, "No model server answers there. Check the base URL.")
         return Listing(False, reply.detail)

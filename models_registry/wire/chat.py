@@ -64,19 +64,19 @@ class Reader(Transcript):
         **dict.fromkeys(("length", "model_length"), Outcome.BUDGET),
         "content_filter": Outcome.REFUSED,
     }
-    RETRIED = ("error", "abort", "insufficient_system_resource")
+    RETRIED_REASONS = ("error", "abort", "insufficient_system_resource")
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self.reasoning_field = ""
         self.details: list[dict[str, Any]] = []  # OpenRouter's, which hold the signatures
 
-    def take(self, event: Any, at: float) -> None:
+    def read_event(self, event: Any, at: float) -> None:
         if event.get("error") or event.get("object") == "error":
             raise StreamError(event)
         self.model_version = event.get("model") or self.model_version
         self.fingerprint = event.get("system_fingerprint") or self.fingerprint
-        self.counts = event.get("usage") or self.counts
+        self.token_counts = event.get("usage") or self.token_counts
         if not (choices := event.get("choices")):
             return
         choice = choices[0]
@@ -84,19 +84,19 @@ class Reader(Transcript):
         delta = choice.get("delta") or choice.get("message") or {}
         content = delta.get("content")
         if isinstance(content, list):
-            self._take_parts(content, at)
+            self._read_parts(content, at)
         else:
-            self.say(content, at)
+            self.add_text(content, at)
         if len(delta) > 1 or content is None:
-            self._take_rest(delta, at)
+            self._read_rest(delta, at)
         self.finish_reason = choice.get("finish_reason") or self.finish_reason
 
-    def _take_parts(self, parts: list[dict[str, Any]], at: float) -> None:
+    def _read_parts(self, parts: list[dict[str, Any]], at: float) -> None:
         for part in parts:  # Mistral's reasoning models
-            self.say(part.get("text"), at)
+            self.add_text(part.get("text"), at)
             self.reasoning += [thought.get("text", "") for thought in part.get("thinking") or ()]
 
-    def _take_rest(self, delta: dict[str, Any], at: float) -> None:
+    def _read_rest(self, delta: dict[str, Any], at: float) -> None:
         for name in ("reasoning_content", "reasoning"):
             if thought := delta.get(name):
                 self.reasoning.append(thought)
@@ -105,7 +105,7 @@ class Reader(Transcript):
         self.details += delta.get("reasoning_details") or ()
         if refusal := delta.get("refusal"):
             self.refused = True
-            self.say(refusal, at)
+            self.add_text(refusal, at)
         for piece in delta.get("tool_calls") or ():
             call = self._call_for(piece, at)
             function = piece.get("function") or {}
@@ -117,9 +117,9 @@ class Reader(Transcript):
         key = piece.get("index")
         if key is None:
             key = piece.get("id") or next(reversed(self.tool_calls), 0)
-        held = self.tool_calls.get(key)
+        earlier = self.tool_calls.get(key)
         named = (piece.get("function") or {}).get("name")
-        if held and held.id and named and piece.get("id") not in (None, "", held.id):
+        if earlier and earlier.id and named and piece.get("id") not in (None, "", earlier.id):
             # Some servers give every call of a turn the index 0.
             self.tool_calls[key, len(self.tool_calls)] = self.tool_calls.pop(key)
         call = self.tool_calls.setdefault(key, ToolCall(at))
@@ -135,7 +135,7 @@ class Reader(Transcript):
         return text.answer_start(whole, opened_by_template=unexplained)
 
     def reported_usage(self) -> Usage:
-        counts = self.counts
+        counts = self.token_counts
         total, output = count(counts, "prompt_tokens"), count(counts, "completion_tokens")
         reasoning = count(counts, "completion_tokens_details", "reasoning_tokens")
         if count(counts, "total_tokens") == total + output + reasoning:
@@ -148,7 +148,7 @@ class Reader(Transcript):
             output=output,
         )
 
-    def state(self) -> Any:
+    def provider_state(self) -> Any:
         if self.details:
             runs = groupby(self.details, key=lambda piece: (piece["type"], piece.get("index")))
             return {"reasoning_details": [each for _, run in runs for each in _joined(list(run))]}

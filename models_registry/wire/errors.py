@@ -79,16 +79,16 @@ def classify(
     """
     try:
         body = json.loads(json.dumps(body), object_hook=_without_quotations)
-        said = json.dumps(body, ensure_ascii=False)[:LONGEST_READ].lower()
+        body_text = json.dumps(body, ensure_ascii=False)[:LONGEST_READ].lower()
     except RecursionError:
-        body = said = ""
+        body = body_text = ""
     message = _message(body)
     detail = f"{'Error in the stream' if status == 200 else f'HTTP {status}'}: {message}"
     detail = detail.removesuffix(": ")
-    wait = _retry_after(headers, said)
-    if lacked := _named_lack(status, said, message, target, needs):
+    wait = _retry_after(headers, body_text)
+    if lacked := _named_lack(status, body_text, message, target, needs):
         return _rejection(f"The model does not take {lacked}. {detail}", target)
-    if advice := _needs_admin(status, said, wait, target):
+    if advice := _needs_admin(status, body_text, wait, target):
         return failure(Fault.NEEDS_ADMIN, f"{advice} {detail}", target)
     final = failure(None, detail, target)
     if fit := budgets.fitting(status, message[:LONGEST_READ], target.max_tokens):
@@ -97,13 +97,13 @@ def classify(
             unfit, fault=Fault.BUDGET_TOO_HIGH, budget=fit.tokens, budget_is_cap=fit.is_cap
         )
         return again if fit.tokens > 0 else unfit
-    if status == 429 or status == 402 or (status == 200 and RATE_LIMIT.search(said)):
+    if status == 429 or status == 402 or (status == 200 and RATE_LIMIT.search(body_text)):
         return replace(final, fault=Fault.RATE_LIMITED, retry_after=wait)
-    if status == 503 and "loading model" in said:
+    if status == 503 and "loading model" in body_text:
         return replace(final, fault=Fault.UNREACHABLE)
-    if status == 413 or OVERFLOW.search(said):
+    if status == 413 or OVERFLOW.search(body_text):
         return replace(final, outcome=Outcome.CONTEXT_OVERFLOW)
-    if status < 500 and FILTERED.search(said):
+    if status < 500 and FILTERED.search(body_text):
         return replace(final, outcome=Outcome.REFUSED)
     usual = status in (200, 408, 409) or status >= 500
     if {"true": True, "false": False}.get(headers.get("x-should-retry", ""), usual):
@@ -113,11 +113,13 @@ def classify(
     return _rejection(f"{UNEXPLAINED} {unconfirmed}. {detail}", target) if rejected else final
 
 
-def _named_lack(status: int, said: str, message: str, target: Target, needs: Sequence[str]) -> str:
+def _named_lack(
+    status: int, body_text: str, message: str, target: Target, needs: Sequence[str]
+) -> str:
     """Which of the prompt's needs the provider says that it can't meet, if any."""
-    if status in (401, 402, 429) or NO_CREDIT.search(said):
+    if status in (401, 402, 429) or NO_CREDIT.search(body_text):
         return ""
-    if TOOLS in needs and TOOLS_OFF.search(said):
+    if TOOLS in needs and TOOLS_OFF.search(body_text):
         return TOOLS if TOOLS in target.unconfirmed else ""  # else an admin is asked to mend it
     words = message[:LONGEST_READ].lower()
     return next((ability for ability in needs if LACK_OF[ability].search(words)), "")
@@ -127,26 +129,26 @@ def _rejection(detail: str, target: Target) -> Reply:
     return replace(failure(None, detail, target), finish_reason=REJECTED)
 
 
-def _needs_admin(status: int, said: str, wait: float | None, target: Target) -> str:
+def _needs_admin(status: int, body_text: str, wait: float | None, target: Target) -> str:
     """What is wrong, if every call is going to fail until someone puts it right."""
-    monthly_cap = status == 429 and target.kind == "anthropic" and "month" in said
-    if NO_CREDIT.search(said) or (wait is None and (status == 402 or monthly_cap)):
+    monthly_cap = status == 429 and target.kind == "anthropic" and "month" in body_text
+    if NO_CREDIT.search(body_text) or (wait is None and (status == 402 or monthly_cap)):
         return "The account is out of credit or over its quota."
-    if TOOLS_OFF.search(said):
+    if TOOLS_OFF.search(body_text):
         return "The server was started without tool calling."
     if status >= 500 or status == 429:
         return ""
-    if status == 401 or BAD_KEY.search(said):
+    if status == 401 or BAD_KEY.search(body_text):
         return "The API key was not accepted." if target.api_key else "It needs an API key."
-    if NO_MODEL.search(said):
+    if NO_MODEL.search(body_text):
         return "The model is not known there."
-    if status in (403, 407, 412) and not FILTERED.search(said):  # 412: suspended at Fireworks
+    if status in (403, 407, 412) and not FILTERED.search(body_text):  # 412: suspended at Fireworks
         return "Access was denied."
     if 300 <= status < 400:
         return "The address redirects elsewhere. Check the base URL."
-    if status in (404, 405) and not NOT_FOR_THIS_PROMPT.search(said):
+    if status in (404, 405) and not NOT_FOR_THIS_PROMPT.search(body_text):
         return "Nothing was found there. Check the model's name and the base URL."
-    if status in (400, 422) and BAD_SETTING.search(said):
+    if status in (400, 422) and BAD_SETTING.search(body_text):
         return "The model does not take one of the arm's settings."
     return ""
 
@@ -175,9 +177,9 @@ def _message(body: Any) -> str:
                 return json.dumps(body)
 
 
-def _retry_after(headers: Mapping[str, str], said: str) -> float | None:
+def _retry_after(headers: Mapping[str, str], body_text: str) -> float | None:
     asked = headers.get("retry-after", "")
-    in_body = re.search(r'"retrydelay": "([\d.]+)s"', said)
+    in_body = re.search(r'"retrydelay": "([\d.]+)s"', body_text)
     readings = (
         lambda: float(headers.get("retry-after-ms", "")) / 1000,
         lambda: float(asked),

@@ -50,8 +50,8 @@ def body(target: Target, request: Request) -> dict[str, Any]:
     return present(
         systemInstruction={"parts": [{"text": system}]} if system else None,
         contents=[
-            {"role": "model" if own else "user", "parts": parts}
-            for own, parts in messages.alternating(turns, partial(_parts, names, issued))
+            {"role": "model" if is_models else "user", "parts": parts}
+            for is_models, parts in messages.alternating(turns, partial(_parts, names, issued))
         ],
         tools=[{"functionDeclarations": tools}] if tools else None,
         generationConfig=present(
@@ -82,16 +82,16 @@ def _parts(names: dict[str, str], issued: set[str], turn: Message) -> list[dict[
             response={"output": messages.text_of(turn)},
         )
         return [{"functionResponse": result}, *map(_part, messages.images_of(turn))]
-    if own := messages.state_of(turn):
-        return own
-    said = [_part(part) for part in messages.parts(turn) if part.get("text") != ""]
+    if as_received := messages.state_of(turn):
+        return as_received
+    content = [_part(part) for part in messages.parts(turn) if part.get("text") != ""]
     calls: list[dict[str, Any]] = [
         {"functionCall": {"name": call["function"]["name"], "args": messages.arguments_of(call)}}
         for call in turn.get("tool_calls") or ()
     ]
     if calls:
         calls[0]["thoughtSignature"] = UNSIGNED
-    return said + calls
+    return content + calls
 
 
 def _part(part: dict[str, Any]) -> dict[str, Any]:
@@ -115,19 +115,19 @@ class Reader(Transcript):
         super().__init__(request)
         self.parts: list[dict[str, Any]] = []
 
-    def take(self, event: Any, at: float) -> None:
+    def read_event(self, event: Any, at: float) -> None:
         if event.get("error"):
             raise StreamError(event)
         self.model_version = event.get("modelVersion") or self.model_version
-        self.counts = event.get("usageMetadata") or self.counts
+        self.token_counts = event.get("usageMetadata") or self.token_counts
         if (event.get("promptFeedback") or {}).get("blockReason"):
             self.finish_reason = "PROMPT_BLOCKED"
         for candidate in (event.get("candidates") or ())[:1]:
             for part in (candidate.get("content") or {}).get("parts") or ():
-                self._take_part(part, at)
+                self._read_part(part, at)
             self.finish_reason = candidate.get("finishReason") or self.finish_reason
 
-    def _take_part(self, part: dict[str, Any], at: float) -> None:
+    def _read_part(self, part: dict[str, Any], at: float) -> None:
         if part != {"text": ""}:
             self.parts.append(part)
         if call := part.get("functionCall"):
@@ -137,10 +137,10 @@ class Reader(Transcript):
         elif part.get("thought"):
             self.reasoning.append(part.get("text") or "")
         else:
-            self.say(part.get("text"), at)
+            self.add_text(part.get("text"), at)
 
     def reported_usage(self) -> Usage:
-        counts = self.counts
+        counts = self.token_counts
         return split_input(
             count(counts, "promptTokenCount") + count(counts, "toolUsePromptTokenCount"),
             read=count(counts, "cachedContentTokenCount"),
@@ -148,5 +148,5 @@ class Reader(Transcript):
             output=count(counts, "candidatesTokenCount") + count(counts, "thoughtsTokenCount"),
         )
 
-    def state(self) -> Any:
+    def provider_state(self) -> Any:
         return self.parts

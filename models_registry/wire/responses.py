@@ -77,17 +77,17 @@ class Reader(Transcript):
         self.items: list[dict[str, Any]] = []
         self.final_start: int | None = None
 
-    def take(self, event: Any, at: float) -> None:
+    def read_event(self, event: Any, at: float) -> None:
         match event.get("type"):
             case "response.output_text.delta":
-                self.say(event["delta"], at)
+                self.add_text(event["delta"], at)
             case "response.refusal.delta":
                 self.refused = True
-                self.say(event["delta"], at)
+                self.add_text(event["delta"], at)
             case "response.reasoning_summary_text.delta" | "response.reasoning_text.delta":
                 self.reasoning.append(event["delta"])
             case "response.output_item.added" | "response.output_item.done":
-                self._take_item(event, at)
+                self._read_item(event, at)
             case "response.function_call_arguments.delta":
                 self.tool_calls[event.get("output_index")].arguments.append(event["delta"])
             case "response.completed" | "response.incomplete" | "response.failed":
@@ -95,7 +95,7 @@ class Reader(Transcript):
             case kind if kind == "error" or event.get("error"):
                 raise StreamError(event)
 
-    def _take_item(self, event: dict[str, Any], at: float) -> None:
+    def _read_item(self, event: dict[str, Any], at: float) -> None:
         item = event["item"]
         if event["type"].endswith("done"):
             self.items.append(item)
@@ -108,7 +108,7 @@ class Reader(Transcript):
 
     def _finish(self, event: dict[str, Any]) -> None:
         response = event["response"]
-        self.counts = response.get("usage") or self.counts
+        self.token_counts = response.get("usage") or self.token_counts
         self.model_version = response.get("model") or ""
         if event["type"] == "response.failed":
             raise StreamError(response.get("error") or "The response failed.")
@@ -122,12 +122,12 @@ class Reader(Transcript):
 
     def reported_usage(self) -> Usage:
         return split_input(
-            count(self.counts, "input_tokens"),
-            read=count(self.counts, "input_tokens_details", "cached_tokens"),
-            written=count(self.counts, "input_tokens_details", "cache_write_tokens"),
-            output=count(self.counts, "output_tokens"),
+            count(self.token_counts, "input_tokens"),
+            read=count(self.token_counts, "input_tokens_details", "cached_tokens"),
+            written=count(self.token_counts, "input_tokens_details", "cache_write_tokens"),
+            output=count(self.token_counts, "output_tokens"),
         )
 
-    def state(self) -> Any:
+    def provider_state(self) -> Any:
         """The whole turn: a reasoning item is accepted only with the items that followed it."""
         return self.items if any(item.get("encrypted_content") for item in self.items) else None

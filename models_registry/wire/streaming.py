@@ -32,7 +32,7 @@ CLOSE_WAIT = 0.2  # and for the end of the body, which lets the connection be us
 STALE_CONNECTIONS = 3  # how many closed connections one attempt may meet and go on
 STALE_WITHIN = 2  # seconds; a later hang-up came from a server that had taken the call
 
-BROKEN = (httpx.HTTPError, aiohttp.ClientError, OSError)
+CONNECTION_ERRORS = (httpx.HTTPError, aiohttp.ClientError, OSError)
 MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
 
 # OpenAI's reasoning models, met behind a gateway, have asked for this in place of `max_tokens`.
@@ -104,7 +104,7 @@ class Attempt:
             reply = await self._exchange(http, post)
         except StreamError as error:
             reply = classify(200, {}, error.event, self.target, needs_of(self.request))
-            if reply.fault is Fault.RATE_LIMITED and self.transcript.begun:
+            if reply.fault is Fault.RATE_LIMITED and self.transcript.has_output:
                 reply = replace(reply, fault=Fault.TRANSIENT, rate_limited_midway=True)
         except TooLong:
             reply = failure(None, f"The reply passed {MOST_BYTES >> 20} MB.", self.target)
@@ -112,7 +112,7 @@ class Attempt:
             reply = failure(Fault.TRANSIENT, "The stream could not be read.", self.target)
         if reply.total_ms is not None:
             return reply
-        billed = self.transcript.begun or self.transcript.counts or reply.timed_out
+        billed = self.transcript.has_output or self.transcript.token_counts or reply.timed_out
         return replace(
             reply,
             total_ms=(perf_counter() - self.started) * 1000,
@@ -124,15 +124,15 @@ class Attempt:
             async with self.deadline, aclosing(await http.send(post, stream=True)) as response:
                 self.server_responded = True
                 if response.status_code != 200:
-                    return await refusal(response, self.target, needs_of(self.request))
+                    return await error_reply(response, self.target, needs_of(self.request))
                 await self._read(response)
                 is_page = "text/html" in response.headers.get("content-type", "")
                 if is_page and not self.transcript.last_event_at:
                     detail = "The address answered with a web page. Check the base URL."
                     return failure(Fault.NEEDS_ADMIN, detail, self.target)
-        except BROKEN as error:
+        except CONNECTION_ERRORS as error:
             if not (self.transcript.finish_reason or self.transcript.closed):
-                return broken(error, self.target)
+                return connection_failure(error, self.target)
         if not self.transcript.finish_reason:
             detail = "The stream ended before the model had finished."
             return failure(Fault.TRANSIENT, detail, self.target)
@@ -149,7 +149,7 @@ class Attempt:
             if room < 0:
                 raise TooLong
             if found := events.feed(chunk):
-                self._take(found, at)
+                self._read_events(found, at)
                 if transcript.closed or transcript.finish_reason:
                     wait = CLOSE_WAIT if transcript.closed else USAGE_WAIT
                     left = min(wait, self.target.timeout - at)
@@ -157,15 +157,15 @@ class Attempt:
         at = perf_counter() - self.started
         for rest in (*events.close(), events.stray()):
             with suppress(*MALFORMED):  # cut short, or not JSON at all
-                self._take([rest], at)
+                self._read_events([rest], at)
 
-    def _take(self, events: list[bytes], at: float) -> None:
+    def _read_events(self, events: list[bytes], at: float) -> None:
         transcript = self.transcript
         for data in events:
             if data == b"[DONE]":
                 transcript.closed = True
             else:
-                transcript.take(parse(data), at)
+                transcript.read_event(parse(data), at)
                 transcript.last_event_at = at
 
 
@@ -179,7 +179,7 @@ async def read_up_to(response: httpx.Response, most: int) -> bytes:
     return bytes(content)
 
 
-async def refusal(response: httpx.Response, target: Target, needs: Sequence[str] = ()) -> Reply:
+async def error_reply(response: httpx.Response, target: Target, needs: Sequence[str] = ()) -> Reply:
     """What an answer other than HTTP 200 means."""
     content = await read_up_to(response, MOST_ERROR_BYTES)
     try:
@@ -189,7 +189,7 @@ async def refusal(response: httpx.Response, target: Target, needs: Sequence[str]
     return classify(response.status_code, response.headers, body, target, needs)
 
 
-def broken(error: Exception, target: Target) -> Reply:
+def connection_failure(error: Exception, target: Target) -> Reply:
     """What a time-out or a failed connection means."""
     if isinstance(error, TimeoutError):
         detail = f"No complete answer within {target.timeout:g} seconds."

@@ -33,7 +33,7 @@ class Transcript(ABC):
     """Each format fills one from its own events. Times are seconds since the call was sent."""
 
     OUTCOMES: ClassVar[Mapping[str, Outcome]]  # by finish reason; any other is an error
-    RETRIED: ClassVar[tuple[str, ...]] = ()  # finish reasons that are the server's failure
+    RETRIED_REASONS: ClassVar[tuple[str, ...]] = ()  # finish reasons that are the server's failure
 
     def __init__(self, request: Request) -> None:
         self.request = request
@@ -45,37 +45,39 @@ class Transcript(ABC):
         self.finish_reason = ""
         self.closed = False  # the format's last event has come
         self.last_event_at = 0.0
-        self.counts: dict[str, Any] = {}
+        self.token_counts: dict[str, Any] = {}
         self.model_version = ""
         self.fingerprint = ""
 
     @abstractmethod
-    def take(self, event: Any, at: float) -> None: ...
+    def read_event(self, event: Any, at: float) -> None:
+        """Take in one parsed event of the stream, which arrived `at` that time."""
 
     @abstractmethod
     def reported_usage(self) -> Usage: ...
 
     @abstractmethod
-    def state(self) -> Any:
+    def provider_state(self) -> Any:
         """Reasoning that must go back to the provider with the results of its tool calls."""
 
-    def say(self, text: str | None, at: float) -> None:
+    def add_text(self, text: str | None, at: float) -> None:
         if text:
             self.pieces.append(text)
             self.times.append(at)
 
     def answer_start(self, text: str) -> int:
+        """The index in the streamed text at which reasoning ends and the answer begins."""
         return 0
 
     @property
-    def begun(self) -> bool:
+    def has_output(self) -> bool:
         return bool(self.pieces or self.reasoning or self.tool_calls)
 
     def usage(self) -> Usage:
         """The provider's counts, with estimates for those it left out or did not get to."""
         used = self.reported_usage()
         has_input = used.input_tokens or used.cached_tokens or used.cache_write_tokens
-        if has_input and self.finish_reason and (used.output_tokens or not self.begun):
+        if has_input and self.finish_reason and (used.output_tokens or not self.has_output):
             return used
         arguments = (piece for call in self.tool_calls.values() for piece in call.arguments)
         written = "".join(map(str, (*self.reasoning, *self.pieces, *arguments)))
@@ -94,7 +96,7 @@ class Transcript(ABC):
         outcome = self._outcome(text)
         reason = _label(self.finish_reason)
         failed = outcome is Outcome.ERROR
-        state = self.state() if self.tool_calls else None
+        state = self.provider_state() if self.tool_calls else None
         return Reply(
             outcome=outcome,
             text="" if failed else text,
@@ -106,7 +108,7 @@ class Transcript(ABC):
             usage=self.usage(),
             model_version=_label(self.model_version),
             fingerprint=_label(self.fingerprint),
-            fault=Fault.TRANSIENT if reason in self.RETRIED else None,
+            fault=Fault.TRANSIENT if reason in self.RETRIED_REASONS else None,
             detail=f"The model stopped with the reason “{reason}”." if failed else "",
         )
 
