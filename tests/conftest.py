@@ -14,6 +14,7 @@ pytest_plugins = [
     "tests.support.provider",
     "tests.support.browser",
     "tests.support.firefox",
+    "tests.support.worker",
     "tests.support.contests",
 ]
 
@@ -22,8 +23,11 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def _empty_cache(request):
-    if {"db", "transactional_db"} & set(request.fixturenames):
+def _empty_cache_and_inbox(request):
+    uses_database = {"db", "transactional_db"} & set(request.fixturenames)
+    if uses_database or request.node.get_closest_marker("django_db"):
+        request.getfixturevalue("servers")
+        request.getfixturevalue("_messages_go_to_the_inbox")
         cache.clear()
 
 

@@ -12,7 +12,7 @@ from reviews.reviewing.voting import flag
 from tests.support import make
 from tests.support.accessibility import assert_accessible
 from tests.support.contests import verdict_of
-from tests.support.worker import settle
+from tests.support.worker import settle, sweep
 
 
 @pytest.mark.django_db(transaction=True)
@@ -48,7 +48,7 @@ def test_from_a_workload_to_a_promotion_and_back(arena, open_page):
     settle()
     arena.vote(limit=1)
     Pair.objects.update(human_score=1)
-    settle()
+    sweep()
     expect(page.locator("h1")).to_contain_text("finished", timeout=10_000)
     assert_accessible(page)
 

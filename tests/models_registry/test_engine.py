@@ -17,7 +17,7 @@ from models_registry.spend import spent
 from models_registry.wire.types import Outcome, Reply, Request
 from tests.support import make
 from tests.support.provider import Script
-from tests.support.worker import settle
+from tests.support.worker import settle, sweep
 
 pytestmark = pytest.mark.django_db
 
@@ -140,7 +140,7 @@ def test_a_rate_limit_is_waited_out_lowers_concurrency_and_is_no_failure(queue, 
     assert jobs.waiting_on(job)
 
     Throttle.objects.update(blocked_until=timezone.now())
-    settle()
+    sweep()
     call = Call.objects.get()
     assert (call.outcome, call.attempts, jobs.waiting_on(job)) == ("ok", 1, [])
     assert call.first_attempt_failed is False
@@ -218,8 +218,7 @@ def test_a_dead_workers_calls_go_to_the_next_and_the_first_outcome_stands(queue,
     leased = claim(dead, timezone.now())
     Driver.objects.update(expires_at=timezone.now())
     model_server.answer = in_turn(Script("from the living"))
-    leases.free_expired()
-    settle()
+    sweep()
     store(dead, [(call, Reply(Outcome.OK, "late")) for call in leased], timezone.now())
     assert list(Call.objects.values_list("text", flat=True)) == ["from the living"] * 3
 
@@ -259,7 +258,7 @@ def test_an_outage_is_waited_out_and_fails_no_call(queue, model_server, time_mac
 
     time_machine.move_to(timezone.now() + timedelta(seconds=30))
     model_server.answer = in_turn(Script("ok"))
-    settle()
+    sweep()
     assert set(outcomes()) == {"ok"}
 
 
@@ -277,7 +276,7 @@ def test_one_models_outage_is_waited_out_while_its_provider_answers_for_another(
         time_machine.move_to(timezone.now() + timedelta(minutes=minutes / 4))
 
     model_server.answer = in_turn(Script("ok"))
-    settle()
+    sweep()
     assert set(outcomes()[1:35]) == {outcome}
 
 

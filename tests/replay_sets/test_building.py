@@ -14,6 +14,7 @@ from django.utils import timezone
 from common.locks import Lock
 from models_registry import jobs
 from models_registry.models import Call, Price
+from models_registry.tasks import advance_job
 from replay_sets.building import lifecycle, rewriting, running_build, starting, time_slices
 from replay_sets.building.running_build import RunningBuild
 from replay_sets.items import Item
@@ -150,7 +151,7 @@ def test_a_build_waits_while_another_worker_builds(upload, state):
     made = upload([{"prompt": "Hi"}], hold=True).json()
     with closing(connections.create_connection("default")) as other, other.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_lock(%s, %s)", [Lock.BUILDING_SET.value, 0])
-        settle()
+        advance_job(Build.objects.get().job_id)
         assert state(made)["progress"]["stage"] == "reading"
         cursor.execute("SELECT pg_advisory_unlock(%s, %s)", [Lock.BUILDING_SET.value, 0])
     settle()

@@ -5,14 +5,13 @@ import re
 from itertools import count
 
 import pytest
-from django.test import TestCase
 
 from judging.evaluations import services
 from judging.evaluations.proposal import Proposal
 from judging.models import Verdict
 from tests.support import make
 from tests.support.voting import preferring, vote_all
-from tests.support.worker import settle
+from tests.support.worker import commit, settle
 
 SAYS = {"old": "plain", "new": "better", "other": "finer", "weak": "worse"}
 RANK = ["worse", "plain", "better", "finer"]
@@ -84,12 +83,12 @@ class Arena:
         prefer = preferring(prefer) if isinstance(prefer, str) else prefer
         votes = []
         while len(votes) != limit:
-            with TestCase.captureOnCommitCallbacks(execute=True):
-                cast = vote_all(self.reviewer, prefer, limit=1)
+            cast = vote_all(self.reviewer, prefer, limit=1)
+            commit()
             if not cast:
                 settle()
-                with TestCase.captureOnCommitCallbacks(execute=True):
-                    cast = vote_all(self.reviewer, prefer, limit=1)
+                cast = vote_all(self.reviewer, prefer, limit=1)
+                commit()
             if not cast:
                 return votes
             votes += cast

@@ -8,7 +8,6 @@ from unittest import mock
 
 import time_machine
 from django.db.models import Min
-from django.test import TestCase
 from django.utils import timezone
 
 from reviews.models import Contest, Vote
@@ -16,6 +15,7 @@ from reviews.pairs import awaiting_votes
 from reviews.reviewing import pair_selection, queue, voting
 from tests.support import make
 from tests.support.voting import ready_pairs
+from tests.support.worker import commit
 
 SKIPS, UNDOES, WALKS_AWAY = 0.05, 0.05, 0.02  # the chances on each pair
 
@@ -43,9 +43,9 @@ def crowd(seed, decided_at, prompts=None, reviewers=8):
         while due:
             seconds, n = heapq.heappop(due)
             clock.move_to(start + timedelta(seconds=seconds))
-            with TestCase.captureOnCommitCallbacks(execute=True):
-                if pause := next(people[n], None):
-                    heapq.heappush(due, (seconds + pause, n))
+            if pause := next(people[n], None):
+                heapq.heappush(due, (seconds + pause, n))
+            commit()
             if waiting.aggregate(gap=Min("position", default=decided_at))["gap"] >= decided_at:
                 Contest.objects.filter(evaluation=evaluation).update(reviewing=False)
     votes = Vote.objects.standing().filter(pair__contest__evaluation=evaluation)

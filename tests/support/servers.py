@@ -1,7 +1,8 @@
 """Real servers for the tests.
 
-Each test process starts its own PostgreSQL and Redis, unless DATABASE_URL and REDIS_URL name
-others. There it keeps to a `test_` database and to keys with its own prefix.
+Each test process starts its own PostgreSQL and Redis when a test first needs them, unless
+DATABASE_URL and REDIS_URL name others. There it keeps to a `test_` database and to keys with its
+own prefix.
 """
 
 import pytest
@@ -15,8 +16,8 @@ from config.installation.servers import Servers, embedded
 from tests.support.installation import Installation, database
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _servers():
+@pytest.fixture(scope="session")
+def servers():
     folder = Folder(settings.DATA_DIR)
     app.conf.broker_transport_options |= {"global_keyprefix": f"{cache.key_prefix}:"}
     with Servers(folder).in_use():
@@ -30,6 +31,11 @@ def _skip_disk_waits(folder):
     with database(folder) as server:
         server.execute("ALTER SYSTEM SET fsync = off")
         server.execute("SELECT pg_reload_conf()")
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(django_db_modify_db_settings, servers):
+    """pytest-django asks for this just before it makes the test database."""
 
 
 @pytest.fixture(scope="session")

@@ -1,29 +1,90 @@
-"""A worker's duties, run in the test's own thread and transaction."""
+"""A worker's duties, run in the test's own thread and transaction.
+
+Like a real worker, it runs only the tasks that were sent to it, so a missing wake-up fails a test.
+Nothing runs by the clock: a test in which time passes calls `sweep` or another periodic task.
+"""
 
 import time
+from dataclasses import dataclass
+from datetime import datetime
 
+import pytest
+from django.core.cache import cache
+from django.db import connection
 from django.utils import timezone
 
-from models_registry import jobs
-from models_registry.engine import driver, leases
+from config.celery import app
+from models_registry import jobs, tasks
+from models_registry.engine import driver
 from models_registry.models import Call, Job
 
 
+@dataclass
+class Message:
+    task: str
+    args: list
+    kwargs: dict
+    eta: datetime | None
+
+
+inbox: list[Message] = []
+
+
+@pytest.fixture
+def _messages_go_to_the_inbox(monkeypatch):
+    def send_task(name, args=None, kwargs=None, eta=None, **_):
+        inbox.append(Message(name, args or [], kwargs or {}, eta))
+
+    inbox.clear()
+    monkeypatch.setattr(app, "send_task", send_task)
+
+
+def commit():
+    """Run what waits for a commit, which the test's own transaction never reaches."""
+    while connection.run_on_commit:
+        _, callback, _ = connection.run_on_commit.pop(0)
+        callback()
+
+
 def settle(timeout=60):
-    """Advance every job and make its calls, until only people or time can move things on."""
+    """Run the tasks that were sent, and those that they send, until none is due."""
     deadline = time.monotonic() + timeout
     while time.monotonic() < deadline:
-        for job in Job.objects.order_by("pk"):
-            jobs.ADVANCERS[job.kind](job)
-        if not leases.sendable().exists() and not _skip_backoff():
+        commit()
+        if message := _next_due():
+            _run(message)
+        elif not _skip_backoff():
             return
-        while leases.sendable().exists() or _skip_backoff():
-            driver.drive("test", linger=0)
-            if time.monotonic() > deadline:
-                break
-    raise AssertionError(f"calls were still waiting after {timeout} s")
+    raise AssertionError(f"tasks were still being sent after {timeout} s")
+
+
+def sweep():
+    """Settle after the periodic sweep, however soon after the last one."""
+    for job_id in Job.objects.values_list("pk", flat=True):
+        cache.delete(f"swept:{job_id}")
+    tasks.sweep()
+    settle()
+
+
+def _next_due():
+    for message in inbox:
+        if message.eta is None or message.eta <= timezone.now():
+            inbox.remove(message)
+            return message
+    return None
+
+
+def _run(message):
+    if message.task == tasks.drive_calls.name:  # the task itself would wait for more calls
+        cache.delete(jobs.wake_key("drive_calls"))
+        driver.drive("test", linger=0)
+    else:
+        app.tasks[message.task](*message.args, **message.kwargs)
 
 
 def _skip_backoff():
+    """Send at once the retries that the sweep would send when they are due."""
     retries = Call.objects.filter(outcome="", attempts__gt=0, not_before__gt=timezone.now())
-    return retries.update(not_before=None)
+    if skipped := retries.update(not_before=None):
+        jobs.wake_driver()
+    return skipped

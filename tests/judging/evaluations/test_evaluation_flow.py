@@ -1,7 +1,6 @@
 """From a started evaluation to a verdict, making only the calls that it needs."""
 
 import pytest
-from django.test import TestCase
 
 from judging.evaluations import services
 from judging.stats import replay
@@ -16,7 +15,7 @@ from tests.support import make
 from tests.support.contests import json_lines, number, status_of, verdict_of
 from tests.support.provider import Script
 from tests.support.voting import preferring, vote_all
-from tests.support.worker import settle
+from tests.support.worker import commit, settle, sweep
 
 
 def test_a_clean_sweep_promotes_at_the_tenth_vote_and_asks_for_no_more(arena, api):
@@ -98,14 +97,14 @@ def test_only_the_unbroken_prefix_counts(arena):
     evaluation = arena.start()
     Pair.objects.filter(position__gt=2).update(human_score=1)
     Pair.objects.filter(position__lt=2).update(human_score=0)
-    settle()
+    sweep()
     assert (verdict_of(evaluation).observations, verdict_of(evaluation).estimate) == (2, 0)
 
 
 def test_later_votes_do_not_reopen_a_sealed_preference(arena):
     verdict = arena.won()
     Pair.objects.filter(human_score=None).update(human_score=0)
-    settle()
+    sweep()
     assert verdict_of(verdict.evaluation).win_rate == verdict.win_rate
 
 
@@ -170,7 +169,7 @@ def test_an_evaluation_takes_over_the_answers_that_a_paused_one_asked_for(arena)
 def test_a_cancelled_evaluation_makes_no_more_calls(arena, api):
     evaluation = arena.start(run=False)
     assert api.post(f"/api/v1/evaluations/{evaluation.pk}/cancel/").json()["status"] == "cancelled"
-    settle()
+    sweep()
     assert arena.server.requests == []
     assert verdict_of(evaluation).headline.startswith("Cancelled")
     assert api.post(f"/api/v1/evaluations/{evaluation.pk}/resume/").status_code == 409
@@ -239,7 +238,7 @@ def test_every_vote_cast_three_times_gives_the_same_interval(arena):
             Vote.objects.create(
                 pair=vote.pair, reviewer=make.user(), kind="second", choice="left", score=1
             )
-    settle()
+    sweep()
     assert (verdict_of(evaluation).win_rate, verdict_of(evaluation).human_votes) == (once, 9)
 
 
@@ -275,15 +274,13 @@ def test_a_late_vote_on_a_skipped_pair_can_be_the_deciding_one(arena):
     arena.vote(limit=9)
     assert verdict_of(evaluation).preference == "open"
     latecomer = make.user("reviewer")
-    with TestCase.captureOnCommitCallbacks(execute=True):
-        vote_all(latecomer, preferring("better"), limit=1)
+    vote_all(latecomer, preferring("better"), limit=1)
+    commit()
     assert (verdict_of(evaluation).preference, verdict_of(evaluation).human_votes) == ("win", 10)
 
 
-def test_a_verdict_that_is_read_holds_the_vote_just_cast(
-    arena, api, django_capture_on_commit_callbacks
-):
+def test_a_verdict_that_is_read_holds_the_vote_just_cast(arena, api):
     verdict = verdict_of(arena.start())
-    with django_capture_on_commit_callbacks(execute=True):
-        vote_all(arena.reviewer, lambda left, right: "tie", limit=2)
+    vote_all(arena.reviewer, lambda left, right: "tie", limit=2)
+    commit()
     assert api.get(f"/api/v1/verdicts/{verdict.pk}/").json()["human_votes"] == 2

@@ -2,12 +2,11 @@ import json
 
 import pytest
 
-from reviews.acceptance import grading
-from reviews.acceptance.scoring import endpoint
+from reviews.models import Grade
 from tests.support.contests import number, verdict_of
 from tests.support.provider import ModelServer, Script
 from tests.support.sampled import contest, gate
-from tests.support.worker import settle
+from tests.support.worker import sweep
 
 pytestmark = pytest.mark.django_db
 CITES = {"checks": [{"type": "contains", "value": "source"}]}
@@ -47,7 +46,9 @@ def test_with_no_check_it_counts_refusals_and_says_so(model_server):
 
 
 @pytest.mark.parametrize(("unscored", "status"), [(1, "fail"), (4, "pending")])
-def test_missing_scores_hold_up_only_a_veto_that_they_could_lift(model_server, unscored, status):
+def test_missing_scores_hold_up_only_a_veto_that_they_could_lift(
+    model_server, time_machine, unscored, status
+):
     def score(request):
         good = "source" in request.body["answer"]
         if not good and number(request.body["prompt"]) < unscored:
@@ -56,12 +57,12 @@ def test_missing_scores_hold_up_only_a_veto_that_they_could_lift(model_server, u
 
     model_server.answer = wrong_on_first(8)
     with ModelServer() as scorer:
-        scorer.answer = score
+        scorer.answer = lambda request: Script(status=503)
         evaluation = contest(model_server, 10, rules={"endpoint_url": scorer.url}, repeats=1)
         assert gate(evaluation, "acceptance")["status"] == "pending"
-        for _ in range(2):
-            endpoint.score_at_endpoint(evaluation.pk, grading.run_ids(evaluation))
-            settle()
+        scorer.answer = score
+        time_machine.move_to(Grade.objects.latest("not_before").not_before)
+        sweep()
 
     found = gate(evaluation, "acceptance")
     assert found["status"] == status

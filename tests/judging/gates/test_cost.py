@@ -10,7 +10,7 @@ from judging.verdicts.refresh import refresh
 from reviews.models import Answer, Pair
 from tests.support.contests import number, status_of, verdict_of
 from tests.support.provider import Script
-from tests.support.worker import settle
+from tests.support.worker import settle, sweep
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def test_a_price_change_moves_a_verdict_at_once_with_no_call(arena, price):
     price("old", 2)
     assert verdict_of(verdict.evaluation).decision == "promote"
     assert "no longer kept out" in Notice.objects.get().text
-    settle()
+    sweep()
     assert len(arena.server.requests) == calls
 
 
@@ -144,7 +144,7 @@ def test_of_two_equal_winners_the_page_recommends_the_cheaper(arena, api, pages,
         price(model, usd)
     evaluation = arena.start("new", "other")
     Pair.objects.update(human_score=1)
-    settle()
+    sweep()
     assert f"Choose {arena.arm('other')}." in pages.get(evaluation.get_absolute_url()).text
     table = api.get(f"/api/v1/workloads/{evaluation.workload_id}/standings/").json()["arms"]
     assert table[-1]["is_default"]

@@ -10,6 +10,7 @@ from pytest_django.asserts import assertContains
 from judging.evaluations.advance import advance
 from judging.latency import bursts
 from judging.models import Notice, Verdict
+from judging.upkeep.waived_gates import sample_after_waivers
 from judging.verdicts import promotion
 from judging.verdicts.causes import Cause
 from judging.verdicts.refresh import refresh
@@ -20,7 +21,7 @@ from reviews.answers import worth_reusing
 from reviews.models import Answer, Evaluation, Pair
 from tests.support.contests import number, status_of, verdict_of
 from tests.support.provider import Script
-from tests.support.worker import settle
+from tests.support.worker import settle, sweep
 
 
 def slow_down(arm, **added):
@@ -47,7 +48,7 @@ def pass_hours(time_machine):
                 bursts.sync_latency_calls(Evaluation.objects.get(), [Verdict.objects.get()])
                 drive("test", linger=0)
         if up:
-            settle()
+            sweep()
 
     return pass_hours
 
@@ -228,7 +229,8 @@ def test_sampling_goes_on_after_a_waiver_and_admins_hear_of_a_failure(arena, tim
     for _ in range(12):
         slow_down(arena.arm("new"), ttft_ms=2000, total_ms=2000)
         time_machine.move_to(timezone.now() + timedelta(hours=1))
-        settle()
+        sample_after_waivers()
+        sweep()
     assert verdict_of(verdict.evaluation).decision == "keep"
     assert "slower to start" in Notice.objects.get().text
 
@@ -240,7 +242,8 @@ def test_cancelling_stops_the_sampling_after_a_waiver(arena, api, time_machine):
     assert api.post(f"/api/v1/evaluations/{verdict.evaluation_id}/cancel/").status_code == 200
     made = len(arena.server.requests)
     time_machine.move_to(timezone.now() + timedelta(hours=2))
-    settle()
+    sample_after_waivers()
+    sweep()
     assert (len(arena.server.requests), verdict_of(verdict.evaluation).decision) == (
         made,
         "promote",

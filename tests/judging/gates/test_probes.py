@@ -31,7 +31,6 @@ def challenge(workload, model):
 def win(evaluation):
     vote_all(make.user(), preferring("fine"), evaluation=evaluation)
     settle()
-    settle()  # the advance that scores the last answers asks for one more
     return verdict_of(evaluation)
 
 
@@ -82,7 +81,6 @@ def test_errors_get_a_second_try_and_then_count(
 
     model_server.answer = answer
     win(evaluation)
-    settle()
 
     assert gate(evaluation, "probes")["status"] == status
     assert says in gate(evaluation, "probes")["detail"]

@@ -171,3 +171,7 @@ def test_identical_answers_bring_the_deadline_nearer():
     assert expected_remaining([9, 19], [100]).tolist() == [10, 9]
     assert expected_remaining([0, 1, 2], [2, 5]).tolist() == [2, 1, 3]
     assert expected_remaining([0], []).tolist() == [math.inf]
+
+
+def test_tests_of_the_statistics_start_no_server(request):
+    assert "servers" not in request.fixturenames

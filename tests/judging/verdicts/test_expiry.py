@@ -4,7 +4,7 @@ from itertools import count
 import pytest
 from django.utils import timezone
 
-from judging.evaluations.services import cancel
+from judging.evaluations.services import EvaluationControls
 from judging.models import Notice
 from judging.upkeep.versions import watch
 from judging.verdicts import promotion
@@ -14,13 +14,12 @@ from tests.support.worker import settle
 
 
 @pytest.fixture
-def a_day_later(time_machine, django_capture_on_commit_callbacks):
+def a_day_later(time_machine):
     def a_day_later():
         time_machine.move_to(timezone.now() + timedelta(hours=25))
-        with django_capture_on_commit_callbacks(execute=True):
-            watch()
-            watch()
-            settle()
+        watch()
+        watch()
+        settle()
 
     return a_day_later
 
@@ -88,7 +87,7 @@ def test_a_winner_is_still_watched_once_its_sampling_is_cancelled(arena, a_day_l
     verdict = arena.won(latency_days=7)
     promotion.waive(verdict, "latency", "No time.", arena.admin)
     settle()
-    cancel(verdict_of(verdict.evaluation).evaluation, arena.admin)
+    EvaluationControls(verdict_of(verdict.evaluation).evaluation).cancel(arena.admin)
     arena.override(new=lambda request: Script(answer(request), model_version="new-2"))
     a_day_later()
     assert verdict_of(verdict.evaluation).decision == "stale"

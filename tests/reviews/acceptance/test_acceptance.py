@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from models_registry.engine.driver import drive
+from models_registry.tasks import advance_job
 from reviews.acceptance import grading
 from reviews.acceptance.rules import save_rules
 from reviews.models import Answer, Grade
@@ -54,14 +56,15 @@ def test_an_evaluation_keeps_the_rules_that_it_started_with(model_server):
     assert len(model_server.requests) == calls
 
 
-def test_slow_checks_give_way_and_are_finished_later(model_server, monkeypatch):
+def test_slow_checks_give_way_and_are_finished_later(arena, monkeypatch):
     monkeypatch.setattr(grading, "SECONDS_AT_A_TIME", 0)
-    evaluation = contest(model_server, 4, repeats=1)
+    evaluation = arena.start(prompts=4, run=False)
+    drive("test", linger=0)
+    advance_job(evaluation.job_id)
     assert not grading.grade(evaluation, Answer.objects.all())
     assert 0 < Grade.objects.count() < 8
     assert "not scored yet" in verdict_of(evaluation).gate("failures").detail
 
-    monkeypatch.undo()
     settle()
 
     assert Grade.objects.count() == 8

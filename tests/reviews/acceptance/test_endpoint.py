@@ -3,14 +3,13 @@ from dataclasses import replace
 
 import pytest
 
-from reviews.acceptance import grading
 from reviews.acceptance.rules import save_rules
 from reviews.acceptance.scoring import endpoint
 from reviews.models import Grade
 from tests.support.contests import verdict_of
 from tests.support.provider import ModelServer, Script
 from tests.support.sampled import contest, gate
-from tests.support.worker import settle
+from tests.support.worker import sweep
 
 pytestmark = pytest.mark.django_db
 
@@ -32,15 +31,9 @@ def gated(model_server, quality_gate, prompts=2):
     return contest(model_server, prompts, rules=rules, repeats=1)
 
 
-def work(evaluation):
-    endpoint.score_at_endpoint(evaluation.pk, grading.run_ids(evaluation))
-    settle()
-
-
 def test_the_endpoint_decides_and_is_not_told_the_arm(model_server, quality_gate):
     evaluation = gated(model_server, quality_gate)
-    work(evaluation)
-    work(evaluation)
+    sweep()  # it asks for nothing again
 
     grades = Grade.objects.values_list("answer__prompt__key", "score", "accepted")
     assert sorted(grades) == [("0", 0.9, True)] * 2 + [("1", 0.2, False)] * 2
@@ -71,7 +64,6 @@ def test_a_gate_that_is_down_leaves_the_verdict_pending(
         monkeypatch.setattr(endpoint, "LIMITS", replace(endpoint.LIMITS, seconds=0.1))
     quality_gate.answer = lambda request: reply
     evaluation = gated(model_server, quality_gate, 1)
-    work(evaluation)
 
     assert set(Grade.objects.values_list("accepted", flat=True)) == {None}
     assert verdict_of(evaluation).decision == "pending"
@@ -81,14 +73,13 @@ def test_a_gate_that_is_down_leaves_the_verdict_pending(
 def test_it_backs_off_and_recovers_under_a_new_token(model_server, quality_gate, time_machine):
     quality_gate.answer = lambda request: Script(status=401)
     evaluation = gated(model_server, quality_gate, 20)
-    work(evaluation)
-    work(evaluation)
+    sweep()  # it asks for nothing again
     assert len(quality_gate.requests) == endpoint.BATCH
 
     save_rules(evaluation.workload, None, endpoint_url=quality_gate.url, endpoint_token="fresh")
     quality_gate.answer = ruling
     time_machine.move_to(Grade.objects.latest("not_before").not_before)
-    work(evaluation)
+    sweep()
 
     assert quality_gate.requests[-1].headers["authorization"] == "Bearer fresh"
     assert gate(evaluation, "failures")["status"] == "pass"

@@ -1,7 +1,6 @@
 """No pair holds up the count for long, whatever its reviewer does."""
 
 import pytest
-from django.test import TestCase
 
 from reviews.models import Pair
 from reviews.reviewing import queue, voting
@@ -9,14 +8,15 @@ from reviews.reviewing.queue import next_pair
 from tests.support import make
 from tests.support.crowd import crowd
 from tests.support.voting import minutes_later, position, preferring, ready_pairs, vote_all
+from tests.support.worker import commit
 
 pytestmark = pytest.mark.django_db
 
 
 def vote(reviewer, times):
     """The positions that were voted on."""
-    with TestCase.captureOnCommitCallbacks(execute=True):
-        votes = vote_all(reviewer, preferring("new"), limit=times)
+    votes = vote_all(reviewer, preferring("new"), limit=times)
+    commit()
     return [each.pair.position for each in votes]
 
 
