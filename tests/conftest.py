@@ -1,3 +1,4 @@
+import gc
 import socket
 from pathlib import Path
 
@@ -17,6 +18,9 @@ pytest_plugins = [
     "tests.support.worker",
     "tests.support.contests",
 ]
+
+# At Python's default of 700, collecting garbage takes a sixth of a test process's time.
+gc.set_threshold(50_000)
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None)
 settings.load_profile("seeded")
