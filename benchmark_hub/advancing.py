@@ -22,8 +22,8 @@ from models_registry.wire.text import storable
 from models_registry.wire.types import Message, Outcome, Request
 from replay_sets.models import Prompt
 from reviews import answers
+from reviews.arm_requests import request_for
 from reviews.models import Answer
-from reviews.requests import request_for
 
 JUDGE = "benchmark-judge"
 BATCH = 200

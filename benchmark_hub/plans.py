@@ -18,8 +18,8 @@ from models_registry.wire.messages import estimate_input
 from models_registry.wire.text import BYTES_PER_TOKEN
 from models_registry.wire.types import Usage
 from replay_sets.models import Prompt
+from reviews.arm_requests import request_for
 from reviews.models import Answer
-from reviews.requests import request_for
 
 JUDGE_TRIES = 2
 JUDGE_INPUT_TOKENS, JUDGE_OUTPUT_TOKENS = 200, 300

@@ -11,9 +11,9 @@ from benchmark_hub.models import BenchmarkResult, BenchmarkRun
 from benchmark_hub.plans import Plan
 from common.errors import Conflict
 from models_registry import jobs
-from models_registry.caps import check_cap
 from models_registry.controls import Controls
 from models_registry.models import Job
+from models_registry.spend_caps import check_cap
 from reviews.models import Run
 
 JOB = "benchmark"

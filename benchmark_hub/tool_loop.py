@@ -7,7 +7,7 @@ from benchmark_hub.settings import networks
 from benchmark_hub.tools.definitions import MOST_TURNS
 from models_registry import jobs
 from models_registry.wire.types import Message, Outcome, Request
-from reviews.requests import request_for
+from reviews.arm_requests import request_for
 
 TURN = "benchmark-turn"
 MOST_CALLS_A_TURN = 5

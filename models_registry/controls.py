@@ -14,8 +14,8 @@ from accounts import audit
 from accounts.models import User
 from common.errors import Conflict
 from models_registry import jobs
-from models_registry.caps import check_cap
 from models_registry.models import Job
+from models_registry.spend_caps import check_cap
 
 
 class Controls(ABC):

@@ -15,9 +15,9 @@ from models_registry.models import Arm, Call, Job, ModelVersion
 from models_registry.models.calls import StoredReply
 from models_registry.wire.types import REJECTED, Outcome
 from replay_sets.models import Prompt, ReplaySet
+from reviews.arm_requests import UNSUPPORTED, answer_requests
 from reviews.models import Answer, Run
 from reviews.rejections import never_answered
-from reviews.requests import UNSUPPORTED, answer_requests
 
 Slot = tuple[int, int]  # a prompt's id and a repeat
 PURPOSE = "answer"

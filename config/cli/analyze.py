@@ -12,7 +12,7 @@ from config.cli.terminal import fail, printable, say
 
 if TYPE_CHECKING:
     from judging.stats.strengths import Ranking
-    from judging.vote_files import Votes
+    from judging.vote_imports import Votes
 
 app = typer.Typer()
 
@@ -33,7 +33,7 @@ def analyze(
 ) -> None:
     """Rank the models in a file of votes by Bradley–Terry strength."""
     from judging.stats.strengths import rank
-    from judging.vote_files import read_votes
+    from judging.vote_imports import read_votes
     from replay_sets.reading.errors import Unreadable
 
     try:

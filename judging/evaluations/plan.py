@@ -27,8 +27,8 @@ from models_registry.wire.text import BYTES_PER_TOKEN
 from models_registry.wire.types import Usage
 from reviews.acceptance import rules as acceptance_rules
 from reviews.answers import worth_reusing
+from reviews.arm_requests import NEEDS
 from reviews.models import Run, Vote
-from reviews.requests import NEEDS
 
 UNKNOWN_ANSWER_TOKENS = 500
 SCORING_OVERHEAD = Usage(input_tokens=250, output_tokens=100)

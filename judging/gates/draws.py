@@ -8,7 +8,7 @@ from judging.models import Verdict
 from judging.stats.vetoes import Shares
 from models_registry.wire.types import REJECTED, Outcome
 from reviews.acceptance.comparison.repeats import Repeat, group_by, sample_repeats
-from reviews.requests import UNSUPPORTED
+from reviews.arm_requests import UNSUPPORTED
 
 # A draw that one arm could not take is left out of latency and cost, where the other arm would
 # look slow and dear for doing the work.

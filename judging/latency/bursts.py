@@ -20,9 +20,9 @@ from models_registry.wire.types import Request
 from replay_sets.models import Prompt
 from replay_sets.purging import erase_calls
 from replay_sets.signals import prompt_purged
+from reviews.arm_requests import request_for
 from reviews.models import Evaluation
 from reviews.policy import Policy
-from reviews.requests import request_for
 
 PURPOSE = "latency"
 LONGEST_INTERVAL = timedelta(hours=2)

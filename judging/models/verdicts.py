@@ -95,7 +95,7 @@ class Verdict(models.Model):
 
     @property
     def eliminated(self) -> bool:
-        """Whether no further call or vote could change the decision."""
+        """Whether the challenger is out for good, so that it needs no further call or vote."""
         return self.decision in (self.Decision.KEEP, self.Decision.STALE)
 
     @property

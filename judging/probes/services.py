@@ -17,9 +17,9 @@ from judging.probes import planning
 from judging.probes.kinds import PROBES
 from judging.probes.kinds.probe import SEED, Probe
 from models_registry import jobs
-from models_registry.caps import check_cap
 from models_registry.controls import Controls
 from models_registry.models import Arm, Call, Job
+from models_registry.spend_caps import check_cap
 from models_registry.wire.types import Outcome
 from replay_sets.models import ReplaySet
 from replay_sets.services import create_set

@@ -14,8 +14,8 @@ from django.utils import timezone
 from common import sealing
 from common.constraints import constrained
 from models_registry.capabilities import MODEL, UPLOADED_ANSWERS, Capabilities
-from models_registry.wire.abilities import IMAGES, TOOLS
 from models_registry.wire.presets import usual_budget_field
+from models_registry.wire.prompt_needs import IMAGES, TOOLS
 from models_registry.wire.types import DEFAULT_BUDGET, Target
 
 MOST_TOKENS = 100_000_000

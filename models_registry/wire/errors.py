@@ -11,7 +11,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from models_registry.wire import budgets
-from models_registry.wire.abilities import LACK_OF, TOOLS
+from models_registry.wire.prompt_needs import LACK_OF, TOOLS
 from models_registry.wire.text import storable
 from models_registry.wire.types import REJECTED, Fault, Outcome, Reply, Target
 

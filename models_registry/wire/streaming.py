@@ -12,8 +12,8 @@ import aiohttp
 import httpx
 import orjson
 
-from models_registry.wire.abilities import needs_of
 from models_registry.wire.errors import classify, failure
+from models_registry.wire.prompt_needs import needs_of
 from models_registry.wire.sse import Events, parse
 from models_registry.wire.text import storable
 from models_registry.wire.transcript import StreamError, Transcript

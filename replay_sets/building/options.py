@@ -7,8 +7,8 @@ import regex
 from django.core.exceptions import ValidationError
 
 from common.signals import ask
-from models_registry.caps import check_cap
 from models_registry.models import Arm
+from models_registry.spend_caps import check_cap
 from replay_sets import limits, sampling
 from replay_sets.checks.patterns import repeats_too_much
 from replay_sets.import_options import ImportOptions, Kind, names_of

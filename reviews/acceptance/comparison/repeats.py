@@ -10,8 +10,8 @@ from models_registry.wire.types import REJECTED, Outcome
 from reviews.acceptance.grading import graded
 from reviews.acceptance.rules import frozen
 from reviews.acceptance.sample import sample_answers
+from reviews.arm_requests import UNSUPPORTED
 from reviews.models import Evaluation
-from reviews.requests import UNSUPPORTED
 
 REFUSAL = "refusal"
 

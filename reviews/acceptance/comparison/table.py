@@ -19,8 +19,8 @@ from reviews.acceptance.comparison.repeats import (
 )
 from reviews.acceptance.missing_scores import MissingScores, missing_scores
 from reviews.acceptance.rules import frozen
+from reviews.arm_requests import UNSUPPORTED
 from reviews.models import Evaluation, Run
-from reviews.requests import UNSUPPORTED
 
 ERRATIC = 0.25  # of the score's scale
 FAULTS_SHOWN = 5

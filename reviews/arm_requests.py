@@ -3,8 +3,8 @@
 from django.db.models import Q
 
 from models_registry.models import Arm
-from models_registry.wire.abilities import IMAGES, TOOLS
 from models_registry.wire.messages import SYSTEM_ROLES, text_of
+from models_registry.wire.prompt_needs import IMAGES, TOOLS
 from models_registry.wire.types import Request
 from replay_sets.models import Prompt
 from reviews.models import Answer
