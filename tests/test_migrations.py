@@ -125,6 +125,11 @@ def test_a_pair_that_was_skipped_in_an_open_contest_is_no_tie(upgraded):
     assert (verdict["decision"], verdict["win_rate"]["estimate"]) == ("promote", 1)
 
 
+def test_a_contest_of_uploaded_answers_goes_on(upgraded):
+    verdict = upgraded.finish("uploaded")
+    assert (verdict["decision"], verdict["win_rate"]["estimate"]) == ("promote", 1)
+
+
 def test_queued_calls_are_made_and_no_answer_is_paid_for_twice(upgraded):
     assert upgraded.finish("queued")["decision"] == "promote"
     assert len(outside.answers_of(upgraded.api, upgraded.said["queued"]["evaluation"])) == 120

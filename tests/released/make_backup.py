@@ -48,6 +48,24 @@ def finished(api, challenger, prompts, *, skip=False, **options):
     return evaluation
 
 
+def uploaded(api, prompts):
+    """An evaluation of answers from a file, which has timings and tokens for every second one."""
+    proposal = remote.propose(api, outside.MODELS_URL, prompts, ("old",), **POLICY)
+    replay_set = api.get(f"workloads/{proposal['workload']}/").json()["replay_set"]
+    figures = {"total_ms": 840, "input_tokens": 7, "output_tokens": 9, "model_version": "v3"}
+    rows = [
+        {"id": number, "text": f"A better reply to Question {number}"}
+        | (figures if number % 2 else {})
+        for number in range(prompts)
+    ]
+    file = {"file": ("answers.jsonl", "\n".join(map(json.dumps, rows)))}
+    made = api.post("uploaded-arms/", data={"name": "ours", "replay_set": replay_set}, files=file)
+    challengers = [made.raise_for_status().json()["id"]]
+    evaluation = remote.create(api, "evaluations/", **proposal | {"challengers": challengers})
+    remote.wait_for_answers(api, evaluation)
+    return evaluation
+
+
 def play(api):
     """Every contest but the one with queued calls, as the id of its evaluation by its name."""
     in_categories = "\n".join(
@@ -65,6 +83,7 @@ def play(api):
         "inconclusive": finished(api, "new", 4),
         "open": answered(api, "often-same", 60),
         "open with skips": answered(api, "new", 30),
+        "uploaded": uploaded(api, 30),
     }
     promoted = outside.verdict_of(api, played["promoted"])["id"]
     api.post(f"verdicts/{promoted}/promote/").raise_for_status()

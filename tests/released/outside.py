@@ -23,6 +23,10 @@ QUALITY = {
     "mostly-same": lambda number: "plain" if number % 12 else "better",
     "patchy": lambda number: "better" if number % 2 else None,
 }
+STORED = [
+    "arm", "prompt", "repeat", "text", "tool_calls", "outcome", "detail", "ttft_ms", "total_ms",
+    "input_tokens", "cached_tokens", "output_tokens", "tokens_estimated", "budget", "model_version",
+]  # fmt: skip
 
 
 def through(server):
@@ -74,7 +78,8 @@ def verdict_of(api, evaluation):
 
 def answers_of(api, evaluation):
     rows = remote.rows(api, f"evaluations/{evaluation}/answers/")
-    return sorted([row["arm"], row["prompt"], row["repeat"], row["text"]] for row in rows)
+    rows.sort(key=lambda row: (row["arm"], row["prompt"], row["repeat"]))
+    return [[row[field] for field in STORED] for row in rows]
 
 
 def fingerprint_of_answers(api, evaluation):
