@@ -12,6 +12,7 @@ import pytest
 SEEDS = 20
 
 
+@pytest.mark.usefixtures("servers")
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize(
     ("decided_at", "prompts"),

@@ -26,6 +26,13 @@ settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """Put the longest files first, so that no worker is left with one at the end."""
+    slow_fixtures = {"installation", "new_installation", "all_upgraded", "browser"}
+    slow_files = {item.path for item in items if slow_fixtures & set(item.fixturenames)}
+    items.sort(key=lambda item: item.path not in slow_files)
+
+
 @pytest.fixture(autouse=True)
 def _empty_cache_and_inbox(request):
     uses_database = {"db", "transactional_db"} & set(request.fixturenames)

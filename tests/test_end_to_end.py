@@ -10,6 +10,7 @@ import pytest
 
 from config.installation.processes import wait_until
 from tests.support import contests, remote
+from tests.support.installation import database
 from tests.support.provider import Script
 
 
@@ -133,6 +134,8 @@ def test_a_killed_worker_and_an_emptied_redis_lose_nothing(new_installation, mod
     pids = installation.pids()
     for name in ("worker", "redis"):
         os.killpg(pids[name], signal.SIGKILL)
+    with database(installation.folder) as server:  # skip most of the wait for its lease to end
+        server.execute("UPDATE models_registry_driver SET expires_at = expires_at - interval '13s'")
 
     remote.wait_for_answers(api, evaluation)
     stored = remote.rows(api, f"evaluations/{evaluation}/answers/")

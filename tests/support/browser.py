@@ -20,6 +20,19 @@ from django.test import Client
 
 CHROMIUMS = ["chromium", "chromium-browser", "google-chrome"]
 NO_BROWSER = "no Chromium: install it, or run `.venv/bin/playwright install chromium`"
+UNWANTED_FEATURES = [
+    # Each window would load these hidden pages, which takes longer than most tests do.
+    "WebUIOmniboxPopup",
+    "WebUIOmniboxAimPopup",
+    # The list replaces Playwright's own. Of that, these would use the network or hold back input.
+    "AimEnabled",
+    "HttpsUpgrades",
+    "MediaRouter",
+    "NetworkTimeServiceQuerying",
+    "OptimizationHints",
+    "PaintHolding",
+    "PreconnectToSearch",
+]
 
 
 def system_chromium():
@@ -44,7 +57,9 @@ def browser(_playwright):
     if not Path(path).exists():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(NO_BROWSER)
     asyncio._set_running_loop(loop)
-    chromium = playwright.chromium.launch(executable_path=path)
+    chromium = playwright.chromium.launch(
+        executable_path=path, args=[f"--disable-features={','.join(UNWANTED_FEATURES)}"]
+    )
     asyncio._set_running_loop(None)
     yield chromium
     asyncio._set_running_loop(loop)
