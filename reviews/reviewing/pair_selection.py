@@ -155,10 +155,10 @@ def _attention_check(reviewer: User, candidate: FreePair) -> Assignment | None:
 def _with_decoy(unseen: QuerySet[Pair]) -> Assignment | None:
     """From the far end of the order, which the reviewer is least likely to meet again."""
     last = unseen.order_by("-position").values_list(
-        "pk", "challenger", "challenger__text", "incumbent__text"
+        "pk", "prompt", "challenger", "challenger__text", "incumbent__text"
     )[:8]
-    for pair, _, *answers in last:
-        for _, decoy, text, _ in reversed(last):
-            if text and text not in answers:
+    for pair, prompt, _, *answers in last:
+        for _, its_prompt, decoy, text, _ in reversed(last):
+            if its_prompt != prompt and text and text not in answers:
                 return Assignment(pair_id=pair, kind=Kind.CHECK, decoy_id=decoy, expected_score=0)
     return None

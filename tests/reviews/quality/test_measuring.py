@@ -54,6 +54,16 @@ def test_a_decoy_belongs_to_another_prompt_and_never_counts():
     assert Vote.objects.first_votes().count() == 40
 
 
+def test_a_decoy_is_no_answer_to_another_draw_of_the_same_prompt():
+    ready_pairs(40, attention_share=0.5)
+    Pair.objects.filter(position__gt=31).exclude(position=35).update(
+        prompt=Pair.objects.get(position=39).prompt
+    )
+    vote_all(make.user(), preferring("new"), limit=30)
+    check = Assignment.objects.filter(kind="check").earliest("started_at")
+    assert (check.pair.position, check.decoy.text) == (39, "new 35")
+
+
 def test_a_gold_pair_is_shown_once_to_each_other_reviewer(admin):
     ready_pairs(40, attention_share=0.5)
     Pair.objects.filter(position=0).update(for_human_review=False)
