@@ -49,6 +49,7 @@ def messages_put_back(queue):
         return broker.SimpleQueue(queue).clear()
 
 
+@pytest.mark.usefixtures("servers")
 def test_kombu_puts_no_message_back_though_by_itself_it_would(monkeypatch):
     assert messages_put_back("as-configured") == 0
     monkeypatch.delattr(Channel, "do_restore")

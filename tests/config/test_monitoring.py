@@ -25,6 +25,7 @@ def test_healthz_reports_a_broker_that_is_gone(db, client, settings, tmp_path):
     assert (response.status_code, response.json()["broker"]) == (503, False)
 
 
+@pytest.mark.usefixtures("servers")
 def test_clearing_the_cache_leaves_other_keys():
     redis, theirs = cache._cache.get_client(), f"not-{cache.key_prefix}"
     redis.set(theirs, 1, ex=60)

@@ -69,7 +69,7 @@ def test_a_wanted_pair_can_be_skipped_withheld_or_purged(admin):
 
 
 def test_a_wanted_pair_is_not_used_up_as_a_gold_pair(admin, monkeypatch):
-    monkeypatch.setattr(voting.draw, "random", lambda: 0)
+    monkeypatch.setattr(voting.chance, "random", lambda: 0)
     settled, running = ready_pairs(2), ready_pairs(4, attention_share=0.5)
     Evaluation.objects.update(workload=running.workload)
     want(settled, 0)

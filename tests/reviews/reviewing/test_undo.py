@@ -41,7 +41,7 @@ def reviewer(api_as):
 
 def ready_for(kind, monkeypatch):
     """An evaluation in which a new reviewer's first pair is of this kind."""
-    monkeypatch.setattr(voting.draw, "random", lambda: 0)
+    monkeypatch.setattr(voting.chance, "random", lambda: 0)
     evaluation = ready_pairs(3, overlap_share=1, attention_share=0.5 * (kind == "check"))
     if kind == "second":
         vote_all(make.user(), preferring("new"), limit=1)
