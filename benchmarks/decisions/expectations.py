@@ -61,6 +61,8 @@ def expect_no_pair_twice(team: Team) -> None:
 def own_count(team: Team, challenger: str = "Nova") -> Counter[int]:
     """The results of the first vote on each pair: no second review, and no attention check."""
     latest_first = [vote for vote in reversed(team.votes) if vote.challenger == challenger]
+    if not team.get(f"evaluations/{team.evaluation}/")["policy"]["overlap_share"]:
+        return Counter(vote.result for vote in latest_first)  # two pairs may have the same texts
     return Counter({vote.answers: vote.result for vote in latest_first}.values())
 
 

@@ -81,7 +81,7 @@ def uploaded_answers_lose_the_common_prompts(team: Team) -> None:
     team.upload_arm("Base", lambda number: FAIR)
     team.upload_arm("Nova", lambda number: POOR if number < 12 else GOOD)
     team.add_workload()
-    team.run(alpha=0.01)
+    team.run(alpha=0.01, overlap_share=0)
     expect(team, "keep")
 
 
