@@ -15,7 +15,7 @@ from django.db import connection
 
 from models_registry.models import Call
 from tests.released import outside
-from tests.support.installation import Installation, browser_for
+from tests.support.installation import Installation, browser_for, database
 from tests.support.provider import ModelServer
 
 BACKUPS = {path.stem: path for path in sorted(Path(outside.__file__).parent.glob("*.zip"))}
@@ -156,3 +156,29 @@ def test_retried_calls_of_the_first_release_count_as_failed_first_attempts(arena
 
     failed = Call.objects.order_by("pk").values_list("first_attempt_failed", flat=True)
     assert list(failed) == [False, True, None, False]
+
+
+# Without the names that Django makes up, which keep the name that a table had at the time.
+SCHEMA = r"""
+SELECT table_name::text, concat_ws(' ', column_name, udt_name, character_maximum_length,
+    is_nullable, column_default, is_identity, generation_expression)
+FROM information_schema.columns WHERE table_schema = 'public'
+UNION ALL SELECT conrelid::regclass::text, pg_get_constraintdef(oid)
+FROM pg_constraint WHERE connamespace = 'public'::regnamespace
+UNION ALL SELECT tablename::text, regexp_replace(indexdef, 'INDEX \S+', 'INDEX')
+FROM pg_indexes WHERE schemaname = 'public'
+UNION ALL SELECT tgrelid::regclass::text, pg_get_triggerdef(oid) || pg_get_functiondef(tgfoid)
+FROM pg_trigger WHERE NOT tgisinternal
+UNION ALL SELECT app::text, name::text FROM django_migrations
+"""
+
+
+def test_a_new_installation_has_the_tables_that_the_migrations_make(installation, db):
+    with database(installation.folder) as new, connection.cursor() as migrated:
+        migrated.execute(SCHEMA)
+        ignored = ("vault_", "auth_group")  # sets being built, and Django's unused groups
+        made, expected = (
+            Counter(row for row in rows if not row[0].startswith(ignored))
+            for rows in (new.execute(SCHEMA), migrated)
+        )
+    assert made == expected

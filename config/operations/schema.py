@@ -1,7 +1,10 @@
 """Migrating the database when Unseat starts."""
 
+from importlib import import_module
+
+from django.apps import apps
 from django.core.management import call_command
-from django.db import connection
+from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
 from common import locks
@@ -40,13 +43,30 @@ def _refuse_unfit() -> None:
         )
 
 
+@transaction.atomic
+def _create_tables() -> None:
+    """Give an empty database today's tables at once, since replaying their history takes seconds.
+
+    What a migration makes in plain SQL must be made here too. A test compares the two results.
+    """
+    with connection.schema_editor() as editor:
+        for model in apps.get_models():
+            editor.create_model(model)
+        editor.execute(import_module("accounts.migrations.0002_append_only_audit").PROTECT, None)
+    executor = MigrationExecutor(connection)
+    for migration, _ in executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        executor.recorder.record_applied(migration.app_label, migration.name)
+
+
 def bring_up_to_date() -> None:
     """Migrate, after a backup of whatever is there. Machines that start together take turns."""
     if not pending():
         return
     try:
         locks.hold_until_disconnected(Lock.MIGRATING)
-        if pending() and backups.applied_migrations():
+        if not backups.applied_migrations():
+            _create_tables()
+        elif pending():
             say(f"Updating the database. Its backup is {backups.write_dated('before-update')}.")
         call_command("migrate", interactive=False, verbosity=0, skip_checks=True)
     finally:
