@@ -4,6 +4,7 @@ tests/released/make_backup.py says what each of their contests is.
 """
 
 import json
+import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -171,6 +172,8 @@ UNION ALL SELECT tgrelid::regclass::text, pg_get_triggerdef(oid) || pg_get_funct
 FROM pg_trigger WHERE NOT tgisinternal
 UNION ALL SELECT app::text, name::text FROM django_migrations
 """
+# Casts and brackets, which PostgreSQL writes otherwise once a database has been restored.
+SPELLING = re.compile(r"::(character varying|double precision|\w+)(\[\])?|[()]")
 
 
 def test_a_new_installation_has_the_tables_that_the_migrations_make(installation, db):
@@ -178,7 +181,9 @@ def test_a_new_installation_has_the_tables_that_the_migrations_make(installation
         migrated.execute(SCHEMA)
         ignored = ("vault_", "auth_group")  # sets being built, and Django's unused groups
         made, expected = (
-            Counter(row for row in rows if not row[0].startswith(ignored))
+            Counter(
+                (name, SPELLING.sub("", sql)) for name, sql in rows if not name.startswith(ignored)
+            )
             for rows in (new.execute(SCHEMA), migrated)
         )
     assert made == expected
