@@ -104,10 +104,10 @@ def decision(verdict: Verdict) -> str:
 
 
 def _decide(verdict: Verdict, cause: Cause) -> None:
-    was_out = verdict.decision == Decision.KEEP and cause not in BY_PEOPLE
+    was_turned_down = verdict.decision == Decision.KEEP and cause not in BY_PEOPLE
     verdict.decision = decision(verdict)
     # A challenger that comes back by itself, as after a price cut, waits for an admin.
-    awaits_admin = was_out or (verdict.awaits_admin and cause not in REOPENING)
+    awaits_admin = was_turned_down or (verdict.awaits_admin and cause not in REOPENING)
     verdict.awaits_admin = awaits_admin and verdict.decision == Decision.PENDING
     if verdict.decided_at is None and verdict.decision != Decision.PENDING:
         verdict.decided_at = timezone.now()
