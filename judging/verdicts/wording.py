@@ -154,9 +154,9 @@ def _trade_off(verdict: Verdict) -> str:
     said = []
     cost = verdict.costs.ratio.estimate if verdict.costs.ratio else None
     if cost is not None and cost >= NOTABLE_COST:
-        said.append(f"costs {cost:.1f} times as much")
+        said.append(f"costs {cost:.1f} times as much per accepted answer")
     elif cost is not None and cost <= 1 / NOTABLE_COST:
-        said.append(f"costs {lower_bound(1 - cost)} less")
+        said.append(f"costs {lower_bound(1 - cost)} less per accepted answer")
     times = verdict.figures(LatencyFigures).p95_total_ms
     if times and abs(times.challenger - times.incumbent) >= NOTABLE_MS:
         new, old = times.challenger, times.incumbent

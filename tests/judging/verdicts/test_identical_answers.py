@@ -47,7 +47,7 @@ def test_enough_identical_answers_show_that_a_cheaper_challenger_is_no_worse(are
     assert (verdict.decision, verdict.preference) == ("promote", "no_worse")
     assert verdict.headline.endswith(
         "It is no worse (50% over all prompts, at least 47%), and nothing vetoes it."
-        " It costs 90% less."
+        " It costs 90% less per accepted answer."
     )
 
 

@@ -21,7 +21,9 @@ def test_a_veto_follows_the_preference_and_a_price_rise_keeps_no_former_default(
     price(arena, "old", 10)
     price(arena, "new", 13)
     verdict = arena.won()
-    assert verdict.headline.endswith("and nothing vetoes it. It costs 1.3 times as much.")
+    assert verdict.headline.endswith(
+        "and nothing vetoes it. It costs 1.3 times as much per accepted answer."
+    )
     price(arena, "new", 30)
     assert verdict_of(verdict.evaluation).headline.startswith(
         f"Keep {old}. Reviewers preferred {new} (100%), but it costs 3"
