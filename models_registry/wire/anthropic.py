@@ -5,8 +5,8 @@ from typing import Any
 
 from models_registry.wire import messages
 from models_registry.wire.messages import present
-from models_registry.wire.transcript import StreamError, ToolCall, Transcript, count
-from models_registry.wire.types import Message, Outcome, Request, Target, Usage
+from models_registry.wire.transcript import StreamError, ToolCall, Transcript
+from models_registry.wire.types import Message, Request, Target
 
 VERSION = "2026-10-21"
 LAST_VERSION_WITH_TEMPERATURE = "2023-06-01"
@@ -121,12 +121,7 @@ def _block(part: dict[str, Any]) -> dict[str, Any]:
 
 
 class Reader(Transcript):
-    OUTCOMES = {
-        **dict.fromkeys(("end_turn", "stop_sequence", "tool_use"), Outcome.OK),
-        **dict.fromkeys(("max_tokens", "model_context_window_exceeded"), Outcome.BUDGET),
-        "refusal": Outcome.REFUSED,
-    }
-    RETRIED_REASONS = ("schema_enforcement_failed",)
+    INPUT_EXCLUDES_CACHE = True
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
@@ -140,10 +135,10 @@ class Reader(Transcript):
                 self._open(event.get("index"), event["content_block"], at)
             case "message_start":
                 self.model_version = event["message"].get("model") or ""
-                self.token_counts = event["message"].get("usage") or {}
+                self.add_counts(event["message"].get("usage"))
             case "message_delta":
                 self.finish_reason = event["delta"].get("stop_reason") or self.finish_reason
-                self.token_counts |= present(**event.get("usage") or {})
+                self.add_counts(event.get("usage"))
             case "message_stop":
                 self.closed = True
             case _ if event.get("error"):
@@ -170,14 +165,6 @@ class Reader(Transcript):
                     self.thinking[index][1].append(delta["thinking"])
             case "signature_delta" if index in self.thinking:
                 self.thinking[index][0]["signature"] = delta["signature"]
-
-    def reported_usage(self) -> Usage:
-        return Usage(
-            input_tokens=count(self.token_counts, "input_tokens"),
-            cached_tokens=count(self.token_counts, "cache_read_input_tokens"),
-            cache_write_tokens=count(self.token_counts, "cache_creation_input_tokens"),
-            output_tokens=count(self.token_counts, "output_tokens"),
-        )
 
     def provider_state(self) -> Any:
         return [

@@ -9,8 +9,8 @@ from common import outbound
 from models_registry.wire import streaming
 from models_registry.wire.sse import parse
 from models_registry.wire.text import storable
-from models_registry.wire.transcript import count
 from models_registry.wire.types import Fault, Listing, OfferedModel, Target
+from models_registry.wire.usage import count
 
 LIMITS = outbound.Limits(seconds=10, most_bytes=16 * 2**20)
 MOST_MODELS = 5000

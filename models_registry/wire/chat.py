@@ -6,8 +6,8 @@ from urllib.parse import quote, urlencode
 
 from models_registry.wire import dialects, text
 from models_registry.wire.messages import present, state_of, text_of
-from models_registry.wire.transcript import StreamError, ToolCall, Transcript, count, split_input
-from models_registry.wire.types import Message, Outcome, Request, Target, Usage
+from models_registry.wire.transcript import StreamError, ToolCall, Transcript
+from models_registry.wire.types import Message, Request, Target
 
 
 def headers(target: Target) -> dict[str, str]:
@@ -58,14 +58,6 @@ def _turn(message: Message) -> Message:
 
 
 class Reader(Transcript):
-    OUTCOMES = {
-        **dict.fromkeys(("stop", "tool_calls", "function_call"), Outcome.OK),
-        **dict.fromkeys(("eos", "eos_token", "stop_sequence", "end_turn"), Outcome.OK),
-        **dict.fromkeys(("length", "model_length"), Outcome.BUDGET),
-        "content_filter": Outcome.REFUSED,
-    }
-    RETRIED_REASONS = ("error", "abort", "insufficient_system_resource")
-
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self.reasoning_field = ""
@@ -76,10 +68,11 @@ class Reader(Transcript):
             raise StreamError(event)
         self.model_version = event.get("model") or self.model_version
         self.fingerprint = event.get("system_fingerprint") or self.fingerprint
-        self.token_counts = event.get("usage") or self.token_counts
+        self.add_counts(event.get("usage") or (event.get("x_groq") or {}).get("usage"))
         if not (choices := event.get("choices")):
             return
         choice = choices[0]
+        self.add_counts(choice.get("usage"))  # where Moonshot puts them
         # A server that cannot stream sends one whole message.
         delta = choice.get("delta") or choice.get("message") or {}
         content = delta.get("content")
@@ -133,20 +126,6 @@ class Reader(Transcript):
             and not any(text.CLOSE in text_of(message) for message in self.request.messages)
         )
         return text.answer_start(whole, opened_by_template=unexplained)
-
-    def reported_usage(self) -> Usage:
-        counts = self.token_counts
-        total, output = count(counts, "prompt_tokens"), count(counts, "completion_tokens")
-        reasoning = count(counts, "completion_tokens_details", "reasoning_tokens")
-        if count(counts, "total_tokens") == total + output + reasoning:
-            output += reasoning  # xAI counts it apart
-        return split_input(
-            total,
-            read=count(counts, "prompt_tokens_details", "cached_tokens")
-            or count(counts, "prompt_cache_hit_tokens"),
-            written=count(counts, "prompt_tokens_details", "cache_write_tokens"),
-            output=output,
-        )
 
     def provider_state(self) -> Any:
         if self.details:

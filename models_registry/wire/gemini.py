@@ -8,17 +8,13 @@ from urllib.parse import quote, urlsplit
 
 from models_registry.wire import messages
 from models_registry.wire.messages import present
-from models_registry.wire.transcript import StreamError, ToolCall, Transcript, count, split_input
-from models_registry.wire.types import Message, Outcome, Request, Target, Usage
+from models_registry.wire.transcript import StreamError, ToolCall, Transcript
+from models_registry.wire.types import Message, Request, Target
 
 # Google's stand-in signature for a recorded tool call, which some other model made.
 UNSIGNED = "skip_thought_signature_validator"
 THINKING_BUDGETS = {"minimal": 512, "low": 1024, "medium": 8192}
 LARGEST_THINKING_BUDGET = 24_576
-BLOCKED = (
-    "SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "ESCALATION", "MODEL_ARMOR",
-    "IMAGE_SAFETY", "IMAGE_PROHIBITED_CONTENT", "IMAGE_RECITATION", "PROMPT_BLOCKED",
-)  # fmt: skip
 
 
 def headers(target: Target) -> dict[str, str]:
@@ -105,12 +101,6 @@ def _part(part: dict[str, Any]) -> dict[str, Any]:
 
 
 class Reader(Transcript):
-    OUTCOMES = {
-        "STOP": Outcome.OK,
-        **dict.fromkeys(("MAX_TOKENS", "CONTINUATION"), Outcome.BUDGET),
-        **dict.fromkeys(BLOCKED, Outcome.REFUSED),
-    }
-
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self.parts: list[dict[str, Any]] = []
@@ -119,7 +109,7 @@ class Reader(Transcript):
         if event.get("error"):
             raise StreamError(event)
         self.model_version = event.get("modelVersion") or self.model_version
-        self.token_counts = event.get("usageMetadata") or self.token_counts
+        self.add_counts(event.get("usageMetadata"))
         if (event.get("promptFeedback") or {}).get("blockReason"):
             self.finish_reason = "PROMPT_BLOCKED"
         for candidate in (event.get("candidates") or ())[:1]:
@@ -138,15 +128,6 @@ class Reader(Transcript):
             self.reasoning.append(part.get("text") or "")
         else:
             self.add_text(part.get("text"), at)
-
-    def reported_usage(self) -> Usage:
-        counts = self.token_counts
-        return split_input(
-            count(counts, "promptTokenCount") + count(counts, "toolUsePromptTokenCount"),
-            read=count(counts, "cachedContentTokenCount"),
-            written=0,
-            output=count(counts, "candidatesTokenCount") + count(counts, "thoughtsTokenCount"),
-        )
 
     def provider_state(self) -> Any:
         return self.parts

@@ -4,8 +4,8 @@ from typing import Any
 
 from models_registry.wire import chat, messages
 from models_registry.wire.messages import present
-from models_registry.wire.transcript import StreamError, ToolCall, Transcript, count, split_input
-from models_registry.wire.types import Message, Outcome, Request, Target, Usage
+from models_registry.wire.transcript import StreamError, ToolCall, Transcript
+from models_registry.wire.types import Message, Request, Target
 
 headers = chat.headers
 models_url = chat.models_url
@@ -66,12 +66,6 @@ def _part(part: dict[str, Any]) -> dict[str, Any]:
 
 
 class Reader(Transcript):
-    OUTCOMES = {
-        "completed": Outcome.OK,
-        "max_output_tokens": Outcome.BUDGET,
-        "content_filter": Outcome.REFUSED,
-    }
-
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self.items: list[dict[str, Any]] = []
@@ -108,7 +102,7 @@ class Reader(Transcript):
 
     def _finish(self, event: dict[str, Any]) -> None:
         response = event["response"]
-        self.token_counts = response.get("usage") or self.token_counts
+        self.add_counts(response.get("usage"))
         self.model_version = response.get("model") or ""
         if event["type"] == "response.failed":
             raise StreamError(response.get("error") or "The response failed.")
@@ -119,14 +113,6 @@ class Reader(Transcript):
     def answer_start(self, text: str) -> int:
         """Commentary on the way to a final answer is no part of it."""
         return self.final_start or 0
-
-    def reported_usage(self) -> Usage:
-        return split_input(
-            count(self.token_counts, "input_tokens"),
-            read=count(self.token_counts, "input_tokens_details", "cached_tokens"),
-            written=count(self.token_counts, "input_tokens_details", "cache_write_tokens"),
-            output=count(self.token_counts, "output_tokens"),
-        )
 
     def provider_state(self) -> Any:
         """The whole turn: a reasoning item is accepted only with the items that followed it."""

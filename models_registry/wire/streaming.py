@@ -133,10 +133,10 @@ class Attempt:
         except CONNECTION_ERRORS as error:
             if not (self.transcript.finish_reason or self.transcript.closed):
                 return connection_failure(error, self.target)
-        if not self.transcript.finish_reason:
+        if not self.transcript.is_whole:
             detail = "The stream ended before the model had finished."
             return failure(Fault.TRANSIENT, detail, self.target)
-        reply = self.transcript.reply()
+        reply = self.transcript.reply(self.target.max_tokens)
         # LiteLLM answers under the alias that was asked for; this names the deployment behind it.
         deployment = response.headers.get("x-litellm-model-id")
         return replace(reply, fingerprint=storable(deployment)) if deployment else reply
@@ -150,6 +150,8 @@ class Attempt:
                 raise TooLong
             if found := events.feed(chunk):
                 self._read_events(found, at)
+                if transcript.closed and events.stray():
+                    break  # it may be an error, which the wait below would leave unread
                 if transcript.closed or transcript.finish_reason:
                     wait = CLOSE_WAIT if transcript.closed else USAGE_WAIT
                     left = min(wait, self.target.timeout - at)

@@ -2,16 +2,15 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
+from models_registry.wire import finish_reasons, usage
 from models_registry.wire.messages import estimate_input
 from models_registry.wire.text import estimate_tokens, storable
 from models_registry.wire.types import Fault, Outcome, Reply, Request, Usage
 
 LONGEST_LABEL = 200
-MOST_TOKENS = 10**9
 
 
 class StreamError(Exception):
@@ -32,8 +31,7 @@ class ToolCall:
 class Transcript(ABC):
     """Each format fills one from its own events. Times are seconds since the call was sent."""
 
-    OUTCOMES: ClassVar[Mapping[str, Outcome]]  # by finish reason; any other is an error
-    RETRIED_REASONS: ClassVar[tuple[str, ...]] = ()  # finish reasons that are the server's failure
+    INPUT_EXCLUDES_CACHE: ClassVar[bool] = False  # whether the input count leaves out cached tokens
 
     def __init__(self, request: Request) -> None:
         self.request = request
@@ -45,16 +43,13 @@ class Transcript(ABC):
         self.finish_reason = ""
         self.closed = False  # the format's last event has come
         self.last_event_at = 0.0
-        self.token_counts: dict[str, Any] = {}
+        self.token_counts: dict[str, int] = {}
         self.model_version = ""
         self.fingerprint = ""
 
     @abstractmethod
     def read_event(self, event: Any, at: float) -> None:
         """Take in one parsed event of the stream, which arrived `at` that time."""
-
-    @abstractmethod
-    def reported_usage(self) -> Usage: ...
 
     @abstractmethod
     def provider_state(self) -> Any:
@@ -65,6 +60,11 @@ class Transcript(ABC):
             self.pieces.append(text)
             self.times.append(at)
 
+    def add_counts(self, counts: Any) -> None:
+        """Counts are cumulative, and a later event may leave some out."""
+        if counts:
+            self.token_counts |= usage.flattened(counts)
+
     def answer_start(self, text: str) -> int:
         """The index in the streamed text at which reasoning ends and the answer begins."""
         return 0
@@ -73,28 +73,36 @@ class Transcript(ABC):
     def has_output(self) -> bool:
         return bool(self.pieces or self.reasoning or self.tool_calls)
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether the model said why it stopped, or the server closed a stream with a reply."""
+        return bool(self.finish_reason or (self.closed and (self.has_output or self.token_counts)))
+
     def usage(self) -> Usage:
         """The provider's counts, with estimates for those it left out or did not get to."""
-        used = self.reported_usage()
-        has_input = used.input_tokens or used.cached_tokens or used.cache_write_tokens
-        if has_input and self.finish_reason and (used.output_tokens or not self.has_output):
+        used = usage.billed(self.token_counts, input_excludes_cache=self.INPUT_EXCLUDES_CACHE)
+        if used.prompt_tokens and self.is_whole and (used.output_tokens or not self.has_output):
             return used
+        sent = used.prompt_tokens or estimate_input(self.request)
+        total = max(self.token_counts.get(name, 0) for name in usage.TOTAL)
         arguments = (piece for call in self.tool_calls.values() for piece in call.arguments)
         written = "".join(map(str, (*self.reasoning, *self.pieces, *arguments)))
         return Usage(
-            input_tokens=used.input_tokens if has_input else estimate_input(self.request),
+            input_tokens=used.input_tokens if used.prompt_tokens else sent,
             cached_tokens=used.cached_tokens,
             cache_write_tokens=used.cache_write_tokens,
-            output_tokens=max(used.output_tokens, estimate_tokens(written)),
+            output_tokens=max(used.output_tokens, estimate_tokens(written), total - sent),
             estimated=True,
         )
 
-    def reply(self) -> Reply:
+    def reply(self, budget: int) -> Reply:
+        """`budget` is the completion budget that the call was sent with."""
         whole = "".join(self.pieces)
         start = self.answer_start(whole)
         text = storable(whole[start:])
-        outcome = self._outcome(text)
-        reason = _label(self.finish_reason)
+        used, reason = self.usage(), _label(self.finish_reason)
+        ran_out = not reason and not used.estimated and used.output_tokens >= budget
+        outcome = Outcome.BUDGET if ran_out else self._outcome(text)
         failed = outcome is Outcome.ERROR
         state = self.provider_state() if self.tool_calls else None
         return Reply(
@@ -105,15 +113,15 @@ class Transcript(ABC):
             finish_reason=reason,
             ttft_ms=self._first_token_ms(start),
             total_ms=self.last_event_at * 1000,
-            usage=self.usage(),
+            usage=used,
             model_version=_label(self.model_version),
             fingerprint=_label(self.fingerprint),
-            fault=Fault.TRANSIENT if reason in self.RETRIED_REASONS else None,
+            fault=Fault.TRANSIENT if finish_reasons.is_worth_retrying(reason) else None,
             detail=f"The model stopped with the reason “{reason}”." if failed else "",
         )
 
     def _outcome(self, text: str) -> Outcome:
-        outcome = self.OUTCOMES.get(self.finish_reason, Outcome.ERROR)
+        outcome = finish_reasons.outcome_of(_label(self.finish_reason))
         if outcome is not Outcome.OK:
             return outcome
         if self.refused:
@@ -142,18 +150,6 @@ class Transcript(ABC):
             }
             for number, call in enumerate(self.tool_calls.values())
         ]
-
-
-def count(counts: Any, *path: str) -> int:
-    """A token count, or 0 where the provider gave none that can be believed."""
-    for name in path:
-        counts = counts.get(name) if isinstance(counts, dict) else None
-    return int(counts) if isinstance(counts, int | float) and 0 < counts < MOST_TOKENS else 0
-
-
-def split_input(total: int, *, read: int, written: int, output: int) -> Usage:
-    """From an input total that includes what was read from and written to the cache."""
-    return Usage(max(total - read - written, 0), read, written, output)
 
 
 def _label(value: object) -> str:

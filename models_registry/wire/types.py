@@ -65,6 +65,10 @@ class Usage:
     output_tokens: int = 0
     estimated: bool = False
 
+    @property
+    def prompt_tokens(self) -> int:
+        return self.input_tokens + self.cached_tokens + self.cache_write_tokens
+
 
 @dataclass(frozen=True)
 class Reply:

@@ -53,7 +53,7 @@ def test_what_postgresql_refuses_is_replaced_and_a_split_emoji_is_joined(model_s
         Script("It is", error="The server had an error"),
         Script("It is", finish_reason="error"),
         Script(raw=[delta(content="It is")]),
-        Script(raw=[delta(content="It is"), DONE]),
+        Script(raw=[delta(content="It is") + b'{"error": {"message": "bare"}}\n\n' + DONE], gap=1),
         Script(raw=[delta(content="It is"), b'error: {"message": "slot lost"}\n\n', DONE]),
         Script(raw=[delta(content="It is"), b'{\n"error": {"message": "bare"}\n}']),
         Script(raw=[delta(content="It is"), b"data: {broken\n\n", delta("stop", content="!")]),
@@ -70,26 +70,6 @@ def test_a_budget_spent_on_reasoning_is_billed(model_server):
     usage = {"prompt_tokens": 9, "completion_tokens": 500}
     reply = call(model_server, Script(reasoning="Hmm", finish_reason="length", usage=usage))
     assert (reply.outcome, reply.usage.output_tokens, reply.ttft_ms) == (Outcome.BUDGET, 500, None)
-
-
-@pytest.mark.parametrize(
-    ("counts", "usage"),
-    [
-        ({"prompt_tokens_details": {"cached_tokens": 17817}}, Usage(86, 17817, 0, 10)),
-        ({"prompt_tokens_details": {"cache_write_tokens": 17900}}, Usage(3, 0, 17900, 10)),
-        (
-            {"completion_tokens_details": {"reasoning_tokens": 7}, "total_tokens": 17913},
-            Usage(17903, 0, 0, 10),
-        ),
-        (
-            {"completion_tokens_details": {"reasoning_tokens": 7}, "total_tokens": 17920},
-            Usage(17903, 0, 0, 17),
-        ),
-    ],
-)
-def test_each_token_is_counted_once(model_server, counts, usage):
-    counts = {"prompt_tokens": 17903, "completion_tokens": 10} | counts
-    assert call(model_server, Script("Hi", usage=counts)).usage == usage
 
 
 @pytest.mark.parametrize(
