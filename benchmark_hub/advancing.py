@@ -32,7 +32,9 @@ BATCH = 200
 @jobs.builds(JUDGE)
 def judge_requests(call_ids: list[int]) -> dict[int, Request]:
     steps = BenchmarkStep.objects.filter(call__in=call_ids).select_related("call__arm")
-    return {s.call_id: request_for(Prompt(messages=s.messages), s.call.arm) for s in steps}
+    return {
+        s.call_id: request_for(Prompt(messages=s.messages), s.call.arm.system_prompt) for s in steps
+    }
 
 
 @jobs.advances(runs.JOB)

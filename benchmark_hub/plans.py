@@ -99,7 +99,10 @@ class Plan:
 
     def _bill(self, output: int, turns: int, judge_tries: int, judge_output: int) -> Bill:
         count, turns = len(self.prompts_to_send), turns if self.definition.tools else 1
-        sent = sum(estimate_input(request_for(prompt, self.arm)) for prompt in self.prompts_to_send)
+        sent = sum(
+            estimate_input(request_for(prompt, self.arm.system_prompt))
+            for prompt in self.prompts_to_send
+        )
         # Each turn sends all the earlier replies and tool results again.
         resent = turns * (turns - 1) // 2 * (output + PART_CHARACTERS // BYTES_PER_TOKEN)
         calls = count * turns * self.attempts

@@ -23,7 +23,7 @@ def turn_requests(call_ids: list[int]) -> dict[int, Request]:
     requests = {}
     for result in results.select_related("prompt", "run__arm"):
         assert result.call_id
-        first = request_for(result.prompt, result.run.arm)
+        first = request_for(result.prompt, result.run.arm.system_prompt)
         later = [message for step in result.steps.all() for message in step.messages]
         requests[result.call_id] = replace(first, messages=[*first.messages, *later])
     return requests

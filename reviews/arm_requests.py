@@ -1,13 +1,11 @@
 """What an arm is sent for a prompt, and which prompts need images or tools."""
 
-from django.db.models import Q
+from django.db.models import F, Q
 
-from models_registry.models import Arm
 from models_registry.wire.messages import SYSTEM_ROLES, text_of
 from models_registry.wire.prompt_needs import IMAGES, TOOLS
 from models_registry.wire.types import Request
 from replay_sets.models import Prompt
-from reviews.models import Answer
 
 # The finish reason of a call that an earlier release closed unsent, because the prompt had images
 # or tools and the arm was not marked as taking them.
@@ -19,21 +17,20 @@ NEEDS = {
 }
 
 
-def request_for(prompt: Prompt, arm: Arm) -> Request:
+def request_for(prompt: Prompt, system_prompt: str) -> Request:
+    """An arm's own `system_prompt`, if it has one, replaces the prompt's."""
     messages = prompt.messages
-    if arm.system_prompt:
+    if system_prompt:
         turns = [message for message in messages if message["role"] not in SYSTEM_ROLES]
-        messages = [{"role": "system", "content": arm.system_prompt}, *turns]
+        messages = [{"role": "system", "content": system_prompt}, *turns]
     return Request(messages, prompt.tools, prompt.response_format)
 
 
 def answer_requests(call_ids: list[int]) -> dict[int, Request]:
-    answers = Answer.objects.filter(call__in=call_ids).select_related("prompt", "run__arm")
-    return {
-        answer.call_id: request_for(answer.prompt, answer.run.arm)
-        for answer in answers
-        if answer.call_id
-    }
+    prompts = Prompt.objects.filter(answers__call__in=call_ids).annotate(
+        call=F("answers__call"), system_prompt=F("answers__run__arm__system_prompt")
+    )
+    return {prompt.call: request_for(prompt, prompt.system_prompt) for prompt in prompts}
 
 
 def last_question(prompt: Prompt) -> str:

@@ -23,7 +23,7 @@ SELECT source.id, source.text, source.tool_calls::json, {NAMES}
 FROM reviews_answer source
 JOIN reviews_run run ON run.id = source.run_id
 JOIN models_registry_arm arm ON arm.id = run.arm_id
-WHERE source.id = ANY (ARRAY(SELECT unnest(%(ids)s::bigint[])))  -- so that one plan serves all
+WHERE source.id = ANY (%(ids)s::bigint[])
 """
 RUNS = f"""
 SELECT {NAMES} FROM reviews_run source JOIN models_registry_arm arm ON arm.id = source.arm_id

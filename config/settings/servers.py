@@ -44,6 +44,8 @@ _options.setdefault("connect_timeout", 5)
 # Compiling costs more than it saves on queries as short as ours.
 _options["options"] = f"-c jit=off {_options.get('options', '')}"
 # For `common.prepared_sql.fetch`: Django binds its own queries on the client, and prepares none.
+# Left to choose, PostgreSQL plans the review queue's query anew each time, at four times its cost.
+_options["options"] += " -c plan_cache_mode=force_generic_plan"
 _options.setdefault("prepare_threshold", 2)
 DATABASES = {"default": _database | {"CONN_HEALTH_CHECKS": True}}
 

@@ -95,7 +95,7 @@ def latency_requests(call_ids: list[int]) -> dict[int, Request]:
     samples = LatencySample.objects.filter(call__in=call_ids).select_related("prompt", "call__arm")
     return {
         sample.call_id: uncached(
-            request_for(sample.prompt, sample.call.arm),
+            request_for(sample.prompt, sample.call.arm.system_prompt),
             sha256(f"{sample.evaluation_id} {sample.call_id}".encode()).hexdigest()[:12],
         )
         for sample in samples

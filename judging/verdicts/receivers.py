@@ -15,7 +15,7 @@ from judging.models import RefreshRequest, Verdict
 from judging.models.gates import Status
 from judging.verdicts import evidence
 from judging.verdicts.causes import Cause
-from judging.verdicts.refresh import refresh, verdicts
+from judging.verdicts.refresh import refresh, with_order
 from models_registry import jobs
 from reviews.models import Evaluation
 from reviews.signals import eliminations_wanted, evidence_withdrawn, score_changed
@@ -52,11 +52,12 @@ def seal_if_crossed(contest_id: int, revised: bool = False) -> None:
     """
     for row in fetch(AFTER_VOTE, contest=contest_id):
         if row.due or revised:
-            _refresh_or_postpone(verdicts().get(pk=row.id))
+            _refresh_or_postpone(row.id)
         jobs.nudge(row.job_id, after=ADVANCE_DELAY)
 
 
-def _refresh_or_postpone(verdict: Verdict) -> None:
+def _refresh_or_postpone(verdict_id: int) -> None:
+    verdict = with_order(Verdict.objects.all()).get(pk=verdict_id)
     if verdict.eliminated:
         return
     if verdict.undecided and (check_at := evidence.next_check(verdict, evidence.read(verdict))):

@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Prefetch, Q, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
@@ -18,22 +18,27 @@ from judging.verdicts.causes import BY_PEOPLE, REOPENING, THOROUGH, Cause
 from judging.verdicts.staleness import why_stale
 from judging.verdicts.tally import Tally, tally
 from models_registry import jobs
+from models_registry.models import Arm
 from reviews.models import Contest, Vote
 
 Decision, Preference = Verdict.Decision, Verdict.Preference
 
 
+def with_order(found: QuerySet[Verdict]) -> QuerySet[Verdict]:
+    """With all that it takes to read their evidence, which excludes the order's long arrays."""
+    arrays = (f"evaluation__order__{array}" for array in ("prompts", "repeats", "blocks"))
+    return found.select_related("evaluation__order").defer(*arrays)
+
+
 def verdicts() -> QuerySet[Verdict]:
     """Verdicts with all that `refresh` and the gates read."""
-    return Verdict.objects.select_related(
-        "contest__run",
-        "evaluation__job",
-        "evaluation__workload",
-        "evaluation__incumbent_run",
-        "evaluation__order",
-        "challenger__provider",
-        "incumbent__provider",
-    ).defer(*(f"evaluation__order__{array}" for array in ("prompts", "repeats", "blocks")))
+    joined = Verdict.objects.select_related(
+        "contest__run", "evaluation__job", "evaluation__workload", "evaluation__incumbent_run"
+    )
+    # As four more joins, the arms would take PostgreSQL longer to plan than to fetch apart.
+    arms = Arm.objects.select_related("provider")
+    sides = [Prefetch(side, arms) for side in ("challenger", "incumbent")]
+    return with_order(joined).prefetch_related(*sides)
 
 
 def lock(found: QuerySet[Verdict]) -> None:
