@@ -26,11 +26,20 @@ settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=
 settings.load_profile("seeded")
 
 
+# Tests that start, break or upgrade an installation of their own, or repeat a page's in Firefox.
+SLOW_FIXTURES = {"new_installation", "all_upgraded", "open_in_firefox"}
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Put the longest files first, so that no worker is left with one at the end."""
-    slow_fixtures = {"installation", "new_installation", "all_upgraded", "browser"}
-    slow_files = {item.path for item in items if slow_fixtures & set(item.fixturenames)}
-    items.sort(key=lambda item: item.path not in slow_files)
+    """Mark the slow tests, and put long files first, so that no worker ends with one."""
+    for item in items:
+        if SLOW_FIXTURES & set(item.fixturenames):
+            item.add_marker("slow")
+    long_files = {
+        item.path for item in items if {"installation", "browser"} & set(item.fixturenames)
+    }
+    items.sort(key=lambda item: item.path not in long_files)
 
 
 @pytest.fixture(autouse=True)

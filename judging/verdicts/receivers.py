@@ -20,7 +20,7 @@ from models_registry import jobs
 from reviews.models import Evaluation
 from reviews.signals import eliminations_wanted, evidence_withdrawn, score_changed
 
-ADVANCE_DELAY = 0.4  # seconds; votes this close share one advance of their evaluation
+ADVANCE_DELAY = 0.6  # seconds; votes this close share one advance of their evaluation
 REQUEST_REFRESH = inserting(RefreshRequest)
 # Whether the vote could be the deciding one.
 AFTER_VOTE = f"""

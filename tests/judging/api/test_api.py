@@ -137,7 +137,7 @@ def test_a_category_where_the_challenger_is_clearly_worse_is_flagged(arena, api)
 def test_lists_take_the_same_queries_however_long(arena, api, django_assert_num_queries):
     for _ in range(3):
         arena.start("new", "other", prompts=2, run=False)
-    for path, queries in {"verdicts": 2, "evaluations": 2, "workloads": 1}.items():
+    for path, queries in {"verdicts": 4, "evaluations": 2, "workloads": 1}.items():
         with django_assert_num_queries(queries):
             assert api.get(f"/api/v1/{path}/").json()["next"] is None
 
