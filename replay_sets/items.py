@@ -29,6 +29,7 @@ class Item:
     messages: list[Message]
     category: str = ""
     tools: list[dict[str, Any]] | None = None
+    tool_choice: str | dict[str, Any] | None = None
     response_format: dict[str, Any] | None = None
     checks: list[dict[str, Any]] = field(default_factory=list)
     reference: str = ""
@@ -52,7 +53,9 @@ class Item:
 
     def fingerprint(self) -> bytes:
         """The same for two items that send the same request."""
-        request = [self.messages, self.tools, self.response_format]
+        request: list[Any] = [self.messages, self.tools, self.response_format]
+        if self.tool_choice:  # only then, since fingerprints seed the stand-ins of scrubbing
+            request.append(self.tool_choice)
         return blake2b(orjson.dumps(request, option=orjson.OPT_SORT_KEYS), digest_size=16).digest()
 
     def line(self) -> bytes:
@@ -75,6 +78,7 @@ class Item:
 
 FIELDS = tuple(each.name for each in fields(Item))
 EXTRAS = tuple(name for name in FIELDS if name not in ("key", "messages", "category"))
+REQUEST_FIELDS = ("messages", "tools", "tool_choice", "response_format")
 JSON_COLUMNS = ("messages", "tools", "response_format", "checks")
 CSV_COLUMNS = ("id", "category", "prompt", "reference", *JSON_COLUMNS)
 

@@ -44,6 +44,7 @@ def purge(replay_set: ReplaySet, key: str, actor: User, *, keep_edited: bool = F
         key=Concat(Value("purged-"), "pk", output_field=Prompt._meta.get_field("key")),
         messages=PLACEHOLDER,
         tools=None,
+        tool_choice=None,
         response_format=None,
         checks=[],
         reference="",

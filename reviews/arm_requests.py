@@ -23,7 +23,7 @@ def request_for(prompt: Prompt, system_prompt: str) -> Request:
     if system_prompt:
         turns = [message for message in messages if message["role"] not in SYSTEM_ROLES]
         messages = [{"role": "system", "content": system_prompt}, *turns]
-    return Request(messages, prompt.tools, prompt.response_format)
+    return Request(messages, prompt.tools, prompt.response_format, prompt.tool_choice)
 
 
 def answer_requests(call_ids: list[int]) -> dict[int, Request]:

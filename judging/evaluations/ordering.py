@@ -9,6 +9,7 @@ from django.db.models import TextField
 from django.db.models.functions import MD5, Cast, Concat
 
 from judging.stats.rule import cut_blocks
+from replay_sets.items import REQUEST_FIELDS
 from replay_sets.models import Prompt, ReplaySet
 from reviews.draws import prompts_at
 from reviews.models import Order
@@ -34,7 +35,7 @@ def further_traffic(known: Collection[int], replay_set: ReplaySet) -> Counter[in
     addition would be all rare prompts. The set may hold the earlier log too, so those draws are
     in proportion to how much of the rest is new.
     """
-    texts = (Cast(name, TextField()) for name in ("messages", "tools", "response_format"))
+    texts = (Cast(name, TextField()) for name in REQUEST_FIELDS)
     prompts = Prompt.objects.annotate(request=MD5(Concat(*texts))).order_by("pk")
     by_request = dict(prompts.filter(pk__in=known).values_list("request", "pk"))
     offered = prompts.filter(replay_set=replay_set, purged=False)

@@ -5,6 +5,7 @@ from typing import Any
 
 from models_registry.wire import messages
 from models_registry.wire.messages import present
+from models_registry.wire.tool_choice import named_tool
 from models_registry.wire.transcript import StreamError, ToolCall, Transcript
 from models_registry.wire.types import Message, Request, Target
 
@@ -61,6 +62,7 @@ def body(target: Target, request: Request) -> dict[str, Any]:
         thinking={"type": "adaptive" if effort else "disabled"} if target.reasoning else None,
         output_config=output or None,
         tools=tools or None,
+        tool_choice=_tool_choice(request) if request.tool_choice else None,
     )
 
 
@@ -84,6 +86,12 @@ def _enforceable(schema: dict[str, Any]) -> dict[str, Any]:
     if in_words:
         kept["description"] = f"{kept.get('description', '')}\n\n{{{', '.join(in_words)}}}".lstrip()
     return kept
+
+
+def _tool_choice(request: Request) -> dict[str, Any]:
+    if name := named_tool(request):
+        return {"type": "tool", "name": name}
+    return {"type": "none" if request.tool_choice == "none" else "any"}
 
 
 def _blocks(turn: Message) -> list[dict[str, Any]]:

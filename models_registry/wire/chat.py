@@ -42,6 +42,7 @@ def body(target: Target, request: Request) -> dict[str, Any]:
         temperature=target.temperature,
         reasoning_effort=target.reasoning or None,
         tools=request.tools or None,
+        tool_choice=request.tool_choice,
         response_format=request.response_format,
         **{target.budget_field: target.max_tokens},
     )

@@ -2,13 +2,21 @@
 
 import asyncio
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import httpx
 
 from common import outbound
-from models_registry.wire import anthropic, catalogue, chat, gemini, responses, streaming
+from models_registry.wire import (
+    anthropic,
+    catalogue,
+    chat,
+    gemini,
+    responses,
+    streaming,
+    tool_choice,
+)
 from models_registry.wire.errors import failure
 from models_registry.wire.simulated.models import Simulator
 from models_registry.wire.types import Fault, Listing, Reply, Request, Target
@@ -29,9 +37,19 @@ class Adapter(Protocol):
 @dataclass(frozen=True)
 class StreamingServer:
     wire: streaming.Format
+    # Each model, with its address and reasoning effort, that has refused a forced tool call.
+    unforceable: set[tuple[str, str, str]] = field(default_factory=set)
 
     async def send(self, http: httpx.AsyncClient, target: Target, request: Request) -> Reply:
-        return await streaming.send(self.wire, http, target, request)
+        if not tool_choice.forces_a_call(request):
+            return await streaming.send(self.wire, http, target, request)
+        model = (target.base_url, target.model, target.reasoning)
+        if model not in self.unforceable:
+            reply = await streaming.send(self.wire, http, target, request)
+            if not tool_choice.refuses_forced_calls(reply):
+                return reply
+            self.unforceable.add(model)
+        return await streaming.send(self.wire, http, target, tool_choice.asked_in_words(request))
 
     async def list_models(self, http: httpx.AsyncClient, target: Target) -> Listing:
         return await catalogue.fetch(self.wire, http, target)

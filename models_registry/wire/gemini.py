@@ -8,6 +8,7 @@ from urllib.parse import quote, urlsplit
 
 from models_registry.wire import messages
 from models_registry.wire.messages import present
+from models_registry.wire.tool_choice import named_tool
 from models_registry.wire.transcript import StreamError, ToolCall, Transcript
 from models_registry.wire.types import Message, Request, Target
 
@@ -50,6 +51,7 @@ def body(target: Target, request: Request) -> dict[str, Any]:
             for is_models, parts in messages.alternating(turns, partial(_parts, names, issued))
         ],
         tools=[{"functionDeclarations": tools}] if tools else None,
+        toolConfig=_tool_config(request) if request.tool_choice else None,
         generationConfig=present(
             maxOutputTokens=target.max_tokens,
             temperature=target.temperature,
@@ -58,6 +60,11 @@ def body(target: Target, request: Request) -> dict[str, Any]:
             responseJsonSchema=messages.response_schema(request),
         ),
     )
+
+
+def _tool_config(request: Request) -> dict[str, Any]:
+    mode, name = "NONE" if request.tool_choice == "none" else "ANY", named_tool(request)
+    return {"functionCallingConfig": present(mode=mode, allowedFunctionNames=name and [name])}
 
 
 def _thinking(target: Target) -> dict[str, Any]:

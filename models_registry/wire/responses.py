@@ -4,6 +4,7 @@ from typing import Any
 
 from models_registry.wire import chat, messages
 from models_registry.wire.messages import present
+from models_registry.wire.tool_choice import named_tool
 from models_registry.wire.transcript import StreamError, ToolCall, Transcript
 from models_registry.wire.types import Message, Request, Target
 
@@ -28,9 +29,15 @@ def body(target: Target, request: Request) -> dict[str, Any]:
         temperature=target.temperature,
         reasoning={"effort": target.reasoning} if target.reasoning else None,
         tools=tools or None,
+        tool_choice=_tool_choice(request),
         include=["reasoning.encrypted_content"] if tools else None,
         text=_format(request.response_format) if request.response_format else None,
     )
+
+
+def _tool_choice(request: Request) -> str | dict[str, Any] | None:
+    name = named_tool(request)
+    return {"type": "function", "name": name} if name else request.tool_choice
 
 
 def _format(wanted: dict[str, Any]) -> dict[str, Any]:

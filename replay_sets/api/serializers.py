@@ -97,6 +97,7 @@ class SetPromptOutput(serializers.Serializer):
     category = serializers.CharField()
     model_labelled = serializers.BooleanField()
     tools = serializers.JSONField(allow_null=True)
+    tool_choice = serializers.JSONField(allow_null=True)
     response_format = serializers.JSONField(allow_null=True)
     checks = serializers.JSONField()
     reference = serializers.CharField()

@@ -79,6 +79,7 @@ class Prompt(models.Model):
     key = models.TextField(help_text="Its `id` in files: the file's own, where it gave one.")
     messages = models.JSONField()
     tools = OrderedJSONField(null=True)
+    tool_choice = models.JSONField(null=True, help_text="Null where the model chooses for itself.")
     response_format = OrderedJSONField(null=True)
     category = models.TextField(blank=True)
     checks = models.JSONField(default=list)

@@ -20,7 +20,7 @@ from replay_sets.scrubbing.standins import StandIns, same_case
 ESCAPE = re.compile(r'\\[nrt"]')
 WORD = re.compile(r"(?:[OD]['’])?[^\W\d_]+")
 PATTERN_SECONDS = 5
-BESIDE_TURNS = ("key", "tools", "response_format", "checks", "reference")
+BESIDE_TURNS = ("key", "tools", "tool_choice", "response_format", "checks", "reference")
 
 
 class Scrubber:

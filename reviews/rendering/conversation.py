@@ -38,7 +38,11 @@ def transcript(prompt: Prompt) -> str:
 
 def turns(prompt: Prompt) -> list[Turn]:
     """The tools and the format that the request sets, then its messages."""
-    settings = {"Tools available": prompt.tools, "Required format": prompt.response_format}
+    settings = {
+        "Tools available": prompt.tools,
+        "Tool choice": prompt.tool_choice,
+        "Required format": prompt.response_format,
+    }
     found = [Turn("setting", name, [Part(_json(v))]) for name, v in settings.items() if v]
     tool_names: dict[str, str] = {}
     for message in prompt.messages:

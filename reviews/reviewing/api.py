@@ -27,6 +27,7 @@ class BlindPairOutput(serializers.Serializer):
     lease = serializers.UUIDField()
     messages = serializers.JSONField(source="prompt.messages")
     tools = serializers.JSONField(source="prompt.tools", allow_null=True)
+    tool_choice = serializers.JSONField(source="prompt.tool_choice", allow_null=True)
     response_format = serializers.JSONField(source="prompt.response_format", allow_null=True)
     left = serializers.CharField()
     right = serializers.CharField()

@@ -9,7 +9,8 @@ from reviews import blinding
 from reviews.models import Assignment
 
 PROMPT = """
-SELECT prompt_id, messages::json, tools::json, response_format::json, challenger_id, incumbent_id
+SELECT prompt_id, messages::json, tools::json, tool_choice::json, response_format::json,
+    challenger_id, incumbent_id
 FROM reviews_pair pair JOIN replay_sets_prompt prompt ON prompt.id = pair.prompt_id
 WHERE pair.id = %(pair)s
 """
@@ -30,6 +31,7 @@ def load_blind_pair(assignment: Assignment) -> BlindPair:
         pk=pair.prompt_id,
         messages=pair.messages,
         tools=pair.tools,
+        tool_choice=pair.tool_choice,
         response_format=pair.response_format,
     )
     sides = [assignment.decoy_id or pair.challenger_id, pair.incumbent_id]
