@@ -99,10 +99,11 @@ class Plan:
 
     def _bill(self, output: int, turns: int, judge_tries: int, judge_output: int) -> Bill:
         count, turns = len(self.prompts_to_send), turns if self.definition.tools else 1
-        sent = sum(
+        lengths = [
             estimate_input(request_for(prompt, self.arm.system_prompt))
             for prompt in self.prompts_to_send
-        )
+        ]
+        sent, longest = sum(lengths), max(lengths, default=0)
         # Each turn sends all the earlier replies and tool results again.
         resent = turns * (turns - 1) // 2 * (output + PART_CHARACTERS // BYTES_PER_TOKEN)
         calls = count * turns * self.attempts
@@ -117,7 +118,7 @@ class Plan:
         prices = current_prices([arm.pk for arm, _ in parts])
         if any(arm.pk not in prices for arm, _ in parts):
             return Bill(calls, None if calls else 0)
-        return Bill(calls, sum(cost(used, prices[arm.pk]) for arm, used in parts))
+        return Bill(calls, sum(cost(used, prices[arm.pk], longest) for arm, used in parts))
 
 
 def plan(

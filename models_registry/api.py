@@ -8,6 +8,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from accounts import audit
 from accounts.access import actor
 from common.inputs import checked
 from models_registry import arms, prices, providers, specs
@@ -20,6 +21,7 @@ from models_registry.serializers import (
     ProviderChangeSerializer,
     ProviderSerializer,
     SpecSerializer,
+    TrialSerializer,
 )
 
 
@@ -95,6 +97,17 @@ class ArmViewSet(RegistryViewSet):
         """Find the arm for a name or for PROVIDER/MODEL, or make it and its provider (201)."""
         arm, created = specs.resolve(actor=actor(request), **checked(SpecSerializer, request.data))
         return self.respond_with(arm, created=created)
+
+    @extend_schema(request=SpecSerializer, responses=TrialSerializer)
+    @action(detail=False, methods=["post"])
+    def test(self, request: Request) -> Response:
+        """Try streaming, usage, tools, images and schemas in a few paid calls. It makes no arm."""
+        from models_registry.wire import trial  # slow to import, and few requests need it
+
+        given = checked(SpecSerializer, request.data)
+        target = specs.target_for(actor=actor(request), **given)
+        audit.record(actor(request), "arm.tested", given["spec"])
+        return Response(TrialSerializer(trial.run(target)).data)
 
     @extend_schema(methods=["get"], responses=PriceSerializer(many=True))
     @extend_schema(methods=["post"], request=PriceSerializer, responses={201: PriceSerializer})

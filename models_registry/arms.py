@@ -111,7 +111,9 @@ def _save_with_known_facts(
     arm.save()
     _record(arm, actor, action)
     if same_model_arm and (price := current_prices([same_model_arm.pk]).get(same_model_arm.pk)):
-        add_price(arm, actor=actor, **{name: getattr(price, name) for name in (*RATES, "source")})
+        add_price(
+            arm, actor=actor, **{name: getattr(price, name) for name in (*RATES, "tiers", "source")}
+        )
     elif listed.price and not arm.prices.exists():
         add_price(arm, actor=actor, **listed.price)
 

@@ -5,13 +5,20 @@ from typing import Any
 
 from django import forms
 from django.utils import timezone
+from django.utils.html import conditional_escape
 from django.utils.text import normalize_newlines
 
 from models_registry import arms, providers
 from models_registry.models import Arm, Price, Provider
+from models_registry.models.registry import MOST_TOKENS
 from models_registry.prices import RATES
 
 UNCHECKED = {"spellcheck": "false", "autocomplete": "off"}
+
+
+class SecretLines(forms.Textarea):
+    def format_value(self, value: Any) -> None:
+        """Like a password, what was typed is never sent back to the browser."""
 
 
 class ProviderForm(forms.Form):
@@ -20,6 +27,12 @@ class ProviderForm(forms.Form):
         required=False,
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
         help_text="Stored encrypted, and never shown again.",
+    )
+    headers = forms.CharField(
+        label="Extra headers",
+        required=False,
+        widget=SecretLines({"rows": 2, **UNCHECKED}),
+        help_text="One on each line, as Name: value. Stored encrypted, and never shown again.",
     )
 
     def __init__(
@@ -39,6 +52,12 @@ class ProviderForm(forms.Form):
         if saved and saved.sealed_key:
             self.fields["api_key"].help_text = "Leave it empty to keep the stored key."
             self._offer("remove_key", "Remove the stored key")
+        if saved and saved.sealed_headers:
+            names = ", ".join(saved.header_names) or "headers that can't be read"
+            self.fields["headers"].help_text = conditional_escape(
+                f"Stored: {names}. Any that you enter, as Name: value, replace them all."
+            )
+            self._offer("remove_headers", "Remove the stored headers")
         if saved and self.is_bound and self["base_url"].data != saved.base_url:
             self._offer("same_models", "The server only moved: the same models answer there")
 
@@ -47,8 +66,10 @@ class ProviderForm(forms.Form):
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
-        removed = data.pop("remove_key", False)
-        return data | {"api_key": data.get("api_key") or ("" if removed else None)}
+        for secret, box in (("api_key", "remove_key"), ("headers", "remove_headers")):
+            removed = data.pop(box, False)
+            data[secret] = data.get(secret) or ("" if removed else None)
+        return data
 
 
 class ArmForm(forms.Form):
@@ -75,6 +96,26 @@ class ArmForm(forms.Form):
         return before if typed == normalize_newlines(before) else typed
 
 
+class TierForm(forms.Form):
+    """Left wholly blank, it stands for no tier."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        above = forms.IntegerField(label="Above, tokens", min_value=1, max_value=MOST_TOKENS)
+        self.fields = {"above": above, **forms.fields_for_model(Price, RATES)}
+        for field in self.fields.values():
+            field.required = False
+
+    def clean(self) -> dict[str, Any]:
+        tier = self.cleaned_data
+        if all(value is None for value in tier.values()):
+            return {}
+        for name in ("above", "input", "output"):
+            if tier.get(name) is None and name not in self.errors:
+                self.add_error(name, "A tier needs this too.")
+        return tier
+
+
 class PriceForm(forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -82,6 +123,16 @@ class PriceForm(forms.Form):
         self.fields["effective_from"] = forms.DateTimeField(
             label="From", required=False, widget=forms.DateInput({"type": "date"})
         )
+        self.tier_forms = [
+            TierForm(self.data or None, initial=tier, prefix=f"tier{number}")
+            for number, tier in enumerate(self.initial.get("tiers") or [{}])
+        ]
+
+    def is_valid(self) -> bool:
+        return all(form.is_valid() for form in self.tier_forms) and super().is_valid()
+
+    def tiers(self) -> list[dict[str, Any]]:
+        return [form.cleaned_data for form in self.tier_forms if form.cleaned_data]
 
     def clean_effective_from(self) -> datetime | None:
         """Today means now, and so after any other price of today's."""

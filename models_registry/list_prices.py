@@ -7,6 +7,13 @@ from urllib.parse import urlsplit
 
 from django.utils import timezone
 
+LISTED_AS = {
+    "input": "input_mtok",
+    "output": "output_mtok",
+    "cached_input": "cache_read_mtok",
+    "cache_write": "cache_write_mtok",
+}
+
 
 @dataclass(frozen=True)
 class ListPrice:
@@ -29,12 +36,11 @@ def look_up(base_url: str, model: str) -> ListPrice:
         return ListPrice(None, None)
     # Off-peak discounts would make the price depend on when it was looked up.
     day = [found.get_prices(timezone.now().replace(hour=hour)) for hour in range(24)]
-    peak = max(day, key=lambda rates: _base_rate(rates, "output_mtok") or 0)
-    price = {
-        "input": _base_rate(peak, "input_mtok"),
-        "output": _base_rate(peak, "output_mtok"),
-        "cached_input": _base_rate(peak, "cache_read_mtok"),
-        "cache_write": _base_rate(peak, "cache_write_mtok"),
+    peak = max(day, key=lambda listed: _rates(listed, above=0)["output"] or 0)
+    starts = {tier.start for name in LISTED_AS.values() for tier in _tiers(peak, name)}
+    price: dict[str, Any] = {
+        **_rates(peak, above=0),
+        "tiers": [{"above": start, **_rates(peak, above=start)} for start in sorted(starts)],
         "source": f"genai-prices {__version__}, as {found.id}",
     }
     return ListPrice(price if price["input"] and price["output"] else None, found.context_window)
@@ -46,7 +52,16 @@ def _serves(pattern: str, base_url: str) -> bool:
     return bool(match and match.end() >= len(f"https://{urlsplit(base_url).hostname}"))
 
 
-def _base_rate(rates: object, name: str) -> float | None:
-    """The rate for prompts that are too short for any long-context surcharge."""
-    rate = getattr(rates, name, None)
-    return None if rate is None else float(getattr(rate, "base", rate))
+def _rates(listed: object, above: int) -> dict[str, float | None]:
+    """The rates for a prompt that is just longer than so many tokens."""
+    rates = {}
+    for ours, theirs in LISTED_AS.items():
+        rate = getattr(listed, theirs, None)
+        passed = [tier.price for tier in _tiers(listed, theirs) if tier.start <= above]
+        rate = passed[-1] if passed else getattr(rate, "base", rate)
+        rates[ours] = None if rate is None else float(rate)
+    return rates
+
+
+def _tiers(listed: object, name: str) -> list[Any]:
+    return getattr(getattr(listed, name, None), "tiers", [])

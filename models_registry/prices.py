@@ -1,6 +1,7 @@
 """Dated prices, applied when read."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -16,6 +17,7 @@ from models_registry.signals import price_changed
 from models_registry.wire.types import Usage
 
 RATES = ("input", "output", "cached_input", "cache_write")
+TIER_STEP = 1000  # tokens. Totals are kept apart by the prompt's size, in these steps
 YEARS = range(2000, 2101)
 
 
@@ -25,15 +27,31 @@ def current_prices(arm_ids: Iterable[int], at: datetime | None = None) -> dict[i
     return {price.arm_id: price for price in prices.order_by("effective_from", "id")}
 
 
-def cost(used: Usage | Tokens, price: Price) -> float:
-    """USD for these tokens. Cache reads and writes without a price of their own count as input."""
-    read = price.input if price.cached_input is None else price.cached_input
-    written = price.input if price.cache_write is None else price.cache_write
+def prompt_size(prompt_tokens: int) -> int:
+    """Calls of one such size share a price tier, so their tokens can be added up."""
+    return math.ceil(prompt_tokens / TIER_STEP) * TIER_STEP
+
+
+def cost(used: Usage | Tokens, price: Price, prompt_tokens: int | None = None) -> float:
+    """USD for these tokens. Cache reads and writes without a price of their own count as input.
+
+    Where `used` adds up several calls or attempts, `prompt_tokens` is the input of one.
+    """
+    if prompt_tokens is None:
+        prompt_tokens = used.input_tokens + used.cached_tokens + used.cache_write_tokens
+    rates: Mapping[str, Any] = vars(price)
+    for tier in price.tiers:  # in rising order
+        if prompt_tokens > tier["above"]:
+            rates = tier
+    read, written = (
+        rates["input"] if rates[name] is None else rates[name]
+        for name in ("cached_input", "cache_write")
+    )
     return (
-        used.input_tokens * price.input
+        used.input_tokens * rates["input"]
         + used.cached_tokens * read
         + used.cache_write_tokens * written
-        + used.output_tokens * price.output
+        + used.output_tokens * rates["output"]
     ) / 1e6
 
 
@@ -43,6 +61,7 @@ def add_price(arm: Arm, *, actor: User | None, **fields: Any) -> Price:
     any list price that would follow it.
     """
     price = Price(arm=arm, **fields)
+    price.tiers = _ordered_tiers(price.tiers)
     price.full_clean()
     if price.effective_from.year not in YEARS:
         raise ValidationError({"effective_from": f"Give a date from {YEARS[0]} to {YEARS[-1]}."})
@@ -53,6 +72,15 @@ def add_price(arm: Arm, *, actor: User | None, **fields: Any) -> Price:
     return price
 
 
+def _ordered_tiers(tiers: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    by_start = {
+        tier["above"]: {name: tier.get(name) for name in ("above", *RATES)} for tier in tiers
+    }
+    if len(by_start) < len(tiers):
+        raise ValidationError({"tiers": "Two tiers start at the same number of tokens."})
+    return [by_start[start] for start in sorted(by_start)]
+
+
 @transaction.atomic
 def remove_price(price: Price, *, actor: User) -> None:
     price.delete()
@@ -61,5 +89,6 @@ def remove_price(price: Price, *, actor: User) -> None:
 
 def _announce(price: Price, action: str, actor: User | None) -> None:
     rates = {name: getattr(price, name) for name in RATES}
+    rates |= {"tiers": price.tiers} if price.tiers else {}
     audit.record(actor, action, price.arm, effective_from=price.effective_from.isoformat(), **rates)
     price_changed.send(Arm, arm=price.arm)

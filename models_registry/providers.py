@@ -1,5 +1,6 @@
 """Adding, changing and testing providers."""
 
+import json
 import os
 import re
 from typing import Any
@@ -18,6 +19,7 @@ from models_registry.models import Provider, Spend, Throttle
 from models_registry.models.registry import ListedModel
 from models_registry.naming import lock_names
 from models_registry.wire import presets
+from models_registry.wire.secrets import checked_headers
 from models_registry.wire.types import Listing
 
 SETTINGS = (
@@ -32,11 +34,12 @@ def draft(
     *,
     api_key: str | None = None,
     key_from_environment: bool = False,
+    headers: dict[str, str] | str | None = None,
     **fields: Any,
 ) -> Provider:
     """A provider with these changes, checked but not stored.
 
-    An `api_key` of None keeps the stored key, which never follows a change of address.
+    An `api_key` or `headers` of None keeps what is stored, which never follows a new address.
     """
     provider = Provider.objects.get(pk=saved.pk) if saved else Provider()
     for name, value in fields.items():
@@ -55,9 +58,34 @@ def draft(
     if api_key is not None:
         provider.sealed_key = sealing.seal(_checked_key(api_key))
         provider.key_from_command = fields.get("key_from_command", False)
-    elif saved and saved.sealed_key and saved.base_url != provider.base_url:
-        raise ValidationError({"api_key": "Enter the key again to send it to a new address."})
+    if headers is not None:
+        provider.sealed_headers = _sealed_headers(headers)
+        provider.headers_from_command = fields.get("headers_from_command", False)
+    if saved and saved.base_url != provider.base_url:
+        _refuse_to_move_secrets(saved, api_key, headers)
     return provider
+
+
+def _refuse_to_move_secrets(saved: Provider, api_key: object, headers: object) -> None:
+    problems = {}
+    if saved.sealed_key and api_key is None:
+        problems["api_key"] = "Enter the key again to send it to a new address."
+    if saved.sealed_headers and headers is None:
+        problems["headers"] = "Enter the headers again to send them to a new address."
+    if problems:
+        raise ValidationError(problems)
+
+
+def _sealed_headers(headers: dict[str, str] | str) -> str:
+    parsed = parsed_headers(headers)
+    return sealing.seal(json.dumps(parsed) if parsed else "")
+
+
+def parsed_headers(headers: dict[str, str] | str) -> dict[str, str]:
+    try:
+        return checked_headers(headers)
+    except ValueError as error:
+        raise ValidationError({"headers": str(error)}) from None
 
 
 def checked_address(base_url: str) -> str:
@@ -119,6 +147,8 @@ def update_provider(
     changes = {name: [before[name], new] for name, new in after.items() if new != before[name]}
     if provider.sealed_key != saved.sealed_key:
         changes["api_key"] = ["replaced" if provider.sealed_key else "removed"]
+    if provider.sealed_headers != saved.sealed_headers:
+        changes["headers"] = ["replaced" if provider.sealed_headers else "removed"]
     if changes:
         audit.record(actor, "provider.changed", provider, **changes)
         # What the old settings ran into need not hold back the new ones.

@@ -6,7 +6,20 @@ from rest_framework import serializers
 from common.inputs import reference
 from models_registry import arms, providers
 from models_registry.models import Arm, Price, Provider
+from models_registry.models.registry import MOST_TOKENS
 from models_registry.prices import RATES, current_prices
+
+
+@extend_schema_field(
+    {"oneOf": [{"type": "object", "additionalProperties": {"type": "string"}}, {"type": "string"}]}
+)
+class HeadersField(serializers.Field):
+    """An object of names and values, or lines of `Name: value`. The service checks them."""
+
+    def to_internal_value(self, data: Any) -> dict[str, str] | str:
+        if not isinstance(data, dict | str):
+            raise serializers.ValidationError("Give an object of header names and values.")
+        return data
 
 
 class NameFilter(serializers.Serializer):
@@ -23,11 +36,21 @@ class ProviderSerializer(serializers.ModelSerializer):
         required=False,
         help_text="Take the key from the usual variable in the server's environment.",
     )
+    headers = HeadersField(
+        write_only=True,
+        required=False,
+        allow_null=True,
+        help_text="Extra headers for every call. They replace those stored, and are never shown.",
+    )
+    header_names = serializers.ListField(child=serializers.CharField(), read_only=True)
     has_key = serializers.BooleanField(source="sealed_key", read_only=True)
 
     class Meta:
         model = Provider
-        fields = ["id", *providers.SETTINGS, "api_key", "key_from_environment", "has_key"]
+        fields = [
+            "id", *providers.SETTINGS, "api_key", "key_from_environment", "has_key", "headers",
+            "header_names",
+        ]  # fmt: skip
         extra_kwargs: dict[str, dict[str, Any]] = {
             "name": {"validators": []},
             "base_url": {"required": True, "allow_blank": False},
@@ -62,10 +85,22 @@ class ConnectionSerializer(serializers.Serializer):
     models = OfferedModelSerializer(many=True)
 
 
-class PriceSerializer(serializers.ModelSerializer):
+class TierSerializer(serializers.ModelSerializer):
+    """The rates for the whole of a call whose input is above so many tokens."""
+
+    above = serializers.IntegerField(min_value=1, max_value=MOST_TOKENS)
+
     class Meta:
         model = Price
-        fields = ["id", *RATES, "effective_from", "source"]
+        fields = ["above", *RATES]
+
+
+class PriceSerializer(serializers.ModelSerializer):
+    tiers = TierSerializer(many=True, required=False)
+
+    class Meta:
+        model = Price
+        fields = ["id", *RATES, "tiers", "effective_from", "source"]
 
 
 class ArmListSerializer(serializers.ListSerializer):
@@ -107,3 +142,17 @@ class SpecSerializer(serializers.Serializer):
     )
     api_key = serializers.CharField(required=False, allow_blank=True)
     base_url = serializers.CharField(required=False, allow_blank=True)
+    headers = HeadersField(required=False)
+
+
+class CheckSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    status = serializers.ChoiceField(["ok", "failed", "skipped"])
+    detail = serializers.CharField()
+
+
+class TrialSerializer(serializers.Serializer):
+    ok = serializers.BooleanField()
+    checks = CheckSerializer(many=True)
+    input_tokens = serializers.IntegerField()
+    output_tokens = serializers.IntegerField()

@@ -13,6 +13,7 @@ from models_registry import arms, providers
 from models_registry.models import Arm, Provider
 from models_registry.naming import free_name, lock_names
 from models_registry.wire.presets import PRESETS, Preset
+from models_registry.wire.types import Target
 
 
 @transaction.atomic
@@ -23,6 +24,7 @@ def resolve(
     system_prompt: str | None = None,
     api_key: str = "",
     base_url: str = "",
+    headers: dict[str, str] | str = "",
 ) -> tuple[Arm, bool]:
     """The arm that `spec` names, or PROVIDER/MODEL with default settings; and whether it is new."""
     lock_names()
@@ -34,7 +36,8 @@ def resolve(
         named = None
         provider, model = _split(spec, actor, api_key, base_url)
         wanted = _usual_settings(provider, model)
-    _offer_key(wanted["provider"], actor, api_key, base_url or _preset(spec).base_url)
+    if wanted["provider"].base_url == (base_url or _preset(spec).base_url):
+        _offer_secrets(wanted["provider"], actor, api_key, providers.parsed_headers(headers))
     if system_prompt is not None:
         wanted["system_prompt"] = system_prompt
     if named and named.system_prompt == wanted["system_prompt"]:
@@ -97,9 +100,27 @@ def _split(spec: str, actor: User, api_key: str, base_url: str) -> tuple[Provide
     return made, model
 
 
-def _offer_key(provider: Provider, actor: User, api_key: str, issued_for: str) -> None:
-    """A key from someone's shell never replaces one that an admin entered."""
-    stored = sealing.unseal(provider.sealed_key)
-    replaceable = provider.key_from_command or not stored
-    if api_key not in ("", stored) and provider.base_url == issued_for and replaceable:
-        providers.update_provider(provider, actor=actor, api_key=api_key, key_from_command=True)
+def _offer_secrets(provider: Provider, actor: User, api_key: str, headers: dict[str, str]) -> None:
+    """A key or headers from someone's shell never replace those that an admin entered."""
+    changes: dict[str, Any] = {}
+    key = sealing.unseal(provider.sealed_key)
+    if api_key not in ("", key) and (provider.key_from_command or not key):
+        changes |= {"api_key": api_key, "key_from_command": True}
+    stored = provider.headers
+    if headers not in ({}, stored) and (provider.headers_from_command or not stored):
+        changes |= {"headers": headers, "headers_from_command": True}
+    if changes:
+        providers.update_provider(provider, actor=actor, **changes)
+
+
+def target_for(spec: str, *, actor: User, **given: Any) -> Target:
+    """How `resolve` would have this arm called, with nothing stored."""
+    with transaction.atomic():
+        arm, _ = resolve(spec, actor=actor, **given)
+        arm.refresh_from_db()
+        arm.provider.refresh_from_db()
+        if not arm.provider.is_server:
+            raise ValidationError({"spec": f"{arm} is at no server, so there is nothing to test."})
+        target = arm.target()
+        transaction.set_rollback(True)
+    return target

@@ -31,7 +31,8 @@ def spent(job: Job) -> Spent:
     by_purpose: dict[str, float] = {}
     for row in rows:
         if price := prices.get(row.day, today).get(row.arm_id):
-            by_purpose[row.purpose] = by_purpose.get(row.purpose, 0) + cost(row, price)
+            usd = cost(row, price, row.prompt_size)
+            by_purpose[row.purpose] = by_purpose.get(row.purpose, 0) + usd
     return Spent(
         usd=sum(by_purpose.values()),
         by_purpose=by_purpose,
@@ -42,5 +43,7 @@ def spent(job: Job) -> Spent:
 
 
 def worst_case(request: Request, budget: int, price: Price) -> float:
-    """USD if every byte sent were a token and the whole completion budget were used."""
-    return cost(Usage(input_tokens=len(orjson.dumps(request)), output_tokens=budget), price)
+    """USD if every byte sent were a token at the dearest rate, and the whole budget were used."""
+    sent = len(orjson.dumps(request))
+    as_input, as_written = Usage(sent, 0, 0, budget), Usage(0, 0, sent, budget)
+    return max(cost(as_input, price), cost(as_written, price))

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from config.cli import analyze, check, evaluations, hub, server, sets, users
+from config.cli import analyze, check, evaluations, hub, providers, server, sets, users
 
 app = typer.Typer(
     help="Decide whether a new LLM should replace your default, on your own prompts.",
@@ -13,7 +13,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for commands in (server, evaluations, check, sets, hub, analyze, users):
+for commands in (server, evaluations, check, sets, providers, hub, analyze, users):
     app.add_typer(commands.app)
 
 

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from functools import cached_property
 
-from django.db.models import Avg, Count
+from django.db.models import Avg, Count, F, Sum
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 from pydantic import BaseModel
@@ -22,7 +22,7 @@ from judging.probes import planning as probe_planning
 from judging.stats import planning
 from judging.stats.betting import SMALL_SET
 from models_registry.models import Arm, Spend
-from models_registry.prices import cost, current_prices
+from models_registry.prices import TIER_STEP, cost, current_prices
 from models_registry.wire.text import BYTES_PER_TOKEN
 from models_registry.wire.types import Usage
 from reviews.acceptance import rules as acceptance_rules
@@ -231,12 +231,32 @@ class Planner:
     def _usd(self, lines: list[Line]) -> float | None:
         if any(line.calls and line.arm.pk not in self.prices for line in lines):
             return None
-        return sum(n.calls * cost(n.each, self.prices[n.arm.pk]) for n in lines if n.calls)
+        return sum(line.calls * self._usd_each(line) for line in lines if line.calls)
+
+    def _usd_each(self, line: Line) -> float:
+        """The mean over the set's prompts, since the long ones may be in a dearer price tier."""
+        price = self.prices[line.arm.pk]
+        if line.purpose == "probes" or not price.tiers:
+            return cost(line.each, price)
+        added = line.each.input_tokens - self._prompt_tokens
+        return sum(
+            share * cost(replace(line.each, input_tokens=tokens + added), price)
+            for tokens, share in self._prompt_lengths
+        )
+
+    @cached_property
+    def _prompt_lengths(self) -> list[tuple[int, float]]:
+        """The mean tokens of each group of prompts of about one length, and the group's share."""
+        prompts = self.proposal.workload.replay_set.prompts
+        groups = prompts.values(step=F("size") / (TIER_STEP * BYTES_PER_TOKEN))
+        rows = list(groups.annotate(mean=Avg("size"), n=Count("pk")).values_list("mean", "n"))
+        total = sum(n for _, n in rows)
+        return [(math.ceil(mean / BYTES_PER_TOKEN), n / total) for mean, n in rows]
 
     def _cap(self, usd: float) -> float:
         """Room for a long contest, and for the worst case that is set aside for a call."""
         budgets = (
-            cost(Usage(output_tokens=a.budget), self.prices[a.pk])
+            cost(Usage(output_tokens=a.budget), self.prices[a.pk], self._prompt_tokens)
             for a in self.called
             if a.pk in self.prices
         )
@@ -285,7 +305,8 @@ class Planner:
         rows = Spend.objects.filter(
             job__evaluation__workload=self.proposal.workload, purpose="answer", calls__gt=0
         )
-        return {row.arm_id: row.output_tokens // row.calls for row in rows.order_by("calls")}
+        totals = rows.values_list("arm").annotate(Sum("output_tokens"), Sum("calls"))
+        return {arm_id: output // calls for arm_id, output, calls in totals}
 
     def _answer(self, arm: Arm) -> Usage:
         known = self._answer_tokens
@@ -328,7 +349,7 @@ class Planner:
     def _cheaper(self) -> list[Arm]:
         incumbent = self.proposal.workload.incumbent
         each = {
-            a: cost(self._answer(a), self.prices[a.pk])
+            a: self._usd_each(Line("answers", a, 1, self._answer(a)))
             for a in self.proposal.arms
             if a.pk in self.prices
         }

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from common.money import dollars
 from judging.gates.draws import NOT_TAKEN
 from judging.gates.limits import Reading, conclude, times
+from judging.gates.repeat_hits import TOKENS, usage_without_repeat_hits
 from judging.gates.sample import awaiting_sample, both_sides
 from judging.models import Gate, Status, Verdict
 from judging.models.gate_figures import ArmCost, BreakEven, CostFigures, Estimate
@@ -14,12 +15,10 @@ from judging.stats import costs, vetoes
 from judging.stats.numbers import Interval
 from judging.stats.vetoes import Finding
 from models_registry.models import Price
-from models_registry.prices import cost, current_prices
+from models_registry.prices import cost, current_prices, prompt_size
 from models_registry.wire.types import Outcome, Usage
 from reviews.acceptance import grading
 from reviews.acceptance.comparison.repeats import state_of
-
-TOKENS = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens")
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,9 @@ class Billed:
     """One answer: what all its attempts used, and whether it was accepted."""
 
     used: Usage
+    prompt_tokens: int
+    """The input of one attempt, which decides the price tier."""
+    had_repeat_hits: bool
     accepted: bool
     uncounted: bool
     """An uploaded answer whose tokens in, or out, were not given."""
@@ -66,7 +68,10 @@ def assess(verdict: Verdict) -> Gate:
     if not sides[0]:
         return Gate(Status.SKIPPED, "No prompt of the sample was taken by both arms.", figures)
     reading = _reading(vetoes.dearer(new, old, policy.cost_ratio), figures, policy.cost_ratio)
-    return conclude([reading], figures, _remarks(verdict, figures))
+    remarks = _remarks(verdict, figures)
+    if any(answer.had_repeat_hits for side in sides for repeats in side for answer in repeats):
+        remarks.append("Cache hits that came only from repeating a prompt are billed as misses.")
+    return conclude([reading], figures, remarks)
 
 
 def _pending(verdict: Verdict) -> str:
@@ -86,16 +91,18 @@ def _billed(verdict: Verdict) -> tuple[Side, Side]:
     new, old = verdict.contest.run_id, evaluation.incumbent_run_id
     able = {new: verdict.challenger.capabilities, old: verdict.incumbent.capabilities}
     rows = both_sides(verdict).annotate(accepted=grading.accepted(evaluation))
-    fields = ("outcome", "finish_reason", *TOKENS, "estimated")
+    corrected = usage_without_repeat_hits(both_sides(verdict))
+    fields = ("pk", "call__prompt_tokens", "outcome", "finish_reason", *TOKENS, "estimated")
     answers: dict[tuple[int, int], dict[int, list[Billed]]] = defaultdict(lambda: defaultdict(list))
     left_out = set()
-    for prompt, repeat, run, accepted, outcome, finish_reason, *usage in rows.order_by(
+    for prompt, repeat, run, accepted, pk, length, outcome, finish_reason, *usage in rows.order_by(
         "prompt", "repeat"
     ).values_list("prompt", "repeat", "run", "accepted", *fields):
         draw, used = (prompt, repeat // evaluation.frozen_policy.repeats), Usage(*usage)
         counted = (used.input_tokens or used.cached_tokens) and used.output_tokens
         uncounted = not able[run].counts_tokens and outcome == Outcome.OK and not counted
-        answers[draw][run].append(Billed(used, accepted, uncounted))
+        used, length = corrected.get(pk, used), length or used.prompt_tokens
+        answers[draw][run].append(Billed(used, length, pk in corrected, accepted, uncounted))
         if accepted is None or state_of(outcome, finish_reason) in NOT_TAKEN:
             left_out.add(draw)
     whole = [runs for draw, runs in answers.items() if draw not in left_out]
@@ -104,18 +111,26 @@ def _billed(verdict: Verdict) -> tuple[Side, Side]:
 
 def _totals(side: Side) -> ArmCost:
     answers = [answer for repeats in side for answer in repeats]
+    by_size = defaultdict(list)
+    for answer in answers:
+        by_size[prompt_size(answer.prompt_tokens)].append(answer)
     return ArmCost(
         answers=len(answers),
         accepted=sum(answer.accepted for answer in answers),
         uncounted=sum(answer.uncounted for answer in answers),
-        tokens={name: sum(getattr(answer.used, name) for answer in answers) for name in TOKENS},
+        tokens=_tokens(answers),
+        tokens_by_prompt_size={size: _tokens(alike) for size, alike in by_size.items()},
         tokens_estimated=any(answer.used.estimated for answer in answers),
     )
 
 
+def _tokens(answers: list[Billed]) -> dict[str, int]:
+    return {name: sum(getattr(answer.used, name) for answer in answers) for name in TOKENS}
+
+
 def _spending(side: Side, price: Price) -> costs.Spending:
     return costs.Spending(
-        [sum(cost(answer.used, price) for answer in repeats) for repeats in side],
+        [sum(cost(each.used, price, each.prompt_tokens) for each in repeats) for repeats in side],
         [sum(answer.accepted for answer in repeats) for repeats in side],
     )
 

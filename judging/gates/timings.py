@@ -1,6 +1,7 @@
 """The timings and failed first attempts that the latency gate and its page rest on."""
 
 from collections import Counter, defaultdict
+from collections.abc import Container
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Literal, NamedTuple
@@ -8,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from django.db.models import F, QuerySet, Value
 
 from judging.gates.draws import NOT_TAKEN
+from judging.gates.repeat_hits import usage_without_repeat_hits
 from judging.gates.sample import both_sides
 from judging.models import Verdict
 from judging.stats import spells, vetoes
@@ -130,8 +132,9 @@ def measure(verdict: Verdict) -> Measures:
 
 def measure_sample(verdict: Verdict) -> Measures:
     answers = both_sides(verdict).exclude(outcome="")
+    sped_up = usage_without_repeat_hits(answers)
     copy = F("repeat") / verdict.evaluation.frozen_policy.repeats
-    calls = _calls(answers.annotate(burst=Value(0), copy=copy, arm=F("run__arm")))
+    calls = _calls(answers.annotate(burst=Value(0), copy=copy, arm=F("run__arm")), sped_up)
     # Unseat knows when an answer was made only if it made the call.
     called = all(arm.capabilities.can_be_called for arm in (verdict.challenger, verdict.incumbent))
     apart = _answered_apart(calls) if called else set()
@@ -142,9 +145,12 @@ def _held_by_rate_limit(sample: Timing) -> bool:
     return sample.outcome == Outcome.ERROR and sample.first_attempt_failed is None
 
 
-def _calls(rows: QuerySet[Any]) -> list[Timing]:
+def _calls(rows: QuerySet[Any], untimed: Container[int] = ()) -> list[Timing]:
     """In the order of queueing, which for each arm is the order of sending."""
-    return list(map(Timing._make, rows.order_by("pk").values_list(*Timing._fields)))
+    return [
+        Timing(*row)._replace(ttft_ms=None, total_ms=None) if pk in untimed else Timing(*row)
+        for pk, *row in rows.order_by("pk").values_list("pk", *Timing._fields)
+    ]
 
 
 def _sides(verdict: Verdict, calls: list[Timing], in_bursts: bool) -> tuple[Side, Side]:

@@ -113,6 +113,8 @@ class ArmCost(Estimate):
     uncounted: int = 0
     """Answers that came without token counts."""
     tokens: dict[str, int] = {}
+    tokens_by_prompt_size: dict[int, dict[str, int]] = {}
+    """The same tokens, kept apart so that a later price's tiers can be applied."""
     tokens_estimated: bool = False
 
 

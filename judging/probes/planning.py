@@ -97,7 +97,7 @@ def sizes(
             new = max(0, wanted - known.get((arm.pk, part), 0))
             usage = Usage(round(new * _measure(part)[1]), output_tokens=new * OUTPUT_TOKENS[name])
             calls, reused, sent = calls + new, reused + wanted - new, sent + usage.input_tokens
-            usd += cost(usage, prices[arm.pk]) if arm.pk in prices else 0
+            usd += cost(usage, prices[arm.pk], round(_measure(part)[1])) if arm.pk in prices else 0
         priced = usd if len(prices) == len(arms) else None
         found.append(
             Size(name, probe.title, calls, reused, sent, calls * OUTPUT_TOKENS[name], priced)

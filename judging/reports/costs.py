@@ -36,7 +36,11 @@ def arm_costs(workload: Workload) -> dict[int, ArmCost]:
     found = {}
     for arm_id, price in current_prices(samples).items():
         totals = samples[arm_id]
-        each = cost(Usage(**totals.tokens, estimated=False), price) / totals.accepted
+        by_size = totals.tokens_by_prompt_size or {0: totals.tokens}
+        usd = sum(
+            cost(Usage(**used, estimated=False), price, size) for size, used in by_size.items()
+        )
+        each = usd / totals.accepted
         found[arm_id] = ArmCost(each, monthly_bill(each, workload))
     return found
 

@@ -13,6 +13,7 @@ from models_registry import jobs
 from models_registry.engine import failures, throttle, versions
 from models_registry.engine.streams import FinishedAttempt, LeasedCall
 from models_registry.models import Driver
+from models_registry.prices import prompt_size
 from models_registry.wire.types import REJECTED, Fault, Outcome, Reply
 
 TOKENS = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens")
@@ -28,6 +29,8 @@ REPLACED = (
 STORE = f"""
 UPDATE models_registry_call c SET driver_id = NULL, reserved_usd = 0,
     estimated = c.estimated OR r.estimated, budget = coalesce(r.budget, c.budget),
+    prompt_tokens = greatest(c.prompt_tokens, r.prompt_tokens),
+    shared_tokens = greatest(c.shared_tokens, r.shared_tokens),
     first_attempt_failed = coalesce(c.first_attempt_failed, r.first_attempt_failed),
     {", ".join(f"{name} = c.{name} + r.{name}" for name in TOKENS)},
     {", ".join(f"{name} = r.{name}" for name in REPLACED)}
@@ -40,12 +43,12 @@ RETURNING c.id, {", ".join(f"c.{name}" for name in OVER_ALL_ATTEMPTS)}
 SUMMED = (*TOKENS, "calls", "failures")
 BILL = f"""
 INSERT INTO models_registry_spend AS s
-    (job_id, arm_id, purpose, day, estimated, {", ".join(SUMMED)})
-SELECT job_id, arm_id, purpose, %(day)s, bool_or(estimated),
+    (job_id, arm_id, purpose, prompt_size, day, estimated, {", ".join(SUMMED)})
+SELECT job_id, arm_id, purpose, prompt_size, %(day)s, bool_or(estimated),
     {", ".join(f"sum({name})" for name in SUMMED)}
 FROM json_populate_recordset(NULL::models_registry_spend, %(rows)s)
-GROUP BY job_id, arm_id, purpose
-ON CONFLICT (job_id, arm_id, purpose, day) DO UPDATE SET
+GROUP BY job_id, arm_id, purpose, prompt_size
+ON CONFLICT (job_id, arm_id, purpose, day, prompt_size) DO UPDATE SET
     estimated = s.estimated OR excluded.estimated,
     {", ".join(f"{name} = s.{name} + excluded.{name}" for name in SUMMED)}
 """
@@ -63,12 +66,13 @@ def store(driver: Driver, finished: list[FinishedAttempt], now: datetime) -> Non
         if row["outcome"] and (deliver := jobs.PURPOSES[call.purpose].deliver):
             to_deliver[deliver][call.call_id] = row
             row = row | NO_CONTENT
-        rows.append({"id": call.call_id, **used, **row})
+        rows.append({"id": call.call_id, **used, **_prompt_lengths(call, reply), **row})
         bills.append(
             {
                 "job_id": call.job_id,
                 "arm_id": call.arm_id,
                 "purpose": call.purpose,
+                "prompt_size": prompt_size(reply.usage.prompt_tokens),
                 "calls": int(row["outcome"] != ""),
                 "failures": int(row["outcome"] not in ("", "ok")),
                 **used,
@@ -89,6 +93,11 @@ def store(driver: Driver, finished: list[FinishedAttempt], now: datetime) -> Non
         )
     failures.learn(finished, now)
     versions.note(finished, now)
+
+
+def _prompt_lengths(call: LeasedCall, reply: Reply) -> dict[str, int]:
+    tokens, shared = reply.usage.prompt_tokens, call.request.shared_prefix
+    return {"prompt_tokens": tokens, "shared_tokens": round(tokens * shared.share) if shared else 0}
 
 
 def _next_state(

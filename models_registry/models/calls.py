@@ -111,6 +111,13 @@ class Call(StoredReply):
     attempts = models.PositiveSmallIntegerField(default=0)
     budget = models.PositiveIntegerField(null=True)
 
+    prompt_tokens = models.BigIntegerField(
+        default=0, help_text="All the input of one attempt, which decides the price tier."
+    )
+    shared_tokens = models.BigIntegerField(
+        default=0, help_text="About how many of those open other prompts of its set too."
+    )
+
     provider_state = models.JSONField(null=True)
     fingerprint = models.TextField(blank=True)
 
@@ -138,12 +145,17 @@ class Spend(Tokens):
     arm = models.ForeignKey(Arm, models.PROTECT, related_name="+")
     purpose = models.CharField(max_length=30)
     day = models.DateField()
+    prompt_size = models.BigIntegerField(
+        default=0, help_text="Each call's input, rounded up. It decides the price tier."
+    )
     calls = models.BigIntegerField(default=0, help_text="Calls that reached an outcome.")
     failures = models.BigIntegerField(default=0, help_text="Those whose outcome was not ok.")
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["job", "arm", "purpose", "day"], name="one_spend_row")
+            models.UniqueConstraint(
+                fields=["job", "arm", "purpose", "day", "prompt_size"], name="one_spend_row"
+            )
         ]
 
 

@@ -1,5 +1,6 @@
 """Which models exist and what they cost."""
 
+import json
 import math
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
@@ -71,6 +72,10 @@ class Provider(models.Model):
     key_from_command = models.BooleanField(
         default=False, editable=False, help_text="A later command may replace the key."
     )
+    sealed_headers = models.TextField(blank=True, editable=False)
+    headers_from_command = models.BooleanField(
+        default=False, editable=False, help_text="A later command may replace the headers."
+    )
     max_concurrency = models.PositiveIntegerField(
         "calls at once",
         default=16,
@@ -122,12 +127,26 @@ class Provider(models.Model):
     def key_unreadable(self) -> bool:
         return bool(self.sealed_key) and not sealing.unseal(self.sealed_key)
 
+    @property
+    def headers(self) -> dict[str, str]:
+        return json.loads(sealing.unseal(self.sealed_headers) or "{}")
+
+    @property
+    def header_names(self) -> list[str]:
+        return list(self.headers)
+
+    @property
+    def headers_unreadable(self) -> bool:
+        return bool(self.sealed_headers) and not self.headers
+
     def target(self, model: str = "", **settings: Any) -> Target:
         return Target(
             kind=self.kind,
             base_url=self.base_url,
             model=model,
             api_key=sealing.unseal(self.sealed_key),
+            headers=tuple(self.headers.items()),
+            is_ollama="ollama" in self.name.lower() or ":11434/" in self.base_url,
             budget_field=self.budget_field or usual_budget_field(self.base_url, self.api_version),
             api_version=self.api_version,
             timeout=self.timeout,
@@ -226,6 +245,7 @@ class Arm(models.Model):
             max_tokens=self.budget,
             temperature=self.temperature,
             reasoning=self.reasoning,
+            context_window=self.context_window,
             unconfirmed=tuple(ability for ability, ticked in boxes.items() if not ticked),
         )
 
@@ -239,5 +259,10 @@ class Price(models.Model):
     output = models.FloatField(validators=between(0, MOST_USD))
     cached_input = models.FloatField(null=True, blank=True, validators=between(0, MOST_USD))
     cache_write = models.FloatField(null=True, blank=True, validators=between(0, MOST_USD))
+    tiers = models.JSONField(
+        default=list,
+        blank=True,
+        help_text="Rates for the whole of a call whose input is `above` so many tokens.",
+    )
     effective_from = models.DateTimeField(default=timezone.now)
     source = models.TextField(blank=True, editable=False, help_text="The list it was taken from.")

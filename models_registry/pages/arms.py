@@ -14,6 +14,7 @@ from models_registry.models import Arm, Price, Provider
 from models_registry.pages.onward import onward
 
 ARMS = Arm.objects.select_related("provider")
+PRICE_FIELDS = (*prices.RATES, "tiers")
 
 
 @for_admins
@@ -80,14 +81,14 @@ def detail(request: UserRequest, pk: int) -> HttpResponse:
     arm = get_object_or_404(ARMS, pk=pk)
     current = prices.current_prices([pk]).get(pk)
     listed = list_prices.look_up(arm.provider.base_url, arm.model).price
-    rates = model_to_dict(current, prices.RATES) if current else None
+    rates = model_to_dict(current, PRICE_FIELDS) if current else None
     form = PriceForm(request.POST or None, initial=rates or listed)
     if form.is_valid():
         with showing_refusals(form):
-            prices.add_price(arm, actor=request.user, **form.cleaned_data)
+            prices.add_price(arm, actor=request.user, tiers=form.tiers(), **form.cleaned_data)
             messages.success(request, "Saved the price.")
             return onward(request, arm.get_absolute_url())
-    differs = listed and rates != {name: listed[name] for name in prices.RATES}
+    differs = listed and rates != {name: listed[name] for name in PRICE_FIELDS}
     context = {
         "arm": arm,
         "form": form,

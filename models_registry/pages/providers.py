@@ -31,7 +31,7 @@ def listing(request: UserRequest) -> HttpResponse:
 
 
 @for_admins
-@sensitive_post_parameters("api_key")
+@sensitive_post_parameters("api_key", "headers")
 def new(request: UserRequest) -> HttpResponse:
     chosen = request.GET.get("preset", "")
     preset = OFFERED.get(chosen)
@@ -65,7 +65,7 @@ def _from_preset(name: str, preset: Preset) -> dict[str, Any]:
 
 
 @for_admins
-@sensitive_post_parameters("api_key")
+@sensitive_post_parameters("api_key", "headers")
 def edit(request: UserRequest, pk: int) -> HttpResponse:
     saved = get_object_or_404(SERVERS, pk=pk)
     form = ProviderForm(request.POST or None, initial=model_to_dict(saved), saved=saved)

@@ -1,26 +1,23 @@
 """Anthropic's Messages API."""
 
 import re
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-from models_registry.wire import messages
+from models_registry.wire import messages, prompt_cache, schemas
 from models_registry.wire.messages import present
+from models_registry.wire.prompt_cache import ANTHROPIC_MARK
 from models_registry.wire.tool_choice import named_tool
 from models_registry.wire.transcript import StreamError, ToolCall, Transcript
 from models_registry.wire.types import Message, Request, Target
 
 VERSION = "2026-10-21"
 LAST_VERSION_WITH_TEMPERATURE = "2023-06-01"
-JSON_ONLY = "Reply with one JSON object and nothing else."
-
-# The part of JSON Schema that structured outputs enforce. Anything else is refused.
-ENFORCED = {"type", "enum", "const", "required", "$ref", "title", "description"}
-ENFORCED_VALUES: dict[str, tuple[Any, ...]] = {
-    "minItems": (0, 1),
-    "format": (
-        "date-time", "time", "date", "duration", "email", "hostname", "uri", "ipv4", "ipv6", "uuid",
-    ),
-}  # fmt: skip
+THINKING_OFF = {
+    "none": "disabled",
+    "between_tools": "between_tools",
+}  # models take one or the other
 
 
 def headers(target: Target) -> dict[str, str]:
@@ -37,21 +34,25 @@ def models_url(target: Target) -> str:
 
 
 def body(target: Target, request: Request) -> dict[str, Any]:
-    system, schema = messages.system_text(request), messages.response_schema(request)
-    if messages.wants_json(request) and not schema:
-        system = f"{system}\n\n{JSON_ONLY}".lstrip()
-    effort = {"": None, "none": None, "minimal": "low"}.get(target.reasoning, target.reasoning)
-    output = present(
-        effort=effort,
-        format={"type": "json_schema", "schema": _enforceable(schema)} if schema else None,
-    )
+    enforced = None
+    if schema := messages.response_schema(request):
+        with suppress(schemas.Unenforceable):
+            enforced = {"type": "json_schema", "schema": schemas.closed(schema)}
+    while not enforced and messages.wants_json(request):  # there is no mode for JSON of any shape
+        request = schemas.loosened(request)
     tools = [
         present(name=t["name"], description=t.get("description"), input_schema=t["parameters"])
         for t in messages.functions(request)
     ]
+    if request.shared_prefix and target.takes_cache_marks:
+        request = replace(request, messages=prompt_cache.marked(request, ANTHROPIC_MARK))
+        if tools:  # an entry of their own, for the prompts that share the tools and nothing else
+            tools[-1] |= ANTHROPIC_MARK
+    thinking = THINKING_OFF.get(target.reasoning, "adaptive") if target.reasoning else None
+    effort = target.reasoning.replace("minimal", "low") if thinking == "adaptive" else None
     return present(
         model=target.model,
-        system=system or None,
+        system=_system(request) or None,
         messages=[
             {"role": "assistant" if is_models else "user", "content": blocks}
             for is_models, blocks in messages.alternating(messages.dialogue(request), _blocks)
@@ -59,33 +60,18 @@ def body(target: Target, request: Request) -> dict[str, Any]:
         stream=True,
         max_tokens=target.max_tokens,
         temperature=target.temperature,
-        thinking={"type": "adaptive" if effort else "disabled"} if target.reasoning else None,
-        output_config=output or None,
+        thinking=thinking and {"type": thinking},
+        output_config=present(effort=effort, format=enforced) or None,
         tools=tools or None,
         tool_choice=_tool_choice(request) if request.tool_choice else None,
     )
 
 
-def _enforceable(schema: dict[str, Any]) -> dict[str, Any]:
-    """With objects closed, and each constraint that cannot be enforced told in words instead."""
-    kept: dict[str, Any] = {}
-    in_words = []
-    for key, value in schema.items():
-        if key in ("properties", "$defs", "definitions"):
-            kept[key] = {name: _enforceable(inner) for name, inner in value.items()}
-        elif key in ("anyOf", "oneOf", "allOf"):
-            kept[key.replace("one", "any")] = [_enforceable(inner) for inner in value]
-        elif key == "items":
-            kept[key] = _enforceable(value)
-        elif key in ENFORCED or value in ENFORCED_VALUES.get(key, ()):
-            kept[key] = value
-        elif key not in ("additionalProperties", "$schema"):
-            in_words.append(f"{key}: {value}")
-    if "object" in kept.get("type", ""):
-        kept = {"properties": {}, **kept, "additionalProperties": False}
-    if in_words:
-        kept["description"] = f"{kept.get('description', '')}\n\n{{{', '.join(in_words)}}}".lstrip()
-    return kept
+def _system(request: Request) -> str | list[dict[str, Any]]:
+    """Plain text, unless a part of it carries a mark for the cache."""
+    turns = [turn for turn in request.messages if turn["role"] in messages.SYSTEM_ROLES]
+    blocks = [block for turn in turns for block in _blocks(turn) if block["type"] == "text"]
+    return blocks if any("cache_control" in b for b in blocks) else messages.system_text(request)
 
 
 def _tool_choice(request: Request) -> dict[str, Any]:
@@ -119,7 +105,7 @@ def _id(call_id: str) -> str:
 
 def _block(part: dict[str, Any]) -> dict[str, Any]:
     if part["type"] == "text":
-        return {"type": "text", "text": part["text"]}
+        return present(type="text", text=part["text"], cache_control=part.get("cache_control"))
     address = messages.image_url(part)
     if inline := messages.inline_data(address):
         source = {"type": "base64", "media_type": inline[0], "data": inline[1]}

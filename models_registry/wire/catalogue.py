@@ -7,6 +7,7 @@ import httpx
 
 from common import outbound
 from models_registry.wire import streaming
+from models_registry.wire.errors import BAD_KEY
 from models_registry.wire.sse import parse
 from models_registry.wire.text import storable
 from models_registry.wire.types import Fault, Listing, OfferedModel, Target
@@ -16,6 +17,7 @@ LIMITS = outbound.Limits(seconds=10, most_bytes=16 * 2**20)
 MOST_MODELS = 5000
 LONGEST_NAME = 200
 NO_LIST = (404, 405, 501)
+EMPTY = {"model": "", "messages": []}  # a request that no server can answer, or bill
 BUDGET_CAP_FIELDS = (
     ("max_tokens",), ("outputTokenLimit",), ("max_completion_tokens",),
     ("top_provider", "max_completion_tokens"),
@@ -28,25 +30,46 @@ CONTEXT_WINDOW_FIELDS = (
 
 async def fetch(wire: streaming.Format, http: httpx.AsyncClient, target: Target) -> Listing:
     target = replace(target, timeout=LIMITS.seconds)
-    headers = streaming.HEADERS | wire.headers(target)
+    headers = streaming.headers_for(wire, target)
     try:
         url = wire.models_url(target)
         async with outbound.request(http, "GET", url, LIMITS, headers=headers) as response:
-            if response.status_code == 200:
-                return _listing(await streaming.read_up_to(response, LIMITS.most_bytes))
-            if response.status_code not in NO_LIST:
+            if response.status_code in NO_LIST:
+                return await _try_empty_request(http, wire.url(target), headers, target)
+            if response.status_code != 200:
                 return Listing(False, (await streaming.error_reply(response, target)).detail)
-        return await _try_empty_request(http, wire.url(target), headers, target)
+            listing = _listing(await streaming.read_up_to(response, LIMITS.most_bytes))
     except outbound.FAILURES as error:
         return Listing(False, streaming.connection_failure(error, target).detail)
+    try:
+        return (await _key_refusal(wire, http, target) if listing.ok else None) or listing
+    except outbound.FAILURES:
+        return replace(listing, detail=f"{listing.detail} The key could not be checked.")
+
+
+async def _key_refusal(
+    wire: streaming.Format, http: httpx.AsyncClient, target: Target
+) -> Listing | None:
+    """A list that anyone may read says nothing of the key, so an empty request tries that."""
+    anonymous = streaming.headers_for(wire, replace(target, api_key="", headers=()))
+    url, headers = wire.models_url(target), streaming.headers_for(wire, target)
+    async with outbound.request(http, "GET", url, LIMITS, headers=anonymous) as response:
+        if response.status_code != 200:
+            return None
+    url = wire.url(target)
+    async with outbound.request(http, "POST", url, LIMITS, headers=headers, json=EMPTY) as response:
+        if response.status_code == 200:
+            return None
+        detail = (await streaming.error_reply(response, target)).detail
+    refused = response.status_code in (401, 403) or BAD_KEY.search(detail.lower())
+    return Listing(False, detail) if refused else None
 
 
 async def _try_empty_request(
     http: httpx.AsyncClient, url: str, headers: dict[str, str], target: Target
 ) -> Listing:
     """A server without a list shows that it is there by how it takes an empty request."""
-    empty = {"model": "", "messages": []}
-    async with outbound.request(http, "POST", url, LIMITS, headers=headers, json=empty) as response:
+    async with outbound.request(http, "POST", url, LIMITS, headers=headers, json=EMPTY) as response:
         if response.status_code in (200, 400, 422):
             return Listing(True, "Connected. It does not list its models.")
         reply = await streaming.error_reply(response, target)

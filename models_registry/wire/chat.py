@@ -4,7 +4,7 @@ from itertools import groupby
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from models_registry.wire import dialects, text
+from models_registry.wire import dialects, prompt_cache, text
 from models_registry.wire.messages import present, state_of, text_of
 from models_registry.wire.transcript import StreamError, ToolCall, Transcript
 from models_registry.wire.types import Message, Request, Target
@@ -34,9 +34,10 @@ def models_url(target: Target) -> str:
 
 
 def body(target: Target, request: Request) -> dict[str, Any]:
+    turns, caching = prompt_cache.for_openai_format(target, request)
     fields = present(
         model=target.model,
-        messages=[_turn(message) for message in request.messages],
+        messages=[_turn(message) for message in turns],
         stream=True,
         stream_options={"include_usage": True},
         temperature=target.temperature,
@@ -45,6 +46,7 @@ def body(target: Target, request: Request) -> dict[str, Any]:
         tool_choice=request.tool_choice,
         response_format=request.response_format,
         **{target.budget_field: target.max_tokens},
+        **caching,
     )
     return dialects.fitted(fields, target)
 
@@ -55,7 +57,8 @@ def _turn(message: Message) -> Message:
     if "provider_state" not in message:
         return message
     turn = {name: value for name, value in message.items() if name != "provider_state"}
-    return turn | (state_of(message) or {})
+    state = state_of(message)  # a list, if the turn went through the Responses API
+    return turn | state if isinstance(state, dict) else turn
 
 
 class Reader(Transcript):

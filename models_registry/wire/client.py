@@ -2,20 +2,21 @@
 
 import asyncio
 import logging
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Protocol
 
 import httpx
 
 from common import outbound
 from models_registry.wire import (
+    adaptations,
     anthropic,
     catalogue,
     chat,
     gemini,
+    ollama,
     responses,
     streaming,
-    tool_choice,
 )
 from models_registry.wire.errors import failure
 from models_registry.wire.simulated.models import Simulator
@@ -37,19 +38,10 @@ class Adapter(Protocol):
 @dataclass(frozen=True)
 class StreamingServer:
     wire: streaming.Format
-    # Each model, with its address and reasoning effort, that has refused a forced tool call.
-    unforceable: set[tuple[str, str, str]] = field(default_factory=set)
 
     async def send(self, http: httpx.AsyncClient, target: Target, request: Request) -> Reply:
-        if not tool_choice.forces_a_call(request):
-            return await streaming.send(self.wire, http, target, request)
-        model = (target.base_url, target.model, target.reasoning)
-        if model not in self.unforceable:
-            reply = await streaming.send(self.wire, http, target, request)
-            if not tool_choice.refuses_forced_calls(reply):
-                return reply
-            self.unforceable.add(model)
-        return await streaming.send(self.wire, http, target, tool_choice.asked_in_words(request))
+        reply = await streaming.send(self.wire, http, target, request)
+        return await ollama.checked(http, target, request, reply)
 
     async def list_models(self, http: httpx.AsyncClient, target: Target) -> Listing:
         return await catalogue.fetch(self.wire, http, target)
@@ -69,8 +61,12 @@ ADAPTERS: dict[str, Adapter] = {
 
 async def send(http: httpx.AsyncClient, target: Target, request: Request) -> Reply:
     """Raises nothing but cancellation: every failure is a reply that says what to do next."""
-    try:
+
+    async def attempt(target: Target, request: Request) -> Reply:
         return await ADAPTERS[target.kind].send(http, target, request)
+
+    try:
+        return await adaptations.send(attempt, target, request)
     except Exception:  # one call must not take down the loop that streams all the others
         logger.exception("A call to %s failed unexpectedly", target.model)
         return failure(Fault.TRANSIENT, "The call failed; the worker's log says why.", target)

@@ -11,9 +11,13 @@ MISTRAL_MODEL = re.compile("[sx]tral", re.IGNORECASE)  # also Mixtral, Devstral 
 MISTRAL_ID = re.compile("[a-zA-Z0-9]{9}")
 
 
+def is_openai(target: Target) -> bool:
+    return f".{urlsplit(target.base_url).hostname}".endswith(".api.openai.com")
+
+
 def fitted(body: dict[str, Any], target: Target) -> dict[str, Any]:
     host = urlsplit(target.base_url).hostname or ""
-    if f".{host}".endswith(".api.openai.com"):
+    if is_openai(target):
         body["store"] = False
     if host == "api.mistral.ai":
         del body["stream_options"]  # it sends usage unasked

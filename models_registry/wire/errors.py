@@ -12,13 +12,13 @@ from typing import Any
 
 from models_registry.wire import budgets
 from models_registry.wire.prompt_needs import LACK_OF, TOOLS
+from models_registry.wire.secrets import without_secrets
 from models_registry.wire.text import storable
 from models_registry.wire.types import REJECTED, Fault, Outcome, Reply, Target
 
 LONGEST_DETAIL = 400
 LONGEST_READ = 8000
 SHORTEST_WAIT = 0.05
-SHORT_KEY = 8
 UNEXPLAINED = "The provider rejected this prompt, which has"
 
 NO_CREDIT = re.compile(
@@ -61,9 +61,7 @@ QUOTING = ("input", "flagged_input", "failed_generation")
 
 
 def failure(fault: Fault | None, detail: str, target: Target) -> Reply:
-    if key := re.escape(target.api_key):
-        # A local server's placeholder key, such as "x", is also part of many words.
-        detail = re.sub(key if len(key) >= SHORT_KEY else rf"(?<!\w){key}(?!\w)", "[key]", detail)
+    detail = without_secrets(detail, target)
     detail = " ".join(storable(detail[:LONGEST_READ]).split())
     if len(detail) > LONGEST_DETAIL:
         detail = detail[: LONGEST_DETAIL - 1] + "…"

@@ -34,8 +34,7 @@ def models_url(target: Target) -> str:
 def body(target: Target, request: Request) -> dict[str, Any]:
     system, turns = messages.system_text(request), messages.dialogue(request)
     names = {c["id"]: c["function"]["name"] for turn in turns for c in turn.get("tool_calls") or ()}
-    own_calls = (part for turn in turns for part in messages.state_of(turn) or ())
-    issued = {part.get("functionCall", {}).get("id") for part in own_calls}
+    with_ids = _calls_with_ids(turns)
     tools = [
         present(
             name=tool["name"],
@@ -48,7 +47,7 @@ def body(target: Target, request: Request) -> dict[str, Any]:
         systemInstruction={"parts": [{"text": system}]} if system else None,
         contents=[
             {"role": "model" if is_models else "user", "parts": parts}
-            for is_models, parts in messages.alternating(turns, partial(_parts, names, issued))
+            for is_models, parts in messages.alternating(turns, partial(_parts, names, with_ids))
         ],
         tools=[{"functionDeclarations": tools}] if tools else None,
         toolConfig=_tool_config(request) if request.tool_choice else None,
@@ -75,12 +74,23 @@ def _thinking(target: Target) -> dict[str, Any]:
     return {"thinkingLevel": "XHIGH" if target.reasoning == "max" else target.reasoning.upper()}
 
 
-def _parts(names: dict[str, str], issued: set[str], turn: Message) -> list[dict[str, Any]]:
-    """`names` holds each tool call's function, and `issued` the ids that Gemini itself gave."""
+def _calls_with_ids(turns: list[Message]) -> set[str]:
+    """A result must have its call's id. A call has one unless Gemini itself made it without."""
+    ids = set()
+    for turn in turns:
+        if as_received := messages.state_of(turn):
+            ids |= {part.get("functionCall", {}).get("id") for part in as_received}
+        else:
+            ids |= {call["id"] for call in turn.get("tool_calls") or ()}
+    return ids
+
+
+def _parts(names: dict[str, str], with_ids: set[str], turn: Message) -> list[dict[str, Any]]:
+    """`names` holds each tool call's function."""
     if turn["role"] == "tool":
         call_id = turn["tool_call_id"]
         result = present(
-            id=call_id if call_id in issued else None,
+            id=call_id if call_id in with_ids else None,
             name=names[call_id],
             response={"output": messages.text_of(turn)},
         )
@@ -89,7 +99,13 @@ def _parts(names: dict[str, str], issued: set[str], turn: Message) -> list[dict[
         return as_received
     content = [_part(part) for part in messages.parts(turn) if part.get("text") != ""]
     calls: list[dict[str, Any]] = [
-        {"functionCall": {"name": call["function"]["name"], "args": messages.arguments_of(call)}}
+        {
+            "functionCall": {
+                "id": call["id"],
+                "name": call["function"]["name"],
+                "args": messages.arguments_of(call),
+            }
+        }
         for call in turn.get("tool_calls") or ()
     ]
     if calls:

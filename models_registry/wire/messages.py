@@ -3,7 +3,8 @@
 import json
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import groupby
+from dataclasses import replace
+from itertools import groupby, takewhile
 from typing import Any
 
 import orjson
@@ -43,6 +44,20 @@ def estimate_input(request: Request) -> int:
 
 def system_text(request: Request) -> str:
     return "\n\n".join(text_of(turn) for turn in request.messages if turn["role"] in SYSTEM_ROLES)
+
+
+def with_instruction(request: Request, words: str) -> Request:
+    """With these words at the end of the opening system prompt."""
+    turns = request.messages
+    opening = list(takewhile(lambda turn: turn["role"] in SYSTEM_ROLES, turns))
+    if not opening:
+        return replace(request, messages=[{"role": "system", "content": words}, *turns])
+    *before, last = opening
+    if isinstance(last.get("content"), str):
+        last = last | {"content": f"{last['content']}\n\n{words}"}
+    else:
+        last = last | {"content": [*parts(last), {"type": "text", "text": words}]}
+    return replace(request, messages=[*before, last, *turns[len(opening) :]])
 
 
 def dialogue(request: Request) -> list[Message]:
@@ -93,7 +108,12 @@ def wants_json(request: Request) -> bool:
 
 
 def response_schema(request: Request) -> dict[str, Any] | None:
-    return (request.response_format or {}).get("json_schema", {}).get("schema")
+    """With the description that OpenAI's formats keep beside it."""
+    wanted = (request.response_format or {}).get("json_schema", {})
+    if not (schema := wanted.get("schema")):
+        return None
+    said = "\n\n".join(filter(None, [wanted.get("description"), schema.get("description")]))
+    return schema | present(description=said or None)
 
 
 def present(**fields: Any) -> dict[str, Any]:

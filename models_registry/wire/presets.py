@@ -26,6 +26,11 @@ class Preset:
     def key_in(self, environ: Mapping[str, str]) -> str:
         return next((environ[name] for name in self.key_variables if environ.get(name)), "")
 
+    def headers_in(self, environ: Mapping[str, str]) -> str:
+        """Lines of `Name: value`, from the variable that OpenAI's and Anthropic's SDKs read."""
+        variables = (name.replace("API_KEY", "CUSTOM_HEADERS") for name in self.key_variables)
+        return next((environ[name] for name in variables if environ.get(name)), "")
+
     def address_in(self, environ: Mapping[str, str]) -> str:
         address = tidy_address(environ.get(self.url_variable, ""))
         whole = not address or address.endswith((self.url_suffix, AZURE_V1))
@@ -97,11 +102,12 @@ PRESETS = {
 
 
 def from_environment(spec: str, environ: Mapping[str, str]) -> dict[str, str]:
-    """The `api_key` and `base_url` that `environ` sets for PROVIDER/MODEL, where it sets any."""
+    """The `api_key`, `base_url` and `headers` that `environ` sets for PROVIDER/MODEL, if any."""
     name, slash, _ = spec.strip().partition("/")
     if not (slash and (preset := PRESETS.get(name.lower()))):
         return {}
     found = {"api_key": preset.key_in(environ), "base_url": preset.address_in(environ)}
+    found["headers"] = preset.headers_in(environ)
     return {field: value for field, value in found.items() if value}
 
 

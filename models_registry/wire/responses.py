@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from models_registry.wire import chat, messages
+from models_registry.wire import chat, messages, prompt_cache
 from models_registry.wire.messages import present
 from models_registry.wire.tool_choice import named_tool
 from models_registry.wire.transcript import StreamError, ToolCall, Transcript
@@ -17,12 +17,15 @@ def url(target: Target) -> str:
 
 
 def body(target: Target, request: Request) -> dict[str, Any]:
-    # Unlike in chat, a tool is strict unless it says otherwise.
-    tools = [{"type": "function", "strict": False, **tool} for tool in messages.functions(request)]
+    tools = [{"type": "function", **_lax(tool)} for tool in messages.functions(request)]
+    turns, caching = prompt_cache.for_openai_format(target, request)
+    instructions = ""
+    if not (caching and request.shared_prefix):  # `instructions` is plain text, and takes no mark
+        instructions, turns = messages.system_text(request), messages.dialogue(request)
     return present(
         model=target.model,
-        instructions=messages.system_text(request) or None,
-        input=[item for turn in messages.dialogue(request) for item in _items(turn)],
+        instructions=instructions or None,
+        input=[item for turn in turns for item in _items(turn)],
         stream=True,
         store=False,
         max_output_tokens=target.max_tokens,
@@ -32,6 +35,7 @@ def body(target: Target, request: Request) -> dict[str, Any]:
         tool_choice=_tool_choice(request),
         include=["reasoning.encrypted_content"] if tools else None,
         text=_format(request.response_format) if request.response_format else None,
+        **caching,
     )
 
 
@@ -41,7 +45,13 @@ def _tool_choice(request: Request) -> str | dict[str, Any] | None:
 
 
 def _format(wanted: dict[str, Any]) -> dict[str, Any]:
-    return {"format": {"type": wanted["type"], **wanted.get("json_schema", {})}}
+    schema = _lax(wanted["json_schema"]) if "json_schema" in wanted else {}
+    return {"format": {"type": wanted["type"], **schema}}
+
+
+def _lax(described: dict[str, Any]) -> dict[str, Any]:
+    """Strict only if it says so, as in chat. Here, saying nothing can mean strict."""
+    return described | {"strict": bool(described.get("strict"))}
 
 
 def _items(turn: Message) -> list[dict[str, Any]]:
@@ -66,7 +76,8 @@ def _content(turn: Message) -> list[dict[str, Any]]:
 
 def _part(part: dict[str, Any]) -> dict[str, Any]:
     if part["type"] == "text":
-        return {"type": "input_text", "text": part["text"]}
+        mark = present(prompt_cache_breakpoint=part.get("prompt_cache_breakpoint"))
+        return {"type": "input_text", "text": part["text"], **mark}
     address = messages.image_url(part)
     detail = part["image_url"].get("detail", "auto")
     return {"type": "input_image", "image_url": address, "detail": detail}

@@ -35,9 +35,6 @@ STALE_WITHIN = 2  # seconds; a later hang-up came from a server that had taken t
 CONNECTION_ERRORS = (httpx.HTTPError, aiohttp.ClientError, OSError)
 MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
 
-# OpenAI's reasoning models, met behind a gateway, have asked for this in place of `max_tokens`.
-NEWER_BUDGET_FIELD = "max_completion_tokens"
-_renamed_budgets: set[tuple[str, str]] = set()
 _parsed = lru_cache(httpx.URL)
 
 
@@ -60,22 +57,16 @@ class TooLong(Exception):
     pass
 
 
+def headers_for(wire: Format, target: Target) -> dict[str, str]:
+    return HEADERS | wire.headers(target) | dict(target.headers)
+
+
 async def send(wire: Format, http: httpx.AsyncClient, target: Target, request: Request) -> Reply:
-    if (target.base_url, target.model) in _renamed_budgets:
-        target = replace(target, budget_field=NEWER_BUDGET_FIELD)
-    reply = await _post(wire, http, target, request)
-    if f"Use '{NEWER_BUDGET_FIELD}'" in reply.detail and target.budget_field != NEWER_BUDGET_FIELD:
-        _renamed_budgets.add((target.base_url, target.model))
-        return await send(wire, http, target, request)
-    return reply
-
-
-async def _post(wire: Format, http: httpx.AsyncClient, target: Target, request: Request) -> Reply:
     try:
         content = orjson.dumps(wire.body(target, request))
     except MALFORMED as error:
         return failure(None, f"The prompt cannot be sent in this format: {error}", target)
-    headers = HEADERS | wire.headers(target)
+    headers = headers_for(wire, target)
     post = httpx.Request("POST", _parsed(wire.url(target)), headers=headers, content=content)
     for _ in range(STALE_CONNECTIONS + 1):
         attempt = Attempt(target, request, wire.Reader(request))

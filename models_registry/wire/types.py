@@ -38,6 +38,8 @@ class Target:
     base_url: str
     model: str
     api_key: str = field(default="", repr=False)
+    # Extra ones, by lower-case name. They may be as secret as the key.
+    headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     budget_field: str = "max_tokens"
     api_version: str = ""
     max_tokens: int = DEFAULT_BUDGET
@@ -46,6 +48,19 @@ class Target:
     timeout: float = 600
     # Of "images" and "tools", those that nobody has said the model takes.
     unconfirmed: tuple[str, ...] = ()
+    takes_cache_marks: bool = True
+    is_ollama: bool = False
+    context_window: int | None = None
+
+
+@dataclass(frozen=True)
+class SharedPrefix:
+    """The opening of a request that other prompts of its set have too: tools first, then turns."""
+
+    turn: int  # the turn in which it ends, counted back from the last, -1. With 0, only the tools
+    part: int  # the part of that turn
+    end: int  # the offset in that part's text
+    share: float  # about how much of the request it is, from 0 to 1
 
 
 @dataclass(frozen=True)
@@ -54,6 +69,7 @@ class Request:
     tools: list[dict[str, Any]] | None = None
     response_format: dict[str, Any] | None = None
     tool_choice: str | dict[str, Any] | None = None
+    shared_prefix: SharedPrefix | None = None
 
 
 @dataclass(frozen=True)
@@ -93,6 +109,7 @@ class Reply:
     rate_limited_midway: bool = False  # TRANSIENT, being billed, but no error of the model's
     # For BUDGET_TOO_HIGH: whether `budget` is the model's cap, or fits this prompt only.
     budget_is_cap: bool = False
+    adaptations: tuple[str, ...] = ()  # how it was sent, where that is not the usual way
     detail: str = ""
 
 

@@ -139,6 +139,8 @@ def test_testing_lists_the_models_whose_limits_new_arms_then_get(api, provider, 
         (Script(status=404), Script(status=400), True, "does not list its models"),
         (Script(status=404), Script(status=404), False, "Check the base URL"),
         (Script(status=404), Script(status=401), False, "not accepted"),
+        ([{"id": "public"}], Script(status=401, error="No such user"), False, "No such user"),
+        ([{"id": "public"}], Script(status=404, error="Unknown model"), True, "lists 1 model"),
     ],
 )
 def test_testing_says_what_is_wrong(api, provider, model_server, models, answer, ok, words):

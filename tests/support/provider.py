@@ -61,7 +61,7 @@ class Received:
 
     @property
     def messages(self):
-        return self.body.get("messages") or self.body.get("input") or self.body["contents"]
+        return self.body.get("messages") or self.body.get("input") or self.body.get("contents", [])
 
     @property
     def prompt(self):

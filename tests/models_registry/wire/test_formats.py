@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from models_registry.wire import anthropic, chat, client, gemini
+from models_registry.wire import anthropic, chat, client, gemini, schemas
 from models_registry.wire.types import Fault, Outcome, Request, Target, Usage
 from tests.models_registry.calling import call
 from tests.support.provider import Script
@@ -108,7 +108,7 @@ def test_anthropic_gets_another_models_tool_turns_in_its_own_terms():
         ("f_1", {"arguments": "{broken"}),
     ]
     assert [block["tool_use_id"] for block in results] == ["f_0", "f_1"]
-    assert body["system"] == f"Be brief.\n\n{anthropic.JSON_ONLY}"
+    assert body["system"] == f"Be brief.\n\n{schemas.JSON_ONLY}"
 
 
 def test_anthropic_is_sent_a_temperature_under_the_version_that_takes_one(model_server):
@@ -121,7 +121,10 @@ def test_gemini_gets_another_models_tool_turns_in_its_own_terms():
     body = gemini.body(Target("gemini", "", "gemini-2.5-flash", reasoning="low"), RECORDED)
     _, calls, results = (turn["parts"] for turn in body["contents"])
     assert [part.get("thoughtSignature") for part in calls] == [gemini.UNSIGNED, None]
-    assert results[1] == {"functionResponse": {"name": "f", "response": {"output": "two"}}}
+    assert [part["functionCall"]["id"] for part in calls] == ["f:0", "f:1"]
+    assert results[1] == {
+        "functionResponse": {"id": "f:1", "name": "f", "response": {"output": "two"}}
+    }
     assert body["generationConfig"]["thinkingConfig"] == {"thinkingBudget": 1024}
 
 

@@ -136,7 +136,14 @@ def test_responses(model_server):
             instructions="Be brief.",
             input=items,
             tools=[WEATHER | {"type": "function", "parameters": CITY, "strict": False}],
-            text={"format": {"type": "json_schema", "name": "report", "schema": SCHEMA}},
+            text={
+                "format": {
+                    "type": "json_schema",
+                    "name": "report",
+                    "schema": SCHEMA,
+                    "strict": False,
+                }
+            },
             max_output_tokens=500,
             reasoning={"effort": "low"},
             include=["reasoning.encrypted_content"],

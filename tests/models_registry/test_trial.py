@@ -1,0 +1,54 @@
+"""Trying a model before an evaluation, over REST and from the command."""
+
+import pytest
+from typer.testing import CliRunner
+
+from config.cli import app
+from models_registry.models import Arm, Provider
+from tests.support.provider import Script
+
+URL = "/api/v1/arms/test/"
+
+
+def able_model(request):
+    if "°C" in str(request.body):
+        return f"It is {str(request.body).partition(' °C')[0][-2:]} degrees."
+    if "tools" in request.body:
+        return Script(tool_calls=[{"name": "get_weather", "arguments": {"city": "Oslo"}}])
+    return "Red." if "colour" in request.prompt else '{"city": "Oslo"}'
+
+
+@pytest.mark.parametrize("preset", ["openai", "openai-responses", "anthropic", "gemini"])
+def test_an_able_model_passes_in_five_calls_and_nothing_is_stored(api, model_server, preset):
+    model_server.answer = able_model
+    asked = {"spec": f"{preset}/m", "base_url": model_server.url, "headers": "X-Team: red"}
+    result = api.post(URL, asked).json()
+    assert [check["status"] for check in result["checks"]] == ["ok"] * 5 and result["ok"]
+    assert result["checks"][2]["detail"] == "It called the tool and used the result."
+    assert [sent.headers["x-team"] for sent in model_server.requests] == ["red"] * 5
+    assert not (Arm.objects.exists() or Provider.objects.exists())
+
+
+def test_what_a_model_ignores_or_refuses_is_named(api, model_server):
+    refusal = Script(status=400, error="This model does not support images")
+    model_server.answer = lambda r: refusal if "colour" in r.prompt else Script("Hm.", usage=False)
+    result = api.post(URL, {"spec": "openai/m", "base_url": model_server.url}).json()
+    failed = {c["name"]: c["detail"] for c in result["checks"] if c["status"] == "failed"}
+    assert list(failed) == ["usage", "tools", "images", "schemas"]
+    assert failed["images"].endswith("HTTP 400: This model does not support images")
+    assert failed["schemas"] == "It took the schema but did not follow it. It said “Hm.”."
+
+
+def test_the_command_stops_at_a_wrong_key_and_prints_the_providers_words(
+    installation, model_server
+):
+    model_server.answer = lambda request: Script(status=401, error="sk-mistyped-key is not a key")
+    environment = {
+        "UNSEAT_URL": installation.url,
+        "UNSEAT_TOKEN": installation.token,
+        "GROQ_BASE_URL": model_server.url,
+        "GROQ_API_KEY": "sk-mistyped-key",
+    }
+    done = CliRunner().invoke(app, ["provider", "test", "groq/m"], env=environment)
+    assert (done.exit_code, len(model_server.requests)) == (1, 1)
+    assert "failed   The API key was not accepted. HTTP 401: [key] is not a key" in done.output
