@@ -4,8 +4,8 @@ from itertools import groupby
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from models_registry.wire import dialects, prompt_cache, text
-from models_registry.wire.messages import present, state_of, text_of
+from models_registry.wire import dialects, prompt_cache
+from models_registry.wire.messages import present, state_of
 from models_registry.wire.transcript import StreamError, ToolCall, Transcript
 from models_registry.wire.types import Message, Request, Target
 
@@ -122,14 +122,6 @@ class Reader(Transcript):
         call = self.tool_calls.setdefault(key, ToolCall(at))
         call.id = piece.get("id") or call.id
         return call
-
-    def answer_start(self, whole: str) -> int:
-        unexplained = (
-            text.CLOSE in whole
-            and not self.reasoning
-            and not any(text.CLOSE in text_of(message) for message in self.request.messages)
-        )
-        return text.answer_start(whole, opened_by_template=unexplained)
 
     def provider_state(self) -> Any:
         if self.details:

@@ -2,7 +2,6 @@
 
 import math
 
-OPEN, CLOSE = "<think>", "</think>"
 BYTES_PER_TOKEN = 4
 
 
@@ -15,21 +14,3 @@ def storable(text: str) -> str:
 
 def estimate_tokens(text: str) -> int:
     return math.ceil(len(text.encode(errors="replace")) / BYTES_PER_TOKEN)
-
-
-def answer_start(text: str, *, opened_by_template: bool) -> int:
-    """Where the answer begins, after any inline reasoning.
-
-    A chat template may supply the opening tag, so that only the closing one is streamed.
-    A closing tag in code, or after an opening one in mid-text, is part of the answer.
-    """
-    before, closed, after = text.partition(CLOSE)
-    if before.lstrip().startswith(OPEN):
-        return len(text) - len(after.lstrip())
-    if closed and opened_by_template and OPEN not in before and not _ends_in_code(before):
-        return len(text) - len(after.lstrip())
-    return 0
-
-
-def _ends_in_code(text: str) -> bool:
-    return text.count("```") % 2 == 1 or text.rpartition("\n")[2].count("`") % 2 == 1

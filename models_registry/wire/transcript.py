@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from models_registry.wire import finish_reasons, usage
+from models_registry.wire.control_tokens import mentions, visible_answer
 from models_registry.wire.messages import estimate_input
 from models_registry.wire.text import estimate_tokens, storable
 from models_registry.wire.types import Fault, Outcome, Reply, Request, Usage
@@ -66,7 +67,7 @@ class Transcript(ABC):
             self.token_counts |= usage.flattened(counts)
 
     def answer_start(self, text: str) -> int:
-        """The index in the streamed text at which reasoning ends and the answer begins."""
+        """The index in the streamed text at which the format says that the answer begins."""
         return 0
 
     @property
@@ -99,7 +100,12 @@ class Transcript(ABC):
         """`budget` is the completion budget that the call was sent with."""
         whole = "".join(self.pieces)
         start = self.answer_start(whole)
-        text = storable(whole[start:])
+        visible = visible_answer(
+            whole[start:],
+            lambda: mentions(self.request.messages),
+            reasoned_apart=bool(self.reasoning),
+        )
+        text = storable(visible.text)
         used, reason = self.usage(), _label(self.finish_reason)
         ran_out = not reason and not used.estimated and used.output_tokens >= budget
         outcome = Outcome.BUDGET if ran_out else self._outcome(text)
@@ -111,7 +117,7 @@ class Transcript(ABC):
             tool_calls=[] if failed else self._tool_calls(),
             provider_state=json.dumps(state) if state else None,
             finish_reason=reason,
-            ttft_ms=self._first_token_ms(start),
+            ttft_ms=self._first_token_ms(start + visible.start),
             total_ms=self.last_event_at * 1000,
             usage=used,
             model_version=_label(self.model_version),

@@ -17,6 +17,7 @@ from accounts.models import User
 from common.bulk import WORTH_ANALYZING, analyze, insert_rows
 from models_registry.models import Arm, Provider
 from models_registry.naming import free_name, lock_names
+from models_registry.wire.control_tokens import mentions, visible_answer
 from models_registry.wire.messages import text_of
 from models_registry.wire.text import storable
 from models_registry.wire.types import Outcome
@@ -57,8 +58,9 @@ class Row(pydantic.BaseModel):
     output_tokens: Tokens = 0
     model_version: Text = ""
 
-    @pydantic.model_validator(mode="after")
-    def _outcome_of_text(self) -> "Row":
+    def as_answer(self, mentioned: str) -> "Row":
+        """Without reasoning or control tokens, and with the outcome that the rest implies."""
+        self.text = visible_answer(self.text, lambda: mentioned).text
         if self.outcome in (None, Outcome.OK):
             self.outcome = Outcome.OK if self.text.strip() else Outcome.EMPTY
         return self
@@ -112,9 +114,10 @@ def _answers(replay_set: ReplaySet, file: UploadedFile) -> Iterator[Answered]:
     prompts = replay_set.prompts.filter(purged=False).order_by("pk")
     if not (by_key := dict(prompts.values_list("key", "pk"))):
         raise Unreadable("The replay set has no prompt left to answer.")
-    by_text = {
-        hash(text_of(item.messages[-1]).strip()): by_key[item.key] for item in items_of(replay_set)
-    }
+    by_text, mentioned = {}, {}
+    for item in items_of(replay_set):
+        by_text[hash(text_of(item.messages[-1]).strip())] = by_key[item.key]
+        mentioned[by_key[item.key]] = mentions(item.messages)
     counts, arms = Counter[int](), set()
     for place, record in Source(file.open("rb"), suffix_of(file.name or ""), frozenset(TEXT_NAMES)):
         row = _row(place, record)
@@ -124,7 +127,7 @@ def _answers(replay_set: ReplaySet, file: UploadedFile) -> Iterator[Answered]:
                 raise Unreadable(SEVERAL_ARMS)
             if counts[pk] == MOST_REPEATS:
                 raise Unreadable(f"{place}: a prompt has more than {MOST_REPEATS} answers.")
-            yield pk, counts[pk], row
+            yield pk, counts[pk], row.as_answer(mentioned[pk])
             counts[pk] += 1
     _require_even({key: counts[pk] for key, pk in by_key.items()})
 

@@ -113,3 +113,13 @@ def test_answers_are_stored_in_batches_and_none_if_the_last_row_is_bad(
 def test_a_bad_file_is_refused_with_its_cause(api, content, complaint):
     assert complaint in upload(api, make.replay_set(2), content).json()["file"][0]
     assert not Arm.objects.exists()
+
+
+def test_reasoning_and_control_tokens_are_taken_out_of_uploaded_answers(api):
+    rows = "0,[THINK]Hm.[/THINK]Oslo.</s>\n1,<think>Hm.</think>\n2,Stop at `</s>`.\n"
+    assert upload(api, make.replay_set(3), f"id,text\n{rows}").status_code == 201
+    assert list(Answer.objects.order_by("pk").values_list("text", "outcome")) == [
+        ("Oslo.", "ok"),
+        ("", "empty"),
+        ("Stop at `</s>`.", "ok"),
+    ]
