@@ -7,17 +7,17 @@ from dataclasses import asdict, replace
 from django.db import transaction
 from django.db.models import OuterRef, Subquery
 from django.utils import timezone
-from pydantic import ValidationError
 
 from benchmark_hub import runs, tool_loop
 from benchmark_hub.kinds.base import Grade, Mark, Question
 from benchmark_hub.models import BenchmarkResult, BenchmarkRun, BenchmarkStep
 from benchmark_hub.plans import JUDGE_TRIES
 from benchmark_hub.samples import question_of
-from judging.judge.prompting import own_objects
+from judging.judge.health import MOST_UNUSABLE
 from models_registry import jobs
 from models_registry.models import Arm, Job
 from models_registry.models.calls import StoredReply
+from models_registry.wire.rulings import read_ruling, ruling_request
 from models_registry.wire.text import storable
 from models_registry.wire.types import Message, Outcome, Request
 from replay_sets.models import Prompt
@@ -27,14 +27,23 @@ from reviews.models import Answer
 
 JUDGE = "benchmark-judge"
 BATCH = 200
+JUDGE_FAULTS: dict[str, str] = {
+    Outcome.CONTEXT_OVERFLOW: "The judge has too small a context window.",
+    Outcome.BUDGET: "The judge was cut off by its max_tokens.",
+    Outcome.ERROR: "The call to the judge failed.",
+}
 
 
 @jobs.builds(JUDGE)
 def judge_requests(call_ids: list[int]) -> dict[int, Request]:
-    steps = BenchmarkStep.objects.filter(call__in=call_ids).select_related("call__arm")
-    return {
-        s.call_id: request_for(Prompt(messages=s.messages), s.call.arm.system_prompt) for s in steps
-    }
+    steps = BenchmarkStep.objects.filter(call__in=call_ids)
+    requests = {}
+    for step in steps.select_related("call__arm", "result__run__sample__benchmark"):
+        form = step.result.run.definition.ruling
+        assert form
+        messages = request_for(Prompt(messages=step.messages), step.call.arm.system_prompt).messages
+        requests[step.call_id] = ruling_request(form, messages)
+    return requests
 
 
 @jobs.advances(runs.JOB)
@@ -134,16 +143,15 @@ def _apply_ruling(
 ) -> tuple[Grade, list[Message]]:
     assert run.definition.ruling
     grade = _grade(run, question_of(result.prompt), answer)
-    rulings = own_objects(reply.text, [answer.text]) if reply.outcome == Outcome.OK else []
-    for fields in rulings:
-        cleaned = {name: storable(v) if isinstance(v, str) else v for name, v in fields.items()}
-        try:
-            return run.definition.judged(grade, run.definition.ruling.model_validate(cleaned)), []
-        except ValidationError:
-            continue
+    if reply.outcome == Outcome.OK and (
+        ruling := read_ruling(run.definition.ruling, reply.text, [answer.text])
+    ):
+        return run.definition.judged(grade, ruling), []
     tries = list(result.steps.all())
     retry = len(tries) < JUDGE_TRIES and reply.outcome in (Outcome.OK, Outcome.EMPTY)
-    return replace(grade, mark=Mark.UNJUDGED, points=0), tries[0].messages if retry else []
+    why = JUDGE_FAULTS.get(reply.outcome, "The judge gave no readable ruling.")
+    unjudged = replace(grade, mark=Mark.UNJUDGED, points=0, detail={**grade.detail, "why": why})
+    return unjudged, tries[0].messages if retry else []
 
 
 @transaction.atomic
@@ -175,7 +183,9 @@ def _finish(run: BenchmarkRun) -> None:
     results = list(run.results.select_related("prompt").order_by("pk"))
     graded = [(question_of(result.prompt), result.grade) for result in results]
     run.marks = dict(Counter(result.mark for result in results))
-    if score := run.definition.score(graded):
+    if broken := _broken_judge(run, results):
+        run.no_score = broken
+    elif score := run.definition.score(graded):
         run.score, run.lower, run.upper, run.n = score.value, score.lower, score.upper, score.n
         run.figures = run.definition.figures(graded)
         run.categories = {
@@ -191,3 +201,22 @@ def _finish(run: BenchmarkRun) -> None:
     )
     run.finished_at = timezone.now()
     run.save()
+
+
+def _broken_judge(run: BenchmarkRun, results: list[BenchmarkResult]) -> str:
+    """Why the judge's failures leave no score to trust, if they do.
+
+    Replies with no answer or no reasoning never go to the judge. They are the poorest, so leaving
+    out only those that it failed on would drag the score down.
+    """
+    causes = Counter(r.detail.get("why", "") for r in results if r.mark == Mark.UNJUDGED)
+    if not causes:
+        return ""
+    asked = run.results.filter(call__purpose=JUDGE).count()
+    replied = sum(result.mark not in (Mark.FAILED, Mark.SKIPPED) for result in results)
+    if causes.total() <= (MOST_UNUSABLE if replied > asked else 0.5) * asked:
+        return ""
+    return (
+        f"{run.judge} gave no ruling on {causes.total():,} of the {asked:,} replies sent to it."
+        f" {causes.most_common(1)[0][0]}"
+    )

@@ -15,6 +15,8 @@ ENOUGH_REPLIES = 20
 MOST_UNUSABLE = 0.2
 NEARLY_ALL = 0.9
 FEWEST_PICKS = 8
+# How Anthropic and Mistral say that a reply stopped at the end of the context window.
+FILLED_CONTEXT = Q(call__finish_reason__in=["model_context_window_exceeded", "model_length"])
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Replies:
     failed: int
     cut_off: int
     """Unreadable because the judge spent its budget."""
+    overflowed: int
+    """Unusable because the pair, or the pair and the reply, did not fit the judge's context."""
 
     @property
     def total(self) -> int:
@@ -44,10 +48,28 @@ class Replies:
         return self.first / picks if picks else None
 
     @property
+    def context_fault(self) -> str:
+        """That the judge's context is too small, if it ever was, as the end of a sentence."""
+        if not self.overflowed:
+            return ""
+        return (
+            f"has too small a context window: {self.overflowed:,} of the {self.total:,} comparisons"
+            " sent to it did not fit"
+        )
+
+    @property
+    def warning(self) -> str:
+        return self.fault or self.context_fault
+
+    @property
     def fault(self) -> str:
-        """What is wrong with the judge so far, as the end of a sentence."""
+        """What makes the judge unfit to decide so far, as the end of a sentence."""
         if self.unusable > MOST_UNUSABLE * self.total:
+            if 2 * self.overflowed >= self.unusable:
+                return self.context_fault
             cause = f" ({self.cut_off:,} were cut off by its max_tokens)" if self.cut_off else ""
+            if self.overflowed:
+                cause += f", and {self.context_fault}"
             return f"gave no readable verdict in {self.unusable:,} of {self.total:,} replies{cause}"
         side, picks = max(("first", self.first), ("second", self.second), key=lambda s: s[1])
         if picks >= FEWEST_PICKS and picks >= NEARLY_ALL * (self.total - self.unusable):
@@ -61,7 +83,8 @@ def count_replies(judgments: QuerySet[Judgment]) -> Replies:
         "second": Q(winner="B"),
         "ties": Q(winner="tie"),
         "unreadable": Q(state=State.UNREADABLE),
-        "cut_off": Q(state=State.UNREADABLE, call__outcome="budget"),
+        "cut_off": Q(state=State.UNREADABLE, call__outcome="budget") & ~FILLED_CONTEXT,
+        "overflowed": Q(call__outcome="context_overflow") | FILLED_CONTEXT,
         "failed": Q(state=State.FAILED),
     }
     counts = {

@@ -10,11 +10,12 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from accounts import audit
 from accounts.models import User
 from common.bulk import insert_rows
-from judging.judge.prompting import INSTRUCTIONS, judge_messages, read_opinion
+from judging.judge.prompting import INSTRUCTIONS, Opinion, judge_messages, read_opinion
 from judging.models import Briefing, Judgment
 from models_registry import jobs
 from models_registry.models import Call
 from models_registry.wire.messages import parts
+from models_registry.wire.rulings import ruling_request
 from models_registry.wire.types import Outcome, Request
 from replay_sets.models import Prompt
 from reviews.blinding import blind_all, terms_of_evaluations
@@ -194,7 +195,7 @@ def judge_requests(call_ids: list[int]) -> dict[int, Request]:
             (challenger, incumbent) if judgment.challenger_first else (incumbent, challenger),
             _images(prompt) if evaluation.judge and evaluation.judge.vision else (),
         )
-        requests[judgment.call_id] = Request(messages)
+        requests[judgment.call_id] = ruling_request(Opinion, messages)
     return requests
 
 

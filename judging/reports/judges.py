@@ -75,7 +75,7 @@ def judge_report(judge: Arm, evaluations: QuerySet[Evaluation]) -> JudgeReport:
     )
     bills = [spent(evaluation.job) for evaluation in evaluations.select_related("job")]
     picks = replies.first + replies.second
-    fault = replies.fault and f"It {replies.fault}."
+    fault = replies.warning and f"It {replies.warning}."
     kin = same_family_warning(judge, (arm for v in verdicts for arm in (v.challenger, v.incumbent)))
     return JudgeReport(
         judge=judge.pk,

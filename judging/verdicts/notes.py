@@ -28,7 +28,7 @@ UNMEASURED = {"latency": "Speed", "cost": "Cost"}  # gates that a reader takes f
 
 
 def notes(verdict: Verdict, counted: Tally) -> list[str]:
-    found = [*_gates(verdict), *_pairs(verdict, counted)]
+    found = [*_gates(verdict), *_pairs(verdict, counted), *_judges_context(verdict)]
     if verdict.evaluation.frozen_policy.decided_by == "judge":
         found += _judge(verdict, counted)
     elif verdict.preference != Preference.OPEN:
@@ -90,6 +90,15 @@ def _reviewers(verdict: Verdict, counted: Tally) -> Iterator[str]:
         yield f"One person cast all {each[0]:,} votes."
     elif len(each) > 1 and max(each) > MOST_VOTES * sum(each):
         yield f"One person cast most of the votes: {max(each):,} of {sum(each):,}."
+
+
+def _judges_context(verdict: Verdict) -> Iterator[str]:
+    unusable = verdict.evaluation.judgments.filter(state__in=["failed", "unreadable"])
+    if verdict.evaluation.judge_id is None or not unusable.exists():  # quicker than counting
+        return
+    replies = count_replies(Judgment.objects.filter(pair__contest=verdict.contest_id))
+    if replies.context_fault:
+        yield f"The judge, {verdict.evaluation.judge}, {replies.context_fault}."
 
 
 def _judge(verdict: Verdict, counted: Tally) -> Iterator[str]:

@@ -8,10 +8,19 @@ from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass, replace
 
 from models_registry.wire import dialects, messages, schemas, tool_choice
-from models_registry.wire.types import Fault, Reply, Request, Target
+from models_registry.wire.types import Fault, Outcome, Reply, Request, Target
 
 Call = tuple[Target, Request]
 REFUSED = re.compile(r"HTTP 4(00|04|22)")
+
+
+def _is_refusal(reply: Reply) -> bool:
+    return reply.fault is not Fault.BUDGET_TOO_HIGH and bool(REFUSED.search(reply.detail))
+
+
+def _is_unbilled_error(reply: Reply) -> bool:
+    explained = reply.fault in (Fault.RATE_LIMITED, Fault.UNREACHABLE, Fault.BUDGET_TOO_HIGH)
+    return reply.outcome is Outcome.ERROR and not (explained or reply.usage.output_tokens)
 
 
 @dataclass(frozen=True)
@@ -23,6 +32,7 @@ class Adaptation:
     # What it is about the request that was refused. The lesson holds for requests alike in that.
     subject: Callable[[Request], Hashable] = lambda _: None
     documented: Callable[[Target, Request], bool] = lambda *_: False  # so no refusal is needed
+    may_be_refusal: Callable[[Reply], bool] = _is_refusal
 
     def lesson(self, target: Target, request: Request) -> Hashable:
         return (
@@ -72,6 +82,14 @@ ADAPTATIONS = (
         change=lambda target, request: (replace(target, takes_cache_marks=False), request),
     ),
     Adaptation(
+        "without structured output",
+        # Nothing is lost by trying, so a server need not say that the schema is what it dislikes.
+        refusal=r"HTTP (400|422|500|501)|response.?format|schema|structured|grammar|parameters",
+        applies=lambda _, request: request.format_is_optional and messages.wants_json(request),
+        change=lambda target, request: (target, replace(request, response_format=None)),
+        may_be_refusal=_is_unbilled_error,
+    ),
+    Adaptation(
         "with its JSON format asked for in words",
         refusal=r"response.?format|json_?schema|(output_config|text)\.format|response mime type"
         r"|schemas? (is too|contains? too)|compiled grammar",
@@ -93,19 +111,15 @@ async def send(
         if each.documented(target, request) or each.lesson(target, request) in _learned:
             return _noting(each, await send(attempt, *each.change(target, request)))
     reply = await attempt(target, request)
-    for each in possible if _is_refusal(reply) else ():
-        if re.search(each.refusal, reply.detail, re.IGNORECASE):
+    for each in possible:
+        if each.may_be_refusal(reply) and re.search(each.refusal, reply.detail, re.IGNORECASE):
             again = await send(attempt, *each.change(target, request))
-            if not _is_refusal(again):
+            if not each.may_be_refusal(again):
                 _learned.add(each.lesson(target, request))
                 return _noting(each, again)
             detail = f"{again.detail} It was sent {each.description}, after: {reply.detail}"
             return replace(again, detail=detail)
     return reply
-
-
-def _is_refusal(reply: Reply) -> bool:
-    return reply.fault is not Fault.BUDGET_TOO_HIGH and bool(REFUSED.search(reply.detail))
 
 
 def _noting(adaptation: Adaptation, reply: Reply) -> Reply:

@@ -70,6 +70,7 @@ class Request:
     response_format: dict[str, Any] | None = None
     tool_choice: str | dict[str, Any] | None = None
     shared_prefix: SharedPrefix | None = None
+    format_is_optional: bool = False  # send it again without one, if the server rejects that
 
 
 @dataclass(frozen=True)

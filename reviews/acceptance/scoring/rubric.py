@@ -7,6 +7,7 @@ from django.db.models import Count, Q, QuerySet
 from models_registry import jobs
 from models_registry.models import Call, Job
 from models_registry.wire.messages import images_of
+from models_registry.wire.rulings import ruling_request
 from models_registry.wire.types import Outcome, Request
 from reviews.acceptance.sample import awaiting
 from reviews.acceptance.scoring import rubric_prompt
@@ -17,6 +18,7 @@ from reviews.rendering import transcript
 PURPOSE = "rubric"
 TRIES = 3
 FAILURES_TO_PAUSE = 20
+SMALL_CONTEXT = "The rubric's judge has too small a context window for the prompt and its answer."
 
 
 def request_scores(evaluation: Evaluation, rules: AcceptanceRules, run_ids: list[int]) -> None:
@@ -64,7 +66,9 @@ def _read_replies(rules: AcceptanceRules) -> bool:
         call = grade.call
         assert call is not None
         answer = grade.answer.text
-        if call.outcome != Outcome.OK:
+        if call.outcome == Outcome.CONTEXT_OVERFLOW:
+            grade.record_failure(SMALL_CONTEXT)
+        elif call.outcome != Outcome.OK:
             grade.record_failure(
                 f"The rubric's judge gave no reply ({call.detail[:200] or call.outcome})."
             )
@@ -81,12 +85,16 @@ def _read_replies(rules: AcceptanceRules) -> bool:
 
 def _pause_if_broken(job: Job, rules: AcceptanceRules) -> None:
     counts = rules.grades.aggregate(
-        failed=Count("pk", filter=Q(awaiting=True, failed_tries__gt=0)), scored=Count("score")
+        failed=Count("pk", filter=Q(awaiting=True, failed_tries__gt=0)),
+        overflowed=Count("pk", filter=Q(awaiting=True, remark=SMALL_CONTEXT)),
+        scored=Count("score"),
     )
     if counts["failed"] >= max(FAILURES_TO_PAUSE, counts["scored"]):
+        too_small = 2 * counts["overflowed"] >= counts["failed"]
+        fault = "has too small a context window" if too_small else "gave no readable score"
         jobs.pause(
             job,
-            f"The rubric's judge, {rules.judge}, gave no readable score for {counts['failed']:,}"
+            f"The rubric's judge, {rules.judge}, {fault} for {counts['failed']:,}"
             " answers. Resume to ask again, or choose another judge and start a new evaluation.",
         )
 
@@ -109,5 +117,6 @@ def rubric_requests(call_ids: list[int]) -> dict[int, Request]:
         images = [
             image for turn in prompt.messages if rules.judge.vision for image in images_of(turn)
         ]
-        requests[grade.call_id] = Request(rubric_prompt.messages(rules.criteria, material, images))
+        messages = rubric_prompt.messages(rules.criteria, material, images)
+        requests[grade.call_id] = ruling_request(rubric_prompt.Marks, messages)
     return requests

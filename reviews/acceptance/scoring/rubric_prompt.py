@@ -1,11 +1,12 @@
 """What a rubric's judge is asked, and reading its reply. The answer is untrusted text."""
 
 from hashlib import sha256
-from typing import Any
+from typing import Annotated, Any
 
-from models_registry.wire.text import storable
+from pydantic import BaseModel, BeforeValidator
+
+from models_registry.wire.rulings import read_ruling
 from models_registry.wire.types import Message
-from replay_sets.checks import prose
 
 FRAME = """\
 You score one answer against a rubric. Give each criterion from 0 up to its points, for what \
@@ -20,6 +21,11 @@ Reply with one JSON object and nothing after it: {{"reason": "…", "points": [{
 a reason of one or two sentences and one number for each criterion, in order."""
 
 LONGEST_REASON = 1_000
+
+
+class Marks(BaseModel):
+    reason: Annotated[str, BeforeValidator(str)] = ""
+    points: list[Annotated[float, BeforeValidator(str)]]  # through text, so that `true` is no 1
 
 
 def messages(
@@ -42,15 +48,10 @@ def messages(
 
 def read_score(reply: str, criteria: list[dict[str, Any]], answer: str) -> tuple[float, str] | None:
     """The total and the reason, if the judge gave valid points that it did not just quote."""
-    found = prose.whole_json(prose.unfenced(reply))
-    if not found:
-        quoted = list(prose.embedded_json(answer))
-        found = [value for value in prose.embedded_json(reply) if value not in quoted]
-    scores = [value for value in found if isinstance(value, dict) and "points" in value]
-    points = scores[-1]["points"] if scores else None
-    if not isinstance(points, list) or len(points) != len(criteria):
+    marks = read_ruling(Marks, reply, [answer])
+    if marks is None or len(marks.points) != len(criteria):
         return None
-    for given, criterion in zip(points, criteria, strict=True):
-        if type(given) not in (int, float) or not 0 <= given <= criterion["points"]:
+    for given, criterion in zip(marks.points, criteria, strict=True):
+        if not 0 <= given <= criterion["points"]:
             return None
-    return round(sum(points), 6), storable(str(scores[-1].get("reason", "")))[:LONGEST_REASON]
+    return round(sum(marks.points), 6), marks.reason[:LONGEST_REASON]
