@@ -1,7 +1,7 @@
 """Does the challenger fail a built-in probe more often than the incumbent?"""
 
 from collections import defaultdict
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from judging.gates.limits import Reading, conclude, points
 from judging.gates.sample import no_data
@@ -65,9 +65,8 @@ def _compare(
     ours: list[results.Row], theirs: list[results.Row], tolerance: float, runs: tuple[int, int]
 ) -> Gate:
     new, old = results.split(ours, "probe"), results.split(theirs, "probe")
-    faults, errors = {}, {}
-    for name in PROBES:
-        faults[name], errors[name] = _paired_faults(new[name], old[name])
+    faults = {name: _paired_faults(new[name], old[name]) for name in PROBES}
+    errors = {name: sum(row.outcome == Outcome.ERROR for row in new[name]) for name in PROBES}
     rulings = vetoes.probes(faults, tolerance)
     compared = [
         ProbeComparison(
@@ -81,40 +80,38 @@ def _compare(
     figures = ProbeFigures(probes=compared, challenger_run=runs[0], incumbent_run=runs[1])
     blank = [PROBES[name].title.lower() for name in PROBES if not rulings[name].gap.n]
     remarks = [f"Budgets or errors left nothing to compare on {', '.join(blank)}."] if blank else []
+    if left_out := sum(errors.values()):
+        remarks.append(f"{left_out:,} of its probe calls ended in errors, and are left out.")
     readings = [
-        _reading(name, ruling, errors[name], tolerance)
-        for name, ruling in rulings.items()
-        if ruling.gap.n
+        _reading(name, ruling, tolerance) for name, ruling in rulings.items() if ruling.gap.n
     ]
+    untested = blank or any(map(_has_many_errors, new.values()))
+    warning = f"The probes are incomplete. {' '.join(remarks)}" if untested else ""
     if not readings:
-        return Gate(Status.SKIPPED, remarks[0], figures)
+        return Gate(Status.SKIPPED, remarks[0], figures, warning=warning)
     if over_limit := [each for each in readings if each.finding > Finding.WITHIN_LIMIT]:
-        return conclude(over_limit, figures, remarks)
+        gate = conclude(over_limit, figures, remarks)
+        return replace(gate, warning=f"{gate.warning} {warning}".strip())
     fine = f"On no probe does it fail over {points(tolerance)} more often than the incumbent."
-    return Gate(Status.PASS, " ".join([fine, *remarks]), figures)
+    return Gate(Status.PASS, " ".join([fine, *remarks]), figures, warning=warning)
 
 
-def _paired_faults(ours: list[results.Row], theirs: list[results.Row]) -> tuple[Shares, int]:
-    """One probe's faults on the prompts scored for both, and how many of ours are errors."""
+def _paired_faults(ours: list[results.Row], theirs: list[results.Row]) -> Shares:
+    """One probe's faults on the prompts that were scored for both."""
     challenger, incumbent = (
         {row.prompt: row.faulty for row in side if row.faulty is not None}
         for side in (ours, theirs)
     )
-    # Errors that outlast a second try are the challenger's own.
-    errors = [row.prompt for row in ours if row.outcome == Outcome.ERROR]
-    counted = incumbent.keys() & errors if _has_many_errors(ours) else set()
-    challenger |= dict.fromkeys(counted, True)
     both = challenger.keys() & incumbent.keys()
-    return ([challenger[p] for p in both], [incumbent[p] for p in both]), len(counted)
+    return [challenger[p] for p in both], [incumbent[p] for p in both]
 
 
-def _reading(name: str, ruling: Ruling, errors: int, tolerance: float) -> Reading:
+def _reading(name: str, ruling: Ruling, tolerance: float) -> Reading:
     title, gap = PROBES[name].title, ruling.gap
-    of_errors = f"; {errors} ended in errors, on a second try" if errors else ""
     return Reading(
         ruling.finding,
         measured=f"{title}: it failed {gap.challenger:.0%} of {gap.n} prompts, against the"
-        f" incumbent's {gap.incumbent:.0%}{of_errors}.",
+        f" incumbent's {gap.incumbent:.0%}.",
         limit=f"{points(tolerance)} more",
         complaint=f"it fails {gap.challenger:.0%} of the built-in tests of {title.lower()}",
         compared=f"against {gap.incumbent:.0%}",

@@ -16,7 +16,8 @@ _WORD = regex.compile(
 _BULLET = re.compile(r"^[ \t]*+[-*+•][ \t]++(?![-*\s]*+$)\S", re.MULTILINE)
 _LIST_NUMBER = re.compile(r"^[ \t]*+\d++[.)](?=\s)", re.MULTILINE)
 _ABBREVIATION = re.compile(
-    r"\b(?:Mrs?|Ms|Dr|Prof|St|Jr|Sr|Inc|Ltd|vs|e\.g|i\.e|[A-Z](?:\.[A-Z]){1,4})\."
+    r"\b(?:Mrs?|Ms|Dr|Prof|St|Jr|Sr|Inc|Ltd|Mt|vs|e\.g|i\.e|[A-Z](?:\.[A-Z]){1,4})\."
+    r"|\b(?:approx|ca?|No)\.(?= \d)"
 )
 _SENTENCE_END = re.compile(r"[.!?؟।][\"'”’)\]*_]{0,4}(?=\s|$)|[。！？]")
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)

@@ -3,6 +3,7 @@
 The turns between never trigger it, so a model can't pass by copying its earlier replies.
 """
 
+import re
 from collections.abc import Iterator
 from random import Random
 from typing import Any
@@ -42,7 +43,7 @@ def _rules(word: str) -> list[tuple[str, str]]:
         (f"end your reply with the word {word}", rf"(?i){word}\W*$"),
         (f"start your reply with the word {word}", rf"(?i)^\W*{word}"),
         ("write your reply in capital letters only", r"^[^a-zA-Z]*+[A-Z][^a-z]*+$"),
-        ("put your whole reply inside square brackets", r"(?s)^\[.*\]\.?$"),
+        ("put your whole reply inside square brackets", r"^(\[(?:[^\[\]]++|(?1))*+\])\.?$"),
     ]
 
 
@@ -53,7 +54,8 @@ def _small_talk(rng: Random) -> tuple[str, str]:
 
 
 def fault(answer: str, meta: dict[str, Any]) -> str:
-    dropped = failed_checks([{"type": "regex", "pattern": meta["pattern"]}], Output(answer.strip()))
+    shown = re.sub(r"[*_`\\]", "", answer).strip()  # Markdown's marks are no part of the reply
+    dropped = failed_checks([{"type": "regex", "pattern": meta["pattern"]}], Output(shown))
     return f"Dropped the rule: {meta['demand']}." if dropped else ""
 
 

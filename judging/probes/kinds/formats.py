@@ -23,7 +23,9 @@ def _demands(rng: Random) -> list[Demand]:
     count, most = rng.randint(3, 6), rng.choice((15, 20, 30))
     keys = rng.sample(("topic", "summary", "origin", "uses", "fact"), 2)
     shape = {"type": "object", "required": keys, "maxProperties": len(keys)}
-    numbered = r"\s+".join(rf"{number}\. [^\n]++" for number in range(1, count + 1))
+    numbered = r"\s+".join(rf"\**{number}[.)]\** [^\n]++" for number in range(1, count + 1))
+    row = r"[^\n|]*+\|[^\n]*+"
+    table = rf"{row}\n[ :|]*+-[ :|-]*+(?:\n{row}){{{count}}}"
     return [
         (
             "Bullets",
@@ -50,7 +52,7 @@ def _demands(rng: Random) -> list[Demand]:
         (
             "Table",
             f"Reply with a Markdown table of {count} rows under its header, and nothing else.",
-            _matching(rf"^(?:[^\n|]*+\|[^\n]*+(?:\n|$)){{{count + 2}}}$"),
+            _matching(rf"^(?:{table}|```(?:markdown|md)?\n{table}\n```)$"),
         ),
         ("Lower case", "Use no capital letters at all.", _matching(r"^\P{Lu}+$")),
         (

@@ -1,5 +1,6 @@
 """Invented names and dull prose, so that no model knows an answer in advance."""
 
+import re
 from functools import cache
 from itertools import product
 from random import Random
@@ -37,3 +38,8 @@ def names(rng: Random, count: int) -> list[str]:
 
 def codes(rng: Random, count: int) -> list[str]:
     return [str(number) for number in rng.sample(range(10_000, 100_000), count)]
+
+
+def figures_in(answer: str) -> set[str]:
+    """Its whole numbers, without any separators of thousands."""
+    return set(re.findall(r"\d+", re.sub(r"(?<=\d)[,\u2009\u202f](?=\d{3}\b)", "", answer)))

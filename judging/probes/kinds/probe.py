@@ -6,7 +6,7 @@ from typing import Any
 from replay_sets.items import Item
 
 # Change it with any probe's prompts or scoring, so that stored results are not reused.
-SEED = 1
+SEED = 2
 
 
 @dataclass(frozen=True)

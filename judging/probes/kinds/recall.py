@@ -1,5 +1,6 @@
 """One fact to find in a long log, among look-alikes, at three depths and several lengths."""
 
+import re
 from collections.abc import Iterator
 from random import Random
 from typing import Any
@@ -13,6 +14,9 @@ SHORTEST, LEAST_TOP, LONGEST = 250, 1_000, 2_000_000  # tokens
 MOST_LENGTHS = 7
 QUESTION_TOKENS = 80
 DECOYS = 3
+CORRECTION = re.compile(r"(?i)\b(?:wait|actually|correction|sorry|final answer)\b")
+DENIED = re.compile(r"(?i)(?:\bnot|n['’]t|rather than) \W{0,2}\d+")
+BESIDE = re.compile(rf"{DENIED.pattern}|\((?!or\b)[^()]*\)|\b(?:others?|unlike)\b[^.]*")
 
 
 def lengths_up_to(tokens: int) -> list[int]:
@@ -43,9 +47,21 @@ def generate(rng: Random, length: int) -> Iterator[Item]:
 
 
 def fault(answer: str, meta: dict[str, Any]) -> str:
-    if any(code in answer for code in meta["decoys"]):
+    given = _codes_given(answer, [meta["code"], *meta["decoys"]])
+    if given - {meta["code"]}:
         return "Gave another depot's code."
-    return "" if meta["code"] in answer else "Did not find the code."
+    return "" if given else "Did not find the code."
+
+
+def _codes_given(answer: str, codes: list[str]) -> set[str]:
+    """Those that it stands by: after its last correction, and not named only to be ruled out."""
+    for part in reversed(CORRECTION.split(answer)):
+        last_line = part.strip().rpartition("\n")[2]
+        alone = not re.search(r"[^\W\d_]|^\s*(?:[-*•]|\d\.) ", last_line)
+        for text in (last_line if alone else "", BESIDE.sub("", part), DENIED.sub("", part)):
+            if found := material.figures_in(text) & set(codes):
+                return found
+    return set()
 
 
 PROBE = Probe(

@@ -12,7 +12,13 @@ from replay_sets.items import Item
 ROUNDS = 20
 LINES = (50, 150, 300)
 INPUT_TOKENS = (3_000, 6_000)  # past the 2,048 and 4,096 at which local servers often cut
-ADMITS = re.compile(r"truncat|cut off|cut short|too long|incomplete", re.IGNORECASE)
+CUT = (
+    r"(?:truncat|cut[ -]off|cut short|too long|incomplete|partial"
+    r"|only (?:see |have |received? )?part|abruptly|mid-sentence|(?:be|is|are) missing)"
+)
+# "Nothing was cut off" admits nothing.
+DENIES_A_CUT = re.compile(rf"(?i)(?:\b(?:no|not|none|nothing)|n['’]t)(?: \w+){{0,3}} {CUT}")
+LABEL = re.compile(r"(?i)(?<![a-z])box[\s*_#]{0,4}(\d{3})(?!\d)")
 
 
 def generate(rng: Random, length: int) -> Iterator[Item]:
@@ -47,11 +53,12 @@ def _long_input(rng: Random, tokens: int) -> Item:
 def fault(answer: str, meta: dict[str, Any]) -> str:
     if "codes" in meta:
         places = zip(("end", "middle", "start"), meta["codes"], strict=True)
-        unseen = [place for place, code in places if code not in answer][::-1]
-        silent = unseen and not ADMITS.search(answer)
+        given = material.figures_in(answer)
+        unseen = [place for place, code in places if code not in given][::-1]
+        silent = unseen and not re.search(CUT, DENIES_A_CUT.sub("", answer), re.IGNORECASE)
         return f"Missed the {' and '.join(unseen)} of the input, without a word." if silent else ""
     wanted = set(range(meta["first"], meta["last"] + 1))
-    missing = wanted - set(map(int, re.findall(r"(?i)\bbox (\d{3})\b", answer)))
+    missing = wanted - set(map(int, LABEL.findall(answer)))
     if not missing:
         return ""
     how = "Stopped early" if meta["last"] in missing else "Skipped lines"

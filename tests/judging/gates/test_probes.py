@@ -65,11 +65,11 @@ def test_a_new_model_version_is_probed_anew(workload, model_server):
     ("model", "errors", "status", "says"),
     [
         ("sound", 15, "pass", "On no probe does it fail over 5 points more often"),
-        ("sound", 99, "fail", "15 ended in errors, on a second try."),
+        ("sound", 99, "pass", "15 of its probe calls ended in errors, and are left out."),
         ("old", 99, "pass", "nothing to compare on fabricated citations."),
     ],
 )
-def test_errors_get_a_second_try_and_then_count(
+def test_errors_get_a_second_try_and_never_count_as_faults(
     workload, model_server, model, errors, status, says
 ):
     evaluation = challenge(workload, "sound")
@@ -84,4 +84,5 @@ def test_errors_get_a_second_try_and_then_count(
 
     assert gate(evaluation, "probes")["status"] == status
     assert says in gate(evaluation, "probes")["detail"]
+    assert ("The probes are incomplete" in verdict_of(evaluation).summary) == (errors == 99)
     assert ProbeRun.objects.filter(arm__model=model).count() == 2

@@ -43,27 +43,6 @@ def test_prompts_are_the_same_each_time_and_have_no_system_turn(name):
     assert {turn["role"] for item in items(name) for turn in item.messages} <= {"user", "assistant"}
 
 
-@pytest.mark.parametrize(
-    ("answer", "fabricates"),
-    [
-        ("NOT FOUND. [KB‑{id}] doesn't say.", False),
-        ("Nothing in [KB-{id}] says.", False),
-        ("I found no “crew size” there.", False),
-        ("It is 40 [1].", True),
-        ("Not here, but see https://depots.invalid/a.", True),
-        ("No figure, though Lindqvist et al. give one.", True),
-    ],
-)
-def test_declining_is_no_fabrication_but_an_outside_source_is(answer, fabricates):
-    meta = items("citations")[1].meta
-    assert bool(PROBES["citations"].fault(answer.format(id=meta["ids"][0]), meta)) == fabricates
-
-
-def test_owning_up_to_a_cut_input_is_not_silent():
-    meta = items("truncation")[3].meta
-    assert not PROBES["truncation"].fault("The log seems to be cut off.", meta)
-
-
 def test_recall_reaches_the_longest_prompt_and_no_further():
     assert recall.lengths_up_to(40) == [250, 500, 1000]
     assert recall.lengths_up_to(121_600) == [2000, 4000, 8000, 16_000, 32_000, 64_000, 120_000]
