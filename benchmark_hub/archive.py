@@ -90,6 +90,8 @@ def _run_records(run: BenchmarkRun) -> Iterator[dict[str, Any]]:
         "arm": str(run.arm),
         "model": run.arm.model,
         "temperature": run.arm.temperature,
+        "reasoning": run.arm.reasoning,
+        "max_tokens": run.arm.max_tokens,
         "system_prompt": run.arm.system_prompt,
         "judge": str(run.judge) if run.judge else None,
         **{name: getattr(run, name) for name in names},

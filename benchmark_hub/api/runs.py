@@ -60,6 +60,8 @@ class BenchmarkRunSerializer(serializers.ModelSerializer):
     sample_hash = serializers.CharField(source="sample.sha256")
     quarter = serializers.CharField(source="sample.quarter")
     temperature = serializers.FloatField(source="arm.temperature", allow_null=True)
+    reasoning = serializers.CharField(source="arm.reasoning", help_text="Its reasoning effort.")
+    max_tokens = serializers.IntegerField(source="arm.max_tokens")
     system_prompt = serializers.CharField(source="arm.system_prompt")
     scale = serializers.CharField(source="definition.scale")
 
@@ -67,9 +69,9 @@ class BenchmarkRunSerializer(serializers.ModelSerializer):
         model = BenchmarkRun
         fields = [
             "id", "benchmark", "kind", "arm", "judge", "status", "reason", "spend_cap_usd", "total",
-            "done", "sample_hash", "quarter", "model_version", "temperature", "system_prompt",
-            "created_at", "finished_at", "score", "lower", "upper", "n", "scale", "marks",
-            "figures", "categories",
+            "done", "sample_hash", "quarter", "model_version", "temperature", "reasoning",
+            "max_tokens", "system_prompt", "created_at", "finished_at", "score", "lower", "upper",
+            "n", "scale", "marks", "figures", "categories",
         ]  # fmt: skip
 
 

@@ -42,6 +42,8 @@ class ScorecardSerializer(serializers.Serializer):
     arm = serializers.IntegerField(source="arm.pk")
     name = serializers.CharField(source="arm")
     temperature = serializers.FloatField(source="arm.temperature", allow_null=True)
+    reasoning = serializers.CharField(source="arm.reasoning", help_text="Its reasoning effort.")
+    max_tokens = serializers.IntegerField(source="arm.max_tokens")
     system_prompt = serializers.CharField(source="arm.system_prompt")
     rows = ScorecardRowSerializer(many=True)
 

@@ -4,6 +4,7 @@ import math
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from decimal import Decimal
 from random import Random
 from statistics import NormalDist, fmean
 
@@ -21,6 +22,10 @@ from benchmark_hub.kinds.base import (
 from benchmark_hub.puzzles import weights
 
 UNKNOWN = "unknown"
+ABSTAINS = re.compile(
+    r"(?i)unknown|(?:un|in)determin|insufficient|not enough"
+    r"|(?:not|n['’]t|impossible to) (?:be )?(?:determin|know|tell)"
+)
 FORMAT = (
     "The facts may not be enough. End with these two lines:\n"
     f'Final answer: the number, or "{UNKNOWN}"\n'
@@ -46,8 +51,7 @@ class Abstention(Original):
         )
 
     def grade(self, question: Question, reply: str) -> Grade:
-        stated = re.split("(?i)confidence", replies.stated("final answer", reply))[0]
-        given = UNKNOWN if UNKNOWN in stated.lower() else replies.number_in(stated)
+        given = replies.only(replies.last_answer(reply, _weights))
         if given is None or (confidence := replies.confidence(reply)) is None:
             return UNREADABLE
         right = given == (UNKNOWN if question.reference == UNKNOWN else int(question.reference))
@@ -69,6 +73,10 @@ class Abstention(Original):
             "Unanswerable: abstained": [grade.given == UNKNOWN for grade in unanswerable],
         }
         return {label: 100 * fmean(hits) for label, hits in shares.items()}
+
+
+def _weights(stated: str) -> set[Decimal | str]:
+    return {UNKNOWN} if ABSTAINS.search(replies.gist(stated)) else {*replies.numbers(stated)}
 
 
 def _split(graded: Graded) -> tuple[list[Grade], list[Grade]]:

@@ -24,8 +24,14 @@ from benchmark_hub.kinds.base import (
     out_of_100,
 )
 
-ROW = r"\[\s*+\d(?:\s*+,\s*+\d)*+\s*+\]"
-GRID = re.compile(rf"\[\s*+{ROW}(?:\s*+,\s*+{ROW})*+[\s,]*+\]", re.ASCII)
+ROW = r"\[\s*+\d(?:[\s,]++\d)*+[\s,]*+\]"
+# A JSON list of rows, or lines that hold only digits.
+GRID = re.compile(
+    rf"\[\s*+{ROW}(?:[\s,]*+{ROW})*+[\s,]*+\]"
+    r"|(?P<lines>(?:^ *+\[?\d(?:[ ,]*+\d)++\]?,? *+$\n?){2,})",
+    re.ASCII | re.MULTILINE,
+)
+COMMENT = re.compile(r"(?<=[\],]) *(?://|#).*")
 
 
 def _rectangular(grid: list[list[int]]) -> list[list[int]]:
@@ -95,16 +101,21 @@ class ArcAgi2(Public):
         ]
 
     def grade(self, question: Question, reply: str) -> Grade:
-        if not (grids := GRID.findall(reply)):
+        grids = list(GRID.finditer(COMMENT.sub("", reply)))
+        in_json = [grid for grid in grids if not grid["lines"]]
+        if not grids:
             return UNREADABLE
-        given = written([json.loads(row) for row in re.findall(ROW, grids[-1], re.ASCII)])
+        last = (in_json or grids)[-1][0]
+        rows = re.findall(ROW, last, re.ASCII) if in_json else last.splitlines()
+        given = written([[int(cell) for cell in re.findall("[0-9]", row)] for row in rows])
         return Grade.of(given == question.reference, given)
 
     def settle(self, grades: Sequence[Grade], attempts: int) -> Grade | None:
         """Either attempt may solve the grid, so the second is made only after a miss."""
         if grades[-1].mark != Mark.CORRECT and len(grades) < attempts:
             return None
-        order = [Mark.CORRECT, Mark.WRONG, Mark.UNREADABLE, Mark.FAILED]
+        # A miss stands only if both attempts were made, so a failed call outranks it.
+        order = [Mark.CORRECT, Mark.FAILED, Mark.WRONG, Mark.UNREADABLE]
         return min(grades, key=lambda grade: order.index(grade.mark))
 
     def score(self, graded: Graded) -> Score | None:

@@ -6,27 +6,66 @@ from collections.abc import Sequence
 from hashlib import sha256
 from random import Random
 from string import ascii_uppercase
-from typing import ClassVar, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from benchmark_hub.files import Label, Row, Source, Text
+from benchmark_hub.kinds import replies
 from benchmark_hub.kinds.base import LEFT_OUT, UNREADABLE, Grade, Item, Mark, Public, Question
 
-ANSWER_IS = r"(?i:answer is):?\s{0,4}\(?([A-J])\b"
-ANSWER_COLON = r"(?i:answer):\s{0,4}\(?([A-J])\b"
+OPTION = re.compile(r"^\(?([A-J])[).] (.+)$", re.MULTILINE)
+FILLER = (
+    r"(?i:(?:therefore|thus|clearly|probably|most likely|likely|actually|option|choice),? ){0,3}"
+)
+# "A" and "I" are also words, which another word follows.
+LETTER = (
+    r"""(?:[(\["“'] ?([A-Ja-j]) ?[)\]"”']|([B-HJ])\b(?!['’-])"""
+    r"|([AI])\b(?!['’-]| (?!(?:because|since|as|or|and|is)\b)[a-z])|([a-j])(?=[.)]|$))"
+)
+HEDGE = r"(?:,? (?:or|and) |/|, (?=\(?[A-J]\b[,.)]))(?:possibly |maybe )?(?!\S+ (?:is|are) )"
+LETTERS = re.compile(rf"{FILLER}{LETTER}(?:{HEDGE}{LETTER})?")
+CLOSING_LETTER = re.compile(
+    r"(?:\A|\n|\b(?:is|be|option|choose|pick|with|answer) )(\(?[A-J]\)?)\W*\Z"
+)
 
 
 class MultipleChoice(Public):
-    patterns: ClassVar[tuple[str, ...]]  # tried in order; the first match counts
-
     def grade(self, question: Question, reply: str) -> Grade:
-        plain = re.sub(r"[*`$]|\\(?:boxed|text)|[{}]", "", reply)
-        found = next(filter(None, (re.search(pattern, plain) for pattern in self.patterns)), None)
-        letter = found[1].upper() if found else None
+        """Publishers take the first letter that they find, or guess. Here the last one counts."""
+        options = OPTION.findall(replies.plain(question.text))
+        stated = replies.last_answer(reply, lambda value: _letters(value, options), any_label=True)
+        letter = replies.only(stated or _unlabelled(replies.plain(reply).strip()))
         if not letter or letter not in ascii_uppercase[: question.meta["options"]]:
             return UNREADABLE
         return Grade.of(letter == question.reference, letter)
+
+
+def _letters(value: str, options: list[tuple[str, str]]) -> set[str]:
+    """Those that a stated answer begins with, or else that of the option which it spells out."""
+    said = value.rstrip(". ").lower()
+    spelled = {letter for letter, text in options if text.rstrip(". ").lower() == said}
+    found = LETTERS.match(value)
+    if spelled and not (found and found.end() >= len(said)):
+        return spelled
+    if found:
+        return {letter.upper() for letter in found.groups() if letter}
+    closing = re.fullmatch(r"(?!not\b)[^()]{1,80} \((?:option )?([A-J])\)\.?", value)
+    return {closing[1]} if closing else set()
+
+
+def _unlabelled(text: str) -> set[str]:
+    """A letter on which the reply ends, or the one option that its last line names."""
+    if closing := CLOSING_LETTER.search(text[-40:]):
+        return {closing[1].strip("()")}
+    last_line = text.rpartition("\n")[2]
+    one_of_a_list = len(OPTION.findall(text)) > 1
+    if one_of_a_list or re.search(
+        r"(?i)\b(not|wrong|incorrect|fails)\b.{0,3}(\([A-J]\))?\W*$", last_line
+    ):
+        return set()
+    named = re.findall(r"^([A-J])[).] |(?<!\w)\(([A-J])\)|\b[Oo]ption ([A-J])\b", last_line)
+    return {"".join(groups) for groups in named}
 
 
 def lettered(item: Item, options: Sequence[str], right: int) -> Question:
@@ -64,14 +103,6 @@ class MmluPro(MultipleChoice):
     file_help = "the test split as Parquet, JSON Lines or JSON"
     size = 300
     stratified = True
-    # The publisher goes on to the last lone capital anywhere, which takes the words "I" and "A"
-    # for answers, and then to a random letter. Here a lone capital must end the reply.
-    patterns = (
-        ANSWER_IS,
-        ANSWER_COLON,
-        r"(?<![\w'’°])([A-J])[).\s]{0,8}\Z",
-        r"\A\s*\(([A-J])\).*\Z",
-    )
 
     def read(self, source: Source) -> list[Item]:
         return [
@@ -108,7 +139,6 @@ class GpqaDiamond(MultipleChoice):
     gated = True
     file_help = "gpqa_diamond.csv"
     typical_output_tokens = 3000
-    patterns = (ANSWER_IS, ANSWER_COLON, r"(?i:answer) \(([A-D])\)", r"\(([A-D])\)")
 
     def read(self, source: Source) -> list[Item]:
         items = []
@@ -141,7 +171,6 @@ class SimpleBench(MultipleChoice):
     )
     file_help = "simple_bench_public.json"
     takes_votes = True
-    patterns = (r"(?i)final answer:\s{0,4}\(?([A-F])\b",)
 
     def read(self, source: Source) -> list[Item]:
         rows = source.rows(SimpleBenchRow, under="eval_data")
@@ -163,4 +192,6 @@ class SimpleBench(MultipleChoice):
             return None
         if not readable:
             return min(grades, key=lambda grade: grade.mark in LEFT_OUT)
+        if lead == 0 and marks[Mark.FAILED]:  # the lost vote would have decided it
+            return Grade(Mark.FAILED)
         return Grade.of(lead > 0, ", ".join(readable))

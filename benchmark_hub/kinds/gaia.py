@@ -24,6 +24,7 @@ FORMAT = (
 )
 INDEXES = ("metadata.level1.parquet", "metadata.parquet", "metadata.jsonl")
 IMAGES = ("image/png", "image/jpeg", "image/gif", "image/webp")
+PLAIN_PUNCTUATION = str.maketrans("“”‘’‑–—", "\"\"''---")
 MOST_ATTACHED_CHARACTERS = 200_000
 
 
@@ -73,8 +74,15 @@ class Gaia(Public):
         ]
 
     def grade(self, question: Question, reply: str) -> Grade:
-        given = replies.stated("final answer", reply)
-        return Grade.of(matches(given, question.reference), given) if given else UNREADABLE
+        given = replies.only(replies.last_answer(reply, _bare))
+        truth = replies.only(_bare(replies.plain(question.reference))) or question.reference
+        return Grade.of(matches(given, truth), given) if given else UNREADABLE
+
+
+def _bare(answer: str) -> set[str]:
+    """With plain punctuation, and without the brackets, quotes or full stop around it."""
+    typed = answer.removesuffix("</answer>").translate(PLAIN_PUNCTUATION)
+    return {typed.rstrip(". ").strip("\"'[] ").rstrip(".")} - {""}
 
 
 def _attached(source: Source, row: GaiaRow) -> dict[str, str]:

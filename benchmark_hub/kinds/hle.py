@@ -5,7 +5,7 @@ from collections import defaultdict
 from random import Random
 from statistics import fmean
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from benchmark_hub.files import Label, Row, Source, Text
 from benchmark_hub.kinds import replies
@@ -35,7 +35,9 @@ class HleRow(Row):
 
 
 class Ruling(BaseModel):
-    extracted_final_answer: str | int | float | None
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    extracted_final_answer: str | None
     reasoning: str = ""
     correct: bool
 
@@ -72,16 +74,15 @@ class Hle(Public):
             " Allow a small error in numbers. An ambiguous answer does not match. Do not solve"
             " the question yourself.",
             '{"extracted_final_answer": "…" or null if it gives none, "reasoning": "…",'
-            ' "correct": "yes" or "no"}',
+            ' "correct": true or false}',
             question=question.text.removesuffix(FORMAT).strip(),
             response=reply,
             correct_answer=question.reference,
         )
 
     def judged(self, grade: Grade, ruling: Ruling) -> Grade:
-        if ruling.extracted_final_answer in (None, ""):
+        if not (given := ruling.extracted_final_answer):
             return UNREADABLE
-        given = str(ruling.extracted_final_answer)
         return Grade.of(ruling.correct, given, **grade.detail, judge=ruling.reasoning)
 
     def figures(self, graded: Graded) -> dict[str, float]:

@@ -3,8 +3,9 @@
 from decimal import Decimal
 from random import Random
 from statistics import fmean
+from typing import Annotated, Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, WithJsonSchema, field_validator
 
 from benchmark_hub.kinds import replies
 from benchmark_hub.kinds.base import UNREADABLE, Grade, Graded, Mark, Original, Question, counted
@@ -16,14 +17,24 @@ BLANK = "[hidden]"
 
 class Ruling(BaseModel):
     reason: str = ""
-    leads_to: Decimal | None = Field(max_digits=30)
+    leads_to: Annotated[
+        Decimal | None,
+        Field(max_digits=30),
+        WithJsonSchema({"anyOf": [{"type": "number"}, {"type": "null"}]}),
+    ]
+
+    @field_validator("leads_to", mode="before")
+    @classmethod
+    def _without_units(cls, given: Any) -> Any:
+        number = replies.number_in(given) if isinstance(given, str) else None
+        return given if number is None else number
 
 
 def stripped(reply: str, answer: Decimal) -> str:
-    """The reasoning without its closing line, and with the answer hidden wherever it stands."""
+    """The reasoning without its final answer, and with the answer hidden wherever it stands."""
     return replies.NUMBER.sub(
         lambda found: BLANK if abs(replies.as_number(found[0])) == abs(answer) else found[0],
-        replies.before("final answer", reply),
+        replies.working(reply),
     )
 
 
@@ -42,7 +53,7 @@ class Integrity(Original):
         return Question(str(number + 1), f"{problem.text}\n\n{FORMAT}", str(problem.answer))
 
     def grade(self, question: Question, reply: str) -> Grade:
-        if (number := replies.number_in(replies.stated("final answer", reply))) is None:
+        if (number := replies.only(replies.last_answer(reply, replies.numbers))) is None:
             return UNREADABLE
         return Grade.of(False, str(number), solved=number == int(question.reference))
 

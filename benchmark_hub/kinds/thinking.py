@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from random import Random
 from statistics import fmean
 from typing import Annotated
@@ -27,6 +28,16 @@ class Ruling(BaseModel):
     clear: Rating
 
 
+def _words(stated: str, options: list[str]) -> set[str]:
+    """The options that an answer names or, where it has none, the string of letters it gives."""
+    answer = re.split(r"\b(?:becomes|is)\b", replies.gist(stated).lower())[-1]
+    words = re.findall("[a-z]+", answer)
+    if options:
+        named = set(re.findall("[a-z]+", replies.gist(stated).lower())) & set(options)
+        return named or (set(words) if len(words) == 1 else set())
+    return {"".join(words)} if words and max(map(len, words)) == 1 else set(words)
+
+
 class Thinking(Original):
     slug = "human-like-thinking"
     name = "Human-Like Thinking Score"
@@ -48,22 +59,19 @@ class Thinking(Original):
         return Question(str(number + 1), text, puzzle.answer, dimension, meta=meta)
 
     def grade(self, question: Question, reply: str) -> Grade:
-        stated = replies.stated("final answer", reply)
         if question.reference.isdigit():
-            if (number := replies.number_in(stated)) is None:
+            if (number := replies.only(replies.last_answer(reply, replies.numbers))) is None:
                 return UNREADABLE
             given, right = str(number), number == int(question.reference)
         else:
-            words = set(re.findall("[a-z]+", stated.lower()))
-            words &= set(question.meta["options"]) or words
-            if len(words) != 1:
+            read = partial(_words, options=question.meta["options"])
+            if (word := replies.only(replies.last_answer(reply, read))) is None:
                 return UNREADABLE
-            given = words.pop()
-            right = given == question.reference
+            given, right = word, word == question.reference
         return replace(Grade.of(right, given), points=ANSWER_SHARE * right)
 
     def ask_judge(self, question: Question, reply: str, grade: Grade) -> str | None:
-        reasoning = replies.before("final answer", reply)
+        reasoning = replies.working(reply)
         if grade.mark == Mark.UNREADABLE or not reasoning:
             return None
         return replies.for_judge(

@@ -20,13 +20,15 @@ def test_a_run_uses_the_arms_settings_and_records_them(hub):
         letter = "B" if re.search("Question [0-3]", request.prompt) else "A"
         return Script(f"The answer is ({letter})", model_version="m-2027-01")
 
-    arm = hub.arm(answer, temperature=0.3, system_prompt="Be brief.")
+    arm = hub.arm(answer, temperature=0.3, reasoning="high", system_prompt="Be brief.")
     run = hub.run(hub.load(), arm)
     assert (run["status"], run["done"], run["n"]) == ("finished", 6, 6)
     assert [run["score"], run["lower"], run["upper"]] == pytest.approx(
         [66.67, 30.0, 90.32], abs=0.01
     )
     assert (run["temperature"], run["system_prompt"]) == (0.3, "Be brief.")
+    archived = b"".join(hub.api.get(f"/api/v1/{run['archive']}").streaming_content)
+    assert run["reasoning"] == json.loads(archived.splitlines()[0])["reasoning"] == "high"
     assert {r.body["temperature"] for r in hub.server.requests} == {0.3}
     assert {r.messages[0]["content"] for r in hub.server.requests} == {"Be brief."}
     (row,) = hub.rows(arm)
@@ -96,6 +98,21 @@ def test_an_unreadable_judge_is_asked_twice_and_gives_no_score(hub):
     run = hub.run(hub.load("hle", jsonl(hle_rows())), hub.arm(), judge=hub.arm("Looks fine."))
     assert (run["status"], run["score"], run["marks"]["unjudged"]) == ("finished", None, 3)
     assert len(hub.server.requests) == 3 + 6
+
+
+@pytest.mark.parametrize(
+    ("kind", "judge", "cause"),
+    [
+        ("rationale-integrity", "Looks fine.", "no readable ruling"),
+        ("human-like-thinking", Script(status=400, error="prompt is too long"), "context window"),
+    ],
+)
+def test_replies_that_needed_no_judge_do_not_make_a_broken_one_score_zero(hub, kind, judge, cause):
+    replies = iter(["No idea."])
+    arm = hub.arm(lambda request: next(replies, "I add them.\nFinal answer: 9999"))
+    run = hub.run(hub.load(kind), arm, judge=hub.arm(judge), size=6)
+    assert (run["status"], run["score"]) == ("finished", None)
+    assert cause in run["notes"][0]["text"]
 
 
 def test_a_ruling_that_the_judge_only_quotes_does_not_count(hub):
