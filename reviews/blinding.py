@@ -6,7 +6,7 @@ from typing import Any
 
 from common.prepared_sql import fetch
 from replay_sets.models import Prompt
-from reviews.masking import Term, mask, terms_for
+from reviews.masking import Term, mask_answer, terms_for
 from reviews.models import Pair
 from reviews.rendering import answer_text, transcript
 
@@ -62,7 +62,7 @@ def blind_answers(prompt: Prompt, answers: list[Row]) -> Blinded:
     """Mask the names of all the answers' arms in each, so that a mask points to neither."""
     terms, asked = _terms(answers), transcript(prompt)
     written = tuple(answer_text(row.text, row.tool_calls) for row in answers)
-    texts = tuple(mask(text, terms, asked) for text in written)
+    texts = tuple(mask_answer(text, terms, asked) for text in written)
     return Blinded(texts, masked=texts != written)
 
 

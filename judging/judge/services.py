@@ -19,7 +19,7 @@ from models_registry.wire.rulings import ruling_request
 from models_registry.wire.types import Outcome, Request
 from replay_sets.models import Prompt
 from reviews.blinding import blind_all, terms_of_evaluations
-from reviews.masking import mask
+from reviews.masking import mask_note
 from reviews.models import Contest, Evaluation, Pair, Workload
 from reviews.rendering import transcript
 from reviews.workloads import save_workload
@@ -202,7 +202,7 @@ def judge_requests(call_ids: list[int]) -> dict[int, Request]:
 def _criteria(evaluation: Evaluation) -> str:
     """Masked, as for reviewers: guidelines may name an arm."""
     (briefing,) = evaluation.briefings.all()
-    return briefing.criteria and mask(briefing.criteria, terms_of_evaluations([evaluation.pk]))
+    return briefing.criteria and mask_note(briefing.criteria, terms_of_evaluations([evaluation.pk]))
 
 
 def _images(prompt: Prompt) -> list[dict[str, Any]]:

@@ -16,7 +16,7 @@ from judging.verdicts.serializers import VerdictSerializer
 from models_registry.jobs import job_paused
 from models_registry.models import Job
 from reviews.blinding import terms_of_evaluations
-from reviews.masking import mask
+from reviews.masking import mask_note
 from reviews.models import Evaluation
 from reviews.signals import pairs_ready
 
@@ -54,7 +54,7 @@ def on_pairs_ready(evaluation: Evaluation, **_: Any) -> None:
     """Reviewers read this one, so it names no model and gives no tally."""
 
     def write() -> Message:
-        name = mask(evaluation.workload.name, terms_of_evaluations([evaluation.pk]))
+        name = mask_note(evaluation.workload.name, terms_of_evaluations([evaluation.pk]))
         text, data = f"Pairs are waiting for review in {name}.", {"workload_name": name}
         return Message(text, f"/review/?evaluation={evaluation.pk}", _about(evaluation) | data)
 

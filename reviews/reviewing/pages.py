@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.access import UserRequest, for_reviewers
 from reviews import blinding
-from reviews.masking import mask
+from reviews.masking import mask_note
 from reviews.models import Assignment, Contest, Flag, Tag
 from reviews.rendering import transcript
 from reviews.rendering.differences import word_diff
@@ -87,8 +87,8 @@ def _html(assignment: Assignment) -> str:
     terms, asked = blinding.terms_of_evaluations([evaluation]), transcript(shown.prompt)
     diffs = word_diff(shown.left, shown.right)
     context = {
-        "workload": mask(name, terms),
-        "guidelines": mask(guidelines, terms, asked),
+        "workload": mask_note(name, terms),
+        "guidelines": mask_note(guidelines, terms, asked),
         "simulated": any(simulated),
         "prompt": shown.prompt,
         "transcript": asked,

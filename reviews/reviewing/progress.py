@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from reviews import blinding
-from reviews.masking import mask
+from reviews.masking import mask_note
 from reviews.models import Assignment, Evaluation
 from reviews.reviewing import pair_selection, queue
 
@@ -54,7 +54,7 @@ def progress(reviewer: User) -> Progress:
         evaluations=[
             OpenEvaluation(
                 id=evaluation,
-                workload=mask(name, terms),
+                workload=mask_note(name, terms),
                 votes=counts.get(evaluation, 0),
                 waits=any(c.id in waiting for c in contests if c.evaluation_id == evaluation),
             )

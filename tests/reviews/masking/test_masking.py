@@ -1,14 +1,57 @@
+import json
+import re
+from pathlib import Path
+
 import pytest
 
 from reviews.blinding import blind_all
-from reviews.masking import mask, terms_for
+from reviews.masking import mask_answer, mask_note, terms_for
 from reviews.models import MaskedTerm, Pair
 from tests.support import make
+from tests.support.published import published_answers
 from tests.support.voting import ready_pairs
 
 TERMS = terms_for(
     ("default", "prod-json", "Zorblax", "a", "Blue Heron"), ("acmelab/quillon-7b", "new"), ()
 )
+PUBLIC_ARMS = terms_for(("openai", "anthropic"), ("gpt-4o", "claude-sonnet-4-5"), ())
+REPORTED = json.loads((Path(__file__).parents[2] / "reported/self-introductions.json").read_text())
+
+
+@pytest.mark.parametrize("case", REPORTED.values(), ids=REPORTED)
+def test_reported_introductions(case):
+    text, names, *prompt = case
+    masked = mask_answer(text, TERMS, *prompt)
+    assert masked.count("[masked]") == len(names)
+    assert not [name for name in names if name in masked]
+
+
+def test_the_labelled_answers_are_masked_as_labelled():
+    lines = Path(__file__).with_name("labelled.txt").read_text().splitlines()
+    cases = [line.replace("¶", "\n").rpartition(" ⇒ ") for line in lines if line[:1] not in "#"]
+    masked = [mask_answer(re.sub("[⟦⟧]", "", text), PUBLIC_ARMS, asked) for asked, _, text in cases]
+    assert masked == [re.sub("⟦.*?⟧", "[masked]", text) for _, _, text in cases]
+
+
+def test_published_answers_are_masked_only_where_a_model_speaks_of_itself(public_data):
+    masked = [
+        mask_answer(text, PUBLIC_ARMS, asked) for asked, text in published_answers(public_data)
+    ]
+    assert sorted(re.findall(r".{0,30}\[masked\]", "\n".join(masked))) == [
+        "As an AI developed by [masked]",
+        "text-based model developed by [masked]",
+    ]
+
+
+def test_an_arms_public_id_is_masked_in_prose_but_not_in_code():
+    text = 'Answered by gpt-4o. Set `gpt-4o`, or model="gpt-4o".'
+    assert mask_answer(text, PUBLIC_ARMS) == text.replace("gpt-4o", "[masked]", 1)
+
+
+def test_a_note_names_no_model_but_those_of_the_prompt():
+    note = "Anthropic's _Claude_ against **ChatGPT**, claude or gpt, on Gemini"
+    masked = "#'s _#_ against **#**, # or #, on Gemini".replace("#", "[masked]")
+    assert mask_note(note, TERMS, "When did Gemini fly?") == masked
 
 
 @pytest.mark.parametrize(
@@ -16,8 +59,7 @@ TERMS = terms_for(
     [
         ("I'm Claude, made by Anthropic.", "I'm #, made by #."),
         ("I am Claude 3.5 Sonnet, not GPT-4o-mini or gpt4.", "I am #, not # or #."),
-        ("Anthropic's _Claude_ and **ChatGPT**", "#'s _#_ and **#**"),
-        ("As Qwen2.5-72B-Instruct, created by Alibaba Cloud", "As #, created by Alibaba Cloud"),
+        ("As Qwen2.5-72B-Instruct, I am Alibaba Cloud's model", "As #, I am #'s model"),
         ("I am Qwen, created by Alibaba Cloud.", "I am #, created by #."),
         (
             "I am a large language model, trained by Google.",
@@ -32,7 +74,7 @@ TERMS = terms_for(
     ],
 )
 def test_names_are_masked(text, masked):
-    assert mask(text, TERMS) == masked.replace("#", "[masked]")
+    assert mask_answer(text, TERMS) == masked.replace("#", "[masked]")
 
 
 @pytest.mark.parametrize(
@@ -45,14 +87,14 @@ def test_names_are_masked(text, masked):
     ],
 )
 def test_ordinary_words_are_untouched(text):
-    assert mask(text, TERMS) == text
+    assert mask_answer(text, TERMS) == mask_note(text, TERMS) == text
 
 
 def test_names_that_the_prompt_uses_are_untouched():
     prompt = "Did claude shannon work on the Gemini missions?"
     text = "Claude Shannon did not work on Gemini 4. I was made by Anthropic."
-    assert mask(text, TERMS, prompt) == text.replace("Anthropic", "[masked]")
-    assert mask("I am Claude 3.5 Sonnet.", TERMS, prompt) == "I am [masked]."
+    assert mask_answer(text, TERMS, prompt) == text.replace("Anthropic", "[masked]")
+    assert mask_answer("I am Claude 3.5 Sonnet.", TERMS, prompt) == "I am [masked]."
 
 
 def test_both_arms_names_and_added_terms_are_masked_in_both_answers(db):
