@@ -1,80 +1,101 @@
-"""TeX in Markdown as MathML, which browsers lay out themselves."""
+"""Finding the formulas in Markdown, among prices, shell variables and regular expressions."""
 
 import re
-from functools import lru_cache
-from html import unescape
-from xml.etree.ElementTree import tostring
 
-import nh3
-from django.utils.html import escape
-from latex2mathml.converter import convert_to_element
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 
-# Single dollars follow Pandoc: no space inside either, and no digit after the second. A letter
-# after it is ruled out as well, as is a price and then a word, so `$HOME/$USER` is text too.
-FORMULA = re.compile(
-    r"\$\$(?P<dollars>[^$`]{1,2000})\$\$"
-    r"|\\\[(?P<brackets>(?:(?!\\\[)[^`]){1,2000}?)\\\]"
-    r"|\\\((?P<parentheses>(?:(?!\\\()[^`]){1,500}?)\\\)"
-    r"|(?<![A-Za-z0-9$])\$(?!\d[\d.,]* [a-z]{2})"
-    r"(?P<dollar>(?!\s)[^$`\n]{1,500}(?<![\s\\(/–-]))\$(?![A-Za-z0-9_${])"
-)
+from reviews.rendering.mathml import TEXT, mathml
 
-ELEMENTS = """
-    math menclose mfrac mi mmultiscripts mn mo mover mpadded mprescripts mroot mrow mspace msqrt
-    mstyle msub msubsup msup mtable mtd mtext mtr munder munderover
-"""
-ATTRIBUTES = """
-    accent columnalign display displaystyle fence form linethickness mathvariant movablelimits
-    notation stretchy
-"""
-_cleaner = nh3.Cleaner(tags=set(ELEMENTS.split()), attributes={"*": set(ATTRIBUTES.split())})
+BRACED = r"\{(?:[^{}\n]|\{(?:[^{}\n]|\{[^{}\n]{0,200}+\}){0,200}+\}){1,200}+\}"
+# A single dollar opens after no letter or digit and closes before none, so `$5-$10` and
+# `$HOME/$USER` are text. It has a space inside both ends or neither.
+FORMULA = re.compile(
+    r"(?<![$\\])\$\$(?P<dollars>(?:[^$`\\]|\\[^`]|\$(?!\$)){1,4000}+)\$\$(?!\$)"
+    r"|\\\[(?P<brackets>(?:[^`\\]|\\[^`\[\]]){1,4000}+)\\\]"
+    r"|\\\((?P<parentheses>(?:[^`\\]|\\[^`()]){1,1000}+)\\\)"
+    r"|(?P<environment>\\begin\{(?P<name>[a-zA-Z]+\*?)\}"
+    r"(?:(?!\\(?:begin|end)\{(?P=name)\})[^`]){1,4000}+\\end\{(?P=name)\})"
+    rf"|(?P<boxed>\\boxed{BRACED})"
+    r"|(?<![A-Za-z0-9$\\])\$(?P<dollar>(?P<padded> )?(?!\s)"
+    rf"(?:{TEXT}|[^$`\n\\]|\\[^`\n]){{1,1000}}+"
+    r"(?(padded)(?<= )|(?<![\s(/–])(?<![^^]-)))\$(?![\d_${]|(?!(?:th|st|nd|s)\b)[A-Za-z])"
+)
+SURE_TO_FIT = 30  # characters of TeX, on a phone
+DISPLAYED = ("dollars", "brackets", "environment")
+MATHEMATICAL_ENVIRONMENT = re.compile("equation|align|gather|multline|array|matrix|cases|split")
+COMMAND = re.compile(rf"{TEXT}|\\[A-Za-z]{{2,}}")
+# These are looked for between the delimiters, where no command or equals sign settles it.
+NOT_MATHEMATICS = re.compile(
+    r"""
+    ^\s*(?:[)},;:?*/^]|\.\D) | ^[\W_]{2,}$ | \d;\   # the stretch between two prices
+    | \w(?:[:;]|->)$                                # or between two variables
+    | \[(?:\^|a-z|A-Z|0-9) | \][+*]\s*$ | ^[a-z]{4,}$  # a regular expression
+    | [^\W\d_]{2}\ +(?!d\w\b)[^\W\d_]{2} | \d,?\ +[a-z]{2,},?\ +\S  # prose
+    | ^\ (?:or|to|and|vs)\ $ | [\u3000-\u9fff]
+    """,
+    re.VERBOSE,
+)
+NO_EQUATION = re.compile(r"\$+\s*[)\],]|\$[\d.,]+ [a-z]{2}")  # "$5 each = 10$"
 
 
 def mathematics(parser: MarkdownIt) -> None:
-    """Have the parser make `formula` tokens, each with the source for `mathml`."""
-    parser.block.ruler.before("fence", "formula", _block, {"alt": ["paragraph"]})
+    """Have the parser make `formula` tokens, each with its source as its content."""
+    parser.block.ruler.before("code", "formula", _block, {"alt": ["paragraph"]})
     parser.inline.ruler.before("escape", "formula", _inline)
 
 
+def formula_html(source: str) -> str | None:
+    found = FORMULA.fullmatch(source)
+    if not found or not found.lastgroup:
+        return None
+    displayed = found.lastgroup in DISPLAYED
+    tex = found[found.lastgroup].strip()
+    markup = mathml(tex, displayed)
+    if markup and (displayed or len(tex) > SURE_TO_FIT):  # MathML does not wrap, so it scrolls
+        return f'<span class="formula{"" if displayed else " inline"}" tabindex="0">{markup}</span>'
+    return markup
+
+
+def _is_formula(found: re.Match[str]) -> bool:
+    if found["environment"]:
+        return bool(MATHEMATICAL_ENVIRONMENT.search(found["name"]))
+    tex = found[found.lastgroup or 0]
+    if COMMAND.search(tex):
+        return True
+    if "=" in tex:
+        return not NO_EQUATION.match(found[0])
+    if found["brackets"] and not re.search(r"[+^_\s]", tex):
+        return False  # brackets that were only escaped, as in \[1\]
+    return not NOT_MATHEMATICS.search(tex)
+
+
 def _inline(state: StateInline, silent: bool) -> bool:
+    if state.src[state.pos] not in "$\\":
+        return False
     found = FORMULA.match(state.src, state.pos, state.posMax)
-    if found:
-        if not silent:
-            state.push("formula", "", 0).content = found[0]
-        state.pos = found.end()
-    return bool(found)
+    if not found or not _is_formula(found):
+        return False
+    if not silent:
+        state.push("formula", "", 0).content = found[0]
+    state.pos = found.end()
+    return True
 
 
 def _block(state: StateBlock, first: int, end: int, silent: bool) -> bool:
     """A formula on lines of its own, where a line such as `- x` must not start a list."""
-    found = FORMULA.match(state.src, state.bMarks[first] + state.tShift[first])
-    if not found or found.lastgroup not in ("dollars", "brackets"):
+    start = state.bMarks[first] + state.tShift[first]
+    found = state.src.startswith(("$$", "\\"), start) and FORMULA.match(state.src, start)
+    if not found or found.lastgroup not in DISPLAYED or not _is_formula(found):
         return False
     last = first + found[0].count("\n")
-    if last >= end or state.src[found.end() : state.eMarks[last]].strip():
+    if last >= end or state.src[found.end() : state.eMarks[last]].strip() not in ("", ".", ","):
         return False
     if not silent:
-        source = state.getLines(first, last + 1, state.blkIndent, keepLastLF=False)
-        state.push("formula", "", 0).content = source.strip()
+        source = state.getLines(first, last + 1, state.blkIndent, keepLastLF=False).strip()
+        state.push("paragraph_open", "p", 1)
+        state.push("inline", "", 0).content = source
+        state.push("paragraph_close", "p", -1)
         state.line = last + 1
     return True
-
-
-@lru_cache(maxsize=4096)
-def mathml(source: str) -> str:
-    displayed = source.startswith(("$$", "\\["))
-    tex = source[2:-2] if displayed or source.startswith("\\(") else source[1:-1]
-    tex = tex.replace("{aligned}", "{align*}")  # the converter knows only the second
-    try:
-        tree = convert_to_element(tex, display="block" if displayed else "inline")
-    except Exception:  # the converter's errors share no base class
-        return escape(source)
-    for element in tree.iter():
-        element.text = element.text and unescape(element.text)  # it writes symbols as entities
-        if element.tag == "mi" and len(element.text or "") > 1:
-            element.text = f"{element.text}\N{THIN SPACE}"  # "sin x", not "sinx"
-    markup = _cleaner.clean(tostring(tree, encoding="unicode"))
-    return f'<span class="formula" tabindex="0">{markup}</span>' if displayed else markup

@@ -12,6 +12,7 @@ from replay_sets.models import Prompt
 from reviews.models import Answer
 from reviews.rendering import answer_text
 from reviews.rendering.conversation import Part, Turn, turns
+from reviews.rendering.direction import direction
 from reviews.rendering.markdown import plain, render
 
 register = template.Library()
@@ -32,6 +33,10 @@ class ShownTurn:
 @register.filter
 def markdown(text: str) -> SafeString:
     return render(text)
+
+
+register.filter("as_written", plain)
+register.filter("direction", direction)
 
 
 @register.filter

@@ -47,7 +47,7 @@ def conversation(prompt):
     ],
 )
 def test_text_that_only_looks_like_markup_is_shown_as_written(text):
-    assert render(text) == f'<div class="prose"><p dir="auto">{text}</p>\n</div>'
+    assert render(text) == f'<div class="prose"><p>{text}</p>\n</div>'
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_text_that_takes_too_long_to_format_is_shown_whole_without_it(text, monk
     monkeypatch.setattr(markdown, "thread_time", count(step=markdown.MOST_SECONDS / 100).__next__)
     html = render(text)
     assert text.strip("`c\n") in html
-    assert "<p " not in html
+    assert "<p>" not in html
 
 
 def test_one_long_pause_costs_no_text_its_formatting(monkeypatch):

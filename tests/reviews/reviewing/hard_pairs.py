@@ -21,8 +21,8 @@ def ready_wide_and_long_pair():
     answer = (
         "# Sums\n\n$$\\sum_{i=1}^n i = \\frac{n(n+1)}{2}$$\n\n```python\n# add\ndef f(n=1):\n"
         f"    return 'x' * n\n```\n\n|{' heading |' * 20}\n|{'-|' * 20}\n\n"
-        "مرحبا بالعالم\n\n你好，世界\n\n"
-        f"{'unbroken' * 60} [source](https://example.com)"
+        "مرحبا بالعالم\n\n> Python היא שפת תכנות\n\n1) 你好，世界\n\n"
+        f"${'x + ' * 40}1$ {'unbroken' * 60} [source](https://example.com)"
     )
     turns = [{"role": role, "content": "Hello " * 99} for role in ["user", "assistant"] * 4]
     last = {"role": "user", "content": "Question 0 " + "word " * 100_000}

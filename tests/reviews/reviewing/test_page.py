@@ -278,6 +278,7 @@ def test_hard_content_fits_and_is_accessible(review, dark, width):
     assert page.evaluate("document.documentElement.scrollWidth") == width
     expect(page.locator(".conversation > :last-child .speaker")).to_be_in_viewport()
     expect(page.locator(".prose p", has_text="مرحبا").first).to_have_css("direction", "rtl")
+    expect(page.locator(".prose blockquote").first).to_have_css("direction", "rtl")
     expect(page.locator("math mfrac").first).to_be_visible()
     assert_accessible(page)
     page.keyboard.press("d")
