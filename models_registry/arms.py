@@ -39,6 +39,7 @@ def create_arm(*, actor: User | None, like: Arm | None = None, **fields: Any) ->
     arm.full_clean()
     same_model_arm = like if like and _same_model(like, arm) else None
     arm.budget_cap = same_model_arm.budget_cap if same_model_arm else None
+    arm.tokens_per_minute = same_model_arm.tokens_per_minute if same_model_arm else None
     _save_with_known_facts(arm, actor, "arm.created", same_model_arm)
     return arm
 
@@ -64,7 +65,7 @@ def edit_arm(arm: Arm, *, actor: User, **changes: Any) -> Arm:
     old.name = old.name or arm.name
     old.full_clean()
     if other_model:
-        old.budget_cap = None
+        old.budget_cap = old.tokens_per_minute = None
         old.prices.exclude(source="").delete()
         _save_with_known_facts(old, actor, "arm.changed")
     elif changes:

@@ -38,6 +38,7 @@ class Controls(ABC):
     def resume(self, actor: User, **changes: Any) -> None:
         job = self.job_to_pause_or_resume()
         details = self.apply_changes(job, changes)
+        check_cap(job.spend_cap_usd, self.arm_ids(job))
         jobs.resume(job)
         audit.record(actor, f"{self.audited_as}.resumed", self.subject, **details)
 
@@ -60,7 +61,7 @@ class Controls(ABC):
         For most kinds that is a new `spend_cap_usd`. Without one, the old cap stays.
         """
         if (cap := changes.get("spend_cap_usd")) is not None:
-            check_cap(cap, self.arm_ids(job))
+            check_cap(cap, [])
             job.spend_cap_usd = cap
             job.save(update_fields=["spend_cap_usd"])
         return {"spend_cap_usd": job.spend_cap_usd}

@@ -19,7 +19,8 @@ from django.dispatch import Signal
 
 from common.bulk import insert_rows
 from common.errors import Conflict
-from models_registry.models import Arm, Call, Job, Throttle
+from models_registry.models import Arm, Call, Job, Lane
+from models_registry.models.calls import Tokens
 from models_registry.wire.types import Request
 
 Builder = Callable[[list[int]], dict[int, Request]]
@@ -29,7 +30,13 @@ Delivery = Callable[[list[dict[str, Any]]], None]
 
 SENDING = (Job.Status.RUNNING, Job.Status.FINISHED)  # a finished one may still take latency samples
 
+HEALTH_CHECK = "health check"  # the purpose of calls that the engine adds, to see if an arm works
+
 job_paused = Signal()  # job, inside the pausing transaction
+
+
+def _never(job: Job) -> bool:
+    return False
 
 
 @dataclass(frozen=True)
@@ -38,7 +45,8 @@ class Purpose:
 
     build: Builder
     attempts: int
-    dispensable: bool = False
+    is_dispensable: Callable[[Job], bool] = _never
+    repeatable: bool = False
     deliver: Delivery | None = None
 
 
@@ -47,17 +55,23 @@ ADVANCERS: dict[str, Advancer] = {}
 
 
 def builds(
-    purpose: str, *, attempts: int = 4, dispensable: bool = False, deliver: Delivery | None = None
+    purpose: str,
+    *,
+    attempts: int = 4,
+    is_dispensable: Callable[[Job], bool] = _never,
+    repeatable: bool = False,
+    deliver: Delivery | None = None,
 ) -> Callable[[Builder], Builder]:
     """Register the function that maps this purpose's call ids to their requests.
 
-    When their provider stays down, `dispensable` calls fail; others pause their job.
+    When their arm stays down, calls that the job can do without end as errors, and are not
+    delivered; others pause the job. `repeatable` says that the function still gives the same
+    request after a call is answered, so that a health check can send it again.
     `deliver` stores the replies' content in place of the calls, in the engine's transaction.
     """
-    assert not (dispensable and deliver), "a call that is given up has no reply to deliver"
 
     def register(build: Builder) -> Builder:
-        PURPOSES[purpose] = Purpose(build, attempts, dispensable, deliver)
+        PURPOSES[purpose] = Purpose(build, attempts, is_dispensable, repeatable, deliver)
         return build
 
     return register
@@ -83,6 +97,7 @@ def enqueue(job: Job, arm: Arm, purpose: str, priorities: Sequence[int]) -> list
     """Queue one call for each priority. Store the rows that own them in the same transaction."""
     if not priorities:
         return []
+    open_lane(job, arm.pk)
     wake_driver()
     return insert_rows(
         Call,
@@ -92,6 +107,12 @@ def enqueue(job: Job, arm: Arm, purpose: str, priorities: Sequence[int]) -> list
         provider_id=arm.provider_id,
         purpose=purpose,
     )
+
+
+def open_lane(job: Job, arm_id: int, *, has_answered: bool = False) -> None:
+    """`has_answered`: the job reuses answers of this arm's, so it can take the job's prompts."""
+    state = {"has_answered": has_answered, "one_at_a_time": not has_answered}
+    Lane.objects.get_or_create(state, job=job, arm_id=arm_id)
 
 
 def open_calls(job: Job) -> QuerySet[Call]:
@@ -114,17 +135,28 @@ def adopt(job: Job, call_ids: Iterable[int]) -> None:
 def _assign(calls: QuerySet[Call], job: Job | None) -> int:
     # Rows that the engine holds are left for the next advance, so the two cannot deadlock.
     free = calls.filter(outcome="").select_for_update(skip_locked=True, of=["self"])
-    return Call.objects.filter(pk__in=free.values("pk")).update(job=job)
+    if job is None:
+        return Call.objects.filter(pk__in=free.values("pk")).update(job=None)
+    arm_by_call = dict(free.values_list("pk", "arm"))
+    for arm_id in set(arm_by_call.values()):
+        open_lane(job, arm_id)
+    adopted = Call.objects.filter(pk__in=arm_by_call)
+    forgive(adopted.exclude(job=job))  # the new job can't tell why they failed in the old one
+    return adopted.update(job=job)
 
 
-def waiting_on(job: Job) -> list[str]:
-    """What is holding this job's calls back at their providers, if anything."""
-    slowed = Throttle.objects.exclude(last_error="").select_related("provider")
-    return [
-        f"{throttle.provider}: {throttle.last_error}"
-        for throttle in slowed
-        if open_calls(job).filter(provider=throttle.provider).exists()
-    ]
+def forgive(calls: QuerySet[Call]) -> None:
+    """Those of these calls whose failure is in doubt start afresh. The job's bill stays."""
+    calls.filter(outcome="", doubted_at__isnull=False).update(
+        doubted_at=None,
+        doubted_outcome="",
+        attempts=0,
+        not_before=None,
+        first_attempt_failed=None,
+        timed_out=False,
+        total_ms=None,
+        **{field.name: field.default for field in Tokens._meta.fields},
+    )
 
 
 def pause(job: Job, reason: str) -> bool:

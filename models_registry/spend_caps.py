@@ -1,4 +1,4 @@
-"""The spend cap of a job that an admin starts by itself: a build, a probe run, a benchmark run."""
+"""What a job's spend cap needs: a price for every arm that the job calls."""
 
 from collections.abc import Iterable
 
@@ -18,5 +18,10 @@ def check_cap(cap: float | None, arm_ids: Iterable[int | None]) -> None:
         raise ValidationError({"spend_cap_usd": f"Give dollars, from 0 to {MOST_USD:,}."})
     called = set(filter(None, arm_ids))
     if unpriced := called - current_prices(called).keys():
-        arm = Arm.objects.get(pk=min(unpriced))
-        raise ValidationError({"spend_cap_usd": f"{arm} has no price, so no cap could hold it."})
+        arms = Arm.objects.filter(pk__in=unpriced).order_by("pk")
+        raise ValidationError({"spend_cap_usd": ask_for_prices(arms)})
+
+
+def ask_for_prices(unpriced: Iterable[Arm]) -> str:
+    lacks = " ".join(f"{arm} has no price, so no cap could hold it." for arm in unpriced)
+    return f"{lacks} Enter a price, which may be zero, on the arm's page or with --price."

@@ -12,7 +12,7 @@ from django.db.models.expressions import RawSQL
 from django.db.models.functions import Cast, Collate, Lower, StrIndex
 from django.db.models.lookups import GreaterThan
 
-from models_registry import jobs, spend
+from models_registry import spend, troubles
 from models_registry.models import Job
 from replay_sets.models import Build, Prompt, ReplaySet
 
@@ -102,7 +102,7 @@ def progress_of(replay_set: ReplaySet) -> Progress | None:
         done=build.done,
         total=build.total,
         paused=job.reason if job.status == Job.Status.PAUSED else "",
-        waiting_on=jobs.waiting_on(job),
+        waiting_on=troubles.waiting_on(job),
         spent_usd=spend.spent(job).usd,
         spend_cap_usd=job.spend_cap_usd,
         expires_at=build.expires_at,

@@ -17,7 +17,6 @@ from models_registry.wire.types import REJECTED, Outcome
 from replay_sets.models import Prompt, ReplaySet
 from reviews.arm_requests import UNSUPPORTED, answer_requests
 from reviews.models import Answer, Run
-from reviews.rejections import never_answered
 
 Slot = tuple[int, int]  # a prompt's id and a repeat
 PURPOSE = "answer"
@@ -49,7 +48,8 @@ def worth_reusing(run: Run, valid_days: float | None = None) -> bool:
         return False
     failed = run.answers.filter(outcome="error", prompt__purged=False)
     reasons = Counter(failed.values_list("finish_reason", flat=True))
-    if reasons[UNSUPPORTED] or (reasons[REJECTED] and never_answered([run.pk]).exists()):
+    replies = run.answers.exclude(outcome__in=["", Outcome.ERROR])
+    if reasons[UNSUPPORTED] or (reasons[REJECTED] and not replies.exists()):
         return False
     errors = reasons.total() - reasons[REJECTED]
     answers, retried = run.answers.count(), run.answers.filter(call__first_attempt_failed=True)
@@ -85,14 +85,17 @@ def ask(
     """Make sure that each slot has an answer, done or on its way, and return their ids."""
     Run.objects.select_for_update(no_key=True).get(pk=run.pk)
     stored = run.answers.filter(prompt__in={prompt for prompt, _ in priorities})
-    answers, unfinished = {}, []
+    answers, unfinished, has_answered = {}, [], False
     for pk, prompt, repeat, call, outcome in stored.values_list(
         "pk", "prompt", "repeat", "call", "outcome"
     ):
+        has_answered |= outcome == Outcome.OK
         if (prompt, repeat) in priorities:
             answers[prompt, repeat] = pk
             if not outcome:
                 unfinished.append(call)
+    if has_answered:
+        jobs.open_lane(job, run.arm_id, has_answered=True)
     if unfinished:
         jobs.adopt(job, unfinished)
     if missing := [slot for slot in priorities if slot not in answers]:
@@ -120,7 +123,7 @@ def _close_purged(prompt_by_call: dict[int, int]) -> None:
 
 def register_purpose(purpose: str) -> None:
     """Let `ask` take this purpose: its calls send an answer's prompt, and fill in the answer."""
-    jobs.builds(purpose, deliver=_store_replies)(answer_requests)
+    jobs.builds(purpose, repeatable=True, deliver=_store_replies)(answer_requests)
 
 
 def _store_replies(replies: list[dict[str, Any]]) -> None:

@@ -15,7 +15,6 @@ from models_registry import jobs
 from models_registry.models import Call
 from models_registry.wire.types import REJECTED, Outcome
 from replay_sets.signals import prompt_purged
-from reviews import rejections
 from reviews.answers import Slot, ask
 from reviews.draws import drawn_at, prompts_at
 from reviews.models import Answer, Contest, Evaluation, Pair, Run
@@ -121,9 +120,6 @@ def settle(evaluation: Evaluation) -> None:
     """Move on each pair whose answers are in: to people and the judge, to a rule, or out."""
     pairs = Pair.objects.filter(contest__in=[contest.pk for contest in evaluation.contests.all()])
     waiting = pairs.filter(state=State.WAITING)
-    run_ids = [evaluation.incumbent_run_id, *(each.run_id for each in evaluation.contests.all())]
-    if in_doubt := rejections.confirm(run_ids):
-        waiting = waiting.exclude(Q(challenger__run__in=in_doubt) | Q(incumbent__run__in=in_doubt))
     answered = _answered(waiting).values_list(
         "pk",
         "block",

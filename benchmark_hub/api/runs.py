@@ -13,6 +13,7 @@ from benchmark_hub import archive, notes, plans, runs
 from benchmark_hub.api.scorecards import NoteSerializer
 from benchmark_hub.models import Benchmark, BenchmarkRun
 from common.inputs import checked, reference
+from models_registry import troubles
 from models_registry.models import Arm
 from models_registry.spend import spent
 
@@ -83,6 +84,7 @@ class BenchmarkDifferenceSerializer(serializers.Serializer):
 
 class BenchmarkRunDetailSerializer(BenchmarkRunSerializer):
     spent_usd = serializers.FloatField(allow_null=True)
+    waiting_on = serializers.ListField(child=serializers.CharField())
     notes = NoteSerializer(many=True)
     differs_from = BenchmarkDifferenceSerializer(many=True)
     archive = serializers.CharField(help_text="Its raw outputs' path, once it has ended.")
@@ -92,6 +94,7 @@ class BenchmarkRunDetailSerializer(BenchmarkRunSerializer):
         fields = [
             *BenchmarkRunSerializer.Meta.fields,
             "spent_usd",
+            "waiting_on",
             "notes",
             "differs_from",
             "archive",
@@ -103,6 +106,7 @@ def _detail(run_id: int, code: int = status.HTTP_200_OK) -> Response:
     bill = spent(run.job)
     run.spent_usd = None if bill.unpriced else bill.usd
     run.notes, run.differs_from = notes.notes_for(run), notes.differences(run)
+    run.waiting_on = troubles.waiting_on(run.job)
     run.archive = archive.path_of(run)
     return Response(BenchmarkRunDetailSerializer(run).data, code)
 

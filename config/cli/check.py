@@ -17,6 +17,7 @@ from config.cli.options import (
     AsJson,
     Incumbent,
     Policy,
+    Prices,
     Privacy,
     PrivacyChoice,
     PromptFile,
@@ -72,6 +73,7 @@ def check(
     privacy: PrivacyChoice = Privacy.KEEP,
     all_turns: AllTurns = False,
     policy: Policy = None,
+    prices: Prices = None,
     timeout: Timeout = 3600,
     as_json: AsJson = False,
 ) -> None:
@@ -90,10 +92,13 @@ def check(
     new = arm_for(api, challenger or incumbent, new_prompt)
     result: dict[str, Any] = UNCHANGED
     if new["id"] != old["id"]:
+        judging = arm_for(api, judge)
+        arms = [(incumbent, old), (challenger or incumbent, new), (judge, judging)]
+        contests.set_prices(api, prices or [], arms)
         evaluation = api.post(
             "evaluations/",
             challengers=[new["id"]],
-            judge=arm_for(api, judge)["id"],
+            judge=judging["id"],
             policy=rules,
             workload=contests.workload(
                 api, None, file, privacy, old, yes=True, all_turns=all_turns, prefix="check: "

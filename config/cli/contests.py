@@ -9,7 +9,7 @@ import typer
 from config.cli import importing
 from config.cli.client import Api
 from config.cli.options import Privacy
-from config.cli.terminal import fail, printable
+from config.cli.terminal import fail, say_once
 
 
 def parse_policy(settings: list[str]) -> dict[str, Any]:
@@ -21,6 +21,19 @@ def parse_policy(settings: list[str]) -> dict[str, Any]:
             raise typer.BadParameter(f"“{setting}” is not KEY=VALUE.", param_hint="--policy")
         policy[key.strip()] = None if value.lower() in ("none", "null") else value.strip()
     return policy
+
+
+def set_prices(api: Api, prices: list[str], arms: list[tuple[str, dict[str, Any]]]) -> None:
+    """Each price is ARM=INPUT,OUTPUT. `arms` pairs each name as it was typed with its arm."""
+    for price in prices:
+        name, _, rates = price.rpartition("=")
+        named = {arm["id"] for typed, arm in arms if name in (typed, arm["name"])}
+        if not named or rates.count(",") != 1:
+            problem = f"“{price}” is not ARM=INPUT,OUTPUT for one of this command's arms."
+            raise typer.BadParameter(problem, param_hint="--price")
+        per_input, per_output = rates.split(",")
+        for arm_id in named:
+            api.post(f"arms/{arm_id}/prices/", input=per_input, output=per_output)
 
 
 def workload(
@@ -73,9 +86,8 @@ def follow(
             evaluation = api.get(f"evaluations/{evaluation_id}/")
             answers, status = evaluation["answers"], evaluation["status"]
             progress.update(bar, completed=answers["done"], total=answers["total"])
-            for trouble in set(evaluation["waiting_on"]) - told:
-                progress.console.print(printable(f"Waiting for {trouble}"))
-                told.add(trouble)
+            waits = (f"Waiting for {trouble}" for trouble in evaluation["waiting_on"])
+            say_once([*waits, *evaluation["warnings"]], told)
             answered = answers["done"] == answers["total"] and not until_finished
             late = timeout is not None and time.monotonic() - started > timeout
             if status != "running" or answered or late:

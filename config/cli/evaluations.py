@@ -15,6 +15,7 @@ from config.cli.options import (
     AsJson,
     Incumbent,
     Policy,
+    Prices,
     PrivacyChoice,
     PromptFile,
     Timeout,
@@ -41,18 +42,22 @@ def evaluate(
     quick: Annotated[bool, typer.Option("--quick", help="No probes, no latency week.")] = False,
     all_turns: AllTurns = False,
     policy: Policy = None,
+    prices: Prices = None,
     yes: Yes = False,
 ) -> None:
     """Go from a prompt file to a running evaluation."""
     rules = (policy_presets.QUICK if quick else {}) | contests.parse_policy(policy or [])
     api = Api()
-    defender = arm_for(api, incumbent)
+    arms = {
+        spec: arm_for(api, spec) for spec in (incumbent, *challenger, judge) if spec is not None
+    }
+    contests.set_prices(api, prices or [], list(arms.items()))
     proposal = {
-        "challengers": [arm_for(api, spec)["id"] for spec in challenger],
-        "judge": arm_for(api, judge)["id"] if judge else None,
+        "challengers": [arms[spec]["id"] for spec in challenger],
+        "judge": arms[judge]["id"] if judge else None,
         "policy": rules,
         "workload": contests.workload(
-            api, workload, file, privacy, defender, yes=yes, all_turns=all_turns
+            api, workload, file, privacy, arms[incumbent], yes=yes, all_turns=all_turns
         ),
     }
     _show_plan(api.post("evaluations/plan/", **proposal), rules)

@@ -10,7 +10,7 @@ import typer
 from common.money import dollars
 from config.cli.client import Api, arm_for, given
 from config.cli.options import AsJson, SpendCap, Yes
-from config.cli.terminal import fail, printable, say
+from config.cli.terminal import fail, printable, say, say_once
 
 app = typer.Typer()
 benchmark = typer.Typer(help="Run public and original benchmarks on an arm.", no_args_is_help=True)
@@ -136,12 +136,14 @@ def _follow(api: Api, state: dict[str, Any], as_json: bool) -> None:
     from rich.progress import Progress
 
     say(f"{api.url}/benchmarks/runs/{state['id']}/")
+    told: set[str] = set()
     with Progress(console=Console(stderr=True), transient=True) as progress:
         bar = progress.add_task("Running", total=state["total"])
         while state["status"] == "running":
             time.sleep(0.3)
             state = api.get(f"benchmark-runs/{state['id']}/")
             progress.update(bar, completed=state["done"])
+            say_once((f"Waiting for {trouble}" for trouble in state["waiting_on"]), told)
     if state["status"] != "finished":
         fail(f"Run {state['id']} is {state['status']}. {state['reason']}")
     marks = ", ".join(f"{count} {mark}" for mark, count in sorted(state["marks"].items()))

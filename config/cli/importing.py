@@ -10,7 +10,7 @@ import typer
 from common.money import dollars
 from config.cli.client import Api
 from config.cli.options import Privacy
-from config.cli.terminal import fail, say
+from config.cli.terminal import fail, say, say_once
 
 SHOWN = 5  # prompts of the sample
 
@@ -69,12 +69,14 @@ def _wait(api: Api, replay_set: dict[str, Any]) -> dict[str, Any]:
     from rich.console import Console
     from rich.progress import Progress
 
+    told: set[str] = set()
     with Progress(console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task("", total=None)
         while (now := replay_set["progress"]) and now["stage"] != "review":
             if now["paused"]:
                 fail(f"{now['paused']} Go on with: unseat set resume {replay_set['id']}")
-            label = now["label"] + (" (waiting for the provider)" if now["waiting_on"] else "")
+            say_once((f"Waiting for {trouble}" for trouble in now["waiting_on"]), told)
+            label = now["label"]
             bar.update(task, description=label, completed=now["done"], total=now["total"] or None)
             time.sleep(0.4)
             replay_set = api.get(f"replay-sets/{replay_set['id']}/")

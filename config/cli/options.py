@@ -29,6 +29,10 @@ Incumbent = Annotated[str, typer.Option(metavar=ARM, help="Today's default, or a
 Policy = Annotated[
     list[str] | None, typer.Option(metavar="KEY=VALUE", help="Set a policy field. Repeatable.")
 ]
+Prices = Annotated[
+    list[str] | None,
+    typer.Option("--price", metavar="ARM=INPUT,OUTPUT", help="USD per million tokens. Repeatable."),
+]
 SpendCap = Annotated[
     float | None,
     typer.Option("--spend-cap", "--spend-cap-usd", metavar="USD", help="Pause before passing it."),

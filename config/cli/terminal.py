@@ -1,6 +1,7 @@
 """What the commands say. Results go to standard output, and the rest to standard error."""
 
 import re
+from collections.abc import Iterable
 from typing import NoReturn
 
 import typer
@@ -13,6 +14,14 @@ def printable(text: str) -> str:
 
 def say(text: str) -> None:
     typer.echo(printable(text), err=True)
+
+
+def say_once(texts: Iterable[str], told: set[str]) -> None:
+    """For a loop that polls. `told` remembers what has been said."""
+    for text in texts:
+        if text not in told:
+            say(text)
+            told.add(text)
 
 
 def fail(message: str) -> NoReturn:

@@ -105,7 +105,8 @@ def _through_the_proxy(public_url: str) -> Finding:
 
 def _data() -> Iterator[Finding]:
     from config.operations import schema
-    from models_registry.models import Job, Throttle
+    from models_registry import troubles
+    from models_registry.models import Job, Provider
 
     if schema.pending():
         yield Finding("warning", "The database is not up to date. `unseat up` updates it.")
@@ -113,9 +114,9 @@ def _data() -> Iterator[Finding]:
     yield Finding("ok", "The database is up to date.")
     if complaint := unreadable_keys():
         yield Finding("problem", complaint)
-    for throttle in Throttle.objects.exclude(last_error="").select_related("provider"):
+    for provider_id, error in troubles.by_provider().items():
         fix = "Use “Test connection” on its page."
-        yield Finding("warning", f"{throttle.provider}: {throttle.last_error} {fix}")
+        yield Finding("warning", f"{Provider.objects.get(pk=provider_id)}: {error} {fix}")
     for job in Job.objects.filter(status=Job.Status.PAUSED):
         yield Finding("warning", f"A paused {job.kind}: {job.reason} Resume it on its page.")
 

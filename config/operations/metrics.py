@@ -18,8 +18,9 @@ from rest_framework.request import Request
 
 from accounts.authentication import BearerAuthentication
 from config.operations import health
+from models_registry import troubles
 from models_registry.jobs import SENDING
-from models_registry.models import Call, Job, Provider, Spend, Throttle
+from models_registry.models import Call, Job, Provider, Spend
 from models_registry.spend import spent
 
 BILL_LIFE = 600  # seconds until a changed price shows
@@ -65,7 +66,7 @@ def _queues() -> Iterator[Metric]:
     queued = dict(open_calls.filter(driver=None, job__status__in=SENDING).annotate(Count("pk")))
     in_flight = dict(open_calls.exclude(driver=None).annotate(Count("pk")))
     providers = Provider.objects.all()
-    failing = dict.fromkeys(Throttle.objects.exclude(last_error="").values_list("pk", flat=True), 1)
+    failing = dict.fromkeys(troubles.by_provider(), 1)
     for name, meaning, counts in [
         ("calls_queued", "Calls waiting to be sent.", queued),
         ("calls_in_flight", "Calls waiting for a reply.", in_flight),

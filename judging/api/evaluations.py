@@ -16,7 +16,7 @@ from judging.api.fields import DownloadQuery, PolicyField, Strict, download_type
 from judging.evaluations import services
 from judging.evaluations.plan import Plan, plan
 from judging.evaluations.proposal import MOST_CHALLENGERS, Proposal
-from models_registry import jobs
+from models_registry import troubles
 from models_registry.models import Arm, Job
 from models_registry.spend import spent
 from replay_sets.models import ReplaySet
@@ -63,12 +63,20 @@ class EvaluationSerializer(serializers.ModelSerializer):
 
 class EvaluationDetailSerializer(EvaluationSerializer):
     waiting_on = serializers.SerializerMethodField(help_text="Providers that hold its calls back.")
+    warnings = serializers.SerializerMethodField(help_text="Lowered budgets, and calls given up.")
     spent_usd = serializers.SerializerMethodField(help_text="Null while an arm is unpriced.")
     url = serializers.SerializerMethodField(help_text="Its page.")
     review_url = serializers.SerializerMethodField(help_text="Where reviewers vote on it.")
 
     class Meta(EvaluationSerializer.Meta):
-        fields = [*EvaluationSerializer.Meta.fields, "waiting_on", "spent_usd", "url", "review_url"]
+        fields = [
+            *EvaluationSerializer.Meta.fields,
+            "waiting_on",
+            "warnings",
+            "spent_usd",
+            "url",
+            "review_url",
+        ]
 
     def get_url(self, evaluation: Evaluation) -> str:
         return public_url(evaluation.get_absolute_url())
@@ -77,7 +85,10 @@ class EvaluationDetailSerializer(EvaluationSerializer):
         return public_url(f"/review/?evaluation={evaluation.pk}")
 
     def get_waiting_on(self, evaluation: Evaluation) -> list[str]:
-        return jobs.waiting_on(evaluation.job)
+        return troubles.waiting_on(evaluation.job)
+
+    def get_warnings(self, evaluation: Evaluation) -> list[str]:
+        return troubles.warnings(evaluation.job)
 
     def get_spent_usd(self, evaluation: Evaluation) -> float | None:
         bill = spent(evaluation.job)

@@ -12,6 +12,7 @@ from django.utils import timezone
 from pydantic import BaseModel
 
 from common.money import dollars
+from common.phrases import counted_as
 from judging.evaluations import continuing, ordering
 from judging.evaluations.advance import VOTES_AHEAD
 from judging.evaluations.plan_table import plan_table
@@ -23,6 +24,7 @@ from judging.stats import planning
 from judging.stats.betting import SMALL_SET
 from models_registry.models import Arm, Spend
 from models_registry.prices import TIER_STEP, cost, current_prices
+from models_registry.wire import budgets
 from models_registry.wire.text import BYTES_PER_TOKEN
 from models_registry.wire.types import Usage
 from reviews.acceptance import rules as acceptance_rules
@@ -106,11 +108,8 @@ class Planner:
         self.by_people = self.policy.decided_by == "humans"
         self.called = [arm for arm in proposal.arms if arm.capabilities.can_be_called]
         self.rubric = acceptance_rules.current(proposal.workload)
-        scorers = [arm for arm in (proposal.judge, self.rubric.judge) if arm]
-        self.prices = current_prices(arm.pk for arm in [*proposal.arms, *scorers])
-        self.unpriced = [
-            arm for arm in dict.fromkeys(self.called + scorers) if arm.pk not in self.prices
-        ]
+        self.prices = current_prices(arm.pk for arm in [*proposal.arms, *proposal.called_arms])
+        self.unpriced = [arm for arm in proposal.called_arms if arm.pk not in self.prices]
 
     def plan(self) -> Plan:
         forecasts = self._forecasts(judged=self.proposal.judge is not None)
@@ -255,12 +254,12 @@ class Planner:
 
     def _cap(self, usd: float) -> float:
         """Room for a long contest, and for the worst case that is set aside for a call."""
-        budgets = (
+        worst_cases = (
             cost(Usage(output_tokens=a.budget), self.prices[a.pk], self._prompt_tokens)
             for a in self.called
             if a.pk in self.prices
         )
-        return max(math.ceil(CAP_MARGIN * usd + max(budgets, default=0)), 1)
+        return max(math.ceil(CAP_MARGIN * usd + max(worst_cases, default=0)), 1)
 
     def _judge_trade(self, close: planning.Forecast) -> JudgeTrade | None:
         if self.proposal.judge is None:
@@ -412,8 +411,8 @@ class Planner:
             notes.append(warning)
         if self.unpriced:
             notes.append(
-                f"Unpriced: {', '.join(map(str, self.unpriced))}. The spend cap can't count those"
-                " calls, and the cost gate needs a price for both sides."
+                f"Unpriced: {', '.join(map(str, self.unpriced))}. A spend cap needs a price for"
+                " every arm that is called, and the cost gate for both sides. It may be zero."
             )
         if self._cheaper and not self.policy.cost_route:
             notes.append(
@@ -421,9 +420,34 @@ class Planner:
                 " With the cost route on, being no worse is enough for a promotion."
             )
         notes += self._abilities_needed()
+        notes += self._notes_on_budgets()
         if close.votes:
             notes.append(f"Days assume {self._votes_a_day:,.0f} votes a day.")
         return notes
+
+    def _notes_on_budgets(self) -> Iterator[str]:
+        """An account's limit on tokens a minute is known only once a call has met it."""
+        untried = []
+        for arm in self.proposal.called_arms:
+            limit = arm.tokens_per_minute
+            if not budgets.crowds_out_calls(arm.budget, limit):
+                continue
+            if limit:
+                pace = max(limit // (arm.budget + self._prompt_tokens), 1)
+                yield (
+                    f"{arm} will get about {counted_as(pace, 'call')} a minute."
+                    f" {budgets.token_rate_advice(arm.budget, limit)}"
+                )
+            elif (
+                arm.provider.kind in budgets.KINDS_THAT_COUNT_BUDGETS and not arm.versions.exists()
+            ):
+                untried.append(f"{arm} ({arm.budget:,})")
+        if untried:
+            yield (
+                "OpenAI and Azure count a call's whole completion budget against an account's"
+                " limit on tokens a minute. If yours is low, lower max_tokens for"
+                f" {', '.join(untried)}, or few calls will get through."
+            )
 
     def _abilities_needed(self) -> Iterator[str]:
         for ability, needed in NEEDS.items():

@@ -10,7 +10,9 @@ from django.core.exceptions import ValidationError
 from judging.evaluations import continuing, ordering
 from judging.models import Verdict
 from models_registry.models import Arm
+from models_registry.spend_caps import check_cap
 from replay_sets.models import ReplaySet
+from reviews.acceptance import rules as acceptance_rules
 from reviews.answers import current_run
 from reviews.models import Run, Workload
 from reviews.policy import Policy, parse_policy
@@ -78,6 +80,12 @@ class Proposal:
         return [self.workload.incumbent, *self.challengers]
 
     @cached_property
+    def called_arms(self) -> list[Arm]:
+        """Every arm that will be sent calls, judges included."""
+        arms = [*self.arms, self.judge, acceptance_rules.current(self.workload).judge]
+        return [arm for arm in dict.fromkeys(arms) if arm and arm.capabilities.can_be_called]
+
+    @cached_property
     def traffic(self) -> Counter[int]:
         """How often each prompt came, by its id."""
         if self.continued:
@@ -115,6 +123,8 @@ class Proposal:
             raise ValidationError({"challengers": message})
         if not self.traffic:
             raise ValidationError({"workload": "Its replay set has no prompt to replay."})
+        if (cap := self.frozen_policy.spend_cap_usd) is not None:
+            check_cap(cap, [arm.pk for arm in self.called_arms])
 
 
 def rematch(verdict: Verdict) -> Proposal:

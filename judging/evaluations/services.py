@@ -179,8 +179,15 @@ class EvaluationControls(Controls):
             if verdict.awaits_admin or "cost_route" in changes:
                 refresh(verdict.pk, Cause.RESUMED)
         judge_services.ask_again(evaluation)
-        Job.objects.filter(pk=job.pk).update(spend_cap_usd=evaluation.frozen_policy.spend_cap_usd)
+        job.spend_cap_usd = evaluation.frozen_policy.spend_cap_usd
+        job.save(update_fields=["spend_cap_usd"])
         return changes
+
+    def arm_ids(self, job: Job) -> list[int]:
+        evaluation = self.subject
+        arms = [run.arm for run in evaluation.runs]
+        judges = [evaluation.judge, evaluation.frozen_rules.rules.judge]
+        return [arm.pk for arm in [*arms, *judges] if arm and arm.capabilities.can_be_called]
 
     def stop(self, actor: User) -> bool:
         if still_samples(self.subject):

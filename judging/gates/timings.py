@@ -122,10 +122,11 @@ def measure(verdict: Verdict) -> Measures:
     of_call = {name: F(f"call__{name}") for name in Timing._fields[3:]}
     samples = samples.filter(call__arm__in=(verdict.challenger_id, verdict.incumbent_id))
     calls = _calls(samples.annotate(**of_call))
-    arms = Counter(burst for burst, _ in {(call.burst, call.arm) for call in calls})
+    made = [call for call in calls if not _was_given_up(call)]
+    arms = Counter(burst for burst, _ in {(call.burst, call.arm) for call in made})
     unfinished = {call.burst for call in calls if not call.outcome}
     bursts = {burst for burst, count in arms.items() if count == 2} - unfinished
-    whole = [call for call in calls if call.burst in bursts and not _held_by_rate_limit(call)]
+    whole = [call for call in made if call.burst in bursts]
     sides = _sides(verdict, whole, in_bursts=True)
     return Measures(*sides, sorted(bursts), set())
 
@@ -141,7 +142,8 @@ def measure_sample(verdict: Verdict) -> Measures:
     return Measures(*_sides(verdict, calls, in_bursts=False), [], apart)
 
 
-def _held_by_rate_limit(sample: Timing) -> bool:
+def _was_given_up(sample: Timing) -> bool:
+    """In an outage or under a rate limit, so that the model was never tried."""
     return sample.outcome == Outcome.ERROR and sample.first_attempt_failed is None
 
 

@@ -13,7 +13,7 @@ from common.bulk import insert_rows
 from judging.judge.prompting import INSTRUCTIONS, Opinion, judge_messages, read_opinion
 from judging.models import Briefing, Judgment
 from models_registry import jobs
-from models_registry.models import Call
+from models_registry.models import Call, Job
 from models_registry.wire.messages import parts
 from models_registry.wire.rulings import ruling_request
 from models_registry.wire.types import Outcome, Request
@@ -171,7 +171,11 @@ def ask_again(evaluation: Evaluation) -> None:
         _repeat(evaluation, lost)
 
 
-@jobs.builds(PURPOSE, dispensable=True)
+def _people_decide(job: Job) -> bool:
+    return job.evaluation.frozen_policy.decided_by == "humans"
+
+
+@jobs.builds(PURPOSE, is_dispensable=_people_decide, repeatable=True)
 def judge_requests(call_ids: list[int]) -> dict[int, Request]:
     judgments = list(
         Judgment.objects.filter(call__in=call_ids)

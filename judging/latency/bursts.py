@@ -90,7 +90,7 @@ def sync_latency_calls(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
 
 
 # A retry would hide the slow call that users would have met.
-@jobs.builds(PURPOSE, attempts=1, dispensable=True)
+@jobs.builds(PURPOSE, attempts=1, is_dispensable=lambda job: True)
 def latency_requests(call_ids: list[int]) -> dict[int, Request]:
     samples = LatencySample.objects.filter(call__in=call_ids).select_related("prompt", "call__arm")
     return {

@@ -23,5 +23,5 @@ def in_outage(failed: ArrayLike) -> NDArray[np.bool_]:
     lengths = np.array([len(list(row)) for _, row in groupby(failures.tolist())], dtype=int)
     outage = failures & np.repeat(lengths >= OUTAGE_CALLS, lengths)
     others = failures[~outage]
-    otherwise_works = others.size > 0 and others.mean() < UNRELIABLE
+    otherwise_works = others.size >= OUTAGE_CALLS and others.mean() < UNRELIABLE
     return outage if otherwise_works else np.zeros_like(outage)

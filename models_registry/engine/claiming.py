@@ -2,7 +2,6 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -11,10 +10,10 @@ from django.db import connection, transaction
 from django.db.models import Sum
 
 from common.money import dollars
-from models_registry import jobs, spend
-from models_registry.engine import throttle
+from models_registry import jobs, spend, spend_caps
+from models_registry.engine import throttle, trials
 from models_registry.engine.streams import LeasedCall
-from models_registry.models import Arm, Call, Driver, Job, Provider, Throttle
+from models_registry.models import Arm, Call, Driver, Job, Lane, Provider
 from models_registry.prices import current_prices
 from models_registry.wire.types import Request
 
@@ -35,20 +34,35 @@ WHERE (
 GROUP BY p.id
 """
 
+LEASED = """
+RETURNING priority, id, job_id, arm_id, purpose, attempts, budget,
+          CASE WHEN timed_out THEN total_ms / 1000 END,
+          (SELECT spend_cap_usd IS NOT NULL FROM models_registry_job WHERE id = c.job_id)
+"""
+
 # The job is read by subquery so that the plan is always a walk along the queue's index.
-LEASE = """
+LEASE = f"""
 UPDATE models_registry_call c SET driver_id = %(driver)s
 WHERE id = ANY (ARRAY(
     SELECT id FROM models_registry_call q
     WHERE provider_id = %(provider)s AND outcome = '' AND job_id IS NOT NULL AND driver_id IS NULL
-      AND (not_before IS NULL OR not_before <= %(now)s)
+      AND (not_before IS NULL OR not_before <= %(now)s) AND doubted_outcome = ''
+      AND job_id <> ALL (%(held_back)s::bigint[])
+      AND (job_id, arm_id) NOT IN (
+          SELECT job_id, arm_id FROM models_registry_lane WHERE id = ANY (%(closed)s::bigint[])
+      )
       AND (SELECT status FROM models_registry_job WHERE id = q.job_id) = ANY (%(sending)s)
-      AND job_id <> ALL (%(held_back)s::bigint[]) AND (attempts = 0 OR NOT %(untried)s)
     ORDER BY priority, id LIMIT %(room)s
     FOR NO KEY UPDATE SKIP LOCKED
-))
-RETURNING priority, id, job_id, arm_id, purpose, attempts, budget,
-          (SELECT spend_cap_usd IS NOT NULL FROM models_registry_job WHERE id = c.job_id)
+)) {LEASED}
+"""
+
+LEASE_TRIAL = f"""
+UPDATE models_registry_call c SET driver_id = %(driver)s, doubted_outcome = ''
+WHERE id = (
+    SELECT id FROM models_registry_call WHERE id = %(call)s AND outcome = '' AND job_id = %(job)s
+    FOR NO KEY UPDATE SKIP LOCKED
+) {LEASED}
 """
 
 
@@ -62,34 +76,30 @@ class LeasedRow(NamedTuple):
     purpose: str
     attempts: int
     budget: int | None
+    timed_out_after: float | None
     capped: bool
 
 
 def claim(driver: Driver, now: datetime) -> list[LeasedCall]:
     """Lease to this driver as many queued calls as it may send now."""
     loads = {row[0]: row[1:] for row in _query_queue(LOAD, driver=driver.pk)}
+    if not loads:
+        return []
+    restrictions = trials.restrictions(now)
     calls = []
-    for provider in with_throttles(loads):
+    for provider in throttle.with_throttles(loads):
         in_flight, own, drivers = loads[provider.pk]
         room = throttle.room(
             provider, provider.throttle, now, in_flight=in_flight, own=own, drivers=drivers
         )
-        # In an outage, calls that were never tried go first, so that none uses up its attempts.
-        in_outage = provider.throttle.failures_in_a_row >= throttle.OUTAGE_FAILURES
-        taken = _lease_from(driver, provider, room, now, untried=True) if in_outage else []
-        taken = taken or _lease_from(driver, provider, room, now)
+        taken: list[LeasedCall] = []
+        for lane in restrictions.due:
+            if lane.arm.provider_id == provider.pk and len(taken) < room:
+                taken += _lease_trial(driver, provider, lane, now)
+        taken += _lease_from(driver, provider, room - len(taken), now, restrictions)
         throttle.note_sent(provider, provider.throttle, now, len(taken))
         calls += taken
     return calls
-
-
-def with_throttles(ids: Iterable[int]) -> list[Provider]:
-    """These providers, each with its throttle."""
-    found = list(Provider.objects.filter(pk__in=ids).select_related("throttle"))
-    for provider in found:
-        if not hasattr(provider, "throttle"):
-            provider.throttle = Throttle.objects.create(provider=provider)
-    return found
 
 
 def _query_queue(sql: str, **values: Any) -> list[Any]:
@@ -102,12 +112,18 @@ def _query_queue(sql: str, **values: Any) -> list[Any]:
     return rows
 
 
+def _lease_trial(driver: Driver, provider: Provider, lane: Lane, now: datetime) -> list[LeasedCall]:
+    found = _query_queue(LEASE_TRIAL, driver=driver.pk, call=trials.choose(lane), job=lane.job_id)
+    ready, _ = _ready_to_send(provider, found, now)
+    return [replace(call, is_trial=True, arm_is_down=lane.is_down) for call in ready]
+
+
 def _lease_from(
-    driver: Driver, provider: Provider, room: int, now: datetime, untried: bool = False
+    driver: Driver, provider: Provider, room: int, now: datetime, restrictions: trials.Restrictions
 ) -> list[LeasedCall]:
     """Up to `room` calls. A job that is held back leaves its places to the others."""
     calls: list[LeasedCall] = []
-    held_back_jobs: list[int] = []
+    held_back_jobs = list(restrictions.waiting_jobs)
     while len(calls) < room:
         found = _query_queue(
             LEASE,
@@ -116,24 +132,33 @@ def _lease_from(
             now=now,
             sending=list(jobs.SENDING),
             held_back=held_back_jobs,
-            untried=untried,
+            closed=restrictions.closed_lanes,
             room=room - len(calls),
         )
-        rows = sorted(map(LeasedRow._make, found))
-        ready = _with_requests(provider, rows)
-        for job_id in {row.job_id for row in rows if row.capped}:
-            ready = _within_cap(Job.objects.get(pk=job_id), ready)
+        ready, held_back = _ready_to_send(provider, found, now)
         calls += ready
-        sent = {call.call_id for call in ready}
-        held_back = [row for row in rows if row.id not in sent]
         if not held_back:
             break
-        Call.objects.filter(pk__in=[row.id for row in held_back]).update(driver=None)
-        held_back_jobs += {row.job_id for row in held_back}
+        held_back_jobs += held_back
     return calls
 
 
-def _with_requests(provider: Provider, rows: list[LeasedRow]) -> list[LeasedCall]:
+def _ready_to_send(
+    provider: Provider, leased: list[Any], now: datetime
+) -> tuple[list[LeasedCall], set[int]]:
+    """The calls that can go, and the jobs of those that can't, which are freed again."""
+    rows = sorted(map(LeasedRow._make, leased))
+    ready = _with_requests(provider, rows, now)
+    for job_id in {row.job_id for row in rows if row.capped}:
+        ready = _within_cap(Job.objects.get(pk=job_id), ready)
+    sent = {call.call_id for call in ready}
+    held_back = [row for row in rows if row.id not in sent]
+    if held_back:
+        Call.objects.filter(pk__in=[row.id for row in held_back]).update(driver=None)
+    return ready, {row.job_id for row in held_back}
+
+
+def _with_requests(provider: Provider, rows: list[LeasedRow], now: datetime) -> list[LeasedCall]:
     groups = defaultdict(list)
     for row in rows:
         groups[row.job_id, row.purpose].append(row.id)
@@ -154,6 +179,8 @@ def _with_requests(provider: Provider, rows: list[LeasedRow]) -> list[LeasedCall
             if row.budget
             else targets[row.arm_id],
             request=requests[row.id],
+            sent_at=now,
+            timed_out_after=row.timed_out_after,
         )
         for row in rows
         if row.id in requests
@@ -185,8 +212,10 @@ def _within_cap(job: Job, calls: list[LeasedCall]) -> list[LeasedCall]:
     used = spend.spent(job).usd
     fitting = []
     for call in own:
-        price = prices.get(call.arm_id)
-        most = spend.worst_case(call.request, call.target.max_tokens, price) if price else 0
+        if (price := prices.get(call.arm_id)) is None:
+            jobs.pause(job, spend_caps.ask_for_prices(Arm.objects.filter(pk=call.arm_id)))
+            break
+        most = spend.worst_case(call.request, call.target.max_tokens, price)
         if used + reserved + most > job.spend_cap_usd:
             if not reserved:
                 jobs.pause(

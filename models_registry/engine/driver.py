@@ -9,7 +9,7 @@ from django.db import InterfaceError, OperationalError, connection, transaction
 from django.utils import timezone
 
 from models_registry import jobs
-from models_registry.engine import leases
+from models_registry.engine import leases, trials
 from models_registry.engine.claiming import claim
 from models_registry.engine.storing import store
 from models_registry.engine.streams import FinishedAttempt, Streams
@@ -84,6 +84,7 @@ class DriverLoop:
             leases.lock_engine()
             now = timezone.now()
             holds_lease = leases.renew(self.driver)
+            trials.release(self.streams.trials_under_way())
             store(self.driver, self.unstored, now)
             if self.lost_database:  # a commit may have gone through unacknowledged
                 leases.free_all_but(self.driver, self.in_flight)

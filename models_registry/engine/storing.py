@@ -1,23 +1,22 @@
 """Storing a batch of attempts: each one's reply or retry, and the tokens that it used."""
 
 from collections import defaultdict
-from collections.abc import Callable
 from datetime import datetime
-from functools import cache, partial
 from typing import Any
 
 import orjson
 from django.db import connection
 
 from models_registry import jobs
-from models_registry.engine import failures, throttle, versions
+from models_registry.engine import doubts, lanes, throttle, timeouts, versions
 from models_registry.engine.streams import FinishedAttempt, LeasedCall
-from models_registry.models import Driver
+from models_registry.models import Arm, Call, Driver, Lane
 from models_registry.prices import prompt_size
-from models_registry.wire.types import REJECTED, Fault, Outcome, Reply
+from models_registry.wire.types import REJECTED, Fault, Outcome, Reply, Usage
 
 TOKENS = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens")
 OVER_ALL_ATTEMPTS = (*TOKENS, "estimated", "first_attempt_failed")
+NO_TOKENS = vars(Usage())
 NO_CONTENT = {"text": "", "tool_calls": None}
 REPLACED = (
     "outcome", "text", "tool_calls", "provider_state", "finish_reason", "detail", "ttft_ms",
@@ -31,6 +30,8 @@ UPDATE models_registry_call c SET driver_id = NULL, reserved_usd = 0,
     estimated = c.estimated OR r.estimated, budget = coalesce(r.budget, c.budget),
     prompt_tokens = greatest(c.prompt_tokens, r.prompt_tokens),
     shared_tokens = greatest(c.shared_tokens, r.shared_tokens),
+    doubted_at = CASE WHEN r.outcome = '' THEN coalesce(r.doubted_at, c.doubted_at) END,
+    doubted_outcome = coalesce(r.doubted_outcome, ''),
     first_attempt_failed = coalesce(c.first_attempt_failed, r.first_attempt_failed),
     {", ".join(f"{name} = c.{name} + r.{name}" for name in TOKENS)},
     {", ".join(f"{name} = r.{name}" for name in REPLACED)}
@@ -54,45 +55,70 @@ ON CONFLICT (job_id, arm_id, purpose, day, prompt_size) DO UPDATE SET
 """
 
 
+# Waiting for the provider, an admin or Unseat itself is no attempt of the model's.
+EXCUSED = (Fault.RATE_LIMITED, Fault.UNREACHABLE, Fault.NEEDS_ADMIN, Fault.STALLED)
+
+
 def store(driver: Driver, finished: list[FinishedAttempt], now: datetime) -> None:
     if not finished:
         return
+    by_lane = lanes.group(finished)
+    for lane, attempts in by_lane.items():
+        _settle_doubts(lane, attempts, now)
+    _store_attempts(driver, by_lane, now)
+    _note_limits(finished, now)
+    failures = {lane: lanes.learn(lane, attempts, now) for lane, attempts in by_lane.items()}
+    for lane, failure in failures.items():
+        if failure:
+            lanes.stop_if_hopeless(lane, failure, now)
+    versions.note(finished, now)
+
+
+def _settle_doubts(lane: Lane, finished: list[FinishedAttempt], now: datetime) -> None:
+    """Forgive or count the lane's earlier failures, by what these replies show."""
+    if cut := [c.call_id for c, reply in finished if timeouts.was_cut_while_thinking(c, reply)]:
+        Call.objects.filter(pk__in=cut).update(doubted_at=now)  # even if it was counted already
+        jobs.forgive(Call.objects.filter(pk__in=cut))
+    answer_sent_at = lanes.note_answers(lane, finished)
+    if not (answer_sent_at and lane.has_doubts):
+        return
+    to_deliver, bills = defaultdict(list), []
+    for reply in doubts.confirm(lane.open_calls(), answer_sent_at, now):
+        purpose = reply.pop("purpose")
+        bills.append(_bill(lane, purpose, reply["outcome"], Usage()))
+        if deliver := jobs.PURPOSES[purpose].deliver:
+            to_deliver[deliver].append(reply)
+    _add_to_spend(bills, now)
+    for deliver, replies in to_deliver.items():
+        deliver(replies)
+
+
+def _store_attempts(
+    driver: Driver, by_lane: dict[Lane, list[FinishedAttempt]], now: datetime
+) -> None:
     rows, bills = [], []
     to_deliver: dict[jobs.Delivery, dict[int, dict[str, Any]]] = defaultdict(dict)
-    arm_is_down = cache(partial(failures.arm_is_down, now=now))
-    for call, reply in finished:
-        row = _next_state(call, reply, now, arm_is_down)
-        used = vars(reply.usage)
-        if row["outcome"] and (deliver := jobs.PURPOSES[call.purpose].deliver):
-            to_deliver[deliver][call.call_id] = row
-            row = row | NO_CONTENT
-        rows.append({"id": call.call_id, **used, **_prompt_lengths(call, reply), **row})
-        bills.append(
-            {
-                "job_id": call.job_id,
-                "arm_id": call.arm_id,
-                "purpose": call.purpose,
-                "prompt_size": prompt_size(reply.usage.prompt_tokens),
-                "calls": int(row["outcome"] != ""),
-                "failures": int(row["outcome"] not in ("", "ok")),
-                **used,
-            }
-        )
+    for lane, finished in by_lane.items():
+        for call, reply in finished:
+            row = _next_state(lane, call, reply, now)
+            bills.append(_bill(lane, call.purpose, row["outcome"], reply.usage))
+            if row["outcome"] and (deliver := jobs.PURPOSES[call.purpose].deliver):
+                to_deliver[deliver][call.call_id] = row
+                row = row | NO_CONTENT
+            rows.append({"id": call.call_id, **_prompt_lengths(call, reply), **row})
     with connection.cursor() as cursor:
-        ids = [call.call_id for call, _ in finished]
+        ids = [row["id"] for row in rows]
         cursor.execute(
             STORE, {"rows": orjson.dumps(rows).decode(), "ids": ids, "driver": driver.pk}
         )
         totals = {
             pk: dict(zip(OVER_ALL_ATTEMPTS, rest, strict=True)) for pk, *rest in cursor.fetchall()
         }
-        cursor.execute(BILL, {"rows": orjson.dumps(bills).decode(), "day": now.date()})
+    _add_to_spend(bills, now)
     for deliver, replies in to_deliver.items():
         deliver(
             [{"call_id": pk, **row, **totals[pk]} for pk, row in replies.items() if pk in totals]
         )
-    failures.learn(finished, now)
-    versions.note(finished, now)
 
 
 def _prompt_lengths(call: LeasedCall, reply: Reply) -> dict[str, int]:
@@ -100,43 +126,77 @@ def _prompt_lengths(call: LeasedCall, reply: Reply) -> dict[str, int]:
     return {"prompt_tokens": tokens, "shared_tokens": round(tokens * shared.share) if shared else 0}
 
 
-def _next_state(
-    call: LeasedCall, reply: Reply, now: datetime, arm_is_down: Callable[[int, int, str], bool]
-) -> dict[str, Any]:
-    """The call's columns after this attempt. Without an outcome, it is queued again."""
-    # Waiting for the provider or for an admin is no attempt of the model's.
-    excused = reply.fault in (*throttle.PROVIDER_FAULTS, Fault.NEEDS_ADMIN)
-    attempts = call.attempts + (not excused)
+def _bill(lane: Lane, purpose: str, outcome: str, used: Usage) -> dict[str, Any]:
+    return {
+        "job_id": lane.job_id,
+        "arm_id": lane.arm_id,
+        "purpose": purpose,
+        "calls": int(outcome != ""),
+        "failures": int(outcome not in ("", "ok")),
+        "prompt_size": prompt_size(used.prompt_tokens),
+        **vars(used),
+    }
+
+
+def _add_to_spend(bills: list[dict[str, Any]], now: datetime) -> None:
+    if bills:
+        with connection.cursor() as cursor:
+            cursor.execute(BILL, {"rows": orjson.dumps(bills).decode(), "day": now.date()})
+
+
+def _note_limits(finished: list[FinishedAttempt], now: datetime) -> None:
+    """Slow the providers that asked for it, and keep what errors have told of an arm's limits."""
+    by_provider = defaultdict(list)
+    limits: dict[int, dict[str, int | None]] = defaultdict(dict)
+    for call, reply in finished:
+        by_provider[call.provider_id].append(reply)
+        if reply.budget_is_cap:
+            limits[call.arm_id]["budget_cap"] = reply.budget
+        if reply.tokens_per_minute:
+            limits[call.arm_id]["tokens_per_minute"] = reply.tokens_per_minute
+    for provider in throttle.with_throttles(by_provider):
+        throttle.learn(provider, provider.throttle, by_provider[provider.pk], now)
+    for arm_id, found in limits.items():
+        Arm.objects.filter(pk=arm_id).update(**found)
+
+
+def _next_state(lane: Lane, call: LeasedCall, reply: Reply, now: datetime) -> dict[str, Any]:
+    """The call's columns after this attempt. Without an outcome, it stays in the queue."""
     row: dict[str, Any] = {
         "outcome": "",
         "text": "",
         "finish_reason": reply.finish_reason,
         "detail": reply.detail,
-        "timed_out": reply.timed_out,
+        "timed_out": False,
         "model_version": reply.model_version,
         "fingerprint": reply.fingerprint,
+        "attempts": call.attempts,
+    }
+    doubtful = doubts.is_doubtful(reply) and call.purpose != jobs.HEALTH_CHECK
+    if reply.fault in EXCUSED or (doubtful and lanes.was_down_for(lane, call)):
+        return row | NO_TOKENS
+    attempts, allowed = call.attempts + 1, jobs.PURPOSES[call.purpose].attempts
+    row |= vars(reply.usage)
+    row |= {
         "attempts": attempts,
         "first_attempt_failed": _arm_failed(reply),
+        "timed_out": reply.timed_out,
+        "total_ms": reply.total_ms,
+        "doubted_at": now if doubtful else None,
     }
-    allowed = jobs.PURPOSES[call.purpose].attempts
-    if excused:
-        return row
-    if reply.fault is Fault.BUDGET_TOO_HIGH and attempts <= allowed:
+    if reply.fault is Fault.BUDGET_TOO_HIGH and (attempts <= allowed or call.arm_is_down):
         return row | {"budget": reply.budget}
     if reply.fault is Fault.TRANSIENT and attempts < allowed:
         return row | {"not_before": now + throttle.wait(attempts, reply.retry_after)}
-    retried = reply.fault is Fault.TRANSIENT and allowed > 1
-    if retried and arm_is_down(call.job_id, call.arm_id, call.purpose):
-        wait = throttle.wait(attempts, reply.retry_after)
-        return row | {"attempts": call.attempts, "not_before": now + wait}
+    row["budget"] = call.target.max_tokens
+    if doubtful:
+        return row | {"doubted_outcome": reply.outcome.value}
     return row | {
         "outcome": reply.outcome.value,
         "text": reply.text,
         "tool_calls": reply.tool_calls or None,
         "provider_state": reply.provider_state,
         "ttft_ms": reply.ttft_ms,
-        "total_ms": reply.total_ms,
-        "budget": call.target.max_tokens,
         "finished_at": now,
     }
 

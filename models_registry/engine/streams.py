@@ -5,11 +5,16 @@ import queue
 import sys
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
 from types import TracebackType
 from typing import Self
 
+import httpx
+
 from common import outbound
+from models_registry.engine import stalls
 from models_registry.wire import client
 from models_registry.wire.types import Reply, Request, Target
 
@@ -19,6 +24,8 @@ START_GAP = 10e-6  # seconds, for each open stream
 # Python's thread switch interval: the longest that the storing thread can delay the loop, and so
 # add to a recorded time.
 SWITCH_INTERVAL = 0.0005
+# A wrong name, key or setting is refused quickly, while a model may think for minutes unseen.
+REFUSED_WITHIN = 10  # seconds
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,12 @@ class LeasedCall:
     attempts: int
     target: Target
     request: Request
+    sent_at: datetime
+    is_trial: bool = False
+    """It goes alone, and the rest of its lane waits to hear that it is under way."""
+    arm_is_down: bool = False
+    timed_out_after: float | None = None
+    """The seconds that its last attempt had, if that timed out."""
 
 
 FinishedAttempt = tuple[LeasedCall, Reply]  # it may yet be retried
@@ -44,7 +57,9 @@ class Streams:
     def __init__(self) -> None:
         self._loop = asyncio.new_event_loop()
         self._waiting: asyncio.Queue[LeasedCall] = asyncio.Queue()
-        self._finished: queue.SimpleQueue[FinishedAttempt] = queue.SimpleQueue()
+        self._finished: queue.SimpleQueue[FinishedAttempt | None] = queue.SimpleQueue()
+        self._under_way: queue.SimpleQueue[int] = queue.SimpleQueue()
+        self._stalls = stalls.Stalls()
         self._task = self._loop.create_task(self._serve())
         self._thread = threading.Thread(target=self._run, name="streams", daemon=True)
         self._open_streams = 0
@@ -79,7 +94,12 @@ class Streams:
                 self._task.result()
             return []
         time.sleep(batch_wait)
-        return [first, *(self._finished.get() for _ in range(self._finished.qsize()))]
+        found = [first, *(self._finished.get() for _ in range(self._finished.qsize()))]
+        return [attempt for attempt in found if attempt]
+
+    def trials_under_way(self) -> list[int]:
+        """The ids of the trial calls that have been accepted since this was last asked."""
+        return [self._under_way.get() for _ in range(self._under_way.qsize())]
 
     def _run(self) -> None:
         self._loop.run_until_complete(asyncio.wait([self._task]))
@@ -87,14 +107,27 @@ class Streams:
 
     async def _serve(self) -> None:
         async with outbound.connect() as http, asyncio.TaskGroup() as group:
-
-            async def send(call: LeasedCall) -> None:
-                self._finished.put((call, await client.send(http, call.target, call.request)))
-                self._open_streams -= 1
-
+            group.create_task(self._stalls.watch())
             while True:
                 call = await self._waiting.get()
                 self._open_streams += 1
-                group.create_task(send(call))
+                group.create_task(self._send(http, call))
                 gap = self._open_streams * START_GAP
                 await asyncio.sleep(gap if gap >= 0.001 else 0)
+
+    async def _send(self, http: httpx.AsyncClient, call: LeasedCall) -> None:
+        target, timer, sent_at = call.target, None, stalls.clock()
+        if call.is_trial:
+            announce = partial(self._announce_under_way, call.call_id)
+            timer = self._loop.call_later(REFUSED_WITHIN, announce)
+            if not call.arm_is_down:  # in an outage, streams may begin and then break
+                target = replace(target, on_first_output=announce)
+        reply = await client.send(http, target, call.request)
+        if timer:
+            timer.cancel()
+        self._finished.put((call, self._stalls.discount(reply, sent_at)))
+        self._open_streams -= 1
+
+    def _announce_under_way(self, call_id: int) -> None:
+        self._under_way.put(call_id)
+        self._finished.put(None)  # ends the wait in `collect`

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
 from django.forms import model_to_dict
@@ -12,9 +12,6 @@ from models_registry.wire.types import Fault, Reply
 
 LONGEST_BACKOFF = 20
 LONGEST_WAIT = 3600
-OUTAGE_FAILURES = 32  # in a row
-OUTAGE_WAIT = timedelta(seconds=5)
-PROVIDER_FAULTS = (Fault.RATE_LIMITED, Fault.UNREACHABLE)
 
 
 def wait(failures: int, asked: float | None) -> timedelta:
@@ -23,6 +20,15 @@ def wait(failures: int, asked: float | None) -> timedelta:
         return timedelta(seconds=min(asked, LONGEST_WAIT))
     backoff = min(0.5 * 3 ** min(failures - 1, 5), LONGEST_BACKOFF)
     return timedelta(seconds=backoff * random.uniform(0.7, 1))
+
+
+def with_throttles(ids: Iterable[int]) -> list[Provider]:
+    """These providers, each with its throttle."""
+    found = list(Provider.objects.filter(pk__in=ids).select_related("throttle"))
+    for provider in found:
+        if not hasattr(provider, "throttle"):
+            provider.throttle = Throttle.objects.create(provider=provider)
+    return found
 
 
 def room(
@@ -61,36 +67,22 @@ def _next_request(throttle: Throttle, now: datetime) -> datetime:
     return max(throttle.next_request_at or now, now - timedelta(seconds=0.25))
 
 
-def learn(
-    provider: Provider,
-    throttle: Throttle,
-    replies: Sequence[Reply],
-    new_failures: int,
-    now: datetime,
-) -> None:
-    """Halve the concurrency and wait after a refusal; win it back as calls succeed.
-
-    `new_failures` counts the first attempts that failed on an arm that had been working. A
-    long row of them is an outage, which would otherwise turn the whole queue into errors.
-    """
+def learn(provider: Provider, throttle: Throttle, replies: Sequence[Reply], now: datetime) -> None:
+    """Halve the concurrency and wait after a rate limit; win it back as calls get through."""
     before = model_to_dict(throttle)
-    answered = any(reply.fault is None for reply in replies)
-    throttle.failures_in_a_row = 0 if answered else throttle.failures_in_a_row + new_failures
-    refusals = [reply for reply in replies if reply.fault in PROVIDER_FAULTS]
+    limited = [reply for reply in replies if reply.fault is Fault.RATE_LIMITED]
     blocked = throttle.blocked_until is not None and throttle.blocked_until > now
-    if refusals or throttle.failures_in_a_row >= OUTAGE_FAILURES:
-        if not blocked:  # calls that were sent together count as one refusal
+    if limited:
+        if not blocked:  # calls that were sent together count as one
             throttle.backoffs += 1
             throttle.lowered_concurrency = max(
                 1, (throttle.lowered_concurrency or provider.max_concurrency) / 2
             )
-        waits = (wait(throttle.backoffs, reply.retry_after) for reply in refusals)
-        until = now + max(waits, default=min(wait(throttle.backoffs, None), OUTAGE_WAIT))
+        until = now + max(wait(throttle.backoffs, reply.retry_after) for reply in limited)
         throttle.blocked_until = max(until, throttle.blocked_until or until)
-        throttle.unanswered_since = now if answered else throttle.unanswered_since or now
-        throttle.last_error = (refusals or replies)[-1].detail
+        throttle.last_error = limited[-1].detail
     elif throttle.lowered_concurrency is not None and not blocked:
-        throttle.backoffs, throttle.last_error, throttle.unanswered_since = 0, "", None
+        throttle.backoffs, throttle.last_error = 0, ""
         throttle.lowered_concurrency += len(replies) * max(1 / throttle.lowered_concurrency, 0.1)
         if throttle.lowered_concurrency >= provider.max_concurrency:
             throttle.lowered_concurrency = None

@@ -1,4 +1,15 @@
-from models_registry.models.calls import Call, Driver, Job, ModelVersion, Spend, Throttle
+from models_registry.models.calls import Call, Driver, Job, Lane, ModelVersion, Spend, Throttle
 from models_registry.models.registry import Arm, Price, Provider
 
-__all__ = ["Arm", "Call", "Driver", "Job", "ModelVersion", "Price", "Provider", "Spend", "Throttle"]
+__all__ = [
+    "Arm",
+    "Call",
+    "Driver",
+    "Job",
+    "Lane",
+    "ModelVersion",
+    "Price",
+    "Provider",
+    "Spend",
+    "Throttle",
+]

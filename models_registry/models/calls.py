@@ -45,9 +45,49 @@ class Throttle(models.Model):
     blocked_until = models.DateTimeField(null=True)
     next_request_at = models.DateTimeField(null=True)
     backoffs = models.PositiveIntegerField(default=0)  # each waits longer than the one before
-    failures_in_a_row = models.PositiveIntegerField(default=0)
-    unanswered_since = models.DateTimeField(null=True)
     last_error = models.TextField(blank=True)  # blank once calls go through again
+
+
+class Lane(models.Model):
+    """One job's calls to one arm, and what they have shown of whether the arm is working.
+
+    Once the row exists, only the engine writes it.
+    """
+
+    FAILED_TRIALS_WHEN_DOWN = 2
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="lanes", db_index=False)
+    arm = models.ForeignKey(Arm, models.CASCADE, related_name="+")
+    has_answered = models.BooleanField(default=False)
+    one_at_a_time = models.BooleanField(default=True)  # a call that goes alone is a "trial"
+    trial_call_id = models.BigIntegerField(null=True)
+    next_trial_at = models.DateTimeField(default=timezone.now)
+    last_failed_at = models.DateTimeField(default=timezone.now)
+    trouble_ended_at = models.DateTimeField(null=True)  # by an answer, or by pausing the job
+
+    # Since its last answer.
+    failing_since = models.DateTimeField(null=True)
+    failures_in_a_row = models.PositiveIntegerField(default=0)
+    failed_trials = models.PositiveIntegerField(default=0)
+    refused_trials = models.PositiveIntegerField(default=0)  # the latest of them, in a row
+    last_error = models.TextField(blank=True)  # of a trial
+
+    lowest_budget = models.PositiveIntegerField(null=True)  # null unless one had to be lowered
+    budget_reason = models.TextField(blank=True)
+
+    # Set by the engine's queries.
+    has_doubts = False
+    has_trial_in_flight = False
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["job", "arm"], name="one_lane")]
+
+    @property
+    def is_down(self) -> bool:
+        return self.failed_trials >= self.FAILED_TRIALS_WHEN_DOWN
+
+    def open_calls(self) -> models.QuerySet["Call"]:
+        return Call.objects.filter(job=self.job_id, arm=self.arm_id, outcome="")
 
 
 class Tokens(models.Model):
@@ -66,7 +106,8 @@ class Tokens(models.Model):
 class StoredReply(Tokens):
     """What an arm gave for one request, and what that took. A blank outcome means not yet.
 
-    Tokens are summed over all attempts; timings are those of the last.
+    Tokens are summed over all attempts but those of an outage. Timings are those of the last,
+    and null where Unseat itself delayed them.
     """
 
     outcome = models.CharField(
@@ -110,6 +151,10 @@ class Call(StoredReply):
     reserved_usd = models.FloatField(default=0, help_text="The most it can cost, while in flight.")
     attempts = models.PositiveSmallIntegerField(default=0)
     budget = models.PositiveIntegerField(null=True)
+    # When an attempt failed, until it is known whether that was the arm's failure or an outage.
+    doubted_at = models.DateTimeField(null=True)
+    # If no attempt is left: the outcome that it gets, should the failure be the arm's.
+    doubted_outcome = models.CharField(max_length=20, blank=True)
 
     prompt_tokens = models.BigIntegerField(
         default=0, help_text="All the input of one attempt, which decides the price tier."
@@ -133,6 +178,11 @@ class Call(StoredReply):
             ),
             models.Index(
                 fields=["driver"], condition=models.Q(driver__isnull=False), name="call_in_flight"
+            ),
+            models.Index(
+                fields=["job", "arm"],
+                condition=models.Q(outcome="", doubted_at__isnull=False),
+                name="call_in_doubt",
             ),
         ]
 

@@ -207,6 +207,9 @@ class Arm(models.Model):
     budget_cap = models.PositiveIntegerField(
         null=True, editable=False, help_text="The most that the model was found to accept."
     )
+    tokens_per_minute = models.PositiveIntegerField(
+        null=True, editable=False, help_text="A limit that its budget was found to count against."
+    )
     context_window = models.PositiveIntegerField(
         null=True,
         blank=True,

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from accounts.access import UserRequest, for_admins
 from common.forms import showing_refusals
 from common.inputs import reporting_refusals
-from models_registry import providers
+from models_registry import providers, troubles
 from models_registry.forms import ProviderForm
 from models_registry.models import Provider
 from models_registry.naming import free_name
@@ -26,8 +26,10 @@ SERVERS = Provider.objects.filter(kind__in=Provider.SERVER_KINDS)
 
 @for_admins
 def listing(request: UserRequest) -> HttpResponse:
-    rows = Provider.objects.annotate(arm_count=Count("arms")).select_related("throttle")
-    return render(request, "registry/providers.html", {"providers": rows.order_by("name")})
+    rows = Provider.objects.annotate(arm_count=Count("arms")).order_by("name")
+    errors = troubles.by_provider()
+    shown = [(provider, errors.get(provider.pk)) for provider in rows]
+    return render(request, "registry/providers.html", {"providers": shown})
 
 
 @for_admins

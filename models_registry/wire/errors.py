@@ -24,6 +24,7 @@ UNEXPLAINED = "The provider rejected this prompt, which has"
 NO_CREDIT = re.compile(
     r"insufficient_quota|credit_balance_exhausted|spend_limit_exceeded|usage_limit_exceeded"
     r"|billing_error|budget_exceeded|credit balance|credits are depleted|api usage limits"
+    r"|can only afford"
     r"|all available credits|insufficient (balance|credits)|\"quotaid\": \"[^\"]*perday"
 )
 BAD_KEY = re.compile(
@@ -88,7 +89,7 @@ def classify(
         return _rejection(f"The model does not take {lacked}. {detail}", target)
     if advice := _needs_admin(status, body_text, wait, target):
         return failure(Fault.NEEDS_ADMIN, f"{advice} {detail}", target)
-    final = failure(None, detail, target)
+    final = _with_token_rate(failure(None, detail, target), message, headers, target)
     if fit := budgets.fitting(status, message[:LONGEST_READ], target.max_tokens):
         unfit = replace(final, outcome=Outcome.ERROR if fit.is_cap else fit.otherwise)
         again = replace(
@@ -109,6 +110,16 @@ def classify(
     unconfirmed = " and ".join(ability for ability in needs if ability in target.unconfirmed)
     rejected = unconfirmed and not usual
     return _rejection(f"{UNEXPLAINED} {unconfirmed}. {detail}", target) if rejected else final
+
+
+def _with_token_rate(
+    reply: Reply, message: str, headers: Mapping[str, str], target: Target
+) -> Reply:
+    """With the cause and the remedy, if the budget is using up the account's tokens a minute."""
+    rate = budgets.token_rate(message[:LONGEST_READ], headers, target)
+    if rate is None:
+        return reply
+    return replace(reply, detail=f"{rate.advice} {reply.detail}", tokens_per_minute=rate.limit)
 
 
 def _named_lack(

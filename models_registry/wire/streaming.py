@@ -29,6 +29,7 @@ MOST_BYTES = 128 * 2**20  # a token takes some 300 bytes of stream
 MOST_ERROR_BYTES = 2**16
 USAGE_WAIT = 10  # seconds to wait for token counts, once the model has finished
 CLOSE_WAIT = 0.2  # and for the end of the body, which lets the connection be used again
+LATE = 1  # seconds; a timer that is so late shows that the machine stood still
 STALE_CONNECTIONS = 3  # how many closed connections one attempt may meet and go on
 STALE_WITHIN = 2  # seconds; a later hang-up came from a server that had taken the call
 
@@ -81,9 +82,45 @@ class Attempt:
         self.target = target
         self.request = request
         self.transcript = transcript
-        self.deadline = asyncio.timeout(target.timeout)
         self.started = perf_counter()
         self.server_responded = False
+        # Times are seconds since the start.
+        self.ends_by = target.timeout
+        self.pieces_seen, self.last_output_at, self.longest_silence = 0, 0.0, 0.0
+        self.cut_off = asyncio.timeout(None)
+        self.timer: asyncio.TimerHandle | None = None
+
+    def _deadline(self) -> float:
+        silence = self.target.silence_limit
+        return min(self.ends_by, self.last_output_at + silence) if silence else self.ends_by
+
+    def _set_timer(self, at: float) -> None:
+        if self.timer:
+            self.timer.cancel()
+        delay = at - (perf_counter() - self.started)
+        self.timer = asyncio.get_running_loop().call_later(delay, self._on_timer, at)
+
+    def _on_timer(self, set_for: float) -> None:
+        """Output moves the deadline without touching the timer, which would cost time per token."""
+        now = perf_counter() - self.started
+        if now < self._deadline():
+            self._set_timer(self._deadline())
+        elif now - set_for > LATE:  # the answer may have come meanwhile, and be waiting to be read
+            self._set_timer(now + LATE)
+        else:
+            self.cut_off.reschedule(0)
+
+    def _note_output(self, at: float) -> None:
+        """Text, reasoning and tool calls are output. Pings and empty events are not."""
+        transcript = self.transcript
+        pieces = len(transcript.pieces) + len(transcript.reasoning)
+        for call in transcript.tool_calls.values():
+            pieces += 1 + len(call.arguments)
+        if pieces != self.pieces_seen:
+            if not self.pieces_seen and self.target.on_first_output:
+                self.target.on_first_output()
+            self.longest_silence = max(self.longest_silence, at - self.last_output_at)
+            self.pieces_seen, self.last_output_at = pieces, at
 
     def met_stale_connection(self, reply: Reply) -> bool:
         """The server had closed a kept connection, as llama.cpp does after every stream."""
@@ -91,6 +128,7 @@ class Attempt:
         return hung_up and perf_counter() - self.started < STALE_WITHIN
 
     async def make(self, http: httpx.AsyncClient, post: httpx.Request) -> Reply:
+        self._set_timer(self._deadline())
         try:
             reply = await self._exchange(http, post)
         except StreamError as error:
@@ -101,6 +139,9 @@ class Attempt:
             reply = failure(None, f"The reply passed {MOST_BYTES >> 20} MB.", self.target)
         except MALFORMED:
             reply = failure(Fault.TRANSIENT, "The stream could not be read.", self.target)
+        finally:
+            if self.timer:
+                self.timer.cancel()
         if reply.total_ms is not None:
             return reply
         billed = self.transcript.has_output or self.transcript.token_counts or reply.timed_out
@@ -112,7 +153,7 @@ class Attempt:
 
     async def _exchange(self, http: httpx.AsyncClient, post: httpx.Request) -> Reply:
         try:
-            async with self.deadline, aclosing(await http.send(post, stream=True)) as response:
+            async with self.cut_off, aclosing(await http.send(post, stream=True)) as response:
                 self.server_responded = True
                 if response.status_code != 200:
                     return await error_reply(response, self.target, needs_of(self.request))
@@ -123,14 +164,21 @@ class Attempt:
                     return failure(Fault.NEEDS_ADMIN, detail, self.target)
         except CONNECTION_ERRORS as error:
             if not (self.transcript.finish_reason or self.transcript.closed):
-                return connection_failure(error, self.target)
+                return self._broken_off(error)
         if not self.transcript.is_whole:
             detail = "The stream ended before the model had finished."
             return failure(Fault.TRANSIENT, detail, self.target)
-        reply = self.transcript.reply(self.target.max_tokens)
+        silence = max(self.longest_silence, self.transcript.last_event_at - self.last_output_at)
+        reply = replace(self.transcript.reply(self.target.max_tokens), longest_silence=silence)
         # LiteLLM answers under the alias that was asked for; this names the deployment behind it.
         deployment = response.headers.get("x-litellm-model-id")
         return replace(reply, fingerprint=storable(deployment)) if deployment else reply
+
+    def _broken_off(self, error: Exception) -> Reply:
+        reply = connection_failure(error, self.target)
+        if self.cut_off.expired() and self._deadline() < self.ends_by:
+            return replace(reply, detail=f"No output for {self.target.silence_limit:.0f} seconds.")
+        return reply
 
     async def _read(self, response: httpx.Response) -> None:
         transcript, events, room = self.transcript, Events(), MOST_BYTES
@@ -141,12 +189,13 @@ class Attempt:
                 raise TooLong
             if found := events.feed(chunk):
                 self._read_events(found, at)
+                self._note_output(at)
                 if transcript.closed and events.stray():
                     break  # it may be an error, which the wait below would leave unread
                 if transcript.closed or transcript.finish_reason:
                     wait = CLOSE_WAIT if transcript.closed else USAGE_WAIT
-                    left = min(wait, self.target.timeout - at)
-                    self.deadline.reschedule(asyncio.get_running_loop().time() + left)
+                    self.ends_by = min(at + wait, self.target.timeout)
+                    self._set_timer(self.ends_by)
         at = perf_counter() - self.started
         for rest in (*events.close(), events.stray()):
             with suppress(*MALFORMED):  # cut short, or not JSON at all

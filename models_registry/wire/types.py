@@ -1,5 +1,6 @@
 """What goes to a model and what comes back, whatever the provider's format."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -28,6 +29,7 @@ class Fault(StrEnum):
     UNREACHABLE = "unreachable"  # no connection, so the model never saw the call
     BUDGET_TOO_HIGH = "budget_too_high"  # send again with `Reply.budget`
     NEEDS_ADMIN = "needs_admin"  # a bad key, an unknown model or no credit
+    STALLED = "stalled"  # Unseat itself stood still, so the failure says nothing
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ class Target:
     temperature: float | None = None
     reasoning: str = ""
     timeout: float = 600
+    silence_limit: float | None = None  # seconds without output, after which a call is hung
+    on_first_output: Callable[[], object] | None = None
     # Of "images" and "tools", those that nobody has said the model takes.
     unconfirmed: tuple[str, ...] = ()
     takes_cache_marks: bool = True
@@ -100,6 +104,7 @@ class Reply:
     finish_reason: str = ""
     ttft_ms: float | None = None
     total_ms: float | None = None
+    longest_silence: float | None = None  # seconds without output, before it or within it
     timed_out: bool = False
     usage: Usage = Usage()
     model_version: str = ""
@@ -111,6 +116,7 @@ class Reply:
     # For BUDGET_TOO_HIGH: whether `budget` is the model's cap, or fits this prompt only.
     budget_is_cap: bool = False
     adaptations: tuple[str, ...] = ()  # how it was sent, where that is not the usual way
+    tokens_per_minute: int | None = None  # the account's limit, where the budget counts against it
     detail: str = ""
 
 

@@ -91,7 +91,7 @@ def test_a_browsers_line_breaks_are_no_edit(pages):
     assert same.url == arm.get_absolute_url() != other.url
 
 
-@pytest.mark.parametrize(("path", "queries"), [("/providers/", 3), ("/arms/", 6)])
+@pytest.mark.parametrize(("path", "queries"), [("/providers/", 5), ("/arms/", 6)])
 def test_lists_take_a_fixed_number_of_queries(pages, django_assert_max_num_queries, path, queries):
     names = [make.arm().provider.name for _ in range(6)]
     with django_assert_max_num_queries(queries):

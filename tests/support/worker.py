@@ -15,8 +15,10 @@ from django.utils import timezone
 
 from config.celery import app
 from models_registry import jobs, tasks
-from models_registry.engine import driver
-from models_registry.models import Call, Job
+from models_registry.engine import driver, stalls
+from models_registry.models import Call, Job, Lane
+
+MOST_TRIALS = 6  # after so many in an outage, a test has to let time pass
 
 
 @dataclass
@@ -37,6 +39,7 @@ def _messages_go_to_the_inbox(monkeypatch):
 
     inbox.clear()
     monkeypatch.setattr(app, "send_task", send_task)
+    monkeypatch.setattr(stalls, "SHORTEST_STALL", 30)  # a busy test machine keeps its timings
 
 
 def commit():
@@ -48,12 +51,14 @@ def commit():
 
 def settle(timeout=60):
     """Run the tasks that were sent, and those that they send, until none is due."""
-    deadline = time.monotonic() + timeout
+    deadline, since = time.monotonic() + timeout, timezone.now()
     while time.monotonic() < deadline:
         commit()
         if message := _next_due():
             _run(message)
-        elif not _skip_backoff():
+        elif _skip_backoff(since):
+            since = timezone.now()
+        else:
             return
     raise AssertionError(f"tasks were still being sent after {timeout} s")
 
@@ -82,9 +87,10 @@ def _run(message):
         app.tasks[message.task](*message.args, **message.kwargs)
 
 
-def _skip_backoff():
-    """Send at once the retries that the sweep would send when they are due."""
-    retries = Call.objects.filter(outcome="", attempts__gt=0, not_before__gt=timezone.now())
-    if skipped := retries.update(not_before=None):
+def _skip_backoff(since):
+    """Send at once the retries and trial calls that the sweep would send when they are due."""
+    retries = Call.objects.filter(outcome="", attempts__gt=0, not_before__gt=since)
+    trials = Lane.objects.filter(failed_trials__range=(1, MOST_TRIALS), next_trial_at__gt=since)
+    if skipped := retries.update(not_before=None) + trials.update(next_trial_at=timezone.now()):
         jobs.wake_driver()
     return skipped

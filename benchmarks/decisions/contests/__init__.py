@@ -7,15 +7,14 @@ from benchmarks.decisions.contests import (
     cost,
     judges,
     preference,
+    providers,
     restarts,
     reviewing,
     speed,
 )
 from benchmarks.decisions.playing import Contest
 
+AREAS = (preference, answers, categories, speed, providers, cost, judges, reviewing, restarts, ci)
 CONTESTS = {
-    name: each
-    for area in (preference, answers, categories, speed, cost, judges, reviewing, restarts, ci)
-    for name, each in vars(area).items()
-    if isinstance(each, Contest)
+    name: each for area in AREAS for name, each in vars(area).items() if isinstance(each, Contest)
 }

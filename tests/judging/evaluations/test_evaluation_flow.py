@@ -144,13 +144,49 @@ def test_a_second_evaluation_reuses_the_incumbents_answers(arena):
     assert arena.calls("old") == 10
 
 
-def test_answers_from_an_outage_are_not_reused(arena):
+def test_a_run_with_many_errors_is_not_reused(arena):
     workload = arena.workload(prompts=4)
-    arena.override(new=lambda request: Script(status=503))
-    arena.start(workload=workload)
+    arena.override(new=lambda request: number(request.prompt) and Script(status=400))
+    first = arena.start(workload=workload)
     arena.override()
     again = arena.start(workload=workload)
+    assert verdict_of(again).contest.run != verdict_of(first).contest.run
     assert verdict_of(again).gate("failures").status == "pass"
+
+
+def test_a_low_limit_on_tokens_is_explained_on_the_page_and_in_the_next_plan(arena, api, pages):
+    error = "Request too large on tokens per min (TPM): Limit 30000, Requested 32800."
+    too_large = Script(status=429, error=error)
+    arena.override(new=lambda request: request.body["max_tokens"] > 30_000 and too_large)
+    workload = arena.workload(prompts=2)
+    body = {"workload": workload.pk, "challengers": [arena.arm("new").pk]}
+
+    def notes():
+        return " ".join(api.post("/api/v1/evaluations/plan/", body, format="json").json()["notes"])
+
+    assert "If yours is low, lower max_tokens for" in notes()
+    evaluation = arena.start(workload=workload)
+    (warning,) = api.get(f"/api/v1/evaluations/{evaluation.pk}/").json()["warnings"]
+    assert "from 32,768 tokens, to 29,968" in warning
+    assert "limit of 30,000 tokens a minute" in pages.get(evaluation.get_absolute_url()).text
+    assert f"{arena.arm('new')} will get about 1 call a minute" in notes()
+
+
+def test_a_spend_cap_asks_for_every_arms_price_which_may_be_zero(arena, api):
+    workload, (old, new, judge) = arena.workload(prompts=2), map(arena.arm, ["old", "new", "judge"])
+    for arm in (old, new):
+        arm.prices.create(input=0, output=0)
+    body = {"workload": workload.pk, "challengers": [new.pk], "judge": judge.pk}
+    cap = {"spend_cap_usd": 5}
+    started = api.post("/api/v1/evaluations/", body, format="json").json()
+    resume = f"/api/v1/evaluations/{started['id']}/resume/"
+    for path, sent in [("/api/v1/evaluations/", body | {"policy": cap}), (resume, cap)]:
+        refused = api.post(path, sent, format="json")
+        assert refused.status_code == 400
+        assert refused.json()["spend_cap_usd"][0].startswith(f"{judge} has no price")
+
+    judge.prices.create(input=0, output=0)
+    assert api.post(resume, cap, format="json").json()["policy"]["spend_cap_usd"] == 5
 
 
 def test_an_evaluation_takes_over_the_answers_that_a_paused_one_asked_for(arena):

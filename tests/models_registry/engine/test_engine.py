@@ -8,48 +8,16 @@ import pytest
 from django.utils import timezone
 
 from common.prepared_sql import fetch
-from models_registry import jobs
-from models_registry.engine import driver, leases, timeouts
+from models_registry import jobs, troubles
+from models_registry.engine import driver, leases
 from models_registry.engine.claiming import claim
 from models_registry.engine.storing import store
-from models_registry.models import Call, Driver, Job, Price, Throttle
+from models_registry.models import Call, Driver, Job, Lane, Price, Throttle
 from models_registry.spend import spent
-from models_registry.wire.types import Outcome, Reply, Request
-from tests.support import make
+from models_registry.wire.types import Outcome, Reply
+from tests.models_registry.engine.plain_jobs import in_turn, outcomes
 from tests.support.provider import Script
 from tests.support.worker import settle, sweep
-
-pytestmark = pytest.mark.django_db
-
-
-@pytest.fixture(autouse=True)
-def _plain_jobs(monkeypatch):
-    def build(ids):
-        return {pk: Request([{"role": "user", "content": f"call {pk}"}]) for pk in ids}
-
-    monkeypatch.setitem(jobs.PURPOSES, "plain", jobs.Purpose(build, attempts=4))
-    monkeypatch.setitem(jobs.ADVANCERS, "plain", lambda job: None)
-
-
-@pytest.fixture
-def queue(model_server):
-    def queue(count=1, cap=None, arm=None, **provider):
-        arm = arm or make.arm(at=make.provider(model_server.url, **provider), max_tokens=1000)
-        job = jobs.start("plain", spend_cap_usd=cap)
-        jobs.enqueue(job, arm, "plain", range(count))
-        return job, arm
-
-    return queue
-
-
-def in_turn(*scripts):
-    """Answer with each script once, then with the last for ever."""
-    left = list(scripts)
-    return lambda request: left.pop(0) if len(left) > 1 else left[0]
-
-
-def outcomes():
-    return list(Call.objects.order_by("pk").values_list("outcome", flat=True))
 
 
 def test_a_reply_is_stored_with_its_timings_tokens_and_version(queue, model_server):
@@ -60,17 +28,6 @@ def test_a_reply_is_stored_with_its_timings_tokens_and_version(queue, model_serv
     assert (call.outcome, call.text, call.model_version) == ("ok", "Paris, of course.", "m-2027")
     assert 50 <= call.ttft_ms <= call.total_ms
     assert call.output_tokens == 3
-
-
-@pytest.mark.parametrize(
-    "script",
-    [Script("Half an ans", cut=True), Script("Half", error="overloaded"), Script(status=503)],
-)
-def test_a_broken_reply_is_retried_and_then_an_error(queue, model_server, script):
-    model_server.answer = in_turn(script)
-    queue()
-    settle()
-    assert (outcomes(), len(model_server.requests)) == (["error"], 4)
 
 
 @pytest.mark.parametrize(
@@ -86,18 +43,6 @@ def test_a_retry_does_not_hide_that_the_first_attempt_failed(queue, model_server
     settle()
     call = Call.objects.get()
     assert (call.outcome, call.attempts, call.first_attempt_failed) == ("ok", 2, failed)
-
-
-def test_an_arm_that_answers_only_retries_is_not_taken_to_be_down(queue, model_server):
-    seen = set()
-    model_server.answer = lambda r: (
-        "ok" if r.prompt in seen else seen.add(r.prompt) or Script(status=500)
-    )
-    job, arm = queue()
-    settle()
-    jobs.enqueue(job, arm, "plain", range(60))
-    driver.drive("test", linger=0)
-    assert (len(seen), jobs.waiting_on(job)) == (61, [])
 
 
 def test_every_attempt_is_billed(queue, model_server):
@@ -137,12 +82,12 @@ def test_a_rate_limit_is_waited_out_lowers_concurrency_and_is_no_failure(queue, 
     assert 1.5 < (throttle.blocked_until - timezone.now()).total_seconds() <= 2
     driver.drive("test", linger=0)
     assert len(model_server.requests) == 1
-    assert jobs.waiting_on(job)
+    assert troubles.waiting_on(job)
 
     Throttle.objects.update(blocked_until=timezone.now())
     sweep()
     call = Call.objects.get()
-    assert (call.outcome, call.attempts, jobs.waiting_on(job)) == ("ok", 1, [])
+    assert (call.outcome, call.attempts, troubles.waiting_on(job)) == ("ok", 1, [])
     assert call.first_attempt_failed is False
 
 
@@ -158,13 +103,13 @@ def test_a_rate_limit_is_waited_out_lowers_concurrency_and_is_no_failure(queue, 
 )
 def test_what_only_an_admin_can_mend_pauses_the_job_and_fails_no_call(queue, model_server, script):
     model_server.answer = in_turn(script)
-    job, _ = queue(count=40, max_concurrency=2)
+    job, _ = queue(count=40)
     settle()
     job.refresh_from_db()
     assert job.status == "paused"
     assert script.error_body["error"]["message"] in job.reason
     assert set(outcomes()) == {""}
-    assert len(model_server.requests) <= 2
+    assert len(model_server.requests) == 1
 
 
 def test_a_budget_above_the_models_cap_is_lowered_and_recorded(queue, model_server):
@@ -172,11 +117,12 @@ def test_a_budget_above_the_models_cap_is_lowered_and_recorded(queue, model_serv
     model_server.answer = lambda r: (
         Script(status=400, error=refusal) if r.body["max_tokens"] > 512 else "ok"
     )
-    queue(count=5, max_concurrency=1)
+    job, _ = queue(count=5)
     settle()
     assert set(Call.objects.values_list("outcome", "budget")) == {("ok", 512)}
     assert set(Call.objects.values_list("first_attempt_failed", flat=True)) == {False}
     assert len(model_server.requests) == 6
+    assert "lowered from 1,000 tokens, to 512" in troubles.warnings(job)[0]
 
 
 def test_concurrency_keeps_to_the_providers_limit(queue, model_server):
@@ -198,6 +144,7 @@ def test_concurrency_keeps_to_the_providers_limit(queue, model_server):
 
 def test_two_workers_share_the_limit_and_never_the_same_call(queue):
     queue(count=20, max_concurrency=7)
+    Lane.objects.update(one_at_a_time=False)
     first, second = leases.acquire("first"), leases.acquire("second")
     taken = [{f.call_id for f in claim(d, timezone.now())} for d in (first, second, first)]
     assert [len(ids) for ids in taken] == [4, 3, 0]
@@ -207,6 +154,7 @@ def test_two_workers_share_the_limit_and_never_the_same_call(queue):
 
 def test_requests_a_minute_hold_across_workers(queue):
     queue(count=200, max_concurrency=200, requests_per_minute=30)
+    Lane.objects.update(one_at_a_time=False)
     drivers, start = [leases.acquire("first"), leases.acquire("second")], timezone.now()
     sent = sum(len(claim(drivers[n % 2], start + timedelta(seconds=n / 2))) for n in range(120))
     assert 24 <= sent <= 30
@@ -214,6 +162,7 @@ def test_requests_a_minute_hold_across_workers(queue):
 
 def test_a_dead_workers_calls_go_to_the_next_and_the_first_outcome_stands(queue, model_server):
     queue(count=3)
+    Lane.objects.update(one_at_a_time=False)
     dead = leases.acquire("dead")
     leased = claim(dead, timezone.now())
     Driver.objects.update(expires_at=timezone.now())
@@ -234,6 +183,19 @@ def test_the_cap_pauses_before_it_is_passed_counting_calls_in_flight(queue, mode
     assert "$5.50" in job.reason
 
 
+def test_a_cap_pauses_for_an_arm_whose_price_has_gone(queue, model_server):
+    job, arm = queue(cap=5)
+    settle()
+    job.refresh_from_db()
+    assert (job.status, model_server.requests) == ("paused", [])
+    assert job.reason.startswith(f"{arm} has no price")
+
+    Price.objects.create(arm=arm, input=0, output=0)
+    jobs.resume(job)
+    settle()
+    assert outcomes() == ["ok"]
+
+
 def test_a_job_at_its_cap_or_with_a_broken_builder_holds_up_no_other(queue, monkeypatch):
     capped, arm = queue(count=5, cap=0, max_concurrency=2)
     Price.objects.create(arm=arm, input=1, output=1)
@@ -244,64 +206,6 @@ def test_a_job_at_its_cap_or_with_a_broken_builder_holds_up_no_other(queue, monk
     settle()
     assert free.calls.filter(outcome="ok").count() == 5
     assert {job.pk for job in Job.objects.filter(status="paused")} == {capped.pk, broken.pk}
-
-
-def test_an_outage_is_waited_out_and_fails_no_call(queue, model_server, time_machine):
-    model_server.answer = in_turn(Script("ok"), Script(status=503, error="Down for a while"))
-    job, _ = queue(count=300, max_concurrency=8)
-    driver.drive("test", linger=0)
-    assert len(model_server.requests) < 100
-    assert "Down for a while" in jobs.waiting_on(job)[0]
-    for _ in range(12):
-        time_machine.move_to(timezone.now() + timedelta(seconds=30))
-        driver.drive("test", linger=0)
-
-    time_machine.move_to(timezone.now() + timedelta(seconds=30))
-    model_server.answer = in_turn(Script("ok"))
-    sweep()
-    assert set(outcomes()) == {"ok"}
-
-
-@pytest.mark.parametrize(("minutes", "outcome"), [(5, "ok"), (20, "error")])
-def test_one_models_outage_is_waited_out_while_its_provider_answers_for_another(
-    queue, model_server, time_machine, minutes, outcome
-):
-    job, arm = queue(max_concurrency=8)
-    settle()
-    model_server.answer = lambda r: Script(status=503) if r.model == arm.model else "ok"
-    for each in (arm, make.arm("other", arm.provider)):
-        jobs.enqueue(job, each, "plain", range(34))
-    for _ in range(5):
-        driver.drive("test", linger=0)
-        time_machine.move_to(timezone.now() + timedelta(minutes=minutes / 4))
-
-    model_server.answer = in_turn(Script("ok"))
-    sweep()
-    assert set(outcomes()[1:35]) == {outcome}
-
-
-def test_a_hung_call_is_given_up_early_once_the_arms_pace_is_known(
-    queue, model_server, monkeypatch
-):
-    monkeypatch.setattr(timeouts, "SHORTEST", 1)
-    monkeypatch.setattr(timeouts, "TIMES_THE_SLOWEST", 2)
-    model_server.answer = in_turn(*[Script("ok")] * 34, Script("late", delay=20), Script("ok"))
-    queue(count=35, max_concurrency=2)
-    settle()
-    assert set(Call.objects.values_list("text", flat=True)) == {"ok"}
-    assert len(model_server.requests) >= 36
-
-
-def test_an_address_that_never_answers_pauses_the_job_and_fails_no_call(
-    queue, closed_port, time_machine
-):
-    job, _ = queue(count=3, arm=make.arm(at=make.provider(closed_port)))
-    for _ in range(2):
-        driver.drive("test", linger=0)
-        time_machine.move_to(timezone.now() + timedelta(minutes=1))
-    job.refresh_from_db()
-    assert (job.status, "Could not connect" in job.reason) == ("paused", True)
-    assert set(outcomes()) == {""}
 
 
 def test_litellms_deployment_is_recorded_as_the_fingerprint(queue, model_server):

@@ -131,6 +131,37 @@ def test_a_budget_that_is_too_high_is_lowered_to_the_most_that_fits(message, bud
     assert reply.budget_is_cap is is_cap
 
 
+PER_MINUTE = "on tokens per min (TPM): Limit 30000,"
+
+
+@pytest.mark.parametrize(
+    ("status", "message", "fault", "limit"),
+    [
+        (429, f"Request too large {PER_MINUTE} Requested 32800.", Fault.BUDGET_TOO_HIGH, 30_000),
+        (429, f"Request too large {PER_MINUTE} Requested 62500.", None, 30_000),  # 268 are left
+        (429, f"Limit reached {PER_MINUTE} Used 268, Requested 32800.", Fault.RATE_LIMITED, 30_000),
+        (400, f"max_tokens is over the limit {PER_MINUTE} Used 268.", None, 30_000),
+        (429, "Requests have exceeded token rate limit of your tier.", Fault.RATE_LIMITED, None),
+    ],
+)
+def test_a_budget_that_uses_up_the_tokens_a_minute_is_named(status, message, fault, limit):
+    reply = meaning(status, message)
+    assert (reply.fault, reply.tokens_per_minute) == (fault, limit)
+    assert all(words in reply.detail for words in ("32,768", "Lower the arm's max_tokens", message))
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        f"Limit reached {PER_MINUTE} Used 29990, Requested 40.",
+        "Limit reached on tokens per min (TPM): Limit 9000000, Used 8999999, Requested 32800.",
+        "Limit reached on requests per min (RPM): Limit 3, Used 3, Requested 1.",
+    ],
+)
+def test_other_rate_limits_are_not_blamed_on_the_budget(message):
+    assert meaning(429, message).detail == f"HTTP 429: {message}"
+
+
 @pytest.mark.parametrize(
     ("status", "error", "outcome"),
     [

@@ -3,7 +3,6 @@ from django.urls import reverse
 
 from judging.evaluations.proposal import Proposal
 from judging.evaluations.services import start
-from reviews import pairs
 from reviews.answers import worth_reusing
 from reviews.models import Answer, Grade, Pair
 from reviews.reviewing.queue import next_pair
@@ -106,7 +105,7 @@ def test_the_provider_and_not_an_unticked_box_decides_a_pair(model_server, model
     evaluation = contest(model_server, ["Plain", SEEING, {"messages": AFTER_A_TOOL}], repeats=1)
 
     assert rulings() == {"0": ("compared", None), "1": ruling, "2": ruling}
-    assert len(model_server.requests) == 6
+    assert len({(r.model, str(r.messages)) for r in model_server.requests}) == 6
     assert worth_reusing(evaluation.incumbent_run)
 
 
@@ -121,31 +120,20 @@ def test_a_rejected_prompt_is_a_failure_of_its_own_kind(model_server, api, pages
     assert "can't take the prompt" in page and "The model does not take images." in page
 
 
-@pytest.mark.parametrize(
-    ("words", "ruling"),
-    [("Bad request", ("left_out", None)), ("Images are not supported", ("ruled", 1))],
-)
-def test_an_arm_that_answers_nothing_loses_only_if_its_provider_names_the_lack(
-    model_server, words, ruling
-):
-    model_server.answer = rejecting(words, "old")
+def test_an_arm_that_answers_nothing_loses_if_its_provider_names_the_lack(model_server):
+    model_server.answer = rejecting("Images are not supported", "old")
     evaluation = contest(model_server, [SEEING], repeats=1)
 
-    assert rulings() == {"0": ruling}
+    assert rulings() == {"0": ("ruled", 1)}
     assert not worth_reusing(evaluation.incumbent_run)
 
 
-def test_a_rejection_without_a_cause_waits_for_the_arm_to_answer_something(model_server):
+def test_rejections_without_a_cause_pause_while_the_arm_answers_nothing(model_server):
     model_server.answer = rejecting("Bad request", "old")
-    evaluation = contest(model_server, ["Plain", SEEING], repeats=1)
-    plain = Answer.objects.filter(run=evaluation.incumbent_run, outcome="ok")
-    plain = Answer.objects.filter(pk=plain.get().pk)
-    Pair.objects.update(state="waiting", human_score=None)
+    evaluation = contest(model_server, [SEEING], repeats=1)
 
-    for outcome, ruling in (("", ("waiting", None)), ("ok", ("ruled", 1))):
-        plain.update(outcome=outcome)
-        pairs.settle(evaluation)
-        assert rulings()["1"] == ruling
+    evaluation.job.refresh_from_db()
+    assert (evaluation.job.status, rulings()) == ("paused", {"0": ("waiting", None)})
 
 
 def test_a_run_with_calls_that_were_closed_unsent_is_not_reused(model_server):

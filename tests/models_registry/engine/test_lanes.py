@@ -1,0 +1,209 @@
+"""Whose failure it is: first calls, outages, an account's refusals, and arms that really fail."""
+
+import threading
+from collections import Counter
+from datetime import timedelta
+from itertools import count
+
+import pytest
+from django.utils import timezone
+
+from models_registry import jobs, troubles
+from models_registry.engine import lanes, leases, streams, trials
+from models_registry.engine.claiming import claim
+from models_registry.models import Call
+from tests.models_registry.engine.plain_jobs import in_turn, outcomes
+from tests.support import make
+from tests.support.provider import Script
+from tests.support.worker import settle, sweep
+
+DOWN = Script(status=503, error="Down for a while")
+CUT = Script("Half an ans", cut=True)
+ON_HOLD = Script(status=400, error="This organization is on hold")
+FILTERED = Script(status=400, error="The request was flagged")
+TOO_LONG = Script(status=400, error="prompt is too long")
+
+
+def after(answers, trouble):
+    """So many answers, and then the trouble."""
+    sent = count()
+    return lambda request: "ok" if next(sent) < answers else trouble
+
+
+def number(request):
+    return int(request.prompt.split()[1])
+
+
+def status_of(job):
+    job.refresh_from_db()
+    return job.status
+
+
+def assert_nothing_counts_against_the_arm():
+    assert set(Call.objects.values_list("outcome", "first_attempt_failed", "output_tokens")) == {
+        ("ok", False, 1)
+    }
+
+
+@pytest.fixture
+def wait(time_machine):
+    def wait(**span):
+        time_machine.move_to(timezone.now() + timedelta(**span))
+        sweep()
+
+    return wait
+
+
+def test_each_arms_first_call_goes_alone_and_the_job_waits_for_them_all(queue):
+    job, arm = queue(count=5)
+    jobs.enqueue(job, make.arm("other", arm.provider), "plain", range(5))
+    driver = leases.acquire("test")
+    first, second = claim(driver, timezone.now())
+    assert first.arm_id != second.arm_id
+
+    trials.release([first.call_id])
+    assert claim(driver, timezone.now()) == []
+    trials.release([second.call_id])
+    assert len(claim(driver, timezone.now())) == 8
+
+
+@pytest.mark.parametrize("first_is_silent", [False, True])
+def test_the_others_do_not_wait_for_a_slow_first_answer_to_end(
+    queue, model_server, monkeypatch, first_is_silent
+):
+    monkeypatch.setattr(streams, "REFUSED_WITHIN", 0.05 if first_is_silent else 60)
+    second_came = threading.Event()
+
+    def pieces():
+        if not first_is_silent:
+            yield b'data: {"choices": [{"delta": {"content": "Slow"}}]}\n\n'
+        reason = b"stop" if second_came.wait(10) else b"length"
+        yield (
+            b'data: {"choices": [{"delta": {"content": "."}, "finish_reason": "%b"}]}\n\n' % reason
+        )
+
+    model_server.answer = lambda r: (
+        (second_came.set() or "ok") if number(r) else Script(raw=pieces())
+    )
+    queue(count=2)
+    settle()
+    assert (outcomes(), len(model_server.requests)) == (["ok", "ok"], 2)
+
+
+@pytest.mark.parametrize(
+    ("bad", "outcome", "attempts"),
+    [
+        (TOO_LONG, "context_overflow", 1),
+        (FILTERED, "refused", 1),
+        (ON_HOLD, "error", 1),
+        (CUT, "error", 4),
+        (Script("Half", error="overloaded"), "error", 4),
+    ],
+)
+@pytest.mark.parametrize("place", [0, 2])
+def test_one_bad_prompt_is_the_arms_failure_wherever_it_comes(
+    queue, model_server, bad, outcome, attempts, place
+):
+    model_server.answer = lambda request: bad if number(request) == place else "ok"
+    job, _ = queue(count=3, max_concurrency=1)
+    settle()
+    assert outcomes() == [outcome if n == place else "ok" for n in range(3)]
+    assert Counter(map(number, model_server.requests))[place] == attempts
+    spend = job.spend.get(purpose="plain")
+    assert (status_of(job), spend.calls, spend.failures) == ("running", 3, 1)
+
+
+def test_many_repeats_of_a_bad_first_prompt_do_not_pause_the_job(queue, model_server):
+    model_server.answer = lambda request: "ok" if number(request) else ON_HOLD
+    job, arm = queue(count=0)
+    jobs.enqueue(job, arm, "plain", [0] * 10 + [1])
+    settle()
+    assert outcomes() == ["error"] * 10 + ["ok"]
+
+
+@pytest.mark.parametrize(
+    ("trouble", "calls", "answers"),
+    [(DOWN, 1, 0), (CUT, 20, 0), (DOWN, 2, 1), (CUT, 40, 5)],
+    ids=["tiny, at the start", "at the start", "in the last call", "midway"],
+)
+def test_an_outage_is_waited_out_and_leaves_no_mark(
+    queue, model_server, wait, trouble, calls, answers
+):
+    model_server.answer = after(answers, trouble)
+    job, _ = queue(count=calls)
+    settle()
+    wait(seconds=20)
+    (told,) = troubles.waiting_on(job)
+    assert ("Down for a while" if trouble is DOWN else "before the model had finished") in told
+    assert (status_of(job), outcomes().count("ok"), "error" in outcomes()) == (
+        "running",
+        answers,
+        False,
+    )
+
+    model_server.answer = in_turn("ok")
+    wait(seconds=10)
+    assert_nothing_counts_against_the_arm()
+    assert troubles.waiting_on(job) == []
+
+
+@pytest.mark.parametrize(("answers", "minutes"), [(0, 1), (2, 16)])
+def test_an_outage_that_lasts_pauses_the_job(queue, model_server, wait, answers, minutes):
+    model_server.answer = after(answers, DOWN)
+    job, _ = queue(count=4)
+    settle()
+    for _ in range(4):
+        assert status_of(job) == "running" or not answers
+        wait(minutes=minutes / 4)
+    assert (status_of(job), "Down for a while" in job.reason) == ("paused", True)
+
+    model_server.answer = in_turn("ok")
+    jobs.resume(job)
+    settle()
+    assert_nothing_counts_against_the_arm()
+
+
+def test_an_address_that_never_answers_pauses_the_job(queue, closed_port, wait):
+    job, _ = queue(count=3, arm=make.arm(at=make.provider(closed_port)))
+    settle()
+    wait(minutes=1)
+    assert (status_of(job), "Could not connect" in job.reason) == ("paused", True)
+    assert set(outcomes()) == {""}
+
+
+def test_one_models_outage_holds_up_no_other_at_its_provider(queue, model_server):
+    job, arm = queue()
+    settle()
+    model_server.answer = lambda request: DOWN if request.model == arm.model else "ok"
+    for each in (arm, make.arm("other", arm.provider)):
+        jobs.enqueue(job, each, "plain", range(10))
+    settle()
+    assert outcomes() == ["ok"] + [""] * 10 + ["ok"] * 10
+
+
+@pytest.mark.parametrize(
+    ("refusal", "calls", "answers"),
+    [(ON_HOLD, 30, 0), (FILTERED, 1, 0), (ON_HOLD, 30, 5), (ON_HOLD, 3, 2)],
+)
+def test_calls_that_are_all_refused_pause_the_job_and_are_asked_again(
+    queue, model_server, refusal, calls, answers
+):
+    model_server.answer = after(answers, refusal)
+    job, _ = queue(count=calls)
+    settle()
+    assert (status_of(job), refusal.error in job.reason) == ("paused", True)
+    assert Counter(outcomes()) == Counter({"ok": answers, "": calls - answers})
+    assert answers or len(model_server.requests) == lanes.REFUSALS_TO_PAUSE
+
+    model_server.answer = in_turn("ok")
+    jobs.resume(job)
+    settle()
+    assert_nothing_counts_against_the_arm()
+
+
+def test_a_long_row_of_bad_prompts_is_no_outage_while_a_good_one_is_answered(queue, model_server):
+    model_server.answer = lambda request: DOWN if number(request) else "ok"
+    job, _ = queue(count=13)
+    settle()
+    assert (outcomes(), troubles.waiting_on(job)) == (["ok"] + ["error"] * 12, [])
+    assert job.spend.get(purpose=jobs.HEALTH_CHECK).calls >= 1
