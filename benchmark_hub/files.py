@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from replay_sets import limits
 from replay_sets.reading import files
 from replay_sets.reading.errors import Unreadable
+from replay_sets.reading.tables import Expected
 from replay_sets.reading.values import clean, column_name, unpacked
 
 MOST_ITEMS = 100_000
@@ -89,7 +90,9 @@ class Source:
 
     def _records(self, shape: type[Row], under: str) -> Iterator[tuple[str, Any]]:
         required = frozenset(n for n, field in shape.model_fields.items() if field.is_required())
-        for place, record in files.Source(self.file, files.suffix_of(self.name), required):
+        for place, record in files.Source(
+            self.file, files.suffix_of(self.name), Expected(required)
+        ):
             if under and isinstance(record, dict) and isinstance(record.get(under), list):
                 yield from ((f"Item {n}", each) for n, each in enumerate(record[under], 1))
             else:

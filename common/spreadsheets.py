@@ -2,21 +2,28 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from django.http import StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
-FORMULA_STARTS = tuple("=+-@＝＋－＠")
+# Text that already has apostrophes before a formula gets one more, so that `restored` is exact.
+FORMULA = re.compile(r"'*+\s*+[-=+@＝＋－＠]")
 ROWS_AT_ONCE = 200
 
 
 def inert(cell: object) -> object:
     """Put an apostrophe before text that would be run as a formula. Numbers stay numbers."""
-    if isinstance(cell, str) and cell.lstrip().startswith(FORMULA_STARTS):
+    if isinstance(cell, str) and FORMULA.match(cell):
         return f"'{cell}"
     return cell
+
+
+def restored(cell: str) -> str:
+    """The text that `inert` was given."""
+    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
 
 
 def csv_lines(header: Sequence[str], rows: Iterable[Iterable[object]]) -> Iterator[str]:

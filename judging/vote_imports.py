@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from replay_sets.reading.errors import Unreadable
 from replay_sets.reading.files import Source, suffix_of
+from replay_sets.reading.tables import Expected
 from replay_sets.reading.values import column_name, label
 
 MAX_ARMS = 500
@@ -26,7 +27,11 @@ WINNERS = {
 }
 # In Unseat's export, a verdict rests on the votes that have the first word of each.
 STANDING = {"kind": ("first", "second", "check"), "status": ("standing", "withdrawn", "excluded")}
-HEADERS = frozenset({"winner", "challenger", *FLAG_COLUMNS})
+COLUMNS = Expected(
+    headers=frozenset({"winner", "challenger", *FLAG_COLUMNS}),
+    numbers=frozenset({"score", "simulated", *FLAG_COLUMNS}),
+    exported=({"challenger_name", "incumbent_name", "score"},),
+)
 
 
 @dataclass
@@ -54,7 +59,7 @@ def read_votes(path: Path) -> Votes:
     with path.open("rb") as file:
         if not file.seekable():
             raise Unreadable("A pipe can't be read. Save the votes to a file first.")
-        for place, record in Source(file, suffix_of(path.name), HEADERS):
+        for place, record in Source(file, suffix_of(path.name), COLUMNS):
             try:
                 row = _row(record)
                 if "challenger" in row and not _counts(row):

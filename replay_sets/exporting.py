@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from django.db.models import Max
+from django.db.models import Count, Q
 from django.http import StreamingHttpResponse
 
 from common.errors import Conflict
@@ -13,26 +13,34 @@ from replay_sets.items import CSV_COLUMNS, JSON_COLUMNS, Item, last_question
 from replay_sets.models import ReplaySet
 from replay_sets.services import items_of
 
+# A CSV export has each of these only if a prompt needs it.
+OPTIONAL_COLUMNS = {
+    "count": Q(count__gt=1),
+    "conversation_id": Q(conversation_id__gt=0),
+    "tool_choice": Q(tool_choice__isnull=False),
+    "model_labelled": Q(model_labelled=True),
+}
+
 
 def as_json_lines(replay_set: ReplaySet) -> StreamingHttpResponse:
     return lines_response(_filename(replay_set, "jsonl"), map(Item.line, items_of(replay_set)))
 
 
 def as_csv(replay_set: ReplaySet) -> StreamingHttpResponse:
-    """For reading in a spreadsheet. `messages` keeps the exact text that `prompt` may not."""
-    most = replay_set.prompts.aggregate(
-        count=Max("count", default=1), conversation_id=Max("conversation_id", default=0)
+    """For a spreadsheet. `prompt` is the last user turn of `messages`, there to read and edit."""
+    uses = replay_set.prompts.aggregate(
+        **{f"with_{name}": Count("pk", filter=used) for name, used in OPTIONAL_COLUMNS.items()}
     )
-    numbers = [name for name, value in most.items() if value != getattr(Item, name)]
-    rows = (_cells(item, numbers) for item in items_of(replay_set))
-    return csv_response(_filename(replay_set, "csv"), [*CSV_COLUMNS, *numbers], rows)
+    optional = [name for name in OPTIONAL_COLUMNS if uses[f"with_{name}"]]
+    rows = (_cells(item, optional) for item in items_of(replay_set))
+    return csv_response(_filename(replay_set, "csv"), [*CSV_COLUMNS, *optional], rows)
 
 
-def _cells(item: Item, numbers: list[str]) -> Iterator[str | int]:
+def _cells(item: Item, optional: list[str]) -> Iterator[str | int]:
     yield from (item.key, item.category, last_question(item.messages), item.reference)
-    for name in JSON_COLUMNS:
-        yield json.dumps(value, ensure_ascii=False) if (value := getattr(item, name)) else ""
-    yield from (getattr(item, name) or "" for name in numbers)
+    for name in (*JSON_COLUMNS, *optional):
+        value = getattr(item, name) or ""
+        yield value if isinstance(value, str | int) else json.dumps(value, ensure_ascii=False)
 
 
 def _filename(replay_set: ReplaySet, suffix: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 import orjson
 
-from models_registry.wire.messages import parts, text_of
+from models_registry.wire.messages import images_of, parts, text_of
 from models_registry.wire.types import Message
 
 # A model writes a schema's properties in the order given, so these keep theirs.
@@ -40,7 +40,7 @@ class Item:
 
     @property
     def size(self) -> int:
-        return sum(len(text) for _, text in self.texts())
+        return sum([len(holder[name]) for _, holder, name in _text_places(self.messages)])
 
     @property
     def has_images(self) -> bool:
@@ -81,6 +81,8 @@ EXTRAS = tuple(name for name in FIELDS if name not in ("key", "messages", "categ
 REQUEST_FIELDS = ("messages", "tools", "tool_choice", "response_format")
 JSON_COLUMNS = ("messages", "tools", "response_format", "checks")
 CSV_COLUMNS = ("id", "category", "prompt", "reference", *JSON_COLUMNS)
+# A table that still has these is a set's export, whatever else a spreadsheet has done to it.
+CSV_MARKS = frozenset(CSV_COLUMNS[:5])
 
 
 def is_exported(record: dict[str, Any]) -> bool:
@@ -122,6 +124,16 @@ def with_texts(item: Item, texts: Mapping[int, str]) -> Item:
 def last_question(messages: list[Message]) -> str:
     """The text of the last user turn."""
     return next((text_of(turn) for turn in reversed(messages) if turn["role"] == "user"), "")
+
+
+def with_last_question(messages: list[Message], text: str) -> list[Message]:
+    """A copy whose last user turn has this text, after any images that it had."""
+    place = max((n for n, turn in enumerate(messages) if turn["role"] == "user"), default=None)
+    if place is None:
+        return [*messages, {"role": "user", "content": text}]
+    images = images_of(turn := messages[place])
+    content = [*images, {"type": "text", "text": text}] if images else text
+    return [*messages[:place], turn | {"content": content}, *messages[place + 1 :]]
 
 
 def map_text(value: Any, change: Callable[[str], str]) -> Any:

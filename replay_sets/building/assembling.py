@@ -22,9 +22,10 @@ from replay_sets.building.running_build import (
     RunningBuild,
     record_batches,
 )
-from replay_sets.items import Item
+from replay_sets.items import Item, last_question
 from replay_sets.models import Build
 from replay_sets.reading.errors import Unreadable
+from replay_sets.reading.unread import names_in, naming
 from replay_sets.services import with_unique_keys
 from replay_sets.traffic import Traffic
 from replay_sets.vault import Vault
@@ -84,6 +85,8 @@ def _report(running: RunningBuild) -> dict[str, Any]:
     if options.scrubs and (wanted := report.get("wanted")) and not options.classifier:
         names = running.scrubber.labels(list(wanted))
         report["wanted"] = dict(zip(names, wanted.values(), strict=True))
+    if options.scrubs:
+        _scrub_names(running, report["notes"])
     for role, arm_id in (("classifier", options.classifier), ("rewriter", options.rewriter)):
         if arm_id:
             report[role] = str(Arm.objects.get(pk=arm_id))
@@ -91,6 +94,17 @@ def _report(running: RunningBuild) -> dict[str, Any]:
         bill = spend.spent(running.build.job)
         report |= {"calls": bill.calls, "usd": None if bill.unpriced else bill.usd}
     return report
+
+
+def _scrub_names(running: RunningBuild, notes: list[dict[str, Any]]) -> None:
+    """Notes name the fields that were not imported, and a column may be called after a person."""
+    for note in notes:
+        if names := names_in(note["note"]):
+            asked = [Item(messages=[{"role": "user", "content": name}]).record() for name in names]
+            scrubbed = (
+                last_question(each.item["messages"]) for each in running.scrubber.scrub(asked)
+            )
+            note["note"] = naming(note["note"].partition(" `")[0], scrubbed)
 
 
 def _finished(running: RunningBuild, tally: Tally) -> Iterator[Item]:

@@ -18,7 +18,7 @@ from replay_sets.overview import Share, shares
 from replay_sets.reading.errors import Unreadable
 from replay_sets.reading.files import Source
 from replay_sets.reading.survey import Survey
-from replay_sets.reading.tables import SURE_HEADERS
+from replay_sets.reading.tables import SURE_HEADERS, Expected
 
 ROWS = 20_000
 EXAMPLES = 5
@@ -102,6 +102,6 @@ def _cost(purpose: str, arm_id: int, each: list[Usage], least: int, most: int) -
 def columns_of(file: IO[bytes], suffix: str) -> list[str]:
     """For choosing among, when the file can't be read without a choice."""
     with suppress(Unreadable):
-        for _, record in Source(file, suffix, SURE_HEADERS):
+        for _, record in Source(file, suffix, Expected(SURE_HEADERS)):
             return list(map(storable, record)) if isinstance(record, dict) else []
     return []

@@ -77,16 +77,17 @@ class Structured(Check):
 
 
 class Json(Structured):
-    where: Literal["whole", "fenced", "anywhere"] = "whole"
+    where: Literal["whole", "fenced", "anywhere", "objects"] = "whole"
 
     def passes(self, output: Output) -> bool:
-        if self.where == "anywhere":
-            return any(map(self.fits, prose.embedded_json(output.text)))
+        if self.where in ("anywhere", "objects"):
+            found = prose.embedded_json(output.text, arrays=self.where == "anywhere")
+            return any(map(self.fits, found))
         text = prose.unfenced(output.text) if self.where == "fenced" else output.text
         return any(map(self.fits, prose.whole_json(text)))
 
     def demand(self) -> str:
-        verb = "contain" if self.where == "anywhere" else "be"
+        verb = "be" if self.where in ("whole", "fenced") else "contain"
         return f"{verb} valid JSON{' that fits the schema' if self.json_schema else ''}"
 
 
@@ -182,13 +183,15 @@ class Omits(Search):
 
 class Equals(Textual):
     value: Text | None = None
+    exact: bool = False
 
     @property
     def needs_reference(self) -> bool:
         return self.value is None
 
     def passes(self, output: Output) -> bool:
-        return self.fold(output.text).split() == self.fold(self.value or output.reference).split()
+        given, wanted = self.fold(output.text), self.fold(self.value or output.reference)
+        return given == wanted if self.exact else given.split() == wanted.split()
 
     def demand(self) -> str:
         return f"equal {_quoted(self.value) if self.value else 'the reference'}"
@@ -196,9 +199,11 @@ class Equals(Textual):
 
 class StartsWith(Textual):
     value: Text
+    exact: bool = False
 
     def passes(self, output: Output) -> bool:
-        return self.fold(output.text).lstrip().startswith(self.fold(self.value))
+        given = output.text if self.exact else output.text.lstrip()
+        return self.fold(given).startswith(self.fold(self.value))
 
     def demand(self) -> str:
         return f"start with {_quoted(self.value)}"
@@ -227,8 +232,11 @@ class Counted(Check):
             raise ValueError(f"min ({self.min}) is above max ({self.max})")
         return self
 
+    def pieces(self, text: str) -> list[str]:
+        return getattr(prose, self.unit)(text)
+
     def passes(self, output: Output) -> bool:
-        count = len(getattr(prose, self.unit)(output.text))
+        count = len(self.pieces(output.text))
         return (self.min or 0) <= count and (self.max is None or count <= self.max)
 
     def demand(self) -> str:
@@ -241,6 +249,10 @@ class Counted(Check):
 
 class Words(Counted):
     unit = "words"
+    by_spaces: bool = False
+
+    def pieces(self, text: str) -> list[str]:
+        return text.split() if self.by_spaces else super().pieces(text)
 
 
 class Sentences(Counted):

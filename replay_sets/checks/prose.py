@@ -21,7 +21,8 @@ _ABBREVIATION = re.compile(
 )
 _SENTENCE_END = re.compile(r"[.!?؟।][\"'”’)\]*_]{0,4}(?=\s|$)|[。！？]")
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
-_JSON_START = re.compile(r"\{\s*+[\"}]|\[")
+_OBJECT_START = re.compile(r"\{\s*+[\"}]")
+_JSON_START = re.compile(rf"{_OBJECT_START.pattern}|\[")
 
 MOST_JSON_STARTS = 200
 LANGUAGE_SAMPLE = 4_000  # characters
@@ -65,11 +66,11 @@ def whole_json(text: str) -> list[Any]:
         return []
 
 
-def embedded_json(text: str) -> Iterator[Any]:
+def embedded_json(text: str, *, arrays: bool = True) -> Iterator[Any]:
     """The objects and arrays that stand in the text, outermost only."""
     position = 0
     for _ in range(MOST_JSON_STARTS):
-        if not (start := _JSON_START.search(text, position)):
+        if not (start := (_JSON_START if arrays else _OBJECT_START).search(text, position)):
             return
         try:
             position = json.JSONDecoder().raw_decode(text, start.start())[1]

@@ -40,6 +40,10 @@ def _ids(fields: dict[str, Any], depth: int) -> Iterator[tuple[str, str, int]]:
             yield kind, str(value).strip(), depth
 
 
+def names_an_id(name: str) -> bool:
+    return _kind_of(name) in (*CONVERSATION_IDS, *TRACE_IDS)
+
+
 def _is_id(value: Any) -> bool:
     return type(value) in (str, int, float) and str(value).strip().lower() not in PLACEHOLDERS
 

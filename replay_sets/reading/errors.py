@@ -1,5 +1,10 @@
 from models_registry.wire.text import storable
 
+# Reasons for leaving a row out that several readers give.
+OWN_TOOL = "it uses a provider's own tool"
+NO_SCHEMA = "its response schema was not logged"
+STORED_ELSEWHERE = "its prompt or conversation is stored at the provider, and not in the file"
+
 
 class Unreadable(Exception):
     """The file is refused. Only `detail` may quote the file, so only `message` is ever stored."""

@@ -44,11 +44,17 @@ class Gunzipped(io.RawIOBase):
         return self.content.readinto(buffer)
 
 
+class BorrowedText(io.TextIOWrapper):
+    def close(self) -> None:
+        """Leave the file open, since it is read again."""
+
+
 class Source:
     """One pass over a file. `format` is known once the first record has been asked for."""
 
-    def __init__(self, file: IO[bytes], suffix: str, headers: frozenset[str]) -> None:
-        self.file, self.suffix, self.headers = file, suffix, headers
+    def __init__(self, file: IO[bytes], suffix: str, expected: tables.Expected) -> None:
+        self.file, self.suffix, self.expected = file, suffix, expected
+        self.unread: set[str] = set()  # other sheets, and the fields beside a list of records
         self.format = ""
 
     def __iter__(self) -> Iterator[tuple[str, Any]]:
@@ -63,36 +69,37 @@ class Source:
             raise Unreadable("The compressed file is damaged or cut short.") from None
 
     def _records(self) -> tables.Records:
-        self.file.seek(0)
-        start = self.file.read(4096)
-        self.file.seek(0)
-        content: Any = self.file
-        if zipped := start.startswith(b"\x1f\x8b\x08") and len(start) > 4:
-            content = io.BufferedReader(Gunzipped(self.file), 1 << 16)
-            start = content.peek()
+        start = (content := self._content()).read(4096)
         if start.startswith((b"PAR1", b"PK\x03\x04")):
-            content = spool(content) if zipped else content
+            content = self._content() if content is self.file else spool(self._content())
             self.format = "Parquet" if start.startswith(b"PAR1") else "XLSX"
             if self.format == "Parquet":
-                yield from tables.parquet_records(content)
-            else:
-                yield from tables.xlsx_records(content, self.headers)
-        elif start.startswith(b"\xd0\xcf\x11\xe0"):
-            raise Unreadable("The file is an old or locked Excel workbook. Save it as XLSX or CSV.")
-        elif b"\0" in start[:2]:  # UTF-16 would pass for UTF-8 with NULs in it
-            raise Unreadable(NOT_UTF8)
-        else:
-            yield from self._text(content, start)
+                return tables.parquet_records(content)
+            from replay_sets.reading.workbooks import xlsx_records  # slow to import
 
-    def _text(self, content: IO[bytes], start: bytes) -> tables.Records:
-        is_json = JSON_START.match(start) or self.suffix in ("json", "jsonl", "ndjson")
-        self.format = "JSON" if is_json else "TSV" if self.suffix == "tsv" else "CSV"
-        stream = io.TextIOWrapper(content, encoding="utf-8-sig")
-        try:
-            yield from json_records(stream) if is_json else tables.csv_records(stream, self.headers)
-        finally:
-            if not content.closed:
-                stream.detach()  # or it would close the file, which is read again
+            return xlsx_records(content, self.expected, self.unread)
+        if start.startswith(b"\xd0\xcf\x11\xe0"):
+            raise Unreadable("The file is an old or locked Excel workbook. Save it as XLSX or CSV.")
+        if b"\0" in start[:2]:  # UTF-16 would pass for UTF-8 with NULs in it
+            raise Unreadable(NOT_UTF8)
+        if JSON_START.match(start) or self.suffix in ("json", "jsonl", "ndjson"):
+            self.format = "JSON"
+            return json_records(BorrowedText(self._content(), "utf-8-sig"), self.unread)
+        self.format = "TSV" if self.suffix == "tsv" else "CSV"
+        return tables.csv_records(
+            lambda: BorrowedText(self._content(), "utf-8-sig", newline=""),
+            self.expected,
+            tsv=self.suffix == "tsv",
+        )
+
+    def _content(self) -> Any:
+        """The file from its start, decompressed."""
+        self.file.seek(0)
+        start = self.file.read(5)
+        self.file.seek(0)
+        if start.startswith(b"\x1f\x8b\x08") and len(start) > 4:
+            return io.BufferedReader(Gunzipped(self.file), 1 << 16)
+        return self.file
 
 
 def suffix_of(filename: str) -> str:

@@ -7,12 +7,14 @@ from typing import IO, Any
 
 from replay_sets import limits
 from replay_sets.reading.errors import Unreadable
+from replay_sets.reading.unread import left_in
 from replay_sets.reading.values import DECODER, TOO_DEEP
 
 WRAPPERS = (
     "data", "requests", "runs", "observations", "examples", "tests", "prompts", "items", "rows",
+    "events",
 )  # fmt: skip
-OWN_PROMPT = {"prompt", "messages", "input", "inputs", "instruction", "question"}
+OWN_PROMPT = {"prompt", "messages", "input", "inputs", "instruction", "question", "run_type"}
 CHUNK = 1 << 18
 SPACE = re.compile(r"[\s\ufeff]*")
 TOO_LONG = (
@@ -75,18 +77,19 @@ def _fault(error: json.JSONDecodeError) -> str:
     return f"is broken ({error.msg.removesuffix(' at')})."
 
 
-def json_records(stream: IO[str]) -> Iterator[tuple[str, Any]]:
-    """Each record, after its place in the file."""
+def json_records(stream: IO[str], unread: set[str]) -> Iterator[tuple[str, Any]]:
+    """Each record, after its place in the file. `unread` gets the fields beside a list of them."""
     scanner = Scanner(stream)
     try:
         if scanner.skip("["):
             yield from _listed(scanner)
         while scanner.peek():
             line, record = scanner.line, scanner.value()
-            if (wrapped := _wrapped(record)) is None:
+            if (wrapper := _wrapper(record)) is None:
                 yield f"Line {line}", record
             else:
-                yield from (_numbered(n, line, each) for n, each in enumerate(wrapped, 1))
+                unread.update(left_in(record, (wrapper,)))
+                yield from (_numbered(n, line, each) for n, each in enumerate(record[wrapper], 1))
     except Unreadable as error:
         raise error.at(f"Line {scanner.line}") from None
 
@@ -105,7 +108,8 @@ def _numbered(number: int, line: int, record: Any) -> tuple[str, Any]:
     return place, {"prompt": record} if isinstance(record, str) else record
 
 
-def _wrapped(record: Any) -> list[Any] | None:
+def _wrapper(record: Any) -> str | None:
+    """The field that holds a list of records, if this is no record itself."""
     if not isinstance(record, dict) or not OWN_PROMPT.isdisjoint(record):
         return None
-    return next((record[name] for name in WRAPPERS if isinstance(record.get(name), list)), None)
+    return next((name for name in WRAPPERS if isinstance(record.get(name), list)), None)

@@ -1,12 +1,19 @@
-"""Finding the request in a row of Langfuse's, LangSmith's or LiteLLM's exports."""
+"""Finding the request in a row of Langfuse's, Braintrust's, LangSmith's or LiteLLM's exports.
 
+Each reader takes what it uses out of the row, and returns a request that is its own to change.
+"""
+
+import re
 from contextlib import suppress
 from typing import Any
 
-from replay_sets.reading.errors import LeftOut
-from replay_sets.reading.values import DECODER, mapping, unpacked
-
-Fields = dict[str, Any]
+from replay_sets.reading import gemini
+from replay_sets.reading.errors import NO_SCHEMA, STORED_ELSEWHERE, LeftOut
+from replay_sets.reading.messages import ROLES, holds_turns
+from replay_sets.reading.tables import LIKELY_HEADERS
+from replay_sets.reading.tools import SCHEMA_FIELDS
+from replay_sets.reading.unread import open_up, take
+from replay_sets.reading.values import BLANKS, DECODER, Fields, as_text, unpacked
 
 NOT_A_CALL = "it is not a chat call to a model"
 NOT_LOGGED = "its request was not logged"
@@ -18,82 +25,153 @@ LANGFUSE_STEPS = (
     "SPAN", "EVENT", "AGENT", "TOOL", "CHAIN", "RETRIEVER", "EVALUATOR", "EMBEDDING", "GUARDRAIL",
 )  # fmt: skip
 LITELLM_CHATS = ("completion", "responses", "anthropic_messages")
-# What a logger may keep apart from the turns.
-SETTINGS = (
-    "tools", "tool_choice", "functions", "response_format", "output_config", "text", "system",
-    "instructions", "previous_response_id",
+BRAINTRUST_SETTINGS = (
+    "tools", "functions", "function_call", "text", "output_config", "system", "instructions",
+    "previous_response_id",
 )  # fmt: skip
+# OpenTelemetry's attributes and those of Vercel's AI SDK, by the request's field that each holds.
+ATTRIBUTES = {
+    "gen_ai.system_instructions": "system",
+    "gen_ai.tool.definitions": "tools",
+    "ai.prompt.tools": "tools",
+    "ai.prompt.toolChoice": "tool_choice",
+}
+# OpenInference and OpenLLMetry give each tool attributes of its own.
+NUMBERED_TOOL = re.compile(
+    r"metadata\.attributes\.llm\.(?:tools|request\.functions)\.(\d{1,4})\.(?:tool\.)?(\w+)"
+)
+# An application's inputs that come before its question.
+HISTORY_FIELDS = ("chat_history", "history", "conversation_history")
+CONTEXT_FIELDS = ("context", "contexts", "documents")
 
 
 def request_in(value: Any) -> Fields:
     """A logged input, which may be a whole request, its turns or bare text."""
     found = unpacked(value)
-    if isinstance(found, list) and found and isinstance(found[0], dict | list):
-        turn = found[0]
-        if isinstance(turn, list) or {"role", "from", "lc", "type"} & turn.keys():
-            return {"messages": found}
+    if holds_turns(found):
+        return {"messages": found}
     if not isinstance(found, dict):
         return {"prompt": value}
     if "role" in found and "content" in found:
         return {"messages": [found]}
-    if "messages" in found or "prompt" in found:
-        return found
-    if "input" in found and isinstance(found["input"], str | list):
-        given = found["input"]
-        return found | ({"prompt": given} if isinstance(given, str) else {"messages": given})
+    if "contents" in found or ("messages" in found and isinstance(found.get("config"), dict)):
+        return gemini.request_in(found)
+    request = dict(found)
+    if isinstance(found.get("prompt"), dict) or ("input" in found and found.get("conversation")):
+        raise LeftOut(STORED_ELSEWHERE)
+    if "messages" in found or found.get("prompt") is not None:
+        return request
+    if isinstance(given := request.pop("input", None), str | list):
+        return request | {"prompt" if isinstance(given, str) else "messages": given}
     return {"prompt": value}
 
 
 def _logged(value: Any) -> Fields:
-    """As `request_in`, but a function's arguments are a prompt only if they are one text."""
+    """As `request_in`, and also for the inputs of an application or of one of its functions."""
     request = request_in(value)
     if "messages" not in request and request.get("prompt") is value:
-        request = {"prompt": _only_argument(value)}
-    # LiteLLM also writes to the other two.
+        request = _arguments(value)
+    # LiteLLM also writes to the other loggers.
     said = str(request.get("messages") or request.get("prompt"))
     if "redacted-by-litellm" in said or "redacted by litellm" in said:
         raise LeftOut(NOT_LOGGED)
     if "litellm_truncated" in said or "truncated by litellm" in said:
         raise LeftOut("its log entry was cut short")
-    return _gemini_settings(request.get("config")) | request
+    if "messages" not in request and isinstance(request.get("prompt"), str):
+        _put_before_the_question(request)
+    return request
 
 
-def _only_argument(value: Any) -> str:
+def _arguments(value: Any) -> Fields:
+    """Arguments are a prompt if they are one text, or if just one is named as a question is."""
     arguments = unpacked(value)
     if isinstance(arguments, dict) and arguments.keys() == {"args", "kwargs"}:
         arguments = [given for given in arguments.values() if given]
-    while isinstance(arguments, dict | list) and len(arguments) == 1:
+    while isinstance(arguments, dict | list) and len(arguments) == 1 and not holds_turns(arguments):
         [arguments] = arguments.values() if isinstance(arguments, dict) else arguments
     if not arguments:
         raise LeftOut(NOT_LOGGED)
-    if not isinstance(arguments, str):
-        raise LeftOut("its input is neither a conversation nor one text")
-    return arguments
+    if isinstance(arguments, str) or holds_turns(arguments):
+        return {"prompt": arguments}
+    rest = dict(arguments) if isinstance(arguments, dict) else {}
+    match [name for name in LIKELY_HEADERS if isinstance(rest.get(name), str)]:
+        case [name]:
+            return {"prompt": rest.pop(name)} | rest
+    raise LeftOut("its input is neither a conversation nor one text")
 
 
-def _gemini_settings(config: Any) -> Fields:
-    if not isinstance(config, dict):
+def _put_before_the_question(request: Fields) -> None:
+    """Context goes in the user's turn, since an arm's own system prompt would replace another."""
+    earlier, texts = [], []
+    for name in (*HISTORY_FIELDS, *CONTEXT_FIELDS):
+        if (given := request.pop(name, None)) in BLANKS:
+            continue
+        if name in HISTORY_FIELDS and (turns := history_turns(given)):
+            earlier += turns
+        else:
+            passages = map(as_text, given if isinstance(given, list) else [given])
+            texts.append(f"{name.replace('_', ' ').capitalize()}:\n" + "\n\n".join(passages))
+    if (earlier or texts) and request["prompt"].strip():
+        asked = {"role": "user", "content": "\n\n".join([*texts, request.pop("prompt")])}
+        request["messages"] = [*earlier, asked]
+
+
+def history_turns(history: Any) -> list[Any] | None:
+    """From turns, from pairs of a role and a text, or from pairs of a request and its answer."""
+    found = unpacked(history)
+    if holds_turns(found):
+        return found
+    if not isinstance(found, list) or any(type(p) is not list or len(p) != 2 for p in found):
+        return None
+    if not all(str(first) in ROLES for first, _ in found):
+        found = [each for pair in found for each in zip(("user", "assistant"), pair, strict=True)]
+    return [{"role": role, "content": said} for role, said in found]
+
+
+def _take_settings(fields: Fields, path: str) -> Fields:
+    """The parameters of a call that a logger keeps apart from its turns."""
+    found = unpacked(take(fields, path))
+    if not isinstance(found, dict):
         return {}
-    if any(map(config.get, ("tools", "response_schema", "response_json_schema"))):
-        raise LeftOut("its tools or its schema are in Gemini's own form")
-    return {"system": config.get("system_instruction")}
-
-
-def _settings(value: Any) -> Fields:
-    found = unpacked(value)
-    return {n: found[n] for n in SETTINGS if n in found} if isinstance(found, dict) else {}
+    return {
+        name: value
+        for name, value in found.items()
+        if name not in ("messages", "input", "prompt") and value not in BLANKS
+    }
 
 
 def langfuse(fields: Fields) -> Fields:
     """An observation, a trace or a dataset item."""
-    if fields.get("type") in LANGFUSE_STEPS:
+    if fields.pop("type", None) in LANGFUSE_STEPS:
         raise LeftOut(NOT_A_CALL)
-    request = _logged(_unquoted(fields["input"]))
+    request = _logged(_unquoted(fields.pop("input")))
     turns = request.get("messages")
     # Its LangChain handler logs each tool's definition as a turn.
     if isinstance(turns, list) and (tools := [t["content"] for t in turns if _defines_tool(t)]):
         request |= {"messages": [t for t in turns if not _defines_tool(t)], "tools": tools}
-    return _in_metadata(unpacked(fields.get("metadata"))) | request
+    spelling = "modelparameters" if "modelparameters" in fields else "model_parameters"
+    settings = _take_settings(fields, spelling)
+    return _merged(settings, _take_metadata(fields), _take_attributes(fields), request)
+
+
+def braintrust(fields: Fields) -> Fields:
+    """A span. Its wrappers of the providers' SDKs put a call's parameters in `metadata`."""
+    kind = take(fields, "span_attributes.type")
+    if kind not in (None, "llm"):
+        raise LeftOut(NOT_A_CALL)
+    request = _logged(fields.pop("input", None))
+    settings = {name: take(fields, f"metadata.{name}") for name in BRAINTRUST_SETTINGS if kind}
+    return _merged(settings, _take_metadata(fields), request)
+
+
+def _merged(*sources: Fields) -> Fields:
+    """Later ones win, but not with a blank."""
+    merged = {
+        name: value for each in sources for name, value in each.items() if value not in BLANKS
+    }
+    if isinstance(unpacked(merged.get("response_format") or {}), str):  # the name of a class
+        raise LeftOut(NO_SCHEMA)
+    return merged
 
 
 def _unquoted(value: Any) -> Any:
@@ -104,44 +182,72 @@ def _unquoted(value: Any) -> Any:
     return value
 
 
-def _in_metadata(metadata: Any) -> Fields:
-    """What Langfuse's own integrations put there. An application may put anything."""
-    if not isinstance(metadata, dict):
+def _take_metadata(fields: Fields) -> Fields:
+    """What a logger's own integrations put there. An application may put anything."""
+    open_up(fields, "metadata")
+    found = {"tool_choice": fields.pop("metadata.tool_choice", None)}
+    for name in ("metadata.text_format", "metadata.response_format"):
+        if name in fields and isinstance(unpacked(fields[name]), dict):
+            found["response_format"] = fields.pop(name)
+    tools = _each_unpacked(fields.get("metadata.tools"))
+    if isinstance(tools, list) and all(map(_is_definition, tools)):
+        found["tools"] = tools
+        del fields["metadata.tools"]
+    return found
+
+
+def _take_attributes(fields: Fields) -> Fields:
+    """What Langfuse keeps of a span that came by OpenTelemetry."""
+    if "metadata.attributes" not in fields:
         return {}
-    schema = metadata.get("response_format") or metadata.get("text_format")
-    listed = metadata.get("tools")  # by Vercel's AI SDK, each as JSON text
-    tools = map(unpacked, listed if isinstance(listed, list) else ())
-    return {
-        "response_format": schema if isinstance(schema, dict) else None,
-        "tools": [tool for tool in tools if isinstance(tool, dict) and "inputSchema" in tool],
-    }
+    found = _take_settings(fields, "metadata.attributes.llm.invocation_parameters")
+    for attribute, name in ATTRIBUTES.items():
+        if given := take(fields, f"metadata.attributes.{attribute}"):
+            found[name] = _each_unpacked(given) if name == "tools" else unpacked(given)
+    tools: dict[int, Fields] = {}
+    for match in filter(None, map(NUMBERED_TOOL.fullmatch, list(fields))):
+        given = fields.pop(match[0])
+        whole = match[2] == "json_schema" and isinstance(unpacked(given), dict)
+        tools.setdefault(int(match[1]), {}).update(unpacked(given) if whole else {match[2]: given})
+    return found | ({"tools": [tools[number] for number in sorted(tools)]} if tools else {})
+
+
+def _each_unpacked(value: Any) -> Any:
+    """Vercel's AI SDK writes each tool as JSON text."""
+    found = unpacked(value)
+    return [unpacked(each) for each in found] if isinstance(found, list) else found
+
+
+def _is_definition(tool: Any) -> bool:
+    return isinstance(tool, dict) and not tool.keys().isdisjoint(("function", *SCHEMA_FIELDS))
 
 
 def _defines_tool(turn: Any) -> bool:
-    if not (isinstance(turn, dict) and isinstance(content := turn.get("content"), dict)):
+    if not (isinstance(turn, dict) and turn.get("role") == "tool" and "tool_call_id" not in turn):
         return False
-    defines = "function" in content or "input_schema" in content
-    return turn.get("role") == "tool" and "tool_call_id" not in turn and defines
+    content = turn.get("content")
+    return isinstance(content, dict) and ("function" in content or "input_schema" in content)
 
 
 def langsmith(fields: Fields) -> Fields:
     """A run or a dataset example."""
-    if fields.get("run_type", "llm") != "llm":
+    if fields.pop("run_type", "llm") != "llm":
         raise LeftOut(NOT_A_CALL)
-    extra = mapping(fields.get("extra"), "extra")
-    request = _settings(extra.get("invocation_params")) | _logged(fields.get("inputs"))
-    if isinstance(request.get("response_format"), str):  # the name of a Python class
-        match extra:
-            case {"options": {"ls_structured_output_format": {"schema": schema}}}:
-                return request | {"response_format": schema}
-        raise LeftOut("its response schema was not logged")
-    return request
+    settings = _take_settings(fields, "extra.invocation_params")
+    request = _logged(fields.pop("inputs", None))
+    if isinstance((settings | request).get("response_format"), str):  # the name of a Python class
+        schema = take(fields, "extra.options.ls_structured_output_format.schema")
+        request["response_format"] = schema or "not logged"
+    return _merged(settings, request)
 
 
 def litellm(fields: Fields) -> Fields:
     """A standard logging payload, or a row of the proxy's spend logs."""
-    if fields["call_type"] and not str(fields["call_type"]).endswith(LITELLM_CHATS):
+    call_type = fields.pop("call_type")
+    if call_type and not str(call_type).endswith(LITELLM_CHATS):
         raise LeftOut(NOT_A_CALL)
-    logged = unpacked(fields.get("messages")) or fields.get("proxy_server_request")
-    request = _settings(fields.get("proxy_server_request")) | _logged(logged)
-    return _settings(fields.get("model_parameters")) | request
+    request = _logged(unpacked(fields.pop("messages", None)) or fields.get("proxy_server_request"))
+    settings = (
+        _take_settings(fields, name) for name in ("model_parameters", "proxy_server_request")
+    )
+    return _merged(*settings, request)

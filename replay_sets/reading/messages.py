@@ -1,79 +1,224 @@
-"""Any provider's or logger's turns and tools, in the shape of OpenAI's chat API."""
+"""Any provider's or logger's turns, in the shape of OpenAI's chat API."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 from models_registry.wire.text import storable
 from models_registry.wire.types import Message
-from replay_sets.reading.errors import LeftOut, Unreadable
-from replay_sets.reading.values import as_text, clean, mapping, objects, text, unpacked
+from replay_sets.reading import gemini
+from replay_sets.reading.errors import OWN_TOOL, LeftOut, Unreadable
+from replay_sets.reading.unread import left_in
+from replay_sets.reading.values import Fields, as_text, mapping, objects, text, unpacked
 
 ROLES = {
     "system": "system",
     "developer": "developer",
     **dict.fromkeys(("user", "human", "prompter", "customer"), "user"),
-    **dict.fromkeys(("assistant", "gpt", "ai", "model", "bot", "chatgpt", "bing"), "assistant"),
+    **dict.fromkeys(("assistant", "ai", "model", "bot", "chatbot", "agent"), "assistant"),
+    **dict.fromkeys(("gpt", "chatgpt", "bing", "bard", "gemini", "claude"), "assistant"),
     **dict.fromkeys(("tool", "function", "observation"), "tool"),
+    **dict.fromkeys(("tool_response", "function_response"), "tool"),
 }
 PLAIN_ROLES = ("user", "assistant", "system")
 REASONING = ("thinking", "redacted_thinking", "reasoning")
-OWN_TOOL = "it uses a provider's own tool"
 # Langfuse leaves `@@@…` in place of an image's data, and LiteLLM `[…]`.
 IMAGE_URL = re.compile(r"https?://|data:image/[^,]*,[^@[]")
+# The fields of a turn, or of a block in it, that are read or that no model sees.
+KNOWN_FIELDS = frozenset(
+    {"role", "type", "content", "name", "text", "refusal", "tool_calls", "function_call"}
+    | {"id", "call_id", "tool_call_id", "tool_use_id", "arguments", "input", "args", "output"}
+    | {"image_url", "source", "url", "data", "base64", "media_type", "mime_type", "detail"}
+    | {"status", "index", "weight", "example", "response_metadata", "usage_metadata"}
+)
 
 
-def conversation(turns: Any) -> list[Message]:
-    turns = unpacked(turns)
-    if isinstance(turns, list) and len(turns) == 1 and isinstance(turns[0], list):
-        turns = turns[0]  # LangChain logs a batch of one conversation
+class Result(NamedTuple):
+    call_id: Any
+    tool: Any
+    content: Any
+
+
+def conversation(turns: Any, unread: list[str]) -> list[Message]:
+    """The names of what the turns hold besides are added to `unread`."""
+    turns = _unbatched(unpacked(turns))
     if not isinstance(turns, list):
         raise Unreadable("`messages` must be a JSON list of turns, each with a role and content.")
-    messages: list[Message] = []
+    plain: list[Message] = []
     for turn in turns:
         if not isinstance(turn, dict):
             raise Unreadable("each turn of `messages` must be an object with a role and content.")
         role, content = turn.get("role"), turn.get("content")
-        if len(turn) == 2 and role in PLAIN_ROLES and isinstance(content, str):
-            messages.append({"role": role, "content": storable(content)})
-        else:
-            _add(messages, _unwrapped(turn))
-    return messages
+        if len(turn) != 2 or role not in PLAIN_ROLES or not isinstance(content, str):
+            return Conversation(plain, unread).read(turns[len(plain) :])
+        plain.append({"role": role, "content": storable(content)})
+    return plain
 
 
-def _unwrapped(turn: dict[str, Any]) -> dict[str, Any]:
-    """Without LangChain's, ShareGPT's and OpenTelemetry's own wrapping."""
+def holds_turns(value: Any) -> bool:
+    """Whether a value is a conversation, and not other JSON that a prompt may well consist of."""
+    turns = _unbatched(value)
+    if not isinstance(turns, list) or not all(isinstance(turn, dict) for turn in turns):
+        return False
+    return any(_is_said(turn) or _is_said(_unwrapped(turn)) for turn in turns)
+
+
+def _is_said(turn: Fields) -> bool:
+    return "content" in turn and _kind(turn) in ROLES
+
+
+def _unbatched(turns: Any) -> Any:
+    """LangChain logs a batch of one conversation."""
+    is_batch = isinstance(turns, list) and len(turns) == 1 and isinstance(turns[0], list)
+    return turns[0] if is_batch else turns
+
+
+def _kind(turn: Fields) -> str:
+    return str(turn.get("role") or turn.get("type")).lower()
+
+
+def _unwrapped(given: Fields) -> Fields:
+    """Without LangChain's, ShareGPT's, Gemini's and OpenTelemetry's own wrapping."""
+    turn = dict(given)
     if "lc" in turn and isinstance(path := turn.get("id"), list) and path:
         role = str(path[-1]).removesuffix("Chunk").removesuffix("Message")
-        return {"role": role} | mapping(turn.get("kwargs"), "kwargs")
-    if isinstance(turn.get("data"), dict):
-        return {"role": turn.get("type")} | turn["data"]
-    if turn.get("from") == "function_call":
-        return {"role": "assistant", "function_call": turn.get("value")}
-    if "from" in turn:
-        return {"role": turn["from"], "content": turn.get("value")}
-    if "parts" in turn:
-        return {"content": turn["parts"]} | turn
+        turn = {"role": role} | mapping(turn.get("kwargs"), "kwargs")
+    elif isinstance(turn.get("data"), dict):
+        turn = {"role": turn.get("type")} | turn["data"]
+    elif "from" in turn:
+        speaker, said = turn.pop("from"), turn.pop("value", None)
+        if speaker in ("function_call", "tool_call"):
+            calls = said if isinstance(unpacked(said), list) else [mapping(said, "function_call")]
+            return turn | {"role": "assistant", "tool_calls": calls}
+        return turn | {"role": speaker, "content": said, "from": None}
+    elif "parts" in turn:
+        turn.setdefault("content", turn.pop("parts"))
+    if isinstance(turn.get("additional_kwargs"), dict):
+        more = turn.pop("additional_kwargs")
+        if turn.get("tool_calls"):  # LangChain's own copy of the same calls
+            more = more | {"tool_calls": None, "function_call": None}
+        turn = more | {name: value for name, value in turn.items() if value or name not in more}
     return turn
 
 
-def _add(messages: list[Message], turn: dict[str, Any]) -> None:
-    kind = str(turn.get("role") or turn.get("type")).lower()
-    if kind == "function_call":  # the Responses API lists calls beside the turns
-        if not messages or messages[-1]["role"] != "assistant":
-            messages.append({"role": "assistant", "content": None})
-        _add_call(messages, turn)
-    elif kind == "function_call_output":
-        _add_result(messages, turn.get("call_id"), turn.get("output"))
-    elif ROLES.get(kind) == "tool" and not _holds_results(turn.get("content")):
-        _add_result(messages, turn.get("tool_call_id"), turn.get("content"))
-    elif kind in ROLES:
-        _add_turn(messages, ROLES[kind], turn)
-    elif kind in REASONING:
-        pass
-    elif "type" in turn and "content" not in turn:
-        raise LeftOut(OWN_TOOL)
-    else:
-        raise Unreadable("each turn needs a `role`: system, developer, user, assistant or tool.")
+class Conversation:
+    """Turns that are more than a role and a text. Results wait to be paired with their calls."""
+
+    def __init__(self, messages: list[Message], unread: list[str]) -> None:
+        self.messages, self.unread = messages, unread
+        self.results: list[Result] = []
+        self.made_up_ids = False  # for the latest calls
+
+    def read(self, turns: list[Any]) -> list[Message]:
+        for turn in objects(turns, "messages"):
+            self._add(_unwrapped(turn))
+        self._add_results()
+        return self.messages
+
+    def _add(self, turn: Fields) -> None:
+        kind = _kind(turn)
+        if kind in REASONING:
+            self.unread.append(kind)
+            return
+        self._name_the_rest(turn)
+        if kind == "function_call":  # the Responses API lists calls beside the turns
+            self._add_results()
+            if not self.messages or self.messages[-1]["role"] != "assistant":
+                self.messages.append({"role": "assistant", "content": None})
+            self._add_call(turn)
+        elif kind == "function_call_output":
+            self.results.append(Result(turn.get("call_id"), None, turn.get("output")))
+        elif ROLES.get(kind) == "tool" and not _holds_results(turn.get("content")):
+            self.results.append(Result(*map(turn.get, ("tool_call_id", "name", "content"))))
+        elif kind in ROLES:
+            self._add_turn(ROLES[kind], turn)
+        elif "from" in turn:
+            raise LeftOut("a turn is `from` a speaker who is neither the user nor the model")
+        elif "type" in turn and "content" not in turn:
+            raise LeftOut(OWN_TOOL)
+        else:
+            raise Unreadable(
+                "each turn needs a `role`: system, developer, user, assistant or tool."
+            )
+
+    def _name_the_rest(self, fields: Fields) -> None:
+        self.unread += (name for name in left_in(fields, KNOWN_FIELDS) if fields[name])
+
+    def _add_turn(self, role: str, turn: Fields) -> None:
+        calls = [*objects(turn.get("tool_calls"), "tool_calls")]
+        if turn.get("function_call"):
+            calls.append(mapping(turn["function_call"], "function_call"))
+        content, results = turn.get("content") or turn.get("refusal") or turn.get("content"), []
+        if isinstance(content, list):  # Anthropic's blocks hold calls and results too
+            blocks = self._without_reasoning(content)
+            results = [block for block in blocks if block.get("type") == "tool_result"]
+            calls = calls or [b for b in blocks if b.get("type") in ("tool_use", "tool_call")]
+            apart = ("tool_use", "tool_call", "tool_result")
+            content = _content([block for block in blocks if block.get("type") not in apart])
+        elif content is not None or not (calls or role == "assistant"):
+            content = text(content, "content")
+        self.results += (Result(*map(r.get, ("tool_use_id", "name", "content"))) for r in results)
+        if results and not (content or calls):
+            return
+        self._add_results()
+        # Formats without ids may give each of several parallel calls a turn of its own.
+        if content or not (calls and self.made_up_ids and self._latest_calls()):
+            self.messages.append({"role": role, "content": content or (None if calls else "")})
+            if turn.get("name"):
+                self.messages[-1]["name"] = text(turn["name"], "name")
+        for call in calls:
+            self._add_call(call)
+
+    def _without_reasoning(self, content: list[Any]) -> list[Fields]:
+        kept = []
+        for block in objects([_block(each) for each in content], "content"):
+            if block.get("type") in REASONING:
+                self.unread.append(block["type"])
+            else:
+                self._name_the_rest(block)
+                kept.append(block)
+        return kept
+
+    def _latest_calls(self) -> list[Fields]:
+        return self.messages[-1].get("tool_calls", []) if self.messages else []
+
+    def _add_call(self, call: Fields) -> None:
+        function = mapping(call.get("function"), "function") or call
+        given = (function[name] for name in ("arguments", "input", "args") if name in function)
+        calls = self.messages[-1].setdefault("tool_calls", [])
+        key = call.get("call_id") or call.get("id")
+        self.made_up_ids = not key
+        name = text(function.get("name"), "a tool call's name")
+        calls.append(
+            {
+                "id": as_text(key or f"call_{len(self.messages)}_{len(calls)}"),
+                "type": "function",
+                "function": {"name": name, "arguments": as_text(next(given, {}))},
+            }
+        )
+
+    def _add_results(self) -> None:
+        """A result that names no call answers the first open call of its tool, or of any."""
+        results, self.results = self.results, []
+        calls = self._latest_calls()
+        answered = [as_text(result.call_id) for result in results if result.call_id]
+        open_calls = [call for call in calls if call["id"] not in answered]
+        ids, by_order = [call["id"] for call in calls], False
+        if len(results) == 1 < len(open_calls) and not answered:  # ShareGPT lists them in one turn
+            listed = unpacked(results[0].content)
+            if isinstance(listed, list) and len(listed) == len(open_calls):
+                results = [Result(None, None, each) for each in listed]
+        for call_id, tool, content in results:
+            if not call_id or (self.made_up_ids and open_calls and call_id not in ids):
+                if not open_calls:
+                    raise LeftOut("a tool's result answers no call")
+                call = next((c for c in open_calls if c["function"]["name"] == tool), open_calls[0])
+                open_calls.remove(call)
+                call_id, by_order = call["id"], True
+            self.messages.append(
+                {"role": "tool", "tool_call_id": as_text(call_id), "content": _returned(content)}
+            )
+        if by_order and open_calls:
+            raise LeftOut("it has fewer results than tool calls, and no ids to pair them by")
 
 
 def _holds_results(content: Any) -> bool:
@@ -83,52 +228,35 @@ def _holds_results(content: Any) -> bool:
     return False
 
 
-def _add_turn(messages: list[Message], role: str, turn: dict[str, Any]) -> None:
-    calls = [*objects(turn.get("tool_calls"), "tool_calls")]
-    if turn.get("function_call"):
-        calls.append(mapping(turn["function_call"], "function_call"))
-    content, results = turn.get("content"), []
-    if isinstance(content, list):  # Anthropic's blocks hold calls and results too
-        blocks = objects([_block(each) for each in content], "content")
-        results = [block for block in blocks if block.get("type") == "tool_result"]
-        calls = calls or [b for b in blocks if b.get("type") in ("tool_use", "tool_call")]
-        apart = ("tool_use", "tool_call", "tool_result", *REASONING)
-        content = _content([block for block in blocks if block.get("type") not in apart])
-    elif content is not None or not (calls or role == "assistant"):
-        content = text(content, "content")
-    for result in results:
-        _add_result(messages, result.get("tool_use_id"), result.get("content"))
-    if content or not results:
-        messages.append({"role": role, "content": content or (None if calls else "")})
-        if turn.get("name"):
-            messages[-1]["name"] = text(turn["name"], "name")
-    for call in calls:
-        _add_call(messages, call)
-
-
 def _block(given: Any) -> Any:
-    """OpenTelemetry's parts and those of Vercel's AI SDK, as Anthropic has them."""
+    """The parts of OpenTelemetry, Vercel's AI SDK and Gemini, as Anthropic has them."""
     match given:
-        case str(said) | {"type": "text", "content": said}:
+        case str(said):
             return {"type": "text", "text": said}
-        case {"type": "tool-call", "toolCallId": key, "toolName": name}:
-            return given | {"type": "tool_use", "id": key, "name": name}
+        case {"type": "text", "content": said, **rest}:
+            return rest | {"type": "text", "text": said}
+        case {"type": "tool-call", "toolCallId": key, "toolName": name, **rest}:
+            return rest | {"type": "tool_use", "id": key, "name": name}
         case (
-            {"type": "tool_call_response", "id": key, "response": result}
-            | {"type": "tool_call_response", "id": key, "result": result}
-            | {"type": "tool-result", "toolCallId": key, "output": {"value": result}}
+            {"type": "tool_call_response", "response": result}
+            | {"type": "tool_call_response", "result": result}
+            | {"type": "tool-result", "output": {"value": result}}
+            | {"type": "tool-result", "result": result}
         ):
+            key = given.get("id") or given.get("toolCallId")
             return {"type": "tool_result", "tool_use_id": key, "content": result}
+        case dict() if "type" not in given:
+            return gemini.block(given)
     return given
 
 
-def _content(blocks: list[dict[str, Any]]) -> str | list[dict[str, Any]]:
+def _content(blocks: list[Fields]) -> str | list[Fields]:
     parts = [_part(block) for block in blocks]
     return parts[0]["text"] if [part["type"] for part in parts] == ["text"] else parts
 
 
-def _part(block: dict[str, Any]) -> dict[str, Any]:
-    kind = block.get("type", "text" if "text" in block else "")
+def _part(block: Fields) -> Fields:
+    kind = block.get("type")
     if kind in ("text", "input_text", "output_text", "refusal"):
         return {"type": "text", "text": text(block.get("text", block.get("refusal")), "text")}
     if kind not in ("image_url", "input_image", "image"):
@@ -145,73 +273,11 @@ def _part(block: dict[str, Any]) -> dict[str, Any]:
     return {"type": "image_url", "image_url": {"url": storable(url), **sharpness}}
 
 
-def _add_call(messages: list[Message], call: dict[str, Any]) -> None:
-    function = mapping(call.get("function"), "function") or call
-    given = (function[name] for name in ("arguments", "input", "args") if name in function)
-    calls = messages[-1].setdefault("tool_calls", [])
-    key = call.get("call_id") or call.get("id") or f"call_{len(messages)}_{len(calls)}"
-    name = text(function.get("name"), "a tool call's name")
-    calls.append(
-        {
-            "id": as_text(key),
-            "type": "function",
-            "function": {"name": name, "arguments": as_text(next(given, {}))},
-        }
-    )
-
-
-def _add_result(messages: list[Message], call_id: Any, content: Any) -> None:
-    if not call_id:  # older formats answer the last call without naming it
-        if not (messages and messages[-1].get("tool_calls")):
-            raise LeftOut("a tool's result answers no call")
-        call_id = messages[-1]["tool_calls"][-1]["id"]
+def _returned(content: Any) -> str | list[Fields]:
+    """What a tool returned: its blocks of text and images, or else any value as text."""
     kinds = ("text", "input_text", "image", "image_url", "input_image")
     if isinstance(content, list) and all(
         isinstance(block, dict) and block.get("type") in kinds for block in content
     ):
-        content = _content(content) or ""
-    else:
-        content = as_text("" if content is None else content)
-    messages.append({"role": "tool", "tool_call_id": as_text(call_id), "content": content})
-
-
-def tool_list(tools: Any) -> list[dict[str, Any]] | None:
-    return [_tool(tool) for tool in objects(tools, "tools")] or None
-
-
-def _tool(tool: dict[str, Any]) -> dict[str, Any]:
-    if tool.get("type", "function") != "function" and "input_schema" not in tool:
-        raise LeftOut(OWN_TOOL)
-    given = mapping(tool.get("function"), "function") or tool
-    function: dict[str, Any] = {"name": text(given.get("name"), "a tool's name")}
-    if given.get("description"):
-        function["description"] = text(given["description"], "a tool's description")
-    written = given.get("parameters") or given.get("input_schema") or given.get("inputSchema")
-    if schema := mapping(written, "parameters"):
-        function["parameters"] = clean(schema)
-    if given.get("strict") is True:
-        function["strict"] = True
-    return {"type": "function", "function": function}
-
-
-def response_format(request: dict[str, Any]) -> dict[str, Any] | None:
-    """From chat's `response_format`, Responses' `text` or Anthropic's `output_config`."""
-    names = ("response_format", "output_format", "text_format")
-    given = next(filter(None, map(request.get, names)), None)
-    for name in ("text", "output_config"):
-        if isinstance(request.get(name), dict):
-            given = given or request[name].get("format")
-    given = mapping(given, "response_format")
-    if given.get("type", "text") == "text":
-        return None
-    if given["type"] == "json_object":
-        return {"type": "json_object"}
-    if given["type"] == "object":  # loggers write a Pydantic model as its bare schema
-        given = {"type": "json_schema", "schema": given}
-    schema = mapping(given.get("json_schema"), "json_schema") or given
-    if given["type"] != "json_schema" or not isinstance(schema.get("schema"), dict):
-        raise Unreadable("`response_format` must be json_object, or json_schema with a schema.")
-    kept = {
-        key: schema[key] for key in ("name", "description", "strict", "schema") if key in schema
-    }
-    return {"type": "json_schema", "json_schema": clean({"name": "response"} | kept)}
+        return _content(content) or ""
+    return as_text("" if content is None else content)

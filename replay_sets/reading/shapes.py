@@ -3,33 +3,39 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import chain, cycle
+from functools import lru_cache, partial
 from typing import Any
 
-from models_registry.wire.messages import SYSTEM_ROLES, parts
+from common.spreadsheets import restored
 from models_registry.wire.types import Message
 from replay_sets import limits
 from replay_sets.checks import parse_checks
-from replay_sets.checks.imports import from_ifeval, from_promptfoo
-from replay_sets.items import Item
-from replay_sets.reading import logs, values
+from replay_sets.checks.imports import from_ifeval
+from replay_sets.items import CSV_MARKS, Item, last_question, with_last_question
+from replay_sets.reading import gemini, logs, values
 from replay_sets.reading.errors import LeftOut, Unreadable
-from replay_sets.reading.logs import Fields
-from replay_sets.reading.messages import conversation, response_format, tool_list
+from replay_sets.reading.messages import conversation
+from replay_sets.reading.promptfoo import TestCases
+from replay_sets.reading.requests import take_prompt
 from replay_sets.reading.tables import LIKELY_HEADERS
-from replay_sets.reading.templates import Template, assertions
+from replay_sets.reading.unread import UnreadFields, left_in, take
+from replay_sets.reading.values import Fields
+
+Reader = Callable[[Fields], Fields]  # finds the request in a row, and takes out what it uses
 
 ID_COLUMNS = ("id", "uid", "custom_id", "question_id", "request_id", "prompt_id", "key")
 CATEGORY_COLUMNS = ("category", "metadata.category", "__metadata:category")
 REFERENCE_COLUMNS = ("reference", "reference_answer", "expected_output", "expectedoutput", "ideal")
+# What a row may say of its prompt besides the request, by how the columns' names start.
+EXTRA_COLUMNS = ("count", "checks", "model_labelled", "instruction_id_list", "assert", "__expected")
 CHAT_URLS = ("/completions", "/responses", "/messages")
 # Applications log what they like, and nobody can mend one row of an export.
-LOGS = ("Langfuse", "LangSmith", "LiteLLM")
-FREE_CHOICES = (None, "", "auto", {"type": "auto"})
+LOGS = ("Langfuse", "Braintrust", "LangSmith", "LiteLLM")
 COUNTED = (
     "had a `count` over 1, which was read as how often the prompt came."
     " If it means something else, rename the column"
 )
+EDITED = "had a `prompt` that differs from the last user turn of `messages`, and replaced that turn"
 
 
 @dataclass(frozen=True)
@@ -43,20 +49,46 @@ class Layout:
     template: str = ""
 
 
+class Columns:
+    """What follows from the names of a record's fields, which most rows of a file share."""
+
+    def __init__(self, written: tuple[str, ...], layout: Layout) -> None:
+        self.names = tuple(map(values.column_name, written))
+        self.as_written = dict(zip(self.names, written, strict=True))
+        self.id = self._present(layout.id_column, ID_COLUMNS)
+        self.category = self._present(layout.category_column, CATEGORY_COLUMNS)
+        self.reference = self._present(layout.reference_column, REFERENCE_COLUMNS)
+        self.has_extras = any(name.startswith(EXTRA_COLUMNS) for name in self.names)
+        self.shape = next((s for s in SHAPES if s[1] <= self.as_written.keys()), None)
+
+    def _present(self, named: str, usual: tuple[str, ...]) -> list[str]:
+        paths = (self.path_to(column) for column in ((named,) if named else usual))
+        return [path for path in paths if {path, path.partition(".")[0]} & self.as_written.keys()]
+
+    def path_to(self, column: str) -> str:
+        """A column's name in any case, but a path into it exactly."""
+        if (name := values.column_name(column)) in self.as_written:
+            return name
+        first, dot, rest = column.partition(".")
+        return values.column_name(first) + dot + rest
+
+
 class Shapes:
     """Makes prompts of one file's records, and counts what it met on the way."""
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        self.template = Template(layout.template) if layout.template else None
         self.seen: Counter[str] = Counter()
         self.notes: Counter[str] = Counter()
+        self.unread = UnreadFields()
+        self.test_cases = TestCases(layout.template, self.notes)
         self.unmet = {
             column for name, column in vars(layout).items() if column and name != "template"
         }
         # A column that was given another use is not read as the count.
-        used = self.unmet | (self.template.sandbox.variables if self.template else set())
+        used = self.unmet | self.test_cases.variables
         self.reads_counts = "count" not in map(values.column_name, used)
+        self._columns = lru_cache(256)(lambda written: Columns(written, layout))
 
     def item(self, record: Any) -> Item:
         return self.item_and_answer(record)[0]
@@ -65,26 +97,38 @@ class Shapes:
         """The prompt, and the turns of the logged final answer that were taken off it."""
         if not isinstance(record, dict):
             raise Unreadable('it must be a JSON object, such as {"prompt": "…"}.')
-        fields = {values.column_name(name): value for name, value in record.items()}
-        shape, read = self._reader(record, fields)
+        columns, layout = self._columns(tuple(record)), self.layout
+        fields = dict(zip(columns.names, record.values(), strict=True))
+        row, unread = fields.copy(), list[str]()  # whatever stays in `row` was not imported
+        shape, read = self._reader(record, fields, columns)
         self.seen[shape] += 1
         try:
-            item, answer = self._item_for(read(fields))
+            request = read(row)
+            key = self._take(fields, row, columns.id, layout.id_column)
+            category = self._take(fields, row, columns.category, layout.category_column)
+            reference = self._take(fields, row, columns.reference, layout.reference_column)
+            item, answer = take_prompt(request, self.notes, unread)
         except Unreadable as error:
             if shape not in LOGS:
                 raise
             cause = error.message.removesuffix(".")
             raise LeftOut(f"its request can't be read: {cause}") from None
-        reference = self._chosen(fields, self.layout.reference_column, REFERENCE_COLUMNS)
         if "turns" in fields and isinstance(reference, list):
             reference = reference[0] if reference else None
-        key = self._chosen(fields, self.layout.id_column, ID_COLUMNS)
-        category = self._chosen(fields, self.layout.category_column, CATEGORY_COLUMNS)
         item.key, item.category = values.label(key, "id"), values.label(category, "category")
         item.reference = "" if reference is None else values.as_text(reference)
-        item.model_labelled = fields.get("model_labelled") is True
-        item.checks = self._checks(fields, has_reference=bool(item.reference))
-        item.count = self._count(fields.get("count")) if self.reads_counts else 1
+        if columns.has_extras:
+            item.model_labelled = str(row.pop("model_labelled", "")).lower() == "true"
+            item.checks = self._take_checks(record, row, has_reference=bool(item.reference))
+            item.count = self._count(row.pop("count", None)) if self.reads_counts else 1
+        if row.pop("later_turns", None):
+            self.notes["had later turns, which depend on an answer, taken off"] += 1
+        if row:
+            unread += [columns.as_written.get(name, name) for name in left_in(row)]
+        if request is not row:
+            unread += left_in(request)
+        if unread:
+            self.unread.add_row(unread)
         return item, answer
 
     def _count(self, given: Any) -> int:
@@ -103,173 +147,168 @@ class Shapes:
             self.notes[COUNTED] += 1
         return count
 
-    def _reader(self, record: Fields, fields: Fields) -> tuple[str, Callable[[Fields], Fields]]:
+    def _reader(self, record: Fields, fields: Fields, columns: Columns) -> tuple[str, Reader]:
         """The record's shape, and what finds the request in it."""
-        if template := self.template:
-            return "promptfoo tests", lambda _: template.request(record)
+        if self.layout.template:
+            return "promptfoo tests", partial(self.test_cases.request, record)
         if column := self.layout.prompt_column:
-            return "prompts", lambda _: _in_column(fields, self._chosen(fields, column, ()))
-        return _shape_of(fields)
+            paths = [columns.path_to(column)]
+            return "prompts", lambda row: _in_column(row, self._take(fields, row, paths, column))
+        if not columns.shape:
+            return _unmarked_shape(fields)
+        if "prompt" in fields and fields.keys() >= CSV_MARKS and type(fields["messages"]) is str:
+            return "chat messages", self._exported_row
+        return columns.shape[0], columns.shape[2]
 
-    def _item_for(self, request: Fields) -> tuple[Item, list[Message]]:
-        messages, answer = self._messages(request), list[Message]()
-        while messages and messages[-1]["role"] == "assistant":
-            answer.insert(0, messages.pop())
-        if answer:
-            self.notes["had a logged final answer taken off"] += 1
-        _check_conversation(messages)
-        item = Item(
-            messages=messages,
-            tools=tool_list(request.get("tools") or request.get("functions")),
-            response_format=response_format(request),
-        )
-        if request.get("later_turns"):
-            self.notes["had later turns, which depend on an answer, taken off"] += 1
-        if item.tools and request.get("tool_choice") not in FREE_CHOICES:
-            self.notes["had a `tool_choice` taken off, so each model chooses for itself"] += 1
-        return item, answer
-
-    def _chosen(self, fields: Fields, column: str, usual: tuple[str, ...]) -> Any:
-        for name in (column,) if column else usual:
-            value = _lookup(fields, name)
+    def _take(self, fields: Fields, row: Fields, paths: list[str], named: str) -> Any:
+        """The first of these columns that has a value, though it may have another use too."""
+        for path in paths:
+            value = fields[path] if path in fields else _inside(fields, path)
             if value is not None:
-                self.unmet.discard(column)
+                take(row, path)
+                self.unmet.discard(named)
                 return value
         return None
 
-    def _messages(self, request: Fields) -> list[Message]:
-        if request.get("previous_response_id"):
-            raise LeftOut("its earlier turns are not in the file")
-        turns, prompt = request.get("messages"), request.get("prompt")
-        if turns in (None, "", []):
-            turns = _as_turns(prompt)
-        messages = conversation(turns)
-        system = (
-            request.get("system") or request.get("system_prompt") or request.get("instructions")
-        )
-        if system and not (messages and messages[0]["role"] in SYSTEM_ROLES):
-            messages[:0] = conversation([{"role": "system", "content": system}])
-        return messages
+    def _exported_row(self, row: Fields) -> Fields:
+        """A row of Unseat's own CSV, whose `prompt` is there for people to read and edit."""
+        if row["messages"]:
+            messages, shown = conversation(row["messages"], []), row.pop("prompt")
+            asked, shown = (
+                values.text(each, "prompt").replace("\r\n", "\n").replace("\r", "\n")
+                for each in (last_question(messages), shown)
+            )
+            # Releases up to 0.2 did not mark an apostrophe that a prompt itself starts with.
+            if shown not in (asked, restored(asked)):
+                row["messages"] = with_last_question(messages, shown)
+                self.notes[EDITED] += 1
+        return row
 
-    def _checks(self, fields: Fields, *, has_reference: bool) -> list[dict[str, Any]]:
+    def _take_checks(self, record: Fields, row: Fields, *, has_reference: bool) -> list[Fields]:
         checks = []
         try:
-            if given := fields.get("checks"):
+            if given := row.pop("checks", None):
                 checks += parse_checks(values.clean(given), has_reference=has_reference)
-            if "instruction_id_list" in fields:
+            if "instruction_id_list" in row:
                 names = ("instruction_id_list", "kwargs")
-                checks += from_ifeval({n: values.unpacked(fields.get(n)) for n in names})
-            for assertion in assertions(fields):
-                checks += (found := from_promptfoo(assertion))
-                if assertion.strip() and not found:
-                    self.notes["had an assertion that needs code or a model taken off"] += 1
+                checks += from_ifeval({n: values.unpacked(row.pop(n, None)) for n in names})
+            return checks + self.test_cases.take_checks(record, row)
         except ValueError as error:
             raise Unreadable("its checks can't be read:", f"{error}.") from None
-        return checks
 
 
-def _as_turns(prompt: Any) -> list[Any]:
-    if isinstance(prompt, list) and prompt and isinstance(prompt[0], dict):
-        return prompt  # some data sets keep their turns under `prompt`
-    return [{"role": "user", "content": "" if prompt is None else values.text(prompt, "prompt")}]
-
-
-def _check_conversation(messages: list[Message]) -> None:
-    asked = [turn for turn in messages if turn["role"] == "user"]
-    if not asked:
-        raise LeftOut("it has no user turn")
-    if not any(part.get("text", "image").strip() for turn in asked for part in parts(turn)):
-        raise LeftOut("its prompt is empty")
-    size = Item(messages=messages).size
-    if size > limits.PROMPT_CHARACTERS:
-        raise Unreadable(
-            f"the prompt has {size:,} characters, and the limit is {limits.PROMPT_CHARACTERS:,}."
-        )
-
-
-def _lookup(fields: Fields, column: str) -> Any:
-    if (name := values.column_name(column)) in fields:
-        return fields[name]
-    first, *path = column.split(".")
-    value = fields.get(values.column_name(first))
-    for step in path:
+def _inside(fields: Fields, path: str) -> Any:
+    first, *steps = path.split(".")
+    value = fields.get(first)
+    for step in steps:
         value = values.unpacked(value)
         value = value.get(step) if isinstance(value, dict) else None
     return value
 
 
-def _shape_of(fields: Fields) -> tuple[str, Callable[[Fields], Fields]]:
-    for shape, marks, read in SHAPES:
-        if marks <= fields.keys():
-            return shape, read
+def _unmarked_shape(fields: Fields) -> tuple[str, Reader]:
+    """The shape of a record that has the marks of none in `SHAPES`."""
+    if "input" in fields and not logs.LANGFUSE_FIELDS.isdisjoint(fields):
+        return "Langfuse", logs.langfuse
     if "vars" in fields or any(name.startswith("__expected") for name in fields):
         raise Unreadable(
             "this is a promptfoo test case, which holds variables and no prompt. Give its prompt"
             " as `template`, such as: Translate to {{language}}: {{body}}"
         )
-    if "input" in fields and not logs.LANGFUSE_FIELDS.isdisjoint(fields):
-        return "Langfuse", logs.langfuse
+    if not fields.keys().isdisjoint(("resourcespans", "resource_spans", "resourcelogs")):
+        raise Unreadable(
+            "this is an OpenTelemetry export (OTLP), which Unseat does not read. Export the calls"
+            " from Langfuse, Braintrust, LangSmith or LiteLLM, or as JSON Lines with `messages`."
+        )
     is_data_set = "output" in fields or isinstance(fields.get("text"), str)
     if {"model", "input"} <= fields.keys() and not is_data_set:
-        return "OpenAI Responses", logs.request_in
-    likely = [name for name in (*LIKELY_HEADERS, "request") if name in fields]
-    if len(likely) != 1:
-        raise Unreadable(
-            "it is not clear what holds the prompt. Call that column `prompt` or `messages`, or"
-            " name it as `prompt_column`.",
-            f"The columns are: {', '.join(name[:40] for name in list(fields)[:20])}.",
-        )
-    return "prompts", lambda fields: _in_column(fields, fields[likely[0]])
+        return "OpenAI Responses", _whole_row(logs.request_in)
+    match [name for name in (*LIKELY_HEADERS, "request") if name in fields]:
+        case [name]:
+            return "prompts", lambda row: _in_column(row, row.pop(name))
+        case [] if "contents" in fields:
+            return "Gemini", _whole_row(gemini.request_in)
+    raise Unreadable(
+        "it is not clear what holds the prompt. Call that column `prompt` or `messages`, or"
+        " name it as `prompt_column`.",
+        f"The columns are: {', '.join(name[:40] for name in list(fields)[:20])}.",
+    )
 
 
-def _in_column(fields: Fields, value: Any) -> Fields:
-    beside = ("system", "system_prompt", "tools", "response_format")
-    return {name: fields[name] for name in beside if name in fields} | logs.request_in(value)
+def _whole_row(read: Reader) -> Reader:
+    def in_place(row: Fields) -> Fields:
+        request = read(row.copy())
+        row.clear()
+        row.update(request)
+        return row
+
+    return in_place
 
 
-def _batch(fields: Fields) -> Fields:
-    if not str(fields.get("url") or CHAT_URLS[0]).endswith(CHAT_URLS):
+def _in_column(row: Fields, value: Any) -> Fields:
+    """The request in one column. The system prompt, tools and the like may be in others."""
+    others = {name: row.pop(name) for name in ("messages", "prompt") if name in row}
+    row |= logs.request_in(value)
+    row |= {f"column {name}": other for name, other in others.items()}
+    return row
+
+
+def _as_it_is(row: Fields) -> Fields:
+    return row
+
+
+def _batch(row: Fields) -> Fields:
+    row.pop("method", None)
+    if not str(row.pop("url", None) or CHAT_URLS[0]).endswith(CHAT_URLS):
         raise LeftOut(logs.NOT_A_CALL)
-    body = values.mapping(fields["body"], "body")
-    if body.get("conversation") or isinstance(body.get("prompt"), dict):
-        raise LeftOut("its prompt or conversation is stored at OpenAI, and not in the file")
-    return logs.request_in(body)
+    return logs.request_in(values.mapping(row.pop("body"), "body"))
 
 
-def _mt_bench(fields: Fields) -> Fields:
-    turns = values.unpacked(fields["turns"])
+def _anthropic_batch(row: Fields) -> Fields:
+    return dict(values.mapping(row.pop("params"), "params"))
+
+
+def _sharegpt(row: Fields) -> Fields:
+    row["messages"] = row.pop("conversations" if "conversations" in row else "conversation")
+    return row
+
+
+def _mt_bench(row: Fields) -> Fields:
+    turns = values.unpacked(row.pop("turns"))
     if not isinstance(turns, list):
         raise Unreadable("`turns` must be a list.")
     first = turns[0] if turns else ""
     if isinstance(first, dict) and "role" in first:
-        return fields | {"messages": turns}
-    prompt = first.get("content") if isinstance(first, dict) else first
-    return fields | {"prompt": prompt, "later_turns": turns[1:]}
+        row["messages"] = turns
+    else:
+        row["prompt"] = first.get("content") if isinstance(first, dict) else first
+        row["later_turns"] = turns[1:]
+    return row
 
 
-def _alpaca(fields: Fields) -> Fields:
-    given = (fields["instruction"], fields.get("input") or fields.get("context"))
-    texts = [values.text(each, "instruction") for each in given if each]
-    history = values.unpacked(fields.get("history")) or []
-    if not isinstance(history, list) or any(type(p) is not list or len(p) != 2 for p in history):
+def _alpaca(row: Fields) -> Fields:
+    given = (row.pop("instruction"), row.pop("input", None) or row.pop("context", None))
+    asked = "\n\n".join(values.text(each, "instruction") for each in given if each)
+    earlier = logs.history_turns(row.pop("history", None) or [])
+    if earlier is None:
         raise Unreadable("`history` must be a list of pairs, each a request and its answer.")
-    said = [*chain.from_iterable(history), "\n\n".join(texts)]
-    turns = zip(cycle(("user", "assistant")), said)
-    return fields | {"messages": [{"role": role, "content": text} for role, text in turns]}
+    row["messages"] = [*earlier, {"role": "user", "content": asked}]
+    return row
 
 
 # A record is read by the first entry whose field names it has.
-SHAPES: list[tuple[str, set[str], Callable[[Fields], Fields]]] = [
+SHAPES: list[tuple[str, set[str], Reader]] = [
     ("LiteLLM", {"call_type", "messages"}, logs.litellm),
     ("LiteLLM", {"call_type", "proxy_server_request"}, logs.litellm),
-    ("chat messages", {"messages"}, dict),
-    ("prompts", {"prompt"}, dict),
+    ("chat messages", {"messages"}, _as_it_is),
+    ("prompts", {"prompt"}, _as_it_is),
     ("OpenAI Batch", {"custom_id", "body"}, _batch),
-    ("Anthropic batch", {"custom_id", "params"}, lambda f: values.mapping(f["params"], "params")),
+    ("Anthropic batch", {"custom_id", "params"}, _anthropic_batch),
+    ("Braintrust", {"span_attributes"}, logs.braintrust),
     ("LangSmith", {"run_type"}, logs.langsmith),
     ("LangSmith", {"inputs"}, logs.langsmith),
-    ("ShareGPT", {"conversations"}, lambda f: f | {"messages": f["conversations"]}),
-    ("ShareGPT", {"conversation"}, lambda f: f | {"messages": f["conversation"]}),
+    ("ShareGPT", {"conversations"}, _sharegpt),
+    ("ShareGPT", {"conversation"}, _sharegpt),
     ("MT-Bench", {"turns"}, _mt_bench),
     ("Alpaca", {"instruction"}, _alpaca),
 ]

@@ -6,7 +6,7 @@ So the memory that a log takes grows with its rows, and not with their text.
 import re
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import IO, Any
@@ -15,13 +15,14 @@ import numpy as np
 
 from models_registry.wire.text import storable
 from replay_sets import limits, traffic
-from replay_sets.items import Item, is_exported, last_question
+from replay_sets.items import CSV_COLUMNS, CSV_MARKS, Item, is_exported, last_question
 from replay_sets.reading.conversation_ids import ids_in
 from replay_sets.reading.conversations import Conversations, Numbers, one_of_each
 from replay_sets.reading.errors import LeftOut, Unreadable
 from replay_sets.reading.files import Source
 from replay_sets.reading.shapes import Layout, Shapes
-from replay_sets.reading.tables import SURE_HEADERS
+from replay_sets.reading.tables import SURE_HEADERS, Expected
+from replay_sets.reading.unread import beside_the_rows
 from replay_sets.reading.values import column_name, whole_number
 from replay_sets.sampling import Counted
 
@@ -76,7 +77,7 @@ class Survey:
             self.places[text].append(place)
 
     def report(self) -> dict[str, Any]:
-        """What may be stored of it: counts, and none of the file's text."""
+        """What may be stored of it: counts and the names of fields, but none of their text."""
         counts = Counter(count for each in self.by_category.values() for count in each.counts)
         return {
             "format": self.format,
@@ -188,19 +189,18 @@ class PromptFile:
         survey = self.survey = Survey()
         source, shapes, calls = self._source(), Shapes(self.layout), LoggedCalls(survey)
         survey.notes = shapes.notes
-        for place, record in source:
+        for place, record in self._records(source, shapes):
             if not survey.rows and isinstance(record, dict):
                 survey.format, survey.columns = source.format, list(map(storable, record))
             try:
                 item, answer = shapes.item_and_answer(record)
                 if not self.images and item.has_images:
                     raise LeftOut("it holds an image, which can't be scrubbed")
-                exported = is_exported(record)
-                if not exported and calls.is_total(item):
+                if calls.is_total(item) and not is_exported(record):
                     raise LeftOut("it is the total of the counts above it")
                 calls.add(item, place)
                 calls.conversations.add(item.messages + answer, item.count, ids_in(record))
-                survey.is_export &= exported
+                survey.is_export = survey.is_export and is_exported(record)
             except LeftOut as reason:
                 survey.remark(survey.left_out, str(reason), place)
             except Unreadable as error:
@@ -210,6 +210,7 @@ class PromptFile:
                 break
         else:
             survey.complete = True
+        survey.notes.update(shapes.unread.notes() | beside_the_rows(source.unread, survey.rows))
         if calls.rows:
             calls.choose_calls(self.seed, all_turns=self.all_turns)
         if survey.complete:
@@ -223,7 +224,8 @@ class PromptFile:
         """These rows' prompts with these counts, in the file's order. Calls `tick` now and then."""
         shapes, last = Shapes(self.layout), max(counts, default=-1)
         shared = self._shared_conversations(counts)
-        for row, (_, record) in zip(range(last + 1), self._source(), strict=False):
+        records = self._records(self._source(), shapes)
+        for row, (_, record) in zip(range(last + 1), records, strict=False):
             if row % 100 == 0:
                 tick()
             if row in counts:
@@ -246,7 +248,12 @@ class PromptFile:
 
     def _source(self) -> Source:
         named = {column_name(self.layout.prompt_column)} - {""}
-        return Source(self.file, self.suffix, SURE_HEADERS | named)
+        numbers = frozenset({"count", "conversation_id"})
+        exported = (CSV_MARKS, set(CSV_COLUMNS) - {"messages"})
+        return Source(self.file, self.suffix, Expected(SURE_HEADERS | named, numbers, exported))
+
+    def _records(self, source: Source, shapes: Shapes) -> Iterable[tuple[str, Any]]:
+        return shapes.test_cases.expanded(source) if self.layout.template else source
 
 
 def _check_whole(survey: Survey, shapes: Shapes) -> None:

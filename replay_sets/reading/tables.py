@@ -1,13 +1,14 @@
-"""CSV, TSV, XLSX and Parquet, one record at a time."""
+"""CSV, TSV and Parquet, one record at a time."""
 
 import csv
-import zipfile
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime, time
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass
 from itertools import chain, count, islice
 from typing import IO, Any
 
+from common.spreadsheets import restored
 from replay_sets import limits
 from replay_sets.reading.errors import Unreadable
 from replay_sets.reading.values import column_name
@@ -16,6 +17,7 @@ Records = Iterator[tuple[str, Any]]
 
 DELIMITERS = ",;\t|"
 NO_DELIMITER = "\ud800"  # never in decoded text
+QUOTED_CELL = re.compile(r' *"(?:[^"]|"")*+"')
 HEAD_LINES = 60
 MOST_COLUMNS = 2000
 SURE_HEADERS = frozenset({"prompt", "messages", "conversations", "instruction", "__expected"})
@@ -25,15 +27,54 @@ TOO_MANY_ROWS = f"The file has more than {limits.ROWS:,} rows. Export a shorter 
 csv.field_size_limit(limits.ROW_CHARACTERS)
 
 
-def csv_records(stream: IO[str], headers: frozenset[str]) -> Records:
-    lines = _lines(stream)
-    head = list(islice(lines, HEAD_LINES))
-    delimiter, above = _layout(head, headers)
+@dataclass(frozen=True)
+class Expected:
+    """What a reader knows of the columns of its kind of table."""
+
+    headers: frozenset[str]  # any of these marks the header
+    numbers: frozenset[str] = frozenset()  # read whole, however a workbook shows them
+    exported: tuple[Set[str], ...] = ()  # each of these sets marks Unseat's own export
+
+    def is_export(self, header: Iterable[str]) -> bool:
+        names = set(map(column_name, header))
+        return any(marks <= names for marks in self.exported)
+
+
+def csv_records(text: Callable[[], IO[str]], expected: Expected, *, tsv: bool) -> Records:
+    """`text` opens the file at its start, with line ends as they are."""
+    head = list(islice(_lines(text()), HEAD_LINES))
+    delimiter, above, header = _layout(head, expected.headers)
     # Typed as `id, prompt`, the space after each delimiter is no part of a cell.
     spaced = any(
         line.count(f"{delimiter} ") == line.count(delimiter) > 0 for line in head[above:][:1]
     )
-    yield from _records(_rows(chain(head, lines), delimiter, above, spaced))
+    dialect: dict[str, Any] = {"delimiter": delimiter, "skipinitialspace": spaced}
+    is_tabbed = delimiter == "\t" or (tsv and delimiter == NO_DELIMITER)
+    if is_tabbed and _quotes_are_text(islice(_lines(text()), above, None), len(header)):
+        dialect["quoting"] = csv.QUOTE_NONE
+    lines = _lines(text())
+    if not expected.is_export(header):  # whose cells hold just the line ends that their text has
+        lines = (line.rstrip("\r\n") + "\n" for line in lines)
+    yield from records(_rows(lines, above, dialect), expected)
+
+
+def _quotes_are_text(lines: Iterator[str], width: int) -> bool:
+    """Whether a TSV file quotes no cell, as its standard says. Excel quotes them as in CSV.
+
+    It quotes none if some quotation mark can't be a cell's, and no cell runs over a line's end.
+    """
+    if '"' in next(lines, ""):
+        return False
+    stray = False
+    for line in lines:
+        if '"' in line:
+            cells = line.rstrip("\r\n").split("\t")
+            if not all('"' not in cell or QUOTED_CELL.fullmatch(cell) for cell in cells):
+                is_partial = len(cells) < width or (width == 1 and line.startswith('"'))
+                if len(cells) > width or (is_partial and line.count('"') % 2):
+                    return False
+                stray = True
+    return stray
 
 
 def _lines(stream: IO[str]) -> Iterator[str]:
@@ -43,26 +84,27 @@ def _lines(stream: IO[str]) -> Iterator[str]:
         yield line
 
 
-def _layout(head: list[str], headers: frozenset[str]) -> tuple[str, int]:
-    """The delimiter, and how many rows stand above the header."""
+def _layout(head: list[str], headers: frozenset[str]) -> tuple[str, int, list[str]]:
+    """The delimiter, how many rows stand above the header, and the header."""
     try:
         tables = {mark: list(csv.reader(head, delimiter=mark)) for mark in DELIMITERS}
     except csv.Error:
         raise Unreadable(f"A cell is longer than {limits.ROW_CHARACTERS:,} characters.") from None
-    headed = {mark: _header_row(rows, headers) for mark, rows in tables.items()}
+    headed = {mark: header_row(rows, headers) for mark, rows in tables.items()}
 
     def fit(mark: str) -> tuple[bool, bool, int, int]:
         rows = tables[mark][headed[mark] :] or [[]]
         width = len(rows[0])
-        named = _names_one(rows[0], headers) or _names_one(rows[0], LIKELY_HEADERS)
+        named = names_one(rows[0], headers) or names_one(rows[0], LIKELY_HEADERS)
         return named, width > 1, sum(len(row) == width for row in rows), width
 
     mark = max(DELIMITERS, key=fit)
     # Under a lone header, a comma is part of the prompt.
-    return mark if fit(mark)[1] else NO_DELIMITER, headed[mark]
+    header = next(iter(tables[mark][headed[mark] :]), [])
+    return mark if len(header) > 1 else NO_DELIMITER, headed[mark], header
 
 
-def _header_row(rows: Sequence[Sequence[str]], headers: frozenset[str]) -> int:
+def header_row(rows: Sequence[Sequence[str]], headers: frozenset[str]) -> int:
     """The first row that names a prompt column, or else the first as full as most are."""
     filled = [sum(1 for cell in row if cell.strip()) for row in rows]
     usual = next((cells for cells, _ in Counter(filled).most_common() if cells), 0)
@@ -72,22 +114,21 @@ def _header_row(rows: Sequence[Sequence[str]], headers: frozenset[str]) -> int:
         if filled[number] > 1 and filled[:number].count(filled[number]) > 3:
             break
         near_top = number <= first or (filled[number] == 1 and number < 8)
-        if _names_one(row, headers) or (near_top and _names_one(row, LIKELY_HEADERS)):
+        if names_one(row, headers) or (near_top and names_one(row, LIKELY_HEADERS)):
             return number
     return first
 
 
-def _names_one(row: Sequence[str], headers: Iterable[str]) -> bool:
+def names_one(row: Sequence[str], headers: Iterable[str]) -> bool:
     return not set(map(column_name, row)).isdisjoint(headers)
 
 
 def _rows(
-    lines: Iterable[str], delimiter: str, above: int, spaced: bool
+    lines: Iterator[str], above: int, dialect: dict[str, Any]
 ) -> Iterator[tuple[str, list[str]]]:
-    lines = iter(lines)
-    titles = csv.reader(lines, delimiter=delimiter)
+    titles = csv.reader(lines, **dialect)
     list(islice(titles, above))
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=spaced, strict=True)
+    reader = csv.reader(lines, **dialect, strict=True)
     for row in count(above + 1):
         line = titles.line_num + reader.line_num + 1
         # A spreadsheet shows rows and an editor lines, and a cell may span several lines.
@@ -103,7 +144,7 @@ def _rows(
             ) from None
 
 
-def _records(rows: Iterator[tuple[str, list[str]]]) -> Records:
+def records(rows: Iterator[tuple[str, list[str]]], expected: Expected) -> Records:
     """The rows after the first, keyed by the first."""
     place, header = next(rows, ("", []))
     header = [name.strip() for name in header]
@@ -113,6 +154,8 @@ def _records(rows: Iterator[tuple[str, list[str]]]) -> Records:
         raise Unreadable(f"{place} has more than {MOST_COLUMNS:,} columns.")
     if twice := [n for n, times in Counter(map(column_name, header)).items() if n and times > 1]:
         raise Unreadable(f"{place}: two columns have one name.", f"Rename `{twice[0]}`.")
+    if expected.is_export(header):
+        rows = ((place, list(map(restored, cells))) for place, cells in rows)
     for number, (place, cells) in enumerate(rows, 1):
         if number > limits.ROWS:
             raise Unreadable(TOO_MANY_ROWS)
@@ -123,50 +166,6 @@ def _records(rows: Iterator[tuple[str, list[str]]]) -> Records:
             )
         if any(cell.strip() for cell in cells) and cells != header:
             yield place, dict(zip(header, chain(cells, iter(str, None)), strict=False))
-
-
-def xlsx_records(file: IO[bytes], headers: frozenset[str]) -> Records:
-    """The first sheet that names a prompt column, or else the first."""
-    import openpyxl
-
-    try:
-        _check_workbook(file)
-        book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-        heads = [(sheet, list(islice(_cells(sheet), HEAD_LINES))) for sheet in book.worksheets]
-        named = (each for each in heads if any(_names_one(row, headers) for row in each[1]))
-        sheet, head = next(named, heads[0])
-        rows = ((f"Row {number}", cells) for number, cells in enumerate(_cells(sheet), 1))
-        yield from _records(islice(rows, _header_row(head, headers), None))
-    except Unreadable:
-        raise
-    except Exception:  # the errors of zipfile and openpyxl share no base class
-        raise Unreadable("The file is a ZIP archive, but not a sound XLSX workbook.") from None
-
-
-def _check_workbook(file: IO[bytes]) -> None:
-    sizes = {part.filename: part.file_size for part in zipfile.ZipFile(file).infolist()}
-    text = sum(size for name, size in sizes.items() if "worksheets/" not in name)
-    if text > limits.WORKBOOK_TEXT_BYTES or sum(sizes.values()) > limits.DECOMPRESSED_BYTES:
-        raise Unreadable("The workbook is too large once decompressed. Save it as CSV.")
-
-
-def _cells(sheet: Any) -> Iterator[list[str]]:
-    from openpyxl.utils.escape import unescape
-
-    sheet.reset_dimensions()  # some programs write wrong ones
-    for row in sheet.iter_rows(values_only=True):
-        cells = list(row[: MOST_COLUMNS + 1])
-        while cells and cells[-1] is None:  # a row reaches as far as its formatting does
-            cells.pop()
-        yield [unescape(_shown(cell)).replace("\r\n", "\n") for cell in cells]
-
-
-def _shown(cell: Any) -> str:
-    if isinstance(cell, bool):
-        return str(cell).upper()
-    if isinstance(cell, datetime) and cell.time() == time():
-        return str(cell.date())
-    return "" if cell is None else str(cell)
 
 
 def parquet_records(file: IO[bytes]) -> Records:

@@ -1,16 +1,24 @@
 """Checking a value from a file, and making it fit to store."""
 
+import ast
 import json
 import math
 import re
+import warnings
 from typing import Any
 
 from models_registry.wire.text import storable
 from replay_sets import limits
 from replay_sets.reading.errors import Unreadable
 
+Fields = dict[str, Any]
+
 TOO_DEEP = f"it is nested more than {limits.NESTING} levels deep."
 DECODER = json.JSONDecoder(parse_constant=lambda _: None)  # Python's loggers write NaN
+BLANKS: tuple[Any, ...] = (None, "", [], {}, "[]", "{}")
+PYTHON_START = re.compile(r"""[\s[{(]+['"]""")
+# A text or an object's end, and the space between it and another. NumPy puts no comma there.
+PYTHON_ITEM = re.compile(r"""('(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|\})(\s++(?=['"{]))?""")
 
 
 def column_name(name: str) -> str:
@@ -42,15 +50,27 @@ def whole_number(value: Any, most: int) -> int | None:
 
 
 def unpacked(value: Any) -> Any:
-    """The list or object that a cell holds as JSON text, or else the value as it is."""
+    """The list or object that a cell holds as JSON or as Python prints it, or else the value."""
     if not (isinstance(value, str) and value.lstrip().startswith(("[", "{"))):
         return value
     try:
         return DECODER.decode(value)
     except ValueError:
-        return value
+        return _as_python_prints(value)
     except RecursionError:
         raise Unreadable(TOO_DEEP) from None
+
+
+def _as_python_prints(cell: str) -> Any:
+    """So pandas saves a column of lists."""
+    if not PYTHON_START.match(cell) or len(cell) > limits.PROMPT_CHARACTERS:
+        return cell
+    source = PYTHON_ITEM.sub(lambda item: f"{item[1]}," if item[2] else item[1], cell.strip())
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of odd escapes, which would quote the cell
+            return DECODER.decode(json.dumps(ast.literal_eval(source)))
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return cell
 
 
 def mapping(value: Any, name: str) -> dict[str, Any]:

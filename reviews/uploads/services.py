@@ -1,5 +1,6 @@
 """Answers from a team's own pipeline, stored as an arm that is never called."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -15,6 +16,7 @@ from pydantic import AliasChoices, Field
 from accounts import audit
 from accounts.models import User
 from common.bulk import WORTH_ANALYZING, analyze, insert_rows
+from common.spreadsheets import restored
 from models_registry.models import Arm, Provider
 from models_registry.naming import free_name, lock_names
 from models_registry.wire.control_tokens import mentions, visible_answer
@@ -24,6 +26,8 @@ from models_registry.wire.types import Outcome
 from replay_sets.models import ReplaySet
 from replay_sets.reading.errors import Unreadable
 from replay_sets.reading.files import Source, suffix_of
+from replay_sets.reading.messages import conversation
+from replay_sets.reading.tables import Expected
 from replay_sets.reading.values import column_name
 from replay_sets.services import items_of
 from reviews.models import Answer, Run
@@ -36,10 +40,23 @@ BATCH = WORTH_ANALYZING - 1  # the table is analyzed once, at the end
 SEVERAL_ARMS = "The `arm` column names several arms. Upload each arm's rows apart."
 PROMPT_NAMES = ("id", "prompt_id", "uid", "prompt")
 TEXT_NAMES = ("text", "answer", "output", "response")
+COLUMNS = Expected(
+    headers=frozenset(TEXT_NAMES),
+    numbers=frozenset({"ttft_ms", "total_ms", "input_tokens", "cached_tokens", "output_tokens"}),
+    exported=({"prompt", "repeat", "text"},),
+)
 
 Text = Annotated[str, pydantic.BeforeValidator(lambda v: storable(v) if isinstance(v, str) else v)]
 Tokens = Annotated[int, Field(ge=0, le=10**9)]
 Milliseconds = Annotated[float, Field(ge=0, le=1e9)]
+
+
+def _calls_as_json(given: Any) -> str | None:
+    try:
+        [turn] = conversation([{"role": "assistant", "tool_calls": given}], [])
+    except Unreadable as error:
+        raise ValueError(error.message.removesuffix(".")) from None
+    return json.dumps(turn["tool_calls"]) if "tool_calls" in turn else None
 
 
 class Row(pydantic.BaseModel):
@@ -49,6 +66,7 @@ class Row(pydantic.BaseModel):
 
     prompt: Text = Field(validation_alias=AliasChoices(*PROMPT_NAMES))
     text: Text = Field("", validation_alias=AliasChoices(*TEXT_NAMES))
+    tool_calls: Annotated[str | None, pydantic.BeforeValidator(_calls_as_json)] = None
     arm: Text = ""
     outcome: Outcome | None = None
     ttft_ms: Milliseconds | None = None
@@ -62,7 +80,7 @@ class Row(pydantic.BaseModel):
         """Without reasoning or control tokens, and with the outcome that the rest implies."""
         self.text = visible_answer(self.text, lambda: mentioned).text
         if self.outcome in (None, Outcome.OK):
-            self.outcome = Outcome.OK if self.text.strip() else Outcome.EMPTY
+            self.outcome = Outcome.OK if self.text.strip() or self.tool_calls else Outcome.EMPTY
         return self
 
 
@@ -119,9 +137,11 @@ def _answers(replay_set: ReplaySet, file: UploadedFile) -> Iterator[Answered]:
         by_text[hash(text_of(item.messages[-1]).strip())] = by_key[item.key]
         mentioned[by_key[item.key]] = mentions(item.messages)
     counts, arms = Counter[int](), set()
-    for place, record in Source(file.open("rb"), suffix_of(file.name or ""), frozenset(TEXT_NAMES)):
+    for place, record in Source(file.open("rb"), suffix_of(file.name or ""), COLUMNS):
         row = _row(place, record)
-        if pk := by_key.get(named := row.prompt.strip()) or by_text.get(hash(named)):
+        # A prompt may be named as a set's CSV export shows it.
+        names = (row.prompt.strip(), restored(row.prompt).strip())
+        if pk := next(filter(None, (by_key.get(n) or by_text.get(hash(n)) for n in names)), None):
             arms.add(row.arm)
             if len(arms) > 1:
                 raise Unreadable(SEVERAL_ARMS)
@@ -144,7 +164,7 @@ def _require_even(counts: dict[str, int]) -> None:
 
 def _row(place: str, record: Any) -> Row:
     named = {column_name(k): v for k, v in record.items()} if isinstance(record, dict) else {}
-    if not named.keys() & {*TEXT_NAMES, "outcome"}:
+    if not named.keys() & {*TEXT_NAMES, "tool_calls", "outcome"}:
         raise Unreadable(f"{place}: it has no answer. Put that in a field named `text`.")
     try:
         return Row.model_validate({k: v for k, v in named.items() if v not in (None, "")})

@@ -1,7 +1,33 @@
+import io
 import json
+from pathlib import Path
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+
+from replay_sets.reading.files import suffix_of
+from replay_sets.reading.shapes import Layout
+from replay_sets.reading.survey import PromptFile
+
+REPORTED = Path(__file__).parent.parent / "reported"
+
+
+@pytest.fixture
+def read():
+    """A file's prompts and its report's remarks, with no database. A path is under `reported/`."""
+
+    def prompts_and_remarks(content, filename="", **layout):
+        if isinstance(content, Path):
+            content, filename = (REPORTED / content).read_bytes(), content.name
+        elif isinstance(content, list):
+            content = "\n".join(map(json.dumps, content))
+        data = io.BytesIO(content.encode() if isinstance(content, str) else content)
+        file = PromptFile(data, suffix_of(filename), Layout(**layout), images=True, all_turns=True)
+        survey = file.read()
+        rows = {row: 1 for each in survey.by_category.values() for row in each.prompts}
+        return [item for _, item in file.items(rows)], {**survey.left_out, **survey.notes}
+
+    return prompts_and_remarks
 
 
 @pytest.fixture

@@ -56,8 +56,10 @@ def arm(db, model_server):
 
 def test_scrubbing_leaves_no_trace_of_the_original(api, upload, state, exported, caplog):
     caplog.set_level(logging.DEBUG)
+    tool = {"type": "function", "function": {"name": "ask-Thornbury"}}
     rows = [
-        {"prompt": SECRET, "id": CANARIES[1], "category": CANARIES[1], "reference": SECRET},
+        {"prompt": SECRET, "id": CANARIES[1], "category": CANARIES[1], "reference": SECRET}
+        | {"tools": [tool], "tool_choice": tool, "Notes from Margaret Thornbury": "unread"},
         {"messages": [{"role": "user", "content": IMAGE}]},
     ]
     options = {"privacy": "scrub", "terms": "Thornbury", "filename": "Thornbury.jsonl"}
@@ -67,6 +69,7 @@ def test_scrubbing_leaves_no_trace_of_the_original(api, upload, state, exported,
     made = state(made)
     assert (made["status"], made["prompt_count"]) == ("ready", 1)
     assert "image" in made["report"]["left_out"][0]["reason"]
+    assert re.search(r"`Notes from (?!Margaret)", made["report"]["notes"][0]["note"])
     assert re.fullmatch(
         r"I am \w+ \w+ \(\S+\)\. Why was [\d ]+ charged\?", exported(made["id"])[0]["reference"]
     )

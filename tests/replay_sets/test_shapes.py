@@ -73,7 +73,43 @@ AI_SDK = [
     {"role": "assistant", "content": [LOOK | {"type": "tool-call", "input": USE["input"]}]},
     {"role": "tool", "content": [LOOK | {"type": "tool-result", "output": {"value": "12 C"}}]},
 ]
+GEMINI = {
+    "systemInstruction": {"parts": [{"text": "Be brief."}]},
+    "contents": [
+        {"parts": [{"text": "Weather?"}]},
+        {
+            "role": "model",
+            "parts": [{"functionCall": {"id": "c1", "name": "look", "args": USE["input"]}}],
+        },
+        {"role": "user", "parts": [{"function_response": {"name": "look", "response": "12 C"}}]},
+    ],
+    "tools": [{"functionDeclarations": [{"name": "look", "parameters": {"type": "OBJECT"}}]}],
+}
 WITH_TOOLS = {
+    "gemini": GEMINI,
+    "gemini batch": {"key": "1", "request": GEMINI},
+    "braintrust": {"span_attributes": {"type": "llm"}, "input": LOOP, "metadata": {"tools": TOOLS}},
+    "langfuse attributes": {
+        "traceId": "t",
+        "input": LOOP[1:],
+        "metadata": {
+            "attributes": {
+                "gen_ai.system_instructions": '[{"type": "text", "content": "Be brief."}]',
+                "llm.request.functions.0.name": "look",
+                "llm.request.functions.0.parameters": json.dumps(SCHEMA),
+            }
+        },
+    },
+    "langchain kwargs": {
+        "messages": [
+            *LANGCHAIN[:2],
+            langchain(
+                "AIMessage", content="", tool_calls=[], additional_kwargs={"tool_calls": [CALL]}
+            ),
+            LANGCHAIN[3],
+        ],
+        "tools": TOOLS,
+    },
     "chat": CHAT,
     "fine-tuning": CHAT | {"messages": [*LOOP, ANSWER | {"weight": 1}]},
     "batch": {"custom_id": "1", "url": "/v1/chat/completions", "body": CHAT},
@@ -129,6 +165,7 @@ PLAIN = {
 }
 FORMAT = {"format": {"type": "json_schema", "name": "response", "schema": SCHEMA}}
 WITH_SCHEMA = {
+    "gemini": {"contents": "Weather?", "config": {"response_schema": {"type": "OBJECT"}}},
     "responses": {"model": "m", "input": "Weather?", "text": FORMAT},
     "langfuse parse": {"traceId": "t", "input": [USER], "metadata": {"response_format": SCHEMA}},
     "langsmith parse": {"run_type": "llm", "inputs": {"input": "Weather?", "text_format": SCHEMA}},
@@ -185,10 +222,13 @@ def showing(data):
         ({"traceId": "t", "input": showing("@@@langfuseMedia:id=1@@@")}, "image is not in"),
         ({"call_type": "", "messages": showing("[base64_data truncated: 1MB]")}, "image is not in"),
         ({"inputs": {"messages": [USER], "response_format": "<class 'A'>"}}, "schema was not"),
-        ({"inputs": {"messages": [USER], "config": {"tools": [{}]}}}, "Gemini's own form"),
+        ({"inputs": {"messages": [USER], "config": {"tools": [{"googleSearch": {}}]}}}, "own tool"),
+        ({"contents": "Hi", "cachedContent": "cachedContents/1"}, "stored at the provider"),
+        ({"conversations": [{"from": "narrator", "value": "Hi"}]}, "a speaker who is neither"),
+        ({"span_attributes": {"type": "score"}, "input": "Hi"}, "not a chat call"),
         ({"model": "m", "input": [USER, {"type": "mcp_list_tools"}]}, "own tool"),
-        ({"custom_id": "a", "body": {"prompt": {"id": "p"}, "input": "Hi"}}, "stored at OpenAI"),
-        ({"custom_id": "a", "body": {"conversation": "c", "input": "Hi"}}, "stored at OpenAI"),
+        ({"custom_id": "a", "body": {"prompt": {"id": "p"}, "input": "Hi"}}, "stored at the"),
+        ({"custom_id": "a", "body": {"conversation": "c", "input": "Hi"}}, "stored at the"),
         (
             WITH_SCHEMA["litellm"] | {"model_parameters": {"previous_response_id": "r"}},
             "earlier turns",
@@ -206,14 +246,9 @@ def test_alpacas_history_is_its_earlier_turns(imported, upload):
     assert "Line 1: `history`" in upload([record | {"history": ["ab"]}]).json()["file"][0]
 
 
-@pytest.mark.parametrize(
-    ("record", "note"),
-    [(PLAIN["mt-bench"], "later turns"), (CHAT | {"tool_choice": "required"}, "`tool_choice`")],
-)
-def test_what_is_taken_off_a_prompt_is_reported(upload, record, note):
-    free = CHAT | {"messages": [USER], "tool_choice": "auto"}
-    [reported] = upload([record, free]).json()["report"]["notes"]
-    assert note in reported["note"] and reported["count"] == 1
+def test_later_turns_that_are_taken_off_are_reported(upload):
+    [reported] = upload([PLAIN["mt-bench"], CHAT]).json()["report"]["notes"]
+    assert "later turns" in reported["note"] and reported["count"] == 1
 
 
 def test_rows_that_make_no_prompt_are_counted_by_reason(upload):

@@ -6,6 +6,7 @@ import math
 import pytest
 from typer.testing import CliRunner
 
+from common.spreadsheets import csv_lines
 from config.cli import app
 from reviews.models import Vote
 
@@ -133,3 +134,10 @@ def test_names_stay_text_in_the_table(saved):
     output = analyze(saved("left,right,winner\n[bold]a:smile:,b\x1b[2J,tie\n")).stdout
     assert "[bold]a:smile:" in output
     assert "\x1b" not in output
+
+
+def test_names_that_the_csv_export_guarded_come_back_unchanged(saved):
+    rows = [["-new", "@old", score] for score in (1, 0, 1)]
+    header = ["challenger_name", "incumbent_name", "score", "challenger"]
+    export = "".join(csv_lines(header, [[*row, 1] for row in rows]))
+    assert [arm["name"] for arm in report(saved(export))["arms"]] == ["-new", "@old"]

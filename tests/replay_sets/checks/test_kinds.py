@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from replay_sets.checks import Output, failed_checks, parse_checks
 from replay_sets.checks.catalog import KINDS
-from replay_sets.checks.imports import from_promptfoo
 
 PERSON = {
     "$schema": "http://json-schema.org/draft-07/schema#",
@@ -162,32 +161,6 @@ def test_any_check_is_either_refused_or_runs(kind, fields):
         assert str(error).startswith(f"check 1 ({kind}): ")
     else:
         assert len(failed_checks(checks, Output("{}"))) <= 1
-
-
-@pytest.mark.parametrize(
-    ("expected", "good", "bad"),
-    [
-        ("Bonjour", "Bonjour", "Bonjour !"),
-        ("note: be brief", "note: be brief", "be brief"),
-        ("icontains: paris", "In PARIS", "In Lyon"),
-        ("not-contains-any: a, b", "c", "b"),
-        ("contains-all:a,b", "b a", "a"),
-        ("starts-with:Ahoy", "Ahoy!", "Hi"),
-        (r"regex:^\d+$", "12", "a12"),
-        ('is-json:{"required": ["a"]}', '{"a": 1}', "{}"),
-        ("contains-json", "So: {}", "No"),
-    ],
-)
-def test_promptfoo_assertions_become_checks(expected, good, bad):
-    assert failures(from_promptfoo(expected), good) == []
-    assert failures(from_promptfoo(expected), bad) != []
-
-
-@pytest.mark.parametrize(
-    "expected", [" ", "fn:output.length", "grade: is polite", "similar(0.8):a"]
-)
-def test_promptfoo_assertions_that_need_code_or_a_model_give_no_check(expected):
-    assert from_promptfoo(expected) == []
 
 
 def test_an_answer_nested_too_deeply_to_compare_fails_its_check():

@@ -31,6 +31,7 @@ AFTER_A_TOOL = [
 WHOLE = {
     "messages": [*AFTER_A_TOOL, *SEEING["messages"]],
     "tools": [{"type": "function", "function": {"name": "refund", "parameters": {}}}],
+    "tool_choice": {"type": "function", "function": {"name": "refund"}},
     "response_format": {"type": "json_schema", "json_schema": {"name": "a", "schema": {}}},
     "checks": [{"type": "tool_call", "name": "refund", "arguments": {"eur": 12}}],
 }
@@ -50,7 +51,7 @@ def test_a_prompt_goes_whole_to_the_arms_the_reviewer_and_the_rubric(model_serve
     contest(model_server, [WHOLE], rules=rubric, old=ABLE, new=ABLE, repeats=1)
 
     sent, *_, judged = model_server.requests
-    for field in ("messages", "tools", "response_format"):
+    for field in ("messages", "tools", "tool_choice", "response_format"):
         assert sent.body[field] == WHOLE[field]
     assert all(text in judged.prompt for text in ("Paid, 12 EUR.", "[image]", '"eur"'))
     grades = dict(Grade.objects.values_list("answer__run__arm__model", "accepted"))

@@ -1,6 +1,9 @@
+import json
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from common.spreadsheets import csv_lines
 from judging.reports.costs import arm_costs
 from models_registry.models import Arm, Call, Price
 from reviews.models import Answer
@@ -122,4 +125,16 @@ def test_reasoning_and_control_tokens_are_taken_out_of_uploaded_answers(api):
         ("Oslo.", "ok"),
         ("", "empty"),
         ("Stop at `</s>`.", "ok"),
+    ]
+
+
+def test_answers_that_went_through_the_csv_export_come_back_unchanged(arena, api):
+    replay_set = arena.workload(prompts=2).replay_set
+    calls = [{"id": "c1", "type": "function", "function": {"name": "f", "arguments": "{}"}}]
+    rows = [[0, 0, "- one\r\n- two", "", "ok"], [1, 0, "", json.dumps(calls), "ok"]]
+    export = "".join(csv_lines(["prompt", "repeat", "text", "tool_calls", "outcome"], rows))
+    assert upload(api, replay_set, export).status_code == 201
+    assert list(Answer.objects.order_by("pk").values_list("text", "tool_calls", "outcome")) == [
+        ("- one\r\n- two", None, "ok"),
+        ("", calls, "ok"),
     ]

@@ -1,0 +1,96 @@
+"""XLSX, with each cell as Excel shows it."""
+
+import zipfile
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from datetime import datetime, time, timedelta
+from itertools import islice
+from typing import IO, Any
+
+from openpyxl.cell.text import Text
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.styles.numbers import BUILTIN_FORMATS
+from openpyxl.utils.escape import unescape
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+from openpyxl.xml.functions import iterparse
+from xlfmt import format_value
+
+from replay_sets import limits
+from replay_sets.reading import tables
+from replay_sets.reading.errors import Unreadable
+from replay_sets.reading.values import column_name
+
+# Excel shows these dates in the order of the computer's region, which the file does not hold.
+REGIONAL_DATES = (BUILTIN_FORMATS[14], BUILTIN_FORMATS[22])
+# openpyxl has two of Excel's built-in formats wrong.
+MISSPELT = {
+    BUILTIN_FORMATS[44]: BUILTIN_FORMATS[44].replace(")_(", ");_("),
+    BUILTIN_FORMATS[47]: "mm:ss.0",
+}
+
+
+class Reader(ExcelReader):
+    def read_strings(self) -> None:
+        """Still escaped, as a sheet's inline texts are. openpyxl would half unescape these."""
+        if (part := self.package.find(SHARED_STRINGS)) is None:
+            return
+        with self.archive.open(part.PartName[1:]) as source:
+            for _, node in iterparse(source):
+                if node.tag == f"{{{SHEET_MAIN_NS}}}si":
+                    self.shared_strings.append(Text.from_tree(node).content)
+                    node.clear()
+
+
+def xlsx_records(file: IO[bytes], expected: tables.Expected, unread: set[str]) -> tables.Records:
+    """The first sheet that names a prompt column, or else the first. `unread` gets the others."""
+    try:
+        _check_size(file)
+        reader = Reader(file, read_only=True, data_only=True)
+        reader.read()
+        heads = [(s, list(islice(_rows(s), tables.HEAD_LINES))) for s in reader.wb.worksheets]
+        named = (h for h in heads if any(tables.names_one(row, expected.headers) for row in h[1]))
+        sheet, head = next(named, heads[0])
+        unread.update(other.title for other, rows in heads if other is not sheet and any(rows))
+        above = tables.header_row(head, expected.headers)
+        header = map(column_name, head[above] if head else ())
+        numbers = [place for place, name in enumerate(header) if name in expected.numbers]
+        rows = ((f"Row {n}", cells) for n, cells in enumerate(_rows(sheet, numbers), 1))
+        yield from tables.records(islice(rows, above, None), expected)
+    except Unreadable:
+        raise
+    except Exception:  # the errors of zipfile and openpyxl share no base class
+        raise Unreadable("The file is a ZIP archive, but not a sound XLSX workbook.") from None
+
+
+def _check_size(file: IO[bytes]) -> None:
+    sizes = {part.filename: part.file_size for part in zipfile.ZipFile(file).infolist()}
+    text = sum(size for name, size in sizes.items() if "worksheets/" not in name)
+    if text > limits.WORKBOOK_TEXT_BYTES or sum(sizes.values()) > limits.DECOMPRESSED_BYTES:
+        raise Unreadable("The workbook is too large once decompressed. Save it as CSV.")
+
+
+def _rows(sheet: Any, numbers: Collection[int] = ()) -> Iterator[list[str]]:
+    """In the columns `numbers`, a number is given whole, however it is shown."""
+    sheet.reset_dimensions()  # some programs write wrong ones
+    for row in sheet.iter_rows():
+        cells = list(row[: tables.MOST_COLUMNS + 1])
+        while cells and cells[-1].value is None:  # a row reaches as far as its formatting does
+            cells.pop()
+        yield [_shown(cell, formatted=place not in numbers) for place, cell in enumerate(cells)]
+
+
+def _shown(cell: Any, *, formatted: bool) -> str:
+    value = cell.value
+    if value is None or isinstance(value, str):
+        return unescape(value or "").replace("\r\n", "\n")
+    if isinstance(value, bool):
+        return str(value).upper()
+    if formatted and cell.number_format not in ("General", "@", *REGIONAL_DATES):
+        number = value / timedelta(days=1) if isinstance(value, timedelta) else value
+        with suppress(ArithmeticError):  # a number of too many digits
+            return format_value(
+                number, MISSPELT.get(cell.number_format, cell.number_format)
+            ).strip()
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())
+    return f"{value:.15g}" if isinstance(value, float) else str(value)  # Excel's precision
