@@ -33,8 +33,9 @@ def _upload(request: Request, kind: type[Serializer]) -> tuple[dict[str, Any], O
     return given, Options.of(given | {"suffix": suffix_of(given["file"].name)})
 
 
-def _shown(replay_set: ReplaySet, *, created: bool = False) -> Response:
+def _shown(replay_set: ReplaySet, *, created: bool = False, report: object = None) -> Response:
     fresh = overview.teams_sets().get(pk=replay_set.pk)
+    fresh.report = report or fresh.report
     code = status.HTTP_201_CREATED if created else status.HTTP_200_OK
     return Response(forms.ReplaySetOutput(fresh).data, status=code)
 
@@ -58,7 +59,7 @@ class ReplaySetViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewset
         replay_set, created = starting.start(
             given["name"], given["file"].file, options, actor(request), reuse=given["reuse"]
         )
-        return _shown(replay_set, created=created)
+        return _shown(replay_set, created=created, report=replay_set.report)
 
     @extend_schema(
         request={"multipart/form-data": forms.PromptFileInput}, responses=forms.FilePreviewOutput

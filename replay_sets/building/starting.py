@@ -30,6 +30,8 @@ from replay_sets.services import fill
 from replay_sets.vault import Vault
 
 JOB_KIND = "replay_set"
+# Raise it when a file may give other prompts than before, so that no older set is reused for it.
+READING_VERSION = 2
 # This much of a file is read while its sender waits. A worker reads a longer one.
 AT_ONCE_ROWS = 50_000
 AT_ONCE_CHARACTERS = 50 * limits.MB
@@ -93,7 +95,7 @@ def start(
     """
     file.seek(0)
     digest = hashlib.file_digest(file, "sha256").digest()  # type: ignore[call-overload]
-    source = _keyed(digest + orjson.dumps(options.recipe())).hex()
+    source = _keyed(digest + orjson.dumps([READING_VERSION, options.recipe()])).hex()
     if reuse and (same := _reusable().filter(source=source).first()):
         return same, False
     opened = survey_start(file, options)
@@ -146,6 +148,7 @@ def _older_twin(made: ReplaySet) -> tuple[ReplaySet, bool]:
     if not twin:
         return made, True
     transaction.set_rollback(True)
+    twin.report = made.report  # not saved: the sender is told what was left out of this file
     return twin, False
 
 

@@ -213,6 +213,8 @@ def test_the_same_content_is_reused_when_asked(upload):
     first = upload(RECORDS).json()
     for again in (upload(RECORDS, reuse=True), upload(CLEAN, "p.csv", reuse=True)):
         assert (again.status_code, again.json()["id"]) == (200, first["id"])
+    wider = upload([record | {"seed": 1} for record in RECORDS], reuse=True).json()
+    assert wider["id"] == first["id"] and "`seed`" in wider["report"]["notes"][0]["note"]
     assert ReplaySet.objects.count() == 1
     assert upload(RECORDS[:2], reuse=True).status_code == 201
 
