@@ -133,13 +133,15 @@ def _start_download(definition: Public) -> Benchmark:
 
 @jobs.advances(DOWNLOAD)
 def download(job: Job) -> None:
-    if benchmark := Benchmark.objects.filter(download=job, status=Status.BUILDING).first():
+    wanted = Benchmark.objects.filter(download=job, status=Status.BUILDING)
+    if benchmark := wanted.first():
         try:
-            _store(benchmark, _fetch_items(PUBLIC[benchmark.kind], benchmark.source))
+            items = _fetch_items(PUBLIC[benchmark.kind], benchmark.source)
+            with transaction.atomic():
+                if wanted.select_for_update().first():  # an admin may have deleted it meanwhile
+                    _store(benchmark, items)
         except (Unreadable, *outbound.FAILURES) as error:
-            benchmark.status = Status.FAILED
-            benchmark.error = f"Could not load {benchmark.source}: {error}"
-            benchmark.save()
+            wanted.update(status=Status.FAILED, error=f"Could not load {benchmark.source}: {error}")
     jobs.finish(job)
 
 

@@ -4,7 +4,7 @@ from rest_framework.routers import SimpleRouter
 from benchmark_hub.api import library as library_api
 from benchmark_hub.api import runs as runs_api
 from benchmark_hub.api import scorecards as scorecards_api
-from benchmark_hub.pages import library, runs, scores
+from benchmark_hub.pages import deleting, library, runs, scores
 
 pages: list[URLPattern | URLResolver] = [
     path("benchmarks/", scores.leaderboard, name="leaderboard"),
@@ -21,6 +21,9 @@ pages: list[URLPattern | URLResolver] = [
     path("benchmarks/runs/<int:pk>/", runs.run_detail, name="benchmark-run"),
     path("benchmarks/runs/<int:pk>/steer/", runs.steer, name="steer-benchmark-run"),
     path("benchmarks/items/<int:pk>/", runs.item, name="benchmark-item"),
+    path("benchmarks/delete/<slug:kind>/", deleting.benchmark, name="delete-benchmark"),
+    path("benchmarks/runs/<int:pk>/delete/", deleting.run, name="delete-benchmark-run"),
+    path("benchmarks/imported/<int:pk>/delete/", deleting.score, name="delete-imported-score"),
 ]
 
 router = SimpleRouter()

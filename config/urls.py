@@ -14,6 +14,7 @@ AREAS = [
     "reviews.uploads",
     "judging",
     "benchmark_hub",
+    "config.demo",
     "config.home",
     "config.operations",
 ]

@@ -12,6 +12,7 @@ class JudgingConfig(AppConfig):
         import judging.notifications.tasks
         import judging.probes.tasks
         import judging.upkeep.prices
+        import judging.upkeep.purges
         import judging.upkeep.versions
         import judging.upkeep.waived_gates
         import judging.verdicts.receivers

@@ -17,8 +17,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.dispatch import Signal
 
+from common import locks
 from common.bulk import insert_rows
 from common.errors import Conflict
+from common.locks import Lock
 from models_registry.models import Arm, Call, Job, Lane
 from models_registry.models.calls import Tokens
 from models_registry.wire.types import Request
@@ -193,6 +195,22 @@ def cancel(job: Job) -> None:
         raise Conflict("It has finished, so there is nothing to cancel.")
     park(open_calls(job))
     nudge(job.pk)
+
+
+def wait_for_advances(job_ids: Iterable[int]) -> None:
+    """Let any advance of these jobs end, and keep others out until the transaction does."""
+    for job_id in sorted(job_ids):
+        locks.hold(Lock.ADVANCING_JOB, job_id)
+
+
+def retire(job_ids: Iterable[int]) -> None:
+    """End for good the jobs of work that is being deleted.
+
+    Their rows stay, with no kind, because calls that are in flight will yet be billed to them.
+    """
+    for job in Job.objects.filter(pk__in=list(job_ids)):
+        park(open_calls(job))
+        Job.objects.filter(pk=job.pk).update(kind="", status=Job.Status.CANCELLED, reason="")
 
 
 def _change_status(job: Job, sources: Sequence[str], status: str, reason: str = "") -> bool:

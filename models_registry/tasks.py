@@ -32,7 +32,7 @@ def advance_job(job_id: int) -> None:
             # A query on a bad plan gives way to the next sweep, which has fresher statistics.
             cursor.execute("SET statement_timeout = '2min'")
             cache.delete(again)
-            if job := Job.objects.filter(pk=job_id).first():
+            if job := Job.objects.filter(pk=job_id).exclude(kind="").first():
                 jobs.ADVANCERS[job.kind](job)
         finally:
             cursor.execute("RESET statement_timeout")

@@ -1,6 +1,5 @@
 """Fixing and dropping prompts: in place while a set awaits approval, later as a new version."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from random import Random
@@ -8,7 +7,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from accounts import audit
 from accounts.models import User
@@ -20,6 +19,7 @@ from replay_sets.models import Build, ReplaySet
 from replay_sets.reading.errors import LeftOut, Unreadable
 from replay_sets.reading.shapes import Layout, Shapes
 from replay_sets.services import fill, items_of
+from replay_sets.traffic import Traffic
 from replay_sets.vault import Vault
 
 # By a prompt's key: the fields to change, as a file would give them, or None to drop it.
@@ -32,13 +32,24 @@ class Drafts:
     """The prompts of a set that awaits approval."""
 
     def __init__(self, build: Build) -> None:
-        self.vault = Vault(build.vault)
+        self.build, self.vault = build, Vault(build.vault)
         keys = self.vault.one("keys")
         self.numbers = {keys[number]: number for number in self.vault.numbers(DRAFTS)}
 
     def items(self, keys: Iterable[str]) -> Iterator[Item]:
         numbers = (self.numbers[key] for key in keys if key in self.numbers)
         return (Item(**record) for _, record in self.vault.get(DRAFTS, numbers))
+
+    def change(self, new: Mapping[str, Item | None]) -> None:
+        """Replace these prompts, or drop those that are None, and count them all again."""
+        self.vault.remove(DRAFTS, [self.numbers[key] for key, item in new.items() if not item])
+        self.vault.put(DRAFTS, {self.numbers[k]: item.record() for k, item in new.items() if item})
+        traffic, replay_set = Traffic(), self.build.replay_set
+        for item in _distinct(self.items(self.numbers)):
+            traffic.add(item)
+        traffic.write_to(replay_set.report)
+        replay_set.save(update_fields=["report"])
+        Build.objects.filter(pk=self.build.pk).update(total=traffic.prompts)
 
 
 def unapproved_build(replay_set: ReplaySet) -> Build | None:
@@ -67,18 +78,21 @@ def shuffled_keys(replay_set: ReplaySet) -> list[str]:
     return [key for key in keys if key in present]
 
 
-def versions_of(replay_set: ReplaySet) -> QuerySet[ReplaySet]:
+def versions_of(replay_set: ReplaySet, *, later: bool = True) -> QuerySet[ReplaySet]:
+    """Oldest first: the set, its earlier versions and, unless told otherwise, its later ones."""
     first = replay_set.origin_id or replay_set.pk
-    return ReplaySet.objects.filter(Q(pk=first) | Q(origin=first)).order_by("version")
+    versions = ReplaySet.objects.filter(Q(pk=first) | Q(origin=first)).order_by("version")
+    return versions if later else versions.filter(version__lte=replay_set.version)
 
 
 @transaction.atomic
 def edit(replay_set: ReplaySet, changes: Changes, actor: User) -> ReplaySet:
-    """Returns the set that has the changes."""
+    """Returns the set that has the changes. A new version also has those of all before it."""
     replay_set, build = _locked(replay_set)
     old = {item.key: item for item in find(replay_set, list(changes))}
     if missing := changes.keys() - old.keys():
         raise ValidationError({"changes": f"The set has no prompt with the id {min(missing)}."})
+    replay_set = _newest_with(replay_set, old)
     new = {key: None if c is None else _changed(old[key], c) for key, c in changes.items()}
     if new == old:
         raise ValidationError({"changes": "Nothing was changed."})
@@ -87,12 +101,7 @@ def edit(replay_set: ReplaySet, changes: Changes, actor: User) -> ReplaySet:
     if len(dropped) == left:
         raise ValidationError({"changes": "That would leave the set without prompts."})
     if build:
-        drafts = Drafts(build)
-        drafts.vault.remove(DRAFTS, [drafts.numbers[key] for key in dropped])
-        drafts.vault.put(DRAFTS, {drafts.numbers[k]: v.record() for k, v in new.items() if v})
-        if len(dropped) < len(new):
-            deque(_distinct(drafts.items(drafts.numbers)), maxlen=0)
-        Build.objects.filter(pk=build.pk).update(total=left - len(dropped))
+        Drafts(build).change(new)
     else:
         replay_set = _new_version(replay_set, new, actor)
     fixed = len(new) - len(dropped)
@@ -129,6 +138,22 @@ def _locked(replay_set: ReplaySet) -> tuple[ReplaySet, Build | None]:
     return replay_set, build
 
 
+def _newest_with(replay_set: ReplaySet, prompts: Mapping[str, Item]) -> ReplaySet:
+    """The set's newest version, provided that it still has these prompts as they are."""
+    newest = versions_of(replay_set).last()
+    if newest is None or newest == replay_set:
+        return replay_set
+    current = {item.key: item for item in find(newest, list(prompts))}
+    for key, item in prompts.items():
+        if current.get(key) != item:
+            done = "changed" if key in current else "dropped"
+            raise Conflict(
+                f"Prompt {key} has since been {done}. Make your change in the newest version,"
+                f" {newest.version} (set {newest.pk})."
+            )
+    return newest
+
+
 def _changed(item: Item, change: Mapping[str, Any]) -> Item:
     """The changed prompt passes the same checks as one from a file."""
     try:
@@ -145,7 +170,7 @@ def _new_version(base: ReplaySet, new: Mapping[str, Item | None], actor: User) -
         privacy=base.privacy,
         report=base.report,
         origin_id=base.origin_id or base.pk,
-        version=versions_of(base).aggregate(last=Max("version"))["last"] + 1,
+        version=base.version + 1,
         sample_read_by_id=base.sample_read_by_id,
     )
     items = (new.get(item.key, item) for item in items_of(base))

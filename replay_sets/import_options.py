@@ -9,7 +9,7 @@ from enum import Enum, auto
 from typing import Any
 
 FILE_HELP = "CSV, TSV, XLSX, JSON, JSON Lines or Parquet, plain or gzipped."
-KEEP_EDITED_HELP = "Spare later versions in which this prompt's text was changed."  # a purge's
+KEEP_EDITED_HELP = "Spare later versions, where the text was fixed."  # a purge's
 
 
 class Kind(Enum):

@@ -1,33 +1,31 @@
-"""Erasing a prompt that was found to hold private data.
+"""Erasing prompts that were found to hold private data.
 
 Pairs and orders point at prompts, so the rows stay and their text goes.
 """
 
+from contextlib import suppress
+
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Q, QuerySet, Value
+from django.db.models import QuerySet, Value
 from django.db.models.functions import Concat
 from django.utils import timezone
 
 from accounts import audit
 from accounts.models import User
+from common.errors import Conflict
 from common.signals import ask
 from models_registry.models import Call
 from models_registry.wire.types import Outcome
-from replay_sets.editing import lock_versions, versions_of
-from replay_sets.models import Prompt, ReplaySet
-from replay_sets.signals import prompt_purged
+from replay_sets import copies
+from replay_sets.building import lifecycle
+from replay_sets.editing import Drafts, lock_versions, versions_of
+from replay_sets.models import Build, Prompt, ReplaySet
+from replay_sets.services import recount
+from replay_sets.signals import prompt_purged, purging_sets
+from replay_sets.vault import VaultLost
 
 PLACEHOLDER = [{"role": "user", "content": "[This prompt was purged.]"}]
-
-
-def copies_of(prompt: Prompt, *, keep_edited: bool = False) -> QuerySet[Prompt]:
-    """The same turns in any set, and the same prompt in each version of this one."""
-    versions = versions_of(prompt.replay_set)
-    if keep_edited:
-        versions = versions.filter(version__lte=prompt.replay_set.version)
-    same = Q(size=prompt.size, messages=prompt.messages, replay_set__internal=False)
-    return Prompt.objects.filter(same | Q(replay_set__in=versions, key=prompt.key), purged=False)
 
 
 @transaction.atomic
@@ -36,9 +34,53 @@ def purge(replay_set: ReplaySet, key: str, actor: User, *, keep_edited: bool = F
     prompt = replay_set.prompts.filter(key=key, purged=False).first()
     if not prompt:
         raise ValidationError({"id": "The set has no such prompt, or it is purged already."})
-    copies = copies_of(prompt, keep_edited=keep_edited)
-    lock_versions(ReplaySet.objects.filter(pk__in=copies.values("replay_set")))
-    ids = list(copies.values_list("pk", flat=True))
+    own = copies.in_versions(prompt, keep_edited=keep_edited)
+    drafts = _drop_drafts(copies.originals_of(own))
+    lock_versions(ReplaySet.objects.filter(internal=False))
+    ids = list(copies.copies_of(own).values_list("pk", flat=True))
+    audit.record(actor, "prompt.purged", replay_set, prompts=ids, answers=_erase(ids))
+    return len(ids) + drafts
+
+
+@transaction.atomic
+def purge_whole(replay_set: ReplaySet, actor: User, *, keep_edited: bool = False) -> int:
+    """Erase every prompt of every version, or with `keep_edited`, of this and the earlier ones.
+
+    Other sets keep theirs, since a scrubbed upload of the same file shares all the harmless ones.
+    """
+    if replay_set.status != ReplaySet.Status.READY:
+        raise Conflict("The set has no stored prompts to purge. Delete it instead.")
+    lock_versions([replay_set])
+    versions = list(versions_of(replay_set, later=not keep_edited).values_list("pk", flat=True))
+    prompts = Prompt.objects.filter(replay_set__in=versions, purged=False)
+    if ids := list(prompts.values_list("pk", flat=True)):
+        purging_sets.send(ReplaySet, replay_set_ids=versions)
+        audit.record(actor, "replay_set.purged", replay_set, prompts=len(ids), answers=_erase(ids))
+    return len(ids)
+
+
+def _drop_drafts(originals: list[copies.Original]) -> int:
+    """Take the copies out of the sets that await approval, and return how many there were."""
+    dropped = 0
+    waiting = Build.objects.filter(stage=Build.Stage.REVIEW).order_by("pk")
+    for build in waiting.select_for_update():
+        with suppress(VaultLost), transaction.atomic():  # a lost vault holds no copy
+            drafts = Drafts(build)
+            keys = [
+                item.key
+                for item in drafts.items(drafts.numbers)
+                if any(original.is_copied_in(item.messages) for original in originals)
+            ]
+            if len(keys) == len(drafts.numbers):
+                lifecycle.fail(build.replay_set_id, "All of its prompts were purged.")
+            elif keys:
+                drafts.change(dict.fromkeys(keys))
+            dropped += len(keys)
+    return dropped
+
+
+def _erase(ids: list[int]) -> int:
+    """Returns how many answers went with these prompts."""
     Prompt.objects.filter(pk__in=ids).update(
         purged=True,
         key=Concat(Value("purged-"), "pk", output_field=Prompt._meta.get_field("key")),
@@ -50,9 +92,10 @@ def purge(replay_set: ReplaySet, key: str, actor: User, *, keep_edited: bool = F
         reference="",
         meta={},
     )
-    answers = sum(ask(prompt_purged, prompt_ids=ids))
-    audit.record(actor, "prompt.purged", replay_set, prompts=ids, answers=answers)
-    return len(ids)
+    holders = Prompt.objects.filter(pk__in=ids).values("replay_set")
+    for replay_set in ReplaySet.objects.filter(pk__in=holders):
+        recount(replay_set)
+    return sum(ask(prompt_purged, prompt_ids=ids))
 
 
 def erase_calls(calls: QuerySet[Call]) -> int:

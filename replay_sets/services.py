@@ -57,6 +57,16 @@ def fill(replay_set: ReplaySet, prompts: Iterable[Item], actor: User | None) -> 
         )
 
 
+def recount(replay_set: ReplaySet) -> None:
+    """Bring its count and its task mix into line with the prompts that are not purged."""
+    traffic, left = Traffic(), replay_set.prompts.filter(purged=False)
+    for row in left.values("category", "count", "conversation_id"):
+        traffic.add(Item(messages=[], **row))
+    traffic.write_to(replay_set.report)
+    replay_set.prompt_count = traffic.prompts
+    replay_set.save(update_fields=["prompt_count", "report"])
+
+
 def _columns(item: Item) -> Iterator[object]:
     for name in FIELDS:
         value = getattr(item, name)
@@ -87,9 +97,9 @@ def items_of(replay_set: ReplaySet) -> Iterator[Item]:
 
 def same_prompts(one: ReplaySet, other: ReplaySet) -> bool:
     """Whether two sets differ only in the order of their prompts and in their ids."""
-    if one.sha256 == other.sha256:
-        return True
-    return one.prompt_count == other.prompt_count and _unordered(one) == _unordered(other)
+    if one.prompt_count != other.prompt_count:
+        return False
+    return one.sha256 == other.sha256 or _unordered(one) == _unordered(other)
 
 
 def _unordered(replay_set: ReplaySet) -> list[bytes]:

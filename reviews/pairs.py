@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from django.db import transaction
-from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Subquery, Value, When
+from django.db.models import Case, Exists, F, Max, Min, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.functions import Length
 from django.db.models.lookups import Exact
 from django.dispatch import receiver
@@ -194,12 +194,12 @@ def leave_out_purged(prompt_ids: list[int], **_: Any) -> None:
     """Scores that a purged prompt has earned stand; a pair still without one drops out."""
     unscored = Q(judged=False) | AWAITS_VOTE.q
     lost = Pair.objects.filter(unscored, prompt__in=prompt_ids, human_score=None)
-    for pair in lost.select_related("contest__evaluation"):
-        pair.state, pair.for_human_review, pair.skipped = State.LEFT_OUT, False, False
-        pair.save(update_fields=["state", "for_human_review", "skipped"])
-        _mark_for_human_review(
-            pair.contest.pairs.filter(block=pair.block), pair.contest.evaluation.frozen_policy
-        )
+    blocks = lost.values_list("contest").annotate(Min("block"), Max("block")).order_by("contest")
+    spans = {contest: (first, last) for contest, first, last in blocks}
+    lost.update(state=State.LEFT_OUT, for_human_review=False, skipped=False)
+    for contest in Contest.objects.filter(pk__in=spans).select_related("evaluation"):
+        nearby = contest.pairs.filter(block__range=spans[contest.pk])
+        _mark_for_human_review(nearby, contest.evaluation.frozen_policy)
 
 
 def sync_answer_calls(

@@ -2,15 +2,15 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.dispatch import receiver
 
 from accounts import audit
 from accounts.models import User
 from accounts.signals import workload_names_wanted
 from replay_sets.models import ReplaySet
-from replay_sets.signals import default_arms_wanted, workloads_wanted
-from reviews.models import Workload
+from replay_sets.signals import default_arms_wanted, why_set_stays, workloads_wanted
+from reviews.models import Evaluation, Workload
 from reviews.policy import parse_policy
 
 
@@ -39,7 +39,8 @@ def save_workload(workload: Workload, actor: User | None, **fields: Any) -> Work
 
 
 def usable_sets() -> QuerySet[ReplaySet]:
-    return ReplaySet.objects.filter(status=ReplaySet.Status.READY, internal=False).order_by("-pk")
+    ready = ReplaySet.objects.filter(status=ReplaySet.Status.READY, prompt_count__gt=0)
+    return ready.filter(internal=False).order_by("-pk")
 
 
 def require_usable(replay_set: ReplaySet) -> None:
@@ -47,6 +48,8 @@ def require_usable(replay_set: ReplaySet) -> None:
         raise ValidationError({"replay_set": "That is a probe or benchmark, not a replay set."})
     if replay_set.status != ReplaySet.Status.READY:
         raise ValidationError({"replay_set": f"It is {replay_set.status}, not ready."})
+    if not replay_set.prompt_count:
+        raise ValidationError({"replay_set": f"All the prompts of {replay_set} have been purged."})
 
 
 @receiver(workload_names_wanted)
@@ -62,3 +65,16 @@ def default_arms(**_: Any) -> list[int]:
 @receiver(workloads_wanted)
 def workloads_using(replay_set: ReplaySet, **_: Any) -> list[Workload]:
     return list(Workload.objects.filter(replay_set=replay_set).order_by("name"))
+
+
+@receiver(why_set_stays)
+def who_needs(replay_set: ReplaySet, **_: Any) -> str | None:
+    its = Q(replay_set=replay_set) | Q(added_sets=replay_set)
+    if evaluation := Evaluation.objects.filter(its).first():
+        return (
+            f"The verdicts of evaluation {evaluation.pk} rest on it, so it can't be deleted."
+            " Purging it erases its text, and keeps their figures."
+        )
+    if workloads := workloads_using(replay_set):
+        return f"The workload {workloads[0]} uses it. Give that another set, or delete it first."
+    return None

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from accounts.access import actor
 from accounts.models import User
-from benchmark_hub import library, settings
+from benchmark_hub import deleting, library, settings
 from benchmark_hub.kinds import KINDS
 from benchmark_hub.models import Benchmark, HubSettings
 from common.inputs import checked, reference
@@ -39,7 +39,7 @@ class LoadBenchmarkSerializer(serializers.Serializer):
     file = serializers.FileField(required=False, help_text="Left out, it is downloaded.")
 
 
-class Benchmarks(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet):
+class Benchmarks(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     queryset = Benchmark.objects.all()
     serializer_class = BenchmarkSerializer
 
@@ -52,6 +52,9 @@ class Benchmarks(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.Gene
         given = checked(LoadBenchmarkSerializer, request.data)
         benchmark = library.load(given["kind"], given.get("file"), actor(request))
         return Response(BenchmarkSerializer(benchmark).data, status.HTTP_201_CREATED)
+
+    def perform_destroy(self, instance: Benchmark) -> None:
+        deleting.delete_benchmarks(Benchmark.objects.filter(pk=instance.pk), actor(self.request))
 
 
 class BenchmarkSettingsSerializer(serializers.Serializer):

@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import actor
-from benchmark_hub import archive, notes, plans, runs
+from benchmark_hub import archive, deleting, notes, plans, runs
 from benchmark_hub.api.scorecards import NoteSerializer
 from benchmark_hub.models import Benchmark, BenchmarkRun
 from common.inputs import checked, reference
@@ -141,6 +141,11 @@ class BenchmarkRuns(mixins.ListModelMixin, viewsets.GenericViewSet):
 
     def retrieve(self, request: Request, pk: str) -> Response:
         return _detail(self.get_object().pk)
+
+    @extend_schema(responses={204: None})
+    def destroy(self, request: Request, pk: str) -> Response:
+        deleting.delete_runs(runs.stored().filter(pk=self.get_object().pk), actor(request))
+        return Response(status=status.HTTP_204_NO_CONTENT)
 
     @action(["POST"], detail=True)
     def pause(self, request: Request, pk: str) -> Response:

@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.access import CanRead, actor
-from benchmark_hub import archive, imports, scorecards, settings
+from benchmark_hub import archive, deleting, imports, scorecards, settings
 from benchmark_hub.models import ImportedScore
 from common import json_lines
 from common.inputs import checked, reference
@@ -92,7 +92,7 @@ class ImportedScoreSerializer(serializers.ModelSerializer):
         ]
 
 
-class ImportedScores(mixins.ListModelMixin, viewsets.GenericViewSet):
+class ImportedScores(mixins.ListModelMixin, mixins.DestroyModelMixin, viewsets.GenericViewSet):
     queryset = ImportedScore.objects.all()
     serializer_class = ImportedScoreSerializer
 
@@ -100,6 +100,9 @@ class ImportedScores(mixins.ListModelMixin, viewsets.GenericViewSet):
         given = checked(ImportedScoreSerializer, request.data)
         imported = imports.import_score(actor(request), **given)
         return Response(ImportedScoreSerializer(imported).data, status.HTTP_201_CREATED)
+
+    def perform_destroy(self, instance: ImportedScore) -> None:
+        deleting.delete_score(instance, actor(self.request))
 
 
 class MaySeeRaw(CanRead):

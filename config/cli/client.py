@@ -66,6 +66,8 @@ class Api:
 
     def request(self, method: str, path: str, **options: Any) -> Any:
         response = self._send(method, path, **options)
+        if response.status_code == 204:
+            return None
         if "json" not in response.headers.get("content-type", ""):
             fail(f"{response.url} answered {response.status_code} {response.reason_phrase}.")
         if not response.is_success:

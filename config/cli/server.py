@@ -1,9 +1,14 @@
 """Running and looking after this machine's installation."""
 
+import os
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
+
+from config.cli.client import Api
+from config.cli.terminal import printable
 
 app = typer.Typer()
 
@@ -23,13 +28,32 @@ def up(
         ),
     ] = None,
     demo: Annotated[
-        bool, typer.Option("--demo", help="Add simulated models and evaluations to explore.")
+        bool,
+        typer.Option("--demo", help="Add simulated models and evaluations to your data."),
     ] = False,
 ) -> None:
     """Start everything, and print a sign-in link. Ctrl+C stops it."""
     from config.launcher.up import Launcher
 
     Launcher(host.strip("[]") or "127.0.0.1", port, public_url, demo=demo).run()
+
+
+@app.command()
+def demo(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 0,
+    remove: Annotated[
+        bool, typer.Option("--remove", help="Take what `up --demo` added out of your installation.")
+    ] = False,
+) -> None:
+    """Explore simulated models and verdicts, apart from your own data. Ctrl+C discards it all."""
+    if remove:
+        typer.echo(printable(Api().request("DELETE", "demo/")["message"]))
+        return
+    with TemporaryDirectory(prefix="unseat-demo-") as scratch:
+        for name in ("DATABASE_URL", "REDIS_URL", "UNSEAT_PUBLIC_URL"):
+            os.environ.pop(name, None)
+        os.environ["UNSEAT_DATA_DIR"] = scratch
+        up(port=port, demo=True)
 
 
 @app.command()

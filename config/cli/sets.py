@@ -15,11 +15,10 @@ from config.cli.terminal import fail, printable, say
 from replay_sets.import_options import FILE_HELP, KEEP_EDITED_HELP
 
 app = typer.Typer()
-commands = typer.Typer(help="Make, export, edit and purge replay sets.", no_args_is_help=True)
+commands = typer.Typer(help="Make, export, edit and remove replay sets.", no_args_is_help=True)
 app.add_typer(commands, name="set")
 
 SetId = Annotated[int, typer.Argument(metavar="SET", help="The set's id.")]
-PromptId = Annotated[str, typer.Argument(metavar="PROMPT", help="The prompt's id in the export.")]
 
 
 @commands.command("import")
@@ -100,15 +99,31 @@ def edit(
 @commands.command()
 def purge(
     set_id: SetId,
-    prompt_id: PromptId,
+    prompt_id: Annotated[str, typer.Argument(metavar="[PROMPT]", help="Its exported id.")] = "",
+    whole: Annotated[bool, typer.Option("--all", help="Every prompt of every version.")] = False,
     keep_edited: Annotated[bool, typer.Option("--keep-edited", help=KEEP_EDITED_HELP)] = False,
     yes: Yes = False,
 ) -> None:
-    """Erase a prompt that holds private data, with its copies and their answers."""
+    """Erase a prompt and its copies, or the whole set, with the answers. Verdicts stay."""
+    if whole == bool(prompt_id):
+        raise typer.BadParameter("Give either a prompt's id, or --all.")
     if not yes:
-        typer.confirm(f"Erase prompt {prompt_id} and its answers for good?", abort=True)
-    done = Api().post(f"replay-sets/{set_id}/purge/", id=prompt_id, keep_edited=keep_edited)
-    typer.echo(f"Copies erased: {done['purged']}.")
+        what = f"every prompt of set {set_id}" if whole else f"prompt {prompt_id}"
+        typer.confirm(f"Erase {what} and its answers for good?", abort=True)
+    which = {"all": True} if whole else {"id": prompt_id}
+    done = Api().post(f"replay-sets/{set_id}/purge/", **which, keep_edited=keep_edited)
+    typer.echo(f"{'Prompts' if whole else 'Copies'} erased: {done['purged']:,}.")
+
+
+@commands.command()
+def delete(set_id: SetId, yes: Yes = False) -> None:
+    """Delete a set that no workload or verdict needs, with its answers."""
+    api = Api()
+    title = printable(importing.title(api.get(f"replay-sets/{set_id}/")))
+    if not yes:
+        typer.confirm(f"Delete {title} for good?", abort=True)
+    api.request("DELETE", f"replay-sets/{set_id}/")
+    typer.echo(f"Deleted {title}.")
 
 
 @commands.command()

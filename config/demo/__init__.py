@@ -1,3 +1,1 @@
-from config.demo.contests import seed
-
-__all__ = ["seed"]
+"""The demo: simulated models, reviewers and verdicts to explore."""

@@ -10,7 +10,8 @@ from typing import Any
 from django.db import transaction
 
 from accounts import audit
-from accounts.models import AuditEntry, User
+from accounts.models import User
+from config.demo.removing import SEEDED, SET_NAME, is_present
 from config.demo.reviewers import review
 from config.demo.scores import start_scoring
 from judging.evaluations.proposal import Proposal
@@ -30,8 +31,6 @@ from reviews import policy_presets
 from reviews.models import Evaluation, Pair, Workload
 from reviews.workloads import save_workload
 
-DONE = "demo.seeded"
-SET_NAME = "Everyday requests (demo, model-written)"
 GUIDELINES = "Prefer the answer that is **correct**, then the one that does all that was asked."
 HEAD_START = 8  # simulated votes in the open contest
 STEP_SECONDS = 120  # the longest that one step of seeding may take
@@ -50,7 +49,7 @@ PRICES = {
 
 
 def seed(admin: User) -> None:
-    if AuditEntry.objects.filter(action=DONE).exists():
+    if is_present():
         return
     demo = Demo(admin)
 
@@ -73,7 +72,7 @@ def seed(admin: User) -> None:
     advance_job(waiting.job_id)
     with transaction.atomic():
         start_scoring(demo.arms, admin)
-        audit.record(None, DONE, "Simulated models, reviewers and votes")
+        audit.record(None, SEEDED, "Simulated models, reviewers and votes")
 
 
 class Demo:

@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from accounts.access import UserRequest, for_admins, for_users
+from config.demo import removing as demo
 from judging.models import Notice
 from judging.verdicts.refresh import current_verdicts
 from models_registry.models import Arm, Job, Provider
@@ -29,7 +30,7 @@ class Step(NamedTuple):
 def first_steps() -> list[Step]:
     """What is needed for a first real evaluation. Simulated models don't count."""
     arms = Arm.objects.filter(simulated=False)
-    demo = Workload.objects.filter(incumbent__simulated=True)
+    demo_workloads = Workload.objects.filter(incumbent__simulated=True)
     workloads = Workload.objects.filter(incumbent__simulated=False)
     building = ReplaySet.objects.filter(status=ReplaySet.Status.BUILDING, internal=False).last()
     return [
@@ -52,7 +53,7 @@ def first_steps() -> list[Step]:
             reverse("replay_set", args=[building.pk])
             if building
             else f"{reverse('replay_set_new')}?next=/",
-            usable_sets().exclude(workloads__in=demo).exists() or workloads.exists(),
+            usable_sets().exclude(workloads__in=demo_workloads).exists() or workloads.exists(),
         ),
         Step(
             "Name the workload",
@@ -77,6 +78,7 @@ def home(request: UserRequest) -> HttpResponse:
     active = Evaluation.objects.filter(job__status__in=[Job.Status.RUNNING, Job.Status.PAUSED])
     active = active.select_related("job", "workload").order_by("-pk")[:LATEST]
     context = {
+        "has_demo": demo.is_present(),
         "steps": [] if steps[-1].done else steps,
         "next_step": next((step for step in steps if not step.done), None),
         "notices": Notice.objects.filter(dismissed=False).order_by("-pk")[:LATEST],

@@ -120,9 +120,9 @@ def run_beat() -> None:
 
 def seed_demo() -> None:
     from accounts.services import first_admin
-    from config import demo
+    from config.demo.contests import seed
 
-    demo.seed(first_admin())
+    seed(first_admin())
 
 
 def _celery(*arguments: str) -> None:

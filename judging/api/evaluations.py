@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_view
-from rest_framework import serializers, status, viewsets
+from rest_framework import mixins, serializers, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -14,6 +14,7 @@ from common.addresses import public_url
 from common.inputs import checked, reference
 from judging.api.fields import DownloadQuery, PolicyField, Strict, download_type
 from judging.evaluations import services
+from judging.evaluations.deleting import delete_evaluation
 from judging.evaluations.plan import Plan, plan
 from judging.evaluations.proposal import MOST_CHALLENGERS, Proposal
 from models_registry import troubles
@@ -116,7 +117,7 @@ class EvaluationQuery(serializers.Serializer):
 
 
 @extend_schema_view(list=extend_schema(parameters=[EvaluationQuery]))
-class Evaluations(viewsets.ReadOnlyModelViewSet):
+class Evaluations(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     """Challengers set against a workload's incumbent."""
 
     queryset = Evaluation.objects.select_related("job", "incumbent_run").prefetch_related(
@@ -129,6 +130,9 @@ class Evaluations(viewsets.ReadOnlyModelViewSet):
 
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
         return queryset.filter(**checked(EvaluationQuery, self.request.query_params))
+
+    def perform_destroy(self, instance: Evaluation) -> None:
+        delete_evaluation(instance, actor(self.request))
 
     def _answer(self, evaluation: Evaluation, code: int = status.HTTP_200_OK) -> Response:
         fresh = self.get_queryset().get(pk=evaluation.pk)

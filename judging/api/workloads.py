@@ -2,7 +2,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema, extend_schema_view
-from rest_framework import mixins, serializers, viewsets
+from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from accounts.access import CanRead, actor
 from common.inputs import checked, reference
 from judging.api.fields import PolicyField, Strict
+from judging.evaluations.deleting import delete_workload
 from judging.models import DefaultChange
 from judging.verdicts.promotion import roll_back
 from models_registry.models import Arm
@@ -56,13 +57,13 @@ class WorkloadQuery(serializers.Serializer):
 
 
 @extend_schema_view(list=extend_schema(parameters=[WorkloadQuery]))
-class Workloads(mixins.CreateModelMixin, mixins.UpdateModelMixin, viewsets.ReadOnlyModelViewSet):
+class Workloads(viewsets.ModelViewSet):
     """The jobs that the team gives to a default model."""
 
     queryset = Workload.objects.all()
     serializer_class = WorkloadSerializer
     permission_classes = [CanRead]
-    http_method_names = ["get", "post", "patch", "head", "options"]
+    http_method_names = ["get", "post", "patch", "delete", "head", "options"]
     lookup_value_converter = "int"
 
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
@@ -75,6 +76,9 @@ class Workloads(mixins.CreateModelMixin, mixins.UpdateModelMixin, viewsets.ReadO
         serializer.instance = save_workload(workload, actor(self.request), **fields)
 
     perform_update = perform_create
+
+    def perform_destroy(self, instance: Workload) -> None:
+        delete_workload(instance, actor(self.request))
 
     @extend_schema(request=None, responses=DefaultChangeSerializer)
     @action(detail=True, methods=["post"])

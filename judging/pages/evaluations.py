@@ -10,6 +10,7 @@ from accounts.access import UserRequest, for_admins
 from common.forms import showing_refusals
 from common.inputs import reporting_refusals
 from judging.evaluations import services
+from judging.evaluations.deleting import delete_evaluation
 from judging.evaluations.plan import plan
 from judging.judge.health import count_replies
 from judging.pages.evaluation_forms import (
@@ -100,6 +101,10 @@ def act(request: UserRequest, pk: int) -> HttpResponse:
                 controls.resume(request.user, cost_route=True)
             case "cancel":
                 controls.cancel(request.user)
+            case "delete":
+                delete_evaluation(found, request.user)
+                messages.success(request, f"Deleted evaluation {pk}.")
+                return redirect("evaluations")
             case _:
                 raise ValidationError("There is no such action.")
     return redirect(found)

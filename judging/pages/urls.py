@@ -8,6 +8,7 @@ pages = [
     path("workloads/<int:pk>/", workloads.workload, name="workload"),
     path("workloads/<int:pk>/edit/", workloads.edit, name="workload_edit"),
     path("workloads/<int:pk>/rollback/", workloads.rollback, name="workload_rollback"),
+    path("workloads/<int:pk>/delete/", workloads.delete, name="workload_delete"),
     path("evaluations/", evaluations.evaluations, name="evaluations"),
     path("evaluations/new/", evaluations.new, name="evaluation_new"),
     path("evaluations/<int:pk>/", evaluations.evaluation, name="evaluation"),

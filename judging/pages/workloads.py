@@ -8,6 +8,7 @@ from django.views.decorators.http import require_POST
 from accounts.access import UserRequest, for_admins, for_readers
 from common.forms import showing_refusals
 from common.inputs import reporting_refusals
+from judging.evaluations.deleting import delete_workload
 from judging.pages.workload_forms import WorkloadForm
 from judging.reports import costs
 from judging.reports.standings import standings
@@ -76,3 +77,11 @@ def rollback(request: UserRequest, pk: int) -> HttpResponse:
         change = promotion.roll_back(found, request.user, request.POST.get("promotion", ""))
         messages.success(request, f"{change.incumbent} is the default again.")
     return redirect(found)
+
+
+@for_admins
+@require_POST
+def delete(request: UserRequest, pk: int) -> HttpResponse:
+    delete_workload(found := get_object_or_404(Workload, pk=pk), request.user)
+    messages.success(request, f"Deleted {found}.")
+    return redirect("workloads")

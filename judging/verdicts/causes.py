@@ -16,6 +16,7 @@ class Cause(models.TextChoices):
     NEW_VERSION = "new_version", "A model's version changed."
     EXPIRY = "expiry", "The verdict passed its date."
     NEW_DEFAULT = "new_default", "The workload's default changed."
+    PURGE = "purge", "Its replay set was purged."
 
 
 # People changed the evidence or the rules, so even a sealed preference is weighed again.

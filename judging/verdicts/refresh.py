@@ -20,8 +20,10 @@ from judging.verdicts.tally import Tally, tally
 from models_registry import jobs
 from models_registry.models import Arm
 from reviews.models import Contest, Vote
+from reviews.purging import purged_count
 
 Decision, Preference = Verdict.Decision, Verdict.Preference
+READ_PROMPTS = {"failures", "acceptance"}  # the gates that leave purged prompts out
 
 
 def with_order(found: QuerySet[Verdict]) -> QuerySet[Verdict]:
@@ -92,6 +94,9 @@ def _gates_due(verdict: Verdict, cause: Cause) -> set[str]:
         due |= panel.unfinished(verdict)
     if cause == Cause.PRICE:
         due.add("cost")
+    settled = set(filter(verdict.gate, due & READ_PROMPTS)) - panel.unfinished(verdict)
+    if settled and cause != Cause.PROMPTS_ADDED and purged_count(verdict.evaluation):
+        due -= settled  # or a purge could lift a veto
     return due - {categories.NAME}
 
 

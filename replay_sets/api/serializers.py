@@ -148,8 +148,14 @@ class ReplaySetEditInput(serializers.Serializer):
 
 
 class PurgeInput(serializers.Serializer):
-    id = serializers.CharField(help_text="The prompt's, as in the export.")
+    id = serializers.CharField(required=False, help_text="The prompt's, as in the export.")
+    all = serializers.BooleanField(default=False, help_text="Every prompt, in place of an `id`.")
     keep_edited = serializers.BooleanField(default=False, help_text=KEEP_EDITED_HELP)
+
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        if given["all"] == ("id" in given):
+            raise serializers.ValidationError({"id": "Give either a prompt's `id`, or `all`."})
+        return given
 
 
 class PurgeOutput(serializers.Serializer):

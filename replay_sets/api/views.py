@@ -13,7 +13,7 @@ from rest_framework.serializers import Serializer
 from accounts.access import actor
 from common import json_lines
 from common.inputs import checked
-from replay_sets import editing, exporting, overview, purging
+from replay_sets import deleting, editing, exporting, overview, purging
 from replay_sets.api import serializers as forms
 from replay_sets.building import previewing, starting
 from replay_sets.building.options import Options
@@ -40,7 +40,7 @@ def _shown(replay_set: ReplaySet, *, created: bool = False, report: object = Non
     return Response(forms.ReplaySetOutput(fresh).data, status=code)
 
 
-class ReplaySetViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewsets.GenericViewSet):
+class ReplaySetViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     queryset = overview.teams_sets()
     serializer_class = forms.ReplaySetOutput
     lookup_value_converter = "int"
@@ -48,6 +48,9 @@ class ReplaySetViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewset
     def initialize_request(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Request:
         seal_uploads(request)
         return super().initialize_request(request, *args, **kwargs)
+
+    def perform_destroy(self, instance: ReplaySet) -> None:
+        deleting.delete_set(instance, actor(self.request))
 
     @extend_schema(
         request={"multipart/form-data": forms.ReplaySetInput},
@@ -121,11 +124,13 @@ class ReplaySetViewSet(mixins.ListModelMixin, mixins.RetrieveModelMixin, viewset
     @extend_schema(request=forms.PurgeInput, responses=forms.PurgeOutput)
     @action(detail=True, methods=["post"])
     def purge(self, request: Request, pk: int) -> Response:
-        """Erase a prompt, its copies and their answers. This cannot be undone."""
+        """Erase a prompt and its copies, or the whole set, with the answers. There is no undo."""
         replay_set, given = self.get_object(), checked(forms.PurgeInput, request.data)
-        count = purging.purge(
-            replay_set, given["id"], actor(request), keep_edited=given["keep_edited"]
-        )
+        by, keep_edited = actor(request), given["keep_edited"]
+        if given["all"]:
+            count = purging.purge_whole(replay_set, by, keep_edited=keep_edited)
+        else:
+            count = purging.purge(replay_set, given["id"], by, keep_edited=keep_edited)
         return Response({"purged": count})
 
     @extend_schema(request=forms.ReplaySetResumeInput)

@@ -1,4 +1,4 @@
-"""Reading, fixing, dropping and purging prompts. A prompt is named by `?id=`, as in the export."""
+"""Reading, fixing and dropping prompts. A prompt is named by `?id=`, as in the export."""
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
@@ -12,13 +12,11 @@ from django.views.decorators.http import require_POST
 from accounts.access import UserRequest, for_admins
 from common.forms import showing_refusals
 from common.inputs import reporting_refusals
-from common.signals import ask
 from models_registry.pages.onward import onward
-from replay_sets import editing, overview, purging
+from replay_sets import editing, overview
 from replay_sets.building import lifecycle, starting
 from replay_sets.models import ReplaySet
-from replay_sets.pages.forms import PromptForm, PurgeForm
-from replay_sets.signals import answers_counted
+from replay_sets.pages.forms import PromptForm
 from replay_sets.vault import VaultLost
 
 
@@ -99,25 +97,3 @@ def _edit(request: UserRequest, replay_set: ReplaySet, changes: editing.Changes)
         f"This is version {edited.version}. Workloads keep the old one until you change them.",
     )
     return redirect(edited)
-
-
-@never_cache
-@for_admins
-def purge(request: UserRequest, pk: int) -> HttpResponse:
-    replay_set = _with_prompts(pk)
-    prompt = get_object_or_404(replay_set.prompts, key=request.GET.get("id", ""), purged=False)
-    form = PurgeForm(request.POST if request.method == "POST" else None)
-    if form.is_valid():
-        with showing_refusals(form):
-            purging.purge(replay_set, prompt.key, request.user, **form.cleaned_data)
-            messages.success(request, "The prompt, its copies and their answers are erased.")
-            return redirect(replay_set)
-    copies = dict(purging.copies_of(prompt).values_list("pk", "replay_set"))
-    context = {
-        "set": replay_set,
-        "prompt": prompt,
-        "form": form,
-        "sets": ReplaySet.objects.filter(pk__in=copies.values()).order_by("pk"),
-        "answers": sum(ask(answers_counted, prompt_ids=list(copies))),
-    }
-    return render(request, "replay_sets/purge.html", context)

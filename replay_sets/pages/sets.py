@@ -11,7 +11,7 @@ from accounts.access import UserRequest, for_admins
 from common.forms import showing_refusals
 from common.signals import ask
 from models_registry.pages.onward import onward
-from replay_sets import editing, overview
+from replay_sets import deleting, editing, overview
 from replay_sets.building import starting
 from replay_sets.models import Prompt, ReplaySet
 from replay_sets.pages.forms import ResumeForm, SearchForm
@@ -81,6 +81,7 @@ def _ready(request: UserRequest, replay_set: ReplaySet) -> HttpResponse:
         "purged": replay_set.prompts.filter(purged=True).count(),
         "versions": editing.versions_of(replay_set).defer("report"),
         "workloads": [w for found in ask(workloads_wanted, replay_set=replay_set) for w in found],
+        "why_it_stays": deleting.why_it_stays(replay_set),
         "form": form,
         "page": page,
         "prompts": Prompt.objects.filter(pk__in=page.object_list).order_by("pk"),

@@ -1,13 +1,19 @@
+import subprocess
+import sys
+
+from accounts.models import User
 from benchmark_hub.models import BenchmarkRun
-from config.demo import seed
-from config.demo.contests import HEAD_START
+from config.demo.contests import HEAD_START, seed
 from judging.models import Finding, Verdict
 from models_registry.models import Arm, Call
 from models_registry.wire.simulated.material import question_in
-from reviews.models import Vote
+from replay_sets.models import ReplaySet
+from reviews.models import Vote, Workload
 from reviews.rendering import transcript
 from reviews.reviewing.queue import next_pair
 from reviews.reviewing.voting import record_vote
+from tests.support import make
+from tests.support.installation import UNSEAT, browser_for
 from tests.support.worker import settle
 
 
@@ -16,7 +22,7 @@ def standing(verdict):
     return verdict.challenger.model, verdict.decision, verdict.preference, failed
 
 
-def test_a_newcomer_finds_each_kind_of_verdict_and_decides_one_more(transactional_db, admin):
+def test_a_newcomer_finds_each_kind_of_verdict_and_decides_one_more(transactional_db, admin, api):
     seed(admin)
     verdicts = list(Verdict.objects.order_by("pk"))
     assert [standing(verdict) for verdict in verdicts] == [
@@ -50,3 +56,30 @@ def test_a_newcomer_finds_each_kind_of_verdict_and_decides_one_more(transactiona
     assert set(faults) == {("steady", "recall"), ("weak", "drift")}
     scores = dict(BenchmarkRun.objects.values_list("arm__model", "score"))
     assert scores["weak"] < scores["strong"] == 1
+
+    own = make.workload(Arm.objects.get(model="weak"))
+    removed = api.delete("/api/v1/demo/").json()
+    assert removed["kept"] == ["demo-weak (simulated)"]
+    assert list(Workload.objects.all()) == [own]
+    assert list(ReplaySet.objects.filter(internal=False)) == [own.replay_set]
+    assert not (Vote.objects.exists() or User.objects.filter(simulated=True).exists())
+    assert api.delete("/api/v1/demo/").status_code == 409
+
+
+def test_the_demo_command_leaves_the_data_folder_alone_and_nothing_behind(new_installation):
+    own = new_installation()
+    scratch = own.directory / "scratch"
+    scratch.mkdir()
+    with subprocess.Popen(
+        [sys.executable, *UNSEAT, "demo"],
+        env=own.environment | {"TMPDIR": str(scratch)},
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as demo:
+        try:
+            with browser_for(demo.stdout.readline().split()[-1]) as browser:
+                assert "Help desk (demo)" in browser.get("/workloads/").text
+        finally:
+            demo.terminate()
+    assert (demo.returncode, list(scratch.glob("unseat-demo-*"))) == (0, [])
+    assert not own.folder.postgres.exists()

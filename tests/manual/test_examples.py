@@ -19,6 +19,7 @@ from tests.support.provider import ModelServer, default_answer
 # An example that holds one of these is not run.
 LEFT_OUT = {
     "unseat up": "never ends, and takes port 8000; see tests/config/test_up.py",
+    "unseat demo": "never ends; see tests/config/test_demo.py",
     "unseat worker": "never ends; see benchmarks/two_workers.py",
     "systemctl": "needs root and systemd",
     "sudo -u unseat": "needs root and the service's user",

@@ -1,6 +1,7 @@
-"""Searching, editing and purging a ready set."""
+"""Searching, editing, purging and deleting a set."""
 
 import pytest
+from django.db import connection
 
 from accounts.models import AuditEntry
 from models_registry import jobs
@@ -9,6 +10,8 @@ from replay_sets.models import Prompt, ReplaySet
 from reviews import answers
 from reviews.models import Answer
 from tests.support import make
+from tests.support.stores import stores_holding
+from tests.support.worker import settle
 
 ROWS = [
     {"id": "a", "prompt": 'Say "Grüße" to Thornbury', "category": "chat"},
@@ -103,3 +106,107 @@ def test_a_purge_can_spare_a_later_fix(made, act, exported):
     second = act(made, "edits", changes=[{"id": "a", "messages": turns("Hi")}]).json()
     assert act(made, "purge", id="a", keep_edited=True).json() == {"purged": 1}
     assert exported(second["id"])[0]["messages"] == turns("Hi")
+
+
+def chat(*texts, system=None):
+    opening = [{"role": "system", "content": system}] if system else []
+    said = [{"role": ["user", "assistant"][n % 2], "content": t} for n, t in enumerate(texts)]
+    return {"messages": opening + said}
+
+
+def test_a_purge_finds_copies_in_other_conversations_and_unapproved_sets(
+    api, upload, act, exported
+):
+    secret = 'My card is "Thornbury" 4111\\\nwhy was it refused?'
+    made = upload([chat(secret, "Which card?", "The blue one") | {"id": "a"}, chat("Hi")]).json()
+    copies = [
+        chat(secret),
+        chat(secret, "Which one?", "The blue one", system="Be brief."),
+        chat("Hello", "Yes?", secret, "Which card?", "The blue one", "I see.", "Thanks"),
+    ]
+    strangers = [chat("The blue one"), chat("Hello", "Yes?", "The blue one")]
+    other = upload(copies + strangers, all_turns=True).json()
+    held = upload(copies + strangers, all_turns=True, hold=True).json()
+    only_copies = upload(copies[:1], hold=True).json()
+    settle()
+    assert stores_holding("Thornbury") == {"replay_sets_prompt", "drafts"}
+
+    assert act(made, "purge", id="a").json() == {"purged": 8}
+    assert stores_holding("Thornbury") == set()
+    assert [each["messages"] for each in exported(other["id"])] == [
+        s["messages"] for s in strangers
+    ]
+    assert act(held, "approve").json()["prompt_count"] == 2
+    assert api.get(f"/api/v1/replay-sets/{only_copies['id']}/").json()["status"] == "failed"
+
+
+def test_a_greeting_is_a_copy_only_under_the_same_system_prompt(upload, act, exported):
+    rows = [
+        chat("Hello", system="The customer is Thornbury.") | {"id": "a"},
+        chat("Hello", "Yes?", "Where is it?", system="The customer is Thornbury."),
+        chat("Hello", system="Be brief.") | {"id": "c"},
+    ]
+    made = upload(rows, all_turns=True).json()
+    act(made, "purge", id="a")
+    assert [each["id"] for each in exported(made["id"])] == ["c"]
+
+
+def mix(shown):
+    return {each["category"]: each["reached"] for each in shown["mix"]}
+
+
+def test_counts_follow_a_purge_and_changes_before_approval(api, made, upload, act):
+    act(made, "purge", id="a")
+    shown = api.get(f"/api/v1/replay-sets/{made['id']}/").json()
+    assert (shown["prompt_count"], mix(shown)) == (2, {"chat": 1, "code": 1})
+
+    held = upload(ROWS, hold=True).json()
+    settle()
+    changes = [{"id": "b", "drop": True}, {"id": "c", "category": "travel"}]
+    shown = act(held, "edits", changes=changes).json()
+    assert (shown["progress"]["total"], mix(shown)) == (2, {"chat": 1, "travel": 1})
+
+
+def test_an_edit_of_an_older_version_keeps_the_earlier_fixes(made, act, exported):
+    act(made, "edits", changes=[{"id": "a", "messages": turns("Say hello")}])
+    third = act(made, "edits", changes=[{"id": "b", "drop": True}]).json()
+    assert third["version"] == 3
+    kept = [each["messages"] for each in exported(third["id"])]
+    assert kept == [turns("Say hello"), turns(ROWS[2]["prompt"])]
+    for key, done in [("a", "changed"), ("b", "dropped")]:
+        refused = act(made, "edits", changes=[{"id": key, "category": "other"}])
+        assert refused.status_code == 409
+        assert f"Prompt {key} has since been {done}" in refused.text
+
+
+def test_purging_a_set_whole_spares_other_sets(api, made, act, upload, exported, pages):
+    second = act(made, "edits", changes=[{"id": "b", "drop": True}]).json()
+    scrubbed = upload(ROWS[1:]).json()
+    assert "has 2 of the same prompts" in pages.get(f"/replay-sets/{made['id']}/purge/all/").text
+    assert act(made, "purge").status_code == act(made, "purge", all=True, id="a").status_code == 400
+
+    assert act(second, "purge", all=True).json() == {"purged": 5}
+    assert stores_holding("Thornbury") == set()
+    assert len(exported(scrubbed["id"])) == 2
+    body = {"name": "Support", "incumbent": make.arm().pk, "replay_set": made["id"]}
+    assert "have been purged" in api.post("/api/v1/workloads/", body).text
+    assert "3 prompts have been purged" in pages.get(f"/replay-sets/{made['id']}/").text
+
+
+def test_deleting_a_version_leaves_the_others_linked(api, made, act, pages):
+    second = act(made, "edits", changes=[{"id": "a", "drop": True}]).json()
+    third = act(second, "edits", changes=[{"id": "b", "drop": True}]).json()
+    assert api.delete(f"/api/v1/replay-sets/{made['id']}/").status_code == 204
+    assert stores_holding("Thornbury") == set()
+    assert act(second, "purge", id="c").json() == {"purged": 2}
+    pages.post(f"/replay-sets/{third['id']}/delete/")
+    assert [each.pk for each in ReplaySet.objects.all()] == [second["id"]]
+    assert AuditEntry.objects.filter(action="replay_set.deleted").count() == 2
+
+
+def test_deleting_a_set_that_is_not_ready_destroys_its_vault(api, upload):
+    held = upload(ROWS, hold=True).json()
+    settle()
+    assert api.delete(f"/api/v1/replay-sets/{held['id']}/").status_code == 204
+    assert not [name for name in connection.introspection.table_names() if "vault_" in name]
+    assert not ReplaySet.objects.exists()

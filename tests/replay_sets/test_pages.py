@@ -77,7 +77,7 @@ def test_a_held_set_is_read_fixed_and_approved(pages, upload, exported, admin):
 def test_a_prompt_is_purged_after_a_warning(pages, upload):
     url = f"/replay-sets/{upload(FILE, 'p.csv').json()['id']}/purge/?id=p1"
     assert "cannot be undone" in pages.get(url).text
-    assert "1 of its prompts has been purged" in pages.post(url, follow=True).text
+    assert "1 prompt has been purged" in pages.post(url, follow=True).text
     assert not traces("Thornbury")
 
 
