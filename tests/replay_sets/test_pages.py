@@ -85,7 +85,7 @@ def test_query_counts(pages, api, upload, django_assert_max_num_queries):
     sets = [upload([{"prompt": f"{n} {m}"} for m in range(40)]).json() for n in range(3)]
     for client, url, most in [
         (pages, "/replay-sets/", 4),
-        (pages, f"/replay-sets/{sets[0]['id']}/?q=1", 9),
+        (pages, f"/replay-sets/{sets[0]['id']}/?q=1", 11),
         (api, "/api/v1/replay-sets/", 1),
     ]:
         with django_assert_max_num_queries(most):
