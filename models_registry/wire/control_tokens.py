@@ -15,6 +15,7 @@ from models_registry.wire.types import Message
 REASONING = {
     "<think>": "</think>",  # DeepSeek, Qwen, GLM and most others
     "<thought>": "</thought>",  # EXAONE Deep, and Gemma at Google
+    "<Thought>": "</Thought>",  # Marco-o1
     "<thinking>": "</thinking>",  # Nova
     "<reasoning>": "</reasoning>",  # gpt-oss at Bedrock
     "<seed:think>": "</seed:think>",
@@ -27,6 +28,7 @@ REASONING = {
     "<unused94>": "<unused95>",  # MedGemma
     "<|START_THINKING|>": "<|END_THINKING|>",  # Command
     "<|begin_of_thought|>": "<|end_of_thought|>",  # OpenThinker
+    "<|im_start|>think": "<|im_start|>answer",  # s1
     "<|inner_prefix|>": "<|inner_suffix|>",  # Apertus
     "<|think:start|>": "<|think:end|>",  # Solar Open 2
     "<|think|>": "<|end|>",  # Solar Open
@@ -35,13 +37,14 @@ REASONING = {
     "<|content_thinking|>": "<|end_message|>",  # Inkling
 }
 # These are also ordinary XML, which a prompt may ask for.
-ORDINARY_TAGS = ("<thought>", "<thinking>", "<reasoning>", "<answer>", "<response>")
+ORDINARY_TAGS = ("<thought>", "<Thought>", "<thinking>", "<reasoning>", "<answer>", "<response>")
 # Whatever came before one of these was not the answer.
 FINAL_ANSWER = re.compile(r"<\|channel\|>final|\[BEGIN FINAL|<\|content\|>|to=user<")
 END_OF_TURN = re.compile(
     r"<\|(?:im_end|eot|eot_id|eom|eom_id|end|end_message|return|call|endoftext|end_of_text"
     r"|end_of_turn|endofturn|END_OF_TURN_TOKEN|user|observation)\|>|<\|\w+\|>user"
-    r"|<｜(?:end▁of▁sentence|User)｜>|<end_of_turn>|<turn\|>|</s>|<eos>|\[\|endofturn\|\]"
+    r"|<｜(?:end▁of▁sentence|User)｜>|<end_of_turn>|<turn\|>|</s>|<(?:seed:)?eos>"
+    r"|\[\|endofturn\|\]|\[e~\["
 )
 CHANNEL_HEADER_END = r"[^<\n]{0,80}(?:<\|constrain\|>[\w ]{0,20})?<\|message\|>"
 TOKEN = re.compile(
@@ -57,18 +60,20 @@ TOKEN = re.compile(
             r"to=(?:self|user)<\|message\|>",
             *map(re.escape, [*REASONING, *REASONING.values()]),
             r"<[|｜][A-Za-z][\w:▁]{2,40}[|｜]>",
-            r"<(?:end_of_turn|turn\||/s|eos|bos|pad|/?answer|/?response)>",
-            r"\[(?:\|endofturn\||(?:BEGIN|END) FINAL RESPONSE)\]",
+            r"<(?:end_of_turn|turn\||/s|(?:seed:)?[be]os|pad|/?answer|/?response)>|<s>(?= )",
+            r"\[(?:\|endofturn\||(?:BEGIN|END) FINAL RESPONSE)\]|\[e~\[",
         ]
     )
 )
 # gpt-oss's channels, from a server that drops special tokens and keeps the words between them.
 BARE_CHANNELS = re.compile(r"\s*analysis(?=\S).*?assistantfinal\s*", re.DOTALL)
+STRIKETHROUGH = re.compile(r"(?s).<s>|<s>\S")  # HTML's tag, and not the start of a text
 TOPICS = ("special token", "control token", "stop token", "eos token", "chat template", "chatml")
 
 NEARBY = 400  # characters on each side of a token that tell how it is meant
 BEFORE_A_NOUN = re.compile(r"(?:\A|[\s(/])[*'‘“]*\Z")
 AFTER_A_NOUN = re.compile(r"[*'’”]*(?: +(?:[a-z(|]|[-–—=] )|[.,;:)/?!](?!\w))|[*'’”]+(?!\S)")
+AS_THE_SUBJECT = re.compile(r"[,:]| (?:[a-z]+s|and|or|tag|token|block|can|will|[-–—(])(?![a-z])")
 INSIDE_A_SENTENCE = re.compile(r"(?:\b[a-z]+,?|>,|^ *(?:[-*•]|\d+\.)) \Z", re.MULTILINE)
 
 
@@ -84,7 +89,7 @@ def mentions(messages: list[Message]) -> str:
     found = [_with_sequel(token) for token in TOKEN.finditer(prompt)]
     found += [topic for topic in TOPICS if topic in lowered]
     if "xml" in lowered or " tag" in lowered:
-        found += [tag for tag in ORDINARY_TAGS if tag.strip("<>") in lowered]
+        found += [tag for tag in ORDINARY_TAGS if tag.strip("<>").lower() in lowered]
     return "\n".join(found)
 
 
@@ -133,7 +138,8 @@ class _Reading:
             self.begun |= bool(passed.strip())
             self.in_fence ^= (passed.count("```") + passed.count("~~~")) % 2 == 1
             self.scanned = token.start()
-            if self.in_fence or _is_quoted(token):
+            ends_the_text = not _after(token).strip()  # in which case a fence was left open
+            if (self.in_fence and not ends_the_text) or _is_quoted(token):
                 self.kept.add(token[0])
             elif self._begins_example(token):
                 break
@@ -142,11 +148,15 @@ class _Reading:
         return [*self.spans, (self.position, len(self.text))]
 
     def _begins_example(self, token: re.Match[str]) -> bool:
-        """As in "A turn looks like this:". The tokens that follow belong to the example."""
-        wraps_a_result = token[0] == "<|begin_of_box|>"
-        ends_reasoning = not self.kept and _closes_reasoning(token) and _after(token).strip()
-        after_colon = self.begun and _before(token).rstrip().endswith(":")
-        return after_colon and not (wraps_a_result or ends_reasoning)
+        """As after "A turn looks like this:". The tokens that follow belong to the example."""
+        before, goes_on = _before(token), bool(_after(token).strip())
+        ends_reasoning = not self.kept and _closes_reasoning(token) and goes_on
+        if not self.begun or ends_reasoning or token[0].endswith("_of_box|>"):
+            return False
+        in_mid_sentence = (
+            goes_on and re.search(r"[^\W\d] \Z", before[-2:]) and not _is_a_word(token)
+        )
+        return bool(in_mid_sentence or re.search(r":\s+\Z", before[-20:]))
 
     def _drop(self, index: int, token: re.Match[str]) -> bool:
         """Drop the token and whatever it hides, unless it is part of the answer."""
@@ -161,7 +171,8 @@ class _Reading:
             return self._drop_unopened_reasoning(token)
         is_about_tokens = any(topic in self.mentioned for topic in TOPICS)
         ends_a_sentence = _before(token).endswith((".", "`")) and not _after(token).strip()
-        if (is_about_tokens and not ends_a_sentence) or (name == "</s>" and "<s>" in self.text):
+        strikes_out = name in ("<s>", "</s>") and STRIKETHROUGH.search(self.text)
+        if (is_about_tokens and not ends_a_sentence) or strikes_out:
             return False
         ends_turn = self.begun and END_OF_TURN.fullmatch(name)
         self._cut(token.start(), len(self.text) if ends_turn else token.end())
@@ -172,7 +183,8 @@ class _Reading:
         asked = name in self.mentioned
         if asked and (name in ORDINARY_TAGS or _with_sequel(opener) in self.mentioned):
             return False
-        if self.begun and (asked or self.kept or name in ORDINARY_TAGS or _is_mid_line(opener)):
+        after_a_space = _before(opener).endswith(" ")
+        if self.begun and (asked or self.kept or name in ORDINARY_TAGS or after_a_space):
             return False
         closers = (
             token
@@ -180,12 +192,16 @@ class _Reading:
             if token[0] == closing or FINAL_ANSWER.search(token[0])
         )
         closer = next((token for token in closers if not _is_talked_about(token)), None)
-        if closer is None and (self.begun or _is_a_word(opener) or _after(opener)[:1] in ("", " ")):
+        if closer:
+            end = closer.end()
+        elif self.begun or AS_THE_SUBJECT.match(_after(opener)):
             return False
-        if closer is None and self.last.get(closing, 0) > opener.start():
+        elif self.last.get(closing, 0) > opener.start():
             end = self.last[closing] + len(closing)
+        elif _after(opener)[:1] in ("", " "):
+            return False
         else:
-            end = closer.end() if closer else len(self.text)
+            end = len(self.text)
         if asked and not self.text[end:].strip():
             return False
         self._cut(opener.start(), end)
@@ -243,10 +259,6 @@ def _is_a_word(token: re.Match[str]) -> bool:
     ends_the_line = not after.partition("\n")[0].strip()
     answer_follows = _closes_reasoning(token) and after.strip()
     return ends_the_line and not answer_follows and bool(INSIDE_A_SENTENCE.search(before[-40:]))
-
-
-def _is_mid_line(token: re.Match[str]) -> bool:
-    return _before(token).endswith(" ")
 
 
 def _before(token: re.Match[str]) -> str:

@@ -47,7 +47,8 @@ MARKED_UP = [
     "<|start_header_id|>assistant<|end_header_id|>\n\nOslo.<|eot_id|>",
     "<start_of_turn>model\nOslo.<end_of_turn>\n<eos>",
     "Oslo.<｜end▁of▁sentence｜>",
-    "Oslo. </s>",
+    "<s> Oslo. </s>",
+    "<think> a city, then </think> Oslo.<seed:eos>",
     "Oslo.<|endoftext|>Human: and Sweden?",
 ]
 
@@ -94,6 +95,8 @@ def test_every_format_is_cleaned(model_server, kind):
         "re.sub(r'<think>.*?</think>', '', text)",
         'prompt = f"<|im_start|>user\\n{text}<|im_end|>\\n"',
         "GLM puts its result between <|begin_of_box|> and <|end_of_box|>.",
+        "The format is <|im_start|>role content<|im_end|> for each turn.",
+        "Use <|endoftext|>\nas a separator.",
         "Was <s>$5</s>",
         "<response><status>ok</status></response>",
         "<answer>Oslo</answer>",
@@ -131,6 +134,8 @@ def test_reasoning_is_still_hidden_where_tokens_are_talked_about():
     assert shown("<think>Hm.</think>A <think> tag.", "What is <think>?") == "A <think> tag."
     assert shown("Hm.</think>Oslo.", "Hm.</think>Bergen.", "assistant") == "Oslo."
     assert shown("Stop at `<|im_end|>`.<|im_end|>") == "Stop at `<|im_end|>`."
+    assert shown("```\nx = 1<|im_end|>") == "```\nx = 1"
+    assert shown("<think> a city </think> oslo") == "oslo"
     assert shown("Answer: <|begin_of_box|>B<|end_of_box|>.") == "Answer: B."
     assert shown("Oslo.</think>", reasoned_apart=True) == "Oslo."
 
