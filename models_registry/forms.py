@@ -99,10 +99,19 @@ class ArmForm(forms.Form):
 class TierForm(forms.Form):
     """Left wholly blank, it stands for no tier."""
 
+    LABELS = {
+        "input": "Rate in",
+        "output": "Rate out",
+        "cached_input": "Rate for cache reads",
+        "cache_write": "Rate for cache writes",
+    }
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        above = forms.IntegerField(label="Above, tokens", min_value=1, max_value=MOST_TOKENS)
-        self.fields = {"above": above, **forms.fields_for_model(Price, RATES)}
+        above = forms.IntegerField(
+            label="Above this many tokens", min_value=1, max_value=MOST_TOKENS
+        )
+        self.fields = {"above": above, **forms.fields_for_model(Price, RATES, labels=self.LABELS)}
         for field in self.fields.values():
             field.required = False
 

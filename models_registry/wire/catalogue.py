@@ -10,14 +10,16 @@ from models_registry.wire import streaming
 from models_registry.wire.errors import BAD_KEY
 from models_registry.wire.sse import parse
 from models_registry.wire.text import storable
-from models_registry.wire.types import Fault, Listing, OfferedModel, Target
+from models_registry.wire.types import Fault, Listing, OfferedModel, Reply, Target
 from models_registry.wire.usage import count
 
 LIMITS = outbound.Limits(seconds=10, most_bytes=16 * 2**20)
 MOST_MODELS = 5000
 LONGEST_NAME = 200
 NO_LIST = (404, 405, 501)
-EMPTY = {"model": "", "messages": []}  # a request that no server can answer, or bill
+# A request that no server can answer, or bill. llama.cpp would answer an empty list of messages,
+# and LiteLLM fails on Gemini's format without `contents`.
+EMPTY = {"model": "", "contents": []}
 BUDGET_CAP_FIELDS = (
     ("max_tokens",), ("outputTokenLimit",), ("max_completion_tokens",),
     ("top_provider", "max_completion_tokens"),
@@ -35,7 +37,7 @@ async def fetch(wire: streaming.Format, http: httpx.AsyncClient, target: Target)
         url = wire.models_url(target)
         async with outbound.request(http, "GET", url, LIMITS, headers=headers) as response:
             if response.status_code in NO_LIST:
-                return await _try_empty_request(http, wire.url(target), headers, target)
+                return await _without_a_list(wire, http, target)
             if response.status_code != 200:
                 return Listing(False, (await streaming.error_reply(response, target)).detail)
             listing = _listing(await streaming.read_up_to(response, LIMITS.most_bytes))
@@ -52,30 +54,36 @@ async def _key_refusal(
 ) -> Listing | None:
     """A list that anyone may read says nothing of the key, so an empty request tries that."""
     anonymous = streaming.headers_for(wire, replace(target, api_key="", headers=()))
-    url, headers = wire.models_url(target), streaming.headers_for(wire, target)
+    url = wire.models_url(target)
     async with outbound.request(http, "GET", url, LIMITS, headers=anonymous) as response:
         if response.status_code != 200:
             return None
-    url = wire.url(target)
-    async with outbound.request(http, "POST", url, LIMITS, headers=headers, json=EMPTY) as response:
-        if response.status_code == 200:
-            return None
-        detail = (await streaming.error_reply(response, target)).detail
-    refused = response.status_code in (401, 403) or BAD_KEY.search(detail.lower())
-    return Listing(False, detail) if refused else None
+    status, reply = await _send_empty(wire, http, target)
+    return Listing(False, reply.detail) if _refuses_key(status, reply) else None
 
 
-async def _try_empty_request(
-    http: httpx.AsyncClient, url: str, headers: dict[str, str], target: Target
+async def _without_a_list(
+    wire: streaming.Format, http: httpx.AsyncClient, target: Target
 ) -> Listing:
     """A server without a list shows that it is there by how it takes an empty request."""
+    status, reply = await _send_empty(wire, http, target)
+    if status in (200, 400, 422) and not _refuses_key(status, reply):
+        return Listing(True, "Connected. It does not list its models.")
+    if status in NO_LIST and reply.fault is Fault.NEEDS_ADMIN:
+        return Listing(False, "No model server answers there. Check the base URL.")
+    return Listing(False, reply.detail)
+
+
+async def _send_empty(
+    wire: streaming.Format, http: httpx.AsyncClient, target: Target
+) -> tuple[int, Reply]:
+    url, headers = wire.url(target), streaming.headers_for(wire, target)
     async with outbound.request(http, "POST", url, LIMITS, headers=headers, json=EMPTY) as response:
-        if response.status_code in (200, 400, 422):
-            return Listing(True, "Connected. It does not list its models.")
-        reply = await streaming.error_reply(response, target)
-        if response.status_code in NO_LIST and reply.fault is Fault.NEEDS_ADMIN:
-            return Listing(False, "No model server answers there. Check the base URL.")
-        return Listing(False, reply.detail)
+        return response.status_code, await streaming.error_reply(response, target)
+
+
+def _refuses_key(status: int, reply: Reply) -> bool:
+    return status in (401, 403) or bool(BAD_KEY.search(reply.detail.lower()))
 
 
 def _listing(content: bytes) -> Listing:

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import httpx
@@ -13,6 +13,7 @@ from models_registry.wire import (
     anthropic,
     catalogue,
     chat,
+    dialects,
     gemini,
     ollama,
     responses,
@@ -61,9 +62,13 @@ ADAPTERS: dict[str, Adapter] = {
 
 async def send(http: httpx.AsyncClient, target: Target, request: Request) -> Reply:
     """Raises nothing but cancellation: every failure is a reply that says what to do next."""
+    own_kind = target.kind
 
     async def attempt(target: Target, request: Request) -> Reply:
-        return await ADAPTERS[target.kind].send(http, target, request)
+        reply = await ADAPTERS[target.kind].send(http, target, request)
+        # A gateway may name one model differently in each API, which would pass for a new version.
+        comparable = target.kind == own_kind or dialects.is_openai(target)
+        return reply if comparable else replace(reply, model_version="")
 
     try:
         return await adaptations.send(attempt, target, request)

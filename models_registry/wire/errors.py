@@ -29,6 +29,7 @@ NO_CREDIT = re.compile(
 )
 BAD_KEY = re.compile(
     r"invalid_api_key|api_key_invalid|authentication_error|api key not valid|incorrect api key"
+    r"|no connected db"  # LiteLLM with a master key alone, on being given another
 )
 NO_MODEL = re.compile(
     r"model_not_found|model_decommissioned|deploymentnotfound|invalid[ _]model|unknown[ _]model"

@@ -67,7 +67,8 @@ def _items(turn: Message) -> list[dict[str, Any]]:
         {"type": "function_call", "call_id": call["id"], **call["function"]}
         for call in turn.get("tool_calls") or ()
     ]
-    return [{"role": "assistant", "content": text}, *calls] if text else calls
+    said = {"type": "message", "role": "assistant", "content": text}  # llama.cpp needs the type
+    return [said, *calls] if text else calls
 
 
 def _content(turn: Message) -> list[dict[str, Any]]:

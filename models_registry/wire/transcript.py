@@ -107,7 +107,10 @@ class Transcript(ABC):
         )
         text = storable(visible.text)
         used, reason = self.usage(), _label(self.finish_reason)
-        ran_out = not reason and not used.estimated and used.output_tokens >= budget
+        # In the Responses format, llama.cpp and Ollama call an answer completed when they cut it.
+        ran_out = (
+            reason in ("", "completed") and not used.estimated and used.output_tokens >= budget
+        )
         outcome = Outcome.BUDGET if ran_out else self._outcome(text)
         failed = outcome is Outcome.ERROR
         state = self.provider_state() if self.tool_calls else None

@@ -138,7 +138,7 @@ class Trial:
         turn: Message = {"role": "assistant", "content": reply.text, "tool_calls": reply.tool_calls}
         turn["provider_state"] = reply.provider_state
         results = (
-            {"role": "tool", "tool_call_id": call["id"], "content": f"{degrees} °C"}
+            {"role": "tool", "tool_call_id": call["id"], "content": f"{degrees} Celsius"}
             for call in reply.tool_calls
         )
         answer = await self._ask(question, turn, *results, tools=[WEATHER])

@@ -5,17 +5,9 @@ from typer.testing import CliRunner
 
 from config.cli import app
 from models_registry.models import Arm, Provider
-from tests.support.provider import Script
+from tests.support.provider import Script, able_model
 
 URL = "/api/v1/arms/test/"
-
-
-def able_model(request):
-    if "°C" in str(request.body):
-        return f"It is {str(request.body).partition(' °C')[0][-2:]} degrees."
-    if "tools" in request.body:
-        return Script(tool_calls=[{"name": "get_weather", "arguments": {"city": "Oslo"}}])
-    return "Red." if "colour" in request.prompt else '{"city": "Oslo"}'
 
 
 @pytest.mark.parametrize("preset", ["openai", "openai-responses", "anthropic", "gemini"])

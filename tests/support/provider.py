@@ -5,6 +5,7 @@ model_server.answer = lambda request: Script(status=429, headers={"Retry-After":
 """
 
 import json
+import re
 import threading
 import time
 from contextlib import suppress
@@ -76,6 +77,15 @@ class Received:
 def default_answer(request):
     """Differs by model without naming it."""
     return f"Answer {int.from_bytes(request.model.encode()) % 99991} to: {request.prompt[:200]}"
+
+
+def able_model(request):
+    """Passes the checks of `unseat provider test`."""
+    if result := re.search(r"(\d+) Celsius", str(request.body)):
+        return f"It is {result[1]} degrees."
+    if tool := re.search(r"'name': '(\w+)'", str(request.body.get("tools"))):
+        return Script(tool_calls=[{"name": tool[1], "arguments": {"city": "Oslo"}}])
+    return "Red." if "colour" in request.prompt else '{"city": "Oslo"}'
 
 
 class Handler(BaseHTTPRequestHandler):

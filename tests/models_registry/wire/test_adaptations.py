@@ -35,6 +35,7 @@ def test_tools_go_through_responses_once_chat_has_refused_them(model_server):
     assert [reply.text for reply in replies] == ["Paris."] * 3
     paths = [sent.path.rpartition("/")[2] for sent in model_server.requests]
     assert paths == ["completions", "responses", "responses", "completions"]
+    assert [reply.model_version for reply in replies] == ["", "", "m"]
 
 
 def test_a_gateway_without_responses_shows_both_refusals(model_server):

@@ -77,6 +77,11 @@ def test_an_answer_that_fills_its_budget_and_gives_no_reason_ran_out(model_serve
     assert call(model_server, chat_stream("Osl"), max_tokens=5).outcome is Outcome.BUDGET
 
 
+def test_a_completed_response_that_fills_its_budget_ran_out(model_server):
+    reply = call(model_server, "It is Os", kind="openai-responses", max_tokens=3)
+    assert (reply.outcome, reply.finish_reason) == (Outcome.BUDGET, "completed")
+
+
 def test_a_stream_that_only_closes_is_retried(model_server):
     assert call(model_server, Script(raw=[b"data: [DONE]\n\n"])).fault is Fault.TRANSIENT
 
