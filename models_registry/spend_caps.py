@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from django.core.exceptions import ValidationError
 
+from common.phrases import listed
 from models_registry.models import Arm
 from models_registry.prices import current_prices
 
@@ -23,5 +24,8 @@ def check_cap(cap: float | None, arm_ids: Iterable[int | None]) -> None:
 
 
 def ask_for_prices(unpriced: Iterable[Arm]) -> str:
-    lacks = " ".join(f"{arm} has no price, so no cap could hold it." for arm in unpriced)
-    return f"{lacks} Enter a price, which may be zero, on the arm's page or with --price."
+    names = [str(arm) for arm in unpriced]
+    return (
+        f"{listed(names)} {'has' if len(names) == 1 else 'have'} no price, so no cap could hold."
+        " Enter a price, which may be zero, on the arm's page, or with --price in unseat evaluate."
+    )

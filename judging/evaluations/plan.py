@@ -429,6 +429,8 @@ class Planner:
         """An account's limit on tokens a minute is known only once a call has met it."""
         untried = []
         for arm in self.proposal.called_arms:
+            if arm.budget < arm.max_tokens:
+                yield f"{arm} accepts a completion budget of only {arm.budget:,} tokens."
             limit = arm.tokens_per_minute
             if not budgets.crowds_out_calls(arm.budget, limit):
                 continue

@@ -4,6 +4,7 @@ It counts against the arm once the arm answers a call that was sent after it. If
 out to be down instead (`lanes.py`), it is forgiven, and the call starts afresh.
 """
 
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -32,6 +33,11 @@ def is_refusal(reply: Reply) -> bool:
     names_a_lack = reply.finish_reason == REJECTED and not reply.detail.startswith(UNEXPLAINED)
     names_a_limit = names_a_lack or reply.outcome is Outcome.CONTEXT_OVERFLOW
     return reply.fault is None and not (names_a_limit or is_answer(reply))
+
+
+def with_denial_in_doubt(reply: Reply) -> Reply:
+    """Denied access is a refusal like any other, until a second call shows that it is for all."""
+    return replace(reply, fault=None) if reply.access_denied else reply
 
 
 def is_doubtful(reply: Reply) -> bool:

@@ -19,6 +19,7 @@ from models_registry.wire.types import Fault, Outcome, Reply
 
 FAILURES_TO_SLOW_DOWN = 8  # in a row
 REFUSALS_TO_PAUSE = 8  # trial calls in a row, so that a few bad prompts can't pause a job
+DENIALS_TO_PAUSE = 2
 # How long an arm may give no answer at all.
 LONG_WAIT = timedelta(minutes=15)
 SHORT_WAIT = timedelta(seconds=40)  # if it never has answered, or the job can do without it
@@ -132,8 +133,8 @@ def stop_if_hopeless(lane: Lane, failure: Reply, now: datetime) -> None:
     waited, rate_limited = now - lane.failing_since, failure.fault is Fault.RATE_LIMITED
     if failure.fault is Fault.NEEDS_ADMIN:
         _pause(lane, f"refused a call to {lane.arm}. {failure.detail}", now)
-    elif lane.refused_trials >= REFUSALS_TO_PAUSE:
-        tries = f"{REFUSALS_TO_PAUSE} times in a row"
+    elif lane.refused_trials >= (DENIALS_TO_PAUSE if failure.access_denied else REFUSALS_TO_PAUSE):
+        tries = f"{lane.refused_trials} times in a row"
         _pause(lane, f"refused a call to {lane.arm} {tries}. {failure.detail}", now)
     elif waited > (LONG_WAIT if rate_limited else SHORT_WAIT) and (rate_limited or lane.is_down):
         if can_do_without(lane):

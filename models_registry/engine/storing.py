@@ -62,7 +62,7 @@ EXCUSED = (Fault.RATE_LIMITED, Fault.UNREACHABLE, Fault.NEEDS_ADMIN, Fault.STALL
 def store(driver: Driver, finished: list[FinishedAttempt], now: datetime) -> None:
     if not finished:
         return
-    by_lane = lanes.group(finished)
+    by_lane = lanes.group((call, doubts.with_denial_in_doubt(reply)) for call, reply in finished)
     for lane, attempts in by_lane.items():
         _settle_doubts(lane, attempts, now)
     _store_attempts(driver, by_lane, now)

@@ -76,7 +76,11 @@ def choose(lane: Lane) -> int | None:
 
 
 def _least_suspect_first(lane: Lane) -> list[Any]:
-    """Calls that share a priority are usually repeats of one prompt, which may be a bad one."""
+    """A sort order that gets away from bad prompts.
+
+    Calls that share a priority are usually repeats of one prompt, and neighbours are often of one
+    kind, so after a failure the choice is random.
+    """
     failed = lane.open_calls().filter(doubted_at__isnull=False)
     never_retried = [name for name, purpose in jobs.PURPOSES.items() if purpose.attempts == 1]
     failures = Case(When(doubted_at=None, then=0), default="attempts", output_field=IntegerField())
@@ -84,8 +88,7 @@ def _least_suspect_first(lane: Lane) -> list[Any]:
         failures,
         Case(When(purpose__in=never_retried, then=1), default=0),
         Case(When(priority__in=failed.values("priority"), then=1), default=0),
-        "priority",
-        "pk",
+        *(["?"] if lane.failed_trials else ["priority", "pk"]),
     ]
 
 

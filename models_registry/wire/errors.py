@@ -19,6 +19,7 @@ from models_registry.wire.types import REJECTED, Fault, Outcome, Reply, Target
 LONGEST_DETAIL = 400
 LONGEST_READ = 8000
 SHORTEST_WAIT = 0.05
+DENIED = "Access was denied."
 UNEXPLAINED = "The provider rejected this prompt, which has"
 
 NO_CREDIT = re.compile(
@@ -89,7 +90,8 @@ def classify(
     if lacked := _named_lack(status, body_text, message, target, needs):
         return _rejection(f"The model does not take {lacked}. {detail}", target)
     if advice := _needs_admin(status, body_text, wait, target):
-        return failure(Fault.NEEDS_ADMIN, f"{advice} {detail}", target)
+        refusal = failure(Fault.NEEDS_ADMIN, f"{advice} {detail}", target)
+        return replace(refusal, access_denied=advice == DENIED)
     final = _with_token_rate(failure(None, detail, target), message, headers, target)
     if fit := budgets.fitting(status, message[:LONGEST_READ], target.max_tokens):
         unfit = replace(final, outcome=Outcome.ERROR if fit.is_cap else fit.otherwise)
@@ -153,7 +155,7 @@ def _needs_admin(status: int, body_text: str, wait: float | None, target: Target
     if NO_MODEL.search(body_text):
         return "The model is not known there."
     if status in (403, 407, 412) and not FILTERED.search(body_text):  # 412: suspended at Fireworks
-        return "Access was denied."
+        return DENIED
     if 300 <= status < 400:
         return "The address redirects elsewhere. Check the base URL."
     if status in (404, 405) and not NOT_FOR_THIS_PROMPT.search(body_text):

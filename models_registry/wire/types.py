@@ -116,6 +116,8 @@ class Reply:
     # For BUDGET_TOO_HIGH: whether `budget` is the model's cap, or fits this prompt only.
     budget_is_cap: bool = False
     adaptations: tuple[str, ...] = ()  # how it was sent, where that is not the usual way
+    # For NEEDS_ADMIN: it is usually the account, but a firewall may deny just this prompt.
+    access_denied: bool = False
     tokens_per_minute: int | None = None  # the account's limit, where the budget counts against it
     detail: str = ""
 

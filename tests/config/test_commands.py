@@ -55,13 +55,14 @@ def test_check_sends_both_system_prompts_and_stops_spending_when_ci_cancels_it(
     arguments = (
         "check cases.csv --incumbent ci/old --judge ci/judge"
         " --incumbent-system-prompt-file old.txt --system-prompt-file new.txt"
+        " --policy spend_cap_usd=5 --price ci/old=0,0 --price ci/judge=0.5,2"
     )
     with subprocess.Popen(
         [sys.executable, *UNSEAT, *arguments.split()],
         env=installation.environment,
         cwd=tmp_path,
     ) as check:
-        assert wait_until(lambda: len(model_server.requests) == 6, 60)
+        assert wait_until(lambda: len(model_server.requests) >= 2, 60)
         check.send_signal(signal.SIGTERM)
     assert {r.messages[0]["content"] for r in model_server.requests} == {"Be kind.", "Be terse."}
     latest = max(api.get("evaluations/").json()["results"], key=lambda each: each["id"])

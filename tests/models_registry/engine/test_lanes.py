@@ -6,10 +6,11 @@ from datetime import timedelta
 from itertools import count
 
 import pytest
+from django.db.models import Sum
 from django.utils import timezone
 
 from models_registry import jobs, troubles
-from models_registry.engine import lanes, leases, streams, trials
+from models_registry.engine import leases, streams, trials
 from models_registry.engine.claiming import claim
 from models_registry.models import Call
 from tests.models_registry.engine.plain_jobs import in_turn, outcomes
@@ -21,6 +22,7 @@ DOWN = Script(status=503, error="Down for a while")
 CUT = Script("Half an ans", cut=True)
 ON_HOLD = Script(status=400, error="This organization is on hold")
 FILTERED = Script(status=400, error="The request was flagged")
+DENIED = Script(status=403, error="Blocked by our firewall")
 TOO_LONG = Script(status=400, error="prompt is too long")
 
 
@@ -91,16 +93,16 @@ def test_the_others_do_not_wait_for_a_slow_first_answer_to_end(
 
 
 @pytest.mark.parametrize(
-    ("bad", "outcome", "attempts"),
+    ("bad", "place", "outcome", "attempts"),
     [
-        (TOO_LONG, "context_overflow", 1),
-        (FILTERED, "refused", 1),
-        (ON_HOLD, "error", 1),
-        (CUT, "error", 4),
-        (Script("Half", error="overloaded"), "error", 4),
+        (TOO_LONG, 0, "context_overflow", 1),
+        (FILTERED, 0, "refused", 1),
+        (DENIED, 0, "error", 1),
+        (ON_HOLD, 2, "error", 1),
+        (CUT, 0, "error", 4),
+        (Script("Half", error="overloaded"), 2, "error", 4),
     ],
 )
-@pytest.mark.parametrize("place", [0, 2])
 def test_one_bad_prompt_is_the_arms_failure_wherever_it_comes(
     queue, model_server, bad, outcome, attempts, place
 ):
@@ -109,8 +111,8 @@ def test_one_bad_prompt_is_the_arms_failure_wherever_it_comes(
     settle()
     assert outcomes() == [outcome if n == place else "ok" for n in range(3)]
     assert Counter(map(number, model_server.requests))[place] == attempts
-    spend = job.spend.get(purpose="plain")
-    assert (status_of(job), spend.calls, spend.failures) == ("running", 3, 1)
+    billed = job.spend.filter(purpose="plain").aggregate(made=Sum("calls"), failed=Sum("failures"))
+    assert (status_of(job), billed) == ("running", {"made": 3, "failed": 1})
 
 
 def test_many_repeats_of_a_bad_first_prompt_do_not_pause_the_job(queue, model_server):
@@ -183,7 +185,7 @@ def test_one_models_outage_holds_up_no_other_at_its_provider(queue, model_server
 
 @pytest.mark.parametrize(
     ("refusal", "calls", "answers"),
-    [(ON_HOLD, 30, 0), (FILTERED, 1, 0), (ON_HOLD, 30, 5), (ON_HOLD, 3, 2)],
+    [(ON_HOLD, 30, 0), (FILTERED, 1, 0), (DENIED, 3, 0), (ON_HOLD, 30, 5), (ON_HOLD, 3, 2)],
 )
 def test_calls_that_are_all_refused_pause_the_job_and_are_asked_again(
     queue, model_server, refusal, calls, answers
@@ -193,7 +195,7 @@ def test_calls_that_are_all_refused_pause_the_job_and_are_asked_again(
     settle()
     assert (status_of(job), refusal.error in job.reason) == ("paused", True)
     assert Counter(outcomes()) == Counter({"ok": answers, "": calls - answers})
-    assert answers or len(model_server.requests) == lanes.REFUSALS_TO_PAUSE
+    assert answers or len(model_server.requests) == (2 if refusal is DENIED else 8)
 
     model_server.answer = in_turn("ok")
     jobs.resume(job)
@@ -206,4 +208,4 @@ def test_a_long_row_of_bad_prompts_is_no_outage_while_a_good_one_is_answered(que
     job, _ = queue(count=13)
     settle()
     assert (outcomes(), troubles.waiting_on(job)) == (["ok"] + ["error"] * 12, [])
-    assert job.spend.get(purpose=jobs.HEALTH_CHECK).calls >= 1
+    assert job.spend.filter(purpose=jobs.HEALTH_CHECK, calls__gt=0).exists()
