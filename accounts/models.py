@@ -107,6 +107,17 @@ class Identity(models.Model):
         constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="one_identity")]
 
 
+class AnsweredRequest(models.Model):
+    """What a POST with an `Idempotency-Key` was answered. It is sealed, as it may hold a token."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    key = models.CharField(max_length=64, db_index=True, help_text="A digest of the caller's key.")
+    request_digest = models.CharField(max_length=64)
+    status = models.PositiveSmallIntegerField()
+    sealed_body = models.TextField()
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+
+
 class AuditEntry(models.Model):
     """One change. A trigger refuses to update or delete these rows."""
 

@@ -72,12 +72,22 @@ def _upload(definition: Public, file: UploadedFile) -> Benchmark:
         raise ValidationError(
             {"file": f"{error} {definition.name} takes {definition.file_help}."}
         ) from error
+    if definition.one_item_files and not source.names():
+        items = _with_loaded(definition, items)
     # The same items again are the same benchmark, so that its runs stay comparable.
     same = Benchmark.objects.filter(kind=definition.slug, sha256=_digest(items))
     if benchmark := same.first():
         same.update(loaded_at=timezone.now())
         return benchmark
     return _store(Benchmark(kind=definition.slug, source=source.name), items)
+
+
+def _with_loaded(definition: Public, items: list[Item]) -> list[Item]:
+    ready = Benchmark.objects.filter(kind=definition.slug, status=Status.READY)
+    latest = BenchmarkItem.objects.filter(benchmark=ready.order_by("loaded_at").last())
+    loaded = [Item(**row) for row in latest.values("key", "category", "content")]
+    by_key = {item.key: item for item in [*loaded, *items]}
+    return [by_key[key] for key in sorted(by_key)]
 
 
 def _read(definition: Public, source: Source) -> list[Item]:

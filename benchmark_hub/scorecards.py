@@ -37,7 +37,7 @@ Card = dict[str, Row]  # by kind
 
 
 def scorecards(arm: Arm | None = None) -> dict[Arm, Card]:
-    """Every arm that has a score, or just this one. Our own run replaces an import."""
+    """Every arm that has a score, or just this one. Our own full run replaces an import."""
     own, imports = runs.finished(), ImportedScore.objects.select_related("arm")
     if arm:
         own = own.filter(parameters__in=arm.benchmark_runs.values("parameters"))
@@ -51,14 +51,21 @@ def scorecards(arm: Arm | None = None) -> dict[Arm, Card]:
     for key, history in histories.items():
         run = max(history, key=_precedence)
         rows[key] = run_row(run, notes_on(run, same_parameters[run.parameters], history))
-    for imported in imports.order_by("imported_on", "pk"):
-        row = rows.get(key := (imported.arm, imported.kind))
-        if not (row and row.run and row.score is not None):
+    latest = {(each.arm, each.kind): each for each in imports.order_by("pk")}
+    for key, imported in latest.items():
+        row = rows.get(key)
+        if not (row and row.run and row.score is not None) or _is_trial(row.run, imported):
             rows[key] = imported_row(imported)
     cards: dict[Arm, Card] = defaultdict(dict)
     for owner, kind in sorted(rows, key=lambda key: list(KINDS).index(key[1])):
         cards[owner][kind] = rows[owner, kind]
     return dict(cards)
+
+
+def _is_trial(run: BenchmarkRun, imported: ImportedScore) -> bool:
+    """Whether it had fewer items than the import, and than the benchmark's usual sample."""
+    theirs = imported.n or run.sample.benchmark.item_count or 0
+    return run.sample.size < min(theirs, run.definition.size or theirs)
 
 
 def scorecard(arm: Arm) -> Card:

@@ -20,7 +20,10 @@ class Lock(Enum):
     # Held for as long as the connection lasts.
     MIGRATING = 9  # machines that start together update the database one after the other
 
-    # Held across transactions. Only a deletion waits for one, and before it takes any other.
+    # Held while a request is answered, in one transaction.
+    ANSWERING_REQUEST = 50  # one for each Idempotency-Key: a repeat waits for the first
+
+    # Held across transactions. Only a deletion waits for one.
     ADVANCING_JOB = 1  # one for each job: a single worker moves it on
     BUILDING_SET = 40  # a single worker builds replay sets, which leaves the rest to evaluations
 

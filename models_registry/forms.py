@@ -8,6 +8,7 @@ from django.utils import timezone
 from django.utils.html import conditional_escape
 from django.utils.text import normalize_newlines
 
+from common.forms import KeepsNewerSaves
 from models_registry import arms, providers
 from models_registry.models import Arm, Price, Provider
 from models_registry.models.registry import MOST_TOKENS
@@ -21,7 +22,7 @@ class SecretLines(forms.Textarea):
         """Like a password, what was typed is never sent back to the browser."""
 
 
-class ProviderForm(forms.Form):
+class ProviderForm(KeepsNewerSaves, forms.Form):
     api_key = forms.CharField(
         label="API key",
         required=False,
@@ -72,7 +73,7 @@ class ProviderForm(forms.Form):
         return data
 
 
-class ArmForm(forms.Form):
+class ArmForm(KeepsNewerSaves, forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields = forms.fields_for_model(Arm, arms.SETTINGS)

@@ -18,11 +18,11 @@ from accounts.models import Role, SignInLink, User
 from accounts.pages import once
 from accounts.pages.account import TokenForm, make_token
 from accounts.services import credentials, identities, people
-from common.forms import showing_refusals
+from common.forms import KeepsNewerSaves, showing_refusals
 from common.inputs import reporting_refusals
 
 
-class AccessForm(forms.Form):
+class AccessForm(KeepsNewerSaves, forms.Form):
     role = forms.ChoiceField(
         choices=[
             (Role.REVIEWER, "Reviewer: judges blind pairs, and sees nothing else"),

@@ -58,8 +58,12 @@ class SignIn(LoginView):
 def by_link(request: HttpRequest, secret: str) -> HttpResponse:
     """Sign in whoever means to. What may be a preview gets a page that posts itself."""
     link = credentials.find_link(secret)
-    if link and not link.used and not _means_to_sign_in(request, link):
-        return render(request, "accounts/link.html")
+    if link and not link.used and request.method != "POST":
+        # Whoever is signed in as someone else may only be checking the invitation.
+        if link.invitation and request.user.is_authenticated and request.user != link.user:
+            return render(request, "accounts/link_for_another.html", {"invitee": link.user})
+        if not _means_to_sign_in(request, link):
+            return render(request, "accounts/link.html")
     if link and credentials.use_link(link):
         auth.login(request, link.user)
         request.session.clear_expired()
@@ -72,7 +76,7 @@ def by_link(request: HttpRequest, secret: str) -> HttpResponse:
 
 def _means_to_sign_in(request: HttpRequest, link: SignInLink) -> bool:
     if request.method != "GET":
-        return request.method == "POST"
+        return False
     # Browsers say that they are opening a page only over https and on localhost.
     if request.headers.get("Sec-Fetch-Dest") == "document":
         return "Sec-Purpose" not in request.headers

@@ -70,6 +70,7 @@ class ArcAgi2(Public):
     scale = "% of tasks solved"
     size = 30
     attempts = 2
+    one_item_files = True
     typical_output_tokens = 8000
 
     def read(self, source: Source) -> list[Item]:

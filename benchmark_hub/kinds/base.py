@@ -141,6 +141,7 @@ class Public(Kind):
     gated: ClassVar[bool] = False
     file_help: ClassVar[str]
     stratified: ClassVar[bool] = False
+    one_item_files: ClassVar[bool] = False  # each adds its item to those that are loaded
 
     def read(self, source: Source) -> list[Item]:
         raise NotImplementedError

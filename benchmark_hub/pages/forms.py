@@ -8,6 +8,7 @@ from benchmark_hub.kinds import KINDS, PUBLIC
 from benchmark_hub.models import Sample
 from benchmark_hub.plans import MOST_VOTES
 from benchmark_hub.samples import this_quarter
+from common.forms import KeepsNewerSaves
 from models_registry.models import Arm
 
 JUDGED = ", ".join(kind.name for kind in KINDS.values() if kind.needs_judge)
@@ -67,7 +68,7 @@ class ImportForm(forms.Form):
     model_version = forms.CharField(required=False, help_text="As the source names it.")
 
 
-class SettingsForm(forms.Form):
+class SettingsForm(KeepsNewerSaves, forms.Form):
     hugging_face_token = forms.CharField(
         label="Hugging Face token",
         required=False,

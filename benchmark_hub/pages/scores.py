@@ -71,7 +71,7 @@ def import_score(request: UserRequest) -> HttpResponse:
             return redirect("scorecard", imported.arm_id)
     context = {
         "heading": "Import a score",
-        "lead": "It is flagged as imported wherever it shows, and a run of your own replaces it.",
+        "lead": "It is flagged as imported wherever it shows. A full run of your own replaces it.",
         "form": form,
         "submit": "Import",
         "back": reverse("leaderboard"),

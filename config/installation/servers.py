@@ -20,6 +20,7 @@ from config.installation.folder import Folder, try_lock
 from config.installation.processes import SERVERS, SERVICES, Processes, wait_until
 
 OUTSIDE = {"postgres": "DATABASE_URL", "redis": "REDIS_URL"}
+SOCKETS = {"postgres": ".s.PGSQL.5432", "redis": "redis"}
 START_SECONDS = 300  # PostgreSQL may be recovering from a crash
 POSTGRES_SETTINGS = {
     "listen_addresses": "",
@@ -70,6 +71,10 @@ class Servers:
                 shutil.rmtree(self.folder.sockets, ignore_errors=True)
             fcntl.lockf(users, fcntl.LOCK_UN)
 
+    def is_up(self, name: str) -> bool:
+        """A server whose socket a cleaner of /tmp has removed can't be reached, and is not up."""
+        return bool(self.processes.find(name)) and (self.folder.sockets / SOCKETS[name]).exists()
+
     def ensure(self, name: str) -> None:
         """Return once the server answers. Call it during the folder's turn."""
         ready, command = {
@@ -77,7 +82,7 @@ class Servers:
             "redis": (self._redis_ready, self._redis_command),
         }[name]
         log = self.folder.logs / f"{name}.log"
-        if not self.processes.find(name):
+        if not self.is_up(name):
             self.processes.stop(name)
             self._make_socket_folder()
             arguments, directory = command()
@@ -99,12 +104,12 @@ class Servers:
             raise Problem(f"{sockets} belongs to someone else. Remove it.")
 
     def _redis_command(self) -> tuple[list[str], Path]:
-        path = self.folder.sockets / "redis"
+        path = self.folder.sockets / SOCKETS["redis"]
         options = ["--port", "0", "--unixsocket", str(path), "--save", "", "--loglevel", "warning"]
         return [program("redis-server"), *options], self.folder.sockets
 
     def _redis_ready(self) -> bool:
-        return _accepts(self.folder.sockets / "redis")
+        return _accepts(self.folder.sockets / SOCKETS["redis"])
 
     def _postgres_command(self) -> tuple[list[str], Path]:
         cluster = self.folder.postgres

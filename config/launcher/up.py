@@ -111,13 +111,18 @@ class Launcher:
         restarted_at = dict.fromkeys([*embedded(), *self.services], -math.inf)
         while not self.stopping:
             for name, last in restarted_at.items():
-                if not self.processes.find(name) and time.monotonic() - last > RESTART_EVERY:
+                if not self._is_up(name) and time.monotonic() - last > RESTART_EVERY:
                     self._restart(name)
                     restarted_at[name] = time.monotonic()
             time.sleep(LOOK_EVERY)
 
+    def _is_up(self, name: str) -> bool:
+        if name in self.services:
+            return bool(self.processes.find(name))
+        return self.servers.is_up(name)
+
     def _restart(self, name: str) -> None:
-        logger.warning("The %s process has stopped. Starting it again.", name)
+        logger.warning("The %s process is down. Starting it again.", name)
         try:
             if name in self.services:
                 self.processes.stop(name)

@@ -19,6 +19,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "config.request_limits.middleware",
+    "config.idempotency.middleware",
 ]
 
 # Signing in

@@ -140,9 +140,10 @@ class Evaluations(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
 
     @extend_schema(request=ProposalSerializer, responses={201: EvaluationDetailSerializer})
     def create(self, request: Request) -> Response:
-        """Start an evaluation at once."""
+        """Start an evaluation at once. If the very same contest is running, this gives that."""
         proposal = Proposal(**checked(ProposalSerializer, request.data))
-        return self._answer(services.start(proposal, actor(request)), status.HTTP_201_CREATED)
+        evaluation = services.start_once(proposal, actor(request))
+        return self._answer(evaluation, status.HTTP_201_CREATED)
 
     @extend_schema(request=ProposalSerializer, responses=Plan)
     @action(detail=False, methods=["post"], url_path="plan")

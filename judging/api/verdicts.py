@@ -69,7 +69,7 @@ class Verdicts(viewsets.ReadOnlyModelViewSet):
     @action(detail=True, methods=["post"])
     def rerun(self, request: Request, pk: int) -> Response:
         """Start the same contest again, on today's models and incumbent."""
-        evaluation = services.start(rematch(self.get_object()), actor(request))
+        evaluation = services.start_once(rematch(self.get_object()), actor(request))
         return Response(EvaluationDetailSerializer(evaluation).data, status=201)
 
     @extend_schema(responses={(200, "text/html"): OpenApiTypes.STR})

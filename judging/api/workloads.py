@@ -52,6 +52,12 @@ class DefaultChangeSerializer(serializers.ModelSerializer):
         ]
 
 
+class RollbackSerializer(Strict):
+    verdict = serializers.IntegerField(
+        required=False, help_text="The promotion that you mean. 409 if it is not the latest."
+    )
+
+
 class WorkloadQuery(serializers.Serializer):
     name = serializers.CharField(required=False)
 
@@ -80,11 +86,12 @@ class Workloads(viewsets.ModelViewSet):
     def perform_destroy(self, instance: Workload) -> None:
         delete_workload(instance, actor(self.request))
 
-    @extend_schema(request=None, responses=DefaultChangeSerializer)
+    @extend_schema(request=RollbackSerializer, responses=DefaultChangeSerializer)
     @action(detail=True, methods=["post"])
     def rollback(self, request: Request, pk: int) -> Response:
         """Restore the incumbent from before the latest promotion."""
-        return Response(DefaultChangeSerializer(roll_back(self.get_object(), actor(request))).data)
+        workload, meant = self.get_object(), checked(RollbackSerializer, request.data)
+        return Response(DefaultChangeSerializer(roll_back(workload, actor(request), **meant)).data)
 
     @extend_schema(responses=DefaultChangeSerializer(many=True))
     @action(detail=True)

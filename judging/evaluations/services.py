@@ -72,7 +72,7 @@ def start(proposal: Proposal, actor: User | None, *, seed: int | str | None = No
 
 @transaction.atomic
 def start_once(proposal: Proposal, actor: User) -> Evaluation:
-    """For a button: if the very same contest is running, that one, so that no vote is wasted."""
+    """If the very same contest is running, that one, so that no call or vote is wasted."""
     workload = Workload.objects.select_for_update(no_key=True).get(pk=proposal.workload.pk)
     alike = workload.evaluations.filter(
         job__status=Job.Status.RUNNING,

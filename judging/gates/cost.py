@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 
 from common.money import dollars
@@ -44,7 +45,7 @@ def assess(verdict: Verdict) -> Gate:
     sides = _billed(verdict)
     figures = CostFigures(
         complete=not pending,
-        price_ids=price_ids(verdict),
+        price_ids=price_ids(verdict, prices),
         challenger=_totals(sides[0]),
         incumbent=_totals(sides[1]),
     )
@@ -80,9 +81,10 @@ def _pending(verdict: Verdict) -> str:
     return grading.unscored(verdict.evaluation, both_sides(verdict))
 
 
-def price_ids(verdict: Verdict) -> list[int]:
-    prices = current_prices([verdict.challenger_id, verdict.incumbent_id])
-    return sorted(price.pk for price in prices.values())
+def price_ids(verdict: Verdict, prices: Mapping[int, Price]) -> list[int]:
+    """Of these prices by arm, the ids of those that the verdict's costs rest on."""
+    arms = (verdict.challenger_id, verdict.incumbent_id)
+    return sorted(prices[arm].pk for arm in arms if arm in prices)
 
 
 def _billed(verdict: Verdict) -> tuple[Side, Side]:

@@ -9,7 +9,7 @@ from accounts.models import User
 from common.constraints import both_or_neither, constrained
 from judging.models.gate_figures import CostFigures, Figures
 from judging.models.gates import Gate, GatesField, Status
-from models_registry.models import Arm
+from models_registry.models import Arm, Job
 from reviews.models import Contest, Evaluation, Workload
 
 OneGate = TypeVar("OneGate", bound=Figures)
@@ -104,6 +104,12 @@ class Verdict(models.Model):
         return self.preference == self.Preference.OPEN and not self.eliminated
 
     @property
+    def abandoned(self) -> bool:
+        """Whether its evaluation was cancelled, and only starting it again can decide it."""
+        cancelled = self.evaluation.job.status == Job.Status.CANCELLED
+        return cancelled and self.decision == self.Decision.PENDING
+
+    @property
     def has_evidence(self) -> bool:
         return bool(self.observations or self.human_votes)
 
@@ -136,8 +142,10 @@ class Verdict(models.Model):
         """Whether it is clearly cheaper, and only the lack of a clear win keeps it out."""
         vetoed = bool(self.gates_that(Status.FAIL))
         unproven = self.preference in (self.Preference.NO_CLEAR_WIN, self.Preference.EXHAUSTED)
+        cancelled = self.evaluation.job.status == Job.Status.CANCELLED
         closed = not (self.evaluation.frozen_policy.cost_route or self.stale_reason or vetoed)
-        return closed and unproven and self.upper > 0.5 and self.costs.clearly_cheaper
+        promising = unproven and self.upper > 0.5 and self.costs.clearly_cheaper
+        return closed and promising and not cancelled
 
     def gate(self, name: str) -> Gate | None:
         return next((gate for gate in self.gates if gate.name == name), None)

@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 
+from common.forms import KeepsNewerSaves
 from judging.evaluations.proposal import Proposal
 from judging.pages.workload_forms import policy_field
 from models_registry.models import Arm
@@ -81,3 +82,7 @@ class MorePromptsForm(forms.Form):
         field: Any = self.fields["replay_set"]
         field.queryset = usable_sets().exclude(pk=evaluation.replay_set_id)
         field.initial = field.queryset.filter(created_at__gt=evaluation.created_at).first()
+
+
+class LimitsForm(KeepsNewerSaves, ChangeableForm):
+    pass

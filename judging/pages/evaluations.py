@@ -15,8 +15,8 @@ from judging.evaluations.plan import plan
 from judging.judge.health import count_replies
 from judging.pages.evaluation_forms import (
     CHANGEABLE,
-    ChangeableForm,
     EvaluationForm,
+    LimitsForm,
     MorePromptsForm,
 )
 from judging.reports.standings import recommendation
@@ -114,10 +114,10 @@ def act(request: UserRequest, pk: int) -> HttpResponse:
 def limits(request: UserRequest, pk: int) -> HttpResponse:
     found = _find(pk)
     initial = {name: found.policy[name] for name in CHANGEABLE}
-    form = ChangeableForm(request.POST or None, initial=initial)
+    form = LimitsForm(request.POST or None, initial=initial)
     if form.is_valid():
         with showing_refusals(form):
-            changes = {name: form.cleaned_data[name] for name in form.changed_data}
+            changes = {name: new for name, new in form.cleaned_data.items() if new != initial[name]}
             services.EvaluationControls(found).resume(request.user, **changes)
             return redirect(found)
     context = {

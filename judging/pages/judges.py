@@ -5,6 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.access import UserRequest, for_admins
+from common.forms import KeepsNewerSaves
 from judging.judge import services
 from judging.judge.prompting import INSTRUCTIONS
 from judging.models import Verdict
@@ -30,7 +31,7 @@ def judge(request: UserRequest, pk: int) -> HttpResponse:
     return render(request, "judges/detail.html", context)
 
 
-class BriefingForm(forms.Form):
+class BriefingForm(KeepsNewerSaves, forms.Form):
     instructions = forms.CharField(
         widget=forms.Textarea({"rows": 7}),
         max_length=services.LONGEST_TEXT,

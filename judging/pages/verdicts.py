@@ -57,7 +57,7 @@ def verdict(request: UserRequest, pk: int) -> HttpResponse:
 
 def _next_steps(request: UserRequest, verdict: Verdict) -> dict[str, Any]:
     """The size of what an admin could do next."""
-    if verdict.stale_reason:
+    if verdict.stale_reason or verdict.abandoned:
         with reporting_refusals(request):
             return {"rerun": plan(rematch(verdict))}
     if verdict.could_take_cost_route:

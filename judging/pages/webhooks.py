@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.access import UserRequest, for_admins
 from accounts.pages import once
-from common.forms import showing_refusals
+from common.forms import KeepsNewerSaves, showing_refusals
 from judging.models import Delivery, Event, Webhook
 from judging.notifications import deliveries, services
 
@@ -34,7 +34,7 @@ class NewWebhookForm(forms.Form):
     )
 
 
-class WebhookForm(NewWebhookForm):
+class WebhookForm(KeepsNewerSaves, NewWebhookForm):
     url = forms.CharField(
         label="New address", required=False, max_length=2000, widget=forms.URLInput
     )

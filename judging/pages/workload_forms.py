@@ -3,6 +3,7 @@ from typing import Any, Literal, get_args, get_origin
 from django import forms
 from pydantic.fields import FieldInfo
 
+from common.forms import KeepsNewerSaves
 from models_registry.models import Arm
 from reviews.models import Workload
 from reviews.policy import Policy
@@ -34,7 +35,7 @@ def policy_field(name: str, info: FieldInfo) -> forms.Field:
     return forms.IntegerField(**options) if info.annotation is int else forms.FloatField(**options)
 
 
-class WorkloadForm(forms.ModelForm):
+class WorkloadForm(KeepsNewerSaves, forms.ModelForm):
     class Meta:
         model = Workload
         fields = ["name", "incumbent", "replay_set", "guidelines", "monthly_volume"]

@@ -1,3 +1,4 @@
+from django import forms
 from django.contrib import messages
 from django.db.models import Count
 from django.http import HttpResponse
@@ -74,7 +75,8 @@ def edit(request: UserRequest, pk: int | None = None) -> HttpResponse:
 def rollback(request: UserRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Workload, pk=pk)
     with reporting_refusals(request):
-        change = promotion.roll_back(found, request.user, request.POST.get("promotion", ""))
+        meant = forms.IntegerField(required=False).clean(request.POST.get("verdict"))
+        change = promotion.roll_back(found, request.user, meant)
         messages.success(request, f"{change.incumbent} is the default again.")
     return redirect(found)
 

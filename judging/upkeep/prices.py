@@ -3,9 +3,11 @@
 from typing import Any
 
 from celery import shared_task
+from django.core.cache import cache
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.dispatch import receiver
+from django.utils import timezone
 
 from judging.gates.cost import price_ids
 from judging.models import Verdict
@@ -14,10 +16,12 @@ from judging.signals import decision_changed
 from judging.verdicts.causes import Cause
 from judging.verdicts.outlook import votes_by_cost_route, votes_remaining
 from judging.verdicts.refresh import refresh
-from models_registry.models import Arm
+from models_registry.models import Arm, Price
+from models_registry.prices import current_prices
 from models_registry.signals import price_changed
 
 Decision = Verdict.Decision
+REPRICED_AT = "repriced-at"
 
 
 @receiver(price_changed)
@@ -28,12 +32,18 @@ def on_price(arm: Arm, **_: Any) -> None:
 @shared_task
 def reprice() -> None:
     """Catch the prices that were entered ahead of their date."""
-    _reprice(Verdict.objects.all())
+    now, since = timezone.now(), cache.get(REPRICED_AT)  # without it, every arm is looked at
+    begun = Price.objects.filter(effective_from__lte=now)
+    arms = (begun.filter(effective_from__gt=since) if since else begun).values("arm")
+    _reprice(Verdict.objects.filter(Q(challenger__in=arms) | Q(incumbent__in=arms)))
+    cache.set(REPRICED_AT, now, timeout=None)
 
 
 def _reprice(verdicts: QuerySet[Verdict]) -> None:
-    for before in verdicts.filter(stale_reason=""):
-        if before.costs.price_ids != price_ids(before):
+    standing = list(verdicts.filter(stale_reason=""))
+    prices = current_prices({arm for v in standing for arm in (v.challenger_id, v.incumbent_id)})
+    for before in standing:
+        if before.costs.price_ids != price_ids(before, prices):
             with transaction.atomic():
                 _offer_cost_route(before, refresh(before.pk, Cause.PRICE))
 
@@ -58,6 +68,8 @@ def on_second_chance(verdict: Verdict, before: str, cause: Cause, **_: Any) -> N
     if verdict.awaits_admin:
         need = _votes(votes_remaining(verdict) or 0)
         text += f" Resume the evaluation to carry on with its evidence intact: {need}."
+    elif verdict.abandoned:
+        text += " Its evaluation was cancelled. Run it again to go on from its answers and votes."
     else:
         text += f" {verdict.headline}"
     tell_admins("qualifies", text, verdict.get_absolute_url())

@@ -41,14 +41,19 @@ def promote(verdict: Verdict, actor: User) -> DefaultChange:
 
 
 @transaction.atomic
-def roll_back(workload: Workload, actor: User, meant: str = "") -> DefaultChange:
-    """`meant` is the id of the promotion that a page offered to undo."""
+def roll_back(workload: Workload, actor: User, verdict: int | None = None) -> DefaultChange:
+    """Undo the latest promotion. `verdict` is the id of the one that the caller means."""
     workload = _lock(workload.pk)
     last = latest_promotion(workload)
     if last is None:
         raise Conflict("There is no promotion to roll back.")
-    if meant and meant != str(last.pk):
-        raise Conflict("The default has changed since that page was loaded. Nothing was undone.")
+    if verdict not in (None, last.verdict_id):
+        raise Conflict(f"Nothing was undone: the latest promotion is of verdict {last.verdict_id}.")
+    if verdict is None and workload.default_changes.latest("pk").undoes_id:
+        raise Conflict(  # it may well be the same request, sent again
+            "The latest promotion is rolled back already. To undo the one before it too, give"
+            f" `verdict`: {last.verdict_id}."
+        )
     change = DefaultChange(incumbent=last.previous, cause=Grounds.ROLLBACK, undoes=last)
     return _apply(workload, change, actor)
 

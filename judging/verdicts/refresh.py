@@ -118,7 +118,8 @@ def _decide(verdict: Verdict, cause: Cause) -> None:
     verdict.decision = decision(verdict)
     # A challenger that comes back by itself, as after a price cut, waits for an admin.
     awaits_admin = was_turned_down or (verdict.awaits_admin and cause not in REOPENING)
-    verdict.awaits_admin = awaits_admin and verdict.decision == Decision.PENDING
+    can_go_on = verdict.decision == Decision.PENDING and not verdict.abandoned
+    verdict.awaits_admin = awaits_admin and can_go_on
     if verdict.decided_at is None and verdict.decision != Decision.PENDING:
         verdict.decided_at = timezone.now()
         last_day = verdict.decided_at + timedelta(verdict.evaluation.frozen_policy.valid_days)

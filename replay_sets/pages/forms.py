@@ -2,6 +2,7 @@ from typing import Any
 
 from django import forms
 
+from common.forms import KeepsNewerSaves
 from models_registry.models import Arm
 from replay_sets import sampling
 from replay_sets.import_options import FILE_HELP, KEEP_EDITED_HELP, OPTIONS, Kind
@@ -88,7 +89,7 @@ class SearchForm(forms.Form):
         self.fields["category"].choices = choices  # type: ignore[attr-defined]
 
 
-class PromptForm(forms.Form):
+class PromptForm(KeepsNewerSaves, forms.Form):
     """A box for each text of one prompt."""
 
     def __init__(self, data: Any, item: Item) -> None:

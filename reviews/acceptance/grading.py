@@ -6,11 +6,8 @@ from collections.abc import Collection
 from django.db import transaction
 from django.db.models import Func, OuterRef, QuerySet, Subquery
 
-from accounts import audit
-from accounts.models import User
 from common.bulk import insert_rows
 from models_registry import jobs
-from models_registry.models import Job
 from models_registry.wire.types import Outcome
 from replay_sets.checks import Output, failed_checks
 from replay_sets.models import Prompt
@@ -135,13 +132,3 @@ def failed_scorings(evaluation: Evaluation) -> QuerySet[Grade]:
     """The grades whose scorer was asked and gave nothing."""
     grades = acceptance_rules.frozen(evaluation).grades
     return grades.filter(awaiting=True, failed_tries__gt=0, answer__run__in=run_ids(evaluation))
-
-
-@transaction.atomic
-def score_again(evaluation: Evaluation, actor: User) -> int:
-    """Ask at once for the scores that could not be had. Returns how many there are."""
-    count = failed_scorings(evaluation).update(failed_tries=0, not_before=None)
-    if count and evaluation.job.status != Job.Status.CANCELLED:
-        jobs.reopen(evaluation.job)
-        audit.record(actor, "evaluation.scored_again", evaluation, answers=count)
-    return count

@@ -1,4 +1,4 @@
-"""The scores that were not asked for because a contest ended early: why, and getting them."""
+"""Scores that failed, or were not asked for because a contest ended early, and getting them."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from common.errors import Conflict
 from common.signals import ask
 from models_registry import jobs
 from models_registry.models import Job
-from reviews.acceptance.grading import run_ids
+from reviews.acceptance.grading import failed_scorings, run_ids
 from reviews.acceptance.rules import frozen
 from reviews.acceptance.sample import awaiting
 from reviews.acceptance.scoring.rubric import TRIES
@@ -59,6 +59,26 @@ def ask_for_missing_scores(evaluation: Evaluation, actor: User) -> int:
         jobs.reopen(evaluation.job)
         audit.record(actor, "evaluation.missing_scores_asked", evaluation, calls=missing.calls)
     return missing.calls
+
+
+def to_try_again(evaluation: Evaluation) -> QuerySet[Grade]:
+    """The failed scorings of the arms that are still being scored."""
+    return failed_scorings(evaluation).exclude(answer__run__in=list(_why_stopped(evaluation)))
+
+
+@transaction.atomic
+def score_again(evaluation: Evaluation, actor: User) -> int:
+    """Ask at once for the scores that could not be had. Returns how many there are."""
+    count = to_try_again(evaluation).update(failed_tries=0, not_before=None)
+    if not count and failed_scorings(evaluation).exists():
+        why = next(iter(_why_stopped(evaluation).values()))
+        raise Conflict(f"Nothing was asked again. Scoring has stopped, because {why}.")
+    if count and evaluation.job.status == Job.Status.PAUSED:
+        raise Conflict("The evaluation is paused. Resume it to ask again.")
+    if count:
+        jobs.reopen(evaluation.job)
+        audit.record(actor, "evaluation.scored_again", evaluation, answers=count)
+    return count
 
 
 def is_getting_missing_scores(evaluation: Evaluation) -> bool:

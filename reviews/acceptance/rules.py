@@ -6,14 +6,16 @@ import httpx
 import pydantic
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Q
 from pydantic import Field, StringConstraints
 
 from accounts import audit
 from accounts.models import User
 from common.sealing import seal
+from models_registry import jobs
 from models_registry.models import Arm
 from replay_sets.checks import explain, parse_checks
-from reviews.models import AcceptanceRules, Evaluation, FrozenRules, Workload
+from reviews.models import AcceptanceRules, Evaluation, FrozenRules, Grade, Workload
 
 MOST_CRITERIA = 30
 
@@ -57,7 +59,7 @@ def save_rules(
     endpoint_token: str | None = None,
     detect_refusals: bool = True,
 ) -> AcceptanceRules:
-    """Put new rules in force for later evaluations. Without a token, the URL keeps its own."""
+    """Put new rules in force for later evaluations. Without a token, an endpoint keeps its own."""
     rules = AcceptanceRules(
         workload=workload,
         checks=valid_checks(checks),
@@ -69,10 +71,13 @@ def save_rules(
     )
     if rules.criteria:
         _require_whole_rubric(rules)
+    before = current(workload)
     if endpoint_url:
         _require_plain_url(endpoint_url)
-        rules.endpoint_token = _token(rules, endpoint_token)
-    before = current(workload)
+        rules.endpoint_token = (
+            before.endpoint_token if endpoint_token is None else _sealed(endpoint_token)
+        )
+        _correct_endpoint(before, rules)
     if before.pk and _terms(before) == _terms(rules) and not endpoint_url:
         return before  # its grades stay in use; an endpoint may have changed its mind
     rules.save()
@@ -128,12 +133,20 @@ def _require_plain_url(url: str) -> None:
         raise ValidationError({"endpoint_url": "Leave the password out, and give a token instead."})
 
 
-def _token(rules: AcceptanceRules, token: str | None) -> str:
-    same = rules.workload.acceptance_rules.filter(endpoint_url=rules.endpoint_url)
-    if token is None:
-        return same.values_list("endpoint_token", flat=True).last() or ""
+def _sealed(token: str) -> str:
     if not (token.isascii() and token.isprintable()):
         raise ValidationError({"endpoint_token": "A token is one line of ASCII characters."})
-    sealed = seal(token.strip().removeprefix("Bearer "))
-    same.update(endpoint_token=sealed)  # so that a running evaluation survives a new token
-    return sealed
+    return seal(token.strip().removeprefix("Bearer "))
+
+
+def _correct_endpoint(before: AcceptanceRules, new: AcceptanceRules) -> None:
+    """A new token reaches all that use the address, and a new address all that fail at the old."""
+    earlier = new.workload.acceptance_rules.exclude(endpoint_url="")
+    failing = Grade.objects.filter(awaiting=True, failed_tries__gt=0)
+    stuck = earlier.filter(endpoint_url=before.endpoint_url, grades__in=failing).values("pk")
+    corrected = earlier.filter(Q(pk__in=stuck) | Q(endpoint_url=new.endpoint_url))
+    corrected.update(endpoint_url=new.endpoint_url, endpoint_token=new.endpoint_token)
+    Grade.objects.filter(rules__in=corrected, awaiting=True).update(failed_tries=0, not_before=None)
+    waiting = Evaluation.objects.filter(frozen_rules__rules__in=corrected, job__status="running")
+    for job_id in waiting.values_list("job", flat=True):
+        jobs.nudge(job_id)

@@ -173,6 +173,7 @@ class Assignment(models.Model):
     undone = models.BooleanField(
         default=False, help_text="Taken back: it is shown again even if no vote is needed."
     )
+    note = models.TextField(blank=True, help_text="Typed before a skip.")
     vote = models.OneToOneField(Vote, models.SET_NULL, null=True, related_name="assignment")
     started_at = models.DateTimeField()
     expires_at = models.DateTimeField(

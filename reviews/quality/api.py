@@ -121,6 +121,7 @@ class StoredSkip(serializers.Serializer):
     reviewer = serializers.IntegerField(source="reviewer_id")
     evaluation = serializers.IntegerField()
     kind = serializers.CharField(help_text=", ".join(Kind.values))
+    note = serializers.CharField()
     created_at = serializers.DateTimeField(source="expires_at")
 
 

@@ -88,10 +88,10 @@ class VoteView(ReviewView):
 
 
 class SkipView(ReviewView):
-    @extend_schema(request=None, responses={204: None})
+    @extend_schema(request=NoteInput, responses={204: None})
     def post(self, request: Request, lease: UUID) -> Response:
         """Pass the pair on to the next reviewer."""
-        voting.skip(actor(request), lease)
+        voting.skip(actor(request), lease, **checked(NoteInput, request.data))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
 

@@ -142,7 +142,7 @@ def take_back(reviewer: User, lease_id: UUID) -> None:
     own.filter(state=State.PREFETCHED).update(state=State.RELEASED)
     own.filter(state=State.HELD).update(state=State.PREFETCHED, expires_at=now + PREFETCH_LEASE)
     own.filter(pk=lease_id).update(
-        state=State.HELD, undone=True, vote=None, started_at=now, expires_at=now + LEASE
+        state=State.HELD, undone=True, vote=None, note="", started_at=now, expires_at=now + LEASE
     )
 
 

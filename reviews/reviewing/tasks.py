@@ -20,6 +20,7 @@ def mark_skipped_pairs() -> None:
 def forget_purged(prompt_ids: Sequence[int], **kwargs: Any) -> None:
     """Notes may quote the prompt or its answers."""
     Vote.objects.filter(pair__prompt__in=prompt_ids).update(note="")
+    Assignment.objects.filter(pair__prompt__in=prompt_ids).exclude(note="").update(note="")
     Flag.objects.filter(pair__prompt__in=prompt_ids).update(note="", resolved=True)
     GoldPair.objects.filter(pair__prompt__in=prompt_ids).delete()
     Assignment.objects.filter(decoy__prompt__in=prompt_ids).exclude(

@@ -96,11 +96,13 @@ def record_vote(
 
 
 @transaction.atomic
-def skip(reviewer: User, lease: UUID) -> None:
+def skip(reviewer: User, lease: UUID, note: str = "") -> None:
     assignment = _locked(reviewer, lease)
     if assignment.vote_id:
         raise Conflict("You have voted on this pair. Undo that vote first.")
-    Assignment.objects.filter(pk=lease).update(state=State.SKIPPED, expires_at=timezone.now())
+    Assignment.objects.filter(pk=lease).update(
+        state=State.SKIPPED, expires_at=timezone.now(), note="" if assignment.purged else note
+    )
     skips.mark(assignment.contest_id)
 
 

@@ -8,6 +8,7 @@ from django.utils import timezone
 from accounts.models import SignInLink
 from accounts.services import sign_in_url
 from accounts.services.credentials import invitation_url
+from tests.support import make
 
 BROWSER = {"Sec-Fetch-Dest": "document"}
 
@@ -67,3 +68,12 @@ def test_it_expires(admin, client):
     url = sign_in_url(admin)
     with time_machine.travel(timezone.now() + timedelta(hours=25)):
         assert client.post(url).status_code == 410
+
+
+def test_an_admin_who_checks_an_invitation_stays_signed_in_and_leaves_it_unused(admin, pages):
+    invitee = make.user()
+    url = invitation_url(invitee, actor=admin)
+    assert f"This invitation is for {invitee}" in pages.get(url, headers=BROWSER).text
+    assert (pages.session["_auth_user_id"], invitee.links.get().used) == (str(admin.pk), False)
+    pages.post(url)
+    assert pages.session["_auth_user_id"] == str(invitee.pk)

@@ -157,3 +157,11 @@ def test_a_failed_download_says_why(hub, publisher, page, message):
     failed = downloaded(hub, "mmlu-pro")
     assert failed["status"] == "failed"
     assert message in failed["error"]
+
+
+def test_arc_tasks_that_are_loaded_one_by_one_add_up(hub):
+    def load(name, output):
+        return hub.upload("arc-agi-2", arc_task(output), name).json()
+
+    counts = [load(name, [[n]])["item_count"] for n, name in enumerate(["a.json", "b.json"] * 2)]
+    assert counts == [1, 2, 2, 2]

@@ -4,6 +4,7 @@ from zlib import crc32
 
 import pytest
 
+from benchmark_hub.kinds import KINDS
 from tests.benchmark_hub.support import jsonl, mmlu_rows
 from tests.support import make
 
@@ -28,7 +29,7 @@ def test_the_same_parameters_with_another_score_are_flagged_with_the_items(
     renamed = make.arm(arm.model, hub.provider)
     last = hub.run(benchmark, renamed)
     assert last["differs_from"][0] == {"run": first["id"], "score": 100, "items": ["4"]}
-    with django_assert_max_num_queries(22):
+    with django_assert_max_num_queries(23):
         page = pages.get(f"/benchmarks/runs/{last['id']}/").text
     assert re.search(r'1 item differs.*?<th scope="row">4</th>.*?wrong.*?correct', page, re.DOTALL)
     assert flags(hub.rows(arm)[0]) == flags(hub.rows(renamed)[0]) == ["differs"]
@@ -89,7 +90,8 @@ def test_a_bad_import_names_its_field(hub, field, value):
     assert (response.status_code, list(response.json())) == (400, [field])
 
 
-def test_our_run_replaces_an_import_which_stays_in_the_archive(hub):
+def test_our_run_replaces_an_import_which_stays_in_the_archive(hub, monkeypatch):
+    monkeypatch.setattr(KINDS["mmlu-pro"], "size", 6)
     arm = hub.arm(model="../lab/model:7b")
     hub.import_score(arm, n=12032)
     (row,) = hub.rows(arm)
@@ -129,3 +131,13 @@ def test_raw_outputs_are_for_admins_and_the_readers_they_choose(hub, api_as, pag
     other.role = "reviewer"
     other.save()
     assert statuses(reader) == statuses(other) == {403}
+
+
+def test_the_latest_import_is_shown_and_no_trial_run_replaces_it(hub):
+    arm, benchmark = hub.arm(), hub.load()
+    hub.import_score(arm, n=200)
+    hub.import_score(arm, score=60, n=6, imported_on="2024-01-01")
+    hub.run(benchmark, arm, size=1)
+    assert [(row["source"], row["score"]) for row in hub.rows(arm)] == [("imported", 60)]
+    hub.run(benchmark, arm)
+    assert [row["source"] for row in hub.rows(arm)] == ["run"]

@@ -1,6 +1,7 @@
 """`unseat up`, as real processes."""
 
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -114,6 +115,12 @@ def test_it_survives_the_death_of_any_process(new_installation, tmp_path):
     assert wait_until(lambda: installation.pids().get("redis") not in (None, before["redis"]), 60)
     installation.wait_until_healthy()
     assert installation.pids()["worker"] == before["worker"]
+
+    shutil.rmtree(installation.folder.sockets)  # as a cleaner of /tmp may
+    assert wait_until(lambda: (installation.folder.sockets / "redis").exists(), 60)
+    installation.wait_until_healthy()
+    assert api.get("providers/").json()["results"]
+    ever |= family(installation)
 
     before = installation.pids()
     children = before.keys() - {"up"}

@@ -7,10 +7,9 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from accounts.access import actor
-from reviews.acceptance import grading
 from reviews.acceptance.comparison.prompts import add_texts, prompt_rows
 from reviews.acceptance.comparison.table import evaluation_by, runs_of, table
-from reviews.acceptance.missing_scores import ask_for_missing_scores, missing_scores
+from reviews.acceptance.missing_scores import ask_for_missing_scores, missing_scores, score_again
 
 
 class MeanScoreSerializer(serializers.Serializer):
@@ -100,7 +99,7 @@ class ScoreAgainView(APIView):
     )
     def post(self, request: Request, pk: int) -> Response:
         """Ask the rubric's judge or the endpoint again for the scores that it did not give."""
-        return Response({"answers": grading.score_again(evaluation_by(pk), actor(request))})
+        return Response({"answers": score_again(evaluation_by(pk), actor(request))})
 
 
 class MissingScoresSerializer(serializers.Serializer):

@@ -5,12 +5,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from accounts.access import UserRequest, for_admins
-from common.errors import Conflict
-from reviews.acceptance import grading
+from common.inputs import reporting_refusals
+from common.phrases import counted_as
+from reviews.acceptance import grading, missing_scores
 from reviews.acceptance.comparison.prompts import add_texts, prompt_rows
 from reviews.acceptance.comparison.repeats import MODES, sample_repeats
 from reviews.acceptance.comparison.table import evaluation_by, runs_of, table
-from reviews.acceptance.missing_scores import ask_for_missing_scores
 from reviews.acceptance.rules import frozen
 from reviews.models import Answer
 
@@ -34,6 +34,7 @@ def arms(request: UserRequest, pk: int) -> HttpResponse:
         "any_failed_check": any(standing.failed_checks for standing in compared.arms),
         "unconditional": grading.is_unconditional(evaluation),
         "trouble": grading.failed_scorings(evaluation).values_list("remark", flat=True).first(),
+        "can_try_again": missing_scores.to_try_again(evaluation).exists(),
     }
     return render(request, "acceptance/arms.html", context)
 
@@ -80,17 +81,16 @@ def one_prompt(request: UserRequest, pk: int, prompt_id: int) -> HttpResponse:
 @for_admins
 @require_POST
 def score_again(request: UserRequest, pk: int) -> HttpResponse:
-    count = grading.score_again(evaluation_by(pk), request.user)
-    messages.success(request, f"Asking again for {count:,} {'score' if count == 1 else 'scores'}.")
+    with reporting_refusals(request):
+        count = missing_scores.score_again(evaluation_by(pk), request.user)
+        messages.success(request, f"Asking again for {counted_as(count, 'score')}.")
     return redirect("evaluation_arms", pk)
 
 
 @for_admins
 @require_POST
 def get_missing_scores(request: UserRequest, pk: int) -> HttpResponse:
-    try:
-        calls = ask_for_missing_scores(evaluation_by(pk), request.user)
-        messages.success(request, f"Asking for {calls:,} {'score' if calls == 1 else 'scores'}.")
-    except Conflict as error:
-        messages.error(request, str(error))
+    with reporting_refusals(request):
+        calls = missing_scores.ask_for_missing_scores(evaluation_by(pk), request.user)
+        messages.success(request, f"Asking for {counted_as(calls, 'score')}.")
     return redirect("evaluation_arms", pk)

@@ -16,6 +16,10 @@ from reviews.acceptance.refusals import is_refusal
 from reviews.models import AcceptanceRules, Workload
 
 Rows = list[tuple[str, str]]
+CHANGED_MEANWHILE = (
+    "Someone has saved other rules since you opened this page. Open it in a new tab to see them,"
+    " or save again to replace them."
+)
 
 
 class RulesForm(forms.Form):
@@ -44,8 +48,10 @@ class RulesForm(forms.Form):
         required=False,
         max_length=4000,
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
-        help_text="Stored encrypted and never shown again. Left empty, the URL keeps its token.",
+        help_text="Stored encrypted and never shown again. Left empty, the stored one is kept.",
     )
+    remove_token = forms.BooleanField(label="Remove the stored token", required=False)
+    loaded = forms.IntegerField(required=False)  # the id of the rules that the page showed
 
 
 @for_admins
@@ -56,7 +62,9 @@ def edit(request: UserRequest, pk: int) -> HttpResponse:
         form = RulesForm(request.POST)
         checks = _rows(request.POST, "check_kind", "check_value")
         criteria = _rows(request.POST, "criterion_text", "criterion_points")
-        if form.is_valid():
+        if form.is_valid() and form.cleaned_data["loaded"] not in (None, rules.pk or 0):
+            form.add_error(None, CHANGED_MEANWHILE)
+        elif form.is_valid():
             with showing_refusals(form):
                 scorer = _scorer(form.cleaned_data, criteria)
                 acceptance_rules.save_rules(
@@ -75,6 +83,7 @@ def edit(request: UserRequest, pk: int) -> HttpResponse:
     context = {
         "workload": workload,
         "form": form,
+        "rules": rules,
         "presets": presets.PRESETS,
         "checks": checks or [("", "")],
         "criteria": criteria or [("", "")],
@@ -120,7 +129,7 @@ def _scorer(data: dict[str, Any], criteria: Rows) -> dict[str, Any]:
     if data["scorer"] == "endpoint":
         if not data["endpoint_url"]:
             raise ValidationError({"endpoint_url": "Give the endpoint's URL."})
-        token = data["endpoint_token"] or None
+        token = data["endpoint_token"] or ("" if data["remove_token"] else None)
         return {"endpoint_url": data["endpoint_url"], "endpoint_token": token}
     return {}
 

@@ -7,6 +7,9 @@ const POLL = 2000;
 const HEARTBEAT = 15_000;
 const GONE = "The pair that had just come up is gone: someone else has it, or it is no longer needed.";
 
+// What an earlier page left unsent.
+const fromEarlier = new Set(outbox.entries);
+
 let current = null;
 let ahead = null;
 let last = null; // what undo takes back: { pair, voted }
@@ -50,7 +53,7 @@ export function vote(choice) {
 }
 
 export function skip() {
-  finish("skip", {}, "Skipped.");
+  finish("skip", { note: screen.reasons().note }, "Skipped.");
   moveOn();
   sync();
 }
@@ -87,10 +90,12 @@ export async function loadProgress() {
 }
 
 async function flush() {
+  let late = 0; // votes that had to wait on this device
   while (outbox.entries.length) {
     const [entry] = outbox.entries;
     try {
       await outbox.send(entry);
+      if (entry.action === "vote" && (offline || fromEarlier.has(entry))) late += 1;
       if (entry.takesVote) screen.countVote(-1);
       if (entry === undoing) screen.say("Undone.");
     } catch (error) {
@@ -99,6 +104,7 @@ async function flush() {
     }
     outbox.remove(entry);
   }
+  if (late) screen.say(`Sent ${late === 1 ? "the vote that was" : `the ${late} votes that were`} kept on this device.`);
 }
 
 function showRefusal({ lease, action }, reason) {
@@ -195,6 +201,8 @@ async function resume(entry) {
 export async function start() {
   const interrupted = outbox.entries.find((entry) => entry.interrupted);
   if (interrupted) await resume(interrupted).catch(report);
+  // The page came with the server's count, which lacks these. A draft is counted when it is confirmed.
+  screen.countVote(outbox.entries.filter((entry) => entry.action === "vote" && entry !== draft).length);
   sync();
 
   // Only someone who is there keeps a pair; a tab left open lets it go.

@@ -162,3 +162,28 @@ def test_a_challenger_that_waits_for_an_admin_holds_up_no_other(arena, api, pric
     api.post(f"/api/v1/evaluations/{evaluation.pk}/resume/")
     arena.vote("finer")
     assert verdict_of(evaluation, 1).decision == "promote"
+
+
+def test_a_price_cut_offers_to_rerun_a_cancelled_evaluation(arena, api, pages, price):
+    price("old", 1)
+    price("new", 3)
+    price("other", 1)
+    evaluation = arena.start("new", "other")
+    api.post(f"/api/v1/evaluations/{evaluation.pk}/cancel/")
+    price("new", 1)
+    verdict = verdict_of(evaluation)
+    assert "was cancelled. Run it again" in Notice.objects.get().text
+    assert "Run it again" in pages.get(verdict.get_absolute_url()).text
+    assert not verdict.awaits_admin
+
+
+def test_looking_for_new_prices_reads_no_verdict_that_has_none(
+    arena, price, django_assert_num_queries
+):
+    price("old", 1)
+    for _ in range(3):
+        arena.start(prompts=2)
+    with django_assert_num_queries(2):
+        reprice()
+    with django_assert_num_queries(1):
+        reprice()

@@ -36,11 +36,11 @@ def test_promotion_records_who_and_on_what_and_can_be_rolled_back(arena, api, ad
 
 def test_a_page_rolls_back_only_the_promotion_that_it_showed(arena, api, pages):
     verdict = arena.won()
-    change = api.post(f"/api/v1/verdicts/{verdict.pk}/promote/").json()["id"]
+    api.post(f"/api/v1/verdicts/{verdict.pk}/promote/")
     rollback = f"/workloads/{verdict.evaluation.workload_id}/rollback/"
-    pages.post(rollback, {"promotion": change - 1})
+    pages.post(rollback, {"verdict": verdict.pk - 1})
     assert incumbent(api, verdict) == arena.arm("new").pk
-    pages.post(rollback, {"promotion": change})
+    pages.post(rollback, {"verdict": verdict.pk})
     assert incumbent(api, verdict) == arena.arm("old").pk
 
 

@@ -54,7 +54,7 @@ def test_bad_rules_are_refused_by_field(api, workload, body, field):
     assert current(workload).pk is None
 
 
-def test_a_token_is_sealed_unshown_and_stays_with_its_url(api, pages, workload):
+def test_a_token_is_sealed_unshown_and_stays_until_it_is_removed(api, pages, workload):
     url = f"/api/v1/workloads/{workload.pk}/acceptance/"
     saved = api.put(url, {"endpoint_url": GATE, "endpoint_token": "s3cret"})
     api.put(url, {"endpoint_url": GATE})
@@ -64,6 +64,8 @@ def test_a_token_is_sealed_unshown_and_stays_with_its_url(api, pages, workload):
     assert unseal(sealed) == "s3cret"
     assert "s3cret" not in sealed + saved.text + page.text
     api.put(url, {"endpoint_url": f"{GATE}/other"})
+    assert current(workload).endpoint_token == sealed
+    api.put(url, {"endpoint_url": GATE, "endpoint_token": ""})
     assert current(workload).endpoint_token == ""
 
 

@@ -9,7 +9,7 @@ from reviews.models import Grade
 from tests.support.contests import verdict_of
 from tests.support.provider import ModelServer, Script
 from tests.support.sampled import contest, gate
-from tests.support.worker import sweep
+from tests.support.worker import settle, sweep
 
 pytestmark = pytest.mark.django_db
 
@@ -70,7 +70,7 @@ def test_a_gate_that_is_down_leaves_the_verdict_pending(
     assert f"The quality gate {says}" in gate(evaluation, "failures")["detail"]
 
 
-def test_it_backs_off_and_recovers_under_a_new_token(model_server, quality_gate, time_machine):
+def test_it_backs_off_and_recovers_under_a_new_token(model_server, quality_gate):
     quality_gate.answer = lambda request: Script(status=401)
     evaluation = gated(model_server, quality_gate, 20)
     sweep()  # it asks for nothing again
@@ -78,8 +78,30 @@ def test_it_backs_off_and_recovers_under_a_new_token(model_server, quality_gate,
 
     save_rules(evaluation.workload, None, endpoint_url=quality_gate.url, endpoint_token="fresh")
     quality_gate.answer = ruling
-    time_machine.move_to(Grade.objects.latest("not_before").not_before)
-    sweep()
+    settle()
 
     assert quality_gate.requests[-1].headers["authorization"] == "Bearer fresh"
     assert gate(evaluation, "failures")["status"] == "pass"
+
+
+def test_a_corrected_address_keeps_its_token_and_frees_a_stuck_evaluation(
+    model_server, quality_gate, closed_port
+):
+    rules = {"endpoint_url": closed_port, "endpoint_token": "s3cret"}
+    evaluation = contest(model_server, 2, rules=rules, repeats=1)
+    assert gate(evaluation, "failures")["status"] == "pending"
+    save_rules(evaluation.workload, None, endpoint_url=quality_gate.url)
+    settle()
+    assert {each.headers["authorization"] for each in quality_gate.requests} == {"Bearer s3cret"}
+    assert gate(evaluation, "failures")["status"] == "pass"
+
+
+def test_trying_again_is_refused_once_scoring_has_stopped(model_server, quality_gate, api, pages):
+    quality_gate.answer = lambda request: Script(status=503)
+    evaluation = gated(model_server, quality_gate)
+    page = f"/evaluations/{evaluation.pk}/arms/"
+    assert "Try again now" in pages.get(page).text
+    api.post(f"/api/v1/evaluations/{evaluation.pk}/cancel/")
+    refused = api.post(f"/api/v1/evaluations/{evaluation.pk}/score-again/")
+    assert (refused.status_code, "was cancelled" in refused.text) == (409, True)
+    assert "Try again now" not in pages.get(page).text

@@ -153,6 +153,19 @@ def test_votes_outlast_a_lost_connection_and_a_closed_tab(review):
     page.goto("/review/")
     showing(page, 2)
     assert choices() == ["tie", "both_bad"]
+    expect(page.locator("#status")).to_have_text("Sent the 2 votes that were kept on this device.")
+    expect(page.locator("#votes")).to_have_text("2")
+
+
+def test_a_note_typed_before_a_skip_reaches_the_admins(review, pages):
+    ready_pairs(2)
+    page = review()
+    page.keyboard.press("n")
+    page.keyboard.type("I can't read Dutch")
+    page.keyboard.press("Escape")
+    page.keyboard.press("s")
+    eventually(page, Assignment.objects.filter(state="skipped").exists)
+    assert "read Dutch" in pages.get("/reviewers/skips/").text
 
 
 def test_after_an_expired_sign_in_the_same_pair_is_shown_with_its_vote(review):

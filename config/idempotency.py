@@ -1,0 +1,73 @@
+"""A POST sent again with the same `Idempotency-Key` gets its first answer, and no effect."""
+
+from datetime import timedelta
+from hashlib import sha256
+
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.request import Request
+
+from accounts.authentication import BearerAuthentication
+from accounts.models import AnsweredRequest, User
+from common import locks, sealing
+from common.locks import Lock
+from config.error_pages import refusal
+from config.request_limits import Handler
+
+KEPT_FOR = timedelta(days=1)
+# These are safe to repeat anyway, and their answers hold prompts, which a purge must reach.
+NEVER_KEPT = ("/api/v1/reviews/", "/api/v1/replay-sets/preview/")
+
+
+def middleware(get_response: Handler) -> Handler:
+    def handle(request: HttpRequest) -> HttpResponse:
+        key = request.headers.get("Idempotency-Key")
+        applies = request.path.startswith("/api/") and not request.path.startswith(NEVER_KEPT)
+        if key and applies and request.method == "POST" and (user := _caller(request)):
+            return _once(request, user, sha256(key.encode()).hexdigest(), get_response)
+        return get_response(request)
+
+    return handle
+
+
+def _caller(request: HttpRequest) -> User | None:
+    try:
+        by_token = BearerAuthentication().authenticate(Request(request))
+    except AuthenticationFailed:
+        return None  # the view says why
+    user = by_token[0] if by_token else request.user
+    return user if isinstance(user, User) else None
+
+
+@transaction.atomic  # so that the effect and the record of it are stored together or not at all
+def _once(request: HttpRequest, user: User, key: str, get_response: Handler) -> HttpResponse:
+    locks.hold(Lock.ANSWERING_REQUEST, int(key[:7], 16))
+    asked, oldest = _digest(request), timezone.now() - KEPT_FOR
+    if earlier := AnsweredRequest.objects.filter(user=user, key=key, at__gt=oldest).first():
+        if earlier.request_digest != asked:
+            return refusal(request, 422, "That Idempotency-Key was used for another request.")
+        body = sealing.unseal(earlier.sealed_body)
+        return HttpResponse(body, "application/json", earlier.status)
+    response = get_response(request)
+    if response.status_code >= 500:
+        transaction.set_rollback(True)
+    elif response.status_code < 300:
+        expired = AnsweredRequest.objects.filter(at__lte=oldest).select_for_update(skip_locked=True)
+        AnsweredRequest.objects.filter(pk__in=expired).delete()
+        AnsweredRequest.objects.create(
+            user=user,
+            key=key,
+            request_digest=asked,
+            status=response.status_code,
+            sealed_body=sealing.seal(response.content.decode()),
+        )
+    return response
+
+
+def _digest(request: HttpRequest) -> str:
+    """An upload may be too large to hold, and its boundary changes, so its length stands for it."""
+    is_upload = request.content_type == "multipart/form-data"
+    body = request.headers.get("Content-Length", "").encode() if is_upload else request.body
+    return sha256(f"{request.path}\n".encode() + body).hexdigest()
