@@ -15,6 +15,10 @@ from replay_sets.reading.values import unpacked
 FILTERS = ("default", "first", "join", "last", "length", "lower", "safe", "title", "trim", "upper")
 LIST_FILTERS = ("dump", "first", "join", "last", "length")
 MOST_HANDLED = 4 * limits.PROMPT_CHARACTERS  # characters and items, for one text
+# A file's loops may take this many turns, and more for each text and each character that they make.
+SPARE_TURNS, TURNS_FOR_A_TEXT = 200_000, 200
+# The others, such as a `{% set %}` block or a macro, build text where it can't be counted.
+STATEMENTS = (nodes.Output, nodes.If, nodes.For, nodes.Assign)
 
 
 class Template(NamedTuple):
@@ -33,7 +37,8 @@ class Sandbox(ImmutableSandboxedEnvironment):
         self.globals.clear()
         self.filters = {name: self.filters[name] for name in FILTERS}
         self.filters |= {"dump": _dump, "load": unpacked, "counted": self._counted}
-        self.handled = 0
+        self.filters["looped"] = self._looped
+        self.handled, self.spare_turns = 0, SPARE_TURNS
         self.compiled = lru_cache(256)(self._compiled)
 
     def _compiled(self, source: str) -> Template:
@@ -47,17 +52,24 @@ class Sandbox(ImmutableSandboxedEnvironment):
 
     def _bounded(self, tree: nodes.Template) -> jinja2.Template:
         """One that counts what it loops over, sets and filters, since each can multiply."""
+        for statement in tree.find_all(nodes.Stmt):
+            if not isinstance(statement, STATEMENTS):
+                message = "it may use only `if`, `for` and `set NAME = VALUE`."
+                raise TemplateSyntaxError(message, statement.lineno)
         for node in list(tree.find_all((nodes.For, nodes.Assign, nodes.Filter))):
-            field = "iter" if isinstance(node, nodes.For) else "node"
-            setattr(node, field, nodes.Filter(getattr(node, field), "counted", [], [], None, None))
+            is_loop = isinstance(node, nodes.For)
+            field, count = ("iter", "looped") if is_loop else ("node", "counted")
+            setattr(node, field, nodes.Filter(getattr(node, field), count, [], [], None, None))
         tree.set_lineno(1).set_environment(self)
         return self.from_string(tree)
 
     def render(self, template: Template, variables: dict[str, Any]) -> str:
         pieces, size, self.handled = [], 0, 0
+        self.spare_turns += TURNS_FOR_A_TEXT
         try:
             for piece in template.code.generate(variables):
                 pieces.append(piece)
+                self.spare_turns += len(piece)
                 if (size := size + len(piece)) > limits.PROMPT_CHARACTERS:
                     raise ValueError(f"It is longer than {limits.PROMPT_CHARACTERS:,} characters.")
         except UndefinedError as error:
@@ -71,6 +83,13 @@ class Sandbox(ImmutableSandboxedEnvironment):
         self.handled += len(value) if isinstance(value, str | list | tuple | dict) else 0
         if self.handled > MOST_HANDLED:
             raise SecurityError("Its loops and filters go through too much text.")
+        return value
+
+    @pass_context
+    def _looped(self, _: Any, value: Any) -> Any:
+        self.spare_turns -= 1 + len(value)
+        if self.spare_turns < 0:
+            raise SecurityError("Its loops take too many turns for the text that they make.")
         return value
 
     def is_safe_callable(self, obj: Any) -> bool:

@@ -288,11 +288,19 @@ def test_a_template_only_reads_variables(upload, template):
         "{% for i in a %}" * 3 + "{% endfor %}" * 3,
         "{% set a = a ~ a %}" * 40,
         "{{ a" + "|dump" * 40 + " }}",
+        "{% set b %}{{ a }}{{ a }}{% endset %}" + "{% set b %}{{ b }}{{ b }}{% endset %}" * 40,
     ],
 )
 def test_a_template_that_multiplies_its_work_is_stopped(template):
-    with pytest.raises(Unreadable, match="too much text"):
+    with pytest.raises(Unreadable, match="too much text|too many turns|may use only"):
         Shapes(Layout(template=template)).item({"a": "x" * 10_000})
+
+
+def test_loops_that_make_no_text_have_a_limit_for_the_whole_file(upload):
+    template = "{{ a }}" + "{% for i in a %}" * 2 + "{% endfor %}" * 2
+    rows = [{"a": f"{n:0100}"} for n in range(40)]
+    assert upload(rows[:10], template=template).status_code == 201
+    assert "too many turns" in upload(rows, template=template).text
 
 
 def test_a_template_may_loop_and_filter():
