@@ -292,7 +292,7 @@ def test_a_template_only_reads_variables(upload, template):
     ],
 )
 def test_a_template_that_multiplies_its_work_is_stopped(template):
-    with pytest.raises(Unreadable, match="too much text|too many turns|may use only"):
+    with pytest.raises(Unreadable, match=r"too much text|too many turns|may use only"):
         Shapes(Layout(template=template)).item({"a": "x" * 10_000})
 
 
