@@ -20,10 +20,11 @@ from models_registry.wire.types import Request
 logger = logging.getLogger(__name__)
 
 # For each provider that has calls queued: how many are in flight, how many of those are this
-# driver's, and how many drivers there are.
-LOAD = """
+# driver's, and how many drivers there are. Last, whether any lane at all may be closed: usually
+# none is, and asking here saves a query.
+LOAD = f"""
 SELECT p.id, count(c.id), count(c.id) FILTER (WHERE c.driver_id = %(driver)s),
-       (SELECT count(*) FROM models_registry_driver)
+       (SELECT count(*) FROM models_registry_driver), {trials.ANY_MAY_BE_CLOSED}
 FROM models_registry_provider p
 LEFT JOIN models_registry_call c ON c.provider_id = p.id AND c.driver_id IS NOT NULL
 WHERE (
@@ -82,10 +83,11 @@ class LeasedRow(NamedTuple):
 
 def claim(driver: Driver, now: datetime) -> list[LeasedCall]:
     """Lease to this driver as many queued calls as it may send now."""
-    loads = {row[0]: row[1:] for row in _query_queue(LOAD, driver=driver.pk)}
-    if not loads:
-        return []
-    restrictions = trials.restrictions(now)
+    rows = _query_queue(LOAD, driver=driver.pk, sending=list(jobs.SENDING))
+    loads = {row[0]: row[1:-1] for row in rows}
+    restrictions = (
+        trials.restrictions(now) if any(row[-1] for row in rows) else trials.Restrictions()
+    )
     calls = []
     for provider in throttle.with_throttles(loads):
         in_flight, own, drivers = loads[provider.pk]
@@ -180,6 +182,7 @@ def _with_requests(provider: Provider, rows: list[LeasedRow], now: datetime) -> 
             else targets[row.arm_id],
             request=requests[row.id],
             sent_at=now,
+            provider_is_slowed=provider.throttle.lowered_concurrency is not None,
             timed_out_after=row.timed_out_after,
         )
         for row in rows

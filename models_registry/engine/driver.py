@@ -84,7 +84,8 @@ class DriverLoop:
             leases.lock_engine()
             now = timezone.now()
             holds_lease = leases.renew(self.driver)
-            trials.release(self.streams.trials_under_way())
+            if under_way := self.streams.trials_under_way():
+                trials.release(under_way)
             store(self.driver, self.unstored, now)
             if self.lost_database:  # a commit may have gone through unacknowledged
                 leases.free_all_but(self.driver, self.in_flight)

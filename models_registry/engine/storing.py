@@ -149,7 +149,8 @@ def _note_limits(finished: list[FinishedAttempt], now: datetime) -> None:
     by_provider = defaultdict(list)
     limits: dict[int, dict[str, int | None]] = defaultdict(dict)
     for call, reply in finished:
-        by_provider[call.provider_id].append(reply)
+        if call.provider_is_slowed or reply.fault is Fault.RATE_LIMITED:
+            by_provider[call.provider_id].append(reply)
         if reply.budget_is_cap:
             limits[call.arm_id]["budget_cap"] = reply.budget
         if reply.tokens_per_minute:

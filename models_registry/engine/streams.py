@@ -41,6 +41,7 @@ class LeasedCall:
     target: Target
     request: Request
     sent_at: datetime
+    provider_is_slowed: bool = False
     is_trial: bool = False
     """It goes alone, and the rest of its lane waits to hear that it is under way."""
     arm_is_down: bool = False

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 
 from django.forms import model_to_dict
@@ -22,8 +22,10 @@ def wait(failures: int, asked: float | None) -> timedelta:
     return timedelta(seconds=backoff * random.uniform(0.7, 1))
 
 
-def with_throttles(ids: Iterable[int]) -> list[Provider]:
+def with_throttles(ids: Collection[int]) -> list[Provider]:
     """These providers, each with its throttle."""
+    if not ids:
+        return []
     found = list(Provider.objects.filter(pk__in=ids).select_related("throttle"))
     for provider in found:
         if not hasattr(provider, "throttle"):

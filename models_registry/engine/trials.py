@@ -14,6 +14,16 @@ from models_registry.wire.types import Outcome, Request
 GREETING = Request([{"role": "user", "content": "Reply with: ok"}])
 ANSWERS_TO_CHOOSE_FROM = 20
 
+IN_DOUBT = """
+SELECT job_id, arm_id FROM models_registry_call
+WHERE outcome = '' AND doubted_at IS NOT NULL AND job_id IS NOT NULL
+"""
+JOB_IS_SENDING = "(SELECT status FROM models_registry_job WHERE id = l.job_id) = ANY (%(sending)s)"
+ANY_MAY_BE_CLOSED = f"""
+(SELECT count(*) > 0 FROM ({IN_DOUBT}) doubts)
+OR EXISTS (SELECT FROM models_registry_lane l WHERE one_at_a_time AND {JOB_IS_SENDING})
+"""
+
 # Lanes that send one call at a time, and those that have only failed calls left, where no further
 # answer would come to settle the doubts. Subqueries keep the plan from reading the whole queue.
 CLOSED_LANES = f"""
@@ -22,12 +32,8 @@ SELECT l.*, {lanes.HAS_DOUBTS} AS has_doubts,
            AS has_trial_in_flight
 FROM models_registry_lane l
 WHERE CASE
-    WHEN NOT l.one_at_a_time AND (l.job_id, l.arm_id) NOT IN (
-        SELECT job_id, arm_id FROM models_registry_call
-        WHERE outcome = '' AND doubted_at IS NOT NULL AND job_id IS NOT NULL
-    ) THEN false
-    WHEN (SELECT status FROM models_registry_job WHERE id = l.job_id) <> ALL (%(sending)s)
-        THEN false
+    WHEN NOT l.one_at_a_time AND (l.job_id, l.arm_id) NOT IN ({IN_DOUBT}) THEN false
+    WHEN NOT {JOB_IS_SENDING} THEN false
     WHEN l.one_at_a_time THEN EXISTS ({lanes.OPEN_CALLS})
     ELSE NOT EXISTS ({lanes.OPEN_CALLS} AND doubted_outcome = '')
 END
