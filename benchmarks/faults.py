@@ -33,7 +33,11 @@ PROMPTS, AT_ONCE, REVIEWERS = 100, 32, 2
 ANSWERS = PROMPTS * 2 * 3
 FAULT_SECONDS = 20
 LONGEST_RECOVERY = 90
-ENDS_CALLS = ("kill-worker", "kill-all", "full-disk")  # the others may repeat no call
+# How many calls a fault may have paid for again. The others may repeat none.
+MOST_REPEATED = {
+    **dict.fromkeys(("kill-worker", "kill-all", "full-disk"), AT_ONCE),
+    **dict.fromkeys(("provider-hang", "provider-drip"), 2),  # a health check for each arm
+}
 
 
 def kill(*names: str, installation: Installation, url: str) -> None:
@@ -152,7 +156,7 @@ def trial(name: str) -> bool:
         again = sum(not call["fault"] for call in provider.take_log(url)["calls"]) - (
             ANSWERS - errors
         )
-        passed = once and not lost and again <= AT_ONCE * (name in ENDS_CALLS) and not errors
+        passed = once and not lost and again <= MOST_REPEATED.get(name, 0) and not errors
         print(
             f"{name}: {'ok' if passed else 'FAILED'}. Finished {seconds:.0f} s after the fault;"
             f" {lost} of {len(acknowledged)} votes lost; {len(answers)} answers, {errors} errors;"
