@@ -18,7 +18,7 @@ from replay_sets.items import FIELDS, Item
 from replay_sets.models import Build, ReplaySet
 from replay_sets.reading.errors import LeftOut, Unreadable
 from replay_sets.reading.shapes import Layout, Shapes
-from replay_sets.services import fill, items_of
+from replay_sets.services import fill, items_of, key_checksum
 from replay_sets.traffic import Traffic
 from replay_sets.vault import Vault
 
@@ -67,7 +67,10 @@ def find(replay_set: ReplaySet, keys: list[str]) -> list[Item]:
 
 
 def shuffled_keys(replay_set: ReplaySet) -> list[str]:
-    """The order in which an admin reads a sample. Dropping a prompt leaves the rest in place."""
+    """The order of a sample: the prompts that scrubbing was least sure of, then all at random.
+
+    Dropping a prompt leaves the rest in place.
+    """
     if build := unapproved_build(replay_set):
         drafts = Drafts(build)
         keys, present = drafts.vault.one("keys"), set(drafts.numbers)
@@ -75,6 +78,9 @@ def shuffled_keys(replay_set: ReplaySet) -> list[str]:
         rows = dict(replay_set.prompts.order_by("pk").values_list("key", "purged"))
         keys, present = list(rows), {key for key, purged in rows.items() if not purged}
     Random(replay_set.origin_id or replay_set.pk).shuffle(keys)
+    if doubtful := replay_set.report.get("most_doubtful"):
+        places = {checksum: place for place, checksum in enumerate(doubtful)}
+        keys.sort(key=lambda key: places.get(key_checksum(key), len(places)))
     return [key for key in keys if key in present]
 
 

@@ -99,6 +99,13 @@ class ImportOptions:
         " Without it, your one default model or only arm does.",
         default=None,
     )
+    second_pass: int | None = _option(
+        Kind.ARM,
+        "Second pass",
+        "An arm that looks for what scrubbing missed. It sees those details, so choose a model"
+        " that you run yourself.",
+        default=None,
+    )
     keep_system: bool = _option(
         Kind.SWITCH,
         "Keep the wording of system prompts",
@@ -108,7 +115,7 @@ class ImportOptions:
     spend_cap_usd: float | None = _option(
         Kind.DOLLARS,
         "Spend cap, USD",
-        "Pause before the classifier and the rewriter cost more than this.",
+        "Pause before the second pass, the classifier and the rewriter cost more than this.",
         default=None,
     )
     terms: list[str] = _option(

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from hashlib import sha256
 from operator import itemgetter
+from zlib import crc32
 
 import orjson
 from django.db import connection, transaction
@@ -82,6 +83,11 @@ def with_unique_keys(prompts: Iterable[Item]) -> Iterator[Item]:
             key = f"{wanted}-{uses[wanted]}"
         uses[key] = 1
         yield item if key == item.key else replace(item, key=key)
+
+
+def key_checksum(key: str) -> int:
+    """How a report points to a prompt, since a purge must leave nothing of its id behind."""
+    return crc32(key.encode())
 
 
 def items_of(replay_set: ReplaySet) -> Iterator[Item]:

@@ -3,7 +3,7 @@
     .venv/bin/python -m benchmarks.features [sets] [evaluations] [hub] [accounts]
 
 Each size gets a real installation. The inputs are generated, the votes are simulated, and the
-model is an instant loopback server. The first scrubbing downloads the name model.
+model is an instant loopback server. The first scrubbing downloads its model.
 """
 
 import argparse

@@ -28,7 +28,7 @@ def upload(
 
     `options` are those of `POST replay-sets/`.
     """
-    if options.get("classifier") or privacy == Privacy.REBUILD:
+    if options.get("classifier") or options.get("second_pass") or privacy == Privacy.REBUILD:
         preview(api, path, privacy, **options)
         if not yes:
             typer.confirm("Make these calls?", abort=True, err=True)
@@ -128,6 +128,24 @@ def show_prompt(prompt: dict[str, Any]) -> None:
             c["function"]["arguments"] for c in turn.get("tool_calls", ())
         )
         say(f"{turn['role']}: {text[:1000]}{'…' * (len(text) > 1000)}")
+
+
+def show_examples(preview: dict[str, Any]) -> None:
+    """As they were read, or with each replaced part marked as ⟦original → stand-in⟧."""
+    for prompt in () if preview["scrubbed"] else preview["examples"]:
+        show_prompt(prompt)
+    for prompt in preview["scrubbed"]:
+        say(f"\n--- {prompt['id']} {prompt['category']}")
+        if prompt["left_out"]:
+            say(f"Will be left out: {prompt['left_out']}.")
+        for turn in prompt["texts"]:
+            pieces = (
+                f"⟦{each['was']} → {each['text']}⟧" if each["kind"] else each["text"]
+                for each in turn["pieces"]
+            )
+            say(f"{turn['role']}: {''.join(pieces)}")
+    if preview["scrubbing_trouble"]:
+        say(f"\nNot scrubbed yet. {preview['scrubbing_trouble']}")
 
 
 def title(replay_set: dict[str, Any]) -> str:

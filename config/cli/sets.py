@@ -38,8 +38,7 @@ def import_(
     options = as_request_fields(api, options)
     if preview:
         shown = importing.preview(api, file, privacy.value, **options)
-        for prompt in shown["examples"]:
-            importing.show_prompt(prompt)
+        importing.show_examples(shown)
     else:
         shown = importing.upload(api, file, privacy.value, name=name, yes=yes, **options)
         say(f"{api.url}/replay-sets/{shown['id']}/")

@@ -115,6 +115,24 @@ class BuildCostOutput(serializers.Serializer):
     most_usd = serializers.FloatField(allow_null=True)
 
 
+class MarkedPieceOutput(serializers.Serializer):
+    text = serializers.CharField()
+    kind = serializers.CharField(help_text="Empty, unless the text is a stand-in.")
+    was = serializers.CharField(help_text="What the stand-in replaces.")
+
+
+class MarkedTextOutput(serializers.Serializer):
+    role = serializers.CharField()
+    pieces = MarkedPieceOutput(many=True)
+
+
+class MarkedPromptOutput(serializers.Serializer):
+    id = serializers.CharField(source="key")
+    category = serializers.CharField()
+    texts = MarkedTextOutput(many=True)
+    left_out = serializers.CharField(help_text="Why it would be left out, if it would.")
+
+
 class FilePreviewOutput(serializers.Serializer):
     complete = serializers.BooleanField(
         source="survey.complete", help_text="False where only the file's start was read."
@@ -122,6 +140,8 @@ class FilePreviewOutput(serializers.Serializer):
     columns = serializers.ListField(source="survey.columns", child=serializers.CharField())
     report = serializers.JSONField(source="survey.report")
     examples = SetPromptOutput(many=True)
+    scrubbed = MarkedPromptOutput(many=True, help_text="The examples, as scrubbing changes them.")
+    scrubbing_trouble = serializers.CharField(help_text="Why that could not be shown, if so.")
     prompt_count = serializers.IntegerField(source="prompts", allow_null=True)
     mix = CategoryShareOutput(many=True)
     costs = BuildCostOutput(many=True)

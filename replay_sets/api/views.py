@@ -96,7 +96,7 @@ class ReplaySetViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     @extend_schema(responses=forms.SetPromptOutput(many=True))
     @action(detail=True, pagination_class=None)
     def sample(self, request: Request, pk: int) -> Response:
-        """Twenty prompts at random, for an admin to read before the set is used."""
+        """Twenty prompts for an admin to read, those that scrubbing was least sure of first."""
         replay_set = self.get_object()
         items = editing.find(replay_set, editing.shuffled_keys(replay_set)[: editing.SAMPLE])
         return Response(forms.SetPromptOutput(items, many=True).data)

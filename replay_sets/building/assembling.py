@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from heapq import nlargest
 from itertools import chain
 from typing import Any
 
@@ -19,6 +20,7 @@ from replay_sets.building.running_build import (
     LABELLED,
     REWRITTEN,
     SCRUBBED,
+    SENT_TO_CLASSIFIER,
     RunningBuild,
     record_batches,
 )
@@ -26,11 +28,13 @@ from replay_sets.items import Item, last_question
 from replay_sets.models import Build
 from replay_sets.reading.errors import Unreadable
 from replay_sets.reading.unread import names_in, naming
-from replay_sets.services import with_unique_keys
+from replay_sets.services import key_checksum, with_unique_keys
 from replay_sets.traffic import Traffic
 from replay_sets.vault import Vault
 
 MERGED = "came out the same as an earlier prompt, and added only to its count"
+LEAST_DOUBT = 0.001
+MOST_DOUBTFUL = 100  # prompts that the sample starts with
 
 
 class Tally:
@@ -38,6 +42,7 @@ class Tally:
         self.left_out: Counter[str] = Counter()
         self.notes: Counter[str] = Counter()
         self.replaced: Counter[str] = Counter()
+        self.doubts: dict[bytes, float] = {}  # by fingerprint
 
 
 def assemble_set(running: RunningBuild) -> None:
@@ -49,7 +54,13 @@ def assemble_set(running: RunningBuild) -> None:
         raise Unreadable(f"No prompt is left.{why or ' None is in a category of the mix.'}")
 
     def counted() -> Iterator[Item]:
-        yield from chain([first], items)
+        doubts = {}
+        for item in with_unique_keys(chain([first], items)):
+            if doubt := tally.doubts and tally.doubts.get(item.fingerprint()):
+                doubts[key_checksum(item.key)] = doubt
+            yield item
+        if doubts:
+            report["most_doubtful"] = nlargest(MOST_DOUBTFUL, doubts, key=doubts.__getitem__)
         report["left_out"] += [{"reason": r, "count": n} for r, n in tally.left_out.items()]
         report["notes"] += [{"note": note, "count": n} for note, n in tally.notes.items()]
         if running.options.scrubs:
@@ -66,7 +77,7 @@ def assemble_set(running: RunningBuild) -> None:
 def _keep_for_approval(running: RunningBuild, items: Iterator[Item]) -> None:
     """Keep the prompts encrypted until they are approved: an admin may yet find a customer."""
     build, drafts, keys, traffic = running.build, Vault.create(), [], Traffic()
-    for batch in record_batches(enumerate(with_unique_keys(items))):
+    for batch in record_batches(enumerate(items)):
         drafts.put(DRAFTS, batch)
         keys += [record["key"] for record in batch.values()]
         for record in batch.values():
@@ -87,10 +98,9 @@ def _report(running: RunningBuild) -> dict[str, Any]:
         report["wanted"] = dict(zip(names, wanted.values(), strict=True))
     if options.scrubs:
         _scrub_names(running, report["notes"])
-    for role, arm_id in (("classifier", options.classifier), ("rewriter", options.rewriter)):
-        if arm_id:
-            report[role] = str(Arm.objects.get(pk=arm_id))
-    if options.classifier or options.rewriter:
+    for role, arm_id in options.arms.items():
+        report[role] = str(Arm.objects.get(pk=arm_id))
+    if options.arms:
         bill = spend.spent(running.build.job)
         report |= {"calls": bill.calls, "usd": None if bill.unpriced else bill.usd}
     return report
@@ -113,8 +123,15 @@ def _finished(running: RunningBuild, tally: Tally) -> Iterator[Item]:
     counts = dict(vault.get(COUNTS, vault.numbers(COUNTS)))
     labels = vault.get(LABELLED, vault.numbers(LABELLED))
     tally.left_out.update("the classifier gave it no category" for _, name in labels if not name)
+    # The classifier was not shown these, so they have no category and are not among the chosen.
+    pooled = set(vault.numbers(SENT_TO_CLASSIFIER)) - set(vault.numbers(LABELLED))
+    tally.left_out.update(each["left_out"] for _, each in vault.get(SCRUBBED, pooled))
     for number, record in vault.get(SCRUBBED if options.scrubs else DRAWN, chosen):
+        doubt = record.get("doubt", 0)
         if options.scrubs:
+            if reason := record.get("left_out"):
+                tally.left_out[reason] += record["item"]["count"]
+                continue
             tally.replaced.update(record["counts"])
             record = record["item"]
         count = counts.get(number, record.get("count", 1))
@@ -126,6 +143,8 @@ def _finished(running: RunningBuild, tally: Tally) -> Iterator[Item]:
             _note_rewrite(record, result, tally)
             record = result["item"]
         item = Item(**record | {"count": count})
+        if doubt >= LEAST_DOUBT:
+            tally.doubts[item.fingerprint()] = doubt
         yield (
             replace(item, category=chosen[number], model_labelled=True) if chosen[number] else item
         )

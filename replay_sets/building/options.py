@@ -15,6 +15,7 @@ from replay_sets.import_options import ImportOptions, Kind, names_of
 from replay_sets.models import Privacy
 from replay_sets.reading.shapes import Layout
 from replay_sets.reading.survey import PromptFile
+from replay_sets.scrubbing.protocol import ScrubSettings
 from replay_sets.signals import default_arms_wanted
 
 MOST_LINES = {"terms": 20_000, "keep_terms": 20_000, "patterns": 100}
@@ -38,8 +39,13 @@ class Options(ImportOptions):
         options = cls(**{name: value for name, value in known.items() if value is not None})
         if errors := dict(options._faults()):
             raise ValidationError(errors)
-        check_cap(options.spend_cap_usd, [options.classifier, options.rewriter])
+        check_cap(options.spend_cap_usd, list(options.arms.values()))
         return options
+
+    @property
+    def arms(self) -> dict[str, int]:
+        """Those that are called, by the option that names each."""
+        return {name: arm for name in names_of(Kind.ARM) if (arm := getattr(self, name))}
 
     @property
     def shares(self) -> dict[str, float]:
@@ -71,6 +77,9 @@ class Options(ImportOptions):
             seed=self.seed,
         )
 
+    def scrub_settings(self, salt: str) -> ScrubSettings:
+        return ScrubSettings(salt, self.terms, self.patterns, self.keep_terms)
+
     def recipe(self) -> dict[str, Any]:
         """All that decides which prompts come out."""
         return asdict(self) | {"spend_cap_usd": None, "hold": False}
@@ -89,6 +98,10 @@ class Options(ImportOptions):
             faults.append(("rewriter", "`rebuild`, and only that, needs an arm to write prompts."))
         if (self.terms or self.patterns) and not (self.scrubs or self.classifier):
             faults.append(("privacy", "`keep` replaces nothing. Choose `scrub` to use your terms."))
+        if self.second_pass and not self.scrubs:
+            faults.append(
+                ("second_pass", "`keep` replaces nothing. Choose `scrub` for a second pass.")
+            )
         if self.classifier and self.category_column:
             faults.append(("classifier", "Take categories from a column or from an arm, not both."))
         for name, most in MOST_LINES.items():

@@ -1,6 +1,7 @@
 """What a file would become, and what that would cost, with nothing stored."""
 
 import heapq
+import math
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO
@@ -10,15 +11,17 @@ from models_registry.prices import cost, current_prices
 from models_registry.wire.text import BYTES_PER_TOKEN, storable
 from models_registry.wire.types import Usage
 from replay_sets import sampling
-from replay_sets.building import classifying, rewriting
+from replay_sets.building import classifying, rewriting, second_pass
 from replay_sets.building.options import Options
-from replay_sets.building.starting import draw_prompts, refusing_file, survey_start
+from replay_sets.building.starting import draw_prompts, refusing_file, salt_for, survey_start
 from replay_sets.items import Item
 from replay_sets.overview import Share, shares
 from replay_sets.reading.errors import Unreadable
 from replay_sets.reading.files import Source
 from replay_sets.reading.survey import Survey
 from replay_sets.reading.tables import SURE_HEADERS, Expected
+from replay_sets.scrubbing.process import ScrubbingFailed, Stopped
+from replay_sets.scrubbing.showing import MarkedPrompt, marked
 
 ROWS = 20_000
 EXAMPLES = 5
@@ -44,6 +47,8 @@ class Preview:
     prompts: int | None  # None where the whole file must be read to know
     mix: list[Share]
     costs: list[Cost]
+    scrubbed: list[MarkedPrompt]  # the examples, if they are to be scrubbed
+    scrubbing_trouble: str  # why that could not be shown
 
 
 def preview(file: IO[bytes], options: Options) -> Preview:
@@ -61,15 +66,27 @@ def preview(file: IO[bytes], options: Options) -> Preview:
     first = {row: whole.counts[row] for row in heapq.nsmallest(EXAMPLES, whole.counts)}
     examples = [item for _, item in opened.items(first)]
     costs = _costs(survey, options, prompts)
-    return Preview(survey, examples, prompts, shares(reached, wanted), costs)
+    scrubbed, trouble = [], ""
+    try:
+        if options.scrubs:
+            scrubbed = marked(examples, options.scrub_settings(salt_for(survey)))
+    except (ScrubbingFailed, Stopped) as error:
+        trouble = str(error) or "The scrubber was stopped. The machine may be short of memory."
+    return Preview(survey, examples, prompts, shares(reached, wanted), costs, scrubbed, trouble)
 
 
 def _costs(survey: Survey, options: Options, prompts: int | None) -> list[Cost]:
     characters = survey.mean_characters
     count, costs = prompts or survey.distinct, []
+    pool = count
     if options.classifier:
         pool = (options.size or 0) * (classifying.POOL_FACTOR if options.shares else 1)
         pool = min(pool, survey.distinct) if survey.complete else pool
+    if options.second_pass:
+        parts = math.ceil(characters / second_pass.SHOWN_CHARACTERS) or 1
+        each = [_usage(characters / parts, 100)] * parts
+        costs.append(_cost("scrub again", options.second_pass, each, count, 2 * pool))
+    if options.classifier:
         used = _usage(min(characters, classifying.SHOWN_CHARACTERS), 20)
         costs.append(_cost("classify", options.classifier, [used], count, pool))
     if options.rewriter:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import groupby
 from typing import Any
 
 from django.db import transaction
@@ -15,7 +16,6 @@ from replay_sets.building.options import Options
 from replay_sets.items import Item
 from replay_sets.models import Build
 from replay_sets.scrubbing.process import ScrubberProcess
-from replay_sets.scrubbing.protocol import ScrubSettings
 from replay_sets.vault import Vault
 
 Question = dict[str, Any]
@@ -36,6 +36,7 @@ CHOSEN = "chosen"  # in the sample; with the classifier's category, if there is 
 DRAWN_AGAIN = "drawn again"
 COUNTS = "counts"  # how often a prompt chosen from that pool came, if more than once
 REWRITTEN = "rewritten"  # the new prompt, or why there is none
+SENT_TO_SECOND_PASS = "second pass"
 SENT_TO_CLASSIFIER = "pooled"
 SENT_TO_REWRITER = "sent"
 DRAFTS = "drafts"  # finished, and waiting for an admin
@@ -46,10 +47,7 @@ class RunningBuild:
     def __init__(self, build: Build) -> None:
         self.build, self.vault = build, Vault(build.vault)
         self.options = options = Options(**self.vault.one("options"))
-        salt = self.vault.one("options", 1)
-        self.scrubber = ScrubberProcess(
-            ScrubSettings(salt, options.terms, options.patterns, options.keep_terms)
-        )
+        self.scrubber = ScrubberProcess(options.scrub_settings(self.vault.one("options", 1)))
         self.time_slice = time_slices.TimeSlice(build)
 
     @contextmanager
@@ -85,6 +83,13 @@ class RunningBuild:
             if left:
                 self.time_slice.end_if_others_wait()
 
+    def vouched_for(self, numbers: list[int]) -> Iterator[dict[int, dict[str, Any]]]:
+        """In batches, the scrubbed form of those of these prompts that may be passed on."""
+        scrubbed = self.vault.get(SCRUBBED, numbers)
+        return record_batches(
+            (number, Item(**each["item"])) for number, each in scrubbed if not each.get("left_out")
+        )
+
     def ask(self, arm_id: int | None, questions: list[Question]) -> None:
         """Each has a `request` and its prompt's `number`, and comes back with the reply."""
         if questions:
@@ -93,7 +98,10 @@ class RunningBuild:
             self.vault.put(OPEN_QUESTIONS, dict(zip(calls, questions, strict=True)))
 
     def handle_replies(self, arm_id: int | None, take: ReplyHandler) -> None:
-        """Hand each finished call to `take`, ask what that returns, and delete the call."""
+        """Hand each finished call to `take`, ask what that returns, and delete the call.
+
+        A question goes to `arm_id` unless it names an `arm` of its own.
+        """
         finished = Call.objects.filter(job=self.build.job).exclude(outcome="").order_by("pk")
         while calls := list(finished.values_list("pk", "outcome", "text")[:MOST_ITEMS]):
             replies = {pk: text if outcome == "ok" else None for pk, outcome, text in calls}
@@ -104,7 +112,10 @@ class RunningBuild:
                 ]
                 Call.objects.filter(pk__in=replies).delete()
                 self.vault.remove(OPEN_QUESTIONS, replies)
-                self.ask(arm_id, [question for question in further if question])
+                for arm, questions in groupby(
+                    filter(None, further), lambda q: q.get("arm", arm_id)
+                ):
+                    self.ask(arm, list(questions))
 
     def has_open_calls(self) -> bool:
         return Call.objects.filter(job=self.build.job).exists()

@@ -6,8 +6,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
 
+from models_registry import jobs
 from replay_sets import sampling
-from replay_sets.building import assembling, classifying, rewriting
+from replay_sets.building import assembling, classifying, rewriting, second_pass
 from replay_sets.building.options import Options
 from replay_sets.building.running_build import (
     CHOSEN,
@@ -15,10 +16,12 @@ from replay_sets.building.running_build import (
     DRAWN,
     DRAWN_AGAIN,
     LABELLED,
+    OPEN_QUESTIONS,
     REWRITTEN,
     SCRUBBED,
     SENT_TO_CLASSIFIER,
     SENT_TO_REWRITER,
+    SENT_TO_SECOND_PASS,
     Question,
     RunningBuild,
     record_batches,
@@ -99,6 +102,8 @@ def scrub(running: RunningBuild) -> None:
         running.show_progress(len(running.vault.numbers(SCRUBBED)), len(chosen))
         for left in running.scrub(chosen):
             running.show_progress(len(chosen) - left, len(chosen))
+    if running.options.second_pass and not _has_had_second_pass(running, chosen):
+        return
     if running.options.privacy != Privacy.REBUILD:
         assembling.assemble_set(running)
         return
@@ -106,18 +111,24 @@ def scrub(running: RunningBuild) -> None:
         running.move_to(Stage.REWRITING)
 
 
+def _has_had_second_pass(running: RunningBuild, chosen: list[int]) -> bool:
+    vault = running.vault
+    running.handle_replies(running.options.second_pass, partial(second_pass.take, running))
+    sent, waiting = vault.numbers(SENT_TO_SECOND_PASS), len(vault.numbers(OPEN_QUESTIONS))
+    running.show_progress(min(len(sent) - waiting, len(chosen)), len(chosen))
+    if running.has_open_calls() or second_pass.send(running, chosen[:TRIAL_PROMPTS]):
+        return False
+    reasons = {each.get("left_out") for _, each in vault.get(SCRUBBED, chosen[:TRIAL_PROMPTS])}
+    if second_pass.NO_ANSWER in reasons and all(reasons):
+        raise ArmUnfit("The second pass gave no usable answer about any of the first prompts.")
+    return not second_pass.send(running, chosen)
+
+
 def classify(running: RunningBuild) -> None:
     options, vault = running.options, running.vault
     names = classifying.choices(options.shares)
 
-    def take(asked: Question, reply: str | None) -> Question | None:
-        name = classifying.read_choice(reply or "", names)
-        if name is None and not asked.get("again"):
-            return asked | {"again": True}
-        vault.put(LABELLED, {asked["number"]: name})
-        return None
-
-    running.handle_replies(options.classifier, take)
+    running.handle_replies(options.classifier, partial(_handle_category, running, names))
     labels = dict(vault.get(LABELLED, vault.numbers(LABELLED)))
     if len(labels) >= TRIAL_PROMPTS and not any(labels.values()):
         raise ArmUnfit(f"The classifier named no category for any of {len(labels)} prompts.")
@@ -134,6 +145,8 @@ def classify(running: RunningBuild) -> None:
     if numbers := pool[pooled : pooled + (more if pooled else min(more, TRIAL_PROMPTS))]:
         for _ in running.scrub(numbers):
             running.show_progress(pooled, pooled + len(numbers))
+        if second_pass.send(running, numbers):
+            return
         _send(
             running,
             SENT_TO_CLASSIFIER,
@@ -148,6 +161,18 @@ def classify(running: RunningBuild) -> None:
         if options.shares:
             vault.put("report", {0: report | {"wanted": drawn.wanted}})
         running.move_to(Stage.SCRUBBING)
+
+
+def _handle_category(
+    running: RunningBuild, names: list[str], asked: Question, reply: str | None
+) -> Question | None:
+    if second_pass.is_its(asked):  # which comes first, for each round of the pool
+        return second_pass.take(running, asked, reply)
+    name = classifying.read_choice(reply or "", names)
+    if name is None and not asked.get("again"):
+        return asked | {"again": True}
+    running.vault.put(LABELLED, {asked["number"]: name})
+    return None
 
 
 def _draw_from_pool(running: RunningBuild, labels: dict[int, str | None]) -> sampling.Draw:
@@ -177,7 +202,7 @@ def rewrite(running: RunningBuild) -> None:
         return
     if sent == TRIAL_PROMPTS < len(chosen):
         results = [result for _, result in vault.get(REWRITTEN, done)]
-        if not any("item" in result for result in results):
+        if results and not any("item" in result for result in results):
             fault = Counter(result["fault"] for result in results).most_common(1)[0][0]
             raise ArmUnfit(
                 f"None of the first {TRIAL_PROMPTS} rewrites would do. Most often, it {fault}."
@@ -221,15 +246,14 @@ def _send(
     request: Callable[[Item], object],
 ) -> None:
     """Ask about the scrubbed form of these prompts, and note in `section` that it was done."""
-    shown = (
-        (number, Item(**each["item"])) for number, each in running.vault.get(SCRUBBED, numbers)
-    )
     with running.locked_step():
-        for batch in record_batches(shown):
+        for batch in running.vouched_for(numbers):
             running.ask(
                 arm, [{"number": n, "request": request(Item(**r))} for n, r in batch.items()]
             )
         running.vault.put(section, dict.fromkeys(numbers))
+    if not running.has_open_calls():  # scrubbing vouched for none of them, so no reply will come
+        jobs.nudge(running.build.job_id)
 
 
 STAGES: dict[str, Callable[[RunningBuild], None]] = {

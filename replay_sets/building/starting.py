@@ -31,7 +31,7 @@ from replay_sets.vault import Vault
 
 JOB_KIND = "replay_set"
 # Raise it when a file may give other prompts than before, so that no older set is reused for it.
-READING_VERSION = 2
+READING_VERSION = 3
 # This much of a file is read while its sender waits. A worker reads a longer one.
 AT_ONCE_ROWS = 50_000
 AT_ONCE_CHARACTERS = 50 * limits.MB
@@ -114,7 +114,7 @@ def start(
     if not vault:
         vault = Vault.create()
         vault.put_file(file)
-    vault.put("options", {0: asdict(options), 1: _keyed(opened.survey.content.digest()).hex()})
+    vault.put("options", {0: asdict(options), 1: salt_for(opened.survey)})
     Build.objects.create(
         replay_set=replay_set,
         job=jobs.start(JOB_KIND, spend_cap_usd=options.spend_cap_usd),
@@ -124,6 +124,11 @@ def start(
     )
     audit.record(actor, "replay_set.started", replay_set, privacy=replay_set.privacy)
     return replay_set, True
+
+
+def salt_for(survey: Survey) -> str:
+    """The same prompts get the same stand-ins."""
+    return _keyed(survey.content.digest()).hex()
 
 
 def _keyed(data: bytes) -> bytes:
@@ -138,7 +143,7 @@ def _reusable() -> QuerySet[ReplaySet]:
 
 def _is_scrubbed_export(digest: bytes, options: Options) -> bool:
     """Scrubbing a scrubbed set's export with no new rule would only replace its stand-ins."""
-    if options.privacy != Privacy.SCRUB or options.terms or options.patterns:
+    if options.privacy != Privacy.SCRUB or options.terms or options.patterns or options.second_pass:
         return False
     return _reusable().filter(sha256=digest.hex()).exclude(privacy=Privacy.KEEP).exists()
 

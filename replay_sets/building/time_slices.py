@@ -10,7 +10,7 @@ from models_registry import jobs
 from models_registry.models import Job
 from replay_sets.models import Build
 
-SLICE_SECONDS = 30  # not less, since each slice starts by loading the model that finds names
+SLICE_SECONDS = 30  # not less, since each slice starts by loading the scrubbing model
 RETRY_AFTER = 1  # seconds
 WAIT_AFTER_SLICE = 3  # seconds, long enough for a waiting build to retry first
 

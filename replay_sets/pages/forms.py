@@ -23,6 +23,7 @@ ON_THE_PAGE: dict[str, dict[str, Any]] = {
         "widget": forms.TextInput({"list": "mixes", "placeholder": "As measured in the file"}),
     },
     "classifier": {"empty_label": "None"},
+    "second_pass": {"empty_label": "None"},
     "rewriter": {"empty_label": "Not chosen"},
     "keep_system": {"help_text": ""},
 }

@@ -79,9 +79,8 @@ def _preview(request: UserRequest, upload: Upload) -> HttpResponse:
             chosen = form.cleaned_data | {"suffix": upload.suffix}
             hold = chosen["privacy"] != "keep" or bool(chosen["classifier"])
             options = Options.of(chosen | {"hold": hold})
-            paid = options.classifier or options.rewriter
-            terms = f"{options.classifier} {options.rewriter} {options.size} {options.shares}"
-            if "build" in given and (chosen["seen"] == terms or not paid):
+            terms = f"{options.arms} {options.size} {options.shares}"
+            if "build" in given and (chosen["seen"] == terms or not options.arms):
                 return to_set(request, starting.start_from(upload, chosen["name"], options))
             shown = previewing.preview(file, options)
             form.data = given | {"seen": terms}

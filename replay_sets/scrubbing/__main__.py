@@ -17,21 +17,30 @@ def reply(**fields: Any) -> None:
     sys.stdout.flush()
 
 
+def answer(scrubber: Scrubber, request: dict[str, Any]) -> object:
+    if "labels" in request:
+        return list(map(scrubber.label, request["labels"]))
+    if "details" in request:
+        return scrubber.scrub_also(
+            Item(**request["item"]), request["details"], request["stand_ins"]
+        )
+    return scrubber.scrub([Item(**record) for record in request["items"]])
+
+
 def main() -> None:
     settings = ScrubSettings(**orjson.loads(sys.stdin.buffer.readline()))
     try:
         scrubber = Scrubber(settings)
     except Exception as error:
         reply(
-            error="The name model could not be loaded. Its first use downloads it from Hugging"
-            f" Face, unless UNSEAT_NAME_MODEL names a folder with its files. ({error})"
+            error="The scrubbing model could not be loaded. Its first use downloads it from"
+            f" Hugging Face, unless UNSEAT_SCRUB_MODEL names a folder with its files. ({error})"
         )
         return
-    reply()
+    reply(answer=None)
     for request in map(orjson.loads, sys.stdin.buffer):
         try:
-            items = scrubber.scrub([Item(**record) for record in request["items"]])
-            reply(items=items, labels=list(map(scrubber.label, request["labels"])))
+            reply(answer=answer(scrubber, request))
         except TimeoutError:
             reply(error=f"One of your patterns took over {PATTERN_SECONDS} seconds on one text.")
         except Exception as error:  # its message may quote a prompt, so only its place is told

@@ -73,5 +73,6 @@ RULES: list[tuple[str, Callable[[Match], object]]] = [
         _is_credential,
     ),
     (rf"(?i)(?:{SECRET_LABEL}){TOLD}(?P<it>[\w+/-]{{12,200}}=*)(?![\w(\[])", _is_told_key),
+    (r"(?i)\b(?:key|token|secret)(?: is|:)? (?P<it>[\da-f]{32,128})\b", bool),
     (r"(?<![\w/+.-])[\w-]{24,128}(?![\w/+-])", _looks_random),
 ]

@@ -1,25 +1,30 @@
-"""Word lists: people's names from Faker's locales, English, and names that are technical terms."""
+"""What is known of a word: from Faker's names, from dictionaries, and from the model's tokens."""
 
-from collections.abc import Container
+import pkgutil
+from collections.abc import Container, Mapping
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 
+import faker.providers.person
 from spellchecker import SpellChecker
 
-ENGLISH = ("en_US", "en_GB")
-LOCALES = (
-    *ENGLISH, "en_IE", "en_IN", "en_NZ", "es_ES", "es_MX", "pt_BR", "fr_FR", "de_DE", "it_IT",
-    "nl_NL", "sv_SE", "pl_PL", "tr_TR", "cs_CZ", "ru_RU",
-)  # fmt: skip
+from replay_sets.scrubbing.locales import Language, script_of
+
+LOCALES = tuple(each.name for each in pkgutil.iter_modules(faker.providers.person.__path__))
+FIRST_NAMES = ("first_names", "first_names_female", "first_names_male")
+LAST_NAMES = ("last_names", "last_names_female", "last_names_male")
+CASE_ENDINGS = ("а", "я", "у", "ю", "е", "и", "ы", "ом", "ем", "ой", "ей", "ым")
+RARE = 1_000_000  # the rank of what is no token
 
 
 @cache
-def names(attribute: str, locales: tuple[str, ...] = LOCALES) -> frozenset[str]:
-    """One of Faker's lists, such as `last_names`, as single words in lower case."""
+def names(attributes: tuple[str, ...], locales: tuple[str, ...] = LOCALES) -> frozenset[str]:
+    """Some of Faker's lists, such as `last_names`, in lower case."""
     providers = [import_module(f"faker.providers.person.{each}").Provider for each in locales]
-    listed = (name for provider in providers for name in getattr(provider, attribute, ()))
-    return frozenset(name.lower() for name in listed if name.isalpha() and len(name) > 2)
+    lists = (getattr(provider, each, ()) for provider in providers for each in attributes)
+    listed = set().union(*(each for each in lists if not isinstance(each, property)))
+    return frozenset(map(str.lower, listed))
 
 
 @cache
@@ -28,24 +33,55 @@ def words(filename: str) -> frozenset[str]:
     return frozenset(word for line in lines if not line.startswith("#") for word in line.split())
 
 
-class Lexicon:
-    """All in lower case. `common` holds the ten thousand or so words of everyday English."""
+@cache
+def _dictionary(language: str) -> Container[str]:
+    known = language in SpellChecker.languages()
+    return SpellChecker(language).word_frequency.dictionary if known else ()
 
-    def __init__(self, common: Container[str]) -> None:
-        self.common = common
-        self.english = SpellChecker().word_frequency.dictionary
-        self.first = self._listed("first_names")
-        self.names = self.first | self._listed("last_names")
-        self.technical = words("technical_names.txt")
+
+class Lexicon:
+    """Words are in lower case. The more often a token is written, the lower is its rank."""
+
+    def __init__(self, ranks: Mapping[bytes, int]) -> None:
+        self.ranks = ranks
+        self.first, self.last = names(FIRST_NAMES), names(LAST_NAMES)
+        self.english_first = names(FIRST_NAMES, ("en_US", "en_GB")) | words("short_names.txt")
+        self.english_last = names(LAST_NAMES, ("en_US", "en_GB"))
+        chinese = import_module("faker.providers.person.zh_CN").Provider.last_names
+        self.chinese_last = names(LAST_NAMES, ("zh_CN", "zh_TW"))
+        self.commonest_chinese = set(list(chinese)[:60])  # of the surnames
+        countries = import_module("faker.providers.address.en").Provider.countries
+        places = {country.lower() for country in countries} - self.english_first
+        self.technical = words("technical_names.txt") | places
         self.technical_nouns = words("technical_nouns.txt")
 
-    def is_strange(self, word: str) -> bool:
-        return word not in self.english and word not in self.common
+    def as_listed(self, word: str) -> str:
+        """A Russian or Ukrainian name without its case ending. Any other word as it is."""
+        if word.isascii() or self.is_listed(word) or script_of(word) != "Cyrillic":
+            return word
+        stems = (word[:-cut] for cut in (1, 2) if len(word) - cut > 2)
+        forms = (stem + ending for stem in stems for ending in ("", "а", "я", "й"))
+        return next(filter(self.is_listed, forms), word) if word.endswith(CASE_ENDINGS) else word
 
-    def may_be_name(self, word: str) -> bool:
-        return word in self.names or word not in self.common
+    def is_listed(self, word: str) -> bool:
+        return word in self.first or word in self.last
 
-    def _listed(self, attribute: str) -> frozenset[str]:
-        """Without English words that are names only elsewhere, such as Ask."""
-        rare = {name for name in names(attribute) if name not in self.common}
-        return names(attribute, ENGLISH) | rare
+    def is_ordinary(self, word: str, language: Language) -> bool:
+        """Whether it is in the language's dictionary, and on no list of names."""
+        if self.is_listed(word) and not self._is_a_name_only_elsewhere(word, language):
+            return False
+        code = {"Cyrillic": "ru", "Arabic": "ar"}.get(script_of(word)) or language.code
+        return word in _dictionary(code)
+
+    def _is_a_name_only_elsewhere(self, word: str, language: Language) -> bool:
+        english = word in self.english_first or word in self.english_last
+        return word.isascii() and self.is_everyday(word) and not english and language.code == "en"
+
+    def is_token(self, word: str) -> bool:
+        """Whether it is common enough to be one token, as few whole names are."""
+        return word.encode() in self.ranks or f" {word}".encode() in self.ranks
+
+    def is_everyday(self, word: str) -> bool:
+        """Whether it is a common word of some language, mostly written without a capital."""
+        lower, capital = (self.ranks.get(f" {w}".encode(), RARE) for w in (word, word.title()))
+        return lower < capital

@@ -1,10 +1,13 @@
 """Passwords, PINs and one-time codes as people tell them in prose."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from replay_sets.scrubbing.credentials import STANDS_FOR_ONE, Match
 from replay_sets.scrubbing.labels import ABOUT, END, LINK, START, TOLD
+from replay_sets.scrubbing.lexicon import Lexicon
+from replay_sets.scrubbing.reading import LIKELY, Reading
+from replay_sets.scrubbing.spans import Kind, Span
 
 PASSWORD = r"pass(?:word|wd|phrase|code|wort)|pwd?|contraseña|mot de passe|senha|wachtwoord|пароль"
 CODE = (
@@ -35,7 +38,8 @@ NO_PASSWORD = re.compile(
     rf"^\$[A-Z_]+$|(?i:{STANDS_FOR_ONE}|^[^\w!@#$]|^[\w.$]+[(\[{{<]|^\d+(?:\+|-\w+)$)"
 )
 
-
+# As a password manager makes them, which can look like code.
+GENERATED = re.compile(r"(?=.*\d)(?=.*[A-Z])(?=.*[a-z])(?!.*[a-z]{5})[\w!@#$%^&*()+-]{8,}")
 # A variable, a standard, a measure, a product with its number, a format or an escape.
 NAMES_A_THING = re.compile(
     r"\w+(?:_\w+)+|[A-Z]{2,5}-?\d+|\d+(?:-?[a-z]{1,9}|[A-Z][A-Za-z]{1,2})|[A-Za-z]+-?\d|v\d\w*"
@@ -47,7 +51,7 @@ def _is_told_password(match: Match) -> bool:
     """In prose. A plain word counts only where it is all that is said of someone's password."""
     value, text = match["it"], match.string
     if NO_PASSWORD.search(value):
-        return False
+        return bool(GENERATED.fullmatch(value))
     if re.search(r"\d", value):
         return True
     if not match["verb"]:
@@ -117,3 +121,38 @@ RULES: list[tuple[str, Callable[[Match], object]]] = [
         bool,
     ),
 ]
+
+
+TOLD_IN_OTHER_SCRIPTS = re.compile(
+    r"(?:密[码碼钥鑰]|口令|[验驗][证證][码碼]|パスワード|暗証番号|キー"
+    r"|비밀번호|인증번호|รหัส|كلمة (?:المرور|السر))"
+    r"[^!-9;-~\n]{0,8}([!#-&*+\-./\w@^]{4,128})",
+    re.ASCII,
+)
+VALUE = re.compile(r"[\w!@#$%^&*+/~.-]+", re.ASCII)
+# A hash, an id or a name in code, which the model often takes for a secret.
+NO_SECRET = re.compile(
+    r"(?i)[\da-f-]{32,64}|0x[\da-f]+|[a-z]+(?:[_.][a-z]+)+\d?|[\d.-]+|.*(?:\d\.\d|\.\.|##).*"
+)
+
+
+def find_secrets(reading: Reading, lexicon: Lexicon) -> Iterator[Span]:
+    """Those after a label in a script that patterns skip, and those that the model finds."""
+    for told in TOLD_IN_OTHER_SCRIPTS.finditer(reading.text):
+        if re.search(r"[\d!@#$%^&*]", told[1]):
+            yield Span(*told.span(1), Kind.SECRET)
+    odds = reading.odds_for("secret")
+    for match in VALUE.finditer(reading.text) if odds.max(initial=0) >= LIKELY else ():
+        value = match[0].rstrip(".")
+        start, end = match.start(), match.start() + len(value)
+        if len(value) < 4 or odds[start:end].mean() < LIKELY:
+            continue
+        pin = value.isdigit() and len(value) <= 8 and odds[start:end].min() >= LIKELY
+        ordinary = (
+            NO_SECRET.fullmatch(value) or NO_PASSWORD.search(value) or lexicon.is_token(value)
+        )
+        jumble = re.search(r"[\d!@#$%^&*]", value) or (
+            len(value) < 20 and not reading.is_in_code(start, end)
+        )
+        if pin or GENERATED.fullmatch(value) or (jumble and not ordinary):
+            yield Span(start, end, Kind.SECRET)

@@ -29,10 +29,15 @@ class ScrubberProcess:
         self.process: subprocess.Popen[bytes] | None = None
 
     def scrub(self, items: list[dict[str, Any]]) -> list[Scrubbed]:
-        return [Scrubbed(**each) for each in self._ask({"items": items, "labels": []})["items"]]
+        return [Scrubbed(**each) for each in self._ask({"items": items})]
+
+    def scrub_also(
+        self, item: dict[str, Any], details: list[str], stand_ins: list[str]
+    ) -> Scrubbed:
+        return Scrubbed(**self._ask({"item": item, "details": details, "stand_ins": stand_ins}))
 
     def labels(self, labels: list[str]) -> list[str]:
-        return self._ask({"items": [], "labels": labels})["labels"]
+        return self._ask({"labels": labels})
 
     def close(self) -> None:
         if self.process:
@@ -40,7 +45,7 @@ class ScrubberProcess:
             self.process.communicate()
             self.process = None
 
-    def _ask(self, request: object) -> dict[str, Any]:
+    def _ask(self, request: object) -> Any:
         if not self.process:
             self.process = subprocess.Popen(
                 [sys.executable, "-m", "replay_sets.scrubbing"],
@@ -59,4 +64,4 @@ class ScrubberProcess:
             raise Stopped from None
         if "error" in reply:
             raise ScrubbingFailed(reply["error"])
-        return reply
+        return reply["answer"]

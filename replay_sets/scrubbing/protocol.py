@@ -1,7 +1,10 @@
 """What passes between a worker and the scrubber's process."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypedDict
+
+# The fields of an `Item` that are scrubbed, besides its turns.
+BESIDE_TURNS = ("key", "tools", "tool_choice", "response_format", "checks", "reference")
 
 
 @dataclass(frozen=True)
@@ -13,8 +16,23 @@ class ScrubSettings:
     keep_terms: list[str] = field(default_factory=list)
 
 
+class Change(TypedDict):
+    """A stand-in's place in a scrubbed text, and what stood there."""
+
+    start: int
+    end: int
+    kind: str
+    was: str
+
+
 @dataclass(frozen=True)
 class Scrubbed:
     item: dict[str, Any]
     details: list[str]  # those found, and their stand-ins
     counts: dict[str, int]
+    stand_ins: list[str] = field(default_factory=list)
+    changes: list[list[Change]] = field(default_factory=list)  # for each of `Item.texts`
+    doubt: float = 0
+    """The model's highest odds that something which was left is private."""
+    left_out: str = ""
+    """Why scrubbing can't vouch for the prompt, if it can't. Then `item` must not be passed on."""

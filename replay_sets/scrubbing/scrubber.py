@@ -1,31 +1,35 @@
 """Replacing the private details in prompts."""
 
-import json
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import regex
 
 from replay_sets.checks import parse_checks
 from replay_sets.items import Item, map_text, strings_in, with_texts
-from replay_sets.scrubbing.names import Names
-from replay_sets.scrubbing.patterns import find_forms
-from replay_sets.scrubbing.protocol import Scrubbed, ScrubSettings
+from replay_sets.scrubbing.finding import Finder, find_by_form
+from replay_sets.scrubbing.locales import UNCOVERED_WORD, Language
+from replay_sets.scrubbing.names import cased
+from replay_sets.scrubbing.protocol import BESIDE_TURNS, Change, Scrubbed, ScrubSettings
 from replay_sets.scrubbing.spans import Kind, Span, without_overlaps
+from replay_sets.scrubbing.spelling import Plain
 from replay_sets.scrubbing.standins import StandIns, same_case
 
-ESCAPE = re.compile(r'\\[nrt"]')
-WORD = re.compile(r"(?:[OD]['’])?[^\W\d_]+")
 PATTERN_SECONDS = 5
-BESIDE_TURNS = ("key", "tools", "tool_choice", "response_format", "checks", "reference")
+LONGEST_DETAIL = 300  # that a second pass may name
+# Where a term starts and ends: not inside a word, in scripts that have spaces between words.
+EDGE = r"(?:(?<![\p{LC}\d])|(?![\p{LC}\d]))"
+WORDS = regex.compile(r"[\p{L}\p{M}'’]+")
+NOT_BLANK = regex.compile(r"[^\0\s](?:[^\0]*[^\0\s])?")
+EMBEDDED_FILE = regex.compile(r"data:[\w/+.-]{1,80};base64,[\w+/]{100}")
 
 
 class Scrubber:
-    def __init__(self, settings: ScrubSettings) -> None:
-        self.names = Names()
+    def __init__(self, settings: ScrubSettings, finder: Finder | None = None) -> None:
+        self.finder = finder or Finder()
         self.stand_ins = StandIns(bytes.fromhex(settings.salt))
         self.own = [(Kind.PATTERN, regex.compile(pattern)) for pattern in settings.patterns]
         self.own += [(Kind.TERM, _any_of(settings.terms))] if settings.terms else []
@@ -33,28 +37,40 @@ class Scrubber:
 
     def scrub(self, items: list[Item]) -> list[Scrubbed]:
         """Many at once, so that the model works in batches and reads a shared text once."""
-        items = [_changed(item, _unescaped) for item in items]
-        texts = [_texts_in(item) for item in items]
-        found = self.find(list({text: None for each in texts for text in each}))
-        return [
-            self._replace(item, {text: found[text] for text in each})
-            for item, each in zip(items, texts, strict=True)
-        ]
+        texts = [{typed: Plain(typed).text for typed in _texts_in(item)} for item in items]
+        finds = self.finder.find(text for each in texts for text in each.values())
+        results = []
+        for item, each in zip(items, texts, strict=True):
+            found = {text: [*finds[text].spans, *self._own(text)] for text in each.values()}
+            made = self._replace(item, found)
+            made.item["category"] = self.label(item.category)
+            doubt = max((finds[text].doubt for text in found), default=0)
+            results.append(replace(made, doubt=doubt, left_out=_why_not_vouched_for(found)))
+        return results
 
-    def find(self, texts: list[str]) -> dict[str, list[Span]]:
-        readable = list(map(_readable, texts))
-        return {
-            text: [*self._forms(shown), *(Span(*word, Kind.NAME) for word in words)]
-            for text, shown, words in zip(texts, readable, self.names.find(readable), strict=True)
-        }
+    def scrub_also(self, item: Item, details: list[str], stand_ins: list[str]) -> Scrubbed:
+        """Replace just these details, found in a scrubbed item, and leave its stand-ins."""
+        found: dict[str, list[Span]] = {Plain(typed).text: [] for typed in _texts_in(item)}
+        sought = [detail.strip() for detail in details if 1 < len(detail.strip()) < LONGEST_DETAIL]
+        listed = _any_of(sought) if sought else None
+        for text, spans in found.items():
+            unknown = _blanked(text, _any_of(stand_ins)) if stand_ins else text
+            for match in listed.finditer(text) if listed else ():
+                kind = _kind_of(match[0])
+                parts = WORDS if kind is Kind.NAME else NOT_BLANK
+                spans += (
+                    Span(part.start(), part.end(), kind)
+                    for part in parts.finditer(unknown, *match.span())
+                )
+        return self._replace(item, found)
 
-    def label(self, text: str) -> str:
+    def label(self, typed: str) -> str:
         """A category, which must come out the same on every prompt."""
-        spans = self._settled(text, self._forms(text))
-        return _spliced(text, spans, self.stand_ins.of)
+        plain, language = Plain(typed), Language(typed)
+        spans = self._settled(plain.text, [*find_by_form(plain.text), *self._own(plain.text)])
+        return _spliced(plain, spans, partial(self.stand_ins.of, language=language))[0]
 
-    def _forms(self, text: str) -> Iterator[Span]:
-        yield from find_forms(text)
+    def _own(self, text: str) -> Iterator[Span]:
         for kind, pattern in self.own:
             matches = pattern.finditer(text, timeout=PATTERN_SECONDS)
             yield from (Span(match.start(), match.end(), kind) for match in matches)
@@ -63,7 +79,12 @@ class Scrubber:
         kept = bytearray(len(text))
         for match in self.kept.finditer(text) if self.kept else ():
             kept[match.start() : match.end()] = b"\1" * len(match[0])
-        return without_overlaps((s for s in spans if not all(kept[s.start : s.end])), len(text))
+        unkept = (span for span in spans if not all(kept[span.start : span.end]))
+        return [
+            span
+            for span in without_overlaps(unkept, len(text))
+            if any(map(str.isalnum, text[span.start : span.end]))
+        ]
 
     def _replace(self, item: Item, found: dict[str, list[Span]]) -> Scrubbed:
         """A detail found once is replaced wherever else the prompt has it."""
@@ -72,80 +93,97 @@ class Scrubber:
             for text, spans in found.items()
             for span in self._settled(text, spans)
         }
+        language = Language("\n".join(Plain(text).text for _, text in item.texts()))
         people = {detail.lower() for detail, kind in details.items() if kind is Kind.NAME}
         names: dict[str, str] = {}
-        taken = set(people)
-        for word in sorted(people):
-            names[word] = self.stand_ins.name(word, taken)
-            taken.add(names[word])
-        others = {d: kind for d, kind in details.items() if kind is not Kind.NAME and len(d) > 5}
+        # A name in a script without capitals is looked for as it is, like any other detail.
+        others = {
+            detail: kind
+            for detail, kind in details.items()
+            if (
+                len(detail) > 5
+                if kind is not Kind.NAME
+                else len(detail) > 1 and not cased.WORD.match(detail)
+            )
+        }
         again = _any_of(list(others), exact=True) if others else None
         counts: Counter[str] = Counter()
+        originals: set[str] = set()
         used: set[str] = set()
+        changes: dict[str, list[Change]] = {}
 
         def stand_in(kind: Kind, detail: str) -> str:
-            if kind is Kind.NAME:
-                made = same_case(names[detail.lower()], detail)
+            if kind is not Kind.NAME:
+                made = self.stand_ins.of(kind, detail, language)
             else:
-                made = self.stand_ins.of(kind, detail)
+                if (word := detail.lower()) not in names:
+                    taken = people.union(names.values())
+                    names[word] = self.stand_ins.name(word, language.locale_for(word), taken)
+                made = same_case(names[word], detail)
             counts[kind.value] += 1
-            used.update((detail, made))
+            originals.add(detail)
+            used.add(made)
             return made
 
-        def scrubbed(text: str) -> str:
-            shown = _readable(text)
-            spans = [*found[text], *self._mentions(shown, people)]
+        def scrubbed(typed: str) -> str:
+            text = (plain := Plain(typed)).text
+            spans = [*found[text], *cased.mentions(text, people, self.finder.lexicon)]
             spans += (
-                [Span(m.start(), m.end(), others[m[0]]) for m in again.finditer(shown)]
-                if again
-                else []
+                Span(m.start(), m.end(), others[m[0]])
+                for m in (again.finditer(text) if again else ())
             )
-            return _spliced(text, self._settled(text, spans), stand_in)
+            made, changes[typed] = _spliced(plain, self._settled(text, spans), stand_in)
+            return made
 
-        made = replace(_changed(item, scrubbed), category=self.label(item.category))
+        made = _changed(item, scrubbed)
         made.checks = list(filter(_is_sound, made.checks))
-        return Scrubbed(made.record(), sorted(used), dict(counts))
+        in_turns = [changes[typed] for _, typed in item.texts()]
+        both = sorted(originals | used)
+        return Scrubbed(made.record(), both, dict(counts), sorted(used), in_turns)
 
-    def _mentions(self, text: str, people: set[str]) -> Iterator[Span]:
-        for word in WORD.finditer(text) if people else ():
-            everyday = word[0] in self.names.lexicon.common and word[0].islower()
-            if word[0].lower() in people and not everyday:
-                yield Span(*word.span(), Kind.NAME)
+
+def _why_not_vouched_for(texts: Iterable[str]) -> str:
+    for text in texts:
+        if UNCOVERED_WORD.search(text):
+            return "it has words in a script that scrubbing doesn't cover"
+        if EMBEDDED_FILE.search(text):
+            return "it holds an encoded file, which can't be scrubbed"
+    return ""
+
+
+def _kind_of(detail: str) -> Kind:
+    """Enough to choose a fitting stand-in."""
+    if "@" in detail[1:]:
+        return Kind.EMAIL
+    if not any(map(str.isdigit, detail)):
+        return Kind.NAME
+    return Kind.ADDRESS if regex.search(r"\p{L}{3}\W? |\p{Lo}", detail) else Kind.NUMBER
+
+
+def _blanked(text: str, pattern: regex.Pattern[str]) -> str:
+    return pattern.sub(lambda match: "\0" * len(match[0]), text)
 
 
 def _any_of(terms: list[str], *, exact: bool = False) -> regex.Pattern[str]:
     case = "" if exact else "(?i)"
-    return regex.compile(rf"{case}(?<![^\W_])\L<terms>(?![^\W_])", terms=terms)
+    return regex.compile(
+        rf"{case}{EDGE}\L<terms>{EDGE}",
+        terms=[Plain(term).text for term in terms] if not exact else terms,
+    )
 
 
-def _readable(text: str) -> str:
-    """The same length, with JSON's escapes made to part the words around them."""
-    if '"' not in text:
-        return text
-    return ESCAPE.sub(lambda escape: ' "' if escape[0] == '\\"' else " \n", text)
-
-
-def _unescaped(text: str) -> str:
-    r"""JSON with `Jos\u00e9` spelled out, so that the name can be seen."""
-    try:
-        spelled = json.dumps(json.loads(text), ensure_ascii=False) if "\\u" in text else text
-        return spelled.encode().decode()
-    except (ValueError, RecursionError):
-        return text
-
-
-def _spliced(text: str, spans: list[Span], stand_in: Callable[[Kind, str], str]) -> str:
-    pieces, done = [], 0
+def _spliced(
+    plain: Plain, spans: list[Span], stand_in: Callable[[Kind, str], str]
+) -> tuple[str, list[Change]]:
+    made, changes, done = "", [], 0
     for start, end, kind in spans:
-        # Escapes inside a detail, as in a key of many lines, stay as they are.
-        parts = re.split(f"({ESCAPE.pattern})", text[start:end])
-        if kind in (Kind.SECRET, Kind.ADDRESS, Kind.PATTERN):
-            parts[::2] = [part and stand_in(kind, part) for part in parts[::2]]
-        else:
-            parts = [stand_in(kind, text[start:end])]
-        pieces += [text[done:start], *parts]
-        done = end
-    return "".join([*pieces, text[done:]])
+        new = plain.typed_like(stand_in(kind, plain.text[start:end]), start, end)
+        made += plain.typed[done : plain.starts[start]]
+        done = plain.starts[end]
+        was = plain.typed[plain.starts[start] : done]
+        changes.append(Change(start=len(made), end=len(made) + len(new), kind=kind, was=was))
+        made += new
+    return made + plain.typed[done:], changes
 
 
 def _texts_in(item: Item) -> list[str]:

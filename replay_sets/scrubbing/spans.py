@@ -13,10 +13,11 @@ class Kind(StrEnum):
     NATIONAL_ID = "national id"
     IP = "IP address"
     PHONE = "phone number"
-    ADDRESS = "street address"
     PATTERN = "own pattern"
     TERM = "own term"
+    ADDRESS = "street address"
     NAME = "name"
+    NUMBER = "account or id number"
 
 
 RANK = {kind: rank for rank, kind in enumerate(Kind)}
@@ -32,9 +33,8 @@ def without_overlaps(spans: Iterable[Span], length: int) -> list[Span]:
     """In the text's order. What a weaker find covers beyond a stronger one is still covered."""
     taken, kept = bytearray(length), []
     for start, end, kind in sorted(spans, key=lambda s: (RANK[s.kind], s.start - s.end)):
-        whole = (start, end)
         while (start := taken.find(0, start, end)) >= 0:
             stop = found if (found := taken.find(1, start, end)) >= 0 else end
             taken[start:stop] = b"\1" * (stop - start)
-            kept.append(Span(start, stop, kind if (start, stop) == whole else Kind.PATTERN))
+            kept.append(Span(start, stop, kind))
     return sorted(kept)

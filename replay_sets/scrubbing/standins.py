@@ -4,50 +4,63 @@ import hmac
 import re
 import string
 from collections.abc import Set
+from functools import cache
 from itertools import count
 from random import Random
 
+import regex
+from faker import Faker
 from stdnum import luhn
 from stdnum.iso7064 import mod_97_10
 
-from replay_sets.scrubbing import credentials, lexicon, patterns
+from replay_sets.scrubbing import addresses, credentials, lexicon
+from replay_sets.scrubbing.locales import Language, script_of
+from replay_sets.scrubbing.numbers import digits_of
 from replay_sets.scrubbing.spans import Kind
 
-US = ("en_US",)
-ADDRESS_WORDS = re.compile(
-    f"(?i){patterns.STREETS}|{patterns.STREETS_FIRST}|{patterns.STREETS_BEFORE}|{patterns.UNITS}"
-    f"|{patterns.STREET_ENDS}|box|[a-z]{{1,2}}|des|del|della|north|south|east|west|nsw|vic|qld"
-)
+US = "en_US"
+FEMALE, MALE, FAMILY = ("first_names_female",), ("first_names_male",), lexicon.LAST_NAMES
 PRIVATE_NETWORK = re.compile(r"(?:10|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.")
 COMPANY_WORDS = ("Systems", "Partners", "Group", "Works", "Labs", "Holdings")
+# What Faker adds to a place, such as `ул. ` or a region in brackets, and the original has too.
+PLACE_EXTRAS = regex.compile(r"^(?:\p{Ll}{1,3}\.? )(?=\p{Lu})| ?[()].*")
+# A unit such as `Apt`, a number, a code such as `NW1` or `CA`, or the words between these.
+ADDRESS_PART = regex.compile(
+    rf"(?P<unit>\b(?i:{addresses.UNITS})\b|(?<=\d)(?:丁目|\p{{Lo}}(?!\p{{Lo}})|st|nd|rd|th)"
+    r"|\b\p{Ll}{1,3}(?=\.))"
+    r"|(?P<code>\b[A-Z\d]{1,4}\b|\d+|\b\p{LC}{1,2}\b(?! \p{L}))"
+    rf"|[\p{{L}}\p{{M}}]+(?:[ '’-](?!(?i:{addresses.UNITS})\b|[A-Z\d]{{1,4}}\b)[\p{{L}}\p{{M}}]+)*"
+)
 
 
 class StandIns:
     def __init__(self, salt: bytes) -> None:
         self.salt = salt
-        # A name is replaced from the last of these lists that holds it.
-        lists = ("first_names_female", "first_names_male")
-        self.lists = {name: each for each in lists for name in lexicon.names(each)}
-        for each in ("last_names", *lists):
-            self.lists |= dict.fromkeys(lexicon.names(each, US), each)
-        self.pools = {
-            attribute: sorted(lexicon.names(attribute, US) - lexicon.words("technical_names.txt"))
-            for attribute in ("first_names_female", "first_names_male", "last_names")
-        }
 
-    def name(self, word: str, avoid: Set[str] = frozenset()) -> str:
+    def name(self, word: str, locale: str = US, avoid: Set[str] = frozenset()) -> str:
         """One word of a name, in lower case, that is not among those to avoid."""
         word = word.lower()
-        pool = self.lists.get(word, "last_names")
         random = self._random(Kind.NAME, word)
-        choices = (random.choice(self.pools[pool]) for _ in count())
+        if split := _surname_length(word, locale):
+            surname, given = (
+                self.name(word[:split], locale),
+                _pool(lexicon.FIRST_NAMES, locale, script_of(word)),
+            )
+            choices = (surname + random.choice(given) for _ in count())
+        else:
+            pool = _pool(_list_of(word, locale), locale, script_of(word))
+            choices = (random.choice(pool) for _ in count())
         return next(
             choice
             for tries, choice in enumerate(choices)
-            if choice != word and (choice not in avoid or tries > 50)
+            if word not in choice and (choice not in avoid or tries > 50)
         )
 
-    def of(self, kind: Kind, detail: str) -> str:
+    def of(self, kind: Kind, detail: str, language: Language) -> str:
+        if kind is Kind.ADDRESS:
+            return self._address(detail, language.locale_for(detail))
+        if kind is Kind.TERM:
+            return self._term(detail, language.locale_for(detail))
         makers = {
             Kind.EMAIL: self._email,
             Kind.SECRET: self._secret,
@@ -55,10 +68,10 @@ class StandIns:
             Kind.BANK: self._bank,
             Kind.PHONE: self._phone,
             Kind.IP: self._ip,
-            Kind.ADDRESS: self._address,
-            Kind.TERM: self._term,
         }
-        return makers.get(kind, self._alike)(detail)
+        # What is left of a detail beside a stronger find may have lost its form.
+        whole = len(detail) > 5 and (kind is not Kind.IP or detail.count(".") == 3 or ":" in detail)
+        return makers.get(kind, self._alike)(detail) if whole else self._alike(detail)
 
     def _random(self, kind: str, detail: str) -> Random:
         return Random(hmac.digest(self.salt, f"{kind}:{detail}".encode(), "sha256"))
@@ -73,40 +86,48 @@ class StandIns:
             if character.isdigit():
                 made.append(random.choice(string.digits))
             elif character.isalpha():
-                made.append(same_case(random.choice(letters), character))
+                script = script_of(character)
+                alphabet = (
+                    letters
+                    if script == "Latin"
+                    else _alphabet(Language("").locale_for(character), script)
+                )
+                made.append(same_case(random.choice(alphabet), character))
             else:
                 made.append(character)
         if detail[keep : keep + 1] in tuple("123456789") and made[keep] == "0":
             made[keep] = "7"  # it may be a number in code or JSON
+        if "".join(made) == detail and bare:  # as one short number in ten would be
+            return self._alike(f"{detail}0", keep)[:-1]
         return "".join(made)
 
     def _email(self, detail: str) -> str:
-        local, domain = re.split(r"@|%40| ?\[at\] ?", detail.lower(), maxsplit=1)
-        local = re.sub(r"[^\W\d_]{2,}", lambda word: self.name(word[0]), local)
+        local, *domain = re.split(r"@|\W+at\W+", detail.lower(), maxsplit=1)
+        local = regex.sub(r"\p{L}{2,}|\p{Lo}", lambda word: self.name(word[0]), local.strip())
         local = re.sub(r"\d+", lambda number: self._alike(number[0]), local)
-        return f"{local}@{self.name(domain)}.example.com"
+        return f"{local}@{self.name(domain[0])}.example.com" if domain else local
 
     def _secret(self, detail: str) -> str:
         prefix = re.match(credentials.SECRET_PREFIX, detail)
         return self._alike(detail, prefix.end() if prefix else 0)
 
     def _card(self, detail: str) -> str:
-        if len(detail) <= 4:
-            return self._alike(detail)
         made = self._alike(detail, keep=2)[:-1]
-        return made + luhn.calc_check_digit(patterns.digits_of(made))
+        return made + luhn.calc_check_digit(digits_of(made))
 
     def _bank(self, detail: str) -> str:
-        if not re.fullmatch(r"[A-Z]{2}\d\d[A-Z0-9 ]+", detail):
+        if not re.fullmatch(r"(?i)[a-z]{2}\d\d[a-z\d .-]+", detail):
             return self._alike(detail)
         country, rest = detail[:2], self._alike(detail[4:])
-        return country + mod_97_10.calc_check_digits(rest.replace(" ", "") + country) + rest
+        return (
+            country + mod_97_10.calc_check_digits(re.sub(r"\W", "", rest + country).upper()) + rest
+        )
 
     def _phone(self, detail: str) -> str:
         """The last nine digits change, so one number matches with and without its prefix."""
-        digits = patterns.digits_of(detail)
+        digits = digits_of(detail)
         american = re.fullmatch(r"1?[2-9]\d{9}", digits) and not re.match(r"\+[2-9]", detail)
-        changed = 10 if american else min(9, len(digits) - 2)
+        changed = 10 if american else min(9, max(1, len(digits) - 2))
         made = self._alike(digits[-changed:])
         if american:  # 555 is not handed out
             made = f"{max(made[0], '2')}{made[1:3]}555{made[6:]}"
@@ -128,26 +149,27 @@ class StandIns:
             made.append(str(octet if octet in (0, 255) else moved))
         return ".".join(made)
 
-    def _address(self, detail: str) -> str:
-        def replaced(match: re.Match[str]) -> str:
-            word = match[0]
-            if ordinal := re.fullmatch(r"\d+(?:st|nd|rd|th)", word):
-                return f"{self._random(Kind.ADDRESS, ordinal[0]).randint(4, 20)}th"
-            if re.search(r"\d", word):
-                return self._alike(word)
-            if ADDRESS_WORDS.fullmatch(word):
-                return word
-            ending = re.search(f"(?:{patterns.STREET_ENDS}|str)$", word)
-            place = self._random(Kind.ADDRESS, word.lower()).choice(self.pools["last_names"])
-            return same_case(place, word) + (ending[0] if ending else "")
+    def _address(self, detail: str, locale: str) -> str:
+        """Its layout stays. The first words become a street, and any later ones a town."""
+        fake = _faker(locale)
+        makers = iter([getattr(fake, "town", fake.street_name)] if re.search(r"\d", detail) else [])
 
-        return re.sub(r"\w+", replaced, detail)
+        def replaced(part: regex.Match[str]) -> str:
+            if part["unit"] or part["code"]:
+                return part["unit"] or self._alike(part[0])
+            fake.seed_instance(self._random(Kind.ADDRESS, part[0].lower()).random())
+            made = PLACE_EXTRAS.sub("", next(makers, fake.city)())
+            if script_of(made) != script_of(part[0]):  # Faker has no places in that script
+                made = self.name(part[0], locale)
+            return made.lower() if part[0].islower() else made
 
-    def _term(self, detail: str) -> str:
-        if re.search(r"\d", detail):
+        return ADDRESS_PART.sub(replaced, detail)
+
+    def _term(self, detail: str, locale: str) -> str:
+        if re.search(r"\d", detail) or script_of(detail) != "Latin":
             return self._alike(detail)
         random = self._random(Kind.TERM, " ".join(detail.lower().split()))
-        made = same_case(random.choice(self.pools["last_names"]), detail)
+        made = same_case(random.choice(_pool(FAMILY, locale, "Latin")), detail)
         return (
             f"{made} {same_case(random.choice(COMPANY_WORDS), detail)}" if " " in detail else made
         )
@@ -155,3 +177,49 @@ class StandIns:
 
 def same_case(word: str, like: str) -> str:
     return word.upper() if like.isupper() else word.lower() if like.islower() else word.title()
+
+
+def _surname_length(word: str, locale: str) -> int:
+    """Of a whole name that is written as one word, as in China, Japan and Korea. Otherwise zero."""
+    if locale == "ja_JP":
+        return 2 if len(word) > 3 and script_of(word) == "Han" else 0
+    is_whole = (
+        locale[:2] in ("zh", "ko")
+        and len(word) > 1
+        and word not in lexicon.names(lexicon.FIRST_NAMES, (locale,))
+    )
+    return int(is_whole)
+
+
+def _list_of(word: str, locale: str) -> tuple[str, ...]:
+    """Which of Faker's lists it belongs on, going by its own language first."""
+    if len(word) == 1:
+        return FAMILY
+    for locales in ((locale,), lexicon.LOCALES):
+        for attributes in (FEMALE, MALE, ("last_names_female",), FAMILY):
+            if word in lexicon.names(attributes, locales):
+                return attributes
+    return FAMILY
+
+
+@cache
+def _pool(attributes: tuple[str, ...], locale: str, script: str) -> list[str]:
+    kana = ("first_kana_names",) if script == "Katakana" else ()
+    for each in (kana, attributes, FAMILY, lexicon.FIRST_NAMES):
+        listed = lexicon.names(each, (locale,)) - lexicon.words("technical_names.txt")
+        if (
+            len(pool := sorted(name for name in listed if regex.fullmatch(r"[\p{L}\p{M}]+", name)))
+            > 9
+        ):
+            return pool
+    raise LookupError(locale)
+
+
+@cache
+def _alphabet(locale: str, script: str) -> list[str]:
+    return sorted(filter(str.isalpha, set("".join(_pool(lexicon.FIRST_NAMES, locale, script)))))
+
+
+@cache
+def _faker(locale: str) -> Faker:
+    return Faker(locale)

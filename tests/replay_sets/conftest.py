@@ -2,12 +2,14 @@ import io
 import json
 from pathlib import Path
 
+import orjson
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from replay_sets.reading.files import suffix_of
 from replay_sets.reading.shapes import Layout
 from replay_sets.reading.survey import PromptFile
+from replay_sets.scrubbing.process import ScrubberProcess
 
 REPORTED = Path(__file__).parent.parent / "reported"
 
@@ -74,3 +76,22 @@ def imported(upload, exported):
         return exported(response.json()["id"])
 
     return records
+
+
+@pytest.fixture(scope="session")
+def finder():
+    from replay_sets.scrubbing.finding import Finder
+
+    return Finder()
+
+
+@pytest.fixture
+def loaded_scrubber(finder, monkeypatch):
+    """The real scrubber, but in this process, which saves the seconds that starting one takes."""
+    from replay_sets.scrubbing.__main__ import answer
+    from replay_sets.scrubbing.scrubber import Scrubber
+
+    def ask(process, request):
+        return orjson.loads(orjson.dumps(answer(Scrubber(process.settings, finder), request)))
+
+    monkeypatch.setattr(ScrubberProcess, "_ask", ask)

@@ -15,7 +15,13 @@ from common.locks import Lock
 from models_registry import jobs
 from models_registry.models import Call, Price
 from models_registry.tasks import advance_job
-from replay_sets.building import lifecycle, rewriting, running_build, starting, time_slices
+from replay_sets.building import (
+    lifecycle,
+    rewriting,
+    running_build,
+    starting,
+    time_slices,
+)
 from replay_sets.building.running_build import RunningBuild
 from replay_sets.items import Item
 from replay_sets.models import Build
@@ -99,6 +105,7 @@ def test_stand_ins_follow_from_the_prompts_and_not_from_how_they_were_saved(uplo
     assert clean == untidy != other
 
 
+@pytest.mark.usefixtures("loaded_scrubber")
 def test_a_rebuild_needs_no_rewriter_named_where_there_is_one_obvious_arm(upload):
     def rewriter():
         shown = upload([{"prompt": "Hi"}], to="preview/", privacy="rebuild").json()
@@ -161,6 +168,7 @@ def test_a_build_waits_while_another_worker_builds(upload, state):
     assert state(made)["progress"]["stage"] == "review"
 
 
+@pytest.mark.usefixtures("loaded_scrubber")
 def test_a_long_scrub_gives_way_only_to_another_build(upload, state, monkeypatch):
     monkeypatch.setattr(time_slices, "SLICE_SECONDS", 0)
     monkeypatch.setattr(running_build, "BATCH_CHARACTERS", 0)
@@ -203,11 +211,15 @@ def test_a_held_set_is_fixed_before_anything_is_stored(api, upload, state, expor
     assert not vaults() and not traces("Thornbury")
 
 
+@pytest.mark.usefixtures("loaded_scrubber")
 def test_the_classifier_sees_a_small_scrubbed_pool(upload, state, exported, model_server, arm):
     model_server.answer = lambda request: "Coding." if "bug" in request.prompt else "routine"
     rows = [{"prompt": f"{'chat' if n % 4 else 'bug'} {n} {CANARIES[1]}"} for n in range(400)]
+    rows += [{"prompt": f"ნინო {n}"} for n in range(40)]
     made = upload(rows, classifier=arm.pk, sample=20, mix="routine=50, coding=50").json()
     settle()
+    assert "script" in state(made)["report"]["left_out"][0]["reason"]
+    assert not any("ნინო" in request.prompt for request in model_server.requests)
     assert [(each["wanted"], each["reached"]) for each in state(made)["mix"]] == [(10, 10)] * 2
     assert 20 < len(model_server.requests) < 80
     assert not any(CANARIES[1] in request.prompt for request in model_server.requests)
@@ -215,6 +227,38 @@ def test_the_classifier_sees_a_small_scrubbed_pool(upload, state, exported, mode
     assert not Call.objects.exists()
 
 
+@pytest.mark.usefixtures("loaded_scrubber")
+def test_a_second_pass_replaces_what_was_missed(api, upload, state, exported, model_server, arm):
+    def answer(request):
+        if "riddle" in request.prompt:
+            return "I would rather not."
+        stand_ins = re.findall(r"\S+@\S+com", request.prompt)
+        return json.dumps({"details": ["postmistress", "not in the text", *stand_ins]})
+
+    model_server.answer = answer
+    texts = [
+        "Fine.",
+        "Call ნინო ბერიძე",
+        "A riddle.",
+        f"Our postmistress reads {CANARIES[1]} today.",
+    ]
+    made = upload([{"prompt": text} for text in texts], privacy="scrub", second_pass=arm.pk).json()
+    settle()
+    fine, asked = (each["messages"][0]["content"] for each in exported(made["id"]))
+    [seen] = [each.prompt for each in model_server.requests if "postmistress" in each.prompt]
+    assert (fine, asked.split()[2:]) == ("Fine.", seen.split()[2:]) and len(
+        model_server.requests
+    ) == 4
+    assert state(made)["report"]["left_out"] == [
+        {"reason": "it has words in a script that scrubbing doesn't cover", "count": 1},
+        {"reason": "the second pass gave no usable answer about it", "count": 1},
+    ]
+    sample = api.get(f"/api/v1/replay-sets/{made['id']}/sample/").json()
+    assert sample[0]["messages"][0]["content"] == asked
+    assert not traces("postmistress", "ნინო", *CANARIES) and not Call.objects.exists()
+
+
+@pytest.mark.usefixtures("loaded_scrubber")
 def test_a_rebuild_retries_then_drops_and_pauses_at_its_cap(
     api, upload, state, exported, model_server, arm
 ):

@@ -131,6 +131,7 @@ def test_the_mix_is_not_given_up_to_find_more_prompts(imported):
 @pytest.mark.parametrize(
     ("mix", "share", "slack"), [("", 0.7, 0.1), ("routine=50, coding=50", 0.5, 0.02)]
 )
+@pytest.mark.usefixtures("loaded_scrubber")
 def test_a_classifiers_sample_is_of_rows(upload, exported, model_server, mix, share, slack):
     model_server.answer = lambda request: "routine" if "faq" in request.prompt else "coding"
     arm = make.arm(at=make.provider(model_server.url))
@@ -142,6 +143,7 @@ def test_a_classifiers_sample_is_of_rows(upload, exported, model_server, mix, sh
     assert rows["routine"] / rows.total() == pytest.approx(share, abs=slack)
 
 
+@pytest.mark.usefixtures("loaded_scrubber")
 def test_prompts_that_are_rebuilt_alike_add_their_counts(api, upload, exported, model_server):
     def answer(request):
         if "Reply with one word" in request.messages[0]["content"]:

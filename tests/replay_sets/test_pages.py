@@ -1,3 +1,4 @@
+import re
 from datetime import timedelta
 
 import pytest
@@ -8,6 +9,7 @@ from django.utils import timezone
 
 from replay_sets.building import lifecycle
 from replay_sets.models import ReplaySet, Upload
+from replay_sets.scrubbing.model import files
 from tests.replay_sets.test_building import traces, vaults
 from tests.support import make
 from tests.support.worker import settle
@@ -32,6 +34,14 @@ def test_a_file_is_previewed_and_then_made_into_a_set(pages, wanted, honoured):
     assert not vaults()
     assert pages.post(url, OPTIONS | {"build": ""}).url.startswith("/replay-sets/new/")
     assert ReplaySet.objects.count() == 1
+
+
+def test_the_preview_marks_what_scrubbing_will_replace(pages):
+    files.installed()
+    url = send(pages, "prompt\n<b>Write to lee@mailhost.test now\nნინო\n".encode()).url
+    shown = pages.post(url, OPTIONS | {"privacy": "scrub"}).text
+    marked = r"&lt;b&gt;Write to <del [^>]+>lee@mailhost.test</del><ins>\S+example.com</ins> now"
+    assert re.search(marked, shown) and "will be left out: it has words in a script" in shown
 
 
 def test_the_preview_asks_which_column_holds_the_prompt(pages):

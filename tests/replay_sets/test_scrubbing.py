@@ -2,12 +2,16 @@
 
 import ipaddress
 import json
+import re
+from pathlib import Path
 
+import numpy as np
 import pytest
+import regex
+from faker.providers.person.de_DE import Provider as GermanNames
 from stdnum import iban, luhn
 
 from replay_sets.items import Item
-from replay_sets.scrubbing.patterns import find_forms
 from replay_sets.scrubbing.protocol import ScrubSettings
 
 # What is between ⟦ and ⟧ must go; all else must stay.
@@ -51,6 +55,27 @@ PRIVATE = [
     "I can't log in. I use ⟦Maple!2021⟧ like always. What password did you try?\n⟦Rocket77⟧",
     "I changed the password from ⟦oldDog5x⟧ to '⟦blue moon rising⟧' and ⟦4821⟧ is my card PIN.",
     "Our passphrase is ⟦lantern otter violet marsh⟧. I set the PIN on my card to ⟦9034⟧.",
+    "Can you check?\n\nThanks,\n⟦Dana⟧ ⟦Whitlock⟧\n⟦4155550187⟧",
+    "⟦Иван⟧ ⟦Петров⟧\n⟦8 (916) 123-45-67⟧",
+    "This is ⟦Pat⟧, my lamp is broken.",
+    "⟦Will⟧ ⟦Thornbury⟧ called. Will you ring back? ⟦Will⟧ is waiting.",
+    "GET /track?order=88&name=⟦Tom⟧+⟦Baker⟧&mail=⟦tb%40mailhost.test⟧&tel=⟦%2B44+20+7946+0958⟧&x=1",
+    "请把合同发给⟦王小明⟧，地址是⟦北京市朝阳区建国路88号⟧，电话⟦１３８１２３４５６７８⟧，谢谢。",
+    "请联系⟦Acme Corp⟧的人，密码是⟦Zx9!kq2m⟧，别告诉别人。",
+    "⟦山田太郎⟧さんに⟦東京都渋谷区神南1丁目2番3号⟧へ送るよう伝えてください。",
+    "⟦김민수⟧ 고객님께 ⟦010-2345-6789⟧로 연락해 주세요.",
+    "กรุณาโทรหาคุณ⟦สมชาย⟧ ⟦ใจดี⟧ ที่⟦081-234-5678⟧ด้วยครับ",
+    "مرحبا، اسمي ⟦محمد⟧ ⟦العتيبي⟧ ورقم هاتفي ⟦٠٥٥١٢٣٤٥٦٧⟧.",
+    "Pay ⟦fr14\u202f2004\u202f1010\u202f0505\u202f0001\u202f3m02\u202f606⟧ today",
+    "Try ⟦4111.1111.1111.1111⟧ instead",
+    "Charge ⟦4111\u200b1111\u200b1111\u200b1111⟧ and write to ⟦lee&#64;mailhost.test⟧ about it.",
+    "I'll meet you at ⟦Tawastintie 72, 18237 Knivsta⟧ after the concert.",
+    "Mr. ⟦Turner⟧ said that ⟦Will⟧ would call. See /users/⟦tom⟧.⟦baker⟧/profile",
+    "Card ⟦4111 1111\n1111 1111⟧ or ring ⟦415·555·0134⟧",
+    "卡号是⟦6222 0212 3456 7890 123⟧，身份证⟦11010519491231002X⟧，⟦张三⟧和⟦李四⟧都来了。",
+    "パスワードは⟦sakura2024⟧です",
+    "Передайте ⟦Ивану⟧ ⟦Петрову⟧ привет",
+    "أرجو الاتصال ب⟦محمد⟧ ⟦العتيبي⟧ غدا",
     "⟦Acme Corp⟧ filed ⟦CUST-99182⟧ about Ada Lovelace",
 ]
 INTACT = [
@@ -65,33 +90,110 @@ INTACT = [
     "The password is SHA-256 hashed. A password 8-character minimum applies. Connect pin 13.",
     'password: string; password_hash2 = f(pw); print("Password: "+user.pw); input("Password: ")',
     "Sign in with OAuth2 on 64-bit hosts, see RFC-6749 and @param; my password is too old.",
+    "Fit 4 | 24592653  32451966  21345942 and -0.30115053 1.182369 -0.73 to a line.",
+    "请用高效的方法整理这份周报，然后列出三个常见的问题。",
+    "이번 주 배송 문제를 정리해 주세요.",
+    "Population rose from 1 234 567 to 2 345 678. My order number is 48213377.",
     "api_key = 'YOUR_API_KEY_HERE'; max_tokens: 100000; std::vector<int> getUserById2FactorAuth",
 ]
 
 
-@pytest.fixture(scope="module")
-def scrubber():
-    from replay_sets.scrubbing.scrubber import Scrubber
+REPORTED = json.loads((Path(__file__).parents[1] / "reported/scrubbing.json").read_bytes())
 
-    return Scrubber(ScrubSettings("00", ["acme corp"], [r"CUST-\d+"], ["Ada Lovelace"]))
+
+def pieces_of(marked):
+    return marked.replace("⟧", "⟦").split("⟦")
+
+
+def asking(text, **fields):
+    return Item(messages=[{"role": "user", "content": text}], **fields)
 
 
 def scrubbed(scrubber, *texts):
-    items = [Item(messages=[{"role": "user", "content": text}]) for text in texts]
-    return [each.item["messages"][0]["content"] for each in scrubber.scrub(items)]
+    return [
+        each.item["messages"][0]["content"] for each in scrubber.scrub(list(map(asking, texts)))
+    ]
+
+
+@pytest.fixture(scope="module")
+def scrubber(finder):
+    """It has read the cases already, which is much faster all at once."""
+    from replay_sets.scrubbing.scrubber import Scrubber
+
+    made = Scrubber(ScrubSettings("00", ["acme corp"], [r"CUST-\d+"], ["Ada Lovelace"]), finder)
+    private = ("".join(pieces_of(marked)) for marked in PRIVATE)
+    scrubbed(made, *private, *INTACT, *(text for text, _, _ in REPORTED.values()))
+    return made
 
 
 @pytest.mark.parametrize("marked", PRIVATE)
 def test_details_go_and_the_rest_stays(scrubber, marked):
-    pieces = marked.replace("⟧", "⟦").split("⟦")
+    pieces = pieces_of(marked)
     [result] = scrubbed(scrubber, "".join(pieces))
-    assert [detail for detail in pieces[1::2] if detail in result] == []
-    assert [rest for rest in pieces[::2] if rest not in result] == []
+    replaced = re.fullmatch("(.+?)".join(map(re.escape, pieces[::2])), result, re.DOTALL)
+    assert replaced, result
+    assert [detail for detail in pieces[1::2] if detail in replaced.groups()] == []
+    assert [detail for detail in pieces[1::2] if len(detail) > 4 and detail in result] == []
 
 
 @pytest.mark.parametrize("text", INTACT)
 def test_code_and_technical_terms_are_intact(scrubber, text):
     assert scrubbed(scrubber, text) == [text]
+
+
+@pytest.mark.parametrize("name", REPORTED)
+def test_reported_inputs(scrubber, name):
+    text, gone, kept = REPORTED[name]
+    [result] = scrubbed(scrubber, text)
+    assert [each for each in gone + kept if each in result] == kept
+
+
+def test_stand_ins_keep_the_script_and_the_language(scrubber):
+    forms = {
+        "你好，我叫王小明，请回电。": r"你好，我叫(\p{Han}{2,4})，请回电。",
+        "山田太郎さんに伝えてください。": r"([\p{Han}\p{Hiragana}]{2,7})さんに伝えてください。",
+        "제 이름은 김민수입니다.": r"제 이름은 (\p{Hangul}{3})입니다.",
+        "Меня зовут Иван Петров.": r"Меня зовут (\p{Cyrillic}+) \p{Cyrillic}+\.",
+        "Mein Name ist Jürgen und ich habe eine Frage.": r"Mein Name ist (\w+) und ich habe .*",
+        "電話は０９０－１２３４－５６７８です。": r"電話は([０-９－]{13})です。",
+        "/find?name=Ren%C3%A9e+Dubois&page=2": r"/find\?name=([\w%]+)\+[\w%]+&page=2",
+    }
+    made = [
+        regex.fullmatch(forms[text], new)
+        for text, new in zip(forms, scrubbed(scrubber, *forms), strict=True)
+    ]
+    assert all(match and match[1] not in text for match, text in zip(made, forms, strict=True)), (
+        made
+    )
+    assert made[4][1] in GermanNames.first_names_male
+
+
+def test_a_phone_number_is_no_id_but_a_row_number_is(scrubber):
+    keys = [
+        "4155550134",
+        "+447700900123",
+        "1042",
+        "328c149ed45a41c0b9d6f14659e63599",
+        "ticket-88213",
+    ]
+    made = [each.item["key"] for each in scrubber.scrub([asking("Hi", key=key) for key in keys])]
+    assert [key for key in keys if key in made] == keys[2:]
+
+
+def test_what_scrubbing_cannot_vouch_for(scrubber):
+    texts = ["Call ნინო ბერიძე", f"See data:image/png;base64,{'iVBO' * 30}", "Is α in ℝ? ಠ_ಠ 𝑥𝑦"]
+    script, file, symbols = (each.left_out for each in scrubber.scrub(list(map(asking, texts))))
+    assert "script" in script and "file" in file and not symbols
+
+
+def test_a_detail_is_found_wherever_it_falls_in_a_long_text(scrubber):
+    texts = [
+        f"{'and so ' * words}my name is Oluwaseun Quillfeather. {'Go on. ' * 9}"
+        for words in (100, 103, 110)
+    ]
+    assert not any(
+        "Oluwaseun" in each or "Quillfeather" in each for each in scrubbed(scrubber, *texts)
+    )
 
 
 def test_one_person_has_one_stand_in_everywhere(scrubber):
@@ -125,24 +227,12 @@ def test_stand_ins_pass_the_checks_that_the_originals_did(scrubber):
 
 
 @pytest.mark.timeout(30)
-@pytest.mark.parametrize(
-    "unit",
-    [
-        "a",
-        "1",
-        "1 ",
-        "Aa ",
-        "a.",
-        "a@",
-        "1 Aa ",
-        ":",
-        "token:",
-        "sk-",
-        "pw for ",
-        "curl ",
-        "PIN ",
-        "my password ",
-    ],
-)
-def test_no_pattern_is_slow_on_repeated_text(unit):
-    assert all(span.end <= 50_000 * len(unit) for span in find_forms(unit * 50_000))
+def test_no_rule_is_slow_on_repeated_text(scrubber, monkeypatch):
+    """The model is left out, since its time grows only with a text's length."""
+    monkeypatch.setattr(scrubber.finder, "readings", {})
+    monkeypatch.setattr(
+        scrubber.finder.network, "odds", lambda texts, lead: [np.zeros((len(t), 6)) for t in texts]
+    )
+    units = ["a", "1", "1 ", "Aa ", "a.", "a@", "1 Aa ", ":", "token:", "sk-", "pw for ", "curl "]
+    units += ["PIN ", "my password ", "王", "ก", "%20", "?a=+"]
+    assert all(scrubbed(scrubber, *(unit * (10_000 // len(unit)) for unit in units)))

@@ -1,0 +1,95 @@
+"""All the private details in some texts: the model's finds, checked and added to by rules."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+import regex
+
+from replay_sets.scrubbing.addresses import find_addresses
+from replay_sets.scrubbing.lexicon import Lexicon
+from replay_sets.scrubbing.model.network import LABELS, Network
+from replay_sets.scrubbing.names.finding import find_names
+from replay_sets.scrubbing.numbers import find_numbers
+from replay_sets.scrubbing.passwords import find_secrets
+from replay_sets.scrubbing.patterns import find_forms
+from replay_sets.scrubbing.reading import Reading
+from replay_sets.scrubbing.spans import Kind, Span
+
+# The model leaves what may be public, so it is told that this is not.
+LEAD = "Private message from a customer:\n"
+# Letters without capitals, which patterns must not take for part of a detail that they touch.
+OTHER_SCRIPTS = regex.compile(r"[[\p{Lo}\p{Lm}。、「」『』【】،؛]--[ªº]]\p{M}*", regex.V1)
+SPELLED_EMAIL = regex.compile(
+    r"(?i)[\w.-]+(?: dot \w+)*(?: ?\W?at\W? | @ ?|@ )[\w-]+(?:(?: ?\W?dot\W? | ?\. ?)\w+)+"
+)
+CHINESE_EMAIL = regex.compile(r"\p{Han}{1,3}@(?:[a-z\d-]+|\p{Han}{1,9})\.(?:[a-z.]*[a-z]|中国)")
+REMEMBERED_CHARACTERS = 2_000_000
+
+
+class Finds(NamedTuple):
+    spans: list[Span]
+    doubt: float
+    """The model's highest odds for anything that is left."""
+
+
+class Finder:
+    """It remembers its readings, since prompts share their instructions, tools and early turns."""
+
+    def __init__(self) -> None:
+        self.network = Network()
+        self.lexicon = Lexicon(self.network.ranks)
+        self.readings: dict[str, Reading] = {}
+
+    def find(self, texts: Iterable[str]) -> dict[str, Finds]:
+        """Many at once, since the model is much faster that way. They must be in plain spelling."""
+        if sum(map(len, self.readings)) > REMEMBERED_CHARACTERS:
+            self.readings.clear()
+        readings = self._read(list(dict.fromkeys(texts)))
+        names = find_names(readings, self.lexicon, self._read)
+        forms = [[*_by_form(each), *find_secrets(each, self.lexicon)] for each in readings]
+        addresses = find_addresses(list(map(_without, readings, forms)), self._read)
+        found = {}
+        for reading, *finds in zip(readings, names, addresses, forms, strict=True):
+            spans = list(chain(*finds))
+            found[reading.text] = Finds(spans, _doubt(reading, spans))
+        return found
+
+    def _read(self, texts: list[str]) -> list[Reading]:
+        unread = [text for text in dict.fromkeys(texts) if text not in self.readings]
+        for text, odds in zip(unread, self.network.odds(unread, LEAD), strict=True):
+            self.readings[text] = Reading(text, odds)
+        return [self.readings[text] for text in texts]
+
+
+def find_by_form(text: str) -> Iterator[Span]:
+    """What can be found without the model."""
+    return _by_form(Reading(text, np.zeros((len(text), len(LABELS)), "f")))
+
+
+def _by_form(reading: Reading) -> Iterator[Span]:
+    text = OTHER_SCRIPTS.sub(lambda letter: "\t" * len(letter[0]), reading.text)
+    yield from find_forms(text)
+    yield from find_numbers(reading)
+    for match in CHINESE_EMAIL.finditer(reading.text):
+        yield Span(match.start(), match.end(), Kind.EMAIL)
+    for start, end in reading.stretches("private_email"):
+        if spelled := SPELLED_EMAIL.search(text, start, min(end, start + 200)):
+            yield Span(spelled.start(), spelled.end(), Kind.EMAIL)
+
+
+def _without(reading: Reading, spans: list[Span]) -> Reading:
+    """With the sure finds blanked out, so that no address grows over them."""
+    characters = list(reading.text)
+    for start, end, kind in spans:
+        if kind not in (Kind.PHONE, Kind.NUMBER):
+            characters[start:end] = "\0" * (end - start)
+    return Reading("".join(characters), reading.odds)
+
+
+def _doubt(reading: Reading, spans: list[Span]) -> float:
+    left = reading.odds.sum(axis=1) * np.fromiter(map(str.isalnum, reading.text), bool)
+    for start, end, _ in spans:
+        left[start:end] = 0
+    return float(left.max(initial=0))

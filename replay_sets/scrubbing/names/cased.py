@@ -1,0 +1,188 @@
+"""Candidates in scripts that have capitals: Latin, Cyrillic and Greek."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import regex
+
+from replay_sets.scrubbing.lexicon import Lexicon, words
+from replay_sets.scrubbing.names import cues
+from replay_sets.scrubbing.names.candidates import ENOUGH, PERSON, Candidate, model_points
+from replay_sets.scrubbing.reading import LIKELY, Reading
+from replay_sets.scrubbing.spans import Kind, Span
+
+WORD = regex.compile(r"(?:[OD]['’])?\p{LC}[\p{LC}\p{Mn}]*")
+CAPITALISED = regex.compile(r"(?:Ma?c|De|Di|La|Le|[OD]['’])?\p{Lu}[\p{Ll}\p{Mn}]+")
+RUSSIAN_REQUESTS = ("йте", "ите", "ьте")  # which start sentences, often just before a name
+MID_SENTENCE = regex.compile(r"(?<=\b(?!the |an? )[a-z]+,? )[A-Z][a-z]+(?:[.!?,]| [a-z])")
+USER_NAME = regex.compile(r"(?<=[/=@])([A-Za-z]{3,15})[._]([A-Za-z]{3,20})(?![A-Za-z_(])")
+CAMEL_CASE = regex.compile(r"[a-z]+[A-Z]")
+BETWEEN = regex.compile(
+    r"(?: {1,2}|-)(?:(?:van|von|te[nr]|de[nrl]?|la|d[aio]s?|bin|[ae]l|\p{LC}\.?)[ -]){0,2}"
+)
+PARTICLES = ("van", "von", "der", "den", "del", "de", "la", "da", "di", "dos", "bin", "al", "el")
+NEVER = {
+    *cues.TITLES.split("|"),
+    *PARTICLES,
+    "doctor",
+    "inc",
+    "ltd",
+    "dear",
+    "hi",
+    "hello",
+    "hey",
+    "the",
+    "and",
+    "thanks",
+}
+IN_CODE_BEFORE = regex.compile(
+    r"(?<=[a-z)\]]\.|::|->|[$\\_\d]|</?|\b(?:class|import|new|def|extends) )"
+)
+IN_CODE_AFTER = regex.compile(r"[_\d]|[(\[<](?![\w.+-]{1,64}@)|\.[a-z_]|::| ?=[^=]")
+NEXT_WORD = regex.compile(r"(?:['’]s?)? (\w+)")
+ASKS = regex.compile(r" (?:I|you|s?he|it|we|they|the|this|that|\d|\p{Lu}\w+ [a-z][^.!\n]{0,80}\?)")
+OPENS = regex.compile(r"(?<=(?:\n|[.!?'#] )\s{0,4})")  # a line or a sentence, but not the first
+MONTHS = ("april", "may", "june", "august")
+DATE = regex.compile(r"(?<=(?:\d|\b(?:of|in|since|until|by|last|next)) \w+)(?! \p{Lu})| \d")
+NUMBERED = regex.compile(r" \d{1,2}\b(?![ .-]?\d)")  # as `Peg 2` or `Ruby 3`
+HOME = regex.compile(r"(?:/home/|\bUsers[/\\]{1,2})([A-Za-z]{3,24})")
+NOBODY = ("ubuntu", "admin", "username", "runner", "jovyan", "vagrant", "appuser", "myuser")
+
+
+class Word(NamedTuple):
+    start: int
+    end: int
+    said: str  # in lower case
+    capitalised: bool
+    found: bool  # by the model
+
+
+def candidates(reading: Reading, lexicon: Lexicon) -> Iterator[Candidate]:
+    for run in _runs(reading, lexicon):
+        while (
+            len(run) > 1
+            and run[1].said in lexicon.first
+            and lexicon.is_ordinary(run[0].said, reading.language)
+        ):
+            run = run[1:]  # such as `Yesterday Anna`
+        if not _is_term(reading.text, run, lexicon):
+            yield Candidate([word[:2] for word in run], _points(reading, run, lexicon))
+    for match in USER_NAME.finditer(reading.text):
+        if match[1].lower() in lexicon.english_first and match[2].lower() in lexicon.english_last:
+            yield Candidate([match.span(1), match.span(2)], ENOUGH - 1)
+    for match in HOME.finditer(reading.text):
+        account = match[1].lower()
+        if account not in NOBODY and (
+            account in lexicon.english_first or not lexicon.is_token(account)
+        ):
+            yield Candidate([match.span(1)], ENOUGH)
+
+
+def mentions(text: str, people: set[str], lexicon: Lexicon) -> Iterator[Span]:
+    """Where words that were found to be names come again, but not as the verb in `will you`."""
+    for word in WORD.finditer(text) if people else ():
+        said = word[0].lower()
+        if said in people and not (
+            lexicon.is_everyday(said) and (word[0].islower() or ASKS.match(text, word.end()))
+        ):
+            yield Span(word.start(), word.end(), Kind.NAME)
+
+
+def _runs(reading: Reading, lexicon: Lexicon) -> Iterator[list[Word]]:
+    """Words that may be in a name, with at most initials and particles between them."""
+    text, run = reading.text, list[Word]()
+    found = reading.odds_for(PERSON) >= LIKELY
+    for match in WORD.finditer(text):
+        start, end = match.span()
+        capitalised = bool(CAPITALISED.fullmatch(match[0]))
+        said = lexicon.as_listed(match[0].lower()) if capitalised else match[0].lower()
+        word = Word(start, end, said, capitalised, bool(found[start] or found[end - 1]))
+        if len(word.said) < 2 or (
+            word.said in NEVER and not (capitalised and word.found and word.said in PARTICLES)
+        ):
+            continue
+        if (word.said in ("will", "may") and ASKS.match(text, end)) or (
+            word.said in MONTHS and DATE.match(text, end)
+        ):
+            continue
+        if run and not BETWEEN.fullmatch(text, run[-1].end, start):
+            yield run
+            run = []
+        if _may_be_in_name(text, word, run, lexicon):
+            run.append(word)
+    if run:
+        yield run
+
+
+def _may_be_in_name(text: str, word: Word, before: list[Word], lexicon: Lexicon) -> bool:
+    said, everyday = word.said, lexicon.is_everyday(word.said)
+    if len(said) > 24 or CAMEL_CASE.match(text, word.start) or said.endswith(RUSSIAN_REQUESTS):
+        return False
+    if word.capitalised:
+        fits = word.found or not everyday or said in lexicon.english_first
+        fits = fits or (
+            lexicon.is_listed(said) and bool(before or cues.SURE.match(text, word.start))
+        )
+    elif word.found:
+        follows = not before[-1].capitalised if before else cues.points(text, word.start, word.end)
+        one_case = (
+            text[max(0, word.start - 30) : word.end + 30].islower() or text[word.start].isupper()
+        )
+        listed = lexicon.is_listed(said) and said not in words("short_names.txt")
+        fits = listed or (
+            bool(follows or one_case) and (not everyday or said in lexicon.english_first)
+        )
+    elif before:  # typed all in one case, a word needs more to speak for it
+        fits = not (before[-1].capitalised or everyday) and (
+            said in lexicon.last or not lexicon.is_token(said)
+        )
+    else:
+        cued = cues.points(text, word.start, word.end)
+        if said in lexicon.english_first:
+            fits = bool(cued) or not (everyday or said in words("short_names.txt"))
+        else:
+            fits = not everyday and cued >= ENOUGH
+    if not fits or IN_CODE_AFTER.match(text, word.end):
+        return False
+    return not IN_CODE_BEFORE.match(text, word.start) or bool(cues.SURE.match(text, word.start))
+
+
+def _points(reading: Reading, run: list[Word], lexicon: Lexicon) -> int:
+    first, last = run[0], run[-1]
+    cued = cues.points(reading.text, first.start, last.end)
+    points = model_points(reading, first.start, last.end) + cued
+    proper = not lexicon.is_everyday(first.said)
+    if not (
+        cued or (first.said in lexicon.first and first.capitalised and (proper or len(run) > 1))
+    ):
+        points -= (3 - (proper and first.capitalised)) * reading.is_in_code(first.start, last.end)
+        points -= len(run) == 1 and not first.found and bool(OPENS.match(reading.text, first.start))
+    if not cued and not any(word.said in lexicon.english_first for word in run):
+        points -= all(lexicon.is_everyday(word.said) for word in run)
+    if points >= ENOUGH - 1 and cued < ENOUGH:
+        points -= 2 * all(lexicon.is_ordinary(word.said, reading.language) for word in run)
+    if first.said in lexicon.english_first:
+        stands_out = proper or MID_SENTENCE.match(reading.text, first.start)
+        points += 1 + bool(first.capitalised and stands_out)
+    elif proper and lexicon.is_listed(first.said):
+        points += 1 + (first.capitalised and not lexicon.is_token(first.said.title()))
+    if len(run) > 1:
+        points += last.said in lexicon.last or not lexicon.is_token(last.said)
+        points += first.capitalised and not any(lexicon.is_token(word.said.title()) for word in run)
+    return points
+
+
+def _is_term(text: str, run: list[Word], lexicon: Lexicon) -> bool:
+    """A tool such as Jenkins, or a term such as Floyd's algorithm."""
+    first, last = run[0], run[-1]
+    if cues.SURE.match(text, first.start):
+        return False
+    technical = [w.said in lexicon.technical or w.said in lexicon.technical_nouns for w in run]
+    if len(run) == 1 and NUMBERED.match(text, last.end) and not first.found:
+        return True
+    if first.said in lexicon.english_first:
+        return all(technical) and not cues.WEAK.match(text, first.start)
+    following = NEXT_WORD.match(text, last.end)
+    if any(technical) or (following and following[1].lower() in lexicon.technical_nouns):
+        return True
+    return len(run) == 2 and text[first.end] == "-" and not first.found  # Kaplan-Meier

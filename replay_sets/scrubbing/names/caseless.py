@@ -1,0 +1,216 @@
+"""Candidates in scripts that have no capitals, several of which have no spaces either."""
+
+from collections.abc import Iterator
+
+import regex
+
+from replay_sets.scrubbing.lexicon import Lexicon
+from replay_sets.scrubbing.locales import Language
+from replay_sets.scrubbing.names import cues
+from replay_sets.scrubbing.names.candidates import ENOUGH, PERSON, Candidate, model_points
+from replay_sets.scrubbing.reading import Reading
+
+CASELESS = regex.compile(r"[\p{Lo}々ー][\p{Lo}\p{M}々ー]*")
+# Titles and little words that stand against a name. They are blanked out, to show where it ends.
+BESIDE_NAMES = regex.compile(
+    rf"{cues.HONORIFICS}|[昨今本先明]日|[昨今明]天|[先今来]週|担当者?|弊社|我叫|我是|です|から"
+    r"|입니다|[는을를의]\b|(?<=님)[이은과]|에게서?|한테|께서?|이고|이며|예요"
+    r"|คุณ|นางสาว|นาง|นาย|ชื่อ|ผม|ดิฉัน|ฉัน|ครับ|ค่ะ|คะ|กรุณา|ช่วย|สวัสดี|เบอร์|โทร|ติดต่อ"
+    r"|ที่|ได้|ให้|ไม่|ของ|และ|เป็น|ว่า|แล้ว|เมื่อ|ด้วย|หน่อย|ถึง|จาก|กับ|เรื่อง|อยู่|ต้อง|เขียน|ส่ง"
+    r"|สั่ง|นี้|\b(?:اسمي|أنا|السيدة?|الأستاذة?|الدكتورة?|إلى|على|عن|في|من|هو|هي|هستم"
+    r"|שמי|שלי|नाम|है|को)\b"
+)
+KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
+HAN = regex.compile(r"\p{Han}+")
+JAPANESE = regex.compile(
+    r"(\p{Han}{1,6}+(?!\p{Han})|[\p{Katakana}ー]{2,8})"
+    r"(?:[ ・](\p{Han}{1,3}|[\p{Katakana}ー]{2,8})| ?(\p{Hiragana}{2}[\p{Hiragana}子]?)(?=\0))?"
+)
+JAPANESE_SURNAME = regex.compile(
+    r"\p{Han}{1,2}[田野川山藤井木本村原島崎口西内谷沢澤橋岡松林森中辺部尾上下]"
+)
+KOREAN = regex.compile(r"(?<!\p{Hangul})(\p{Hangul}{2,3})(?=[은는이가을를의와과도]?(?!\p{Hangul}))")
+KOREAN_ENDINGS = "에고다요게서로해한할된면가"
+THAI = regex.compile(r"(?<!\p{Thai})(\p{Thai}{2,14})(?!\p{Thai})(?: (\p{Thai}{3,22})(?!\p{Thai}))?")
+SPACED_WORD = regex.compile(r"[[\p{Arabic}\p{Hebrew}\p{Devanagari}]&&[\p{L}\p{M}]]{2,}", regex.V1)
+JOINS_NAMES = ("بن", "بنت", "عبد", "أبو", "ابو", "آل", "בן")
+# Common after a Chinese name of two characters, and rare as the last of three.
+CHINESE_LITTLE_WORDS = (
+    "的了是在和与與说說给給把被也都就要会會有到对對从從请請"
+    "让讓跟及或为為已这這那我你他她吗呢吧写发打"
+)
+
+# In a long find, a name in Chinese is among other words.
+_IN_NAME = rf"[\p{{Han}}--[{CHINESE_LITTLE_WORDS}]]"
+NAME_PART = regex.compile(
+    rf"(?<!{_IN_NAME}){_IN_NAME}{{2,5}}(?!{_IN_NAME})|[[\p{{Lo}}\p{{M}}]--\p{{Han}}]+", regex.V1
+)
+
+# Each with the places of its words, and the points that its script's lists and rules give it.
+Proposals = Iterator[tuple[list[tuple[int, int]], int]]
+
+
+def candidates(reading: Reading, lexicon: Lexicon) -> Iterator[Candidate]:
+    if not CASELESS.search(reading.text):
+        return
+    text = BESIDE_NAMES.sub(lambda word: "\0" * len(word[0]), reading.text)
+    japanese = bool(KANA.search(reading.text))
+    for start, end in reading.stretches(PERSON):
+        whole = japanese or (end - start <= 4 and text[end - 1] not in CHINESE_LITTLE_WORDS)
+        words = [
+            word.span() for word in (CASELESS if whole else NAME_PART).finditer(text, start, end)
+        ]
+        words = [
+            word
+            for word in words
+            if 1 < word[1] - word[0] < 20 and not _is_common(text[slice(*word)], lexicon)
+        ]
+        if words:
+            yield Candidate(
+                words, ENOUGH - 1 + cues.points(reading.text, words[0][0], words[-1][1])
+            )
+    han = [_japanese] if japanese else [_chinese, _japanese_apart]
+    for script in (*han, _korean, _thai, _spaced):
+        for words, points in script(text, lexicon):
+            start, end = words[0][0], words[-1][1]
+            points += model_points(reading, start, end) + cues.points(reading.text, start, end)
+            yield Candidate(words, points)
+
+
+def _is_common(word: str, lexicon: Lexicon) -> bool:
+    """Whether it is one or two ordinary words, which the model took along with a name."""
+    if lexicon.is_listed(word) or word in JOINS_NAMES:
+        return False
+    if (
+        SPACED_WORD.match(word)
+        and not word.startswith("ال")
+        and lexicon.is_ordinary(word, Language(word))
+    ):
+        return True
+    least = 2 if HAN.match(word) else 3
+    halves = ((word[:cut], word[cut:]) for cut in range(least, len(word) - least + 1))
+    return lexicon.is_token(word) or any(
+        all(map(lexicon.is_token, pair)) and pair[0] not in lexicon.last
+        for pair in halves
+        if not SPACED_WORD.match(word)
+    )
+
+
+def _stands_apart(text: str, start: int, end: int) -> bool:
+    """As a name does in a signature, a table or a sentence in another script."""
+    return not regex.search(r"[\p{Lo}\0]", text[max(0, start - 2) : start] + text[end : end + 2])
+
+
+def _chinese(text: str, lexicon: Lexicon) -> Proposals:
+    """A surname and one or two characters, which had better not be part of common words."""
+
+    def is_word(start: int) -> bool:
+        pair = text[start : start + 2] if start >= 0 else ""
+        return len(pair) == 2 and pair.isalpha() and lexicon.is_token(pair)
+
+    for run in HAN.finditer(text):
+        for start in range(*run.span()):
+            given = start + (2 if text[start : start + 2] in lexicon.chinese_last else 1)
+            if text[start:given] not in lexicon.chinese_last or is_word(start - 1):
+                continue
+            if given >= run.end():
+                if text.startswith("\0", given):  # a surname and a title
+                    yield [(start, run.end())], 0
+                continue
+            if text[start] in CHINESE_LITTLE_WORDS or text[given] in CHINESE_LITTLE_WORDS:
+                continue
+            end = min(given + 2, run.end())
+            if text[given:end] not in lexicon.first and (
+                text[end - 1] in CHINESE_LITTLE_WORDS or is_word(given + 1)
+            ):
+                end = given + 1
+            listed = text[given:end] in lexicon.first
+            points = (
+                listed * (end - given)
+                + (text[start] in lexicon.commonest_chinese)
+                + (end - start > 2 and _stands_apart(text, start, end))
+            )
+            yield [(start, end)], points - (is_word(start) + is_word(given)) * (not listed)
+
+
+def _japanese(text: str, lexicon: Lexicon) -> Proposals:
+    for match in JAPANESE.finditer(text):
+        whole = match[0]
+        if len(whole) < 2 and not (whole in lexicon.last and text.startswith("\0", match.end())):
+            continue
+        listed = any(whole[:size] in lexicon.last for size in (2, 3))
+        surname = 2 if listed else bool(JAPANESE_SURNAME.match(whole)) * (1 + (len(whole) > 3))
+        given = any(whole[-size:] in lexicon.first for size in (2, 3))
+        common = not listed and (lexicon.is_token(whole) or not HAN.match(whole))
+        yield (
+            [match.span(group) for group in (1, 2, 3) if match[group]],
+            surname + given - 2 * common,
+        )
+
+
+def _japanese_apart(text: str, lexicon: Lexicon) -> Proposals:
+    """Where there is no kana, only a Japanese surname shows that a name is not Chinese."""
+    for words, points in _japanese(text, lexicon):
+        if points > 0 and _stands_apart(text, words[0][0], words[-1][1]):
+            yield words, points
+
+
+def _korean(text: str, lexicon: Lexicon) -> Proposals:
+    for match in KOREAN.finditer(text):
+        name, full = match[1], len(match[1]) > 2
+        if name[0] in lexicon.last and not lexicon.is_token(name):
+            listed = full and name[1:] in lexicon.first
+            signs = (
+                listed,
+                listed,
+                full,
+                name[0] in "김박최",
+                text.startswith("\0", match.end()),
+                _stands_apart(text, *match.span()),
+            )
+            ordinary = (lexicon.is_token(name[:2]), name[-1] in KOREAN_ENDINGS)
+            yield [match.span()], sum(signs) - sum(ordinary) * (not listed)
+
+
+def _thai(text: str, lexicon: Lexicon) -> Proposals:
+    for match in THAI.finditer(text, overlapped=True):
+        listed = match[1] in lexicon.first
+        if listed or not lexicon.is_token(match[1]):
+            words = [match.span(group) for group in (1, 2) if match[group]]
+            yield (
+                words,
+                2 * listed
+                + (match[2] in lexicon.last)
+                + bool(match[2])
+                - (not listed and not match[2]),
+            )
+
+
+def _spaced(text: str, lexicon: Lexicon) -> Proposals:
+    """Arabic, Hebrew and Devanagari: a given name, and the words after it that may belong to it."""
+    words = list(SPACED_WORD.finditer(text))
+    for index, first in enumerate(words):
+        listed = first[0] in lexicon.first or first[0] in JOINS_NAMES[2:]
+        # In Arabic, `and`, `to` and `with` are letters that join the next word.
+        prefix = (
+            not listed
+            and first[0][0] in "وبل"
+            and len(first[0]) > 4
+            and first[0][1:] in lexicon.first
+        )
+        listed = listed or prefix
+        if not listed and lexicon.is_token(first[0]) and not text.endswith("\0 ", 0, first.start()):
+            continue
+        name = [first]
+        for word in words[index + 1 : index + 4]:
+            joined = word[0] in JOINS_NAMES or name[-1][0] in JOINS_NAMES
+            surname = len(name) == 1 and (word[0].startswith("ال") or not lexicon.is_token(word[0]))
+            surname = surname and (word[0].startswith("ال") or not _is_common(word[0], lexicon))
+            if text[name[-1].end() : word.start()] != " " or not (
+                joined or surname or lexicon.is_listed(word[0])
+            ):
+                break
+            name.append(word)
+        known = len(name) > 1 and lexicon.is_listed(name[-1][0])
+        places = [(first.start() + prefix, first.end()), *(word.span() for word in name[1:])]
+        yield places, listed * (1 + (len(name) > 1)) + known - (not listed)
