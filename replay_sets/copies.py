@@ -2,71 +2,92 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
 
-from django.db.models import Q, QuerySet, TextField
+from django.db.models import Q, TextField
 from django.db.models.functions import Cast
 
 from models_registry.wire.messages import SYSTEM_ROLES, text_of
 from models_registry.wire.types import Message
-from replay_sets.editing import versions_of
+from replay_sets.editing import Drafts, versions_of
 from replay_sets.models import Prompt
 
-# Shorter than this, the user's words are a greeting or the like, which strangers also send.
-TELLING_LENGTH = 12
+# If more prompts than this say the same under other system prompts, the words may be a greeting or
+# a stock request about the document in the system prompt, and only an admin can tell.
+FEW = 3
 SEARCHED_LENGTH = 200  # of a first turn, to narrow the search
+
+Key = TypeVar("Key")
+
+
+@dataclass
+class Copies(Generic[Key]):
+    certain: set[Key] = field(default_factory=set)
+    under_other_system_prompts: set[Key] = field(default_factory=set)
+
+    def chosen(self, other_system_prompts: bool) -> set[Key]:
+        return self.certain | (self.under_other_system_prompts if other_system_prompts else set())
 
 
 class Original:
-    """A prompt's turns, and how to know them again in another prompt."""
+    """A prompt in each version of its set. `keep_edited` leaves out the later versions."""
 
-    def __init__(self, messages: list[Message]) -> None:
-        self.messages = messages
-        self.said = _texts(messages, ["user"])
+    def __init__(self, prompt: Prompt, *, keep_edited: bool = False) -> None:
+        versions = versions_of(prompt.replay_set, later=not keep_edited)
+        self.prompt = prompt
+        self.in_versions = Prompt.objects.filter(replay_set__in=versions, purged=False)
+        itself = self.in_versions.filter(key=prompt.key).order_by()
+        self.wordings: list[list[Message]] = list(
+            itself.values_list("messages", flat=True).distinct()
+        )
 
-    def is_copied_in(self, messages: list[Message]) -> bool:
-        """Under any system prompt: the same conversation, or an earlier or later call of it."""
-        if messages == self.messages:
-            return True
-        theirs = _texts(messages, ["user"])
-        if theirs and theirs == self.said[: len(theirs)]:
-            shared = theirs
-        elif set(self.said) <= {text_of(turn).strip() for turn in messages}:
-            shared = self.said
-        else:
-            return False
-        same_system = _texts(messages, SYSTEM_ROLES) == _texts(self.messages, SYSTEM_ROLES)
-        return bool(shared) and (sum(map(len, shared)) >= TELLING_LENGTH or same_system)
+    def stored_copies(self) -> Copies[int]:
+        """By id, in any of the team's ready sets. They include the prompt itself."""
+        own = Q(key=self.prompt.key)
+        if self.prompt.conversation_id:
+            own |= Q(conversation_id=self.prompt.conversation_id)
+        stored = Prompt.objects.filter(replay_set__internal=False, purged=False)
+        candidates = stored.alias(text=Cast("messages", TextField())).filter(
+            Q(*map(_may_hold, self.wordings), _connector=Q.OR)
+        )
+        found = self._among(candidates.values_list("pk", "messages").iterator(200))
+        found.certain |= set(self.in_versions.filter(own).values_list("pk", flat=True))
+        found.under_other_system_prompts -= found.certain
+        return found
 
-    def candidates(self) -> Q:
-        """A filter that all copies pass, on prompts that have their messages as `text`."""
-        if not self.said:
-            return Q(messages=self.messages)
-        first_line = self.said[0].splitlines()[0][:SEARCHED_LENGTH]
-        return Q(text__contains=json.dumps(first_line, ensure_ascii=False)[1:-1])
+    def copies_in(self, drafts: Drafts) -> Copies[str]:
+        """By key."""
+        return self._among((item.key, item.messages) for item in drafts.items(drafts.numbers))
+
+    def _among(self, prompts: Iterable[tuple[Key, list[Message]]]) -> Copies[Key]:
+        found = Copies[Key]()
+        for key, messages in prompts:
+            alike = [ours for ours in self.wordings if _says_the_same(ours, messages)]
+            if _texts(messages, SYSTEM_ROLES) in [_texts(ours, SYSTEM_ROLES) for ours in alike]:
+                found.certain.add(key)
+            elif alike:
+                found.under_other_system_prompts.add(key)
+        return found
+
+
+def _says_the_same(ours: list[Message], theirs: list[Message]) -> bool:
+    """Whether `theirs` has all our user turns, or is an earlier call of our conversation."""
+    we_said, they_said = _texts(ours, ["user"]), _texts(theirs, ["user"])
+    if not (we_said and they_said):
+        return ours == theirs
+    has_all = set(we_said) <= {text_of(turn).strip() for turn in theirs}
+    return has_all or they_said == we_said[: len(they_said)]
+
+
+def _may_hold(messages: list[Message]) -> Q:
+    """A filter that all copies pass, on prompts that have their messages as `text`."""
+    if not (said := _texts(messages, ["user"])):
+        return Q(messages=messages)
+    first_line = said[0].splitlines()[0][:SEARCHED_LENGTH]
+    return Q(text__contains=json.dumps(first_line, ensure_ascii=False)[1:-1])
 
 
 def _texts(messages: list[Message], roles: Iterable[str]) -> list[str]:
     texts = (text_of(turn).strip() for turn in messages if turn["role"] in roles)
     return [text for text in texts if text]
-
-
-def in_versions(prompt: Prompt, *, keep_edited: bool = False) -> QuerySet[Prompt]:
-    """The prompt in each version of its set. `keep_edited` leaves out the later versions."""
-    versions = versions_of(prompt.replay_set, later=not keep_edited)
-    return Prompt.objects.filter(replay_set__in=versions, key=prompt.key, purged=False)
-
-
-def originals_of(prompts: QuerySet[Prompt]) -> list[Original]:
-    different = prompts.order_by().values_list("messages", flat=True).distinct()
-    return [Original(messages) for messages in different]
-
-
-def copies_of(prompts: QuerySet[Prompt]) -> QuerySet[Prompt]:
-    """These prompts, and their copies in any of the team's ready sets."""
-    ids = set(prompts.values_list("pk", flat=True))
-    stored = Prompt.objects.filter(replay_set__internal=False, purged=False)
-    stored = stored.alias(text=Cast("messages", TextField()))
-    for original in originals_of(prompts):
-        rows = stored.filter(original.candidates()).values_list("pk", "messages")
-        ids |= {pk for pk, messages in rows.iterator(200) if original.is_copied_in(messages)}
-    return Prompt.objects.filter(pk__in=ids)

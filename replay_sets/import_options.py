@@ -10,6 +10,9 @@ from typing import Any
 
 FILE_HELP = "CSV, TSV, XLSX, JSON, JSON Lines or Parquet, plain or gzipped."
 KEEP_EDITED_HELP = "Spare later versions, where the text was fixed."  # a purge's
+OTHER_SYSTEM_PROMPTS_HELP = (
+    "Whether the same user turns under another system prompt are a copy. A few are taken to be."
+)
 
 
 class Kind(Enum):

@@ -4,6 +4,7 @@ Pairs and orders point at prompts, so the rows stay and their text goes.
 """
 
 from contextlib import suppress
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -25,21 +26,58 @@ from replay_sets.services import recount
 from replay_sets.signals import prompt_purged, purging_sets
 from replay_sets.vault import VaultLost
 
+PURGED = "purged"  # the finish reason of a call that a purge kept from being answered
 PLACEHOLDER = [{"role": "user", "content": "[This prompt was purged.]"}]
 
 
+class Purge:
+    """All that purging one prompt would erase. `keep_edited` spares later versions' fixed text."""
+
+    def __init__(self, prompt: Prompt, *, keep_edited: bool = False) -> None:
+        original = copies.Original(prompt, keep_edited=keep_edited)
+        self.stored = original.stored_copies()
+        self.unapproved: dict[Drafts, copies.Copies[str]] = {}
+        for build in Build.objects.filter(stage=Build.Stage.REVIEW):
+            with suppress(VaultLost), transaction.atomic():  # a lost vault holds no copy
+                drafts = Drafts(build)
+                self.unapproved[drafts] = original.copies_in(drafts)
+
+    @property
+    def in_doubt(self) -> int:
+        """How many have only its user turns, if they are too many to be taken for copies."""
+        found: list[copies.Copies[Any]] = [self.stored, *self.unapproved.values()]
+        count = sum(len(each.under_other_system_prompts) for each in found)
+        return count if count > copies.FEW else 0
+
+
 @transaction.atomic
-def purge(replay_set: ReplaySet, key: str, actor: User, *, keep_edited: bool = False) -> int:
-    """Returns how many copies were erased. `keep_edited` spares a later version's fixed text."""
+def purge(
+    replay_set: ReplaySet,
+    key: str,
+    actor: User,
+    *,
+    keep_edited: bool = False,
+    other_system_prompts: bool | None = None,
+) -> int:
+    """Erase a prompt and its copies, and return how many those are."""
+    list(Build.objects.filter(stage=Build.Stage.REVIEW).order_by("pk").select_for_update())
+    lock_versions(ReplaySet.objects.filter(internal=False))
     prompt = replay_set.prompts.filter(key=key, purged=False).first()
     if not prompt:
         raise ValidationError({"id": "The set has no such prompt, or it is purged already."})
-    own = copies.in_versions(prompt, keep_edited=keep_edited)
-    drafts = _drop_drafts(copies.originals_of(own))
-    lock_versions(ReplaySet.objects.filter(internal=False))
-    ids = list(copies.copies_of(own).values_list("pk", flat=True))
+    found = Purge(prompt, keep_edited=keep_edited)
+    if found.in_doubt and other_system_prompts is None:
+        question = (
+            f"{found.in_doubt:,} other prompts have the same user turns under other system prompts."
+            " Say whether those turns are private, so that they go too. Nothing was erased."
+        )
+        raise ValidationError({"other_system_prompts": question})
+    widely, dropped = other_system_prompts is not False, 0
+    for drafts, among in found.unapproved.items():
+        dropped += _drop(drafts, among.chosen(widely))
+    ids = sorted(found.stored.chosen(widely))
     audit.record(actor, "prompt.purged", replay_set, prompts=ids, answers=_erase(ids))
-    return len(ids) + drafts
+    return len(ids) + dropped
 
 
 @transaction.atomic
@@ -55,28 +93,17 @@ def purge_whole(replay_set: ReplaySet, actor: User, *, keep_edited: bool = False
     prompts = Prompt.objects.filter(replay_set__in=versions, purged=False)
     if ids := list(prompts.values_list("pk", flat=True)):
         purging_sets.send(ReplaySet, replay_set_ids=versions)
+        ReplaySet.objects.filter(pk__in=versions).update(report={})  # it names the file's columns
         audit.record(actor, "replay_set.purged", replay_set, prompts=len(ids), answers=_erase(ids))
     return len(ids)
 
 
-def _drop_drafts(originals: list[copies.Original]) -> int:
-    """Take the copies out of the sets that await approval, and return how many there were."""
-    dropped = 0
-    waiting = Build.objects.filter(stage=Build.Stage.REVIEW).order_by("pk")
-    for build in waiting.select_for_update():
-        with suppress(VaultLost), transaction.atomic():  # a lost vault holds no copy
-            drafts = Drafts(build)
-            keys = [
-                item.key
-                for item in drafts.items(drafts.numbers)
-                if any(original.is_copied_in(item.messages) for original in originals)
-            ]
-            if len(keys) == len(drafts.numbers):
-                lifecycle.fail(build.replay_set_id, "All of its prompts were purged.")
-            elif keys:
-                drafts.change(dict.fromkeys(keys))
-            dropped += len(keys)
-    return dropped
+def _drop(drafts: Drafts, keys: set[str]) -> int:
+    if len(keys) == len(drafts.numbers):
+        lifecycle.fail(drafts.build.replay_set_id, "All of its prompts were purged.")
+    elif keys:
+        drafts.change(dict.fromkeys(keys))
+    return len(keys)
 
 
 def _erase(ids: list[int]) -> int:
@@ -103,7 +130,7 @@ def erase_calls(calls: QuerySet[Call]) -> int:
     ids = list(calls.values_list("pk", flat=True))
     Call.objects.filter(pk__in=ids, outcome="").update(
         outcome=Outcome.ERROR,
-        finish_reason="purged",
+        finish_reason=PURGED,
         finished_at=timezone.now(),
         driver=None,
         reserved_usd=0,

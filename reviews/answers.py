@@ -15,6 +15,7 @@ from models_registry.models import Arm, Call, Job, ModelVersion
 from models_registry.models.calls import StoredReply
 from models_registry.wire.types import REJECTED, Outcome
 from replay_sets.models import Prompt, ReplaySet
+from replay_sets.purging import PURGED
 from reviews.arm_requests import UNSUPPORTED, answer_requests
 from reviews.models import Answer, Run
 
@@ -114,6 +115,7 @@ def _close_purged(prompt_by_call: dict[int, int]) -> None:
         calls = [call for call, prompt in prompt_by_call.items() if prompt in purged]
         unsent = {
             "outcome": Outcome.ERROR,
+            "finish_reason": PURGED,
             "detail": "Not sent: the prompt was purged.",
             "finished_at": timezone.now(),
         }

@@ -9,7 +9,7 @@ from django.utils import timezone
 from models_registry.models import Call
 from models_registry.wire.types import Outcome
 from replay_sets.models import Prompt
-from replay_sets.purging import erase_calls
+from replay_sets.purging import PURGED, erase_calls
 from replay_sets.signals import answers_counted, prompt_purged
 from reviews.models import Answer, Evaluation
 
@@ -20,7 +20,7 @@ def erase_answers(prompt_ids: list[int], **_: Any) -> int:
     erase_calls(Call.objects.filter(answer__prompt__in=prompt_ids))
     answers = Answer.objects.filter(prompt__in=prompt_ids)
     answers.filter(outcome="").update(
-        outcome=Outcome.ERROR, finish_reason="purged", finished_at=timezone.now()
+        outcome=Outcome.ERROR, finish_reason=PURGED, finished_at=timezone.now()
     )
     return answers.update(text="", tool_calls=None, detail="")
 

@@ -12,7 +12,7 @@ from config.cli.client import Api, given
 from config.cli.import_options import as_request_fields, takes_import_options
 from config.cli.options import AsJson, PrivacyChoice, SpendCap, Yes
 from config.cli.terminal import fail, printable, say
-from replay_sets.import_options import FILE_HELP, KEEP_EDITED_HELP
+from replay_sets.import_options import FILE_HELP, KEEP_EDITED_HELP, OTHER_SYSTEM_PROMPTS_HELP
 
 app = typer.Typer()
 commands = typer.Typer(help="Make, export, edit and remove replay sets.", no_args_is_help=True)
@@ -101,15 +101,20 @@ def purge(
     prompt_id: Annotated[str, typer.Argument(metavar="[PROMPT]", help="Its exported id.")] = "",
     whole: Annotated[bool, typer.Option("--all", help="Every prompt of every version.")] = False,
     keep_edited: Annotated[bool, typer.Option("--keep-edited", help=KEEP_EDITED_HELP)] = False,
+    other_system_prompts: Annotated[
+        bool | None, typer.Option(help=OTHER_SYSTEM_PROMPTS_HELP)
+    ] = None,
     yes: Yes = False,
 ) -> None:
     """Erase a prompt and its copies, or the whole set, with the answers. Verdicts stay."""
     if whole == bool(prompt_id):
         raise typer.BadParameter("Give either a prompt's id, or --all.")
     if not yes:
-        what = f"every prompt of set {set_id}" if whole else f"prompt {prompt_id}"
-        typer.confirm(f"Erase {what} and its answers for good?", abort=True)
-    which = {"all": True} if whole else {"id": prompt_id}
+        what = f"every prompt of set {set_id}" if whole else f"prompt {prompt_id}, its copies"
+        typer.confirm(f"Erase {what} and their answers for good?", abort=True)
+    which = (
+        {"all": True} if whole else {"id": prompt_id, "other_system_prompts": other_system_prompts}
+    )
     done = Api().post(f"replay-sets/{set_id}/purge/", **which, keep_edited=keep_edited)
     typer.echo(f"{'Prompts' if whole else 'Copies'} erased: {done['purged']:,}.")
 

@@ -159,7 +159,7 @@ class Verdict(models.Model):
 
 
 class RefreshRequest(models.Model):
-    """Says that a contest has a vote that its verdict has not read yet.
+    """Says that a contest has a vote, or a purge, that its verdict has not read yet.
 
     It is a row of its own because a flag on the verdict would make votes wait for its lock.
     """

@@ -1,22 +1,25 @@
-"""When a whole replay set is purged, decided verdicts stand and the others can't be finished."""
+"""What a purge means for verdicts."""
 
 from typing import Any
 
+from django.db.models import Q
 from django.dispatch import receiver
 
-from judging.models import Verdict
+from judging.models import RefreshRequest, Verdict
 from judging.verdicts.causes import Cause
 from judging.verdicts.refresh import catch_up, lock, refresh
 from models_registry import jobs
 from models_registry.models import Job
-from replay_sets.signals import purging_sets
-from reviews.models import Evaluation
+from replay_sets.models import Prompt
+from replay_sets.signals import prompt_purged, purging_sets
+from reviews.models import Contest, Evaluation
 
 REASON = "its prompts were purged before it was decided"
 
 
 @receiver(purging_sets)
 def end_evaluations(replay_set_ids: list[int], **_: Any) -> None:
+    """When a whole set goes, decided verdicts stand and the others can't be finished."""
     evaluations = Evaluation.objects.filter(replay_set__in=replay_set_ids)
     verdicts = Verdict.objects.filter(evaluation__in=evaluations)
     lock(verdicts)
@@ -27,3 +30,11 @@ def end_evaluations(replay_set_ids: list[int], **_: Any) -> None:
     unfinished = Job.objects.filter(status__in=[Job.Status.RUNNING, Job.Status.PAUSED])
     for job in unfinished.filter(evaluation__in=evaluations):
         jobs.cancel(job)
+
+
+@receiver(prompt_purged)
+def have_verdicts_say_so(prompt_ids: list[int], **_: Any) -> None:
+    sets = Prompt.objects.filter(pk__in=prompt_ids).values("replay_set")
+    using = Q(evaluation__replay_set__in=sets) | Q(evaluation__added_sets__in=sets)
+    contests = Contest.objects.filter(using).distinct()
+    RefreshRequest.objects.bulk_create(RefreshRequest(contest=contest) for contest in contests)

@@ -6,6 +6,7 @@ from django.db.models import Avg, Count, Q
 
 from judging.models import Verdict
 from judging.verdicts.scores import score_of
+from replay_sets.models import Prompt
 from reviews.models import Pair
 
 State = Pair.State
@@ -33,7 +34,7 @@ class Tally:
     left_out: int
     identical: int
     differing: int
-    """These three are of all the pairs whose answers are in."""
+    """These three are of all the pairs whose answers are in. None was left out by a purge."""
 
     @property
     def pairs(self) -> int:
@@ -54,7 +55,7 @@ def tally(verdict: Verdict) -> Tally:
         "skipped": counted & Q(for_human_review=True, skipped=True, human_score=None),
         "all_skipped": Q(skipped=True, human_score=None),
         "uncounted": compared & ~(counted & Q(score__isnull=False)),
-        "left_out": Q(state=State.LEFT_OUT),
+        "left_out": Q(state=State.LEFT_OUT) & ~Q(prompt__in=Prompt.objects.filter(purged=True)),
         "identical": Q(state=State.IDENTICAL),
         "differing": Q(state__in=[State.TO_COMPARE, State.ANSWER_MISSING]),
     }

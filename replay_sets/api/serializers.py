@@ -6,7 +6,14 @@ from rest_framework import serializers
 from common.inputs import reference
 from models_registry.models import Arm
 from replay_sets import overview
-from replay_sets.import_options import FILE_HELP, KEEP_EDITED_HELP, OPTIONS, Kind, Option
+from replay_sets.import_options import (
+    FILE_HELP,
+    KEEP_EDITED_HELP,
+    OPTIONS,
+    OTHER_SYSTEM_PROMPTS_HELP,
+    Kind,
+    Option,
+)
 from replay_sets.models import Privacy, ReplaySet
 
 
@@ -171,6 +178,9 @@ class PurgeInput(serializers.Serializer):
     id = serializers.CharField(required=False, help_text="The prompt's, as in the export.")
     all = serializers.BooleanField(default=False, help_text="Every prompt, in place of an `id`.")
     keep_edited = serializers.BooleanField(default=False, help_text=KEEP_EDITED_HELP)
+    other_system_prompts = serializers.BooleanField(
+        default=None, allow_null=True, help_text=OTHER_SYSTEM_PROMPTS_HELP
+    )
 
     def validate(self, given: dict[str, Any]) -> dict[str, Any]:
         if given["all"] == ("id" in given):

@@ -126,11 +126,11 @@ class ReplaySetViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     def purge(self, request: Request, pk: int) -> Response:
         """Erase a prompt and its copies, or the whole set, with the answers. There is no undo."""
         replay_set, given = self.get_object(), checked(forms.PurgeInput, request.data)
-        by, keep_edited = actor(request), given["keep_edited"]
-        if given["all"]:
-            count = purging.purge_whole(replay_set, by, keep_edited=keep_edited)
+        by = actor(request)
+        if given.pop("all"):
+            count = purging.purge_whole(replay_set, by, keep_edited=given["keep_edited"])
         else:
-            count = purging.purge(replay_set, given["id"], by, keep_edited=keep_edited)
+            count = purging.purge(replay_set, given.pop("id"), by, **given)
         return Response({"purged": count})
 
     @extend_schema(request=forms.ReplaySetResumeInput)

@@ -128,3 +128,15 @@ class PromptForm(KeepsNewerSaves, forms.Form):
 
 class PurgeForm(forms.Form):
     keep_edited = forms.BooleanField(label=KEEP_EDITED_HELP, required=False)
+
+    def ask_about(self, in_doubt: int) -> None:
+        """Add the question whether so many prompts under other system prompts are copies."""
+        self.fields["other_system_prompts"] = forms.TypedChoiceField(
+            label=f"{in_doubt:,} more prompts have the same user turns, under other system prompts",
+            choices={
+                "yes": "Those turns are private: erase them all too",
+                "no": "Those turns are a greeting or a stock request: keep the others",
+            },
+            coerce=lambda choice: choice == "yes",
+            widget=forms.RadioSelect,
+        )

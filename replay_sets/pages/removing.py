@@ -11,7 +11,7 @@ from accounts.access import UserRequest, for_admins
 from common.forms import showing_refusals
 from common.inputs import reporting_refusals
 from common.signals import ask
-from replay_sets import copies, deleting, editing, overview, purging
+from replay_sets import deleting, editing, overview, purging
 from replay_sets.models import Prompt, ReplaySet
 from replay_sets.pages.forms import PurgeForm
 from replay_sets.signals import answers_counted
@@ -23,13 +23,15 @@ def purge(request: UserRequest, pk: int) -> HttpResponse:
     """The prompt that `?id=` names."""
     replay_set = get_object_or_404(overview.teams_sets(), pk=pk)
     prompt = get_object_or_404(replay_set.prompts, key=request.GET.get("id", ""), purged=False)
-    form = PurgeForm(request.POST if request.method == "POST" else None)
+    form, found = _form(request, replay_set), purging.Purge(prompt)
+    if found.in_doubt:
+        form.ask_about(found.in_doubt)
     if form.is_valid():
         with showing_refusals(form):
             purging.purge(replay_set, prompt.key, request.user, **form.cleaned_data)
             messages.success(request, "The prompt, its copies and their answers are erased.")
             return redirect(replay_set)
-    doomed = copies.copies_of(copies.in_versions(prompt))
+    doomed = Prompt.objects.filter(pk__in=found.stored.chosen(not found.in_doubt))
     return _confirm(request, replay_set, form, doomed, prompt=prompt)
 
 
@@ -37,7 +39,7 @@ def purge(request: UserRequest, pk: int) -> HttpResponse:
 @for_admins
 def purge_whole(request: UserRequest, pk: int) -> HttpResponse:
     replay_set = get_object_or_404(overview.teams_sets(), pk=pk, status=ReplaySet.Status.READY)
-    form = PurgeForm(request.POST if request.method == "POST" else None)
+    form = _form(request, replay_set)
     if form.is_valid():
         with showing_refusals(form):
             purging.purge_whole(replay_set, request.user, **form.cleaned_data)
@@ -51,6 +53,13 @@ def purge_whole(request: UserRequest, pk: int) -> HttpResponse:
     return _confirm(request, replay_set, form, doomed, others=others)
 
 
+def _form(request: UserRequest, replay_set: ReplaySet) -> PurgeForm:
+    form = PurgeForm(request.POST if request.method == "POST" else None)
+    if not editing.versions_of(replay_set).filter(version__gt=replay_set.version).exists():
+        del form.fields["keep_edited"]
+    return form
+
+
 def _confirm(
     request: UserRequest,
     replay_set: ReplaySet,
@@ -58,11 +67,9 @@ def _confirm(
     doomed: QuerySet[Prompt],
     **context: object,
 ) -> HttpResponse:
-    later = editing.versions_of(replay_set).filter(version__gt=replay_set.version)
     context |= {
         "set": replay_set,
         "form": form,
-        "has_later_versions": later.exists(),
         "sets": _by_set(doomed),
         "answers": sum(ask(answers_counted, prompt_ids=list(doomed.values_list("pk", flat=True)))),
     }

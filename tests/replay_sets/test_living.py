@@ -140,11 +140,25 @@ def test_a_purge_finds_copies_in_other_conversations_and_unapproved_sets(
     assert api.get(f"/api/v1/replay-sets/{only_copies['id']}/").json()["status"] == "failed"
 
 
-def test_a_greeting_is_a_copy_only_under_the_same_system_prompt(upload, act, exported):
+def test_a_purge_asks_before_it_takes_a_stock_request_for_a_copy(upload, act, exported, pages):
+    rows = [chat("Summarise this.", system=f"Record {n}") | {"id": n} for n in range(10)]
+    made = upload(rows).json()
+    refused = act(made, "purge", id="0").json()["other_system_prompts"][0]
+    assert refused.startswith("9 other prompts have the same user turns")
+    assert act(made, "purge", id="0", other_system_prompts=False).json() == {"purged": 1}
+
+    url = f"/replay-sets/{made['id']}/purge/?id=1"
+    assert "8 more prompts" in pages.post(url).text
+    assert len(exported(made["id"])) == 9
+    pages.post(url, {"other_system_prompts": "yes"})
+    assert exported(made["id"]) == []
+
+
+def test_a_purge_takes_the_other_calls_of_a_conversation(upload, act, exported):
     rows = [
-        chat("Hello", system="The customer is Thornbury.") | {"id": "a"},
-        chat("Hello", "Yes?", "Where is it?", system="The customer is Thornbury."),
-        chat("Hello", system="Be brief.") | {"id": "c"},
+        chat("I am Thornbury") | {"id": "a", "conversation_id": "one"},
+        chat("And now?", system="So far: Thornbury") | {"conversation_id": "one"},
+        chat("And now?") | {"id": "c", "conversation_id": "two"},
     ]
     made = upload(rows, all_turns=True).json()
     act(made, "purge", id="a")
@@ -185,6 +199,7 @@ def test_purging_a_set_whole_spares_other_sets(api, made, act, upload, exported,
     assert "has 2 of the same prompts" in pages.get(f"/replay-sets/{made['id']}/purge/all/").text
     assert act(made, "purge").status_code == act(made, "purge", all=True, id="a").status_code == 400
 
+    ReplaySet.objects.filter(pk=made["id"]).update(report={"notes": ["A column, Thornbury"]})
     assert act(second, "purge", all=True).json() == {"purged": 5}
     assert stores_holding("Thornbury") == set()
     assert len(exported(scrubbed["id"])) == 2

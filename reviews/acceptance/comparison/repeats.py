@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from django.db.models import Q
 from django.db.models.functions import JSONArray
 
 from models_registry.wire.types import REJECTED, Outcome
+from replay_sets.purging import PURGED
 from reviews.acceptance.grading import graded
 from reviews.acceptance.rules import frozen
 from reviews.acceptance.sample import sample_answers
@@ -68,9 +70,13 @@ def state_of(outcome: str, finish_reason: str) -> str:
     return finish_reason if told_apart else outcome
 
 
-def sample_repeats(evaluation: Evaluation, run_ids: list[int], **only: Any) -> list[Repeat]:
+def sample_repeats(
+    evaluation: Evaluation, run_ids: list[int], *, with_purged: bool = False, **only: Any
+) -> list[Repeat]:
+    """`with_purged` keeps the figures of answers that were finished before a purge erased them."""
+    kept = ~Q(finish_reason=PURGED) if with_purged else Q(prompt__purged=False)
     grade = graded(evaluation, JSONArray("refusal", "accepted", "score", "awaiting", "faults"))
-    answers = sample_answers(evaluation, *run_ids).filter(prompt__purged=False, **only)
+    answers = sample_answers(evaluation, *run_ids).filter(kept, **only)
     rows = answers.order_by("prompt", "repeat").values_list(
         "run", "prompt", "prompt__category", "repeat",
         "outcome", "finish_reason", "model_version", grade,

@@ -92,7 +92,8 @@ def runs_of(evaluation: Evaluation) -> list[Run]:
 
 def table(evaluation: Evaluation) -> Table:
     runs, rules, order = runs_of(evaluation), frozen(evaluation), evaluation.order
-    repeats = [each for each in sample_repeats(evaluation, [r.pk for r in runs]) if each.state]
+    asked = sample_repeats(evaluation, [run.pk for run in runs], with_purged=True)
+    repeats = [each for each in asked if each.state]
     by_run, scale = group_by("run", repeats), score_scale(evaluation, repeats)
     unscored = {each.run for each in repeats if each.state == Outcome.OK and each.score is None}
     missing = missing_scores(evaluation) if unscored else MissingScores(0, {})

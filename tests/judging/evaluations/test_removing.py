@@ -37,12 +37,16 @@ def quoted(arena):
 
 
 def test_a_purged_set_leaves_its_verdict_as_figures(quoted, api, pages, admin):
-    before = figures(api, quoted)
+    table = f"/api/v1/evaluations/{quoted.evaluation_id}/arms/"
+    before, table_before = figures(api, quoted), api.get(table).json()
     refused = api.delete(f"/api/v1/replay-sets/{quoted.evaluation.replay_set_id}/")
     assert (refused.status_code, "Purging it" in refused.text) == (409, True)
     purge_all(api, quoted.evaluation)
 
     assert stores_holding("Question ") == set()
+    assert api.get(table).json() == table_before
+    summary = api.get(f"/api/v1/verdicts/{quoted.pk}/").json()["summary"]
+    assert "since purged for holding private data: 30." in summary and "left out" not in summary
     for path in ("", "pairs/", "pairs/0/", "latency/"):
         assert pages.get(f"/verdicts/{quoted.pk}/{path}").status_code == 200
     promote(quoted, admin)
