@@ -19,6 +19,7 @@ from reviews.answers import Slot, ask
 from reviews.draws import drawn_at, prompts_at
 from reviews.models import Answer, Contest, Evaluation, Pair, Run
 from reviews.models.awaiting_vote import AWAITS_VOTE
+from reviews.models.order import Span
 from reviews.policy import MOST_IN_A_BLOCK, Policy
 from reviews.signals import pairs_ready
 from reviews.uploads.copies import copy_for_later_draws
@@ -95,13 +96,16 @@ def _answered(pairs: QuerySet[Pair]) -> QuerySet[Pair]:
     return pairs.exclude(Q(challenger__outcome="") | Q(incumbent__outcome=""))
 
 
-def asked_answers(evaluation: Evaluation, start: int = 0) -> QuerySet[Answer]:
-    """The answers that this evaluation has asked for, whoever paid, from position `start` on."""
+def asked_answers(evaluation: Evaluation, span: Span | None = None) -> QuerySet[Answer]:
+    """The answers that this evaluation has asked for, whoever paid, at all positions or some."""
     order, contests = evaluation.order, evaluation.contests.all()
-    end = max(contest.paired_until for contest in contests)
-    sampled = [(max(start, first), last) for first, last in order.samples]
+    start, stop = span or (0, order.length)
+    end = min(stop, max(contest.paired_until for contest in contests))
+    sampled = [(max(start, first), min(stop, last)) for first, last in order.samples]
     repeated = [(max(start, first), min(end, last)) for first, last in order.repeated]
-    paired = Pair.objects.filter(contest__evaluation=evaluation, position__gte=start)
+    paired = Pair.objects.filter(
+        contest__evaluation=evaluation, position__gte=start, position__lt=stop
+    )
     return Answer.objects.filter(
         drawn_at(evaluation, sampled + repeated)
         | Q(pk__in=paired.values("challenger"))

@@ -1,7 +1,7 @@
 """One step of an evaluation: take in what has finished, then ask for what the verdicts need."""
 
 from django.db import transaction
-from django.db.models import Count, Q
+from django.db.models import Count, Min, Q
 
 from judging.evaluations import continuing
 from judging.gates import categories, panel
@@ -81,15 +81,24 @@ def _grade(evaluation: Evaluation) -> bool:
         v.contest.run_id for v in evaluation.verdicts.select_related("contest") if not v.eliminated
     ]
     live += [evaluation.incumbent_run_id] if live else []
-    answers = pairs.asked_answers(evaluation, start=evaluation.graded)
+    answers = pairs.asked_answers(evaluation, (evaluation.graded, evaluation.order.length))
     complete = grading.grade(evaluation, answers, live)
+    evaluation.graded = _first_ungraded(evaluation)
+    return complete
+
+
+def _first_ungraded(evaluation: Evaluation) -> int:
+    """It is no later than the first pair that waits for an answer, which keeps the search short."""
+    contests = evaluation.contests.all()
+    waiting = Pair.objects.filter(contest__in=contests, state=Pair.State.WAITING)
+    end = min(contest.paired_until for contest in contests)
+    end = min(end, waiting.aggregate(first=Min("position", default=end))["first"])
+    if end <= evaluation.graded:
+        return end
+    answers = pairs.asked_answers(evaluation, (evaluation.graded, end))
     ungraded = grading.ungraded(evaluation.frozen_rules.rules_id, answers)
     positions = (evaluation.order.position_of(*s) for s in ungraded.values_list("prompt", "repeat"))
-    evaluation.graded = min(
-        [position for position in positions if position is not None]
-        + [contest.paired_until for contest in evaluation.contests.all()]
-    )
-    return complete
+    return min([end, *(position for position in positions if position is not None)])
 
 
 def sync_calls(evaluation: Evaluation, verdicts: list[Verdict]) -> tuple[int, int]:
