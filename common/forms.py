@@ -46,19 +46,17 @@ class KeepsNewerSaves(BaseForm):
 
     def _take_newer_values(self) -> list[forms.BoundField]:
         """Returns the fields that both have changed."""
-        clashes = []
+        clashes, from_a_page = [], any(name.startswith("initial-") for name in self.data)
         for bound in self:
             field, loaded_as = bound.field, bound.html_initial_name
-            if field.disabled or not any(name.startswith("initial-") for name in self.data):
-                continue
             loaded = field.hidden_widget().value_from_datadict(self.data, self.files, loaded_as)
-            if not _differ(field, loaded, bound.initial):
+            self._set(loaded_as, bound.initial)  # or Django would show what was typed, even a key
+            if field.disabled or not from_a_page or not _differ(field, loaded, bound.initial):
                 continue
             if not _differ(field, bound.data, loaded):
                 self._set(bound.html_name, bound.initial)
             elif _differ(field, bound.data, bound.initial):
                 clashes.append(bound)
-            self._set(loaded_as, bound.initial)
         return clashes
 
     def _set(self, name: str, value: Any) -> None:

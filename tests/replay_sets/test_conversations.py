@@ -185,6 +185,7 @@ def test_a_sample_or_a_new_version_counts_its_own_conversations(api, upload, exp
     moved = api.post(f"{url}edits/", {"changes": [{"id": k, "category": "x"} for k in origins]})
     assert moved.json()["report"]["related_prompts"] == made["report"]["related_prompts"]
     spare = origins.keys() - {origin: key for key, origin in origins.items()}.values()
+    url = f"/api/v1/replay-sets/{moved.json()['id']}/"
     thinned = api.post(f"{url}edits/", {"changes": [{"id": key, "drop": True} for key in spare]})
     assert "related_prompts" not in thinned.json()["report"]
 

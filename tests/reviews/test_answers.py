@@ -8,7 +8,7 @@ from models_registry import jobs
 from models_registry.engine import leases
 from models_registry.engine.claiming import claim
 from models_registry.engine.storing import store
-from models_registry.models import Call
+from models_registry.models import Call, Lane
 from models_registry.wire.types import Fault, Outcome, Reply, Usage
 from replay_sets.purging import purge
 from reviews import answers
@@ -21,6 +21,7 @@ def in_flight(prompts=1):
     run = answers.current_run(make.arm(), make.replay_set(prompts))
     slots = {(prompt.pk, 0): 0 for prompt in run.replay_set.prompts.order_by("pk")}
     answers.ask(jobs.start("test"), run, slots)
+    Lane.objects.update(one_at_a_time=False, has_answered=True)
     driver = leases.acquire("test")
     return driver, claim(driver, timezone.now())
 
@@ -60,6 +61,7 @@ def test_an_upgrade_moves_replies_to_answers_and_drops_the_calls_of_uploads(db):
         )
     with connection.cursor() as cursor:
         cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
+    call_command("migrate", "models_registry", "0005", verbosity=0)
     call_command("migrate", "reviews", "0013", verbosity=0)
     old = list(Call.objects.order_by("pk").values_list("text", "purpose"))
     assert (len(old), old[0], old[-1]) == (5, ("called", "answer"), ("uploaded 0", "copy"))

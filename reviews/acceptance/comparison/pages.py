@@ -21,6 +21,7 @@ PAGE_SIZE = 25
 def arms(request: UserRequest, pk: int) -> HttpResponse:
     evaluation = evaluation_by(pk)
     compared = table(evaluation)
+    trouble = grading.failed_scorings(evaluation).values_list("remark", flat=True).first()
     context = {
         "evaluation": evaluation,
         "table": compared,
@@ -33,8 +34,8 @@ def arms(request: UserRequest, pk: int) -> HttpResponse:
         },
         "any_failed_check": any(standing.failed_checks for standing in compared.arms),
         "unconditional": grading.is_unconditional(evaluation),
-        "trouble": grading.failed_scorings(evaluation).values_list("remark", flat=True).first(),
-        "can_try_again": missing_scores.to_try_again(evaluation).exists(),
+        "trouble": trouble,
+        "can_try_again": trouble and missing_scores.to_try_again(evaluation).exists(),
     }
     return render(request, "acceptance/arms.html", context)
 

@@ -1,5 +1,7 @@
 """From a started evaluation to a verdict, making only the calls that it needs."""
 
+import re
+
 import pytest
 
 from judging.evaluations import services
@@ -32,7 +34,8 @@ def test_a_clean_sweep_promotes_at_the_tenth_vote_and_asks_for_no_more(arena, ap
         {"estimate": 1, "lower": 0.5579, "upper": 1}, abs=1e-4
     )
     assert 0 < verdict["strength_gap"] < 10
-    assert verdict["summary"] == (
+    on_a_busy_machine = r"It is (faster|slower) \(.*?\)\. "
+    assert re.sub(on_a_busy_machine, "", verdict["summary"]) == (
         f"Promote {arena.arm('new')}. Reviewers preferred it (100%, at least 55%), and nothing"
         f" vetoes it. Cost was not compared. {arena.arm('new')} and {arena.arm('old')} are"
         " unpriced. One person cast all 10 votes."
