@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field, fields, replace
 from hashlib import blake2b
+from itertools import combinations
 from typing import Any
 
 import orjson
@@ -81,8 +82,8 @@ EXTRAS = tuple(name for name in FIELDS if name not in ("key", "messages", "categ
 REQUEST_FIELDS = ("messages", "tools", "tool_choice", "response_format")
 JSON_COLUMNS = ("messages", "tools", "response_format", "checks")
 CSV_COLUMNS = ("id", "category", "prompt", "reference", *JSON_COLUMNS)
-# A table that still has these is a set's export, whatever else a spreadsheet has done to it.
-CSV_MARKS = frozenset(CSV_COLUMNS[:5])
+# A table with all the columns in one of these is a set's export, though others were deleted.
+CSV_MARKS = (frozenset(CSV_COLUMNS[1:5]), *map(frozenset, combinations(CSV_COLUMNS, 6)))
 
 
 def is_exported(record: dict[str, Any]) -> bool:

@@ -54,7 +54,7 @@ class Source:
 
     def __init__(self, file: IO[bytes], suffix: str, expected: tables.Expected) -> None:
         self.file, self.suffix, self.expected = file, suffix, expected
-        self.unread: set[str] = set()  # other sheets, and the fields beside a list of records
+        self.unread: set[str] = set()  # titles, other sheets, and fields beside a list of records
         self.format = ""
 
     def __iter__(self) -> Iterator[tuple[str, Any]]:
@@ -89,6 +89,7 @@ class Source:
         return tables.csv_records(
             lambda: BorrowedText(self._content(), "utf-8-sig", newline=""),
             self.expected,
+            self.unread,
             tsv=self.suffix == "tsv",
         )
 

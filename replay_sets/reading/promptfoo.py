@@ -11,6 +11,7 @@ from replay_sets import limits
 from replay_sets.checks.imports import assertion_in, promptfoo_check
 from replay_sets.items import map_text, strings_in
 from replay_sets.reading.errors import LeftOut, Unreadable
+from replay_sets.reading.messages import holds_turns
 from replay_sets.reading.tables import TOO_MANY_ROWS
 from replay_sets.reading.templates import Sandbox
 from replay_sets.reading.unread import take
@@ -20,6 +21,10 @@ ELSEWHERE = ("file://", "package:")
 NESTING = 5  # of variables in variables, as in promptfoo
 IN_A_FILE = "one of its variables is in another file, or comes from code"
 UNFILLED = "had `{{` in a variable that the other variables can't fill, so it stays as text"
+YAML_TURNS = (
+    "the template makes a chat prompt in YAML, which Unseat does not read. Give its turns as JSON,"
+    ' such as [{"role": "user", "content": "{{question}}"}].'
+)
 NO_CHECK = "had an assertion taken off that"
 
 
@@ -31,8 +36,13 @@ class TestCases:
         source = template.replace("\r\n", "\n").removesuffix("\n")
         if source.startswith(ELSEWHERE):
             raise Unreadable("Give the prompt template's text as `template`, and not its file.")
-        turns = unpacked(source)
-        self.template = {"messages": turns} if isinstance(turns, list) else {"prompt": source}
+        match unpacked(source):
+            case list(turns):
+                self.template: Fields = {"messages": turns}
+            case {"messages": turns} as request if holds_turns(turns):
+                self.template = request
+            case _:
+                self.template = {"prompt": source}
         parts = [self.sandbox.compiled(text) for text in strings_in(self.template) if text]
         self.variables = {name for part in parts for name in part.variables}
         self.lists = {name for part in parts for name in part.lists}
@@ -71,13 +81,16 @@ class TestCases:
         if take(row, "options.transformVars") or str(record.get("vars")).startswith(ELSEWHERE):
             raise LeftOut(IN_A_FILE)
         template = self.template
-        if "prompt" in template:
+        if "messages" not in template:
             prefix, suffix = (
                 as_text(row.pop(f"__{name}", None) or take(row, f"options.{name}") or "")
                 for name in ("prefix", "suffix")
             )
             template = {"prompt": f"{prefix}{template['prompt']}{suffix}"}
-        return map_text(template, Variables(self, record, row).fill)
+        request = map_text(template, Variables(self, record, row).fill)
+        if "messages" not in request and request["prompt"].lstrip().startswith("- role:"):
+            raise Unreadable(YAML_TURNS)
+        return request
 
     def take_checks(self, record: Fields, row: Fields) -> list[Fields]:
         """A check for each assertion that must hold, and that can be judged as promptfoo does."""

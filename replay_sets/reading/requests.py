@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import chain, count
+from itertools import chain, count, islice
 from string import ascii_uppercase
 from typing import Any
 
@@ -18,13 +18,22 @@ from replay_sets.reading.values import Fields
 
 SYSTEM_FIELDS = ("system", "system_prompt", "instructions")
 CHOICE_FIELDS = ("choices", "options")
+# A choice's own label, as in `A. `, `(a)` or `1)`. `1.5` and `1:2` have none.
+LABEL = re.compile(r"\s*\(?([A-Za-z](?=[.:)])|\d+(?=\)|[.:]\s))")
+PREFILL = (
+    "had a prefill taken off: their request ended with an assistant turn for the model to"
+    " continue, which many models refuse"
+)
 STARTS_AS_TURNS = re.compile(r"""\s*\[\s*\{\s*['"](role|content|from)['"]\s*:""")
 
 
 def take_prompt(
-    request: Fields, notes: Counter[str], unread: list[str]
+    request: Fields, notes: Counter[str], unread: list[str], *, as_sent: bool
 ) -> tuple[Item, list[Message]]:
-    """The prompt, and the turns of the logged final answer that were taken off it."""
+    """The prompt, and the turns of the logged final answer that were taken off it.
+
+    A request `as_sent` holds no answer, so a last turn of the assistant's is a prefill.
+    """
     if request.pop("previous_response_id", None):
         raise LeftOut("its earlier turns are not in the file")
     turns = request.pop("messages", None)
@@ -33,7 +42,10 @@ def take_prompt(
     messages, answer = conversation(turns, unread), []
     while messages and messages[-1]["role"] == "assistant":
         answer.append(messages.pop())
-    if answer:
+    if answer and (as_sent or _marks_a_prefill(request, unread)):
+        notes[PREFILL] += 1
+        answer = []
+    elif answer:
         notes["had a logged final answer taken off"] += 1
     _require_a_question(messages)
     item = Item(messages=messages)
@@ -51,6 +63,11 @@ def take_prompt(
             f"the prompt has {size:,} characters, and the limit is {limits.PROMPT_CHARACTERS:,}."
         )
     return item, answer[::-1]
+
+
+def _marks_a_prefill(request: Fields, unread: list[str]) -> bool:
+    """vLLM marks one on the request, and Mistral, DeepSeek and Kimi on the turn."""
+    return bool(request.get("continue_final_message")) or "prefix" in unread or "partial" in unread
 
 
 def _take_turns(request: Fields, notes: Counter[str]) -> list[Any]:
@@ -84,7 +101,8 @@ def _take_system(request: Fields, messages: list[Message], unread: list[str]) ->
     """The system prompts given beside the turns. A logger may have put one among them too."""
     found: list[Message] = []
     for name in SYSTEM_FIELDS:
-        if given := request.pop(name, None):
+        # A number is no system prompt. It stays in the request, and so is named.
+        if not isinstance(request.get(name), int | float) and (given := request.pop(name, None)):
             said = [text_of(turn) for turn in found + messages if turn["role"] in SYSTEM_ROLES]
             turns = conversation([{"role": "system", "content": given}], unread)
             found += (turn for turn in turns if text_of(turn) not in said)
@@ -106,6 +124,14 @@ def _take_choices(request: Fields) -> str:
                 continue
         if choices and all(isinstance(choice, str | int | float) for choice in choices):
             del request[name]
-            lines = (f"{label}) {choice}" for label, choice in zip(labels, choices, strict=False))
-            return values.as_text("\n".join(lines))
+            return values.as_text("\n".join(_labelled(list(islice(labels, len(choices))), choices)))
     return ""
+
+
+def _labelled(labels: list[Any], choices: list[Any]) -> list[str]:
+    """Choices that are already lettered or numbered in order stay as they are written."""
+    own = [found[1].upper() if (found := LABEL.match(str(each))) else "" for each in choices]
+    numbers = range(1, len(choices) + 1)
+    if own in ([str(label).upper() for label in labels], list(map(str, numbers))):
+        return choices
+    return [f"{label}) {choice}" for label, choice in zip(labels, choices, strict=True)]

@@ -31,6 +31,8 @@ EXTRA_COLUMNS = ("count", "checks", "model_labelled", "instruction_id_list", "as
 CHAT_URLS = ("/completions", "/responses", "/messages")
 # Applications log what they like, and nobody can mend one row of an export.
 LOGS = ("Langfuse", "Braintrust", "LangSmith", "LiteLLM")
+# These hold a request as it was sent, with the answer elsewhere.
+AS_SENT = (*LOGS, "OpenAI Batch", "Anthropic batch", "OpenAI Responses")
 COUNTED = (
     "had a `count` over 1, which was read as how often the prompt came."
     " If it means something else, rename the column"
@@ -59,6 +61,9 @@ class Columns:
         self.category = self._present(layout.category_column, CATEGORY_COLUMNS)
         self.reference = self._present(layout.reference_column, REFERENCE_COLUMNS)
         self.has_extras = any(name.startswith(EXTRA_COLUMNS) for name in self.names)
+        self.is_export = self.as_written.keys() >= {"prompt", "messages"} and any(
+            self.as_written.keys() >= marks for marks in CSV_MARKS
+        )
         self.shape = next((s for s in SHAPES if s[1] <= self.as_written.keys()), None)
 
     def _present(self, named: str, usual: tuple[str, ...]) -> list[str]:
@@ -107,7 +112,7 @@ class Shapes:
             key = self._take(fields, row, columns.id, layout.id_column)
             category = self._take(fields, row, columns.category, layout.category_column)
             reference = self._take(fields, row, columns.reference, layout.reference_column)
-            item, answer = take_prompt(request, self.notes, unread)
+            item, answer = take_prompt(request, self.notes, unread, as_sent=shape in AS_SENT)
         except Unreadable as error:
             if shape not in LOGS:
                 raise
@@ -153,10 +158,12 @@ class Shapes:
             return "promptfoo tests", partial(self.test_cases.request, record)
         if column := self.layout.prompt_column:
             paths = [columns.path_to(column)]
-            return "prompts", lambda row: _in_column(row, self._take(fields, row, paths, column))
+            return "prompts", lambda row: _in_column(
+                row, column, self._take(fields, row, paths, column)
+            )
         if not columns.shape:
             return _unmarked_shape(fields)
-        if "prompt" in fields and fields.keys() >= CSV_MARKS and type(fields["messages"]) is str:
+        if columns.is_export and type(fields["messages"]) is str:
             return "chat messages", self._exported_row
         return columns.shape[0], columns.shape[2]
 
@@ -225,7 +232,7 @@ def _unmarked_shape(fields: Fields) -> tuple[str, Reader]:
         return "OpenAI Responses", _whole_row(logs.request_in)
     match [name for name in (*LIKELY_HEADERS, "request") if name in fields]:
         case [name]:
-            return "prompts", lambda row: _in_column(row, row.pop(name))
+            return "prompts", lambda row: _in_column(row, name, row.pop(name))
         case [] if "contents" in fields:
             return "Gemini", _whole_row(gemini.request_in)
     raise Unreadable(
@@ -245,8 +252,10 @@ def _whole_row(read: Reader) -> Reader:
     return in_place
 
 
-def _in_column(row: Fields, value: Any) -> Fields:
+def _in_column(row: Fields, column: str, value: Any) -> Fields:
     """The request in one column. The system prompt, tools and the like may be in others."""
+    if isinstance(value, int | float):
+        raise Unreadable(f"`{column}` must be text.")
     others = {name: row.pop(name) for name in ("messages", "prompt") if name in row}
     row |= logs.request_in(value)
     row |= {f"column {name}": other for name, other in others.items()}
@@ -287,8 +296,13 @@ def _mt_bench(row: Fields) -> Fields:
 
 
 def _alpaca(row: Fields) -> Fields:
-    given = (row.pop("instruction"), row.pop("input", None) or row.pop("context", None))
-    asked = "\n\n".join(values.text(each, "instruction") for each in given if each)
+    instruction = row.pop("instruction")
+    texts = ["" if instruction is None else values.text(instruction, "instruction")]
+    for name in ("input", "context"):
+        if (given := row.pop(name, None)) not in (None, ""):
+            texts.append(values.as_text(given))
+            break
+    asked = "\n\n".join(filter(None, texts))
     earlier = logs.history_turns(row.pop("history", None) or [])
     if earlier is None:
         raise Unreadable("`history` must be a list of pairs, each a request and its answer.")

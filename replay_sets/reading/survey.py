@@ -15,7 +15,7 @@ import numpy as np
 
 from models_registry.wire.text import storable
 from replay_sets import limits, traffic
-from replay_sets.items import CSV_COLUMNS, CSV_MARKS, Item, is_exported, last_question
+from replay_sets.items import CSV_MARKS, Item, is_exported, last_question
 from replay_sets.reading.conversation_ids import ids_in
 from replay_sets.reading.conversations import Conversations, Numbers, one_of_each
 from replay_sets.reading.errors import LeftOut, Unreadable
@@ -249,8 +249,8 @@ class PromptFile:
     def _source(self) -> Source:
         named = {column_name(self.layout.prompt_column)} - {""}
         numbers = frozenset({"count", "conversation_id"})
-        exported = (CSV_MARKS, set(CSV_COLUMNS) - {"messages"})
-        return Source(self.file, self.suffix, Expected(SURE_HEADERS | named, numbers, exported))
+        expected = Expected(SURE_HEADERS | named, numbers, CSV_MARKS)
+        return Source(self.file, self.suffix, expected)
 
     def _records(self, source: Source, shapes: Shapes) -> Iterable[tuple[str, Any]]:
         return shapes.test_cases.expanded(source) if self.layout.template else source

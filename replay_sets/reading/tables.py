@@ -19,6 +19,7 @@ DELIMITERS = ",;\t|"
 NO_DELIMITER = "\ud800"  # never in decoded text
 QUOTED_CELL = re.compile(r' *"(?:[^"]|"")*+"')
 HEAD_LINES = 60
+MOST_TITLES = 3  # rows as full as the header, above a blank row
 MOST_COLUMNS = 2000
 SURE_HEADERS = frozenset({"prompt", "messages", "conversations", "instruction", "__expected"})
 LIKELY_HEADERS = ("question", "input", "query", "text", "message", "user_message", "user_input")
@@ -40,7 +41,9 @@ class Expected:
         return any(marks <= names for marks in self.exported)
 
 
-def csv_records(text: Callable[[], IO[str]], expected: Expected, *, tsv: bool) -> Records:
+def csv_records(
+    text: Callable[[], IO[str]], expected: Expected, unread: set[str], *, tsv: bool
+) -> Records:
     """`text` opens the file at its start, with line ends as they are."""
     head = list(islice(_lines(text()), HEAD_LINES))
     delimiter, above, header = _layout(head, expected.headers)
@@ -55,7 +58,7 @@ def csv_records(text: Callable[[], IO[str]], expected: Expected, *, tsv: bool) -
     lines = _lines(text())
     if not expected.is_export(header):  # whose cells hold just the line ends that their text has
         lines = (line.rstrip("\r\n") + "\n" for line in lines)
-    yield from records(_rows(lines, above, dialect), expected)
+    yield from records(_rows(lines, above, dialect), above, expected, unread)
 
 
 def _quotes_are_text(lines: Iterator[str], width: int) -> bool:
@@ -106,7 +109,7 @@ def _layout(head: list[str], headers: frozenset[str]) -> tuple[str, int, list[st
 
 def header_row(rows: Sequence[Sequence[str]], headers: frozenset[str]) -> int:
     """The first row that names a prompt column, or else the first as full as most are."""
-    filled = [sum(1 for cell in row if cell.strip()) for row in rows]
+    filled = list(map(_filled, rows))
     usual = next((cells for cells, _ in Counter(filled).most_common() if cells), 0)
     first = next((number for number, cells in enumerate(filled) if cells >= usual), 0)
     for number, row in enumerate(rows):
@@ -119,6 +122,10 @@ def header_row(rows: Sequence[Sequence[str]], headers: frozenset[str]) -> int:
     return first
 
 
+def _filled(row: Sequence[str]) -> int:
+    return sum(1 for cell in row if cell.strip())
+
+
 def names_one(row: Sequence[str], headers: Iterable[str]) -> bool:
     return not set(map(column_name, row)).isdisjoint(headers)
 
@@ -127,7 +134,7 @@ def _rows(
     lines: Iterator[str], above: int, dialect: dict[str, Any]
 ) -> Iterator[tuple[str, list[str]]]:
     titles = csv.reader(lines, **dialect)
-    list(islice(titles, above))
+    yield from ((f"Row {row}", cells) for row, cells in enumerate(islice(titles, above), 1))
     reader = csv.reader(lines, **dialect, strict=True)
     for row in count(above + 1):
         line = titles.line_num + reader.line_num + 1
@@ -144,9 +151,14 @@ def _rows(
             ) from None
 
 
-def records(rows: Iterator[tuple[str, list[str]]], expected: Expected) -> Records:
-    """The rows after the first, keyed by the first."""
+def records(
+    rows: Iterator[tuple[str, list[str]]], above: int, expected: Expected, unread: set[str]
+) -> Records:
+    """The rows below the header, keyed by it. `unread` gets those that are passed over."""
+    titles = [_filled(cells) for _, cells in islice(rows, above)]
     place, header = next(rows, ("", []))
+    _check_titles(titles, place, header)
+    unread.update(f"row {row}, above the header" for row, cells in enumerate(titles, 1) if cells)
     header = [name.strip() for name in header]
     while header and not header[-1]:
         header.pop()
@@ -164,8 +176,23 @@ def records(rows: Iterator[tuple[str, list[str]]], expected: Expected) -> Record
                 f"{place} has more cells than the header. Name every column, and put"
                 " quotes around a cell that holds the delimiter."
             )
-        if any(cell.strip() for cell in cells) and cells != header:
+        if not any(cell.strip() for cell in cells):
+            continue
+        if cells == header:
+            unread.add("rows that repeat the header")
+        else:
             yield place, dict(zip(header, chain(cells, iter(str, None)), strict=False))
+
+
+def _check_titles(titles: list[int], place: str, header: list[str]) -> None:
+    """`titles` has the number of filled cells in each row above the header."""
+    alike = sum(cells >= _filled(header) for cells in titles if cells)
+    is_set_apart = titles[-1:] == [0]
+    if alike > (MOST_TITLES if is_set_apart else 1):
+        raise Unreadable(
+            f"{place} could be the header, but the {alike} rows above it could be part of the"
+            " table. If they are, put a header in the first row. If not, delete them."
+        )
 
 
 def parquet_records(file: IO[bytes]) -> Records:

@@ -1,24 +1,42 @@
 """Filling variables into a template, within bounds on what it may do."""
 
-import json
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import jinja2
-from jinja2 import StrictUndefined, TemplateSyntaxError, UndefinedError, nodes, pass_context
+from jinja2 import (
+    StrictUndefined,
+    TemplateError,
+    TemplateSyntaxError,
+    UndefinedError,
+    nodes,
+    pass_context,
+)
+from jinja2.runtime import LoopContext
 from jinja2.sandbox import ImmutableSandboxedEnvironment, SecurityError
+from jinja2.visitor import NodeTransformer
 
 from replay_sets import limits
+from replay_sets.reading import javascript
 from replay_sets.reading.errors import Unreadable
 from replay_sets.reading.values import unpacked
 
-FILTERS = ("default", "first", "join", "last", "length", "lower", "safe", "title", "trim", "upper")
+TESTS = ("defined", "undefined", "none", "string", "odd", "even")
 LIST_FILTERS = ("dump", "first", "join", "last", "length")
 MOST_HANDLED = 4 * limits.PROMPT_CHARACTERS  # characters and items, for one text
 # A file's loops may take this many turns, and more for each text and each character that they make.
 SPARE_TURNS, TURNS_FOR_A_TEXT = 200_000, 200
 # The others, such as a `{% set %}` block or a macro, build text where it can't be counted.
 STATEMENTS = (nodes.Output, nodes.If, nodes.For, nodes.Assign)
+CANNOT_FILL = (
+    TemplateError,
+    TypeError,
+    ValueError,
+    ArithmeticError,
+    AttributeError,
+    LookupError,
+    RecursionError,
+)
 
 
 class Template(NamedTuple):
@@ -27,17 +45,82 @@ class Template(NamedTuple):
     lists: frozenset[str]  # the variables that it loops over, joins or indexes
 
 
+class AsNunjucks(NodeTransformer):
+    """Rewrites a Jinja template to treat values as Nunjucks does, or refuses it."""
+
+    def generic_visit(self, node: Any, *args: Any, **kwargs: Any) -> Any:
+        if fault := _unsupported(node):
+            raise TemplateSyntaxError(fault, node.lineno)
+        node = super().generic_visit(node)
+        match node:
+            case nodes.Compare(expr=left, ops=[right]):
+                return _filtered(left, "compared", nodes.Const(right.op), right.expr)
+            case nodes.Concat():
+                node.nodes = [
+                    _filtered(each, "printed", nodes.Const("null")) for each in node.nodes
+                ]
+            case nodes.And() | nodes.Or():
+                node.left = _filtered(node.left, "condition")
+            case nodes.Not():
+                node.node = _filtered(node.node, "condition")
+            case nodes.If() | nodes.CondExpr():
+                node.test = _filtered(node.test, "condition")
+            case nodes.For():
+                in_pairs = nodes.Const(isinstance(node.target, nodes.Tuple))
+                node.iter = _filtered(node.iter, "looped", in_pairs)
+            case nodes.Assign() | nodes.Filter():  # each can multiply a text
+                node.node = _filtered(node.node, "counted")
+        return node
+
+
+def _unsupported(node: nodes.Node) -> str:
+    match node:
+        case nodes.Stmt() if not isinstance(node, STATEMENTS):
+            return "it may use only `if`, `for` and `set NAME = VALUE`."
+        case nodes.For() if node.find(nodes.Assign):
+            return "it may not use `set` inside `for`."
+        case nodes.Compare(ops=[_, _, *_]):
+            return "join two comparisons with `and`."
+        case nodes.Not(node=nodes.Compare(ops=[right])) if right.op not in ("in", "notin"):
+            return "promptfoo reads `not a == b` as `(not a) == b`. Write `a != b`, and so on."
+    return ""
+
+
+def _filtered(value: nodes.Node | None, name: str, *arguments: nodes.Expr) -> nodes.Filter:
+    return nodes.Filter(value, name, list(arguments), [], None, None)
+
+
 class Sandbox(ImmutableSandboxedEnvironment):
     """The part of Nunjucks that prompts use. It reads variables, and calls nothing."""
 
-    intercepted_binops = frozenset({"*", "**", "%"})
+    intercepted_binops = frozenset({"+", "*", "**", "%"})
 
     def __init__(self) -> None:
-        super().__init__(undefined=StrictUndefined, finalize=_printed, keep_trailing_newline=True)
+        super().__init__(
+            undefined=StrictUndefined, finalize=javascript.printed, keep_trailing_newline=True
+        )
         self.globals.clear()
-        self.filters = {name: self.filters[name] for name in FILTERS}
-        self.filters |= {"dump": _dump, "load": unpacked, "counted": self._counted}
-        self.filters["looped"] = self._looped
+        self.tests = {name: self.tests[name] for name in TESTS}
+        self.filters = {
+            "default": _default,
+            "dump": javascript.as_json,
+            "first": lambda items: self.getitem(items, 0),
+            "join": lambda items, between="": between.join(map(javascript.printed, items[:])),
+            "last": lambda items: self.getitem(items[-1:], 0),
+            "length": len,
+            "load": unpacked,
+            "lower": lambda text: _text(text).lower(),
+            "safe": javascript.printed,
+            "title": lambda text: " ".join(map(str.capitalize, _text(text).split(" "))),
+            "trim": lambda text: _text(text).strip(),
+            "upper": lambda text: _text(text).upper(),
+            # These are put in by `AsNunjucks`.
+            "compared": javascript.compare,
+            "condition": javascript.condition,
+            "counted": self._counted,
+            "looped": self._looped,
+            "printed": javascript.printed,
+        }
         self.handled, self.spare_turns = 0, SPARE_TURNS
         self.compiled = lru_cache(256)(self._compiled)
 
@@ -46,22 +129,10 @@ class Sandbox(ImmutableSandboxedEnvironment):
             tree = self.parse(source)
             variables = frozenset(node.name for node in tree.find_all(nodes.Name))
             lists = _lists_in(tree)
-            return Template(self._bounded(tree), variables, lists)
+            AsNunjucks().visit(tree).set_lineno(1).set_environment(self)
+            return Template(self.from_string(tree), variables, lists)
         except (TemplateSyntaxError, RecursionError, SyntaxError) as error:
             raise Unreadable("The prompt template can't be read:", str(error)) from None
-
-    def _bounded(self, tree: nodes.Template) -> jinja2.Template:
-        """One that counts what it loops over, sets and filters, since each can multiply."""
-        for statement in tree.find_all(nodes.Stmt):
-            if not isinstance(statement, STATEMENTS):
-                message = "it may use only `if`, `for` and `set NAME = VALUE`."
-                raise TemplateSyntaxError(message, statement.lineno)
-        for node in list(tree.find_all((nodes.For, nodes.Assign, nodes.Filter))):
-            is_loop = isinstance(node, nodes.For)
-            field, count = ("iter", "looped") if is_loop else ("node", "counted")
-            setattr(node, field, nodes.Filter(getattr(node, field), count, [], [], None, None))
-        tree.set_lineno(1).set_environment(self)
-        return self.from_string(tree)
 
     def render(self, template: Template, variables: dict[str, Any]) -> str:
         pieces, size, self.handled = [], 0, 0
@@ -74,7 +145,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
                     raise ValueError(f"It is longer than {limits.PROMPT_CHARACTERS:,} characters.")
         except UndefinedError as error:
             raise Unreadable("the template needs a column that is not here:", f"{error}.") from None
-        except (SecurityError, TypeError, ValueError, ArithmeticError, AttributeError) as error:
+        except CANNOT_FILL as error:
             raise Unreadable("the template can't be filled in.", str(error)) from None
         return "".join(pieces)
 
@@ -86,7 +157,10 @@ class Sandbox(ImmutableSandboxedEnvironment):
         return value
 
     @pass_context
-    def _looped(self, _: Any, value: Any) -> Any:
+    def _looped(self, _: Any, value: Any, in_pairs: bool) -> Any:
+        if isinstance(value, dict) and not in_pairs:
+            raise ValueError("promptfoo loops over an object only as in `for key, value in`.")
+        value = javascript.entries(value) if isinstance(value, dict) else value or ()
         self.spare_turns -= 1 + len(value)
         if self.spare_turns < 0:
             raise SecurityError("Its loops take too many turns for the text that they make.")
@@ -96,10 +170,25 @@ class Sandbox(ImmutableSandboxedEnvironment):
         return False
 
     def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
-        raise SecurityError(f"{operator} is not allowed")
+        if operator != "+":
+            raise SecurityError(f"{operator} is not allowed")
+        return javascript.add(left, right)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
-        return super().getitem(unpacked(obj), attribute)
+        return self.getitem(obj if attribute == "length" else unpacked(obj), attribute)
+
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        """An item or a field, and never one of Python's methods."""
+        match obj, argument:
+            case LoopContext(), _:
+                return super().getitem(obj, argument)
+            case dict(), _ if (name := javascript.printed(argument)) in obj:
+                return obj[name]
+            case str() | list(), "length":
+                return len(obj)
+            case str() | list(), int() if 0 <= argument < len(obj):
+                return obj[argument]
+        return obj if isinstance(obj, StrictUndefined) else self.undefined(obj=obj, name=argument)
 
 
 def _lists_in(tree: nodes.Template) -> frozenset[str]:
@@ -109,11 +198,11 @@ def _lists_in(tree: nodes.Template) -> frozenset[str]:
     return frozenset(node.name for node in used if isinstance(node, nodes.Name))
 
 
-def _dump(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+def _default(value: Any, instead: Any = "", also_if_false: bool = False) -> Any:
+    if isinstance(value, StrictUndefined) or (also_if_false and not javascript.condition(value)):
+        return instead
+    return value
 
 
-def _printed(value: Any) -> Any:
-    if isinstance(value, dict | list | bool):
-        return _dump(value)
-    return "" if value is None else value
+def _text(value: Any) -> str:
+    return "" if value is None or value is False else javascript.printed(value)

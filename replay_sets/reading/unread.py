@@ -68,7 +68,7 @@ class UnreadFields:
 
 
 def beside_the_rows(names: Collection[str], rows: int) -> dict[str, int]:
-    """The note on a workbook's other sheets, or on the fields beside a JSON list of records."""
+    """The note on a table's titles, other sheets, or the fields beside a JSON list of records."""
     return {naming(BESIDE_ROWS, sorted(names)[:MOST_NAMES]): rows} if names else {}
 
 

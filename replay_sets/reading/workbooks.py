@@ -1,15 +1,19 @@
 """XLSX, with each cell as Excel shows it."""
 
+import re
 import zipfile
-from collections.abc import Collection, Iterator
+from array import array
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime, time, timedelta
 from itertools import islice
 from typing import IO, Any
 
+import numpy as np
 from openpyxl.cell.text import Text
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.styles.numbers import BUILTIN_FORMATS
+from openpyxl.utils.cell import column_index_from_string
 from openpyxl.utils.escape import unescape
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 from openpyxl.xml.functions import iterparse
@@ -27,6 +31,11 @@ MISSPELT = {
     BUILTIN_FORMATS[44]: BUILTIN_FORMATS[44].replace(")_(", ");_("),
     BUILTIN_FORMATS[47]: "mm:ss.0",
 }
+# A merged range's first column, first row and last row.
+MERGED = re.compile(
+    rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})["']"""
+)
+MOST_MERGED = 5 * limits.ROWS
 
 
 class Reader(ExcelReader):
@@ -54,8 +63,9 @@ def xlsx_records(file: IO[bytes], expected: tables.Expected, unread: set[str]) -
         above = tables.header_row(head, expected.headers)
         header = map(column_name, head[above] if head else ())
         numbers = [place for place, name in enumerate(header) if name in expected.numbers]
-        rows = ((f"Row {n}", cells) for n, cells in enumerate(_rows(sheet, numbers), 1))
-        yield from tables.records(islice(rows, above, None), expected)
+        filled = _unmerged(_rows(sheet, numbers), _merged_ranges(sheet, above + 1))
+        rows = ((f"Row {n}", cells) for n, cells in enumerate(filled, 1))
+        yield from tables.records(rows, above, expected, unread)
     except Unreadable:
         raise
     except Exception:  # the errors of zipfile and openpyxl share no base class
@@ -77,6 +87,43 @@ def _rows(sheet: Any, numbers: Collection[int] = ()) -> Iterator[list[str]]:
         while cells and cells[-1].value is None:  # a row reaches as far as its formatting does
             cells.pop()
         yield [_shown(cell, formatted=place not in numbers) for place, cell in enumerate(cells)]
+
+
+def _merged_ranges(sheet: Any, header_row: int) -> Iterator[list[int]]:
+    """First row, last row and column of each range that spans rows below the header, from the top.
+
+    A sheet lists them after its cells, and openpyxl reads them only with all of it in memory.
+    """
+    found, rest = array("i"), b""
+    with sheet._get_source() as source:
+        while chunk := source.read(1 << 20):
+            whole, bracket, last_tag = (rest + chunk).rpartition(b"<")
+            rest = bracket + last_tag[:100]  # it may go on in the next chunk
+            for column, first, last in MERGED.findall(whole):
+                if header_row < int(first) < int(last):
+                    found.extend((int(first), int(last), column_index_from_string(column.decode())))
+            if len(found) > 3 * MOST_MERGED:
+                raise Unreadable(f"The sheet has over {MOST_MERGED:,} merged cells. Unmerge them.")
+    ranges = np.asarray(found).reshape(-1, 3)
+    return (each.tolist() for each in ranges[ranges[:, 0].argsort()])
+
+
+def _unmerged(rows: Iterable[list[str]], ranges: Iterator[list[int]]) -> Iterator[list[str]]:
+    """With a merged cell's text in each row that it spans. A row that adds nothing stays blank."""
+    spanning: dict[int, tuple[int, str]] = {}  # by column, the last row and the text
+    upcoming = next(ranges, None)
+    for row, cells in enumerate(rows, 1):
+        spanning = {column: span for column, span in spanning.items() if span[0] >= row}
+        if spanning and any(cell.strip() for cell in cells):
+            cells += [""] * (max(spanning) - len(cells))
+            for column, (_, text) in spanning.items():
+                cells[column - 1] = text
+        while upcoming and upcoming[0] == row:
+            _, last, column = upcoming
+            if column <= len(cells):
+                spanning[column] = last, cells[column - 1]
+            upcoming = next(ranges, None)
+        yield cells
 
 
 def _shown(cell: Any, *, formatted: bool) -> str:

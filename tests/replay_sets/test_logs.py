@@ -218,3 +218,35 @@ def test_names_are_counted_and_bounded(read):
 def test_opentelemetrys_own_export_is_refused_by_name(read):
     with pytest.raises(Unreadable, match=r"OpenTelemetry export \(OTLP\)"):
         read(Path("logs/otlp.json"))
+
+
+ASKED = {"role": "user", "content": "List 3 colours"}
+BEGUN = {"role": "assistant", "content": '{"colours": ['}
+
+
+@pytest.mark.parametrize(
+    ("row", "taken_off"),
+    [
+        ({"custom_id": "a", "params": {"messages": [ASKED, BEGUN]}}, "a prefill"),
+        ({"call_type": "completion", "messages": [ASKED, BEGUN]}, "a prefill"),
+        ({"messages": [ASKED, BEGUN | {"prefix": True}]}, "a prefill"),
+        ({"messages": [ASKED, BEGUN], "continue_final_message": True}, "a prefill"),
+        ({"messages": [ASKED, BEGUN | {"prefix": False}]}, "a logged final answer"),
+    ],
+)
+def test_a_prefill_is_told_from_an_answer(read, row, taken_off):
+    [item], remarks = read([row])
+    [note] = (remark for remark in remarks if "taken off" in remark)
+    assert item.messages == [ASKED] and note.startswith(f"had {taken_off} taken off")
+
+
+@pytest.mark.parametrize("given", [0, 7, False, [3, 1], []])
+def test_alpacas_input_may_be_any_value(read, given):
+    [item], remarks = read([{"instruction": "Is it even?", "input": given}])
+    assert (item.messages[0]["content"], remarks) == (f"Is it even?\n\n{json.dumps(given)}", {})
+
+
+def test_a_number_in_place_of_text_is_named_by_its_own_field(read):
+    assert list(map(names_in, read([{"prompt": "Hi", "system": 0}])[1])) == [["system"]]
+    with pytest.raises(Unreadable, match="`question` must be text"):
+        read([{"question": 7}])

@@ -116,3 +116,53 @@ def test_a_prefix_and_suffix_are_added_and_an_unused_column_is_named(read):
     items, remarks = read("q,spare,__prefix,__suffix\nWhy,x,Say: ,?\n", template="{{q}}")
     assert texts(items) == ["Say: Why?"]
     assert remarks == {"had fields that were not imported: `spare`": 1}
+
+
+VALUES = {
+    "n": "5",
+    "one": 1.0,
+    "empty": {},
+    "ys": [],
+    "xs": ["a", 2.0],
+    "s": "a-b c",
+    "nil": None,
+}
+# Each with what Nunjucks 3.2 makes of it.
+AS_NUNJUCKS = {
+    "{{ n == 5 }} {{ n < 10 }} {{ n < '10' }} {{ nil == 0 }}": "true true false false",
+    "{% if empty %}Y{% endif %}{{ 'Y' if ys }} {{ not ys }} {{ ys or 'N' }}.": "YY false .",
+    "{{ one }} {{ one / 100000 }} {{ n + 1 }} {{ one ~ nil }}": "1 0.00001 51 1null",
+    "{{ xs }} {{ xs|join('+') }} {{ xs|dump }} {{ xs.length }}": 'a,2 a+2 ["a",2] 2',
+    "{{ s|title }}{{ nil|upper }}{{ empty.items|default('!') }}": "A-b C!",
+    "{% for k, v in {'ab': 1} %}{{ loop.index }}{{ k }}={{ v }}{% endfor %}": "1ab=1",
+}
+
+
+@pytest.mark.parametrize("template", AS_NUNJUCKS)
+def test_values_behave_as_in_nunjucks(read, template):
+    assert texts(read([VALUES], template=template)[0]) == [AS_NUNJUCKS[template]]
+
+
+@pytest.mark.parametrize(
+    ("template", "cause"),
+    [
+        ("- role: system\n  content: {{ s }}", "YAML"),
+        ("{{ empty }}", "object Object"),
+        ("{{ not n == 5 }}", "not a == b"),
+        ("{{ 1 < n < 9 }}", "two comparisons"),
+        ("{% for x in xs %}{% set n = x %}{% endfor %}{{ n }}", "`set` inside `for`"),
+        ("{% for key in empty %}{% endfor %}", "for key, value"),
+        ("{% if n %}{{ n|shout }}{% endif %}", "shout"),
+    ],
+)
+def test_a_template_that_promptfoo_would_read_otherwise_is_refused(read, template, cause):
+    with pytest.raises(Unreadable, match=cause):
+        read([VALUES], template=template)
+
+
+def test_a_template_that_is_a_whole_request_takes_any_text(read):
+    template = json.dumps(
+        {"system": "Be brief.", "messages": [{"role": "user", "content": "{{q}}"}]}
+    )
+    [item], _ = read([{"q": 'a "b"\nc'}], template=template)
+    assert [turn["content"] for turn in item.messages] == ["Be brief.", 'a "b"\nc']

@@ -5,6 +5,7 @@ import gzip
 import io
 import zipfile
 from datetime import date, time, timedelta
+from itertools import combinations
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 
 from common.spreadsheets import inert, restored
 from replay_sets.reading.errors import Unreadable
+from replay_sets.reading.unread import BESIDE_ROWS, names_in
 
 FJORD = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Name a fjord."}]
 
@@ -65,6 +67,21 @@ def test_choices_reach_the_prompt(read, choices):
     [reported], _ = read(Path("tables/choices.jsonl"))
     [item], _ = read(table(["question", "choices"], ["Which of these is a fjord?", choices]))
     assert texts([item, reported]) == ["Which of these is a fjord?\n\nA) Geiranger\nB) Sahara"] * 2
+
+
+@pytest.mark.parametrize(
+    ("choices", "listed"),
+    [
+        (["A. x", "B. y"], "A. x\nB. y"),
+        (["(a) x", "(b) y"], "(a) x\n(b) y"),
+        (["1. x", "2. y"], "1. x\n2. y"),
+        ({"A": "A)21", "B": "B)22"}, "A)21\nB)22"),
+        (["1.5", "2.5"], "A) 1.5\nB) 2.5"),
+        (["E. coli", "B. cereus"], "A) E. coli\nB) B. cereus"),
+    ],
+)
+def test_choices_are_labelled_once(read, choices, listed):
+    assert texts(read([{"question": "Q", "choices": choices}])[0]) == [f"Q\n\n{listed}"]
 
 
 def test_a_logged_replys_choices_do_not(read):
@@ -127,6 +144,53 @@ def test_a_workbooks_cells_are_read_as_shown(read):
     assert list(remarks) == ["came from a file with other parts that were not imported: `More`"]
 
 
+def test_a_merged_cell_belongs_to_each_row_that_it_spans(read):
+    import openpyxl
+
+    book, out = openpyxl.Workbook(), io.BytesIO()
+    rows = [["Title"], ["system", "prompt", "category"], [], ["Be brief.", "a", "x"]]
+    for row in [*rows, [None, "b", "y"], [None, "c"], [], [None, "d"]]:
+        book.active.append(row)
+    for cells in ("C5:C7", "A4:A7", "B6:B7", "A1:C1", "A2:A3", "B2:B3"):
+        book.active.merge_cells(cells)
+    book.save(out)
+    items, remarks = read(out.getvalue())
+    assert [([turn["content"] for turn in item.messages], item.category) for item in items] == [
+        (["Be brief.", "a"], "x"),
+        (["Be brief.", "b"], "y"),
+        (["Be brief.", "c"], "y"),
+        (["d"], ""),
+    ]
+    assert remarks == {f"{BESIDE_ROWS} `row 1, above the header`": 4}
+
+
+@pytest.mark.parametrize(
+    ("file", "named"),
+    [
+        ("System prompt:,You are a pirate.\n\nprompt,id\nq,1\n", ["row 1, above the header"]),
+        ("Title\nMarch\n\nprompt\nq\n", ["row 1, above the header", "row 2, above the header"]),
+        ("\nTitle\nquestion\nq\n", ["row 2, above the header"]),
+        ("question\nq\nquestion\n", ["rows that repeat the header"]),
+    ],
+)
+def test_rows_that_are_passed_over_are_named(read, file, named):
+    items, [note] = read(file)
+    assert (texts(items), names_in(note)) == (["q"], named)
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        "a\nb\nc\nd\ne\nquestion\nf\n",
+        "a\n\nb\n\nc\n\nd\n\nprompt\n\ne\n",
+        "Ticket,Type\na,complaint\nb,instruction\nc,praise\n",
+    ],
+)
+def test_a_header_that_could_be_one_of_the_rows_is_refused(read, file):
+    with pytest.raises(Unreadable, match="rows above it could be part of the table"):
+        read(file)
+
+
 def test_a_count_is_read_whole_however_it_is_shown(imported):
     assert imported(workbook("count", [(1500, "#,##0")]))[0]["count"] == 1500
 
@@ -180,8 +244,16 @@ def test_an_edit_to_the_exports_prompt_column_is_honoured(api, upload, read):
     items, [note] = read(table(header[:5], edited[:5], other[:5], delimiter=";"))
     assert items[0].messages == [FJORD[0], {"role": "user", "content": "Name a lake."}]
     assert texts(items[1:]) == ["-5 degrees"] and "replaced that turn" in note
-    without_messages = table(*(row[:4] + row[5:] for row in (header, other)))
-    assert texts(read(without_messages)[0]) == ["-5 degrees"]
+
+
+def test_the_csv_export_is_known_with_any_two_columns_deleted(api, upload, read):
+    made = upload([{"prompt": "-5 degrees", "reference": "=1"}]).json()
+    rows = list(csv.reader(io.StringIO(csv_export(api, made))))
+    for kept in combinations(range(8), 6):
+        if {"prompt", "messages"} & (names := {rows[0][place] for place in kept}):
+            items, remarks = read(table(*([row[place] for place in kept] for row in rows)))
+            assert (texts(items), remarks) == (["-5 degrees"], {})
+            assert items[0].reference == ("=1" if "reference" in names else "")
 
 
 def test_an_apostrophe_in_anyone_elses_table_is_text(read):
