@@ -34,6 +34,8 @@ class Phrases:
     speaker: re.Pattern[str]
     other: re.Pattern[str]
     asks: re.Pattern[str]
+    voices: re.Pattern[str]
+    label: re.Pattern[str]
     before_maker: re.Pattern[str]
     after_maker: re.Pattern[str]
 
@@ -51,6 +53,7 @@ def phrases() -> Phrases:
 
     role = "(?:AI|MADE|NAME|model|модел|creator|maker|developer|training)"
     by = rf"{role}{NEARBY}\b{any_of('by')} (?:{WORD}){{0,5}}"
+    labels = (f"(?P<{key}>{any_of(key)})" for key in ("author", "model", "name", "maker"))
     return Phrases(
         ai_or_made=compiled(f"(?:(?P<ai>{any_of('ai')})|{any_of('made')})"),
         named=compiled(any_of("named")),
@@ -58,6 +61,8 @@ def phrases() -> Phrases:
         speaker=compiled(rf"{any_of('speaker')}\b"),
         other=compiled(any_of("other")),
         asks=compiled(any_of("asks")),
+        voices=compiled(any_of("voices")),
+        label=compiled(f"(?:{'|'.join(labels)})$"),
         before_maker=compiled(rf"(?:{by}|(?:MADE\w*|AI,?|me is|run on|come from) )$", start=""),
         after_maker=compiled(f"{NEARBY}(?:AI|MADE|model)", start=""),
     )

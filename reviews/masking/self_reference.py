@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import groupby
 
+from reviews.masking.credits import credited, is_signature, makers
 from reviews.masking.names import Kind, Mention, Term, is_used, mentions
 from reviews.masking.phrases import AI, NAME, phrases, simplified
 
@@ -16,24 +17,38 @@ LIST = 3  # so many names in a sentence are more likely its subject
 SURNAME = re.compile(r"(?: (?:de |van |le )?(?=[A-ZÀ-ÞА-Я][a-zß-ÿа-я])|[・·])")
 CODE_BEFORE = re.compile(r"""(?:(?:import|install) |\w[_./]|//|=["']?)$""")
 CODE_AFTER = re.compile(r"[_(]|\.\w+[.(]| import ")
-SIGNATURE = re.compile(r"(?:^(?:\w+ ){0,2}\w+,\s*\n|\n\s*(?:[—–~]|--))[ *_]*\Z", re.MULTILINE)
+# In a transcript, what the team told the model, as against what the user asked.
+INSTRUCTIONS = re.compile(r"^(?:System|Developer):.*?(?=\bUser:|\Z)", re.DOTALL | re.MULTILINE)
+PERSON = re.compile(f"(?:from|about|named|called|as|you are) {NAME}")
+LONGEST_REQUEST = 2000  # characters that are read at each end of what the user asked
 
 
 def self_references(text: str, found: list[Mention], prompt: str) -> list[Mention]:
     """Those of an answer's names that give its model away."""
     in_prompt = cache(lambda term: is_used(term, prompt))
+    asked = INSTRUCTIONS.sub("", prompt)
+    in_request = cache(lambda term: is_used(term, asked))
+    for_another = cache(lambda term: _is_for_another(term, prompt, asked))
+    # Someone can have been trained by Google, or be called Gemma, but nobody is ChatGPT.
     own = {
         name
         for sentence, names in _sentences(text, found)
         for name in _in_sentence(text, sentence, names, in_prompt)
+        if AI in sentence or name.distinct or not for_another(name.term)
     }
-    plain = [name for name in found if not _in_code(text, name) and not _has_surname(text, name)]
+    whole = [name for name in found if not _has_surname(text, name)]
+    plain = [name for name in whole if not _in_code(text, name)]
     if plain and _asks_who(prompt, found):
         own.update(name for name in plain if name.start < REACH and name.kind is not Kind.WORD)
-    own.update(name for name in plain if _is_signature(text, name))
+    own.update(
+        n for n in plain if is_signature(text, n) and (n.distinct or not for_another(n.term))
+    )
+    own.update(credited(text, [name for name in whole if not in_request(name.term)], asked))
     # Once a model has named itself, what else it says of models may well be about itself.
     if given := {name.term for name in own}:
-        own.update(n for n in plain if n.term in given or (n.distinct and not in_prompt(n.term)))
+        prose = (n for n in plain if n.capitalised or text[n.start - 1 : n.start] != "`")
+        own.update(n for n in prose if n.term in given or (n.distinct and not in_prompt(n.term)))
+        own.update(makers(text, whole, own))
     own.update(name for name in found if _is_an_arms(text, name) and not in_prompt(name.term))
     return [name for name in found if name in own]
 
@@ -84,6 +99,23 @@ def _in_sentence(
             yield name
 
 
+def _is_for_another(term: Term, prompt: str, asked: str) -> bool:
+    """Whether the user gave this name for a text in someone else's voice, like a cover letter."""
+    if not is_used(term, asked):
+        return False
+    says, request = phrases(), _simplified_ends(asked, term)
+    if says.asks.search(request) or not says.voices.search(_simplified_ends(prompt, term)):
+        return False
+    is_a_person = says.named.search(request) or PERSON.search(request)
+    return term.kind is not Kind.AMBIGUOUS or bool(is_a_person)
+
+
+def _simplified_ends(text: str, term: Term) -> str:
+    if len(text) > 2 * LONGEST_REQUEST:
+        text = f"{text[:LONGEST_REQUEST]} {text[-LONGEST_REQUEST:]}"
+    return simplified(text, 0, len(text), mentions(text, [term]))
+
+
 def _asks_who(prompt: str, found: list[Mention]) -> bool:
     """Whether the prompt ends by asking who the model is, so that a bare name is the reply."""
     question = prompt[-REACH:]
@@ -99,12 +131,6 @@ def _has_surname(text: str, name: Mention) -> bool:
 def _in_code(text: str, name: Mention) -> bool:
     before = CODE_BEFORE.search(text, max(0, name.start - 10), name.start)
     return bool(before or CODE_AFTER.match(text, name.end))
-
-
-def _is_signature(text: str, name: Mention) -> bool:
-    if name.kind in (Kind.COMMON, Kind.WORD) or text[name.end : name.end + 10].strip(" *_.\n"):
-        return False
-    return bool(SIGNATURE.search(text, max(0, name.start - 40), name.start))
 
 
 def _is_an_arms(text: str, name: Mention) -> bool:

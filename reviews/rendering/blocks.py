@@ -9,7 +9,9 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 
+from reviews.rendering.inline import CODE_SPAN
 from reviews.rendering.mathematics import FORMULA
+from reviews.rendering.unfenced import is_code
 
 BULLETS = "•◦▪▫‣●○■"
 INTERRUPTS = ["paragraph", "blockquote", "list"]
@@ -17,15 +19,18 @@ INTERRUPTS = ["paragraph", "blockquote", "list"]
 STARTS = {
     # Not the answer "42." or the schedule "* * * * *".
     "list": re.compile(r"(?:[-+*]|\d+[.)])[ \t]+(?![-+*](?:\s|$))\S"),
-    # Not ">= 5", "> 5 kg" or Python's ">>> ".
-    "blockquote": re.compile(r">(?!=|>>| ?\$?\d(?!\d*[.)] ))"),
+    # Not ">= 5", "> 5 kg", ">_<" or Python's ">>> ".
+    "blockquote": re.compile(r">(?!=|>>|[_.]<| ?\$?\d(?!\d*[.)] ))"),
     # Not "# of items" or "## Press #".
     "heading": re.compile(r"(#+)[ \t]+(?!of )\S(?!.*[ \t](?!\1[ \t]*$)#+[ \t]*$)", re.MULTILINE),
     "lheading": re.compile(r".*\n[ \t>]*(?:===|---)"),
     # Not "*****", or a row in a triangle of stars.
     "hr": re.compile(r"[-_]|(?<![\n ]\*\*\n)(?<!\* \*\n)\* ?\* ?\*[ \t]*$", re.MULTILINE),
 }
-CODE_SPAN = r"(?P<ticks>`+).+?(?P=ticks)"
+# From a comment to the line that it is about.
+COMMENTS = re.compile(r"(?:[ \t]*+(?:#(?: .*)?)?\n){1,30}")
+SUM = re.compile(r" *\d[\d ,.+*/-]*(?<=\d)\n *[-*] +[\d,.]+$", re.MULTILINE)
+BLOCK_COMMENT = re.compile(r"/\*.*\n(?:[ \t]*\*(?!/).*\n){1,100}+[ \t]*\*/")
 # A bar between cells, and what may hold a bar that is none.
 BAR = re.compile(
     rf"(?P<bar>\|)|\\\||{CODE_SPAN}|\w\([^()|]*\|[^()|]*\)|{FORMULA.pattern}", FORMULA.flags
@@ -42,6 +47,7 @@ def wary_blocks(parser: MarkdownIt) -> None:
     rules.at("lheading", _only_at("lheading", rules_block.lheading))
     rules.at("hr", _only_at("hr", rules_block.hr), {"alt": INTERRUPTS})
     rules.at("paragraph", _paragraph)
+    rules.before("list", "comment", _block_comment, {"alt": ["paragraph"]})
     rules.before("list", "bullet", _any_bullet, {"alt": INTERRUPTS})
     # A definition such as `[1]: https://…` would vanish, and with it a source to check.
     rules.disable("reference")
@@ -54,9 +60,49 @@ def _only_at(name: str, rule: RuleFuncBlockType) -> RuleFuncBlockType:
 
     def wary(state: StateBlock, line: int, end: int, silent: bool) -> bool:
         at = state.bMarks[line] + state.tShift[line]
-        return bool(starts(state.src, at)) and rule(state, line, end, silent)
+        if not starts(state.src, at) or _in_program(name, state, line, at):
+            return False
+        return rule(state, line, end, silent)
 
     return wary
+
+
+def _in_program(name: str, state: StateBlock, line: int, at: int) -> bool:
+    """Among lines of code, `#` starts a comment, `>` redirects and `---` makes no heading.
+
+    Nor is the sign in a column of figures a bullet.
+    """
+    source = state.src
+    if name == "list":
+        return line > 0 and bool(SUM.match(source, state.bMarks[line - 1]))
+    if name == "lheading":
+        return is_code(source, at)
+    if name == "blockquote":
+        return line > 0 and is_code(source, state.bMarks[line - 1])
+    if name != "heading" or not source.startswith("# ", at):
+        return False
+    above = line - 1
+    while above >= max(0, line - 30) and source.startswith("# ", state.bMarks[above]):
+        above -= 1
+    comments = COMMENTS.match(source, at)
+    return bool(
+        (line > 0 and state.sCount[line] > state.blkIndent + 1)
+        or (above >= 0 and is_code(source, state.bMarks[above]))
+        or (comments and is_code(source, comments.end()))
+    )
+
+
+def _block_comment(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """The asterisks down the side of `/** … */` are no bullets."""
+    found = BLOCK_COMMENT.match(state.src, state.bMarks[line] + state.tShift[line])
+    if not found or (after := line + found[0].count("\n") + 1) > end:
+        return False
+    if not silent:
+        state.push("paragraph_open", "p", 1)
+        state.push("inline", "", 0).content = state.getLines(line, after, state.blkIndent, False)
+        state.push("paragraph_close", "p", -1)
+        state.line = after
+    return True
 
 
 def _paragraph(state: StateBlock, line: int, end: int, silent: bool) -> bool:
@@ -102,25 +148,32 @@ def _keep_cells_whole(state: StateCore) -> None:
     """The parser splits a row at every bar, as in `P(A|B)`, and drops cells past the header's."""
     lines: list[str] = []
     cells: list[Token] = []
+    header = ""
     for before, token in pairwise(state.tokens):
         if before.type in ("th_open", "td_open"):
             cells.append(token)
         elif token.type == "tr_close" and cells[0].map:
             lines = lines or state.src.split("\n")
             row = lines[cells[0].map[0]].lstrip("> \t").rstrip()
-            if row.strip("|").count("|") >= len(cells) and before.type == "td_close":
-                for cell, written in zip(cells, _split(row, len(cells)), strict=True):
+            if before.type == "th_close":
+                header = row
+            elif row.strip("|").count("|") >= len(cells):
+                for cell, written in zip(cells, _split(row, header, len(cells)), strict=True):
                     cell.content = written
             for cell in cells:
                 cell.content = CELL_BREAK.sub(lambda m: "\n" if m["tag"] else m[0], cell.content)
             cells = []
 
 
-def _split(row: str, columns: int) -> list[str]:
-    """The last cell takes whatever is left."""
-    row = row.removeprefix("|")
-    row = row if row.endswith("\\|") else row.removesuffix("|")
-    bars = [found.start() for found in BAR.finditer(row) if found["bar"]][: columns - 1]
+def _split(row: str, header: str, columns: int) -> list[str]:
+    """At bars with a space on each side, if there are enough. The last cell takes what is left."""
+    if header.startswith("|"):
+        row = row.removeprefix("|")
+    if header.endswith("|") and not row.endswith("\\|"):
+        row = row.removesuffix("|")
+    bars = [found.start() for found in BAR.finditer(row) if found["bar"]]
+    spaced = [at for at in bars if row[at - 1 : at + 2] == " | "]
+    bars = (spaced if len(spaced) >= columns - 1 else bars)[: columns - 1]
     cells = (row[start + 1 : end].strip() for start, end in pairwise([-1, *bars, len(row)]))
     texts = [cell if FORMULA.search(cell) else cell.replace("\\|", "|") for cell in cells]
     return texts + [""] * (columns - len(texts))

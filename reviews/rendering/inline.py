@@ -4,10 +4,14 @@ Models write `2*3*4`, `__init__` and `\\\\host\\_share` outside code too. So a c
 only where it could hardly be anything else, and otherwise stays on the page.
 """
 
+import re
+
 import regex
 from markdown_it import MarkdownIt, rules_inline
 from markdown_it.parser_inline import RuleFuncInlineType
 from markdown_it.rules_inline import StateInline
+
+from reviews.rendering.unfenced import is_code
 
 # Scripts that put no space between words, or that join a particle to the next or the last.
 JOINING = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Arabic}\p{Hebrew}ー"
@@ -32,12 +36,31 @@ CLOSES = regex.compile(
     """,
     regex.VERBOSE,
 )
-RUN = regex.compile(r"\*+|_+|~+")
+RUN = regex.compile(r"\*+|_+|~+|`+")
 NUMBERED = regex.compile(r"[*_]+(?:\w+ )?(?:\d+|\w|[ivx]+)\)")  # "**1) First**"
 # Never markup: `__init__`, and what stands between two like signs, as in `-**-` or `"*"`.
 LITERAL = regex.compile(
     r"""__(?![A-Z][a-z]+__)[A-Za-z0-9]+(?:_[A-Za-z0-9]+)*__|(?<=([-/"']))[*_]++(?=\1)"""
 )
+# What single marks enclose in a wildcard pattern or a face, with the marks.
+WILDCARD = regex.compile(
+    r"""
+    (?:\*_\S*_\*|(?<=(?<!\*)\*)_\S*_)$  # *_test_*
+    | [*_][^\w\s]*_*[^\w\s]*[*_]$                # *_*
+    | \*_[^\s_]*\*$  # *_old*
+    | (?<=["']|\ --?[a-z]+[ =])[*_][a-z\d_.-]+[*_]$  # -name "*tmp*"
+    | .*\w\*\.\w                                 # *_spec and lib*.so*
+    """,
+    regex.VERBOSE,
+)
+# A backtick after a letter is an apostrophe, as in it`s, and after `name=` it is the shell's.
+# One that starts a word closes nothing, as in the old quotation marks of `this' and `that'.
+# Nor do two that stand alone among words make a pair.
+CODE_SPAN = (
+    r"(?<![A-Za-zÀ-ɏΑ-ӿ`])(?<!\w=)(?P<ticks>`++)(?!(?! )[^`]*\s(?P=ticks)\w)"
+    r"(?!(?<= `) (?:[a-z]+,? ){3,}`)(?s:.+?)(?<!`)(?P=ticks)(?!`)"
+)
+STARTS_CODE = re.compile(CODE_SPAN).match
 # The escapes that models write out of caution: `\$5`, `snake\_case`, `2 \* 3` and `\_\_\_`.
 ESCAPE = r"\\(?:\$(?=\d)|(?<=(?:[^\W_]|\\_)\\)_|_(?=\\_)|(?<=\d ?\\)\*(?= ?\d)|(?<=^\d+\\)\.(?= ))"
 OTHER_BACKSLASH = rf"(?!{ESCAPE})\\"
@@ -49,6 +72,7 @@ ESCAPES_ONLY = regex.compile(
 def wary_inline(parser: MarkdownIt) -> None:
     rules = parser.inline.ruler
     rules.at("escape", _backslash)
+    rules.at("backticks", _backticks)
     rules.at("newline", _line_break)
     rules.at("emphasis", _delimiter(rules_inline.emphasis.tokenize, "*_"))
     rules.at("strikethrough", _delimiter(rules_inline.strikethrough.tokenize, "~"))
@@ -74,6 +98,18 @@ def _backslash(state: StateInline, silent: bool) -> bool:
         state.pos += 1
         return _keep(state, escaped[0][1], silent)
     return _keep(state, "\\\\" if source.startswith("\\\\", at, state.posMax) else "\\", silent)
+
+
+def _backticks(state: StateInline, silent: bool) -> bool:
+    source, at = state.src, state.pos
+    if source[at] != "`":
+        return False
+    span = STARTS_CODE(source, at, state.posMax)
+    if not span:
+        return _keep(state, RUN.match(source, at, state.posMax)[0], silent)
+    if source.endswith(("= ", "("), 0, at) and is_code(source, at):
+        return _keep(state, span[0], silent)  # a string in JavaScript
+    return rules_inline.backtick(state, silent)
 
 
 def _line_break(state: StateInline, silent: bool) -> bool:
@@ -114,7 +150,10 @@ def _unpair_strangers(state: StateInline) -> None:
             start, end = (state.tokens[each.token].meta["at"] for each in (opener, closer))
             opened, closed = (state.src.count(bracket, start, end) for bracket in "()")
             unbalanced = opened != closed and not NUMBERED.match(state.src, start)
-            if unbalanced or {opener.length, closer.length} == {1, 2}:
+            literal = opener.length == 1 and (
+                WILDCARD.match(state.src, start, end + 1) or is_code(state.src, start)
+            )
+            if unbalanced or literal or {opener.length, closer.length} == {1, 2}:
                 opener.end = -1
 
 

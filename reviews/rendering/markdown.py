@@ -15,6 +15,7 @@ import pygments
 from django.utils.html import conditional_escape, escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
+from markdown_it.common.utils import escapeHtml
 from markdown_it.renderer import RendererHTML
 from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
@@ -23,7 +24,13 @@ from pygments.lexer import Lexer
 from pygments.lexers import get_all_lexers, get_lexer_by_name
 
 from reviews.rendering.blocks import BULLETS, LINE_BREAK, wary_blocks
-from reviews.rendering.direction import directed_lines, direction, has_right_to_left, prose_of
+from reviews.rendering.direction import (
+    directed_lines,
+    direction,
+    has_right_to_left,
+    in_code_order,
+    prose_of,
+)
 from reviews.rendering.inline import wary_inline
 from reviews.rendering.mathematics import formula_html, mathematics
 
@@ -128,7 +135,11 @@ def _code(_: RendererHTML, tokens: Sequence[Token], index: int, options: Any, en
         highlighted = pygments.format(lexed, FORMATTER)
         body = body if _late(env) else highlighted
     caption = label and f'<span class="language">{escape(label)}\n</span>'
-    return f'<pre dir="ltr">{caption}<code>{body}</code></pre>\n'
+    return f'<pre dir="ltr">{caption}<code>{in_code_order(body)}</code></pre>\n'
+
+
+def _code_span(_: RendererHTML, tokens: Sequence[Token], index: int, *args: Any) -> str:
+    return f"<code>{in_code_order(escapeHtml(tokens[index].content))}</code>"
 
 
 def _formula(_: RendererHTML, tokens: Sequence[Token], index: int, options: Any, env: Env) -> str:
@@ -162,6 +173,7 @@ def _fit_for_page(state: StateCore) -> None:
             token.attrSet("class", str(alignment).replace("text-align:", "align-"))
         for child in token.children or []:
             if child.type == "link_open":
+                child.attrs.pop("title", None)  # it is shown with the address
                 child.attrs |= {"target": "_blank", "rel": "noopener noreferrer nofollow"}
 
 
@@ -181,6 +193,7 @@ _parser.inline.ruler.before("text", "time", _watch_time)
 _parser.add_render_rule("formula", _formula)
 _parser.add_render_rule("fence", _code)
 _parser.add_render_rule("code_block", _code)
+_parser.add_render_rule("code_inline", _code_span)
 _parser.add_render_rule("image", _image)
 _parser.add_render_rule("target", _target)
 _parser.add_render_rule("list_item_open", _item)

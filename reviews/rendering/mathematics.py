@@ -12,7 +12,7 @@ BRACED = r"\{(?:[^{}\n]|\{(?:[^{}\n]|\{[^{}\n]{0,200}+\}){0,200}+\}){1,200}+\}"
 # A single dollar opens after no letter or digit and closes before none, so `$5-$10` and
 # `$HOME/$USER` are text. It has a space inside both ends or neither.
 FORMULA = re.compile(
-    r"(?<![$\\])\$\$(?P<dollars>(?:[^$`\\]|\\[^`]|\$(?!\$)){1,4000}+)\$\$(?!\$)"
+    r"(?<![$\\])\$\$(?!\$)(?P<dollars>(?:[^$`\\]|\\[^`]|\$(?!\$)){1,4000}+)\$\$(?!\$)"
     r"|\\\[(?P<brackets>(?:[^`\\]|\\[^`\[\]]){1,4000}+)\\\]"
     r"|\\\((?P<parentheses>(?:[^`\\]|\\[^`()]){1,1000}+)\\\)"
     r"|(?P<environment>\\begin\{(?P<name>[a-zA-Z]+\*?)\}"
@@ -31,13 +31,18 @@ NOT_MATHEMATICS = re.compile(
     r"""
     ^\s*(?:[)},;:?*/^]|\.\D) | ^[\W_]{2,}$ | \d;\   # the stretch between two prices
     | \w(?:[:;]|->)$                                # or between two variables
-    | \[(?:\^|a-z|A-Z|0-9) | \][+*]\s*$ | ^[a-z]{4,}$  # a regular expression
+    | \[(?:\^|a-z|A-Z|0-9) | \][+*]\s*$ | ^[a-z]{4,}$ | [a-z]{3}\\\|  # a regular expression
     | [^\W\d_]{2}\ +(?!d\w\b)[^\W\d_]{2} | \d,?\ +[a-z]{2,},?\ +\S  # prose
     | ^\ (?:or|to|and|vs)\ $ | [\u3000-\u9fff]
     """,
     re.VERBOSE,
 )
 NO_EQUATION = re.compile(r"\$+\s*[)\],]|\$[\d.,]+ [a-z]{2}")  # "$5 each = 10$"
+# Signs, elsewhere on its line, that `\(a\)` is a group in a pattern or a part of a path.
+PATTERNS = re.compile(
+    r"\b(?:[ef]?grep|sed|awk|vim|[Rr]egexp?)\b|\\(?:[1-9.]|[dws]\b|\[(?:\^|a-z|A-Z|0-9))|\b[A-Z]:\\\w"
+)
+NEARBY = 200  # characters
 
 
 def mathematics(parser: MarkdownIt) -> None:
@@ -64,11 +69,21 @@ def _is_formula(found: re.Match[str]) -> bool:
     tex = found[found.lastgroup or 0]
     if COMMAND.search(tex):
         return True
+    if found["parentheses"] and _is_a_group(found):
+        return False
     if "=" in tex:
         return not NO_EQUATION.match(found[0])
     if found["brackets"] and not re.search(r"[+^_\s]", tex):
         return False  # brackets that were only escaped, as in \[1\]
     return not NOT_MATHEMATICS.search(tex)
+
+
+def _is_a_group(found: re.Match[str]) -> bool:
+    start, end = found.span()
+    before = found.string[max(0, start - NEARBY) : start].rpartition("\n")[2]
+    after = found.string[end : end + NEARBY].partition("\n")[0]
+    quoted_word = before.endswith(("'", '"')) and re.search("[a-z]{3}", found[0])
+    return bool(quoted_word or PATTERNS.search(f"{before} {after}"))
 
 
 def _inline(state: StateInline, silent: bool) -> bool:

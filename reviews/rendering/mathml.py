@@ -29,11 +29,25 @@ ENVIRONMENTS = {
     "dcases": "cases",
 }
 TEXT = r"\\(?:text(?:bf|it|rm|sf|tt|normal)?|mbox)\s*\{(?:[^{}\\]|\\[^{}])*\}"
-# Text, which stays as it is, then what models mean literally though TeX would not: a percent sign
-# starts a comment, and the space between two words is dropped.
-LITERAL = re.compile(
-    rf"(?P<text>{TEXT})|\\(?:[A-Za-z]+|.)|(?P<sign>%)|(?P<word>[^\W\d_]{{2,}}+) +(?=[^\W\d_]{{2}})"
+# What models write and TeX would read otherwise, with the TeX that they mean.
+MEANT = {
+    "%": r"\\%",  # would start a comment
+    r"(?<=[^\W\d_]{2}) +(?=\w)|(?<=[\w%]) +(?=[^\W\d_]{2})": r"\\ ",  # would join two words
+    r"(?<= )~(?= )|(?<=\d)~(?=\d)|~(?=[A-Z]\w*\()": r"\\sim ",  # would be a space
+    r"\\not ?=": r"\\neq ",
+    # Only the first character would be raised or lowered.
+    r"(?<=\^)(?<!_.\^)(?:-?\d\d+|-\w|\([^(){}]+\))|(?<=_)[A-Za-z]{3,}+(?![_^])": r"{\g<0>}",
+}
+# Text and commands stay as they are.
+RESPELLED = re.compile(
+    rf"(?P<text>{TEXT})|{'|'.join(f'({written})' for written in MEANT)}|\\(?:[A-Za-z]+ *|.)"
 )
+BRACE = re.compile(rf"{TEXT}|\\.|[{{}}]")
+SET_OPERATOR = r"(?:=|\\(?:in|notin|cup|cap|su[bp]set(?:eq)?|setminus|neq?|times|to))"
+BEFORE_SET = re.compile(rf"{SET_OPERATOR}\s*$")
+BEFORE_ARGUMENT = re.compile(r"(?:[_^}\]]|\\[A-Za-z]+\*?)\s*$")
+MEMBERS = re.compile(r"\w.*(?:(?<![\\{]),(?!\d{3}\b)|[|:]|\\mid).*\w")
+ONLY_GROUPS = re.compile(r"\\(?:over|choose|atop|frac|bf|rm|it|cal|color|\w+style)\b")
 # Commands, with those arguments that only set the layout.
 UNSEEN = re.compile(
     r"\\begin\{array\}\s*\{[^}]*\}|\\(?:begin|end|(?:text)?color|[hm]space)\s*\{[^}]*\}|\\[A-Za-z]+|\\\\"
@@ -62,12 +76,12 @@ def mathml(tex: str, displayed: bool) -> str | None:
 
 
 def _respelled(tex: str) -> str:
-    def literally(found: re.Match[str]) -> str:
+    def as_meant(found: re.Match[str]) -> str:
         if found["text"]:
             return _respelled_text(found[0])
-        return "\\%" if found["sign"] else f"{found['word']}\\ " if found["word"] else found[0]
+        return found.expand([*MEANT.values()][found.lastindex - 2]) if found.lastindex else found[0]
 
-    tex = LITERAL.sub(literally, ROW_SPACING.sub("", tex))
+    tex = RESPELLED.sub(as_meant, _with_set_braces(ROW_SPACING.sub("", tex)))
     if "\\begin" in tex:
         for written, known in ENVIRONMENTS.items():
             tex = re.sub(rf"(\\begin|\\end)\{{{written}\}}", rf"\1{{{known}}}", tex)
@@ -75,6 +89,30 @@ def _respelled(tex: str) -> str:
         rows = "align*" if "&" in tex else "matrix"
         tex = rf"\begin{{{rows}}}{tex}\end{{{rows}}}"
     return tex
+
+
+def _with_set_braces(tex: str) -> str:
+    """TeX shows no bare braces, but those of `A = {1, 2}` are a set's."""
+    opened: list[int] = []
+    pairs: list[tuple[int, int]] = []
+    for brace in BRACE.finditer(tex):
+        if brace[0] == "{":
+            opened.append(brace.start())
+        elif brace[0] == "}" and opened:
+            pairs.append((opened.pop(), brace.start()))
+    shown: set[int] = set()
+    end_of_set = 0
+    for start, end in sorted(pairs):
+        before, inside = tex[max(0, start - 30) : start], tex[start + 1 : min(end, start + 100)]
+        operand = BEFORE_SET.search(before)
+        if (BEFORE_ARGUMENT.search(before) and not operand) or ONLY_GROUPS.search(inside):
+            continue
+        member = end < end_of_set and before.rstrip().endswith(("{", ","))
+        has_script = tex.startswith(("^", "_"), end + 1)
+        if member or MEMBERS.search(inside) or (operand and not has_script):
+            shown |= {start, end}
+            end_of_set = max(end_of_set, end)
+    return "".join(f"\\{each}" if at in shown else each for at, each in enumerate(tex))
 
 
 def _respelled_text(tex: str) -> str:

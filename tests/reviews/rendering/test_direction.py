@@ -40,3 +40,20 @@ def test_a_line_or_a_quotation_runs_its_own_way(show):
     html = show(f"Please translate these:\n{HEBREW}\nIt says “{ARABIC}” there.")
     assert html.count(RIGHT_TO_LEFT_MARK) == html.count(RIGHT_TO_LEFT_MARK + HEBREW) == 1
     assert f'“<bdi dir="rtl">{ARABIC}</bdi>”' in html
+
+
+@pytest.mark.parametrize("show", [plain, render])
+@pytest.mark.parametrize("form", ["{}", "```python\n{}\n```", "```\n{}\n```"])
+def test_a_string_and_a_comment_keep_their_places_in_code(show, form):
+    html = show(form.format('x = "שלום" + 1  # הערה (חשובה) כאן.'))
+    assert re.findall("<bdi>(.*?)</bdi>", html) == ["שלום", "הערה (חשובה) כאן."]
+    assert RIGHT_TO_LEFT_MARK not in html
+
+
+def test_notation_is_not_turned_round_in_right_to_left_prose():
+    html = render("הפונקציה foo() של C++ מחזירה -1 כי 3 - 4 = -1 וגם `-2` ו-5 ילדים")
+    assert re.findall('<bdi dir="ltr">(.*?)</bdi>', html) == ["foo()", "C++", "-1", "3 - 4 = -1"]
+
+
+def test_prose_that_starts_like_code_still_runs_right_to_left():
+    assert f"{RIGHT_TO_LEFT_MARK}git " in render("git הוא כלי לניהול גרסאות")

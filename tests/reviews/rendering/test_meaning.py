@@ -40,6 +40,21 @@ def test_reported_answers(text, visible, hidden):
     assert [part for part in visible + hidden if part in shown(text)] == visible
 
 
+def test_code_patterns_and_sets_keep_their_signs():
+    lines = Path(__file__).with_name("shown.txt").read_text().splitlines()[2:]
+    cases = [line.replace("¶", "\n").split(" ⇒ ") for line in lines]
+    visible = ["".join(shown(case[0]).split()) for case in cases]
+    assert visible == ["".join(case[-1].split()) for case in cases]
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [("2^10", "2^{10}"), ("e^-x", "e^{-x}"), ("v_max", "v_{max}"), ("X ~ N", r"X \sim N")],
+)
+def test_loosely_written_tex_shows_what_was_meant(written, meant):
+    assert "<math" in render(f"${meant}$") == render(f"${written}$")
+
+
 @given(st.lists(st.sampled_from(INLINE), min_size=2, max_size=8), st.sampled_from(PLACES))
 def test_what_only_looks_like_markup_survives_in_any_company_and_place(pieces, place):
     line = f"See {' and then '.join(pieces)} here"
