@@ -118,10 +118,13 @@ def paced(installation: Installation, url: str, calls: int) -> None:
     rate, evaluation = unseat(installation, url, "paced", calls, PACED_AT_ONCE)
     probe.join()
     truth = {(c["model"], c["prompt"]): c["ttft_ms"] for c in provider.take_log(url)["calls"]}
+    answers = remote.rows(installation.client(), f"evaluations/{evaluation}/answers/")
     errors = [
         abs(row["ttft_ms"] - truth[row["model_version"], f"Question {row['prompt']}"])
-        for row in remote.rows(installation.client(), f"evaluations/{evaluation}/answers/")
+        for row in answers
+        if row["ttft_ms"] is not None
     ]
+    print(f"timings dropped because Unseat stalled: {len(answers) - len(errors)}")
     print(f"paced, {calls} calls: {rate:.0f} a second, {rate / PACED_AT_ONCE:.0%} of the ideal")
     p95 = statistics.quantiles(errors, n=20)[-1]
     print(
