@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time
 
 import orjson
+from django.db.models import Sum
 
 from models_registry.models import Arm, Job, Price
 from models_registry.prices import cost, current_prices
@@ -40,6 +41,12 @@ def spent(job: Job) -> Spent:
         unpriced=list({row.arm for row in rows if row.arm_id not in today}),
         estimated=any(row.estimated for row in rows),
     )
+
+
+def usual_output(job: Job) -> dict[int, int]:
+    """By arm, the mean output tokens of a call. It lacks the arms that have finished none."""
+    sums = job.spend.values_list("arm").annotate(Sum("output_tokens"), Sum("calls"))
+    return {arm: tokens // calls for arm, tokens, calls in sums if calls}
 
 
 def worst_case(request: Request, budget: int, price: Price) -> float:

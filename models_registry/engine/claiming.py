@@ -212,13 +212,20 @@ def _within_cap(job: Job, calls: list[LeasedCall]) -> list[LeasedCall]:
     in_flight = Call.objects.filter(job=job, driver__isnull=False)
     others = in_flight.exclude(pk__in=[call.call_id for call in own])
     reserved = others.aggregate(usd=Sum("reserved_usd", default=0))["usd"]
-    used = spend.spent(job).usd
+    used, usual_output = spend.spent(job).usd, spend.usual_output(job)
+    # Some servers bill thinking beyond the budget, so an arm's first bill is awaited.
+    awaited = set(others.exclude(arm__in=usual_output).values_list("arm", flat=True))
     fitting = []
     for call in own:
         if (price := prices.get(call.arm_id)) is None:
             jobs.pause(job, spend_caps.ask_for_prices(Arm.objects.filter(pk=call.arm_id)))
             break
-        most = spend.worst_case(call.request, call.target.max_tokens, price)
+        if call.arm_id in awaited:
+            continue
+        if call.arm_id not in usual_output:
+            awaited.add(call.arm_id)
+        budget, usual = call.target.max_tokens, usual_output.get(call.arm_id, 0)
+        most = spend.worst_case(call.request, 2 * usual if usual > budget else budget, price)
         if used + reserved + most > job.spend_cap_usd:
             if not reserved:
                 jobs.pause(

@@ -183,6 +183,16 @@ def test_the_cap_pauses_before_it_is_passed_counting_calls_in_flight(queue, mode
     assert "$5.50" in job.reason
 
 
+def test_the_cap_holds_where_thinking_is_billed_beyond_the_budget(queue, model_server):
+    usage = {"prompt_tokens": 1, "completion_tokens": 10, "total_tokens": 20_001}
+    model_server.answer = in_turn(Script("a slow answer", usage=usage, gap=0.1))
+    job, arm = queue(count=30, cap=110, max_concurrency=30)
+    Price.objects.create(arm=arm, input=0, output=1000)  # $20 a call, and $1 for its budget
+    settle()
+    job.refresh_from_db()
+    assert (job.status, spent(job).usd) == ("paused", 80)
+
+
 def test_a_cap_pauses_for_an_arm_whose_price_has_gone(queue, model_server):
     job, arm = queue(cap=5)
     settle()
