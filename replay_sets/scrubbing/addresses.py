@@ -158,7 +158,7 @@ def _doubtful_blocks(chain: list[Piece]) -> Iterator[list[Piece]]:
 
 
 def _addresses_in(chain: list[Piece], text: str) -> Iterator[Span]:
-    done, uncased = 0, text[max(0, chain[0].start - 80) : chain[-1].end + 80].islower()
+    done, uncased = 0, text[max(0, chain[0].start - 200) : chain[-1].end + 200].islower()
     for seed, piece in enumerate(chain):
         if seed >= done and piece.odds >= POSSIBLE and (piece.shaped or uncased):
             first, done = _grown_back(chain, seed), _grown_on(chain, seed, uncased) + 1

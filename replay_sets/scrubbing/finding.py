@@ -11,7 +11,7 @@ from replay_sets.scrubbing.addresses import find_addresses
 from replay_sets.scrubbing.lexicon import Lexicon
 from replay_sets.scrubbing.model.network import LABELS, Network
 from replay_sets.scrubbing.names.finding import find_names
-from replay_sets.scrubbing.numbers import find_numbers
+from replay_sets.scrubbing.numbers import digits_of, find_numbers
 from replay_sets.scrubbing.passwords import find_secrets
 from replay_sets.scrubbing.patterns import find_forms
 from replay_sets.scrubbing.reading import Reading
@@ -22,7 +22,7 @@ LEAD = "Private message from a customer:\n"
 # Letters without capitals, which patterns must not take for part of a detail that they touch.
 OTHER_SCRIPTS = regex.compile(r"[[\p{Lo}\p{Lm}。、「」『』【】،؛]--[ªº]]\p{M}*", regex.V1)
 SPELLED_EMAIL = regex.compile(
-    r"(?i)[\w.-]+(?: dot \w+)*(?: ?\W?at\W? | @ ?|@ )[\w-]+(?:(?: ?\W?dot\W? | ?\. ?)\w+)+"
+    r"(?i)[\w.-]+(?: dot \w+)*(?: ?\Wat\W ?| @ ?|@ )[\w-]+(?:(?: ?\Wdot\W ?| ?\. ?)\w+)+"
 )
 CHINESE_EMAIL = regex.compile(r"\p{Han}{1,3}@(?:[a-z\d-]+|\p{Han}{1,9})\.(?:[a-z.]*[a-z]|中国)")
 REMEMBERED_CHARACTERS = 2_000_000
@@ -83,7 +83,7 @@ def _without(reading: Reading, spans: list[Span]) -> Reading:
     """With the sure finds blanked out, so that no address grows over them."""
     characters = list(reading.text)
     for start, end, kind in spans:
-        if kind not in (Kind.PHONE, Kind.NUMBER):
+        if kind not in (Kind.PHONE, Kind.NUMBER) or len(digits_of(reading.text[start:end])) > 9:
             characters[start:end] = "\0" * (end - start)
     return Reading("".join(characters), reading.odds)
 

@@ -129,7 +129,7 @@ TOLD_IN_OTHER_SCRIPTS = re.compile(
     r"[^!-9;-~\n]{0,8}([!#-&*+\-./\w@^]{4,128})",
     re.ASCII,
 )
-VALUE = re.compile(r"[\w!@#$%^&*+/~.-]+", re.ASCII)
+VALUE = re.compile(r"(?:[\w!@#$%^*+/~.-]|&(?!\w{1,30}=))+", re.ASCII)
 # A hash, an id or a name in code, which the model often takes for a secret.
 NO_SECRET = re.compile(
     r"(?i)[\da-f-]{32,64}|0x[\da-f]+|[a-z]+(?:[_.][a-z]+)+\d?|[\d.-]+|.*(?:\d\.\d|\.\.|##).*"

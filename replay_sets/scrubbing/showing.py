@@ -47,13 +47,14 @@ def marked(items: list[Item], settings: ScrubSettings) -> list[MarkedPrompt]:
             "The scrubbing model (2.8 GB) is being downloaded. Preview again in a few minutes to"
             " see what it will replace, or make the set now and read its sample."
         )
+    shortened = list(map(_shortened, items))
     with closing(ScrubberProcess(settings)) as scrubber:
-        results = scrubber.scrub([_shortened(item).record() for item in items])
+        results = scrubber.scrub([item.record() for item in shortened])
     prompts = []
-    for result in results:
-        item = Item(**result.item)
+    for original, result in zip(shortened, results, strict=True):
+        item = original if result.left_out else Item(**result.item)
         texts = [
-            MarkedText(role, list(_pieces(text, changes)))
+            MarkedText(role, list(_pieces(text, [] if result.left_out else changes)))
             for (role, text), changes in zip(item.texts(), result.changes, strict=True)
         ]
         prompts.append(MarkedPrompt(item.key, item.category, texts, result.left_out))

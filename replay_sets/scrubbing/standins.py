@@ -21,9 +21,10 @@ from replay_sets.scrubbing.spans import Kind
 US = "en_US"
 FEMALE, MALE, FAMILY = ("first_names_female",), ("first_names_male",), lexicon.LAST_NAMES
 PRIVATE_NETWORK = re.compile(r"(?:10|192\.168|172\.(?:1[6-9]|2\d|3[01]))\.")
+HOST = re.compile(r"\d+(?:\.\d+){3}|.*:.*:.*")
 COMPANY_WORDS = ("Systems", "Partners", "Group", "Works", "Labs", "Holdings")
-# What Faker adds to a place, such as `ул. ` or a region in brackets, and the original has too.
-PLACE_EXTRAS = regex.compile(r"^(?:\p{Ll}{1,3}\.? )(?=\p{Lu})| ?[()].*")
+# What Faker adds to a place, such as `ул. ` or a region in brackets, and quotation marks.
+PLACE_EXTRAS = regex.compile(r"^(?:\p{Ll}{1,3}\.? )(?=\p{Lu})| ?[()].*|[\"']")
 # A unit such as `Apt`, a number, a code such as `NW1` or `CA`, or the words between these.
 ADDRESS_PART = regex.compile(
     rf"(?P<unit>\b(?i:{addresses.UNITS})\b|(?<=\d)(?:丁目|\p{{Lo}}(?!\p{{Lo}})|st|nd|rd|th)"
@@ -53,7 +54,7 @@ class StandIns:
         return next(
             choice
             for tries, choice in enumerate(choices)
-            if word not in choice and (choice not in avoid or tries > 50)
+            if tries > 50 or (word not in choice and choice not in avoid)
         )
 
     def of(self, kind: Kind, detail: str, language: Language) -> str:
@@ -70,7 +71,7 @@ class StandIns:
             Kind.IP: self._ip,
         }
         # What is left of a detail beside a stronger find may have lost its form.
-        whole = len(detail) > 5 and (kind is not Kind.IP or detail.count(".") == 3 or ":" in detail)
+        whole = HOST.fullmatch(detail) if kind is Kind.IP else len(detail) > 5
         return makers.get(kind, self._alike)(detail) if whole else self._alike(detail)
 
     def _random(self, kind: str, detail: str) -> Random:

@@ -76,6 +76,7 @@ PRIVATE = [
     "パスワードは⟦sakura2024⟧です",
     "Передайте ⟦Ивану⟧ ⟦Петрову⟧ привет",
     "أرجو الاتصال ب⟦محمد⟧ ⟦العتيبي⟧ غدا",
+    "请把发票发到⟦lee.doe@mailhost.test⟧，收件人是⟦王小明⟧，谢谢。",
     "⟦Acme Corp⟧ filed ⟦CUST-99182⟧ about Ada Lovelace",
 ]
 INTACT = [

@@ -22,23 +22,13 @@ BETWEEN = regex.compile(
 )
 PARTICLES = ("van", "von", "der", "den", "del", "de", "la", "da", "di", "dos", "bin", "al", "el")
 NEVER = {
-    *cues.TITLES.split("|"),
-    *PARTICLES,
-    "doctor",
-    "inc",
-    "ltd",
-    "dear",
-    "hi",
-    "hello",
-    "hey",
-    "the",
-    "and",
-    "thanks",
-}
+    *cues.TITLES.split("|"), "doctor", "inc", "ltd", "dear", "hi", "hello", "hey", "the",
+    "and", "thanks",
+}  # fmt: skip
 IN_CODE_BEFORE = regex.compile(
     r"(?<=[a-z)\]]\.|::|->|[$\\_\d]|</?|\b(?:class|import|new|def|extends) )"
 )
-IN_CODE_AFTER = regex.compile(r"[_\d]|[(\[<](?![\w.+-]{1,64}@)|\.[a-z_]|::| ?=[^=]")
+IN_CODE_AFTER = regex.compile(r"[_\d]|[(\[<](?![\w.+-]{1,64}@)|\.[a-z_]|::| ?=[^=]|['’]t\b")
 NEXT_WORD = regex.compile(r"(?:['’]s?)? (\w+)")
 ASKS = regex.compile(r" (?:I|you|s?he|it|we|they|the|this|that|\d|\p{Lu}\w+ [a-z][^.!\n]{0,80}\?)")
 OPENS = regex.compile(r"(?<=(?:\n|[.!?'#] )\s{0,4})")  # a line or a sentence, but not the first
@@ -97,79 +87,92 @@ def _runs(reading: Reading, lexicon: Lexicon) -> Iterator[list[Word]]:
         capitalised = bool(CAPITALISED.fullmatch(match[0]))
         said = lexicon.as_listed(match[0].lower()) if capitalised else match[0].lower()
         word = Word(start, end, said, capitalised, bool(found[start] or found[end - 1]))
-        if len(word.said) < 2 or (
-            word.said in NEVER and not (capitalised and word.found and word.said in PARTICLES)
-        ):
-            continue
-        if (word.said in ("will", "may") and ASKS.match(text, end)) or (
-            word.said in MONTHS and DATE.match(text, end)
-        ):
-            continue
         if run and not BETWEEN.fullmatch(text, run[-1].end, start):
             yield run
             run = []
-        if _may_be_in_name(text, word, run, lexicon):
+        fits = _fits_capitalised if capitalised else _fits_in_one_case
+        if fits(text, word, run, lexicon) and not _is_something_else(text, word):
             run.append(word)
     if run:
         yield run
 
 
-def _may_be_in_name(text: str, word: Word, before: list[Word], lexicon: Lexicon) -> bool:
-    said, everyday = word.said, lexicon.is_everyday(word.said)
-    if len(said) > 24 or CAMEL_CASE.match(text, word.start) or said.endswith(RUSSIAN_REQUESTS):
+def _fits_capitalised(text: str, word: Word, before: list[Word], lexicon: Lexicon) -> bool:
+    if word.found or word.said in lexicon.english_first or not lexicon.is_everyday(word.said):
+        return True
+    return lexicon.is_listed(word.said) and bool(before or cues.SURE.match(text, word.start))
+
+
+def _fits_in_one_case(text: str, word: Word, before: list[Word], lexicon: Lexicon) -> bool:
+    """Typed all in small letters or all in capitals, a word needs more to speak for it."""
+    said, proper = word.said, not lexicon.is_everyday(word.said)
+    if before:
+        surname = said in lexicon.last or not lexicon.is_token(said)
+        return not before[-1].capitalised and (word.found or proper) and (surname or word.found)
+    if not (proper or said in lexicon.english_first or (word.found and said in lexicon.first)):
         return False
-    if word.capitalised:
-        fits = word.found or not everyday or said in lexicon.english_first
-        fits = fits or (
-            lexicon.is_listed(said) and bool(before or cues.SURE.match(text, word.start))
-        )
-    elif word.found:
-        follows = not before[-1].capitalised if before else cues.points(text, word.start, word.end)
-        one_case = (
-            text[max(0, word.start - 30) : word.end + 30].islower() or text[word.start].isupper()
-        )
-        listed = lexicon.is_listed(said) and said not in words("short_names.txt")
-        fits = listed or (
-            bool(follows or one_case) and (not everyday or said in lexicon.english_first)
-        )
-    elif before:  # typed all in one case, a word needs more to speak for it
-        fits = not (before[-1].capitalised or everyday) and (
-            said in lexicon.last or not lexicon.is_token(said)
-        )
-    else:
-        cued = cues.points(text, word.start, word.end)
-        if said in lexicon.english_first:
-            fits = bool(cued) or not (everyday or said in words("short_names.txt"))
-        else:
-            fits = not everyday and cued >= ENOUGH
-    if not fits or IN_CODE_AFTER.match(text, word.end):
-        return False
-    return not IN_CODE_BEFORE.match(text, word.start) or bool(cues.SURE.match(text, word.start))
+    around = text[max(0, word.start - 30) : word.end + 30]
+    like_the_rest = around.islower() or text[word.start].isupper()
+    cued = cues.points(text, word.start, word.end)
+    if said in lexicon.english_first:
+        if proper and said not in words("short_names.txt"):
+            return True
+        return word.found + like_the_rest + cued >= 2
+    return cued >= ENOUGH or (word.found and bool(cued or like_the_rest))
+
+
+def _is_something_else(text: str, word: Word) -> bool:
+    """A title, a verb, a month or a part of code."""
+    said = word.said
+    if said in PARTICLES:
+        return not (word.capitalised and word.found)
+    if not 2 <= len(said) <= 24 or said in NEVER or said.endswith(RUSSIAN_REQUESTS):
+        return True
+    if said in ("will", "may") and ASKS.match(text, word.end):
+        return True
+    if said in MONTHS and DATE.match(text, word.end):
+        return True
+    if CAMEL_CASE.match(text, word.start) or IN_CODE_AFTER.match(text, word.end):
+        return True
+    return bool(IN_CODE_BEFORE.match(text, word.start)) and not cues.SURE.match(text, word.start)
 
 
 def _points(reading: Reading, run: list[Word], lexicon: Lexicon) -> int:
-    first, last = run[0], run[-1]
-    cued = cues.points(reading.text, first.start, last.end)
-    points = model_points(reading, first.start, last.end) + cued
-    proper = not lexicon.is_everyday(first.said)
-    if not (
-        cued or (first.said in lexicon.first and first.capitalised and (proper or len(run) > 1))
-    ):
-        points -= (3 - (proper and first.capitalised)) * reading.is_in_code(first.start, last.end)
-        points -= len(run) == 1 and not first.found and bool(OPENS.match(reading.text, first.start))
-    if not cued and not any(word.said in lexicon.english_first for word in run):
-        points -= all(lexicon.is_everyday(word.said) for word in run)
-    if points >= ENOUGH - 1 and cued < ENOUGH:
+    start, end = run[0].start, run[-1].end
+    cued = cues.points(reading.text, start, end)
+    points = model_points(reading, start, end) + cued + _list_points(reading.text, run, lexicon)
+    if not cued:
+        points -= _doubts(reading, run, lexicon)
+    if points >= ENOUGH - 1 and cued < ENOUGH:  # only then is a dictionary worth loading
         points -= 2 * all(lexicon.is_ordinary(word.said, reading.language) for word in run)
+    return points
+
+
+def _list_points(text: str, run: list[Word], lexicon: Lexicon) -> int:
+    """For words that are listed as names, or too rare to be anything else."""
+    first, last, points = run[0], run[-1], 0
+    proper = not lexicon.is_everyday(first.said)
+    rare = [not lexicon.is_token(word.said.title()) for word in run]
     if first.said in lexicon.english_first:
-        stands_out = proper or MID_SENTENCE.match(reading.text, first.start)
-        points += 1 + bool(first.capitalised and stands_out)
+        points = 1 + bool(first.capitalised and (proper or MID_SENTENCE.match(text, first.start)))
     elif proper and lexicon.is_listed(first.said):
-        points += 1 + (first.capitalised and not lexicon.is_token(first.said.title()))
+        points = 1 + (first.capitalised and rare[0])
     if len(run) > 1:
         points += last.said in lexicon.last or not lexicon.is_token(last.said)
-        points += first.capitalised and not any(lexicon.is_token(word.said.title()) for word in run)
+        points += first.capitalised and all(rare)
     return points
+
+
+def _doubts(reading: Reading, run: list[Word], lexicon: Lexicon) -> int:
+    """Points off for standing in code, for starting a sentence, and for plain words."""
+    first, doubts = run[0], 0
+    proper = first.capitalised and not lexicon.is_everyday(first.said)
+    if not (first.said in lexicon.first and (proper or (first.capitalised and len(run) > 1))):
+        doubts += (3 - proper) * reading.is_in_code(first.start, run[-1].end)
+        doubts += len(run) == 1 and not first.found and bool(OPENS.match(reading.text, first.start))
+    if not any(word.said in lexicon.english_first for word in run):
+        doubts += all(lexicon.is_everyday(word.said) for word in run)
+    return doubts
 
 
 def _is_term(text: str, run: list[Word], lexicon: Lexicon) -> bool:

@@ -16,8 +16,8 @@ BESIDE_NAMES = regex.compile(
     rf"{cues.HONORIFICS}|[昨今本先明]日|[昨今明]天|[先今来]週|担当者?|弊社|我叫|我是|です|から"
     r"|입니다|[는을를의]\b|(?<=님)[이은과]|에게서?|한테|께서?|이고|이며|예요"
     r"|คุณ|นางสาว|นาง|นาย|ชื่อ|ผม|ดิฉัน|ฉัน|ครับ|ค่ะ|คะ|กรุณา|ช่วย|สวัสดี|เบอร์|โทร|ติดต่อ"
-    r"|ที่|ได้|ให้|ไม่|ของ|และ|เป็น|ว่า|แล้ว|เมื่อ|ด้วย|หน่อย|ถึง|จาก|กับ|เรื่อง|อยู่|ต้อง|เขียน|ส่ง"
-    r"|สั่ง|นี้|\b(?:اسمي|أنا|السيدة?|الأستاذة?|الدكتورة?|إلى|على|عن|في|من|هو|هي|هستم"
+    r"|ที่|ได้|ให้|ไม่|ของ|และ|เป็น|ว่า|แล้ว|เมื่อ(?:วาน)?|ด้วย|หน่อย|ถึง|จาก|กับ|เรื่อง|อยู่|ต้อง"
+    r"|เขียน|ส่ง|สั่ง|นี้|नमस्ते|\b(?:اسمي|أنا|السيدة?|الأستاذة?|الدكتورة?|إلى|على|عن|في|من|هو|هي|هستم"
     r"|שמי|שלי|नाम|है|को)\b"
 )
 KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
@@ -124,6 +124,8 @@ def _chinese(text: str, lexicon: Lexicon) -> Proposals:
                 text[end - 1] in CHINESE_LITTLE_WORDS or is_word(given + 1)
             ):
                 end = given + 1
+            if lexicon.is_token(text[start:end]):  # such as `谢谢`
+                continue
             listed = text[given:end] in lexicon.first
             points = (
                 listed * (end - given)
@@ -175,7 +177,9 @@ def _korean(text: str, lexicon: Lexicon) -> Proposals:
 def _thai(text: str, lexicon: Lexicon) -> Proposals:
     for match in THAI.finditer(text, overlapped=True):
         listed = match[1] in lexicon.first
-        if listed or not lexicon.is_token(match[1]):
+        if listed or not _is_common(match[1], lexicon):
+            if match[2] and not listed and match[1] in lexicon.last:
+                continue  # a surname, and the word after it
             words = [match.span(group) for group in (1, 2) if match[group]]
             yield (
                 words,

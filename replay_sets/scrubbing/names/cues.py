@@ -22,7 +22,7 @@ WEAK = regex.compile(
     r"|this is|it['’]?s|named(?: h\w\w)?|called|calls me|signed|cc|attn|ask|tell|e-?mail|wife"
     r"|husband|son|daughter|colleague|manager|boss|friend|customer|patient|client|said|soy|sono"
     r"|suis|hallo|hola|bonjour|это|уважением|клиент|أنا|من)[,:]?"
-    r"|(?<!\w)@|todo\(|\n--|我是|我姓|[给給找]|客[户戶]|저는|担当[者は:]{1,2}"
+    r"|\w[,.:]? @|todo\(|\n--|我是|我姓|[给給找]|客[户戶]|저는|担当[者は:]{1,2}"
     r"|คุณ|นาย|นาง|ชื่อ|ผม|ดิฉัน"
     r"|\b(?:name|author|from|to|owner|assignee|recipient|sender|user|payee|holder|first|last)"
     r"""["']? ?[:=])\s{0,3}["']?)"""
