@@ -13,6 +13,7 @@ Spans = list[tuple[int, int]]
 WORD = regex.compile(r"\d+|[\p{L}\p{M}]{2,}")
 # The public set labels these as part of an address at a crossing.
 NOT_PRIVATE = ("the", "corner", "of", "and")
+ALL = "all details"
 NEEDLESS = "texts in which something else was changed"
 
 
@@ -33,7 +34,9 @@ def needless(case: Case, spans: Spans) -> list[str]:
 def print_table(name: str, cases: list[Case], found: dict[str, dict[str, Spans]]) -> None:
     columns = [_shares(cases, spans) for spans in found.values()]
     print(f"\n| {name}, {len(cases):,} texts | {' | '.join(found)} |\n|{'---|' * (1 + len(found))}")
-    for row in sorted(columns[0], key=lambda row: (row == NEEDLESS, row[0].isupper(), row)):
+    for row in sorted(
+        columns[0], key=lambda row: (row == NEEDLESS, row != ALL, "names" in row, row)
+    ):
         print(f"| {row} | {' | '.join(column.get(row, '') for column in columns)} |")
 
 
@@ -50,7 +53,7 @@ def _shares(cases: list[Case], found: dict[str, Spans]) -> dict[str, str]:
         if case.text in found:
             left = set(missed(case, found[case.text]))
             for detail in case.details:
-                rows = list(filter(None, ("all details", detail.kind, detail.group)))
+                rows = list(filter(None, (ALL, detail.kind, detail.group)))
                 total.update(rows)
                 hits.update(() if detail in left else rows)
             total[NEEDLESS] += 1

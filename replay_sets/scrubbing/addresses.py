@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import regex
 
+from replay_sets.scrubbing.lexicon import Lexicon
 from replay_sets.scrubbing.reading import FAINT, LIKELY, POSSIBLE, Reader, Reading
 from replay_sets.scrubbing.spans import Kind, Span
 
@@ -70,6 +71,7 @@ STREET = regex.compile(
 )
 AMOUNT = regex.compile(r"[\d ,.]+[A-Z]{3}")
 UNIT = regex.compile(rf"(?i)(?:{UNITS})\b")
+ADDRESS_WORD = regex.compile(f"{STREETS_AFTER}|{STREETS_BEFORE}|{UNITS}|via")
 POSTCODE = regex.compile(r"\d{4,6}")
 HAS_NUMBER, HAS_WORD = regex.compile(r"\d"), regex.compile(r"\p{L}[\p{L}\p{M}]{2}")
 MOST_PIECES = 40
@@ -88,7 +90,7 @@ class Piece(NamedTuple):
         return not self.text[0].islower()
 
 
-def find_addresses(readings: list[Reading], read: Reader) -> list[list[Span]]:
+def find_addresses(readings: list[Reading], lexicon: Lexicon, read: Reader) -> list[list[Span]]:
     """Where the model hesitates over what looks like an address, it is shown that alone."""
     chains = [list(_chains(reading)) for reading in readings]
     doubtful = [
@@ -104,7 +106,7 @@ def find_addresses(readings: list[Reading], read: Reader) -> list[list[Span]]:
             odds = alone.odds_of(ADDRESS, piece.start - block[0].start, piece.end - block[0].start)
             chain[index] = piece._replace(odds=max(odds, piece.odds))
     return [
-        [span for chain in each for span in _addresses_in(chain, reading.text)]
+        [span for chain in each for span in _addresses_in(chain, reading.text, lexicon)]
         for reading, each in zip(readings, chains, strict=True)
     ]
 
@@ -157,13 +159,14 @@ def _doubtful_blocks(chain: list[Piece]) -> Iterator[list[Piece]]:
             yield block
 
 
-def _addresses_in(chain: list[Piece], text: str) -> Iterator[Span]:
+def _addresses_in(chain: list[Piece], text: str, lexicon: Lexicon) -> Iterator[Span]:
     done, uncased = 0, text[max(0, chain[0].start - 200) : chain[-1].end + 200].islower()
     for seed, piece in enumerate(chain):
         if seed >= done and piece.odds >= POSSIBLE and (piece.shaped or uncased):
             first, done = _grown_back(chain, seed), _grown_on(chain, seed, uncased) + 1
             start, end = chain[first].start, chain[done - 1].end
-            if _is_address(chain[first:done], text[start:end]):
+            pieces = chain[first:done]
+            if _is_address(pieces, text[start:end]) and not _is_plain_talk(pieces, lexicon):
                 yield Span(start, end, Kind.ADDRESS)
 
 
@@ -177,6 +180,16 @@ def _is_address(pieces: list[Piece], written: str) -> bool:
             bool(HAS_WORD.search(written)) and odds >= (POSSIBLE if len(pieces) > 3 else LIKELY)
         )
     return odds >= LIKELY and len(pieces) > 1 and all(piece.text[0].isupper() for piece in pieces)
+
+
+def _is_plain_talk(pieces: list[Piece], lexicon: Lexicon) -> bool:
+    """Everyday words and one number, such as `Card ending 4417`."""
+    words = [piece.text.lower() for piece in pieces if not piece.text.isdigit()]
+    everyday = (
+        word.isascii() and lexicon.is_everyday(word) and not ADDRESS_WORD.fullmatch(word)
+        for word in words
+    )
+    return bool(words) and len(pieces) - len(words) < 2 and all(everyday)
 
 
 def _grown_back(chain: list[Piece], edge: int) -> int:

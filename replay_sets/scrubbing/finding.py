@@ -49,7 +49,7 @@ class Finder:
         readings = self._read(list(dict.fromkeys(texts)))
         names = find_names(readings, self.lexicon, self._read)
         forms = [[*_by_form(each), *find_secrets(each, self.lexicon)] for each in readings]
-        addresses = find_addresses(list(map(_without, readings, forms)), self._read)
+        addresses = find_addresses(list(map(_without, readings, forms)), self.lexicon, self._read)
         found = {}
         for reading, *finds in zip(readings, names, addresses, forms, strict=True):
             spans = list(chain(*finds))

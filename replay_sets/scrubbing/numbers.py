@@ -30,7 +30,7 @@ CARD_LABEL = re.compile(
 )
 PHONE_LABEL = re.compile(
     r"(?i)(?:(?<![a-z])(?:(?:tele)?phone|tel|tel[eé][fp]h?on\w*|mobile?|cell|celular|fax|call(?:ed)?"
-    r"|ring|whatsapp|sms|text (?:me|her|him|us)|reach|contact|dial|(?:my|her|his) number)(?![a-z])"
+    r"|ring|whatsapp|sms|text (?:me|her|him|us)|reach|contact|dial|(?:my|her|his)(?: new)? number)(?![a-z])"
     r"|тел|[电電][话話]|手[机機]|携帯|전화|연락처|โทร|هاتف)[^\d]{0,30}\Z"
 )
 AMERICAN_PHONE = re.compile(
@@ -69,7 +69,7 @@ def find_numbers(reading: Reading) -> Iterator[Span]:
     yield from _ibans(text)
     yield from (Span(*match.span(), Kind.PHONE) for match in AMERICAN_PHONE.finditer(text))
     for match in WRAPPED_CARD.finditer(text):
-        if ISSUED_CARD.fullmatch(digits := digits_of(match[0])) and luhn.is_valid(digits):
+        if _is_card(digits_of(match[0])):
             yield Span(*match.span(), Kind.CARD)
     for match in GROUPS.finditer(text):
         yield from _cards(match)
@@ -99,12 +99,21 @@ def iban_length(country: str) -> int:
     return 4 + sum(map(int, DIGITS.findall(layout))) if layout else 0
 
 
+def _is_card(digits: str) -> bool:
+    return bool(ISSUED_CARD.fullmatch(digits)) and luhn.is_valid(digits)
+
+
 def _cards(match: re.Match[str]) -> Iterator[Span]:
     """Any groups in a row may be a card, with an expiry date or a code beside them."""
     text, done = match.string, 0
     groups = list(DIGITS.finditer(text, *match.span()))
     if re.fullmatch(r"\d+\.\d+", match[0]):
         return
+    if (
+        _is_card(digits_of(match[0]))
+        and "card" in text[max(0, match.start() - 40) : match.end() + 40].lower()
+    ):
+        yield Span(*match.span(), Kind.CARD)  # however it is grouped
     for index, first in enumerate(groups):
         for last in reversed(groups[index : index + 5]):
             written = text[first.start() : last.end()]
@@ -134,7 +143,11 @@ def _kind_of(match: re.Match[str], reading: Reading) -> Kind | None:
         NOBODYS.fullmatch(written) and not (labelled and written.isdigit())
     ):
         return None
-    if THOUSANDS.fullmatch(written) and not labelled and len(digits) < 10:
+    if (
+        THOUSANDS.fullmatch(written)
+        and not labelled
+        and len(digits) < (8 if phone >= LIKELY else 10)
+    ):
         return None
     plausible = phone + other >= FAINT or NATIONAL_PHONE.fullmatch(written)
     dialable = plausible and len(digits) >= 9 and _is_dialable(written)
