@@ -138,10 +138,15 @@ def _is_json(text: str) -> bool:
 def _mentions(text: str, details: Iterable[str]) -> bool:
     """A word keeps its case, so that `will` is no trace of Will; other details need not."""
     words, lowered = set(WORD.findall(text)), text.lower()
-    return any(
-        detail in words if WORD.fullmatch(detail) else len(detail) > 5 and detail.lower() in lowered
-        for detail in details
-    )
+
+    def is_there(detail: str) -> bool:
+        if detail.isalpha() and detail.lower() == detail.upper():  # as in Chinese, with no spaces
+            return len(detail) > 1 and detail in text
+        if WORD.fullmatch(detail):
+            return detail in words
+        return len(detail) > 5 and detail.lower() in lowered
+
+    return any(map(is_there, details))
 
 
 def _shares_a_run(before: str, after: str) -> bool:

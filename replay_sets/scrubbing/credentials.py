@@ -67,7 +67,8 @@ RULES: list[tuple[str, Callable[[Match], object]]] = [
     (r"""\bmysql\w* [^\n]{0,200}?(?<= )-p["']?(?P<it>\w[^\s"']{3,128})""", bool),
     (r"(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/(?P<it>[\w/-]{20,200})", bool),
     (
-        r"(?i)\b(?:creds|credentials|login)\W{1,3}(?:are )?[\w.@-]{1,64}[:/](?P<it>[\w!@#$%^&*]{5,})",
+        r"(?i)\b(?:creds|credentials|login)\W{1,3}(?:are )?[\w.@-]{1,64}[:/]"
+        r"(?P<it>[\w!@#$%^&*]{5,})",
         _has_digit,
     ),
     (r"\b(?:Bearer|Basic) (?P<it>[\w.~+/-]{12,}=*)", _has_digit),

@@ -14,7 +14,7 @@ from replay_sets.scrubbing.names.finding import find_names
 from replay_sets.scrubbing.numbers import digits_of, find_numbers
 from replay_sets.scrubbing.passwords import find_secrets
 from replay_sets.scrubbing.patterns import find_forms
-from replay_sets.scrubbing.reading import Reading
+from replay_sets.scrubbing.reading import FAINT, Reading
 from replay_sets.scrubbing.spans import Kind, Span
 
 # The model leaves what may be public, so it is told that this is not.
@@ -64,8 +64,8 @@ class Finder:
 
 
 def find_by_form(text: str) -> Iterator[Span]:
-    """What can be found without the model."""
-    return _by_form(Reading(text, np.zeros((len(text), len(LABELS)), "f")))
+    """What can be found without the model. Any number that can be dialled counts."""
+    return _by_form(Reading(text, np.full((len(text), len(LABELS)), FAINT)))
 
 
 def _by_form(reading: Reading) -> Iterator[Span]:

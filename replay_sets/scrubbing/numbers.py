@@ -22,19 +22,21 @@ PRINTED_IBAN = re.compile(r"\b[A-Z]{2}\d\d(?:[ -][A-Z]{4})?(?:[ -]\d{4}){3,7}(?:
 CARD_GROUPS = re.compile(r"\d{12,19}|\d{4}(\D+)\d{4,6}\1\d{4,5}(?:\1\d{1,4}){0,2}")
 WRAPPED_CARD = re.compile(r"(?<!\d)\d{4}(?:[\s,-]{1,3}\d{4}){3}(?!\d)")  # over lines or cells
 ISSUED_CARD = re.compile(
-    r"(?:4\d|5[0-8]|2[2-7]|6\d|35|8[126]|9\d)\d{14}(?:\d{3})?|(?:3[47]|18|21)\d{13}|3[0689]\d{12}|4\d{12}"
+    r"(?:4\d|5[0-8]|2[2-7]|6\d|35|8[126]|9\d)\d{14}(?:\d{3})?"
+    r"|(?:3[47]|18|21)\d{13}|3[0689]\d{12}|4\d{12}"
 )
 CARD_LABEL = re.compile(
     r"(?i)(?:card|visa|amex|credit|debit|\bcc|carte|karte|tarjeta|карт|卡|カード|카드|บัตร|بطاقة)"
     r"[^\d\n]{0,30}\Z"
 )
 PHONE_LABEL = re.compile(
-    r"(?i)(?:(?<![a-z])(?:(?:tele)?phone|tel|tel[eé][fp]h?on\w*|mobile?|cell|celular|fax|call(?:ed)?"
-    r"|ring|whatsapp|sms|text (?:me|her|him|us)|reach|contact|dial|(?:my|her|his)(?: new)? number)(?![a-z])"
+    r"(?i)(?:(?<![a-z])(?:(?:tele)?phone|tel|tel[eé][fp]h?on\w*|mobile?|cell|celular|fax"
+    r"|call(?:ed)?|ring|whatsapp|sms|text (?:me|her|him|us)|reach|contact|dial"
+    r"|(?:my|her|his)(?: new)? number)(?![a-z])"
     r"|тел|[电電][话話]|手[机機]|携帯|전화|연락처|โทร|هاتف)[^\d]{0,30}\Z"
 )
 AMERICAN_PHONE = re.compile(
-    r"(?<![\d.-])(?:1[ .-]?)?(?:\(\d{3}\) ?\d{3}[ .-]?|\d{3}([.-])\d{3}\1)\d{4}(?!\d|[.-]\d)"
+    r"(?<!\d)(?<!\d[.-])(?:1[ .-]?)?(?:\(\d{3}\) ?\d{3}[ .-]?|\d{3}([.-])\d{3}\1)\d{4}(?![.-]?\d)"
 )
 # A date, a decimal, a time in seconds or milliseconds since 1970, small numbers, a round number,
 # a span of years or a netmask.
@@ -43,7 +45,9 @@ NOBODYS = re.compile(
     r"|\d+\.\d+|1[4-9]\d{8}(?:\d{3})?|(?:\d\d?[ .]+){3,}\d|[1-9]\d{0,2}(?:[ .]000)+"
     r"|(?:19|20)\d\d-(?:19|20)\d\d|[12]?\d?\d(?:\.[12]?\d?\d){3}(?:/\d+)?"
 )
+# Columns of figures, or several long numbers in a row.
 FIGURES = re.compile(r"\d  \d|\d{11}\D|\D\d{12}")
+# A word that is about the next number, which is then no cell of a table.
 OWN_WORD = re.compile(r"[^\x00-\x7f][: ]{0,2}\Z|[A-Za-z]{2}[:\"] ?\Z")
 THOUSANDS = re.compile(r"[1-9]\d?(?:[ .]\d{3})+")
 DECIMAL = re.compile(r"\b\d\.\d{5}")
@@ -88,12 +92,12 @@ def _ibans(text: str) -> Iterator[Span]:
     for match in IBAN.finditer(text):
         places = [place for place in range(*match.span(1)) if text[place].isalnum()]
         bare = "".join(text[place] for place in places).upper()
-        size = iban_length(bare[:2])
+        size = _iban_length(bare[:2])
         if 0 < size <= len(bare) and mod_97_10.is_valid(bare[4:size] + bare[:4]):
             yield Span(match.start(), places[size - 1] + 1, Kind.BANK)
 
 
-def iban_length(country: str) -> int:
+def _iban_length(country: str) -> int:
     """From the IBAN registry, or zero."""
     layout = numdb.get("iban").info(country)[0][1].get("bban", "")
     return 4 + sum(map(int, DIGITS.findall(layout))) if layout else 0
@@ -131,38 +135,32 @@ def _kind_of(match: re.Match[str], reading: Reading) -> Kind | None:
     phone = reading.odds_of("private_phone", *match.span())
     other = reading.odds_of("account_number", *match.span())
     labelled = _after(PHONE_LABEL, match)
-    if len(digits) < 6 or _after(THINGS_LABEL, match):
+    if len(digits) < 6 or _after(THINGS_LABEL, match) or DECIMAL.search(written):
         return None
-    if (
-        written.lstrip("(").startswith("+")
-        and not DECIMAL.search(written)
-        and _is_dialable(written)
-    ):
+    if written.lstrip("(").startswith("+") and _is_dialable(written):
         return Kind.PHONE
-    if DECIMAL.search(written) or (
-        NOBODYS.fullmatch(written) and not (labelled and written.isdigit())
-    ):
-        return None
-    if (
-        THOUSANDS.fullmatch(written)
-        and not labelled
-        and len(digits) < (8 if phone >= LIKELY else 10)
-    ):
-        return None
     plausible = phone + other >= FAINT or NATIONAL_PHONE.fullmatch(written)
-    dialable = plausible and len(digits) >= 9 and _is_dialable(written)
-    if not labelled and (
-        _is_in_identifier(match)
-        or (_is_among_figures(match) and not (dialable and re.search(r"\d \d{2,4}\b", written)))
-    ):
+    dialable = bool(plausible) and len(digits) >= 9 and _is_dialable(written)
+    if NOBODYS.fullmatch(written) and not (labelled and written.isdigit()):
         return None
-    if len(digits) <= 20 and (
-        phone >= POSSIBLE or (labelled and (len(digits) > 6 or phone >= FAINT))
-    ):
+    if not labelled and _is_just_a_number(match, likely=phone >= LIKELY, dialable=dialable):
+        return None
+    told = labelled and (len(digits) > 6 or phone >= FAINT)
+    if len(digits) <= 20 and (told or phone >= POSSIBLE):
         return Kind.PHONE
     if other >= LIKELY or (len(digits) > 11 and _after(CARD_LABEL, match)):
         return Kind.CARD if len(digits) > 11 and luhn.is_valid(digits) else Kind.NUMBER
     return Kind.PHONE if dialable else None
+
+
+def _is_just_a_number(match: re.Match[str], *, likely: bool, dialable: bool) -> bool:
+    """An amount, a part of an identifier or a cell of a table."""
+    if THOUSANDS.fullmatch(match[0]) and len(digits_of(match[0])) < (8 if likely else 10):
+        return True
+    if dialable and re.fullmatch(r"[a-z]+-\d{10,}", match.string):  # an id such as `user-…`
+        return False
+    grouped_as_phone = dialable and re.search(r"\d \d{2,4}\b", match[0])
+    return _is_in_identifier(match) or (_is_among_figures(match) and not grouped_as_phone)
 
 
 def _is_among_figures(match: re.Match[str]) -> bool:

@@ -24,6 +24,7 @@ LONGEST_DETAIL = 300  # that a second pass may name
 EDGE = r"(?:(?<![\p{LC}\d])|(?![\p{LC}\d]))"
 WORDS = regex.compile(r"[\p{L}\p{M}'’]+")
 NOT_BLANK = regex.compile(r"[^\0\s](?:[^\0]*[^\0\s])?")
+LABEL = regex.compile(r"(?=.*[a-z])[a-z\d_:-]{1,64}|[A-Z_-]{0,8}\d{1,8}")
 EMBEDDED_FILE = regex.compile(r"data:[\w/+.-]{1,80};base64,[\w+/]{100}")
 
 
@@ -41,10 +42,18 @@ class Scrubber:
         finds = self.finder.find(text for each in texts for text in each.values())
         results = []
         for item, each in zip(items, texts, strict=True):
-            found = {text: [*finds[text].spans, *self._own(text)] for text in each.values()}
+            in_turns = {each[typed] for _, typed in item.texts()}
+            read = {text for text in each.values() if text in in_turns or not self._is_label(text)}
+            found = {
+                text: [
+                    *(finds[text].spans if text in read else find_by_form(text)),
+                    *self._own(text),
+                ]
+                for text in each.values()
+            }
             made = self._replace(item, found)
             made.item["category"] = self.label(item.category)
-            doubt = max((finds[text].doubt for text in found), default=0)
+            doubt = max((finds[text].doubt for text in read), default=0)
             results.append(replace(made, doubt=doubt, left_out=_why_not_vouched_for(found)))
         return results
 
@@ -69,6 +78,10 @@ class Scrubber:
         plain, language = Plain(typed), Language(typed)
         spans = self._settled(plain.text, [*find_by_form(plain.text), *self._own(plain.text)])
         return _spliced(plain, spans, partial(self.stand_ins.of, language=language))[0]
+
+    def _is_label(self, text: str) -> bool:
+        """A row's id or a word of a schema. With no context, the model takes many for secrets."""
+        return bool(LABEL.fullmatch(text)) and text not in self.finder.lexicon.english_first
 
     def _own(self, text: str) -> Iterator[Span]:
         for kind, pattern in self.own:
@@ -96,15 +109,8 @@ class Scrubber:
         language = Language("\n".join(Plain(text).text for _, text in item.texts()))
         people = {detail.lower() for detail, kind in details.items() if kind is Kind.NAME}
         names: dict[str, str] = {}
-        # A name in a script without capitals is looked for as it is, like any other detail.
         others = {
-            detail: kind
-            for detail, kind in details.items()
-            if (
-                len(detail) > 5
-                if kind is not Kind.NAME
-                else len(detail) > 1 and not cased.WORD.match(detail)
-            )
+            detail: kind for detail, kind in details.items() if _is_sought_as_is(detail, kind)
         }
         again = _any_of(list(others), exact=True) if others else None
         counts: Counter[str] = Counter()
@@ -140,6 +146,13 @@ class Scrubber:
         in_turns = [changes[typed] for _, typed in item.texts()]
         both = sorted(originals | used)
         return Scrubbed(made.record(), both, dict(counts), sorted(used), in_turns)
+
+
+def _is_sought_as_is(detail: str, kind: Kind) -> bool:
+    """Short details recur by chance, and names with capitals are sought in any case."""
+    if kind is Kind.NAME:
+        return len(detail) > 1 and not cased.WORD.match(detail)
+    return len(detail) > 5
 
 
 def _why_not_vouched_for(texts: Iterable[str]) -> str:

@@ -259,6 +259,30 @@ def test_a_second_pass_replaces_what_was_missed(api, upload, state, exported, mo
 
 
 @pytest.mark.usefixtures("loaded_scrubber")
+def test_the_classifier_sees_prompts_after_their_second_pass(upload, state, model_server, arm):
+    checker = make.arm(at=arm.provider)
+
+    def answer(request):
+        checking = "details" in request.messages[0]["content"]
+        return '{"details": ["postmistress"]}' if checking else "routine"
+
+    model_server.answer = answer
+    rows = [{"prompt": f"Our postmistress has {n} cats."} for n in range(3)]
+    made = upload(rows, privacy="scrub", classifier=arm.pk, second_pass=checker.pk).json()
+    settle()
+    seen = ["postmistress" in request.prompt for request in model_server.requests]
+    assert (state(made)["prompt_count"], seen) == (3, [True] * 3 + [False] * 3)
+
+
+@pytest.mark.usefixtures("loaded_scrubber")
+def test_a_rebuild_sends_nothing_that_scrubbing_cannot_vouch_for(upload, state, model_server, arm):
+    made = upload([{"prompt": "ნინო ბერიძე"}], privacy="rebuild").json()
+    settle()
+    assert "script that scrubbing doesn't cover" in state(made)["error"]
+    assert not model_server.requests
+
+
+@pytest.mark.usefixtures("loaded_scrubber")
 def test_a_rebuild_retries_then_drops_and_pauses_at_its_cap(
     api, upload, state, exported, model_server, arm
 ):
@@ -298,6 +322,7 @@ OLD = "Could you tell me why my order of three blue lamps has still not arrived,
     ("reply", "fault"),
     [
         ("How come the two red chairs that I bought are late again, Dana?", rewriting.KEPT_DETAIL),
+        ("How come the two red chairs that I bought are late, 问王小明吧?", rewriting.KEPT_DETAIL),
         (OLD.replace("Dana", "Lee"), rewriting.KEPT_WORDING),
         ("Sure! Parcels are often held up by weather. Anything else?", rewriting.ANSWERED),
         ("Parcels are often held up by the weather at this time of year.", rewriting.ANSWERED),
@@ -308,7 +333,7 @@ OLD = "Could you tell me why my order of three blue lamps has still not arrived,
 )
 def test_a_poor_rewrite_is_rejected(reply, fault):
     item = Item(messages=[{"role": "user", "content": OLD}])
-    assert rewriting.rewritten(item, reply, ["Dana"], keep_system=False) == fault
+    assert rewriting.rewritten(item, reply, ["Dana", "王小明"], keep_system=False) == fault
 
 
 def test_each_turn_is_rewritten_unless_it_is_a_kept_system_prompt():

@@ -169,16 +169,16 @@ def test_stand_ins_keep_the_script_and_the_language(scrubber):
     assert made[4][1] in GermanNames.first_names_male
 
 
-def test_a_phone_number_is_no_id_but_a_row_number_is(scrubber):
-    keys = [
-        "4155550134",
-        "+447700900123",
-        "1042",
-        "328c149ed45a41c0b9d6f14659e63599",
-        "ticket-88213",
-    ]
-    made = [each.item["key"] for each in scrubber.scrub([asking("Hi", key=key) for key in keys])]
-    assert [key for key in keys if key in made] == keys[2:]
+def test_private_ids_are_replaced_but_other_ids_and_the_words_of_schemas_stay(scrubber):
+    private = ["4155550134", "+447700900123", "user-415-555-0134", "user-4158675309", "sarah"]
+    plain = ["100234", "dfc9be7c176d46bb", "INC0012345", "ticket-88213"]
+    beside = {
+        "checks": [{"type": "contains", "value": ["celsius"]}],
+        "response_format": {"enum": ["celsius", "twilio"]},
+    }
+    made = scrubber.scrub([asking("Hi", key=key, **beside) for key in private + plain])
+    assert [each.item["key"] for each in made if each.item["key"] in private + plain] == plain
+    assert {name: made[0].item[name] for name in beside} == beside
 
 
 def test_what_scrubbing_cannot_vouch_for(scrubber):
