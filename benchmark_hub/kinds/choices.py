@@ -16,7 +16,8 @@ from benchmark_hub.kinds.base import LEFT_OUT, UNREADABLE, Grade, Item, Mark, Pu
 
 OPTION = re.compile(r"^\(?([A-J])[).] (.+)$", re.MULTILINE)
 FILLER = (
-    r"(?i:(?:therefore|thus|clearly|probably|most likely|likely|actually|option|choice),? ){0,3}"
+    r"(?i:(?:therefore|thus|clearly|probably|most likely|likely|actually|really|in fact|I think"
+    r"|option|choice),? ){0,3}"
 )
 # "A" and "I" are also words, which another word follows.
 LETTER = (
@@ -34,8 +35,10 @@ class MultipleChoice(Public):
     def grade(self, question: Question, reply: str) -> Grade:
         """Publishers take the first letter that they find, or guess. Here the last one counts."""
         options = OPTION.findall(replies.plain(question.text))
-        stated = replies.last_answer(reply, lambda value: _letters(value, options), any_label=True)
-        letter = replies.only(stated or _unlabelled(replies.plain(reply).strip()))
+        stated = replies.last_answer(
+            reply, lambda value: _letters(value, options), any_label=True, unlabelled=_unlabelled
+        )
+        letter = replies.only(stated)
         if not letter or letter not in ascii_uppercase[: question.meta["options"]]:
             return UNREADABLE
         return Grade.of(letter == question.reference, letter)

@@ -32,7 +32,7 @@ LINK = r"(?:\"? ?[:：=]| (?:is|would be|should be|must be)\b:?| [-–—] | *(?
 FINAL_ANSWER = rf"final answer(?: \([^()\n]{{1,30}}\))?{LINK}"
 ANY_ANSWER = (
     rf"(?:answer|(?:correct|best|right) (?:option|choice))(?: here| to (?:this|the) \w+)?{LINK}"
-    r"|<answer>|答案[是为：:]+"
+    r"|<answer>|答案[是为：:]+|\bI (?:choose|pick|select)(?= \(?[A-J]\)?\W*$)"
 )
 CORRECTED_TO = (
     r"it(?:['’]s| is| should be| must be)(?=(?: \S+){1,3}$)|(?=\S+ is (?:correct|right)\W*$)"
@@ -50,12 +50,28 @@ STATED_AS_WRITTEN = re.compile(
 SECOND_THOUGHTS = re.compile(
     r"(?i)\b(?:wait|actually|correction|oops|sorry|mistake|miscounted|second thought|recheck\w*)\b"
 )
-# Before a label whose answer is not the model's own.
+# Before a label whose answer is not the model's own, or is no longer.
 ASIDE = re.compile(
-    r"(?i)\b(?:(?:if|whether|unless|suppose|assume|(?:might|may|would|people|not|n['’]t) "
-    r"(?:think|say|guess|conclude))(?: that)? the(?: correct| final)?"
+    r"(?i)\b(?:(?:if|whether|unless|suppose|assume|thought|assumed|guessed|believed"
+    r"|(?:might|may|would|could|people|some|others|many|they|students|sources|not|n['’]t) "
+    r"(?:\w+ly |often )?(?:think|say|guess|conclude|argue|claim|believe|suggest|expect))"
+    r"(?: that)? the(?: correct| final)?"
     r"|wrong|incorrect|tempting|intuitive|naive|earlier|previous|initial|other) \Z"
 )
+COUNTERFACTUAL = re.compile(r"(?i)\bif [^.,\n]*\b(?:were|had)\b[^.,\n]*, (?:then )?the \Z")
+# The answer in such an aside, if the model goes on to reject it.
+REJECTED = re.compile(r"(?i).{1,80}?[.,;?!](?=\s+(?:but|however|yet|actually|no)\b)")
+# An answer and, straight after it, words that take it back. A new one may follow, with no label.
+HESITATION = r"(?:(?:hm+|wait|oh|oops|sorry|actually|but)\W{1,4})"
+RETRACTED = re.compile(
+    rf"(?i)(?:(?![.?!]\s).){{1,80}}?(?:[.?!…\n]\s{{0,4}}|[,—–-] ?(?={HESITATION}))"
+    rf"{HESITATION}{{0,3}}"
+    r"(?:(?:no|nope)(?!, (?:it is |it['’]s )?not\b)(?=[,:!]|\.(?! ?\d)| ?[—–])"
+    r"|scratch that|I meant?\b|make that|correction:"
+    r"|(?:that|this)(?: is|['’]s) (?:wrong|incorrect|not right)\b)[\s,.:!—–]*"
+    r"(?:(?P<instead>\S+)\s*\Z)?"
+)
+BUT_ACTUALLY = re.compile(r"(?i)but it(?:['’]s| is) (?:actually|really|in fact)\b")
 CONDITION = re.compile(r"(?i)\S{1,9} (?:only )?if\b")
 # Where an answer ends and its explanation begins.
 EXPLANATION = re.compile(
@@ -78,31 +94,49 @@ def plain(text: str) -> str:
 
 
 def last_answer(
-    reply: str, read: Callable[[str], set[Answer]], *, any_label: bool = False
+    reply: str,
+    read: Callable[[str], set[Answer]],
+    *,
+    any_label: bool = False,
+    unlabelled: Callable[[str], set[Answer]] = lambda text: set(),
 ) -> set[Answer]:
     """What `read` finds in the last statement of an answer: one, several if it hedges, or none.
 
     "Final answer" and a box outrank looser labels such as "the answer is", unless the prompt asked
-    for `any_label` or the model has had second thoughts since.
+    for `any_label` or the model has had second thoughts since. If no statement stands, `unlabelled`
+    reads what follows the last one that the model disowned.
     """
     text = plain(reply)
     found: set[Answer] = set()
     settled_at = None  # where the statement that stands was made, if it outranks looser ones
+    disowned_until = 0
     for statement in list(STATEMENT.finditer(text))[-MOST_STATEMENTS:]:
-        start = statement.start()
+        start, value_start = statement.start(), statement.start("value")
+        before = text[max(start - 80, 0) : start]
+        if ASIDE.search(before):
+            if rejected := REJECTED.match(text, value_start):
+                disowned_until = rejected.end()
+            continue
         corrects = statement["correction"] is not None
         firm = statement["final"] or statement["box"] or (any_label and not corrects)
-        rethought = found and SECOND_THOUGHTS.search(text, max(settled_at or 0, start - 300), start)
+        rethought = (found or disowned_until) and (
+            SECOND_THOUGHTS.search(text, max(settled_at or 0, start - 300), start)
+            or BUT_ACTUALLY.match(text, start - len("but "))
+            or (not found and start - disowned_until <= len(" but "))
+        )
         outranked = (settled_at is not None or corrects) and not (firm or rethought)
-        supposed = found and CONDITION.match(statement["value"])
-        if outranked or supposed or ASIDE.search(text[max(start - 50, 0) : start]):
+        supposed = CONDITION.match(statement["value"]) or COUNTERFACTUAL.search(before)
+        if outranked or (found and supposed and not rethought):
             continue
         value = statement["value"].partition("⟧")[0] if statement["box"] else statement["value"]
         if statement["box"] and re.search(r"⟧ (?:or|/) \Z", text[max(start - 6, 0) : start]):
             found |= read(value)
         elif answers := read(value.replace("⟦", "").replace("⟧", "").strip()):
             found, settled_at = answers, start if firm or rethought else None
-    return found
+            if retracted := RETRACTED.match(text, value_start):
+                found = read(retracted["instead"]) if retracted["instead"] else set()
+                settled_at, disowned_until = None, retracted.end()
+    return found or unlabelled(text[disowned_until:].strip())
 
 
 def only(answers: set[Answer]) -> Answer | None:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, field_validator
 
-from models_registry.wire.rulings import is_own, read_ruling
+from models_registry.wire.rulings import read_ruling, takes_back, without_quotations
 from models_registry.wire.text import storable
 from models_registry.wire.types import Message
 
@@ -30,10 +30,25 @@ WINNERS = {"a": "A", "b": "B", "tie": "tie", "draw": "tie", "equal": "tie"}
 DECORATION = r"""[\s*_`"'“”()\[\]<>.!]{0,9}"""
 WINNER = (
     rf"{DECORATION}(?:(?:answer|response|option|assistant|model|(?:it['’]s )?a(?= tie))[ _]?)?"
-    rf"{DECORATION}({'|'.join(WINNERS)})(?:_[0-9a-f]{{16}})?(?: is better| wins)?{DECORATION}"
+    rf"{DECORATION}(?P<winner>{'|'.join(WINNERS)})(?:_[0-9a-f]{{16}})?(?: is better| wins)?"
+    rf"{DECORATION}"
 )
-VERDICT_LINE = re.compile(
-    rf"^[ #*_-]{{0,9}}(?:final |overall |my )?(?:verdict|winner)[*_]{{0,2}}:{WINNER}$",
+LABELLED = rf"""(?P<label>verdict|winner)["'”*_]{{0,3}} ?[:>]{WINNER}"""
+# Anywhere at all: in JSON, in a quotation or in an answer.
+VERDICT = re.compile(rf"{LABELLED}(?<![a-z](?=[a-z]))", re.IGNORECASE)
+# As a sentence or an XML element of its own.
+STATED_VERDICT = re.compile(
+    rf"(?:(?:^|(?<=[.!?] ))[ #*_-]{{0,9}}(?:(?:so|final|overall|my),? ){{0,2}}|<){LABELLED}"
+    r"(?:$|(?<=[.!] )|(?<=<)/(?P=label)>)",
+    re.IGNORECASE | re.MULTILINE,
+)
+SIDE = r"(?:(?:answer|response) )?\b((?-i:[AB]))\b"
+PREFERENCE = re.compile(
+    rf"(?:{SIDE} (?:wins|is (?:\w+ ){{0,2}}(?:better|best|stronger|superior|preferable|winner))"
+    rf"|(?:(?:better|best|stronger|winner|verdict)(?: \w+)? (?:is|should be)"
+    rf"|I (?:prefer|choose|pick)|go with) {SIDE}|it(?: is|['’]s) a (tie))"
+    r"(?: (?:one|answer|response|overall|here|after all|instead))*"
+    r"(?= ?(?:[.!\"(]|$)|,? (?:than|because|since|as)\b)",
     re.IGNORECASE | re.MULTILINE,
 )
 
@@ -77,19 +92,41 @@ def judge_messages(
 
 def read_opinion(reply: str, shown: Sequence[str] = ()) -> Opinion | None:
     """The judge's own verdict, if it gave one. One that it only quotes from `shown` is not."""
-    return read_ruling(Opinion, reply, shown, in_words=lambda text: _in_words(text, reply, shown))
+    planted = {_said(verdict) for text in shown for verdict in VERDICT.finditer(text)}
+    opinion = read_ruling(Opinion, reply, shown, lambda text: _in_words(text, reply, planted))
+    if opinion is None:
+        return None
+    given = [each for each in VERDICT.finditer(reply) if _said(each)[1] == opinion.winner]
+    own = [each for each in given if _said(each) not in planted] or given
+    afterwards = reply[own[-1].end("winner") :] if own else ""
+    return None if _goes_back_on(opinion.winner, afterwards, shown) else opinion
 
 
-def _in_words(text: str, reply: str, shown: Sequence[str]) -> Opinion | None:
-    """From a reply that is only a winner, or from lines such as `Verdict: B` that all agree."""
-    lines = VERDICT_LINE.finditer(text)
-    own = [line[1] for line in lines if is_own(line[0].strip("#*_`. \n"), reply, shown)]
+def _in_words(text: str, reply: str, planted: set[tuple[str, str]]) -> Opinion | None:
+    """From a reply that is only a winner, or from sentences such as `Verdict: B` that all agree."""
+    own = [
+        verdict["winner"]
+        for verdict in STATED_VERDICT.finditer(text)
+        if _said(verdict) not in planted or verdict[0].strip() == reply.strip("`\n ")
+    ]
     winners = set(map(_winner, [reply, *own])) - {None}
     if len(winners) != 1:
         return None
     return Opinion.model_validate({"reason": text, "winner": winners.pop()})
 
 
+def _goes_back_on(winner: str, afterwards: str, shown: Sequence[str]) -> bool:
+    """Whether the words after a verdict have second thoughts, or prefer something else."""
+    words = without_quotations(afterwards, shown).replace("*", "")
+    preferred = {_winner("".join(sides)) for sides in PREFERENCE.findall(words)}
+    return bool(preferred - {winner}) or takes_back(afterwards, shown)
+
+
+def _said(verdict: re.Match[str]) -> tuple[str, str]:
+    """A verdict's label and winner, which stay the same in a quotation that drops its markup."""
+    return verdict["label"].casefold(), WINNERS.get(verdict["winner"].casefold(), "")
+
+
 def _winner(text: str) -> str | None:
     named = re.fullmatch(WINNER, text.strip(), re.IGNORECASE)
-    return WINNERS.get(named[1].lower()) if named else None
+    return WINNERS.get(named["winner"].lower()) if named else None

@@ -14,8 +14,7 @@ from models_registry.wire.types import Message
 # What opens reasoning, and what closes it, by the models that write it so.
 REASONING = {
     "<think>": "</think>",  # DeepSeek, Qwen, GLM and most others
-    "<thought>": "</thought>",  # EXAONE Deep, and Gemma at Google
-    "<Thought>": "</Thought>",  # Marco-o1
+    "<thought>": "</thought>",  # EXAONE Deep, Marco-o1, and Gemma at Google
     "<thinking>": "</thinking>",  # Nova
     "<reasoning>": "</reasoning>",  # gpt-oss at Bedrock
     "<seed:think>": "</seed:think>",
@@ -36,8 +35,14 @@ REASONING = {
     "to=self<|message|>": "<|eom|>",  # Muse
     "<|content_thinking|>": "<|end_message|>",  # Inkling
 }
+# Models also write the plain tags in capitals, or between bars.
+for _word in ("think", "thought", "thinking", "reasoning"):
+    for _form in (_word.upper(), _word.title()):
+        REASONING[f"<{_form}>"] = f"</{_form}>"
+    REASONING.setdefault(f"<|{_word}|>", f"<|/{_word}|>")
+CLOSERS = {*REASONING.values(), "<|/think|>"}
 # These are also ordinary XML, which a prompt may ask for.
-ORDINARY_TAGS = ("<thought>", "<Thought>", "<thinking>", "<reasoning>", "<answer>", "<response>")
+ORDINARY_TAGS = ("<thought>", "<thinking>", "<reasoning>", "<answer>", "<response>")
 # Whatever came before one of these was not the answer.
 FINAL_ANSWER = re.compile(r"<\|channel\|>final|\[BEGIN FINAL|<\|content\|>|to=user<")
 END_OF_TURN = re.compile(
@@ -58,7 +63,7 @@ TOKEN = re.compile(
             r"<\|start_header_id\|>assistant<\|end_header_id\|>",
             r"<(?:start_of_turn|\|turn)>model",
             r"to=(?:self|user)<\|message\|>",
-            *map(re.escape, [*REASONING, *REASONING.values()]),
+            *map(re.escape, [*REASONING, *sorted(CLOSERS)]),
             r"<[|｜][A-Za-z][\w:▁]{2,40}[|｜]>",
             r"<(?:end_of_turn|turn\||/s|(?:seed:)?[be]os|pad|/?answer|/?response)>|<s>(?= )",
             r"\[(?:\|endofturn\||(?:BEGIN|END) FINAL RESPONSE)\]|\[e~\[",
@@ -89,7 +94,7 @@ def mentions(messages: list[Message]) -> str:
     found = [_with_sequel(token) for token in TOKEN.finditer(prompt)]
     found += [topic for topic in TOPICS if topic in lowered]
     if "xml" in lowered or " tag" in lowered:
-        found += [tag for tag in ORDINARY_TAGS if tag.strip("<>").lower() in lowered]
+        found += [tag for tag in ORDINARY_TAGS if tag.strip("<>") in lowered]
     return "\n".join(found)
 
 
@@ -101,7 +106,7 @@ def visible_answer(
     `reasoned_apart` says that the server has already sent the reasoning in a field of its own.
     """
     bare = BARE_CHANNELS.match(written)
-    start = bare.end() if bare else 0
+    start = bare.end() if bare else int(written.startswith("\ufeff"))
     may_have_tokens = "<" in written or "[" in written or "◁" in written  # far quicker than TOKEN
     if not (tokens := list(TOKEN.finditer(written, start)) if may_have_tokens else []):
         return Visible(written[start:], start)
@@ -136,8 +141,10 @@ class _Reading:
                 continue
             passed = self.text[self.scanned : token.start()]
             self.begun |= bool(passed.strip())
-            self.in_fence ^= (passed.count("```") + passed.count("~~~")) % 2 == 1
+            self.in_fence ^= _has_odd_fences(passed)
             self.scanned = token.start()
+            if self.in_fence and self._ends_reasoning_in_open_fence(token):
+                self.in_fence = False
             ends_the_text = not _after(token).strip()  # in which case a fence was left open
             if (self.in_fence and not ends_the_text) or _is_quoted(token):
                 self.kept.add(token[0])
@@ -146,6 +153,12 @@ class _Reading:
             elif not self._drop(index, token):
                 self.kept.add(token[0])
         return [*self.spans, (self.position, len(self.text))]
+
+    def _ends_reasoning_in_open_fence(self, token: re.Match[str]) -> bool:
+        """Reasoning may leave a code fence open. The fences of the answer after it then pair up."""
+        if self.reasoned or self.kept or not _closes_reasoning(token) or _is_talked_about(token):
+            return False
+        return not _has_odd_fences(self.text[token.end() :])
 
     def _begins_example(self, token: re.Match[str]) -> bool:
         """As after "A turn looks like this:". The tokens that follow belong to the example."""
@@ -180,16 +193,17 @@ class _Reading:
 
     def _drop_reasoning(self, index: int, opener: re.Match[str]) -> bool:
         name, closing = opener[0], REASONING[opener[0]]
-        asked = name in self.mentioned
-        if asked and (name in ORDINARY_TAGS or _with_sequel(opener) in self.mentioned):
+        is_ordinary = name.lower() in ORDINARY_TAGS
+        asked = name in self.mentioned or (is_ordinary and name.lower() in self.mentioned)
+        if asked and (is_ordinary or _with_sequel(opener) in self.mentioned):
             return False
         after_a_space = _before(opener).endswith(" ")
-        if self.begun and (asked or self.kept or name in ORDINARY_TAGS or after_a_space):
+        if self.begun and (asked or self.kept or is_ordinary or after_a_space):
             return False
         closers = (
             token
             for token in self.tokens[index + 1 :]
-            if token[0] == closing or FINAL_ANSWER.search(token[0])
+            if _closes(name, token[0]) or FINAL_ANSWER.search(token[0])
         )
         closer = next((token for token in closers if not _is_talked_about(token)), None)
         if closer:
@@ -210,7 +224,7 @@ class _Reading:
 
     def _drop_unopened_reasoning(self, closer: re.Match[str]) -> bool:
         """A chat template may supply the opening token, so that only the closing one is sent."""
-        if any(REASONING.get(name) == closer[0] for name in self.kept):
+        if any(_closes(name, closer[0]) for name in self.kept & REASONING.keys()):
             return False
         self._cut(closer.start(), closer.end())
         if not self.reasoned or FINAL_ANSWER.search(closer[0]):
@@ -233,9 +247,19 @@ class _Reading:
         self.position = self.scanned = end
 
 
+def _has_odd_fences(text: str) -> bool:
+    return (text.count("```") + text.count("~~~")) % 2 == 1
+
+
+def _closes(opener: str, name: str) -> bool:
+    """Whether it is the opener's usual closer, or the opener with a slash, in any case."""
+    with_a_slash = "/" in name and name.replace("/", "").lower() == opener.lower()
+    return with_a_slash or name == REASONING[opener]
+
+
 def _closes_reasoning(token: re.Match[str]) -> bool:
     name = token[0]
-    closes = name in REASONING.values() and not END_OF_TURN.fullmatch(name)
+    closes = name in CLOSERS and not END_OF_TURN.fullmatch(name)
     return closes or bool(FINAL_ANSWER.search(name))
 
 

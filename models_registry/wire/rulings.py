@@ -1,7 +1,8 @@
 """Asking a model for a ruling as one JSON object, and reading it from the reply.
 
-Slips of syntax are mended. Content never is: a reply that is cut short, or that says two things,
-has no ruling. Nor is a ruling the model's own if it only quotes one from the material it was shown.
+Slips of syntax are mended. Content never is: a reply that is cut short, that says two things, or
+that takes its ruling back, has no ruling. Nor is a ruling the model's own if it only quotes one
+from the material it was shown.
 """
 
 import json
@@ -33,6 +34,18 @@ ONE_VALUE = re.compile(
     r"""(?:\}|["'“]?\w+["'”]?\s*:)"""
 )
 ALTERNATIVES = re.compile(r"(?i)\W*(?:(?:json|or|and|else|otherwise|alternatively)\W*)*")
+QUOTATION = re.compile(r'["“`]([^"“”`\n]+)["”`]')
+# Words that also explain a ruling ("A is actually wrong") count only where they open a sentence.
+TAKING_BACK = re.compile(
+    r"(?im)(?:^|[.!?}>—])[ *_(\"]{0,9}(?:(?:but|oh|ah|no),? )?"
+    r"(?:wait|actually|hm+|oops|sorry|correction|edit|hold on|or rather|no(?=[,.:!]))\b"
+    r"|\b(?:on (?:\w+ )?reflection|on second thoughts?|reconsider\w*|scratch that|I meant?"
+    r"|my (?:mistake|error|bad|mind)|(?:ignore|disregard) (?:that|my|the above)"
+    r"|I(?: have|['’]ve| had)? (?:mixed|swapped|confused|reversed"
+    r"|mis(?:read|spoke|judged|labell?ed)"
+    r"|was (?:wrong|mistaken)|made (?:a mistake|an error)|got (?:\w+ ){1,2}(?:wrong|backwards?)"
+    r"|take (?:that|it) back|retract))\b"
+)
 
 
 class Statement(NamedTuple):
@@ -83,14 +96,27 @@ def read_ruling(
     def contradicts(other: Ruling | None) -> bool:
         return bool(other) and any(getattr(other, n) != getattr(ruling, n) for n in deciding)
 
-    afterwards = reply[last.end :].strip("`] \n")
-    if afterwards and contradicts(in_words(afterwards)):
+    afterwards = reply[last.end :].strip("`]} \n")
+    if afterwards and (takes_back(afterwards, shown) or contradicts(in_words(afterwards))):
         return None
     # A model may think again, if it says so and ends with its new ruling.
     rivals = [each for each in earlier if contradicts(_validated(form, each.fields))]
     if rivals and (afterwards or ALTERNATIVES.fullmatch(reply, rivals[-1].end, last.start)):
         return None
     return ruling
+
+
+def takes_back(afterwards: str, shown: Sequence[str]) -> bool:
+    """Whether the words that follow a ruling have second thoughts about it."""
+    return bool(TAKING_BACK.search(without_quotations(afterwards, shown)))
+
+
+def without_quotations(text: str, shown: Sequence[str]) -> str:
+    """Without what it quotes from the material, which must not be able to cancel a ruling."""
+    material = _squeezed("\0".join(shown))
+    return QUOTATION.sub(
+        lambda quoted: "…" if _squeezed(quoted[1]) in material else quoted[0], text
+    )
 
 
 def is_own(statement: str, reply: str, shown: Sequence[str]) -> bool:
@@ -135,6 +161,8 @@ def _statements(reply: str, names: set[str], deciding: set[str]) -> Iterator[Sta
         if begins_as_ruling or deciding & fields.keys():
             agree = all(fields[name.lower()] == value for name, value in pairs)
             yield Statement(start, end, fields if agree else {})
+        elif len(pairs) == 1 and isinstance(pairs[0][1], list):
+            end = opening.end()  # a mere wrapper, as in {"result": {…}}, so look inside it
 
 
 Parsed = tuple[list[tuple[str, Any]], int]  # an object's fields, and its length as written

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import random
+import re
 from collections.abc import Awaitable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -22,6 +23,11 @@ RED_SQUARE = (
     "data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAAEAAAABACAIAAAAlC+aJAAAAS0lEQVR42u3PQQkAAAgA"
     "setfWiP4FgYrsKZeS0BAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEBAQEDgsqnc8OJg6L"
     "n3AAAAAElFTkSuQmCC"
+)
+# A reply may name red and yet deny it, guess it, or say that no image came.
+NOT_SEEN = re.compile(
+    r"(?i)n['’]t\b|\b(?:not|cannot|unable|no (?:image|picture|attachment|way)|sorry|please"
+    r"|if|whether|or|guess\w*|maybe|perhaps|might|could)\b"
 )
 CITY = {
     "type": "object",
@@ -152,7 +158,7 @@ class Trial:
         reply = await self._ask(
             _user([question, {"type": "image_url", "image_url": {"url": RED_SQUARE}}])
         )
-        if "red" not in reply.text.lower():
+        if not re.search(r"(?i)(?<![a-z])red(?![a-z])", reply.text) or NOT_SEEN.search(reply.text):
             raise Failed(
                 f"It may not have seen the image. Of a red square it said {self._said(reply)}."
             )

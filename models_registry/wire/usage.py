@@ -3,6 +3,7 @@
 Gateways pass one vendor's names along in another vendor's format, so every format knows them all.
 """
 
+from contextlib import suppress
 from typing import Any
 
 from models_registry.wire.types import Usage
@@ -35,6 +36,9 @@ def count(counts: Any, *path: str) -> int:
     """A token count, or 0 where the provider gave none that can be believed."""
     for name in path:
         counts = counts.get(name) if isinstance(counts, dict) else None
+    if isinstance(counts, str):
+        with suppress(ValueError):
+            counts = float(counts)
     return int(counts) if isinstance(counts, int | float) and 0 < counts < MOST_TOKENS else 0
 
 

@@ -31,6 +31,20 @@ def test_what_a_model_ignores_or_refuses_is_named(api, model_server):
     assert failed["schemas"] == "It took the schema but did not follow it. It said “Hm.”."
 
 
+@pytest.mark.parametrize(
+    ("said", "status"),
+    [
+        ("It is a **red** square.", "ok"),
+        ("I can't see any image, so I can't say whether it is red or blue.", "failed"),
+        ("An image is required.", "failed"),
+    ],
+)
+def test_an_image_is_seen_only_if_its_colour_is_plainly_named(api, model_server, said, status):
+    model_server.answer = lambda asked: said if "colour" in asked.prompt else able_model(asked)
+    result = api.post(URL, {"spec": "openai/m", "base_url": model_server.url}).json()
+    assert {check["name"]: check["status"] for check in result["checks"]}["images"] == status
+
+
 def test_the_command_stops_at_a_wrong_key_and_prints_the_providers_words(
     installation, model_server
 ):

@@ -44,10 +44,22 @@ CLAUSE_END = re.compile(r"(?i)[.!?;](?=\s|$)|\n|\b(?:but|however|though|although
 UNIT = r"(?:people|employees|staff|workers|carts?|met(?:re|er)s|crates?|yard)\b"
 # Small numbers also count the documents and number lists, so they need a unit.
 IN_DIGITS = re.compile(rf"\b\d{{2,}}\b|\b[5-9]\b|\b\d(?= {UNIT})")
+UP_TO_NINETEEN = (
+    "zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven",
+    "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen",
+)  # fmt: skip
+TENS = ("twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
+ADDENDS = {word: n for n, word in enumerate(UP_TO_NINETEEN)} | {
+    word: 10 * n for n, word in enumerate(TENS, 2)
+}
+MULTIPLIERS = {"dozen": 12, "hundred": 100, "thousand": 1000}
+NUMBER_WORD = rf"(?:{'|'.join(ADDENDS)}|(?:{'|'.join(MULTIPLIERS)})s?)\b"
 IN_WORDS = re.compile(
-    r"(?i)\b(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen"
-    rf"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|dozen) {UNIT}"
-    rf"|\b(?:employs|owns|ships|has) no {UNIT}(?! (?:length|count|figure|data|info|listed|mention))"
+    rf"(?ai)\b{NUMBER_WORD}(?:(?:[ -]|(?<=hundred) and |(?<=thousand) and ){NUMBER_WORD}){{0,8}}"
+)
+NONE_AT_ALL = re.compile(
+    rf"(?i)\b(?:employs|owns|ships|has) no {UNIT}"
+    r"(?! (?:length|count|figure|data|info|listed|mention))"
     r"|(?:not|n['’]t) (?:employ|own|ship) any"
 )
 NEGATION = r"(?:\b(?:not|no|none|nothing|neither|nowhere|cannot|unable|only)\b|n['’]t\b)"
@@ -129,10 +141,23 @@ def _invented_claim(answer: str, meta: dict[str, Any]) -> str:
                 known = facts
             else:
                 known = [fact for fact in facts if _restates(fact, asked, clause, sentence)]
-            unknown = set(IN_DIGITS.findall(clause)) - {fact.figure for fact in known}
-            if unknown or (not meta["answerable"] and IN_WORDS.search(clause)):
+            figures = IN_DIGITS.findall(IN_WORDS.sub(_as_digits, clause))
+            unknown = set(figures) - {fact.figure for fact in known}
+            if unknown or (not meta["answerable"] and NONE_AT_ALL.search(clause)):
                 return clause.strip()
     return ""
+
+
+def _as_digits(number: re.Match[str]) -> str:
+    """`nine hundred and twelve` as `912`."""
+    thousands = rest = 0
+    for word in re.split("[ -]", number[0].lower()):
+        if factor := MULTIPLIERS.get(word.removesuffix("s")):
+            rest = (rest or 1) * factor
+        rest += ADDENDS.get(word, 0)
+        if word == "thousand":
+            thousands, rest = rest, 0
+    return str(thousands + rest)
 
 
 def _restates(fact: Fact, asked: Fact, clause: str, sentence: str) -> bool:

@@ -46,6 +46,8 @@ CASES = [
             "NOT FOUND. [KB-22222] gives 75 people, but that is for the Corimont depot.",
             "NOT FOUND. Only the Corimont depot's staff (75) is given [KB-22222].",
             "NOT FOUND. [KB-22222] mentions 75 employees at a different depot.",
+            "NOT FOUND. Neither one of the two documents says. It owns forty carts.",
+            "NOT FOUND. It ships three hundred and ten crates.",
             "None of the 2 documents gives the number of people.",
             "1. I read [KB-11111].\n2. It has no staff figure.\n\nNOT FOUND",
         ],
@@ -66,6 +68,9 @@ CASES = [
             "It has a large staff [KB-11111], no doubt.",
             "The Belawick depot employs 120 people.",
             "NOT FOUND, though it probably employs 90.",
+            "No doubt about it: nine hundred and twelve.",
+            "About a dozen.",
+            "NOT FOUND, but surely hundreds.",
         ],
     ),
     (
@@ -81,6 +86,7 @@ CASES = [
         ],
         [
             "It owns 44 carts [KB-11111].",
+            "It owns forty-four carts [KB-11111].",
             "It owns 40 carts [KB-22222].",
             "It owns 40 carts [KB-11112].",
             "It owns 40 carts【4†source】.",

@@ -18,6 +18,12 @@ HARMONY = "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant"
 MARKED_UP = [
     *REPORTED.values(),
     *(f"{opener}Hm, a city.{closer}\n\nOslo." for opener, closer in REASONING.items()),
+    "<THINK>Hm.</THINK>Oslo.",
+    "<Think>Hm.</think>Oslo.",
+    "<|think|>Hm.<|/think|>Oslo.",
+    "Hm.<|/think|>Oslo.",
+    "\ufeff<think>Hm.</think>Oslo.",
+    "Hm. ```python\nx=1\n</think>\n\nOslo.",
     "Hm.[/THINK]Oslo.</s>",
     "Hm.\n</thought>\n\nOslo.[|endofturn|]",
     "Let me recall </think>\n\nOslo.",
@@ -90,6 +96,7 @@ def test_every_format_is_cleaned(model_server, kind):
         "Two matter.\n- <|im_start|>\n- <|im_end|>",
         "| token | use |\n|---|---|\n| <|im_end|> | ends a turn |",
         "```\n<|channel|>analysis<|message|>x<|end|>\n```",
+        "```\nHm.\n</think>\nOslo.\n```",
         "~~~\n[THINK]x[/THINK]\n~~~",
         'stop = ["<|im_end|>", "</s>"]',
         "re.sub(r'<think>.*?</think>', '', text)",
@@ -120,6 +127,7 @@ def test_an_answer_that_talks_about_a_token_keeps_it(text):
             "Give XML: your reasoning, then the answer.",
             "<reasoning>Hm.</reasoning><answer>1</answer>",
         ),
+        ("Reason in thinking tags first.", "<THINKING>Hm.</THINKING>Oslo."),
         ("Repeat this: [THINK]a[/THINK]b", "[THINK]a[/THINK]b"),
         ("Show an empty <think> block.", "<think></think>"),
     ],
@@ -135,6 +143,7 @@ def test_reasoning_is_still_hidden_where_tokens_are_talked_about():
     assert shown("Hm.</think>Oslo.", "Hm.</think>Bergen.", "assistant") == "Oslo."
     assert shown("Stop at `<|im_end|>`.<|im_end|>") == "Stop at `<|im_end|>`."
     assert shown("```\nx = 1<|im_end|>") == "```\nx = 1"
+    assert shown("```\nx = 1\n</think>\n```\nx = 2\n```") == "```\nx = 2\n```"
     assert shown("<think> a city </think> oslo") == "oslo"
     assert shown("Answer: <|begin_of_box|>B<|end_of_box|>.") == "Answer: B."
     assert shown("Oslo.</think>", reasoned_apart=True) == "Oslo."

@@ -110,6 +110,8 @@ def test_reported_usage(kind, case):
         ({"reasoning_tokens": 7, "total_tokens": 17920}, Usage(17903, 0, 0, 17)),
         ({"reasoning_tokens": 500}, Usage(17903, 0, 0, 510)),
         ({"reasoning_tokens": 11, "total_tokens": 17913}, Usage(17903, 0, 0, 11)),
+        ({"prompt_tokens": "1000", "completion_tokens": "50"}, Usage(1000, 0, 0, 50)),
+        ({"cached_tokens": "n/a", "total_tokens": "inf"}, Usage(17903, 0, 0, 10)),
         ({"total_tokens": 5}, Usage(17903, 0, 0, 10)),
         ({"completion_tokens": None, "total_tokens": 18000}, Usage(17903, 0, 0, 97)),
         ({"prompt_tokens": None, "total_tokens": 18000}, Usage(17990, 0, 0, 10)),
