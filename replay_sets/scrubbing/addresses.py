@@ -35,13 +35,19 @@ FORMS = regex.compile(
             r"\b(?i:P\.? ?O\.? Box \d{1,6}|(?:PSC|Unit) \d{4},? Box \d{4})\b",
             r"\b(?i:(?:US[NSC]\w{0,2} \w{2,20}\W{1,2})?[ADF]PO A[AEP] \d{5})\b",
             r"\b[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}\b",
-            r"\b(?i:zip|(?:zip|post|postal)[ _]?code|plz)\W{1,4}(?:is )?\K\d{4,6}\b",
+            rf"\b{NAME} {HOUSE}, (?:\d{{3}} ?\d\d|\d\d-\d{{3}}) {NAME}",
             r"〒 ?\d{3}-\d{4}",
             r"(?:東京都|北海道|大阪府|京都府|\p{Han}{2}[県省市区區])[\p{Han}\p{Katakana}]{2,20}"
             r"\d{1,4}(?:丁目|番|号|號|-\d)",
             r"(?:\p{Hangul}{1,7}[시도군구] ){1,3}[\p{Hangul}\d]{1,10}(?:로|길|가|거리) \d{1,4}",
         )
     )
+)
+LABELLED_POSTCODE = regex.compile(
+    r"(?i)(?P<label>(?<![a-z.])(?:(?:zip|postal)(?:[ _-]?code)?|post[ _-]?code|plz|postleitzahl|cep"
+    r"|código postal|postnummer|почтовый индекс)|[邮郵](?:政?[编編][码碼]?|遞區號|便番号)"
+    r"|우편 ?번호|الرمز البريدي)(?:\W{1,4}(?:is )?|[是为為は는] ?)?"
+    r"(?P<code>\d{3,5}-\d{3,4}|\d{4,7})(?![\da-z])"
 )
 # Chinese and Japanese have no spaces, so there each character is a piece.
 PIECE = regex.compile(
@@ -83,6 +89,7 @@ class Piece(NamedTuple):
     text: str
     odds: float
     starts_line: bool
+    is_person: bool  # rather than a part of an address, going by the model
 
     @property
     def shaped(self) -> bool:
@@ -117,7 +124,12 @@ def _chains(reading: Reading) -> Iterator[list[Piece]]:
     odds = reading.odds_for(ADDRESS).copy()
     for form in FORMS.finditer(text):
         odds[form.start() : form.end()] = 1
-    phone = reading.odds_for("private_phone")
+    for postcode in LABELLED_POSTCODE.finditer(reading.text):
+        odds[slice(*postcode.span("code"))] = 1
+        if not postcode["label"].isascii():  # or the address would grow over it
+            start, end = postcode.span("label")
+            text = text[:start] + "\0" * (end - start) + text[end:]
+    phone, person = reading.odds_for("private_phone"), reading.odds_for("private_person")
     chain: list[Piece] = []
     for match in PIECE.finditer(text):
         start, end = match.span()
@@ -128,7 +140,8 @@ def _chains(reading: Reading) -> Iterator[list[Piece]]:
             chain = []
         if not is_phone:
             highest = max(odds[start], odds[end - 1])
-            chain.append(Piece(start, end, match[0], highest, bool(gap and gap["line"])))
+            is_person = person[end - 1] >= max(POSSIBLE, highest)
+            chain.append(Piece(start, end, match[0], highest, bool(gap and gap["line"]), is_person))
     if chain:
         yield chain
 
@@ -164,10 +177,27 @@ def _addresses_in(chain: list[Piece], text: str, lexicon: Lexicon) -> Iterator[S
     for seed, piece in enumerate(chain):
         if seed >= done and piece.odds >= POSSIBLE and (piece.shaped or uncased):
             first, done = _grown_back(chain, seed), _grown_on(chain, seed, uncased) + 1
-            start, end = chain[first].start, chain[done - 1].end
-            pieces = chain[first:done]
+            pieces = _without_lead_in(chain[first:done], text)
+            start, end = pieces[0].start, pieces[-1].end
             if _is_address(pieces, text[start:end]) and not _is_plain_talk(pieces, lexicon):
                 yield Span(start, end, Kind.ADDRESS)
+
+
+def _without_lead_in(pieces: list[Piece], text: str) -> list[Piece]:
+    """Less the addressee, and less the start of a sentence such as `Jag bor på` ("I live at")."""
+    number = next((index for index, each in enumerate(pieces) if each.text[0].isdigit()), 0)
+    opening = pieces[0]
+    if STREET.fullmatch(opening.text) or ADDRESS_WORD.fullmatch(opening.text.lower()):
+        return pieces
+    is_prose = opening.odds < LIKELY or opening.is_person
+    for index in reversed(range(1, number)):
+        before, piece = pieces[index - 1], pieces[index]
+        after_addressee = before.is_person and text[before.end] == ","
+        in_street = STREET.fullmatch(before.text) or regex.fullmatch(PARTICLES, f"{before.text} ")
+        after_prose = is_prose and not before.shaped and not in_street
+        if after_addressee or (after_prose and piece.text[0].isupper()):
+            return pieces[index:]
+    return pieces
 
 
 def _is_address(pieces: list[Piece], written: str) -> bool:

@@ -24,6 +24,10 @@ OTHER_SCRIPTS = regex.compile(r"[[\p{Lo}\p{Lm}。、「」『』【】،؛]--[ª
 SPELLED_EMAIL = regex.compile(
     r"(?i)[\w.-]+(?: dot \w+)*(?: ?\Wat\W ?| @ ?|@ )[\w-]+(?:(?: ?\Wdot\W ?| ?\. ?)\w+)+"
 )
+# A mistyped address, or a payment handle such as India's UPI ids. Not a login such as `root@db`.
+DOTLESS_EMAIL = regex.compile(
+    r"(?i)\w[\w.+-]*@[\w-]+,(?:com|net|org|[a-z]{2})\b|\w+[.\d][\w.+-]*@[a-z]{3,}\b(?![-:]|\.\w)"
+)
 CHINESE_EMAIL = regex.compile(r"\p{Han}{1,3}@(?:[a-z\d-]+|\p{Han}{1,9})\.(?:[a-z.]*[a-z]|中国)")
 REMEMBERED_CHARACTERS = 2_000_000
 
@@ -75,8 +79,9 @@ def _by_form(reading: Reading) -> Iterator[Span]:
     for match in CHINESE_EMAIL.finditer(reading.text):
         yield Span(match.start(), match.end(), Kind.EMAIL)
     for start, end in reading.stretches("private_email"):
-        if spelled := SPELLED_EMAIL.search(text, start, min(end, start + 200)):
-            yield Span(spelled.start(), spelled.end(), Kind.EMAIL)
+        for form in (SPELLED_EMAIL, DOTLESS_EMAIL):
+            if odd := form.search(text, start, min(end, start + 200)):
+                yield Span(odd.start(), odd.end(), Kind.EMAIL)
 
 
 def _without(reading: Reading, spans: list[Span]) -> Reading:

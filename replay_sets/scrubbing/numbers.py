@@ -50,6 +50,10 @@ FIGURES = re.compile(r"\d  \d|\d{11}\D|\D\d{12}")
 # A word that is about the next number, which is then no cell of a table.
 OWN_WORD = re.compile(r"[^\x00-\x7f][: ]{0,2}\Z|[A-Za-z]{2}[:\"] ?\Z")
 THOUSANDS = re.compile(r"[1-9]\d?(?:[ .]\d{3})+")
+ROUND_NUMBERS = re.compile(r"(?:[1-9]0+ ){2,}[1-9]0+")
+# The limits of integer types, and the usual moduli.
+CONSTANTS = {str(2**power - less) for power in range(17, 65) for less in (0, 1)}
+CONSTANTS |= {"1000000007", "1000000009", "998244353"}
 DECIMAL = re.compile(r"\b\d\.\d{5}")
 NATIONAL_PHONE = re.compile(r"\(?0[1-9][\d)]*(?:[ -]\d{2,8}){1,4}|\d{3} \d{3} \d{4}")
 LETTERED_ID = re.compile(
@@ -60,6 +64,11 @@ THINGS_LABEL = re.compile(
     r"|total|tracking)\W{0,4}(?:(?:id|no|number)\W{0,4})?(?:is )?\Z"
 )
 UUID = re.compile(r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")
+# The coordinates of a drawing, and a program's test input: a count, and then lines of numbers.
+PROGRAM_DATA = re.compile(
+    r"""\b(?:d=["'][Mm]|points=["']|viewBox=["'])[\d\s,.MLHVCSQTAZmlhvcsqtaze-]+"""
+    r"|\b(?i:input|stdin)(?: \d)?:? *\r?\n\d{1,3}(?: \d{1,3})?(?: *\r?\n-?\d{1,9}\b(?: -?\d+)*)+"
+)
 # Where the model is unsure, a number counts if it is in the numbering plan of one of these.
 REGIONS = ("US", "GB", "DE", "FR", "ES", "IT", "BR", "RU", "IN", "CN", "JP", "KR", "AU")
 
@@ -70,6 +79,7 @@ def digits_of(text: str) -> str:
 
 def find_numbers(reading: Reading) -> Iterator[Span]:
     text = UUID.sub(lambda uuid: "u" * len(uuid[0]), reading.text)
+    without_data = PROGRAM_DATA.sub(lambda data: "u" * len(data[0]), text)
     yield from _ibans(text)
     yield from (Span(*match.span(), Kind.PHONE) for match in AMERICAN_PHONE.finditer(text))
     for match in WRAPPED_CARD.finditer(text):
@@ -77,7 +87,7 @@ def find_numbers(reading: Reading) -> Iterator[Span]:
             yield Span(*match.span(), Kind.CARD)
     for match in GROUPS.finditer(text):
         yield from _cards(match)
-        if kind := _kind_of(match, reading):
+        if without_data[match.start()] != "u" and (kind := _kind_of(match, reading)):
             start = match.start() + (match[0][0] == "(" and ")" not in match[0])
             yield Span(start, match.end(), kind)
     yield from _lettered_ids(reading)
@@ -154,7 +164,9 @@ def _kind_of(match: re.Match[str], reading: Reading) -> Kind | None:
 
 
 def _is_just_a_number(match: re.Match[str], *, likely: bool, dialable: bool) -> bool:
-    """An amount, a part of an identifier or a cell of a table."""
+    """An amount, a constant, a part of an identifier or a cell of a table."""
+    if ROUND_NUMBERS.fullmatch(match[0]) or match[0] in CONSTANTS:
+        return True
     if THOUSANDS.fullmatch(match[0]) and len(digits_of(match[0])) < (8 if likely else 10):
         return True
     if dialable and re.fullmatch(r"[a-z]+-\d{10,}", match.string):  # an id such as `user-…`

@@ -130,6 +130,7 @@ TOLD_IN_OTHER_SCRIPTS = re.compile(
     re.ASCII,
 )
 VALUE = re.compile(r"(?:[\w!@#$%^*+/~.-]|&(?!\w{1,30}=))+", re.ASCII)
+KEY = re.compile(r"[A-Za-z_.-]{1,24}=[\"']?\w{4}")  # the name of a cookie or a parameter
 # A hash, an id or a name in code, which the model often takes for a secret.
 NO_SECRET = re.compile(
     r"(?i)[\da-f-]{32,64}|0x[\da-f]+|[a-z]+(?:[_.][a-z]+)+\d?|[\d.-]+|.*(?:\d\.\d|\.\.|##).*"
@@ -145,7 +146,7 @@ def find_secrets(reading: Reading, lexicon: Lexicon) -> Iterator[Span]:
     for match in VALUE.finditer(reading.text) if odds.max(initial=0) >= LIKELY else ():
         value = match[0].rstrip(".")
         start, end = match.start(), match.start() + len(value)
-        if len(value) < 4 or odds[start:end].mean() < LIKELY:
+        if len(value) < 4 or odds[start:end].mean() < LIKELY or KEY.match(reading.text, start):
             continue
         pin = value.isdigit() and len(value) <= 8 and odds[start:end].min() >= LIKELY
         ordinary = (

@@ -25,7 +25,7 @@ EDGE = r"(?:(?<![\p{LC}\d])|(?![\p{LC}\d]))"
 WORDS = regex.compile(r"[\p{L}\p{M}'’]+")
 NOT_BLANK = regex.compile(r"[^\0\s](?:[^\0]*[^\0\s])?")
 LABEL = regex.compile(r"(?=.*[a-z])[a-z\d_:-]{1,64}|[A-Z_-]{0,8}\d{1,8}")
-EMBEDDED_FILE = regex.compile(r"data:[\w/+.-]{1,80};base64,[\w+/]{100}")
+EMBEDDED_FILE = regex.compile(r"(?i)data:[^,\n]{0,300}; ?base64,(?:\r?\n *)?[a-z\d+/]{4}")
 
 
 class Scrubber:

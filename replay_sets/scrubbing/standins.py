@@ -27,9 +27,9 @@ COMPANY_WORDS = ("Systems", "Partners", "Group", "Works", "Labs", "Holdings")
 PLACE_EXTRAS = regex.compile(r"^(?:\p{Ll}{1,3}\.? )(?=\p{Lu})| ?[()].*|[\"']")
 # A unit such as `Apt`, a number, a code such as `NW1` or `CA`, or the words between these.
 ADDRESS_PART = regex.compile(
-    rf"(?P<unit>\b(?i:{addresses.UNITS})\b|(?<=\d)(?:丁目|\p{{Lo}}(?!\p{{Lo}})|st|nd|rd|th)"
+    rf"(?P<unit>\b(?i:{addresses.UNITS})\b|(?<=\d)(?:丁目|\p{{Lo}}(?!\p{{Lo}})|st|nd|rd|th|[a-h]\b)"
     r"|\b\p{Ll}{1,3}(?=\.))"
-    r"|(?P<code>\b[A-Z\d]{1,4}\b|\d+|\b\p{LC}{1,2}\b(?! \p{L}))"
+    r"|(?P<code>\b[A-Z\d]{1,4}\b|\d+|(?<=\d)\p{LC}{1,2}\b|\b\p{LC}{1,2}\b(?! \p{L}))"
     rf"|[\p{{L}}\p{{M}}]+(?:[ '’-](?!(?i:{addresses.UNITS})\b|[A-Z\d]{{1,4}}\b)[\p{{L}}\p{{M}}]+)*"
 )
 
@@ -106,6 +106,8 @@ class StandIns:
         local, *domain = re.split(r"@|\W+at\W+", detail.lower(), maxsplit=1)
         local = regex.sub(r"\p{L}{2,}|\p{Lo}", lambda word: self.name(word[0]), local.strip())
         local = re.sub(r"\d+", lambda number: self._alike(number[0]), local)
+        if domain and (dotless := re.fullmatch(r"([\w-]+)(,\w+)?", domain[0])):  # it stays so
+            return f"{local}@{self.name(dotless[1])}{dotless[2] or ''}"
         return f"{local}@{self.name(domain[0])}.example.com" if domain else local
 
     def _secret(self, detail: str) -> str:
@@ -113,16 +115,18 @@ class StandIns:
         return self._alike(detail, prefix.end() if prefix else 0)
 
     def _card(self, detail: str) -> str:
+        """A mistyped number stays mistyped, since the prompt may ask why it is refused."""
         made = self._alike(detail, keep=2)[:-1]
-        return made + luhn.calc_check_digit(digits_of(made))
+        error = luhn.checksum(digits_of(detail) or "0")
+        return f"{made}{(int(luhn.calc_check_digit(digits_of(made))) + error) % 10}"
 
     def _bank(self, detail: str) -> str:
         if not re.fullmatch(r"(?i)[a-z]{2}\d\d[a-z\d .-]+", detail):
             return self._alike(detail)
         country, rest = detail[:2], self._alike(detail[4:])
-        return (
-            country + mod_97_10.calc_check_digits(re.sub(r"\W", "", rest + country).upper()) + rest
-        )
+        check = int(mod_97_10.calc_check_digits(re.sub(r"\W", "", rest + country).upper()))
+        mistyped = not mod_97_10.is_valid(re.sub(r"\W", "", detail[4:] + detail[:4]).upper())
+        return f"{country}{check + mistyped:02}{rest}"
 
     def _phone(self, detail: str) -> str:
         """The last nine digits change, so one number matches with and without its prefix."""
@@ -160,7 +164,8 @@ class StandIns:
                 return part["unit"] or self._alike(part[0])
             fake.seed_instance(self._random(Kind.ADDRESS, part[0].lower()).random())
             made = PLACE_EXTRAS.sub("", next(makers, fake.city)())
-            if script_of(made) != script_of(part[0]):  # Faker has no places in that script
+            scripts = {script_of(word) for word in regex.findall(r"\p{L}+", made)}
+            if scripts != {script_of(part[0])}:  # Faker has no places wholly in that script
                 made = self.name(part[0], locale)
             return made.lower() if part[0].islower() else made
 

@@ -42,6 +42,7 @@ def test_the_preview_marks_what_scrubbing_will_replace(pages):
     shown = pages.post(url, OPTIONS | {"privacy": "scrub"}).text
     marked = r"&lt;b&gt;Write to <del [^>]+>lee@mailhost.test</del><ins>\S+example.com</ins> now"
     assert re.search(marked, shown) and "will be left out: it has words in a script" in shown
+    assert "Make the set of up to 2" in shown
 
 
 def test_the_preview_asks_which_column_holds_the_prompt(pages):

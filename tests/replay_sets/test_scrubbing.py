@@ -77,6 +77,22 @@ PRIVATE = [
     "Передайте ⟦Ивану⟧ ⟦Петрову⟧ привет",
     "أرجو الاتصال ب⟦محمد⟧ ⟦العتيبي⟧ غدا",
     "请把发票发到⟦lee.doe@mailhost.test⟧，收件人是⟦王小明⟧，谢谢。",
+    "Jag bor på ⟦Storgatan 18, 114 55 Stockholm⟧.",
+    "Jag bor på ⟦Storgatan 18, 114 55 Stockholm⟧. Mvh ⟦Åsa⟧ ⟦Lindqvist⟧",
+    "Spedire a ⟦Gianluca⟧ ⟦Ferraro⟧, ⟦Via Garibaldi 45⟧.",
+    "Λέγομαι ⟦Νίκος⟧ ⟦Παππάς⟧, ⟦Ερμού 25, 105 63 Αθήνα⟧.",
+    "นางสาว⟦อรทัย⟧ ⟦พงษ์ไพร⟧ต้องการยกเลิกบัตร",
+    "กรุณาติดต่อคุณ⟦วิภาวดี⟧ที่เบอร์⟦081-234-9876⟧ค่ะ",
+    "ขอบคุณค่ะ\n⟦พิมพ์ชนก⟧ ⟦แสงทอง⟧",
+    "مع التحية،\n⟦ليلى⟧ ⟦حداد⟧",
+    "フリガナ：⟦タカハシ⟧ ⟦ユウコ⟧、電話⟦090-1234-8765⟧",
+    "Amex ⟦3782-822463-10005⟧ charged twice.",
+    "Cookie: sessionid=⟦k3j9x0q2m7v5b1n8c4z6a2s9d7f1g3h5⟧; why am I logged out?",
+    "I am ⟦James⟧ ⟦Whitfield⟧. See ⟦JamesWhitfield⟧_cv.pdf and /u/⟦jameswhitfield⟧",
+    "My email ⟦karen.holt@gmail⟧,com is rejected. Why?",
+    "Pay me at UPI ⟦ravi.k92@okhdfcbank⟧ or a/c ⟦50100234567812⟧.",
+    "Ship to ⟦北京市朝阳区建国路88号⟧，邮编⟦100022⟧",
+    '{"addr1":"⟦880 Juniper Ct⟧","postal":⟦97035⟧}',
     "⟦Acme Corp⟧ filed ⟦CUST-99182⟧ about Ada Lovelace",
 ]
 INTACT = [
@@ -95,6 +111,11 @@ INTACT = [
     "请用高效的方法整理这份周报，然后列出三个常见的问题。",
     "이번 주 배송 문제를 정리해 주세요.",
     "Population rose from 1 234 567 to 2 345 678. My order number is 48213377.",
+    "Why is 2147483647 + 1 negative in Java?",
+    "Input:\n3\n100 200 3000\nOutput:\n3300\nInput:\n3\n212 736 5001\nWrite the program.",
+    '<path d="M 120 340 5600 780 L 415 555 0193"/> renders nothing',
+    "مع التحية،\nفريق الدعم",
+    "เราจะติดต่อคุณภายหลัง เราจะโทรหาคุณพรุ่งนี้ค่ะ",
     "api_key = 'YOUR_API_KEY_HERE'; max_tokens: 100000; std::vector<int> getUserById2FactorAuth",
 ]
 
@@ -157,6 +178,8 @@ def test_stand_ins_keep_the_script_and_the_language(scrubber):
         "Меня зовут Иван Петров.": r"Меня зовут (\p{Cyrillic}+) \p{Cyrillic}+\.",
         "Mein Name ist Jürgen und ich habe eine Frage.": r"Mein Name ist (\w+) und ich habe .*",
         "電話は０９０－１２３４－５６７８です。": r"電話は([０-９－]{13})です。",
+        "العنوان: ١٥ شارع التحرير": r"العنوان: (\d\d [\p{Arabic} ]+)",
+        "Ich wohne in der Lindenstraße 14a.": r"Ich wohne in der (\D+ \d\da)\.",
         "/find?name=Ren%C3%A9e+Dubois&page=2": r"/find\?name=([\w%]+)\+[\w%]+&page=2",
     }
     made = [
@@ -171,6 +194,7 @@ def test_stand_ins_keep_the_script_and_the_language(scrubber):
 
 def test_private_ids_are_replaced_but_other_ids_and_the_words_of_schemas_stay(scrubber):
     private = ["4155550134", "+447700900123", "user-415-555-0134", "user-4158675309", "sarah"]
+    private += ["JamesWhitfield_0412"]
     plain = ["100234", "dfc9be7c176d46bb", "INC0012345", "ticket-88213"]
     beside = {
         "checks": [{"type": "contains", "value": ["celsius"]}],
@@ -185,6 +209,13 @@ def test_what_scrubbing_cannot_vouch_for(scrubber):
     texts = ["Call ნინო ბერიძე", f"See data:image/png;base64,{'iVBO' * 30}", "Is α in ℝ? ಠ_ಠ 𝑥𝑦"]
     script, file, symbols = (each.left_out for each in scrubber.scrub(list(map(asking, texts))))
     assert "script" in script and "file" in file and not symbols
+
+
+def test_an_encoded_file_is_left_out_however_short_but_talk_of_one_is_not(scrubber):
+    files = ["data:text/csv;charset=utf-8;base64,U2FyYWgsNDE1", "DATA:;BASE64,U2FyYWg="]
+    talk = ['<img src="data:image/png;base64,...">', "`data:image/png;base64,${bytes}`"]
+    made = scrubber.scrub(list(map(asking, files + talk)))
+    assert ["file" in each.left_out for each in made] == [True, True, False, False]
 
 
 def test_a_detail_is_found_wherever_it_falls_in_a_long_text(scrubber):
@@ -225,6 +256,14 @@ def test_stand_ins_pass_the_checks_that_the_originals_did(scrubber):
     assert not set(made) & set(details)
     assert luhn.is_valid(card) and iban.is_valid(account, check_country=False)
     assert ipaddress.ip_address(neighbour) in ipaddress.ip_network(f"{host}/24", strict=False)
+
+
+def test_stand_ins_fail_the_checks_that_the_originals_did(scrubber):
+    details = ("4539 1488 0343 6468", "DE88 3704 0044 0532 0130 00")
+    card, account = made = scrubbed(scrubber, *details)
+    assert not set(made) & set(details)
+    assert not luhn.is_valid(card.replace(" ", ""))
+    assert not iban.is_valid(account, check_country=False)
 
 
 @pytest.mark.timeout(30)

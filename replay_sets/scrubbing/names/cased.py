@@ -16,6 +16,12 @@ CAPITALISED = regex.compile(r"(?:Ma?c|De|Di|La|Le|[OD]['’])?\p{Lu}[\p{Ll}\p{Mn
 RUSSIAN_REQUESTS = ("йте", "ите", "ьте")  # which start sentences, often just before a name
 MID_SENTENCE = regex.compile(r"(?<=\b(?!the |an? )[a-z]+,? )[A-Z][a-z]+(?:[.!?,]| [a-z])")
 USER_NAME = regex.compile(r"(?<=[/=@])([A-Za-z]{3,15})[._]([A-Za-z]{3,20})(?![A-Za-z_(])")
+# As in a file's name or an id: `JamesWhitfield_cv.pdf`.
+JOINED_NAME = regex.compile(
+    r"(?<!\p{L})(\p{Lu}\p{Ll}{2,15})(\p{Lu}\p{Ll}{2,20})(?=[_\d-]|\.(?:pdf|docx?|jpe?g|png)\b|\Z)"
+)
+HUMP = regex.compile(r"\p{Lu}?[\p{Ll}\p{Mn}]+|\p{Lu}+(?!\p{Ll})")
+TO_SOMEONE = regex.compile(r" (?:a|à|an|aan|para|till|für|ke) \p{Lu}\p{Ll}")  # after a verb
 CAMEL_CASE = regex.compile(r"[a-z]+[A-Z]")
 BETWEEN = regex.compile(
     r"(?: {1,2}|-)(?:(?:van|von|te[nr]|de[nrl]?|la|d[aio]s?|bin|[ae]l|\p{LC}\.?)[ -]){0,2}"
@@ -23,7 +29,7 @@ BETWEEN = regex.compile(
 PARTICLES = ("van", "von", "der", "den", "del", "de", "la", "da", "di", "dos", "bin", "al", "el")
 NEVER = {
     *cues.TITLES.split("|"), "doctor", "inc", "ltd", "dear", "hi", "hello", "hey", "the",
-    "and", "thanks",
+    "and", "thanks", "mvh", "mfg", "λέγομαι",
 }  # fmt: skip
 IN_CODE_BEFORE = regex.compile(
     r"(?<=[a-z)\]]\.|::|->|[$\\_\d]|</?|\b(?:class|import|new|def|extends) )"
@@ -60,6 +66,11 @@ def candidates(reading: Reading, lexicon: Lexicon) -> Iterator[Candidate]:
     for match in USER_NAME.finditer(reading.text):
         if match[1].lower() in lexicon.english_first and match[2].lower() in lexicon.english_last:
             yield Candidate([match.span(1), match.span(2)], ENOUGH - 1)
+    for match in JOINED_NAME.finditer(reading.text):
+        parts = (match[1].lower(), match[2].lower())
+        plain = any(lexicon.is_everyday(part) or part in lexicon.technical for part in parts)
+        if parts[0] in lexicon.english_first and not plain:
+            yield Candidate([match.span(1), match.span(2)], ENOUGH)
     for match in HOME.finditer(reading.text):
         account = match[1].lower()
         if account not in NOBODY and (
@@ -76,6 +87,21 @@ def mentions(text: str, people: set[str], lexicon: Lexicon) -> Iterator[Span]:
             lexicon.is_everyday(said) and (word[0].islower() or ASKS.match(text, word.end()))
         ):
             yield Span(word.start(), word.end(), Kind.NAME)
+        elif said not in people:
+            yield from _joined_mentions(word, people, lexicon)
+
+
+def _joined_mentions(word: regex.Match[str], people: set[str], lexicon: Lexicon) -> Iterator[Span]:
+    """As in `jameswhitfield` and `WhitfieldCV`, but not the `Mark` of `MarkAsRead`."""
+    said, (start, end) = word[0].lower(), word.span()
+    for first in people:
+        if said.startswith(first) and said[len(first) :] in people:
+            yield Span(start, start + len(first), Kind.NAME)
+            yield Span(start + len(first), end, Kind.NAME)
+    for hump in HUMP.finditer(word.string, start, end):
+        part = hump[0].lower()
+        if part in people and len(part) > 3 and not lexicon.is_everyday(part):
+            yield Span(hump.start(), hump.end(), Kind.NAME)
 
 
 def _runs(reading: Reading, lexicon: Lexicon) -> Iterator[list[Word]]:
@@ -98,6 +124,8 @@ def _runs(reading: Reading, lexicon: Lexicon) -> Iterator[list[Word]]:
 
 
 def _fits_capitalised(text: str, word: Word, before: list[Word], lexicon: Lexicon) -> bool:
+    if not (before or lexicon.is_listed(word.said)) and TO_SOMEONE.match(text, word.end):
+        return bool(cues.points(text, word.start, word.end))
     if word.found or word.said in lexicon.english_first or not lexicon.is_everyday(word.said):
         return True
     return lexicon.is_listed(word.said) and bool(before or cues.SURE.match(text, word.start))

@@ -16,9 +16,25 @@ BESIDE_NAMES = regex.compile(
     rf"{cues.HONORIFICS}|[昨今本先明]日|[昨今明]天|[先今来]週|担当者?|弊社|我叫|我是|です|から"
     r"|입니다|[는을를의]\b|(?<=님)[이은과]|에게서?|한테|께서?|이고|이며|예요"
     r"|คุณ|นางสาว|นาง|นาย|ชื่อ|ผม|ดิฉัน|ฉัน|ครับ|ค่ะ|คะ|กรุณา|ช่วย|สวัสดี|เบอร์|โทร|ติดต่อ"
-    r"|ที่|ได้|ให้|ไม่|ของ|และ|เป็น|ว่า|แล้ว|เมื่อ(?:วาน)?|ด้วย|หน่อย|ถึง|จาก|กับ|เรื่อง|อยู่|ต้อง"
+    r"|ที่|ได้|ให้|ไม่|ของ|และ|เป็น|ว่า|แล้ว|เมื่อ(?:วาน)?|ด้วย|หน่อย|ถึง|จาก|กับ|เรื่อง|อยู่|ต้อง|อยาก"
     r"|เขียน|ส่ง|สั่ง|นี้|नमस्ते|\b(?:اسمي|أنا|السيدة?|الأستاذة?|الدكتورة?|إلى|على|عن|في|من|هو|هي|هستم"
     r"|שמי|שלי|नाम|है|को)\b"
+)
+# What follows one of these in Thai is a verb, however far the model's find runs on.
+BEFORE_THAI_VERB = regex.compile("(?<=ต้อง|อยาก|ไม่|ได้|กรุณา|ช่วย)")
+# After a verb such as "contact", `คุณ` is a title. Before "later" and the like, it means "you".
+THAI_TITLE = regex.compile(
+    "(?:ติดต่อ|โทรหา|เรียน|แจ้ง)คุณ(?!ภาย|กลับ|พรุ่ง|อีก|โดย|ใน|ทาง|ผ่าน|ทัน|หลัง|ก่อน|วัน|ตอน|เร็ว|ตาม"
+    "|เพื่อ|หาก|ถ้า|ล่วง|ลูกค้า|ไป|มา|ทราบ|เกี่ยว|ทุก|ช่วง|เวลา|อย่าง|หมอ|ครู|พ่อ|แม่|ผู้|ภาพ|สมบัติ) ?"
+)
+# Places that hold only a name: the line under a closing, and a form's field for a name's reading.
+_WORD = r"(?P<word>[\p{Lo}ー][\p{Lo}\p{M}ー]{1,15})"
+NAME_ALONE = regex.compile(
+    r"(?:(?:التحية|تحياتي|تحياتنا|الشكر|التقدير|الاحترام|شكرا\p{M}?|با تشکر|با احترام|בברכה|תודה"
+    r"|धन्यवाद|सादर|ขอบคุณ(?:มาก)?(?:ค่ะ|ครับ)?|นับถือ)[,،.!]? ?\r?\n\s{0,3}"
+    rf"(?!فريق|قسم|إدارة|خدمة|شركة|צוות|ทีม|ฝ่าย|แผนก|บริษัท){_WORD}(?: {_WORD}){{1,2}}"
+    r"(?=\s*\Z|\r?\n[^\p{Lo}\s]))"
+    rf"|(?:フリガナ|ふりがな|(?:氏名|名前)\(?カナ)\W{{1,4}}{_WORD}(?:[ ・]{_WORD})?"
 )
 KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 HAN = regex.compile(r"\p{Han}+")
@@ -63,18 +79,33 @@ def candidates(reading: Reading, lexicon: Lexicon) -> Iterator[Candidate]:
         words = [
             word
             for word in words
-            if 1 < word[1] - word[0] < 20 and not _is_common(text[slice(*word)], lexicon)
+            if 1 < word[1] - word[0] < 20
+            and not _is_common(text[slice(*word)], lexicon)
+            and not BEFORE_THAI_VERB.match(reading.text, word[0])
         ]
         if words:
             yield Candidate(
                 words, ENOUGH - 1 + cues.points(reading.text, words[0][0], words[-1][1])
             )
+    yield from _by_place(reading, text, lexicon)
     han = [_japanese] if japanese else [_chinese, _japanese_apart]
     for script in (*han, _korean, _thai, _spaced):
         for words, points in script(text, lexicon):
             start, end = words[0][0], words[-1][1]
+            if BEFORE_THAI_VERB.match(reading.text, start) and len(words) == 1:
+                continue
             points += model_points(reading, start, end) + cues.points(reading.text, start, end)
             yield Candidate(words, points)
+
+
+def _by_place(reading: Reading, text: str, lexicon: Lexicon) -> Iterator[Candidate]:
+    """Words that stand where only a name can, which need neither the model nor a list."""
+    for alone in NAME_ALONE.finditer(reading.text):
+        if "\0" not in text[alone.starts("word")[0] : alone.end()]:
+            yield Candidate(alone.spans("word"), ENOUGH)
+    for title in THAI_TITLE.finditer(reading.text):
+        if (name := THAI.match(text, title.end())) and not _is_common(name[1], lexicon):
+            yield Candidate([name.span(1)], ENOUGH)
 
 
 def _is_common(word: str, lexicon: Lexicon) -> bool:
