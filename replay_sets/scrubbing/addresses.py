@@ -187,6 +187,8 @@ def _without_lead_in(pieces: list[Piece], text: str) -> list[Piece]:
     """Less the addressee, and less the start of a sentence such as `Jag bor på` ("I live at")."""
     number = next((index for index, each in enumerate(pieces) if each.text[0].isdigit()), 0)
     opening = pieces[0]
+    if len(pieces[number].text) > 4:  # with no house number, nothing shows where the street is
+        return pieces
     if STREET.fullmatch(opening.text) or ADDRESS_WORD.fullmatch(opening.text.lower()):
         return pieces
     is_prose = opening.odds < LIKELY or opening.is_person

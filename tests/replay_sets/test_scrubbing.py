@@ -79,6 +79,7 @@ PRIVATE = [
     "请把发票发到⟦lee.doe@mailhost.test⟧，收件人是⟦王小明⟧，谢谢。",
     "Jag bor på ⟦Storgatan 18, 114 55 Stockholm⟧.",
     "Jag bor på ⟦Storgatan 18, 114 55 Stockholm⟧. Mvh ⟦Åsa⟧ ⟦Lindqvist⟧",
+    "Entreguem em ⟦Lagoa Montenegro, Vila Nova, 39366161 Teixeira de Machado / PR⟧, por favor.",
     "Spedire a ⟦Gianluca⟧ ⟦Ferraro⟧, ⟦Via Garibaldi 45⟧.",
     "Λέγομαι ⟦Νίκος⟧ ⟦Παππάς⟧, ⟦Ερμού 25, 105 63 Αθήνα⟧.",
     "นางสาว⟦อรทัย⟧ ⟦พงษ์ไพร⟧ต้องการยกเลิกบัตร",
