@@ -1,9 +1,13 @@
 """Does the challenger fail to answer more often than the incumbent, overall or in one category?"""
 
 from collections import Counter, defaultdict
+from dataclasses import replace
+
+from django.db.models import QuerySet
 
 from judging.gates.draws import NOTHING_SENT, Draw, sample_draws, shares
 from judging.gates.limits import Reading, conclude, points
+from judging.gates.provider_words import commonest_error
 from judging.gates.sample import awaiting_sample, both_sides
 from judging.models import Gate, Status, Verdict
 from judging.models.gate_figures import FailureFigures, Figures
@@ -11,6 +15,7 @@ from judging.stats import vetoes
 from judging.stats.vetoes import Finding, Ruling
 from reviews.acceptance import grading
 from reviews.acceptance.comparison.repeats import MODES, REFUSAL
+from reviews.models import Answer
 
 CATEGORIES_NAMED = 3
 OUTCOMES = MODES.keys() - {REFUSAL}
@@ -35,9 +40,13 @@ def assess(verdict: Verdict) -> Gate:
     figures = FailureFigures(
         overall=overall.gap, failed_categories=failed_categories, challenger=ours, incumbent=theirs
     )
-    readings = [_overall_reading(overall, policy.failure_tolerance)]
+    answers = both_sides(verdict).filter(run=verdict.contest.run_id)
+    readings = [_with_cause(_overall_reading(overall, policy.failure_tolerance), answers)]
     readings += [
-        _category_reading(name, ruling, policy.category_failure_tolerance)
+        _with_cause(
+            _category_reading(name, ruling, policy.category_failure_tolerance),
+            answers.filter(prompt__category=name),
+        )
         for name, ruling in list(categories.items())[:CATEGORIES_NAMED]
     ]
     remarks = []
@@ -50,6 +59,12 @@ def assess(verdict: Verdict) -> Gate:
         unscored = grading.unscored(verdict.evaluation, both_sides(verdict))
         return Gate(Status.PENDING, unscored, figures)
     return gate
+
+
+def _with_cause(reading: Reading, answers: QuerySet[Answer]) -> Reading:
+    if reading.finding is not Finding.VETO:
+        return reading
+    return replace(reading, cause=commonest_error(answers.filter(prompt__purged=False), "detail"))
 
 
 def _troubled_categories(draws: list[Draw], tolerance: float) -> dict[str, Ruling]:

@@ -7,7 +7,8 @@ from datetime import timedelta
 from django.utils import timezone
 
 from judging.gates.limits import Reading, conclude, points, times
-from judging.gates.sample import awaiting_sample, no_data
+from judging.gates.provider_words import commonest_error, outages
+from judging.gates.sample import awaiting_sample, both_sides, no_data
 from judging.gates.timings import Kind, Measures, measure, measure_sample
 from judging.latency.bursts import planned_bursts
 from judging.models import Gate, Status, Verdict
@@ -56,7 +57,7 @@ def _compare(verdict: Verdict, measures: Measures, basis: str) -> Gate:
     readings, figures, remarks = _speeds(verdict, measures)
     untimed = not readings
     if errors := _first_attempts(measures, policy):
-        readings.append(errors)
+        readings.append(_explained(errors, verdict))
     rate = measures.challenger.first_attempts().failure_rate
     figures.failed_first_attempts = FailedFirstAttempts(
         challenger=rate,
@@ -158,6 +159,19 @@ def _first_attempts(measures: Measures, policy: Policy) -> Reading | None:
         complaint=f"{new} of its calls fail at the first attempt",
         compared=f"against {old}",
     )
+
+
+def _explained(errors: Reading, verdict: Verdict) -> Reading:
+    """With the outages that the figure leaves out and, for a veto, the provider's words."""
+    if left_out := outages(verdict):
+        errors = replace(errors, measured=" ".join([*left_out, f"Otherwise, {errors.measured}"]))
+    if errors.finding is not Finding.VETO:
+        return errors
+    evaluation = verdict.evaluation
+    in_bursts = evaluation.frozen_policy.latency_days
+    rows = evaluation.latency_samples.all() if in_bursts else both_sides(verdict)
+    failed = rows.filter(call__arm=verdict.challenger_id, call__first_attempt_failed=True)
+    return replace(errors, cause=commonest_error(failed, "call__first_error"))
 
 
 def _caveats(verdict: Verdict, measures: Measures) -> list[str]:

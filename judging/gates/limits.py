@@ -21,10 +21,12 @@ class Reading:
     """What is wrong if it is over the limit: "it fails to answer 8% of the time"."""
     compared: str
     """What stands beside the complaint: "against 1%"."""
+    cause: str = ""
+    """What follows both: ", most often with “HTTP 500”"."""
 
     @property
     def clause(self) -> str:
-        return f"{self.complaint} ({self.compared}; the limit is {self.limit})"
+        return f"{self.complaint} ({self.compared}; the limit is {self.limit}){self.cause}"
 
     @property
     def sentences(self) -> str:

@@ -10,6 +10,7 @@ from typing import TypeVar
 from django.utils import timezone
 from pydantic import BaseModel, Field
 
+from judging.gates.provider_words import outages
 from judging.gates.timings import Kind, Side, Timing, measure
 from judging.latency.bursts import Timetable, interval, planned_bursts
 from judging.models import Verdict
@@ -51,6 +52,7 @@ class LatencyReport(BaseModel):
     bursts_planned: int
     gaps: list[tuple[datetime, datetime]]
     arms: list[ArmLatency]
+    outages: list[str] = Field(description="A sentence for each arm that was down.")
 
 
 def latency_report(verdict: Verdict) -> LatencyReport:
@@ -71,6 +73,7 @@ def latency_report(verdict: Verdict) -> LatencyReport:
         bursts_seen=len(seen),
         bursts_planned=planned,
         gaps=[(timetable.start_of(run[0]), timetable.start_of(run[-1] + 1)) for run in stretches],
+        outages=outages(verdict),
         arms=[
             ArmLatency(
                 side=label,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from django.db.models import Count, F, Q
 
 from common.phrases import counted_as
+from judging.gates.provider_words import outages
 from judging.judge.families import same_family_warning
 from judging.judge.health import count_replies
 from judging.models import Judgment, Status, Verdict
@@ -28,7 +29,12 @@ UNMEASURED = {"latency": "Speed", "cost": "Cost"}  # gates that a reader takes f
 
 
 def notes(verdict: Verdict, counted: Tally) -> list[str]:
-    found = [*_gates(verdict), *_pairs(verdict, counted), *_judges_context(verdict)]
+    found = [
+        *_gates(verdict),
+        *outages(verdict),
+        *_pairs(verdict, counted),
+        *_judges_context(verdict),
+    ]
     if verdict.evaluation.frozen_policy.decided_by == "judge":
         found += _judge(verdict, counted)
     elif verdict.preference != Preference.OPEN:

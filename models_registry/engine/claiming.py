@@ -36,7 +36,7 @@ GROUP BY p.id
 """
 
 LEASED = """
-RETURNING priority, id, job_id, arm_id, purpose, attempts, budget,
+RETURNING priority, id, job_id, arm_id, purpose, attempts, rate_limits, budget,
           CASE WHEN timed_out THEN total_ms / 1000 END,
           (SELECT spend_cap_usd IS NOT NULL FROM models_registry_job WHERE id = c.job_id)
 """
@@ -76,6 +76,7 @@ class LeasedRow(NamedTuple):
     arm_id: int
     purpose: str
     attempts: int
+    rate_limits: int
     budget: int | None
     timed_out_after: float | None
     capped: bool
@@ -177,6 +178,7 @@ def _with_requests(provider: Provider, rows: list[LeasedRow], now: datetime) -> 
             provider_id=provider.pk,
             purpose=row.purpose,
             attempts=row.attempts,
+            rate_limits=row.rate_limits,
             target=replace(targets[row.arm_id], max_tokens=row.budget)
             if row.budget
             else targets[row.arm_id],

@@ -2,37 +2,52 @@
 
 It counts against the arm once the arm answers a call that was sent after it. If the arm turns
 out to be down instead (`lanes.py`), it is forgiven, and the call starts afresh.
+
+But a prompt can crash a server. So a call that keeps failing in outages is a *suspect*: it waits
+until the others are done and then goes alone. If outages still follow it, it ends as an error.
 """
 
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet, Value
+from django.db.models.functions import Concat
 
+from models_registry import jobs
 from models_registry.models import Call
 from models_registry.models.calls import StoredReply
-from models_registry.wire.errors import UNEXPLAINED
-from models_registry.wire.types import REJECTED, Fault, Outcome, Reply
+from models_registry.wire.types import Fault, Outcome, Reply, Usage
 
 REPLY_FIELDS = [field.name for field in StoredReply._meta.fields]
 
+REFUSALS_TO_COUNT = 4  # of one call. Behind a gateway, only some routes or keys may be refusing
+OUTAGES_TO_SUSPECT, OUTAGES_TO_BLAME = 2, 5
+BLAME = "The model's server went down each time that it was sent this prompt. "
+# A suspect is held in the queue as a failed call is, but has no failure to count.
+WAITS_TO_GO_ALONE = Q(doubted_at__isnull=False, attempts=0)
+
 
 def is_answer(reply: Reply) -> bool:
-    """Whether the model itself replied, however poorly."""
-    declined = reply.outcome is Outcome.REFUSED and not reply.detail  # an HTTP error has a detail
-    replied = declined or reply.outcome in (Outcome.OK, Outcome.EMPTY, Outcome.BUDGET)
-    return replied and reply.fault is None
+    """Whether the model itself wrote something, however poor."""
+    thought = reply.outcome is Outcome.BUDGET and reply.usage.output_tokens > 0
+    wrote = reply.outcome is Outcome.OK or bool(reply.text.strip() or reply.tool_calls)
+    return (wrote or thought) and reply.fault is None
 
 
 def is_refusal(reply: Reply) -> bool:
-    """An error that a retry would not mend. It may be about the prompt, or about the account.
+    """An error that asks for no retry. Whatever its words, it may not be about the prompt."""
+    return reply.fault is None and bool(reply.detail) and not is_answer(reply)
 
-    Not so one that names a limit of the model's: its context, or that it takes no images or tools.
-    """
-    names_a_lack = reply.finish_reason == REJECTED and not reply.detail.startswith(UNEXPLAINED)
-    names_a_limit = names_a_lack or reply.outcome is Outcome.CONTEXT_OVERFLOW
-    return reply.fault is None and not (names_a_limit or is_answer(reply))
+
+def is_free_refusal(reply: Reply) -> bool:
+    return is_refusal(reply) and reply.usage == Usage()
+
+
+def words_of(failure: Reply) -> str:
+    """What the provider said. An empty or filtered reply has only a finish reason."""
+    reason = f", with the finish reason {failure.finish_reason}" if failure.finish_reason else ""
+    return failure.detail or f"The reply was empty{reason}."
 
 
 def with_denial_in_doubt(reply: Reply) -> Reply:
@@ -41,7 +56,20 @@ def with_denial_in_doubt(reply: Reply) -> Reply:
 
 
 def is_doubtful(reply: Reply) -> bool:
-    return reply.fault is Fault.TRANSIENT or is_refusal(reply)
+    return reply.fault in (None, Fault.TRANSIENT) and not is_answer(reply)
+
+
+def forgive_outage(calls: QuerySet[Call], ended_at: datetime) -> None:
+    """The calls that failed in it start afresh, but for those that seem to cause outages."""
+    failed = calls.filter(doubted_at__isnull=False).exclude(WAITS_TO_GO_ALONE)
+    failed.update(outages=F("outages") + 1)
+    held = {"doubted_at": ended_at, "doubted_outcome": Outcome.ERROR}
+    failed.filter(outages__gte=OUTAGES_TO_BLAME).update(
+        detail=Concat(Value(BLAME), "detail"), **held
+    )
+    unblamed = calls.filter(outages__lt=OUTAGES_TO_BLAME)
+    jobs.forgive(unblamed)
+    unblamed.filter(outages__gte=OUTAGES_TO_SUSPECT, driver=None).update(**held)
 
 
 def confirm(calls: QuerySet[Call], answer_sent_at: datetime, now: datetime) -> list[dict[str, Any]]:
@@ -49,7 +77,7 @@ def confirm(calls: QuerySet[Call], answer_sent_at: datetime, now: datetime) -> l
 
     Returns the calls that this ends, each with its id, purpose and reply.
     """
-    earlier = calls.filter(outcome="", doubted_at__lte=answer_sent_at)
+    earlier = calls.filter(outcome="", doubted_at__lte=answer_sent_at).exclude(WAITS_TO_GO_ALONE)
     ended = list(earlier.exclude(doubted_outcome="").values_list("pk", flat=True))
     earlier.update(doubted_at=None, outcome=F("doubted_outcome"), doubted_outcome="")
     Call.objects.filter(pk__in=ended).update(finished_at=now)

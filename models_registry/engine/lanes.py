@@ -11,6 +11,7 @@ from datetime import datetime, timedelta
 
 from django.forms import model_to_dict
 
+from common.phrases import counted_as
 from models_registry import jobs
 from models_registry.engine import doubts, throttle
 from models_registry.engine.streams import FinishedAttempt, LeasedCall
@@ -56,23 +57,32 @@ def was_down_for(lane: Lane, call: LeasedCall) -> bool:
 def note_answers(lane: Lane, finished: list[FinishedAttempt]) -> datetime | None:
     """End the outage, if these replies show that it is over.
 
-    Otherwise, returns when the latest answered call was sent: earlier failures are the arm's own.
+    Returns when the latest answered call was sent: the earlier failures that are still in doubt
+    are the arm's own.
     """
     sent_at = max((call.sent_at for call, r in finished if doubts.is_answer(r)), default=None)
     if sent_at and lane.is_down and sent_at >= lane.next_trial_at:
-        jobs.forgive(lane.open_calls())
+        doubts.forgive_outage(lane.open_calls(), sent_at)
+        _record_outage(lane, sent_at)
         _reopen(lane)
         lane.trouble_ended_at = sent_at
         lane.save()
-        return None
     return sent_at
+
+
+def _record_outage(lane: Lane, ended_at: datetime) -> None:
+    """Refusals of an arm's very first calls are more likely about the prompts, or its setup."""
+    if lane.is_down and lane.failing_since and (lane.has_answered or not lane.refused_trials):
+        lane.outages += 1
+        lane.outage_time += min(ended_at, lane.last_failed_at + IDLE) - lane.failing_since
+        lane.outage_error = lane.last_error
 
 
 def learn(lane: Lane, finished: list[FinishedAttempt], now: datetime) -> Reply | None:
     """Update the lane from attempts that are stored. Returns the failure that it ends on."""
     before, failure = model_to_dict(lane), None
     for call, reply in finished:
-        is_check = call.purpose == jobs.HEALTH_CHECK  # it has failed unless it is answered
+        is_check = call.purpose == jobs.HEALTH_CHECK
         if reply.fault is Fault.BUDGET_TOO_HIGH and not (is_check and call.attempts):
             _note_lowered_budget(lane, reply)
         elif doubts.is_answer(reply):
@@ -80,9 +90,6 @@ def learn(lane: Lane, finished: list[FinishedAttempt], now: datetime) -> Reply |
             if not lane.is_down:  # else it was sent before the outage, and says nothing of now
                 _reopen(lane)
                 failure = None
-        elif reply.fault is None and not (doubts.is_refusal(reply) or is_check):
-            if call.is_trial and not lane.is_down:  # the provider read the prompt
-                lane.one_at_a_time = False
         elif reply.fault is not Fault.STALLED and not was_down_for(lane, call):
             _note_failure(lane, call, reply, now)
             failure = failure if failure and failure.fault is Fault.NEEDS_ADMIN else reply
@@ -106,6 +113,8 @@ def _note_failure(lane: Lane, call: LeasedCall, reply: Reply, now: datetime) -> 
         lane.failing_since = now
     lane.last_failed_at = now
     if reply.fault is Fault.RATE_LIMITED:  # the provider's throttle waits for that
+        if not throttle.speaks_for_provider(call):
+            lane.last_error = reply.detail
         return
     lane.failures_in_a_row += 1
     unreachable = reply.fault is Fault.UNREACHABLE
@@ -115,7 +124,7 @@ def _note_failure(lane: Lane, call: LeasedCall, reply: Reply, now: datetime) -> 
         refused = doubts.is_refusal(reply)
         lane.failed_trials += 1
         lane.refused_trials = lane.refused_trials + 1 if refused else 0
-        lane.last_error = reply.detail
+        lane.last_error = doubts.words_of(reply)
         seconds = min(
             max((now - lane.failing_since).total_seconds() / 5, SHORTEST_GAP), LONGEST_GAP
         )
@@ -139,8 +148,11 @@ def stop_if_hopeless(lane: Lane, failure: Reply, now: datetime) -> None:
     elif waited > (LONG_WAIT if rate_limited else SHORT_WAIT) and (rate_limited or lane.is_down):
         if can_do_without(lane):
             _give_up(lane, failure, now)
+        elif rate_limited:
+            left = counted_as(lane.open_calls().count(), "call")
+            _pause(lane, f"keeps rate limiting {lane.arm}, with {left} left. {failure.detail}", now)
         elif waited > LONG_WAIT or not lane.has_answered:
-            _pause(lane, f"gives no answer for {lane.arm}. {failure.detail}", now)
+            _pause(lane, f"gives no answer for {lane.arm}. {doubts.words_of(failure)}", now)
 
 
 def can_do_without(lane: Lane) -> bool:
@@ -153,7 +165,9 @@ def _pause(lane: Lane, trouble: str, now: datetime) -> None:
     """Every lane starts afresh on resuming, since other arms may share the cause."""
     jobs.pause(lane.job, f"{lane.arm.provider} {trouble}")
     jobs.forgive(jobs.open_calls(lane.job))
+    jobs.open_calls(lane.job).filter(rate_limits__gt=0).update(rate_limits=0, not_before=None)
     for each in lane.job.lanes.all():
+        _record_outage(each, now)
         _forget_failures(each)
         each.one_at_a_time, each.next_trial_at, each.trouble_ended_at = True, now, now
         each.save()
@@ -165,4 +179,4 @@ def _give_up(lane: Lane, failure: Reply, now: datetime) -> None:
     queued = lane.open_calls().filter(driver=None)
     queued.filter(purpose=jobs.HEALTH_CHECK).delete()
     jobs.forgive(queued)
-    queued.update(outcome=Outcome.ERROR, detail=failure.detail, finished_at=now)
+    queued.update(outcome=Outcome.ERROR, detail=doubts.words_of(failure), finished_at=now)

@@ -33,6 +33,9 @@ UPDATE models_registry_call c SET driver_id = NULL, reserved_usd = 0,
     doubted_at = CASE WHEN r.outcome = '' THEN coalesce(r.doubted_at, c.doubted_at) END,
     doubted_outcome = coalesce(r.doubted_outcome, ''),
     first_attempt_failed = coalesce(c.first_attempt_failed, r.first_attempt_failed),
+    first_error = CASE WHEN c.first_attempt_failed IS NULL AND r.first_attempt_failed
+        THEN r.detail ELSE c.first_error END,
+    rate_limits = coalesce(r.rate_limits, c.rate_limits),
     {", ".join(f"{name} = c.{name} + r.{name}" for name in TOKENS)},
     {", ".join(f"{name} = r.{name}" for name in REPLACED)}
 FROM json_populate_recordset(NULL::models_registry_call, %(rows)s) r
@@ -149,7 +152,8 @@ def _note_limits(finished: list[FinishedAttempt], now: datetime) -> None:
     by_provider = defaultdict(list)
     limits: dict[int, dict[str, int | None]] = defaultdict(dict)
     for call, reply in finished:
-        if call.provider_is_slowed or reply.fault is Fault.RATE_LIMITED:
+        limited = reply.fault is Fault.RATE_LIMITED
+        if throttle.speaks_for_provider(call) if limited else call.provider_is_slowed:
             by_provider[call.provider_id].append(reply)
         if reply.budget_is_cap:
             limits[call.arm_id]["budget_cap"] = reply.budget
@@ -174,6 +178,9 @@ def _next_state(lane: Lane, call: LeasedCall, reply: Reply, now: datetime) -> di
         "attempts": call.attempts,
     }
     doubtful = doubts.is_doubtful(reply) and call.purpose != jobs.HEALTH_CHECK
+    if reply.fault is Fault.RATE_LIMITED:
+        row["rate_limits"] = call.rate_limits + 1
+        row["not_before"] = throttle.step_aside(call, reply, now)
     if reply.fault in EXCUSED or (doubtful and lanes.was_down_for(lane, call)):
         return row | NO_TOKENS
     attempts, allowed = call.attempts + 1, jobs.PURPOSES[call.purpose].attempts
@@ -189,6 +196,10 @@ def _next_state(lane: Lane, call: LeasedCall, reply: Reply, now: datetime) -> di
         return row | {"budget": reply.budget}
     if reply.fault is Fault.TRANSIENT and attempts < allowed:
         return row | {"not_before": now + throttle.wait(attempts, reply.retry_after)}
+    if doubtful and doubts.is_free_refusal(reply) and attempts < doubts.REFUSALS_TO_COUNT:
+        if row["first_attempt_failed"]:  # it is an error only if it is refused every time
+            row["first_attempt_failed"] = None
+        return row | {"not_before": now + throttle.wait(attempts, None)}
     row["budget"] = call.target.max_tokens
     if doubtful:
         return row | {"doubted_outcome": reply.outcome.value}

@@ -41,6 +41,7 @@ class LeasedCall:
     target: Target
     request: Request
     sent_at: datetime
+    rate_limits: int = 0
     provider_is_slowed: bool = False
     is_trial: bool = False
     """It goes alone, and the rest of its lane waits to hear that it is under way."""

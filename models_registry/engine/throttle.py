@@ -7,11 +7,13 @@ from datetime import datetime, timedelta
 
 from django.forms import model_to_dict
 
+from models_registry.engine.streams import LeasedCall
 from models_registry.models import Provider, Throttle
 from models_registry.wire.types import Fault, Reply
 
 LONGEST_BACKOFF = 20
 LONGEST_WAIT = 3600
+LONGEST_STEP_ASIDE = 120
 
 
 def wait(failures: int, asked: float | None) -> timedelta:
@@ -20,6 +22,22 @@ def wait(failures: int, asked: float | None) -> timedelta:
         return timedelta(seconds=min(asked, LONGEST_WAIT))
     backoff = min(0.5 * 3 ** min(failures - 1, 5), LONGEST_BACKOFF)
     return timedelta(seconds=backoff * random.uniform(0.7, 1))
+
+
+def step_aside(call: LeasedCall, reply: Reply, now: datetime) -> datetime | None:
+    """Until when a call that is rate limited again lets the others go first.
+
+    The limit may be for its prompt alone.
+    """
+    if not call.rate_limits:
+        return None
+    seconds = min(3 ** min(call.rate_limits, 5), LONGEST_STEP_ASIDE)
+    return now + wait(1, reply.retry_after) + timedelta(seconds=seconds)
+
+
+def speaks_for_provider(call: LeasedCall) -> bool:
+    """Whether a rate limit on this call should hold back the provider's other calls."""
+    return call.is_trial or call.rate_limits < 2
 
 
 def with_throttles(ids: Collection[int]) -> list[Provider]:

@@ -4,11 +4,12 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Case, IntegerField, When
+from django.db.models import Case, IntegerField, QuerySet, When
 
 from models_registry import jobs
-from models_registry.engine import lanes
+from models_registry.engine import doubts, lanes
 from models_registry.models import Call, Lane
+from models_registry.wire.errors import UNEXPLAINED
 from models_registry.wire.types import Outcome, Request
 
 GREETING = Request([{"role": "user", "content": "Reply with: ok"}])
@@ -66,19 +67,40 @@ def restrictions(now: datetime) -> Restrictions:
 def choose(lane: Lane) -> int | None:
     """The id of the lane's next trial call."""
     queued = lane.open_calls().filter(driver=None)
-    trial = queued.filter(purpose=jobs.HEALTH_CHECK).first()
-    if not trial and lane.has_answered and lane.has_doubts:
-        # Once the arm is known to be down, any answer will show its return, so none is wasted.
-        if not (lane.is_down and queued.filter(doubted_outcome="").exists()):
-            trial = _health_check(lane)
-    elif not trial and lane.failed_trials % 2 == 0:
-        # Every other trial is a retry, for an arm that fails each prompt at first.
-        retries = queued.filter(doubted_at__isnull=False, doubted_outcome="")
-        trial = retries.order_by("-attempts", "pk").first()
-    trial = trial or queued.order_by(*_least_suspect_first(lane)).first()
+    trial = (
+        queued.filter(purpose=jobs.HEALTH_CHECK).first()
+        or (_after_answers if lane.has_answered else _before_any_answer)(lane, queued)
+        or queued.order_by(*_least_suspect_first(lane)).first()
+    )
     lane.one_at_a_time, lane.trial_call_id = True, trial.pk if trial else None
     lane.save(update_fields=["one_at_a_time", "trial_call_id"])
     return lane.trial_call_id
+
+
+def _after_answers(lane: Lane, queued: QuerySet[Call]) -> Call | None:
+    """The call that settles the lane's doubts, or None if any will do."""
+    if not lane.has_doubts:
+        return None
+    if lane.is_down:  # any answer will show its return, so none is wasted
+        harmless = queued.filter(doubted_outcome="", outages__lt=doubts.OUTAGES_TO_SUSPECT)
+        return harmless.order_by(*_least_suspect_first(lane)).first() or _health_check(lane)
+    suspects = queued.filter(doubts.WAITS_TO_GO_ALONE).order_by("outages", "priority", "pk")
+    return (None if lane.failing_since else suspects.first()) or _health_check(lane)
+
+
+def _before_any_answer(lane: Lane, queued: QuerySet[Call]) -> Call | None:
+    """Every other trial looks into the failures so far. With None, another prompt is tried."""
+    failed = queued.filter(doubted_at__isnull=False)
+    if lane.failed_trials % 2 == 0:  # a retry, for an arm that fails each prompt at first
+        retries = failed.filter(doubted_outcome="", first_attempt_failed=True, rate_limits=0)
+        return retries.order_by("-attempts", "pk").first()
+    # A greeting shows whether the arm works, and is only empty, filtered or too small on these
+    # prompts. After a server error, it keeps a second bad prompt from passing for an outage.
+    turned_down = failed.filter(first_attempt_failed=False).exclude(detail__startswith=UNEXPLAINED)
+    broke = failed.filter(first_attempt_failed=True)
+    if turned_down.exists() or (broke.exists() and queued.filter(doubted_at=None).exists()):
+        return _health_check(lane)
+    return None
 
 
 def _least_suspect_first(lane: Lane) -> list[Any]:
@@ -92,6 +114,7 @@ def _least_suspect_first(lane: Lane) -> list[Any]:
     failures = Case(When(doubted_at=None, then=0), default="attempts", output_field=IntegerField())
     return [
         failures,
+        "rate_limits",
         Case(When(purpose__in=never_retried, then=1), default=0),
         Case(When(priority__in=failed.values("priority"), then=1), default=0),
         *(["?"] if lane.failed_trials else ["priority", "pk"]),

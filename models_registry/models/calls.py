@@ -1,5 +1,7 @@
 """The call engine's state: what is to be called, who is calling it and what it used."""
 
+from datetime import timedelta
+
 from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
@@ -71,6 +73,11 @@ class Lane(models.Model):
     failed_trials = models.PositiveIntegerField(default=0)
     refused_trials = models.PositiveIntegerField(default=0)  # the latest of them, in a row
     last_error = models.TextField(blank=True)  # of a trial
+
+    # The outages that are over.
+    outages = models.PositiveIntegerField(default=0)
+    outage_time = models.DurationField(default=timedelta)  # in all
+    outage_error = models.TextField(blank=True)  # of the latest
 
     lowest_budget = models.PositiveIntegerField(null=True)  # null unless one had to be lowered
     budget_reason = models.TextField(blank=True)
@@ -155,6 +162,9 @@ class Call(StoredReply):
     doubted_at = models.DateTimeField(null=True)
     # If no attempt is left: the outcome that it gets, should the failure be the arm's.
     doubted_outcome = models.CharField(max_length=20, blank=True)
+    outages = models.PositiveSmallIntegerField(default=0)  # in which it has failed
+    rate_limits = models.PositiveIntegerField(default=0)  # that it has met
+    first_error = models.TextField(blank=True)  # the provider's words, if the first attempt failed
 
     prompt_tokens = models.BigIntegerField(
         default=0, help_text="All the input of one attempt, which decides the price tier."

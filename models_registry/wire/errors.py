@@ -58,6 +58,8 @@ OVERFLOW = re.compile(
 )
 TOOLS_OFF = re.compile(r"requires --(enable-auto-tool-choice|jinja)")  # vLLM, llama.cpp
 RATE_LIMIT = re.compile(r"rate_limit|resource_exhausted|\"code\": \"?429")
+# A 503 that means too many calls at once, as when Ollama's queue is full.
+BUSY = re.compile(r"pending requests|too many (\w+ )?requests|queue is full|concurren(t|cy)")
 NOT_FOR_THIS_PROMPT = re.compile(r"support (image|tool)|image_not_found")  # OpenRouter's 404s
 # Where an error quotes the prompt or the answer, whose words say nothing of the provider.
 QUOTING = ("input", "flagged_input", "failed_generation")
@@ -99,7 +101,8 @@ def classify(
             unfit, fault=Fault.BUDGET_TOO_HIGH, budget=fit.tokens, budget_is_cap=fit.is_cap
         )
         return again if fit.tokens > 0 else unfit
-    if status == 429 or status == 402 or (status == 200 and RATE_LIMIT.search(body_text)):
+    in_words = {200: RATE_LIMIT, 503: BUSY}.get(status)
+    if status in (402, 429) or (in_words and in_words.search(body_text)):
         return replace(final, fault=Fault.RATE_LIMITED, retry_after=wait)
     if status == 503 and "loading model" in body_text:
         return replace(final, fault=Fault.UNREACHABLE)

@@ -7,7 +7,7 @@ from accounts.models import AuditEntry
 from benchmark_hub.models import BenchmarkRun
 from models_registry.models import Price
 from tests.benchmark_hub.support import arc_task, gpqa_rows, hle_rows, jsonl, parquet, table, zipped
-from tests.support.provider import Script
+from tests.support.provider import Script, but_healthy
 
 
 def priced(arm):
@@ -110,7 +110,7 @@ def test_an_unreadable_judge_is_asked_twice_and_gives_no_score(hub):
 def test_replies_that_needed_no_judge_do_not_make_a_broken_one_score_zero(hub, kind, judge, cause):
     replies = iter(["No idea."])
     arm = hub.arm(lambda request: next(replies, "I add them.\nFinal answer: 9999"))
-    run = hub.run(hub.load(kind), arm, judge=hub.arm(judge), size=6)
+    run = hub.run(hub.load(kind), arm, judge=hub.arm(but_healthy(judge)), size=6)
     assert (run["status"], run["score"]) == ("finished", None)
     assert cause in run["notes"][0]["text"]
 

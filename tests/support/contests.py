@@ -9,6 +9,7 @@ import pytest
 from judging.evaluations import services
 from judging.evaluations.proposal import Proposal
 from judging.models import Verdict
+from models_registry.engine.trials import GREETING
 from tests.support import make
 from tests.support.voting import preferring, vote_all
 from tests.support.worker import commit, settle
@@ -16,13 +17,17 @@ from tests.support.worker import commit, settle
 SAYS = {"old": "plain", "new": "better", "other": "finer", "weak": "worse"}
 RANK = ["worse", "plain", "better", "finer"]
 
+QUESTION = re.compile(r"Question (\d+)")
+
 
 def number(text):
-    """Of the prompt that a request or an answer is about."""
-    return int(re.search(r"Question (\d+)", text)[1])
+    """Of the prompt that a request or an answer is about. A health check's greeting is last."""
+    return 9999 if text == GREETING.messages[0]["content"] else int(QUESTION.search(text)[1])
 
 
 def answer(request):
+    if request.messages == GREETING.messages:
+        return "ok"
     if request.model == "judge":
         return fair_judge(request)
     return f"A {SAYS[request.model]} reply to {request.prompt}"

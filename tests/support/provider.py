@@ -14,6 +14,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from models_registry.engine.trials import GREETING
 from tests.support import provider_formats
 
 
@@ -77,6 +78,17 @@ class Received:
 def default_answer(request):
     """Differs by model without naming it."""
     return f"Answer {int.from_bytes(request.model.encode()) % 99991} to: {request.prompt[:200]}"
+
+
+def but_healthy(answer):
+    """As `answer`, which may be a Script, but a health check's greeting is answered."""
+
+    def healthy(request):
+        if request.messages == GREETING.messages:
+            return "ok"
+        return answer(request) if callable(answer) else answer
+
+    return healthy
 
 
 def able_model(request):

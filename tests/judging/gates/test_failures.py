@@ -1,3 +1,5 @@
+from itertools import count
+
 import pytest
 
 from tests.support.contests import verdict_of
@@ -48,3 +50,26 @@ def test_failed_outcomes_must_be_beyond_chance(model_server, broken, status):
     assert "That is over the limit of 2 points more" in failures["detail"]
     assert ("could be chance" in failures["warning"]) == (status == "pass")
     assert failures["figures"]["challenger"]["budget"] == 3 * broken
+
+
+def test_a_veto_for_errors_quotes_the_provider(model_server):
+    model_server.answer = misbehaving(Script(status=400, error="No legal advice."), "legal")
+    evaluation = contest(model_server, mix(billing=10, legal=10), repeats=1)
+
+    for name in ("failures", "latency"):
+        veto = gate(evaluation, name)["veto"]
+        assert veto.endswith(", most often with “HTTP 400: No legal advice”")
+
+
+def test_an_outage_of_empty_replies_loses_no_pair_and_the_summary_tells_of_it(model_server):
+    sent = count()
+    model_server.answer = lambda request: (
+        "" if request.model == "old" and next(sent) < 4 else default_answer(request)
+    )
+    evaluation = contest(model_server, mix(billing=10), repeats=1)
+
+    verdict = verdict_of(evaluation)
+    assert set(evaluation.incumbent_run.answers.values_list("outcome", flat=True)) == {"ok"}
+    assert f"{verdict.incumbent} had 1 outage, lasting" in verdict.summary
+    assert "in all: “The reply was empty, with the finish reason stop”." in verdict.summary
+    assert "no figure. Otherwise, 0.0% of its calls failed" in gate(evaluation, "latency")["detail"]

@@ -105,7 +105,7 @@ def test_errors_that_retries_hide_are_shown_and_veto(arena, api, pages, attempts
     assert (verdict.decision, verdict.gate("failures").status) == ("keep", "pass")
     assert verdict.gate("latency").veto == (
         f"{rate:.1%} of its calls fail at the first attempt (against 0.0%; the limit is 5 points"
-        " more)"
+        " more), most often with “HTTP 500: Scripted error 500”"
     )
     arms = api.get(f"/api/v1/verdicts/{verdict.pk}/latency/").json()["arms"]
     assert [(arm["first_attempt_failure_rate"], arm["error_rate"]) for arm in arms] == [
@@ -162,7 +162,7 @@ def test_the_samples_hidden_errors_are_told_while_the_week_runs(arena):
     arena.override(new=failing_first(1))
     gate = verdict_of(arena.start(prompts=10, latency_days=7)).gate("latency").as_json()
     assert gate["status"] == "pending"
-    assert gate["warning"].startswith("So far, 80.0% of its calls fail at the first attempt")
+    assert gate["warning"].startswith("So far, 90.0% of its calls fail at the first attempt")
 
 
 def test_prompts_that_one_arm_cannot_take_make_the_other_neither_slow_nor_dear(arena):

@@ -2,6 +2,7 @@ import pytest
 
 from judging.models import ProbeRun
 from judging.probes.planning import plan
+from models_registry.engine.doubts import REFUSALS_TO_COUNT
 from tests.support import make, probed
 from tests.support.contests import verdict_of
 from tests.support.provider import Script
@@ -73,7 +74,7 @@ def test_errors_get_a_second_try_and_never_count_as_faults(
     workload, model_server, model, errors, status, says
 ):
     evaluation = challenge(workload, "sound")
-    broken = iter([Script(status=400)] * errors)
+    broken = iter([Script(status=400)] * errors * REFUSALS_TO_COUNT)
 
     def answer(request):
         struck = request.model == model and "NOT FOUND" in request.prompt

@@ -4,15 +4,16 @@ import threading
 from collections import Counter
 from datetime import timedelta
 from itertools import count
+from unittest.mock import patch
 
 import pytest
 from django.db.models import Sum
 from django.utils import timezone
 
 from models_registry import jobs, troubles
-from models_registry.engine import leases, streams, trials
+from models_registry.engine import doubts, leases, streams, trials
 from models_registry.engine.claiming import claim
-from models_registry.models import Call
+from models_registry.models import Call, Throttle
 from tests.models_registry.engine.plain_jobs import in_turn, outcomes
 from tests.support import make
 from tests.support.provider import Script
@@ -24,6 +25,8 @@ ON_HOLD = Script(status=400, error="This organization is on hold")
 FILTERED = Script(status=400, error="The request was flagged")
 DENIED = Script(status=403, error="Blocked by our firewall")
 TOO_LONG = Script(status=400, error="prompt is too long")
+EMPTY = Script("", usage={"prompt_tokens": 0, "completion_tokens": 0})
+BLOCKED = Script("", finish_reason="content_filter")
 
 
 def after(answers, trouble):
@@ -33,7 +36,8 @@ def after(answers, trouble):
 
 
 def number(request):
-    return int(request.prompt.split()[1])
+    """Of the call, or None for the greeting that a health check may send."""
+    return int(request.prompt[5:]) if request.prompt.startswith("call ") else None
 
 
 def status_of(job):
@@ -95,10 +99,12 @@ def test_the_others_do_not_wait_for_a_slow_first_answer_to_end(
 @pytest.mark.parametrize(
     ("bad", "place", "outcome", "attempts"),
     [
-        (TOO_LONG, 0, "context_overflow", 1),
-        (FILTERED, 0, "refused", 1),
-        (DENIED, 0, "error", 1),
-        (ON_HOLD, 2, "error", 1),
+        (TOO_LONG, 0, "context_overflow", 4),
+        (FILTERED, 0, "refused", 4),
+        (DENIED, 0, "error", 4),
+        (ON_HOLD, 2, "error", 4),
+        (EMPTY, 0, "empty", 1),
+        (BLOCKED, 2, "refused", 1),
         (CUT, 0, "error", 4),
         (Script("Half", error="overloaded"), 2, "error", 4),
     ],
@@ -125,8 +131,8 @@ def test_many_repeats_of_a_bad_first_prompt_do_not_pause_the_job(queue, model_se
 
 @pytest.mark.parametrize(
     ("trouble", "calls", "answers"),
-    [(DOWN, 1, 0), (CUT, 20, 0), (DOWN, 2, 1), (CUT, 40, 5)],
-    ids=["tiny, at the start", "at the start", "in the last call", "midway"],
+    [(DOWN, 1, 0), (CUT, 20, 0), (DOWN, 2, 1), (CUT, 40, 5), (EMPTY, 12, 0), (BLOCKED, 30, 5)],
+    ids=["tiny, at the start", "at the start", "in the last call", "midway", "empty", "filtered"],
 )
 def test_an_outage_is_waited_out_and_leaves_no_mark(
     queue, model_server, wait, trouble, calls, answers
@@ -136,7 +142,8 @@ def test_an_outage_is_waited_out_and_leaves_no_mark(
     settle()
     wait(seconds=20)
     (told,) = troubles.waiting_on(job)
-    assert ("Down for a while" if trouble is DOWN else "before the model had finished") in told
+    words = "had finished" if trouble is CUT else trouble.error or "The reply was empty"
+    assert words in told
     assert (status_of(job), outcomes().count("ok"), "error" in outcomes()) == (
         "running",
         answers,
@@ -147,6 +154,9 @@ def test_an_outage_is_waited_out_and_leaves_no_mark(
     wait(seconds=10)
     assert_nothing_counts_against_the_arm()
     assert troubles.waiting_on(job) == []
+    lane = job.lanes.get()
+    assert (lane.outages, words in lane.outage_error) == (1, True)
+    assert lane.outage_time >= timedelta(seconds=30)
 
 
 @pytest.mark.parametrize(("answers", "minutes"), [(0, 1), (2, 16)])
@@ -185,7 +195,7 @@ def test_one_models_outage_holds_up_no_other_at_its_provider(queue, model_server
 
 @pytest.mark.parametrize(
     ("refusal", "calls", "answers"),
-    [(ON_HOLD, 30, 0), (FILTERED, 1, 0), (DENIED, 3, 0), (ON_HOLD, 30, 5), (ON_HOLD, 3, 2)],
+    [(ON_HOLD, 30, 0), (FILTERED, 1, 0), (DENIED, 3, 0), (TOO_LONG, 30, 5), (ON_HOLD, 3, 2)],
 )
 def test_calls_that_are_all_refused_pause_the_job_and_are_asked_again(
     queue, model_server, refusal, calls, answers
@@ -209,3 +219,64 @@ def test_a_long_row_of_bad_prompts_is_no_outage_while_a_good_one_is_answered(que
     settle()
     assert (outcomes(), troubles.waiting_on(job)) == (["ok"] + ["error"] * 12, [])
     assert job.spend.filter(purpose=jobs.HEALTH_CHECK, calls__gt=0).exists()
+
+
+def test_an_arm_that_is_empty_on_every_prompt_is_asked_each_only_once(queue, model_server):
+    model_server.answer = lambda request: "ok" if number(request) is None else EMPTY
+    job, _ = queue(count=12)
+    settle()
+    asked = sorted(n for n in map(number, model_server.requests) if n is not None)
+    assert (outcomes(), asked, job.lanes.get().outages) == (["empty"] * 12, list(range(12)), 0)
+
+
+@pytest.mark.parametrize("refusal", [ON_HOLD, TOO_LONG])
+def test_a_refusal_that_is_not_repeated_does_not_count(queue, model_server, refusal):
+    model_server.answer = in_turn(*["ok", "ok", "ok", refusal] * 2, "ok")
+    queue(count=8, max_concurrency=1)
+    settle()
+    assert_nothing_counts_against_the_arm()
+
+
+def test_a_prompt_that_crashes_the_server_ends_as_an_error(queue, model_server):
+    down_for = 0  # requests
+
+    def answer(request):
+        nonlocal down_for
+        if down_for:
+            down_for -= 1
+            return DOWN
+        down_for = 10 * (number(request) == 1)
+        return Script(status=500, error="CUDA error") if down_for else "ok"
+
+    model_server.answer = answer
+    job, _ = queue(count=4, max_concurrency=1)
+    with patch("tests.support.worker.MOST_TRIALS", 20):
+        settle()
+    assert (outcomes(), job.lanes.get().outages) == (["ok", "error", "ok", "ok"], 5)
+    assert Call.objects.get(outcome="error").detail == f"{doubts.BLAME}HTTP 500: CUDA error"
+
+
+@pytest.mark.parametrize("place", [0, 1])
+def test_a_prompt_that_is_always_rate_limited_holds_up_no_other(queue, model_server, wait, place):
+    limited = Script(status=429, error="Resource exhausted")
+    model_server.answer = lambda request: limited if number(request) == place else "ok"
+    job, _ = queue(count=4, max_concurrency=1)
+    settle()
+    for _ in range(2):
+        wait(seconds=2)
+    assert outcomes() == ["" if n == place else "ok" for n in range(4)]
+
+    for _ in range(5):
+        wait(minutes=4)
+    assert status_of(job) == "paused"
+    assert job.reason.endswith("with 1 call left. HTTP 429: Resource exhausted")
+
+
+def test_a_server_with_too_many_pending_requests_is_sent_fewer(queue, model_server, wait):
+    busy = Script(status=503, error="server busy, try again. maximum pending requests exceeded")
+    model_server.answer = in_turn(busy, "ok")
+    queue(max_concurrency=8)
+    settle()
+    assert Throttle.objects.get().lowered_concurrency == 4
+    wait(seconds=1)
+    assert_nothing_counts_against_the_arm()

@@ -82,7 +82,8 @@ def test_an_early_veto_leaves_a_reason_and_a_way_to_get_the_scores(model_server,
     def answer(request):
         if request.model == "judge":
             return '{"points": [9]}'
-        return "" if request.model == "new" and "0" not in request.prompt else request.model
+        is_first_prompt = request.prompt == model_server.requests[0].prompt
+        return request.model if request.model == "old" or is_first_prompt else ""
 
     def judge_calls():
         return sum(request.model == "judge" for request in model_server.requests)

@@ -8,7 +8,7 @@ from reviews.models import Answer, Grade, Pair
 from reviews.reviewing.queue import next_pair
 from tests.support import make
 from tests.support.contests import verdict_of
-from tests.support.provider import Script
+from tests.support.provider import Script, but_healthy
 from tests.support.sampled import contest
 from tests.support.worker import settle
 
@@ -122,7 +122,7 @@ def test_a_rejected_prompt_is_a_failure_of_its_own_kind(model_server, api, pages
 
 
 def test_an_arm_that_answers_nothing_loses_if_its_provider_names_the_lack(model_server):
-    model_server.answer = rejecting("Images are not supported", "old")
+    model_server.answer = but_healthy(rejecting("Images are not supported", "old"))
     evaluation = contest(model_server, [SEEING], repeats=1)
 
     assert rulings() == {"0": ("ruled", 1)}

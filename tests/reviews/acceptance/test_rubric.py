@@ -8,7 +8,7 @@ from reviews.acceptance.rules import current, save_rules
 from reviews.acceptance.scoring.rubric_prompt import read_score
 from reviews.models import Grade
 from tests.support.contests import verdict_of
-from tests.support.provider import Script
+from tests.support.provider import Script, but_healthy
 from tests.support.sampled import contest, evaluate, gate
 from tests.support.worker import settle
 
@@ -98,7 +98,7 @@ def test_a_purge_erases_what_the_judge_said(model_server, admin):
 
 
 def test_a_challenger_that_is_out_is_not_scored(model_server):
-    model_server.answer = lambda r: Script("") if r.model == "new" else answer(r)
+    model_server.answer = but_healthy(lambda r: Script("") if r.model == "new" else answer(r))
     evaluation = contest(model_server, 6, rules=RUBRIC, repeats=1)
 
     assert verdict_of(evaluation).decision == "keep"
