@@ -83,7 +83,8 @@ def test_each_call_is_billed_in_its_own_tier_even_if_that_is_entered_later(arena
     assert arm_costs(evaluation.workload)[arena.arm("new").pk].per_accepted == pytest.approx(
         usd / 2
     )
-    assert spent(evaluation.job).usd == pytest.approx(of_old + usd)
+    health_check = (1500 + 10) / 1e6  # since the very first call failed
+    assert spent(evaluation.job).usd == pytest.approx(of_old + usd + health_check)
 
 
 def test_the_plan_prices_the_long_prompts_of_a_mostly_short_set_in_their_tier(arena):
