@@ -21,6 +21,7 @@ LEFT_OUT = {
     "unseat up": "never ends, and takes port 8000; see tests/config/test_up.py",
     "unseat demo": "never ends; see tests/config/test_demo.py",
     "unseat worker": "never ends; see benchmarks/two_workers.py",
+    "-m benchmarks.": "takes many minutes, and needs public data and peers",
     "systemctl": "needs root and systemd",
     "sudo -u unseat": "needs root and the service's user",
     "docker compose": "needs a container engine",
