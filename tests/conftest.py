@@ -28,13 +28,17 @@ settings.load_profile("seeded")
 
 # Tests that start, break or upgrade an installation of their own, or repeat a page's in Firefox.
 SLOW_FIXTURES = {"new_installation", "all_upgraded", "open_in_firefox"}
+SLOW_FILES = {
+    "test_backups", "test_doctor", "test_examples", "test_migrations", "test_position_counters",
+    "test_promise", "test_vendor_sdks", "test_vetoes",
+}  # fmt: skip
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Mark the slow tests, and put long files first, so that no worker ends with one."""
     for item in items:
-        if SLOW_FIXTURES & set(item.fixturenames):
+        if SLOW_FIXTURES & set(item.fixturenames) or item.path.stem in SLOW_FILES:
             item.add_marker("slow")
     long_files = {
         item.path for item in items if {"installation", "browser"} & set(item.fixturenames)

@@ -58,6 +58,8 @@ def server():
     def answer(request):
         if request.model in ("old", "new", "judge"):
             return contests.answer(request)
+        if '{"details": [' in str(request.body["messages"]):  # a second pass of scrubbing
+            return '{"details": []}'
         judging = contests.shown_answers(request)
         return contests.judge_says("tie") if judging else default_answer(request)
 

@@ -40,7 +40,7 @@ def test_the_preview_marks_what_scrubbing_will_replace(pages):
     files.installed()
     url = send(pages, "prompt\n<b>Write to lee@mailhost.test now\nნინო\n".encode()).url
     shown = pages.post(url, OPTIONS | {"privacy": "scrub"}).text
-    marked = r"&lt;b&gt;Write to <del [^>]+>lee@mailhost.test</del><ins>\S+example.com</ins> now"
+    marked = r"&lt;b&gt;Write to <del\s[^>]+>lee@mailhost.test</del><ins>\S+example.com</ins> now"
     assert re.search(marked, shown) and "will be left out: it has words in a script" in shown
     assert "Make the set of up to 2" in shown
 
