@@ -185,9 +185,13 @@ def main() -> None:
         models = ("instant-a", "instant-b")
         evaluation = remote.evaluate(api, url, PAIRS, models, repeats=1, **whole, **remote.ENDLESS)
         remote.wait_for_answers(api, evaluation)
-        people = (installation.add_user(f"simulated-{n}", "reviewer") for n in range(CROWD))
-        callers = (connect(str(api.base_url), f"Bearer {each['token']}") for each in people)
-        crowd = [unseat_reviewer(call, evaluation) for call in callers]
+        people = [installation.add_user(f"simulated-{n}", "reviewer") for n in range(CROWD)]
+
+        def connected() -> list[Reviewer]:
+            callers = (connect(str(api.base_url), f"Bearer {each['token']}") for each in people)
+            return [unseat_reviewer(call, evaluation) for call in callers]
+
+        crowd = connected()
         ours = [measure("Unseat", crowd[:1], 300), measure("Unseat", crowd, 40)]
         if options.label_studio:
             with label_studio(options.label_studio, installation) as theirs:
@@ -197,6 +201,7 @@ def main() -> None:
                 ]
             print(f"Ratios at p95: {peer[0] / ours[0]:.1f} and {peer[1] / ours[1]:.1f}")
 
+        crowd = connected()  # the server may have closed their idle connections by now
         provider.take_log(url)
         load = remote.evaluate(api, url, 20_000, models, **whole)
         assert wait_until(lambda: provider.take_log(url)["calls"], 30)
