@@ -15,7 +15,9 @@ from common import locks, sealing
 from common.locks import Lock
 from config.error_pages import refusal
 from config.request_limits import Handler
+from replay_sets.uploading import seal_uploads
 
+UPLOAD = "multipart/form-data"
 KEPT_FOR = timedelta(days=1)
 # These are safe to repeat anyway, and their answers hold prompts, which a purge must reach.
 NEVER_KEPT = ("/api/v1/reviews/", "/api/v1/replay-sets/preview/")
@@ -44,12 +46,13 @@ def _caller(request: HttpRequest) -> User | None:
 @transaction.atomic  # so that the effect and the record of it are stored together or not at all
 def _once(request: HttpRequest, user: User, key: str, get_response: Handler) -> HttpResponse:
     locks.hold(Lock.ANSWERING_REQUEST, int(key[:7], 16))
-    asked, oldest = _digest(request), timezone.now() - KEPT_FOR
+    oldest = timezone.now() - KEPT_FOR
+    body = None if request.content_type == UPLOAD else request.body  # before the view reads it
     if earlier := AnsweredRequest.objects.filter(user=user, key=key, at__gt=oldest).first():
-        if earlier.request_digest != asked:
+        seal_uploads(request)  # no view will, and the digest reads them
+        if earlier.request_digest != _digest(request, body):
             return refusal(request, 422, "That Idempotency-Key was used for another request.")
-        body = sealing.unseal(earlier.sealed_body)
-        return HttpResponse(body, "application/json", earlier.status)
+        return HttpResponse(sealing.unseal(earlier.sealed_body), "application/json", earlier.status)
     response = get_response(request)
     if response.status_code >= 500:
         transaction.set_rollback(True)
@@ -59,15 +62,20 @@ def _once(request: HttpRequest, user: User, key: str, get_response: Handler) -> 
         AnsweredRequest.objects.create(
             user=user,
             key=key,
-            request_digest=asked,
+            request_digest=_digest(request, body),
             status=response.status_code,
             sealed_body=sealing.seal(response.content.decode()),
         )
     return response
 
 
-def _digest(request: HttpRequest) -> str:
-    """An upload may be too large to hold, and its boundary changes, so its length stands for it."""
-    is_upload = request.content_type == "multipart/form-data"
-    body = request.headers.get("Content-Length", "").encode() if is_upload else request.body
-    return sha256(f"{request.path}\n".encode() + body).hexdigest()
+def _digest(request: HttpRequest, body: bytes | None) -> str:
+    """An upload has no `body`: its bytes differ each time, so its fields and files are read."""
+    digest = sha256(f"{request.path}\n".encode() + (body or b""))
+    if body is None:
+        digest.update(repr(sorted(request.POST.lists())).encode())
+        for _, files in sorted(request.FILES.lists()):
+            for file in files:
+                for chunk in file.chunks():
+                    digest.update(chunk)
+    return digest.hexdigest()

@@ -3,11 +3,14 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from accounts.services import issue_token
 from judging.verdicts.promotion import promote
 from reviews.models import Evaluation
+from tests.benchmark_hub.support import jsonl, mmlu_rows
 from tests.support import make
 from tests.support.stores import stores_holding
 
@@ -49,6 +52,20 @@ def test_a_key_belongs_to_one_request_of_one_user_for_a_day(admin, time_machine)
     assert add("sam", issue_token(make.user("admin"), "test")).status_code == 201
     time_machine.move_to("2099-01-01")
     assert add("kim").status_code == 201
+
+
+@pytest.mark.parametrize("path", ["replay-sets", "benchmarks"])
+def test_a_key_is_refused_with_another_file_of_the_same_size(admin, path):
+    headers = {"Authorization": f"Bearer {issue_token(admin, 'test')}", "Idempotency-Key": "one"}
+    content = b"prompt\nQuestion" if path == "replay-sets" else jsonl(mmlu_rows())
+
+    def upload(content):
+        fields = {"name": "set", "privacy": "keep", "kind": "mmlu-pro"}
+        body = fields | {"file": SimpleUploadedFile("items", content)}
+        return Client().post(f"/api/v1/{path}/", body, headers=headers).status_code
+
+    other = content.replace(b"Question", b"Answered")
+    assert [upload(content), upload(content), upload(other)] == [201, 201, 422]
 
 
 def test_repeats_that_arrive_together_wait_for_the_first(live_server, admin):
