@@ -37,6 +37,7 @@ def remove(actor: User) -> list[str]:
     real = evaluations.filter(
         Q(incumbent_run__arm__simulated=False)
         | Q(contests__run__arm__simulated=False)
+        | Q(judge__simulated=False)
         | ~Q(replay_set__in=sets)
     )
     promoted = DefaultChange.objects.exclude(verdict=None).values("verdict__evaluation")

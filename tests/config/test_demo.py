@@ -1,10 +1,15 @@
 import subprocess
 import sys
 
+from accounts import audit
 from accounts.models import User
 from benchmark_hub.models import BenchmarkRun
 from config.demo.contests import HEAD_START, seed
+from config.demo.removing import SEEDED, SET_NAME
+from judging.evaluations.proposal import Proposal
+from judging.evaluations.services import start
 from judging.models import Finding, Verdict
+from models_registry import specs
 from models_registry.models import Arm, Call
 from models_registry.wire.simulated.material import question_in
 from replay_sets.models import ReplaySet
@@ -64,6 +69,16 @@ def test_a_newcomer_finds_each_kind_of_verdict_and_decides_one_more(transactiona
     assert list(ReplaySet.objects.filter(internal=False)) == [own.replay_set]
     assert not (Vote.objects.exists() or User.objects.filter(simulated=True).exists())
     assert api.delete("/api/v1/demo/").status_code == 409
+
+
+def test_removing_the_demo_spares_an_evaluation_with_a_real_judge(arena, api):
+    old, new = (specs.resolve(f"simulated/{m}", actor=arena.admin)[0] for m in ("steady", "strong"))
+    workload = make.workload(old, 2)
+    ReplaySet.objects.update(name=SET_NAME)
+    start(Proposal(workload, [new], arena.arm("judge")), arena.admin)
+    audit.record(None, SEEDED, "The demo")
+    assert workload.name in api.delete("/api/v1/demo/").json()["kept"]
+    assert workload.evaluations.exists()
 
 
 def test_the_demo_command_leaves_the_data_folder_alone_and_nothing_behind(new_installation):
