@@ -113,8 +113,12 @@ export function showSignedOut() {
   $("#signed-out a").focus();
 }
 
+export function showVotes(count) {
+  $("#votes").textContent = count;
+}
+
 export function countVote(change) {
-  $("#votes").textContent = Math.max(0, Number($("#votes").textContent) + change);
+  showVotes(Math.max(0, Number($("#votes").textContent) + change));
 }
 
 export function allowUndo(allowed) {

@@ -37,6 +37,11 @@ export async function fetchProgress() {
   return (await request("/review/progress/", { method: "GET" })).text();
 }
 
+export async function fetchVoteCount() {
+  const page = await (await request(location.href, { method: "GET" })).text();
+  return Number(new DOMParser().parseFromString(page, "text/html").getElementById("votes").textContent);
+}
+
 export function leave() {
   request("/review/leave/", { keepalive: true }).catch(() => {}); // else the lease lapses
 }

@@ -1,7 +1,7 @@
 // A reviewer's sitting. The screen moves on at once, and `sync` brings the server along.
 
 import * as screen from "./screen.js";
-import { Refused, SignedOut, fetchPair, fetchProgress, outbox } from "./server.js";
+import { Refused, SignedOut, fetchPair, fetchProgress, fetchVoteCount, outbox } from "./server.js";
 
 const POLL = 2000;
 const HEARTBEAT = 15_000;
@@ -90,6 +90,7 @@ export async function loadProgress() {
 }
 
 async function flush() {
+  const leftOver = outbox.entries.some((entry) => fromEarlier.has(entry));
   let late = 0; // votes that had to wait on this device
   while (outbox.entries.length) {
     const [entry] = outbox.entries;
@@ -105,6 +106,8 @@ async function flush() {
     outbox.remove(entry);
   }
   if (late) screen.say(`Sent ${late === 1 ? "the vote that was" : `the ${late} votes that were`} kept on this device.`);
+  // Only the server knows which of those it had already.
+  if (leftOver) screen.showVotes(await fetchVoteCount());
 }
 
 function showRefusal({ lease, action }, reason) {
@@ -201,8 +204,6 @@ async function resume(entry) {
 export async function start() {
   const interrupted = outbox.entries.find((entry) => entry.interrupted);
   if (interrupted) await resume(interrupted).catch(report);
-  // The page came with the server's count, which lacks these. A draft is counted when it is confirmed.
-  screen.countVote(outbox.entries.filter((entry) => entry.action === "vote" && entry !== draft).length);
   sync();
 
   // Only someone who is there keeps a pair; a tab left open lets it go.
