@@ -22,7 +22,7 @@ def erase_answers(prompt_ids: list[int], **_: Any) -> int:
     answers.filter(outcome="").update(
         outcome=Outcome.ERROR, finish_reason=PURGED, finished_at=timezone.now()
     )
-    return answers.update(text="", tool_calls=None, detail="")
+    return answers.update(text="", tool_calls=None, detail="", sources=[], steps=[])
 
 
 @receiver(answers_counted)

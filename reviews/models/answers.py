@@ -40,6 +40,9 @@ class Answer(StoredReply):
     prompt = models.ForeignKey(Prompt, models.CASCADE, related_name="answers")
     repeat = models.PositiveIntegerField()
     call = models.OneToOneField(Call, models.PROTECT, null=True, related_name="answer")
+    # What an application says it did to reach the answer. Both lists are empty for a model.
+    sources = models.JSONField(default=list)  # of {"title", "text"}, both strings
+    steps = models.JSONField(default=list)  # of {"name", "input", "output"}, all strings
 
     class Meta:
         constraints = [
