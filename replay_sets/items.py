@@ -34,6 +34,7 @@ class Item:
     response_format: dict[str, Any] | None = None
     checks: list[dict[str, Any]] = field(default_factory=list)
     reference: str = ""
+    metadata: dict[str, Any] = field(default_factory=dict)
     meta: dict[str, Any] = field(default_factory=dict)
     model_labelled: bool = False
     count: int = 1

@@ -117,6 +117,7 @@ def _erase(ids: list[int]) -> int:
         response_format=None,
         checks=[],
         reference="",
+        metadata={},
         meta={},
     )
     holders = Prompt.objects.filter(pk__in=ids).values("replay_set")

@@ -19,7 +19,7 @@ from replay_sets.items import FIELDS, Item
 from replay_sets.models import Prompt, ReplaySet
 from replay_sets.traffic import Traffic
 
-JSON_FIELDS = ("messages", "tools", "tool_choice", "response_format", "checks", "meta")
+JSON_FIELDS = ("messages", "tools", "tool_choice", "response_format", "checks", "metadata", "meta")
 COPY = f"COPY {Prompt._meta.db_table} (replay_set_id, size, purged, {', '.join(FIELDS)}) FROM STDIN"
 BATCH_BYTES = 2_000_000
 

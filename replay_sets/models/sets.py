@@ -84,6 +84,7 @@ class Prompt(models.Model):
     category = models.TextField(blank=True)
     checks = models.JSONField(default=list)
     reference = models.TextField(blank=True)
+    metadata = OrderedJSONField(default=dict, help_text="The file's other columns, by name.")
     meta = models.JSONField(default=dict, help_text="What a probe or benchmark scores it by.")
     size = models.PositiveIntegerField(default=0, help_text="Characters of text sent.")
     count = models.PositiveIntegerField(default=1, help_text="How often it came in the traffic.")
