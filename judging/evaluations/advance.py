@@ -18,6 +18,7 @@ from reviews.answers import note_version
 from reviews.models import Evaluation, Pair
 from reviews.models.awaiting_vote import HOLDS_UP_COUNT
 from reviews.pairs import Need
+from reviews.policy import Policy
 
 KIND = "evaluation"
 VOTES_AHEAD = 50  # pairs that are kept ready for reviewers
@@ -112,14 +113,17 @@ def sync_calls(evaluation: Evaluation, verdicts: list[Verdict]) -> tuple[int, in
         needs[contest.run_id] = need
         if need.end and job.status in jobs.SENDING:
             # The sample's answers are paid for anyway, so its pairs are ready in advance.
-            sampled = order.end_of(order.blocks[order.samples[0][1] - 1] + 1)
-            pairs.ask_pairs(evaluation, contest, max(need.end, sampled))
+            pairs.ask_pairs(evaluation, contest, max(need.end, order.end_of_first_sample))
         by_judge = evaluation.frozen_policy.decided_by == "judge" and not verdict.awaits_admin
         for_gate = categories.wanted_pairs(verdict) if by_judge else []
         judge.sync_judge_calls(evaluation, contest, compared, also=for_gate)
     needs[evaluation.incumbent_run_id] = Need(*map(max, zip(*needs.values(), strict=True)))
     panel.sync_gate_calls(evaluation, [verdict for verdict in verdicts if not verdict.awaits_admin])
     return pairs.sync_answer_calls(evaluation, list(contests.values()), needs)
+
+
+def blocks_ahead(policy: Policy) -> int:
+    return max(VOTES_AHEAD // policy.votes_each, 1)
 
 
 def _needs(evaluation: Evaluation, verdict: Verdict) -> tuple[int, Need]:
@@ -135,7 +139,7 @@ def _needs(evaluation: Evaluation, verdict: Verdict) -> tuple[int, Need]:
         return order.length, Need(order.length, sample=True)
     if verdict.eliminated:
         return 0, Need(0, sample=False)
-    ahead = max(VOTES_AHEAD // evaluation.frozen_policy.votes_each, 1)
+    ahead = blocks_ahead(evaluation.frozen_policy)
     if verdict.undecided:
         compared = order.end_of(_blocks_behind(evaluation, verdict, ahead) + ahead)
         return compared, Need(compared, sample=True)

@@ -105,7 +105,6 @@ def follow_order(order: Order, earlier: Verdict) -> None:
         add_batch(order, draws, old.blocks[start : min(end, counted)])
     if counted and not old.deadlines:
         order.deadlines = []
-        order.save(update_fields=["deadlines"])
 
 
 def share_evidence(evaluation: Evaluation) -> None:

@@ -57,7 +57,10 @@ def shuffle(counts: Counter[int], repeats: int, chance: Random) -> list[Draw]:
 
 
 def add_batch(order: Order, draws: Sequence[Draw], blocks: Sequence[int] = ()) -> None:
-    """Put these draws at the end of the order. `blocks` are those of its first new positions."""
+    """Put these draws at the end of the order. `blocks` are those of its first new positions.
+
+    Nothing is stored, so that a plan can draw an order too.
+    """
     policy, start = order.evaluation.frozen_policy, order.length
     times_drawn = Counter(order.prompts[:: policy.votes_each])
     for prompt, compared in draws:
@@ -75,6 +78,9 @@ def add_batch(order: Order, draws: Sequence[Draw], blocks: Sequence[int] = ()) -
     order.samples.append([start, start + sampled * policy.votes_each])
     if order.deadlines or not start:  # a first deadline now would change the bets already made
         order.deadlines.append(order.blocks[-1] + 1)
+
+
+def store(order: Order) -> None:
     order.save()
     order.categories = _category_shares(order)
     order.save(update_fields=["categories"])

@@ -1,6 +1,7 @@
 """What an evaluation will take, before it starts: votes, calls, days and dollars."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -15,6 +16,7 @@ from common.money import dollars
 from common.phrases import counted_as
 from judging.evaluations import continuing, ordering
 from judging.evaluations.advance import VOTES_AHEAD
+from judging.evaluations.call_counts import CallCounts
 from judging.evaluations.plan_table import plan_table
 from judging.evaluations.proposal import Proposal
 from judging.judge.families import same_family_warning
@@ -28,9 +30,8 @@ from models_registry.wire import budgets
 from models_registry.wire.text import BYTES_PER_TOKEN
 from models_registry.wire.types import Usage
 from reviews.acceptance import rules as acceptance_rules
-from reviews.answers import worth_reusing
 from reviews.arm_requests import NEEDS
-from reviews.models import Run, Vote
+from reviews.models import Vote
 
 UNKNOWN_ANSWER_TOKENS = 500
 SCORING_OVERHEAD = Usage(input_tokens=250, output_tokens=100)
@@ -71,6 +72,8 @@ class Plan(BaseModel):
     draws: int
     """A prompt that the traffic holds many times is drawn many times, each with its own answers."""
     calls_at_once: int
+    """Those that wait for no vote: answers, the judge, the rubric and the first latency burst."""
+    calls_at_once_by_purpose: dict[str, int]
     answers_reused: int
     clear: Scenario
     close: Scenario
@@ -94,6 +97,13 @@ class Line:
     each: Usage
 
 
+def _calls_by_purpose(lines: list[Line]) -> dict[str, int]:
+    calls: Counter[str] = Counter()
+    for line in lines:
+        calls[line.purpose] += line.calls
+    return dict(+calls)
+
+
 def plan(proposal: Proposal) -> Plan:
     proposal.check()
     return Planner(proposal).plan()
@@ -103,8 +113,7 @@ class Planner:
     def __init__(self, proposal: Proposal) -> None:
         self.proposal, self.policy = proposal, proposal.frozen_policy
         self.prompts = ordering.draw_count(proposal.traffic)
-        self.sample = min(self.policy.sample, self.prompts)
-        self.repeated = self.sample if self.policy.stop_early else self.prompts
+        self.counts = CallCounts(proposal)
         self.by_people = self.policy.decided_by == "humans"
         self.called = [arm for arm in proposal.arms if arm.capabilities.can_be_called]
         self.rubric = acceptance_rules.current(proposal.workload)
@@ -116,12 +125,14 @@ class Planner:
         clear, close = self._scenario(forecasts.clear), self._scenario(forecasts.close)
         each_repeat = self._each_repeat()
         judge = self._judge_trade(forecasts.close)
-        at_once = sum(self.repeated * self.policy.repeats - self.reused[arm] for arm in self.called)
+        at_once = _calls_by_purpose(self._lines_at_start())
+        ends = self.counts.ends_at_start
         return Plan(
             prompts=len(self.proposal.traffic),
             draws=self.prompts,
-            calls_at_once=at_once,
-            answers_reused=sum(self.reused.values()),
+            calls_at_once=sum(at_once.values()),
+            calls_at_once_by_purpose=at_once,
+            answers_reused=sum(self.counts.answers(arm, ends).reused for arm in self.called),
             clear=clear,
             close=close,
             judge=judge,
@@ -159,57 +170,69 @@ class Planner:
             chance_if_clear=each.clear.decided,
         )
 
-    def _votes(self, forecast: planning.Forecast) -> int:
-        """Those still to be cast, with second reviews and attention checks."""
-        cast = {arm: verdict.human_votes for arm, verdict in self.proposal.earlier.items()}
-        settled = {
+    @cached_property
+    def _settled(self) -> set[Arm]:
+        """The challengers whose earlier votes have decided the preference."""
+        return {
             arm
             for arm, verdict in self.proposal.earlier.items()
             if verdict.preference != "open" and continuing.keeps_answers(verdict)
         }
-        open_ = (arm for arm in self.proposal.challengers if arm not in settled)
+
+    def _votes(self, forecast: planning.Forecast) -> int:
+        """Those still to be cast, with second reviews and attention checks."""
+        cast = {arm: verdict.human_votes for arm, verdict in self.proposal.earlier.items()}
+        open_ = (arm for arm in self.proposal.challengers if arm not in self._settled)
         votes = sum(max(forecast.votes - cast.get(arm, 0), 0) for arm in open_) * self.by_people
         return round(votes * (1 + self.policy.overlap_share + self.policy.attention_share))
 
     def _scenario(self, forecast: planning.Forecast) -> Scenario:
         lines = self._lines(forecast)
         votes = self._votes(forecast)
-        by_purpose: dict[str, int] = {}
-        for line in lines:
-            by_purpose[line.purpose] = by_purpose.get(line.purpose, 0) + line.calls
+        by_purpose = _calls_by_purpose(lines)
         return Scenario(
             win_rate=forecast.win_rate,
             votes=votes,
             calls=sum(by_purpose.values()),
-            calls_by_purpose={purpose: calls for purpose, calls in by_purpose.items() if calls},
+            calls_by_purpose=by_purpose,
             usd=self._usd(lines),
             days=round(max(self._latency_days, votes / self._votes_a_day), 1),
             chance_of_decision=forecast.decided,
         )
 
     def _lines(self, forecast: planning.Forecast) -> list[Line]:
-        policy, judge = self.policy, self.proposal.judge
+        """The calls of a whole contest."""
         ahead = VOTES_AHEAD * forecast.prompts // max(forecast.votes, 1)
-        compared = (
-            min(forecast.prompts + ahead, self.prompts) if policy.stop_early else self.prompts
-        )
-        answers = (
-            self.repeated * policy.repeats + max(compared - self.repeated, 0) * policy.votes_each
-        )
-        samples = planned_bursts(policy) * policy.latency_concurrency if self._latency_days else 0
+        reach = (forecast.prompts + ahead) * self.policy.votes_each
+        ends = {
+            arm: end if arm in self._settled else max(end, min(reach, self.counts.order.length))
+            for arm, end in self.counts.ends_at_start.items()
+        }
+        return self._lines_until(ends, planned_bursts(self.policy)) + self._probes
+
+    def _lines_at_start(self) -> list[Line]:
+        """The calls that wait for no vote, and for no later hour."""
+        winners = [arm for arm in self._settled if self.proposal.earlier[arm].preferred]
+        probed = [self.proposal.workload.incumbent, *winners] if winners else []
+        probes = [line for line in self._probes if line.arm in probed]
+        return self._lines_until(self.counts.ends_at_start, bursts=1) + probes
+
+    def _lines_until(self, ends: dict[Arm, int], bursts: int) -> list[Line]:
+        """`ends` says how many positions of the order each challenger is compared on."""
+        counts, judge = self.counts, self.proposal.judge
+        samples = bursts * self.policy.latency_concurrency if self._latency_days else 0
         lines = []
         for arm in self.called:
-            lines.append(Line("answers", arm, answers - self.reused[arm], self._answer(arm)))
+            lines.append(Line("answers", arm, counts.answers(arm, ends).new, self._answer(arm)))
             lines.append(Line("latency", arm, samples, self._answer(arm)))
         if judge:
-            calls = 2 * compared * policy.votes_each * len(self.proposal.challengers)
-            lines.append(Line("judge", judge, calls, self._scoring(answers_shown=2)))
+            lines.append(
+                Line("judge", judge, counts.judgments(ends), self._scoring(answers_shown=2))
+            )
         if self.rubric.criteria and self.rubric.judge:
-            scored = self.rubric.grades.filter(awaiting=False, answer__run__arm__in=self.called)
-            known = min(scored.count(), sum(self.reused.values()))
-            calls = max(self.sample * policy.repeats * len(self.proposal.arms) - known, 0)
+            calls = counts.rubric_scores
             lines.append(Line("rubric", self.rubric.judge, calls, self._scoring(answers_shown=1)))
-        return lines + self._probes
+        return lines
 
     @cached_property
     def _probes(self) -> list[Line]:
@@ -274,24 +297,6 @@ class Planner:
             usd=self._usd(lines),
             votes_saved=saved * len(self.proposal.challengers),
         )
-
-    @cached_property
-    def reused(self) -> dict[Arm, int]:
-        """Answers that exist already and that the new order can be expected to meet."""
-        found = dict.fromkeys(self.called, 0)
-        runs = Run.objects.filter(
-            arm__in=self.called, replay_set=self.proposal.replay_set, reusable=True
-        )
-        for run in runs.select_related("arm"):
-            if not worth_reusing(run, self.policy.valid_days):
-                continue
-            done = run.answers.exclude(outcome="").count()
-            same_order = self.proposal.continued or (
-                not self.by_people and run.defences.filter(policy__decided_by="judge").exists()
-            )
-            met = done if same_order else done * self.repeated // self.prompts
-            found[run.arm] = min(met, self.repeated * self.policy.repeats)
-        return found
 
     @cached_property
     def _prompt_tokens(self) -> int:

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
+from random import Random
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -13,8 +14,8 @@ from models_registry.models import Arm
 from models_registry.spend_caps import check_cap
 from replay_sets.models import ReplaySet
 from reviews.acceptance import rules as acceptance_rules
-from reviews.answers import current_run
-from reviews.models import Run, Workload
+from reviews.answers import current_run, worth_reusing
+from reviews.models import Evaluation, Order, Run, Workload
 from reviews.policy import Policy, parse_policy
 from reviews.uploads.copies import uploaded_repeats
 from reviews.workloads import require_usable
@@ -96,15 +97,40 @@ class Proposal:
             counts += ordering.further_traffic(counts, added)
         return counts
 
+    def draw_order(self, evaluation: Evaluation, seed: int | str | None) -> Order:
+        """The order for this evaluation. Neither need be stored."""
+        order, policy = Order(evaluation=evaluation), self.frozen_policy
+        if self.continued:
+            continuing.follow_order(order, self.continued)
+            return order
+        if seed is None and policy.decided_by == "judge":
+            # No reviewer can come to recognise the incumbent's answers, so one order may serve
+            # every such evaluation of the set, and the incumbent is paid for only once.
+            seed = self.replay_set.sha256
+        ordering.add_batch(order, ordering.shuffle(self.traffic, policy.repeats, Random(seed)))
+        return order
+
     def run_for(self, arm: Arm) -> Run:
         """The run whose answers the arm is judged on. A new one is stored."""
+        valid_days = self.frozen_policy.valid_days
+        return self._fixed_run(arm) or current_run(arm, self.replay_set, valid_days)
+
+    def reused_run(self, arm: Arm) -> Run | None:
+        """What `run_for` would give, if that exists already."""
+        if fixed := self._fixed_run(arm):
+            return fixed
+        run = arm.runs.filter(replay_set=self.replay_set, reusable=True).first()
+        return run if run and worth_reusing(run, self.frozen_policy.valid_days) else None
+
+    def _fixed_run(self, arm: Arm) -> Run | None:
+        """The arm's uploaded answers, or those that earlier votes were cast on."""
         if not arm.capabilities.can_be_called:
             return arm.runs.get(replay_set=self.replay_set)
         is_incumbent = arm == self.workload.incumbent
         earlier = self.continued if is_incumbent else self.earlier.get(arm)
         if earlier and continuing.keeps_answers(earlier):
             return earlier.evaluation.incumbent_run if is_incumbent else earlier.contest.run
-        return current_run(arm, self.replay_set, self.frozen_policy.valid_days)
+        return None
 
     def check(self) -> None:
         require_usable(self.workload.replay_set)

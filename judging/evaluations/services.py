@@ -10,7 +10,7 @@ from django.db import transaction
 from accounts import audit
 from accounts.models import User
 from common.errors import Conflict
-from judging.evaluations import continuing, ordering
+from judging.evaluations import ordering
 from judging.evaluations.advance import KIND, sync_calls
 from judging.evaluations.proposal import Proposal
 from judging.judge import services as judge_services
@@ -49,7 +49,11 @@ def start(proposal: Proposal, actor: User | None, *, seed: int | str | None = No
         challenger_count=len(proposal.challengers),
         prompt_count=len(proposal.traffic),
     )
-    _draw_order(evaluation, proposal, seed)
+    ordering.store(proposal.draw_order(evaluation, seed))
+    continued = proposal.continued
+    evaluation.added_sets.set(
+        continued.evaluation.added_sets.all() if continued else proposal.added_sets
+    )
     verdicts = [
         _add_challenger(evaluation, challenger, proposal) for challenger in proposal.challengers
     ]
@@ -108,20 +112,6 @@ def _add_challenger(evaluation: Evaluation, challenger: Arm, proposal: Proposal)
     )
 
 
-def _draw_order(evaluation: Evaluation, proposal: Proposal, seed: int | str | None) -> None:
-    order, policy = Order(evaluation=evaluation), evaluation.frozen_policy
-    if earlier := proposal.continued:
-        continuing.follow_order(order, earlier)
-        evaluation.added_sets.set(earlier.evaluation.added_sets.all())
-        return
-    if seed is None and policy.decided_by == "judge":
-        # No reviewer can come to recognise the incumbent's answers, so one order may serve
-        # every such evaluation of the set, and the incumbent is paid for only once.
-        seed = evaluation.replay_set.sha256
-    ordering.add_batch(order, ordering.shuffle(proposal.traffic, policy.repeats, Random(seed)))
-    evaluation.added_sets.set(proposal.added_sets)
-
-
 @transaction.atomic
 def add_prompts(evaluation: Evaluation, replay_set: ReplaySet, actor: User) -> int:
     """Lengthen the order with the set's new prompts, keeping the evidence. Returns how many."""
@@ -138,6 +128,7 @@ def add_prompts(evaluation: Evaluation, replay_set: ReplaySet, actor: User) -> i
     if not (new := traffic.keys() - known):
         raise ValidationError({"replay_set": "The evaluation has all of its prompts already."})
     ordering.add_batch(order, ordering.shuffle(traffic, evaluation.frozen_policy.repeats, Random()))
+    ordering.store(order)
     evaluation.prompt_count = len(set(order.prompts))
     evaluation.save(update_fields=["prompt_count"])
     evaluation.added_sets.add(replay_set)

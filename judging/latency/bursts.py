@@ -79,14 +79,21 @@ def sync_latency_calls(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
         return
     if interval(policy) < timedelta(minutes=1):
         jobs.nudge_at(job.pk, Timetable(evaluation).start_of(burst + 1))
-    drawn = random.choices(evaluation.order.prompts, k=policy.latency_concurrency)
-    purged = set(Prompt.objects.filter(pk__in=drawn, purged=True).values_list("pk", flat=True))
-    prompt_ids = [prompt for prompt in drawn if prompt not in purged]
+    prompt_ids = _draw_prompts(evaluation)
     places = list(range(len(prompt_ids)))
     for arm in arms:
         call_ids = jobs.enqueue(job, arm, PURPOSE, [AHEAD_OF_ALL + place for place in places])
         columns = {"call_id": call_ids, "prompt_id": prompt_ids, "place": places}
         insert_rows(LatencySample, columns, evaluation=evaluation, burst=burst)
+
+
+def _draw_prompts(evaluation: Evaluation) -> list[int]:
+    sets = [evaluation.replay_set_id, *evaluation.added_sets.values_list("pk", flat=True)]
+    purged = set(
+        Prompt.objects.filter(replay_set__in=sets, purged=True).values_list("pk", flat=True)
+    )
+    usable = [prompt for prompt in evaluation.order.prompts if prompt not in purged]
+    return random.choices(usable, k=evaluation.frozen_policy.latency_concurrency) if usable else []
 
 
 # A retry would hide the slow call that users would have met.

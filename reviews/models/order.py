@@ -66,6 +66,11 @@ class Order(models.Model):
         """The positions whose draws get every repeat. Others get only the one to compare."""
         return self.samples if self.evaluation.frozen_policy.stop_early else [(0, self.length)]
 
+    @property
+    def end_of_first_sample(self) -> int:
+        """How many positions the blocks hold that the first batch's sample reaches into."""
+        return self.end_of(self.blocks[self.samples[0][1] - 1] + 1)
+
     def in_sample(self, position: int) -> bool:
         return any(start <= position < end for start, end in self.samples)
 

@@ -1,0 +1,129 @@
+"""How many calls a proposal needs, counted along the order that it would get.
+
+Where that order is yet to be drawn at random, a stand-in meets about as many stored answers.
+"""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from django.db.models import Q
+
+from judging.evaluations import continuing
+from judging.evaluations.advance import blocks_ahead
+from judging.evaluations.proposal import Proposal
+from judging.judge.services import instructions_of
+from models_registry.models import Arm
+from models_registry.wire.types import Outcome
+from replay_sets.models import Prompt
+from reviews.acceptance import rules as acceptance_rules
+from reviews.answers import Slot
+from reviews.models import Answer, Evaluation, Grade, Pair
+
+Ends = Mapping[Arm, int]  # how many positions of the order each challenger is compared on
+
+
+class Answers(NamedTuple):
+    new: int
+    reused: int
+
+
+class CallCounts:
+    def __init__(self, proposal: Proposal) -> None:
+        self.proposal, self.policy = proposal, proposal.frozen_policy
+        draft = Evaluation(policy=self.policy.model_dump(), judge=proposal.judge)
+        seed = None if self.policy.decided_by == "judge" else 0  # so that a plan stays the same
+        self.order = proposal.draw_order(draft, seed)
+        self.runs = {arm: proposal.reused_run(arm) for arm in proposal.arms}
+
+    @cached_property
+    def ends_at_start(self) -> dict[Arm, int]:
+        """How far each challenger gets before anyone casts a new vote."""
+        return {arm: self._end_at_start(arm) for arm in self.proposal.challengers}
+
+    def _end_at_start(self, challenger: Arm) -> int:
+        order, earlier = self.order, self.proposal.earlier.get(challenger)
+        if not self.policy.stop_early:
+            return order.length
+        behind = 0
+        if earlier and continuing.keeps_answers(earlier) and earlier.scored_until:
+            if earlier.sealed:
+                return order.end_of(order.blocks[earlier.last_position] + 1)
+            behind = order.blocks[earlier.scored_until - 1] + 1
+        return order.end_of(behind + blocks_ahead(self.policy))
+
+    def answers(self, arm: Arm, ends: Ends) -> Answers:
+        end = max(ends.get(arm, max(ends.values())), self.order.end_of_first_sample)
+        wanted = self._sample | self._slots(range(end))
+        reused = len(wanted & self._answered[arm].keys())
+        return Answers(len(wanted) - reused, reused)
+
+    def judgments(self, ends: Ends) -> int:
+        """Two for each pair, since it is judged in both orders."""
+        order, pairs = self.order, 0
+        for challenger, end in ends.items():
+            compared = set(zip(order.prompts[:end], order.repeats[:end], strict=True))
+            unjudged = compared - self._needing_no_judge(challenger)
+            pairs += sum(prompt not in self._purged for prompt, _ in unjudged)
+        return 2 * pairs
+
+    def _needing_no_judge(self, challenger: Arm) -> set[Slot]:
+        """The earlier pairs that had nothing to compare, or that this judge has scored."""
+        proposal, earlier = self.proposal, self.proposal.earlier.get(challenger)
+        if earlier is None:
+            return set()
+        alike = Q(
+            contest__evaluation__judge=proposal.judge,
+            contest__evaluation__briefings__instructions=instructions_of(proposal.workload),
+        )
+        first = earlier.contest.continues_id or earlier.contest_id
+        pairs = Pair.objects.filter(
+            Q(contest=first) | Q(contest__continues=first),
+            ~Q(state__in=[Pair.State.WAITING, Pair.State.TO_COMPARE]) | (alike & Q(judged=True)),
+            challenger__run=self.runs[challenger],
+            incumbent__run=self.runs[proposal.workload.incumbent],
+        )
+        return set(pairs.values_list("prompt", "challenger__repeat"))
+
+    @cached_property
+    def rubric_scores(self) -> int:
+        """One for each complete answer to the sample that the same rubric has not scored."""
+        rules, calls = acceptance_rules.current(self.proposal.workload), 0
+        scored = Grade.objects.filter(
+            rules__criteria=rules.criteria, rules__judge=rules.judge_id, score__isnull=False
+        )
+        for arm, run in self.runs.items():
+            known = scored.filter(answer__run=run).values_list("answer__prompt", "answer__repeat")
+            failed = {slot for slot, end in self._answered[arm].items() if end != Outcome.OK}
+            calls += len(self._sample - failed - set(known))
+        return calls
+
+    @cached_property
+    def _sample(self) -> set[Slot]:
+        return self._slots(position for span in self.order.samples for position in range(*span))
+
+    def _slots(self, positions: Iterable[int]) -> set[Slot]:
+        order = self.order
+        return {
+            (order.prompts[position], repeat)
+            for position in positions
+            if order.prompts[position] not in self._purged
+            for repeat in order.repeats_at(position)
+        }
+
+    @cached_property
+    def _purged(self) -> set[int]:
+        """An earlier order keeps their places, but they are never sent."""
+        purged = Prompt.objects.filter(purged=True).values_list("pk", flat=True)
+        return set(
+            purged.filter(pk__in=list(self.proposal.traffic)) if self.proposal.continued else ()
+        )
+
+    @cached_property
+    def _answered(self) -> dict[Arm, dict[Slot, str]]:
+        """The outcome of each arm's stored answers."""
+        done = Answer.objects.exclude(outcome="").values_list("prompt", "repeat", "outcome")
+        return {
+            arm: {(prompt, repeat): outcome for prompt, repeat, outcome in done.filter(run=run)}
+            for arm, run in self.runs.items()
+        }
