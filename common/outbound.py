@@ -18,7 +18,7 @@ from typing import Any
 
 import httpx
 
-from common.proxies import LOOPBACK_DIRECT
+from unseat.shared.proxies import LOOPBACK_DIRECT
 
 CONNECT_SECONDS = 15
 SILENT_SECONDS = 60  # so that a dead server does not use up a long deadline

@@ -1,3 +1,3 @@
-from config.cli import main
+from unseat.cli import main
 
 main()

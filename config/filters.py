@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from django import template
 
-from common.money import dollars
+from unseat.shared.money import dollars
 
 register = template.Library()
 

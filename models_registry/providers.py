@@ -18,9 +18,9 @@ from models_registry import jobs
 from models_registry.models import Provider, Spend, Throttle
 from models_registry.models.registry import ListedModel
 from models_registry.naming import lock_names
-from models_registry.wire import presets
 from models_registry.wire.secrets import checked_headers
 from models_registry.wire.types import Listing
+from unseat.shared import presets
 
 SETTINGS = (
     "name", "kind", "base_url", "max_concurrency", "requests_per_minute", "timeout",

@@ -12,8 +12,8 @@ from common import sealing
 from models_registry import arms, providers
 from models_registry.models import Arm, Provider
 from models_registry.naming import free_name, lock_names
-from models_registry.wire.presets import PRESETS, Preset
 from models_registry.wire.types import Target
+from unseat.shared.presets import PRESETS, Preset
 
 
 @transaction.atomic

@@ -3,35 +3,30 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from config.cli.options import AsJson
-from config.cli.terminal import fail, printable, say
+from unseat.cli import options
+from unseat.errors import BadInput
+from unseat.terminal import printable, say
 
 if TYPE_CHECKING:
     from judging.stats.strengths import Ranking
     from judging.vote_imports import Votes
 
-app = typer.Typer()
-
 FEW_PROMPTS = 10
 
 
-@app.command()
-def analyze(
-    file: Annotated[
-        Path,
-        typer.Argument(
-            metavar="FILE",
-            help="An evaluation's votes export, or votes with model_a, model_b and winner, or left,"
-            " right and winner.",
-        ),
-    ],
-    as_json: AsJson = False,
-) -> None:
-    """Rank the models in a file of votes by Bradley–Terry strength."""
+@click.command()
+@click.argument("file", type=Path)
+@options.as_json
+def analyze(file: Path, as_json: bool) -> None:
+    """Rank the models in a file of votes by Bradley–Terry strength.
+
+    FILE is an evaluation's votes export, or votes with model_a, model_b and winner, or left, right
+    and winner.
+    """
     from judging.stats.strengths import rank
     from judging.vote_imports import read_votes
     from replay_sets.reading.errors import Unreadable
@@ -41,9 +36,9 @@ def analyze(
         prompts = votes.prompts if votes.named_prompts else None
         ranking = rank(votes.left, votes.right, votes.scores, prompts)
     except OSError as error:
-        fail(f"{file}: {error.strerror or error}.")
+        raise BadInput(f"{file}: {error.strerror or error}.") from None
     except (Unreadable, ArithmeticError) as error:
-        fail(f"{file}: {error}")
+        raise BadInput(f"{file}: {error}") from None
     notes = _notes(votes, ranking)
     if as_json:
         report = {
@@ -53,7 +48,7 @@ def analyze(
             "notes": notes,
             "arms": [asdict(arm) for arm in ranking.arms],
         }
-        typer.echo(json.dumps(report, allow_nan=False))
+        click.echo(json.dumps(report, allow_nan=False))
     else:
         _print_table(votes, ranking)
     for note in notes:

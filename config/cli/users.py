@@ -3,49 +3,42 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from enum import StrEnum
-from typing import Annotated
 
-import typer
+import click
 
-from config.cli.options import AsJson
-from config.cli.terminal import fail
+from unseat.cli import options
+from unseat.errors import BadInput
 
-app = typer.Typer()
-user = typer.Typer(help="Make accounts and sign-in links.", no_args_is_help=True)
-app.add_typer(user, name="user")
-
-Name = Annotated[str, typer.Argument(metavar="NAME", help="What the person signs in with.")]
-
-
-class Role(StrEnum):
-    ADMIN = "admin"
-    REVIEWER = "reviewer"
-    READER = "reader"
+user = click.Group("user", help="Make accounts and sign-in links.")
 
 
 @user.command()
-def add(
-    name: Name,
-    role: Annotated[Role, typer.Option(help="Reviewers only review; readers only read results.")],
-    as_json: AsJson = False,
-) -> None:
+@click.argument("name")
+@click.option(
+    "--role",
+    type=click.Choice(["admin", "reviewer", "reader"]),
+    required=True,
+    help="Reviewers only review; readers only read results.",
+)
+@options.as_json
+def add(name: str, role: str, as_json: bool) -> None:
     """Make an account, and print its sign-in link and an API token."""
     with _installation():
         from accounts import services
 
-        made = services.add_user(name, role.value, actor=None)
+        made = services.add_user(name, role, actor=None)
         token, url = services.issue_token(made, "Command line"), services.sign_in_url(made)
     if as_json:
-        typer.echo(json.dumps({"token": token, "login_url": url}))
+        click.echo(json.dumps({"token": token, "login_url": url}))
     else:
-        typer.echo(f"Made the {role} {made}.")
-        typer.echo(f"Sign-in link (works once, within a day): {url}")
-        typer.echo(f"API token (not shown again): {token}")
+        click.echo(f"Made the {role} {made}.")
+        click.echo(f"Sign-in link (works once, within a day): {url}")
+        click.echo(f"API token (not shown again): {token}")
 
 
 @user.command()
-def link(name: Name) -> None:
+@click.argument("name")
+def link(name: str) -> None:
     """Print a link that signs someone in, once, within a day."""
     with _installation():
         from accounts import audit, services
@@ -53,7 +46,7 @@ def link(name: Name) -> None:
         found = services.user_named(name)
         url = services.sign_in_url(found)
         audit.record(None, "user.link_made", found)
-    typer.echo(url)
+    click.echo(url)
 
 
 @contextmanager
@@ -71,6 +64,6 @@ def _installation() -> Iterator[None]:
         with transaction.atomic():
             yield
     except ValidationError as error:
-        fail(" ".join(error.messages))
+        raise BadInput(" ".join(error.messages)) from None
     except Conflict as error:
-        fail(str(error))
+        raise BadInput(str(error)) from None

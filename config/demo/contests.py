@@ -27,9 +27,9 @@ from models_registry.wire.simulated.material import questions
 from replay_sets.items import Item
 from replay_sets.models import ReplaySet
 from replay_sets.services import create_set
-from reviews import policy_presets
 from reviews.models import Evaluation, Pair, Workload
 from reviews.workloads import save_workload
+from unseat.shared import policy_presets
 
 GUIDELINES = "Prefer the answer that is **correct**, then the one that does all that was asked."
 HEAD_START = 8  # simulated votes in the open contest

@@ -23,6 +23,7 @@ api = [
     path("judges/<int:pk>/", judges.report, name="judge-report"),
     path("workloads/<int:pk>/briefings/", judges.Briefings.as_view(), name="workload-briefings"),
     path("verdicts/<int:pk>/breakdown/", reports.verdict_breakdown, name="verdict-breakdown"),
+    path("verdicts/<int:pk>/regression/", reports.verdict_regression, name="verdict-regression"),
     path("verdicts/<int:pk>/pairs/", reports.Pairs.as_view(), name="verdict-pairs"),
     path("workloads/<int:pk>/standings/", reports.workload_standings, name="workload-standings"),
     path("arms/<int:pk>/probes/", probes.ArmProbesView.as_view()),

@@ -12,12 +12,10 @@ from django.db.models.functions import TruncDate
 from django.utils import timezone
 from pydantic import BaseModel
 
-from common.money import dollars
 from common.phrases import counted_as
 from judging.evaluations import continuing, ordering
 from judging.evaluations.advance import VOTES_AHEAD
 from judging.evaluations.call_counts import CallCounts
-from judging.evaluations.plan_table import plan_table
 from judging.evaluations.proposal import Proposal
 from judging.judge.families import same_family_warning
 from judging.latency.bursts import planned_bursts
@@ -32,6 +30,8 @@ from models_registry.wire.types import Usage
 from reviews.acceptance import rules as acceptance_rules
 from reviews.arm_requests import NEEDS
 from reviews.models import Vote
+from unseat.shared.money import dollars
+from unseat.shared.plan_table import plan_table
 
 UNKNOWN_ANSWER_TOKENS = 500
 SCORING_OVERHEAD = Usage(input_tokens=250, output_tokens=100)

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 
-from common.money import dollars
 from judging.gates.draws import NOT_TAKEN
 from judging.gates.limits import Reading, conclude, times
 from judging.gates.repeat_hits import TOKENS, usage_without_repeat_hits
@@ -20,6 +19,7 @@ from models_registry.prices import cost, current_prices, prompt_size
 from models_registry.wire.types import Outcome, Usage
 from reviews.acceptance import grading
 from reviews.acceptance.comparison.repeats import state_of
+from unseat.shared.money import dollars
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from judging.evaluations.proposal import Proposal
 from judging.pages.workload_forms import policy_field
 from models_registry.models import Arm
 from replay_sets.models import ReplaySet
-from reviews import policy_presets
 from reviews.models import Evaluation, Workload
 from reviews.policy import Policy
 from reviews.workloads import usable_sets
+from unseat.shared import policy_presets
 
 PRESETS: dict[str, tuple[str, dict[str, Any]]] = {
     "workload": ("The workload's own policy", {}),

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from common.money import dollars
 from judging.models import Verdict
 from judging.reports.charts import Axis, Chart
 from models_registry.prices import cost, current_prices
 from models_registry.wire.types import Usage
 from reviews.models import Workload
+from unseat.shared.money import dollars
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,13 @@ from datetime import datetime
 
 from pydantic import BaseModel
 
-from common.money import dollars
 from judging.models import Verdict
 from judging.reports.costs import ArmCost, arm_costs
 from judging.stats.strengths import Ranking, rank
 from judging.verdicts.figure_cache import cached_if_large
 from judging.verdicts.scores import scored_pairs
 from reviews.models import Workload
+from unseat.shared.money import dollars
 
 ROUNDS = 200
 

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 from django.db import connection, transaction
 from django.db.models import Sum
 
-from common.money import dollars
 from models_registry import jobs, spend, spend_caps
 from models_registry.engine import throttle, trials
 from models_registry.engine.streams import LeasedCall
 from models_registry.models import Arm, Call, Driver, Job, Lane, Provider
 from models_registry.prices import current_prices
 from models_registry.wire.types import Request
+from unseat.shared.money import dollars
 
 logger = logging.getLogger(__name__)
 

@@ -15,9 +15,9 @@ from django.utils import timezone
 from common import sealing
 from common.constraints import constrained
 from models_registry.capabilities import MODEL, UPLOADED_ANSWERS, Capabilities
-from models_registry.wire.presets import usual_budget_field
 from models_registry.wire.prompt_needs import IMAGES, TOOLS
 from models_registry.wire.types import DEFAULT_BUDGET, Target
+from unseat.shared.presets import usual_budget_field
 
 MOST_TOKENS = 100_000_000
 MOST_USD = 1_000_000

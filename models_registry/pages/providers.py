@@ -18,7 +18,7 @@ from models_registry.forms import ProviderForm
 from models_registry.models import Provider
 from models_registry.naming import free_name
 from models_registry.pages.onward import onward
-from models_registry.wire.presets import PRESETS, Preset
+from unseat.shared.presets import PRESETS, Preset
 
 OFFERED = {name: p for name, p in PRESETS.items() if p.kind in Provider.SERVER_KINDS}
 SERVERS = Provider.objects.filter(kind__in=Provider.SERVER_KINDS)

@@ -6,7 +6,8 @@ from rest_framework import serializers
 from common.inputs import reference
 from models_registry.models import Arm
 from replay_sets import overview
-from replay_sets.import_options import (
+from replay_sets.models import Privacy, ReplaySet
+from unseat.shared.import_options import (
     FILE_HELP,
     KEEP_EDITED_HELP,
     OPTIONS,
@@ -14,7 +15,6 @@ from replay_sets.import_options import (
     Kind,
     Option,
 )
-from replay_sets.models import Privacy, ReplaySet
 
 
 def _field(option: Option) -> serializers.Field:

@@ -11,12 +11,12 @@ from models_registry.models import Arm
 from models_registry.spend_caps import check_cap
 from replay_sets import limits, sampling
 from replay_sets.checks.patterns import repeats_too_much
-from replay_sets.import_options import ImportOptions, Kind, names_of
 from replay_sets.models import Privacy
 from replay_sets.reading.shapes import Layout
 from replay_sets.reading.survey import PromptFile
 from replay_sets.scrubbing.protocol import ScrubSettings
 from replay_sets.signals import default_arms_wanted
+from unseat.shared.import_options import ImportOptions, Kind, names_of
 
 MOST_LINES = {"terms": 20_000, "keep_terms": 20_000, "patterns": 100}
 LONGEST_LINE = 500

@@ -5,9 +5,9 @@ from django import forms
 from common.forms import KeepsNewerSaves
 from models_registry.models import Arm
 from replay_sets import sampling
-from replay_sets.import_options import FILE_HELP, KEEP_EDITED_HELP, OPTIONS, Kind
 from replay_sets.items import Item, with_texts
 from replay_sets.models import Privacy
+from unseat.shared.import_options import FILE_HELP, KEEP_EDITED_HELP, OPTIONS, Kind
 
 PRIVACY = [
     (Privacy.SCRUB, "Scrub: replace names, contact details, numbers and secrets with stand-ins"),

@@ -1,10 +1,10 @@
 import json
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
-from config.cli import app
 from tests.support import make
+from unseat.cli import app
 
 
 def unseat(*arguments):

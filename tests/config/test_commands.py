@@ -6,13 +6,13 @@ import sys
 import threading
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
-from config.cli import app
-from config.cli.client import Api
 from config.installation.processes import wait_until
 from tests.support.installation import UNSEAT, Installation
 from tests.support.provider import Script
+from unseat import Client
+from unseat.cli import app
 
 
 @pytest.mark.parametrize("token", ["unseat_secret\nmore", "“unseat_secret”"])
@@ -36,7 +36,7 @@ def test_a_pasted_address_and_token_work_and_a_missing_verdict_is_named(installa
 def test_polling_outlasts_a_restart(model_server, monkeypatch):
     monkeypatch.setenv("UNSEAT_URL", model_server.url)
     monkeypatch.setenv("UNSEAT_TOKEN", "token")
-    api, working = Api(), model_server.models
+    api, working = Client(), model_server.models
     before = api.get("verdicts/1/")
     model_server.models = Script(status=502)
     threading.Timer(0.2, setattr, [model_server, "models", working]).start()

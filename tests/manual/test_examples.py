@@ -10,11 +10,11 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-from models_registry.wire.presets import PRESETS
 from tests.support import contests, remote
 from tests.support.installation import UNSEAT
 from tests.support.manual import PAGES
 from tests.support.provider import ModelServer, default_answer
+from unseat.shared.presets import PRESETS
 
 # An example that holds one of these is not run.
 LEFT_OUT = {

@@ -4,12 +4,11 @@ import doctest
 import re
 
 import pytest
-import typer.main
 
-from config.cli import app
 from reviews.policy import Policy
 from tests.support.installation import ROOT
 from tests.support.manual import PAGES
+from unseat.cli import app
 
 COMMAND = re.compile(r"(?:^|`|scripts/|=\S+ )\s*unseat ([a-z][^`#|\n]*)", re.MULTILINE)
 
@@ -19,10 +18,10 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 @each_page
 def test_commands_and_options_exist(page):
     for line in COMMAND.findall(page.read_text().replace("\\\n", " ")):
-        command, words = typer.main.get_command(app), line.split()
+        command, words = app, line.split()
         while words and hasattr(command, "commands"):
-            assert words[0] in command.commands, line
-            command = command.commands[words.pop(0)]
+            command = command.get_command(None, words.pop(0))
+            assert command, line
         options = {name for param in command.params for name in param.opts + param.secondary_opts}
         assert set(re.findall(r"--[a-z-]+", line)) <= options | {"--help"}, line
 

@@ -6,8 +6,8 @@ from models_registry import jobs
 from models_registry.models import Arm, Job, Provider
 from models_registry.prices import current_prices
 from models_registry.wire import chat
-from models_registry.wire.presets import PRESETS, from_environment
 from tests.support import make
+from unseat.shared.presets import PRESETS, from_environment
 
 URL = "/api/v1/arms/"
 GATEWAY = "https://gateway.invalid/v1"

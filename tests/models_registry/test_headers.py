@@ -4,9 +4,9 @@ import pytest
 
 from accounts.models import AuditEntry
 from models_registry.models import Provider
-from models_registry.wire.presets import from_environment
 from tests.models_registry.calling import call
 from tests.support.provider import Script
+from unseat.shared.presets import from_environment
 
 URL = "/api/v1/providers/"
 SECRET = "tok-{0}-${HOME}-<b>:secret"

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from models_registry import list_prices
-from models_registry.wire.presets import PRESETS
 from tests.support.installation import ROOT
+from unseat.shared.presets import PRESETS
 
 SUGGESTED = re.compile(
     r"\b(openai|anthropic|gemini)(?:-responses)?/((?:gpt|o\d|claude|gemini)[\w.-]*\w)"

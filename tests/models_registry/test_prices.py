@@ -10,9 +10,9 @@ from models_registry.models import Price
 from models_registry.prices import cost, current_prices
 from models_registry.signals import price_changed
 from models_registry.spend import worst_case
-from models_registry.wire.presets import PRESETS
 from models_registry.wire.types import Request, Usage
 from tests.support import make
+from unseat.shared.presets import PRESETS
 
 
 def priced(base_url, model):

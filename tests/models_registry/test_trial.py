@@ -1,11 +1,11 @@
 """Trying a model before an evaluation, over REST and from the command."""
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
-from config.cli import app
 from models_registry.models import Arm, Provider
 from tests.support.provider import Script, able_model
+from unseat.cli import app
 
 URL = "/api/v1/arms/test/"
 

@@ -45,7 +45,7 @@ class Installation:
         self.directory = Path(directory)
         self.environment = {
             **{name: value for name, value in os.environ.items() if name not in NOT_INHERITED},
-            "PYTHONPATH": str(ROOT),
+            "PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "client")]),
             "UNSEAT_DATA_DIR": str(self.directory / "data"),
             **environment,
         }

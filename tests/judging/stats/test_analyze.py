@@ -4,11 +4,11 @@ import json
 import math
 
 import pytest
-from typer.testing import CliRunner
+from click.testing import CliRunner
 
 from common.spreadsheets import csv_lines
-from config.cli import app
 from reviews.models import Vote
+from unseat.cli import app
 
 CLEAN = "left,right,winner\nnew é,old,left\nold,new é,right\nnew é,old,tie\nold,new é,left\n"
 BATTLES = [

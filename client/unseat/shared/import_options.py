@@ -1,7 +1,4 @@
-"""The options of an import, from which the form, the REST body and the command are all made.
-
-It imports no Django, so that the command starts fast.
-"""
+"""The options of an import, from which the form, the REST body and the command are all made."""
 # ruff: noqa: RUF009  (`_option` makes a dataclass field)
 
 from dataclasses import dataclass, field, fields

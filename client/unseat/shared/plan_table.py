@@ -1,8 +1,8 @@
-"""A plan as the rows that the page and the command both show. It needs no Django."""
+"""A plan as the rows that the page and the command both show."""
 
 from typing import Any
 
-from common.money import dollars
+from unseat.shared.money import dollars
 
 
 def plan_table(plan: dict[str, Any]) -> list[tuple[str, str, str]]:

@@ -1,0 +1,3 @@
+from unseat.cli import main
+
+main()

@@ -1,0 +1,72 @@
+"""The steps that `compare`, `evaluate` and `check` share, from a file and arms to a result."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from unseat import importing
+from unseat.client import Client
+from unseat.errors import Conflict, Stopped, TimedOut
+from unseat.files import Upload
+from unseat.records import Arm, Evaluation, Workload
+from unseat.terminal import Progress
+
+
+def workload_for(
+    client: Client,
+    name: str | None,
+    file: Upload,
+    privacy: str,
+    incumbent: Arm,
+    *,
+    ask: importing.Ask | None = None,
+    prefix: str = "",
+    **options: Any,
+) -> Workload:
+    """A workload with this incumbent, set to the file's prompts. `options` are an import's."""
+    if privacy == "rebuild":  # the incumbent rewrites, since it sees this traffic anyway
+        options = {"rewriter": incumbent["id"]} | options
+    replay_set = importing.upload(client, file, privacy, ask=ask, **options)["id"]
+    stem = prefix + file.stem[:80]
+    names = [name] if name else [stem, *(f"{stem} ({number})" for number in range(2, 1000))]
+    for candidate in names:
+        found = client.workload_named(candidate)
+        if found is None:
+            body = {"name": candidate, "incumbent": incumbent["id"], "replay_set": replay_set}
+            return client.post("workloads/", **body)
+        if found["incumbent"] != incumbent["id"]:
+            continue
+        if found["replay_set"] == replay_set:
+            return found
+        if name:  # only a workload that was asked for by name is pointed at other prompts
+            return client.patch(f"workloads/{found['id']}/", replay_set=replay_set)
+    raise Conflict(f"The default of the workload “{names[0]}” is not {incumbent['name']}.")
+
+
+def is_answered(evaluation: Evaluation) -> bool:
+    return evaluation["answers"]["done"] == evaluation["answers"]["total"]
+
+
+def follow(
+    client: Client,
+    evaluation_id: int,
+    *,
+    until: Callable[[Evaluation], bool] = lambda _: False,
+    timeout: float | None = None,
+) -> Evaluation:
+    """Show a progress bar until the evaluation has finished, or `until` holds."""
+    started = time.monotonic()
+    with Progress() as progress:
+        while True:
+            evaluation = client.evaluation(evaluation_id)
+            status, see = evaluation["status"], f"See {evaluation['url']}"
+            progress.tell(evaluation["waiting_on"], evaluation["warnings"])
+            progress.update("Answers", **evaluation["answers"])
+            if status in ("paused", "cancelled"):
+                raise Stopped(f"The evaluation was {status}. {evaluation['reason']}\n{see}")
+            if status == "finished" or until(evaluation):
+                return evaluation
+            waited = time.monotonic() - started
+            if timeout is not None and waited > timeout:
+                raise TimedOut(f"The evaluation had not finished after {timeout:g} seconds. {see}")
+            time.sleep(min(0.4 + waited / 300, 5))
