@@ -158,7 +158,7 @@ def _apply_ruling(
 def _follow_up(
     run: BenchmarkRun, arm: Arm, purpose: str, messages: dict[BenchmarkResult, list[Message]]
 ) -> None:
-    calls = jobs.enqueue(run.job, arm, purpose, [-1] * len(messages))
+    calls = jobs.enqueue(run.job, arm, purpose, [0] * len(messages))
     for result, call_id in zip(messages, calls, strict=True):
         result.call_id = call_id
     BenchmarkStep.objects.bulk_create(

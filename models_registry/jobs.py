@@ -14,7 +14,7 @@ from typing import Any
 from celery import current_app
 from django.core.cache import cache
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.dispatch import Signal
 
 from common import locks
@@ -33,6 +33,8 @@ Delivery = Callable[[list[dict[str, Any]]], None]
 SENDING = (Job.Status.RUNNING, Job.Status.FINISHED)  # a finished one may still take latency samples
 
 HEALTH_CHECK = "health check"  # the purpose of calls that the engine adds, to see if an arm works
+
+HURRY = 10**9  # taken off a priority, which leaves it below 0 and so ahead of other jobs' calls
 
 job_paused = Signal()  # job, inside the pausing transaction
 
@@ -119,6 +121,15 @@ def open_lane(job: Job, arm_id: int, *, has_answered: bool = False) -> None:
 
 def open_calls(job: Job) -> QuerySet[Call]:
     return Call.objects.filter(job=job, outcome="")
+
+
+@transaction.atomic
+def hurry(calls: QuerySet[Call]) -> None:
+    """Put these calls ahead of all that nobody is waiting for."""
+    free = calls.filter(outcome="", priority__gte=0).select_for_update(
+        skip_locked=True, of=["self"]
+    )
+    Call.objects.filter(pk__in=free.values("pk")).update(priority=F("priority") - HURRY)
 
 
 def park(calls: QuerySet[Call]) -> None:

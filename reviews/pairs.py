@@ -180,17 +180,30 @@ def _ruling(challenger: str, incumbent: str, same: bool) -> tuple[str, float | N
 
 
 def _mark_for_human_review(pairs: QuerySet[Pair], policy: Policy) -> None:
-    """Where each repeat is voted on, a block is one draw, and all of its pairs are reviewed."""
     ready = pairs.filter(for_human_review=False, state__in=[State.TO_COMPARE, State.ANSWER_MISSING])
-    if policy.votes_each == 1:
-        earlier = Pair.objects.filter(
-            contest=OuterRef("contest"),
-            block=OuterRef("block"),
-            position__lt=OuterRef("position"),
-            position__gt=OuterRef("position") - MOST_IN_A_BLOCK,
-        )
-        ready = ready.filter(~Exists(earlier.exclude(state__in=UNCOUNTED)))
-    ready.update(for_human_review=True)
+    _for_people(ready, policy).update(for_human_review=True)
+
+
+def _for_people(pairs: QuerySet[Pair], policy: Policy) -> QuerySet[Pair]:
+    """The first pair that counts in each block or, where each repeat is voted on, all of them."""
+    if policy.votes_each > 1:
+        return pairs
+    earlier = Pair.objects.filter(
+        contest=OuterRef("contest"),
+        block=OuterRef("block"),
+        position__lt=OuterRef("position"),
+        position__gt=OuterRef("position") - MOST_IN_A_BLOCK,
+    )
+    return pairs.filter(~Exists(earlier.exclude(state__in=UNCOUNTED)))
+
+
+def hurry_for_reviewers(evaluation: Evaluation, contest: Contest, wanted: int) -> None:
+    """While fewer than `wanted` pairs await a vote, have the answers of the next ones go first."""
+    if lacking := wanted - contest.pairs.filter(AWAITS_VOTE.q)[:wanted].count():
+        waiting = _for_people(contest.pairs.filter(state=State.WAITING), evaluation.frozen_policy)
+        calls = waiting.order_by("position").values_list("challenger__call", "incumbent__call")
+        if ids := [call for both in calls[:lacking] for call in both]:
+            jobs.hurry(Call.objects.filter(pk__in=ids))
 
 
 @receiver(prompt_purged)

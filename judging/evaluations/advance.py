@@ -119,7 +119,12 @@ def sync_calls(evaluation: Evaluation, verdicts: list[Verdict]) -> tuple[int, in
         judge.sync_judge_calls(evaluation, contest, compared, also=for_gate)
     needs[evaluation.incumbent_run_id] = Need(*map(max, zip(*needs.values(), strict=True)))
     panel.sync_gate_calls(evaluation, [verdict for verdict in verdicts if not verdict.awaits_admin])
-    return pairs.sync_answer_calls(evaluation, list(contests.values()), needs)
+    progress = pairs.sync_answer_calls(evaluation, list(contests.values()), needs)
+    if evaluation.frozen_policy.decided_by == "humans" and job.status == Job.Status.RUNNING:
+        for verdict in verdicts:
+            if verdict.undecided:
+                pairs.hurry_for_reviewers(evaluation, contests[verdict.contest_id], VOTES_AHEAD)
+    return progress
 
 
 def blocks_ahead(policy: Policy) -> int:

@@ -27,7 +27,7 @@ from reviews.policy import Policy
 PURPOSE = "latency"
 LONGEST_INTERVAL = timedelta(hours=2)
 FEWEST_BURSTS = 12
-AHEAD_OF_ALL = -1000
+AHEAD_OF_ALL = -2 * jobs.HURRY
 
 
 def interval(policy: Policy) -> timedelta:

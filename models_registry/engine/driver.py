@@ -11,6 +11,8 @@ from django.utils import timezone
 from models_registry import jobs
 from models_registry.engine import leases, trials
 from models_registry.engine.claiming import claim
+from models_registry.engine.preparing import prepare
+from models_registry.engine.sharing import Allowances
 from models_registry.engine.storing import store
 from models_registry.engine.streams import FinishedAttempt, Streams
 from models_registry.engine.timeouts import LearnedTimeouts
@@ -58,12 +60,13 @@ class DriverLoop:
         self.nudged_at = 0.0
         self.lost_database = False
         self.timeouts = LearnedTimeouts()
+        self.allowances = Allowances()
 
     def run(self, linger: float) -> None:
         busy_at = time.monotonic()
         while True:
             try:
-                self._store_and_lease()
+                found_work = self._store_and_lease()
             except (OperationalError, InterfaceError) as error:
                 logger.warning("Holding %d replies for the database: %s", len(self.unstored), error)
                 self.lost_database = True
@@ -71,7 +74,7 @@ class DriverLoop:
                 time.sleep(1)
                 continue
             self._nudge_changed_jobs()
-            if self.in_flight:
+            if found_work or self.in_flight:
                 busy_at = time.monotonic()
             elif time.monotonic() - busy_at >= linger:
                 return
@@ -79,7 +82,10 @@ class DriverLoop:
             self.timeouts.learn(self.unstored)
             self.in_flight -= {call.call_id for call, _ in self.unstored}
 
-    def _store_and_lease(self) -> None:
+    def _store_and_lease(self) -> bool:
+        """Returns whether there were calls to lease."""
+        answered_jobs = {call.job_id for call, _ in self.unstored}
+        self.allowances.release(answered_jobs)
         with transaction.atomic():
             leases.lock_engine()
             now = timezone.now()
@@ -89,11 +95,13 @@ class DriverLoop:
             store(self.driver, self.unstored, now)
             if self.lost_database:  # a commit may have gone through unacknowledged
                 leases.free_all_but(self.driver, self.in_flight)
-            calls = claim(self.driver, now) if holds_lease else []
-        self.changed_jobs |= {call.job_id for call, _ in self.unstored}
+            claims = claim(self.driver, self.allowances, now) if holds_lease else []
+        self.changed_jobs |= answered_jobs
         self.unstored, self.lost_database = [], False
-        self.in_flight |= {call.call_id for call in calls}
-        self.streams.start([self.timeouts.apply_to(call) for call in calls])
+        for calls in prepare(claims, self.allowances, now):
+            self.in_flight |= {call.call_id for call in calls}
+            self.streams.start([self.timeouts.apply_to(call) for call in calls])
+        return bool(claims)
 
     def _nudge_changed_jobs(self) -> None:
         due = not self.in_flight or time.monotonic() - self.nudged_at >= NUDGE_EVERY

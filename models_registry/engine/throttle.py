@@ -51,13 +51,12 @@ def with_throttles(ids: Collection[int]) -> list[Provider]:
     return found
 
 
-def room(
-    provider: Provider, throttle: Throttle, now: datetime, *, in_flight: int, own: int, drivers: int
-) -> int:
+def room(provider: Provider, now: datetime, *, in_flight: int, own: int, drivers: int) -> int:
     """How many more calls one driver may send now. Drivers get equal shares.
 
     Of the provider's calls that are `in_flight`, this driver has `own`.
     """
+    throttle = provider.throttle
     if throttle.blocked_until and throttle.blocked_until > now:
         return 0
     limit = min(
@@ -70,7 +69,8 @@ def room(
     return max(free, 0)
 
 
-def note_sent(provider: Provider, throttle: Throttle, now: datetime, count: int) -> None:
+def note_sent(provider: Provider, now: datetime, count: int) -> None:
+    throttle = provider.throttle
     if provider.requests_per_minute and count:
         gap = _gap(provider.requests_per_minute)
         throttle.next_request_at = _next_request(throttle, now) + count * gap

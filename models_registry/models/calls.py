@@ -152,7 +152,9 @@ class Call(StoredReply):
     provider = models.ForeignKey(Provider, models.PROTECT, related_name="+", db_index=False)
     purpose = models.CharField(max_length=30)
 
-    priority = models.IntegerField(default=0, help_text="Lower goes first.")
+    priority = models.IntegerField(
+        default=0, help_text="Lower goes first within its job, and below 0 ahead of other jobs too."
+    )
     not_before = models.DateTimeField(null=True)
     driver = models.ForeignKey(Driver, models.SET_NULL, null=True, db_index=False)
     reserved_usd = models.FloatField(default=0, help_text="The most it can cost, while in flight.")
@@ -179,7 +181,7 @@ class Call(StoredReply):
     class Meta:
         indexes = [
             models.Index(
-                fields=["provider", "priority", "id"],
+                fields=["provider", "job", "priority", "id"],
                 condition=models.Q(outcome="", job__isnull=False, driver__isnull=True),
                 name="call_queued",
             ),

@@ -6,7 +6,6 @@ from django.utils import timezone
 
 from models_registry import jobs
 from models_registry.engine import leases
-from models_registry.engine.claiming import claim
 from models_registry.engine.storing import store
 from models_registry.models import Call, Lane
 from models_registry.wire.types import Fault, Outcome, Reply, Usage
@@ -14,6 +13,7 @@ from replay_sets.purging import purge
 from reviews import answers
 from reviews.models import Answer, Run
 from tests.support import make
+from tests.support.worker import claim
 
 
 def in_flight(prompts=1):

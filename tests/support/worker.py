@@ -15,7 +15,7 @@ from django.utils import timezone
 
 from config.celery import app
 from models_registry import jobs, tasks
-from models_registry.engine import driver, stalls
+from models_registry.engine import claiming, driver, preparing, sharing, stalls
 from models_registry.models import Call, Job, Lane
 
 MOST_TRIALS = 6  # after so many in an outage, a test has to let time pass
@@ -69,6 +69,13 @@ def sweep():
         cache.delete(f"swept:{job_id}")
     tasks.sweep()
     settle()
+
+
+def claim(driver, now):
+    """The calls that one turn of this driver would send."""
+    allowances = sharing.Allowances()
+    claims = claiming.claim(driver, allowances, now)
+    return [call for calls in preparing.prepare(claims, allowances, now) for call in calls]
 
 
 def _next_due():

@@ -5,9 +5,11 @@ import re
 import pytest
 
 from judging.evaluations import services
+from judging.evaluations.advance import VOTES_AHEAD, advance
 from judging.stats import replay
 from judging.verdicts.receivers import seal_if_crossed
 from models_registry.engine.driver import drive
+from models_registry.models import Call
 from models_registry.tasks import advance_job
 from reviews import pairs
 from reviews.models import Answer, Grade, Pair, Vote
@@ -323,3 +325,13 @@ def test_a_verdict_that_is_read_holds_the_vote_just_cast(arena, api):
     vote_all(arena.reviewer, lambda left, right: "tie", limit=2)
     commit()
     assert api.get(f"/api/v1/verdicts/{verdict.pk}/").json()["human_votes"] == 2
+
+
+def test_answers_that_reviewers_wait_for_go_ahead_of_another_evaluations(arena):
+    arena.start("other", judge=True, decided_by="judge", prompts=60, run=False)
+    reviewed = arena.start(prompts=60, repeats=3, run=False)
+    advance(reviewed.job)
+    first = Pair.objects.filter(contest__evaluation=reviewed, position__lt=VOTES_AHEAD)
+    awaited = {c for both in first.values_list("challenger__call", "incumbent__call") for c in both}
+    assert set(Call.objects.filter(priority__lt=0).values_list("pk", flat=True)) == awaited
+    assert len(awaited) == 2 * VOTES_AHEAD

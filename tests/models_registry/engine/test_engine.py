@@ -10,14 +10,13 @@ from django.utils import timezone
 from common.prepared_sql import fetch
 from models_registry import jobs, troubles
 from models_registry.engine import driver, leases
-from models_registry.engine.claiming import claim
 from models_registry.engine.storing import store
 from models_registry.models import Call, Driver, Job, Lane, Price, Throttle
 from models_registry.spend import spent
 from models_registry.wire.types import Outcome, Reply
 from tests.models_registry.engine.plain_jobs import in_turn, outcomes
 from tests.support.provider import Script
-from tests.support.worker import settle, sweep
+from tests.support.worker import claim, settle, sweep
 
 
 def test_a_reply_is_stored_with_its_timings_tokens_and_version(queue, model_server):

@@ -12,12 +12,11 @@ from django.utils import timezone
 
 from models_registry import jobs, troubles
 from models_registry.engine import doubts, leases, streams, trials
-from models_registry.engine.claiming import claim
 from models_registry.models import Call, Throttle
 from tests.models_registry.engine.plain_jobs import in_turn, outcomes
 from tests.support import make
 from tests.support.provider import Script
-from tests.support.worker import settle, sweep
+from tests.support.worker import claim, settle, sweep
 
 DOWN = Script(status=503, error="Down for a while")
 CUT = Script("Half an ans", cut=True)

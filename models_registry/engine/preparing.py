@@ -1,0 +1,139 @@
+"""Making leased calls ready to send: building their requests, within their job's spend cap.
+
+Requests are built outside the engine's lock, so a slow builder holds up no other worker.
+"""
+
+import logging
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import Sum
+
+from models_registry import jobs, spend, spend_caps
+from models_registry.engine import leases, throttle
+from models_registry.engine.claiming import Claim
+from models_registry.engine.sharing import Allowances
+from models_registry.engine.streams import LeasedCall
+from models_registry.models import Arm, Call, Job
+from models_registry.prices import current_prices
+from models_registry.wire.types import Request, Target
+from unseat.shared.money import dollars
+
+logger = logging.getLogger(__name__)
+
+
+def prepare(
+    claims: list[Claim], allowances: Allowances, now: datetime
+) -> Iterator[list[LeasedCall]]:
+    """Yields each job's calls as soon as they can go. Those that can't are freed again."""
+    by_job = defaultdict(list)
+    for claim in claims:
+        by_job[claim.job_id].append(claim)
+    arms = Arm.objects.filter(pk__in={claim.arm_id for claim in claims})
+    targets = {arm.pk: arm.target() for arm in arms.select_related("provider")}
+    for job_id, claimed in by_job.items():
+        started = time.monotonic()
+        requests = _build_requests(job_id, claimed)
+        allowances.note_built(job_id, len(claimed), time.monotonic() - started)
+        calls = [
+            _with_request(claim, targets[claim.arm_id], requests[claim.id], now)
+            for claim in claimed
+            if claim.id in requests
+        ]
+        if claimed[0].is_capped or len(calls) < len(claimed):
+            with transaction.atomic():
+                leases.lock_engine()
+                if claimed[0].is_capped:
+                    calls = _within_cap(Job.objects.get(pk=job_id), calls)
+                sent = {call.call_id for call in calls}
+                if unsent := [claim for claim in claimed if claim.id not in sent]:
+                    _give_back(unsent, now)
+                    allowances.hold_back(job_id)
+        yield calls
+
+
+def _build_requests(job_id: int, claims: list[Claim]) -> dict[int, Request]:
+    by_purpose = defaultdict(list)
+    for claim in claims:
+        by_purpose[claim.purpose].append(claim.id)
+    requests: dict[int, Request] = {}
+    for purpose, call_ids in by_purpose.items():
+        try:
+            requests |= jobs.PURPOSES[purpose].build(call_ids)
+        except (OperationalError, InterfaceError):
+            raise  # the database is away, which is no fault of the job's
+        except Exception:  # one job's fault must not stop the calls of all the others
+            logger.exception("Could not build %s requests for job %s", purpose, job_id)
+            reason = "Its requests could not be built; the worker's log says why."
+            jobs.pause(Job.objects.get(pk=job_id), reason)
+            return {}
+    if orphans := {claim.id for claim in claims} - set(requests):
+        jobs.park(Call.objects.filter(pk__in=orphans))
+    return requests
+
+
+def _with_request(claim: Claim, target: Target, request: Request, now: datetime) -> LeasedCall:
+    return LeasedCall(
+        call_id=claim.id,
+        job_id=claim.job_id,
+        arm_id=claim.arm_id,
+        provider_id=claim.provider.pk,
+        purpose=claim.purpose,
+        attempts=claim.attempts,
+        rate_limits=claim.rate_limits,
+        target=replace(target, max_tokens=claim.budget) if claim.budget else target,
+        request=request,
+        sent_at=now,
+        provider_is_slowed=claim.provider.throttle.lowered_concurrency is not None,
+        is_trial=claim.is_trial,
+        arm_is_down=claim.arm_is_down,
+        timed_out_after=claim.timed_out_after,
+    )
+
+
+def _give_back(unsent: list[Claim], now: datetime) -> None:
+    """Free these calls, and their share of each provider's requests a minute."""
+    Call.objects.filter(pk__in=[claim.id for claim in unsent]).update(driver=None)
+    counts = Counter(claim.provider.pk for claim in unsent if claim.provider.requests_per_minute)
+    for provider in throttle.with_throttles(counts):
+        throttle.note_sent(provider, now, -counts[provider.pk])
+
+
+def _within_cap(job: Job, calls: list[LeasedCall]) -> list[LeasedCall]:
+    """Drop the job's calls that could pass its cap, and pause it when not even one fits."""
+    assert job.spend_cap_usd is not None
+    prices = current_prices({call.arm_id for call in calls})
+    in_flight = Call.objects.filter(job=job, driver__isnull=False)
+    others = in_flight.exclude(pk__in=[call.call_id for call in calls])
+    reserved = others.aggregate(usd=Sum("reserved_usd", default=0))["usd"]
+    used, usual_output = spend.spent(job).usd, spend.usual_output(job)
+    # Some servers bill thinking beyond the budget, so an arm's first bill is awaited.
+    awaited = set(others.exclude(arm__in=usual_output).values_list("arm", flat=True))
+    fitting = []
+    for call in calls:
+        if (price := prices.get(call.arm_id)) is None:
+            jobs.pause(job, spend_caps.ask_for_prices(Arm.objects.filter(pk=call.arm_id)))
+            break
+        if call.arm_id in awaited:
+            continue
+        if call.arm_id not in usual_output:
+            awaited.add(call.arm_id)
+        budget, usual = call.target.max_tokens, usual_output.get(call.arm_id, 0)
+        most = spend.worst_case(call.request, 2 * usual if usual > budget else budget, price)
+        if used + reserved + most > job.spend_cap_usd:
+            if not reserved:
+                jobs.pause(
+                    job,
+                    f"It has spent {dollars(used)} of its {dollars(job.spend_cap_usd)} spend cap,"
+                    f" and the next call could cost {dollars(most)}. Raise the cap to go on.",
+                )
+            break
+        reserved += most
+        fitting.append(Call(pk=call.call_id, reserved_usd=most))
+    Call.objects.bulk_update(fitting, ["reserved_usd"])
+    kept = {reservation.pk for reservation in fitting}
+    return [call for call in calls if call.call_id in kept]
