@@ -11,10 +11,11 @@ from django.db.models.functions import Cast
 from models_registry.wire.messages import SYSTEM_ROLES, text_of
 from models_registry.wire.types import Message
 from replay_sets.editing import Drafts, versions_of
+from replay_sets.metadata import Metadata, without_stamps
 from replay_sets.models import Prompt
 
-# If more prompts than this say the same under other system prompts, the words may be a greeting or
-# a stock request about the document in the system prompt, and only an admin can tell.
+# If more prompts than this say the same under other system prompts or with other metadata, the
+# words may be a greeting or a stock request that many customers make, and only an admin can tell.
 FEW = 3
 SEARCHED_LENGTH = 200  # of a first turn, to narrow the search
 
@@ -38,8 +39,8 @@ class Original:
         self.prompt = prompt
         self.in_versions = Prompt.objects.filter(replay_set__in=versions, purged=False)
         itself = self.in_versions.filter(key=prompt.key).order_by()
-        self.wordings: list[list[Message]] = list(
-            itself.values_list("messages", flat=True).distinct()
+        self.forms: list[tuple[list[Message], Metadata]] = list(
+            itself.values_list("messages", "metadata").distinct()
         )
 
     def stored_copies(self) -> Copies[int]:
@@ -49,22 +50,27 @@ class Original:
             own |= Q(conversation_id=self.prompt.conversation_id)
         stored = Prompt.objects.filter(replay_set__internal=False, purged=False)
         candidates = stored.alias(text=Cast("messages", TextField())).filter(
-            Q(*map(_may_hold, self.wordings), _connector=Q.OR)
+            Q(*(_may_hold(messages) for messages, _ in self.forms), _connector=Q.OR)
         )
-        found = self._among(candidates.values_list("pk", "messages").iterator(200))
+        found = self._among(candidates.values_list("pk", "messages", "metadata").iterator(200))
         found.certain |= set(self.in_versions.filter(own).values_list("pk", flat=True))
         found.under_other_system_prompts -= found.certain
         return found
 
     def copies_in(self, drafts: Drafts) -> Copies[str]:
         """By key."""
-        return self._among((item.key, item.messages) for item in drafts.items(drafts.numbers))
+        items = drafts.items(drafts.numbers)
+        return self._among((item.key, item.messages, item.metadata) for item in items)
 
-    def _among(self, prompts: Iterable[tuple[Key, list[Message]]]) -> Copies[Key]:
+    def _among(self, prompts: Iterable[tuple[Key, list[Message], Metadata]]) -> Copies[Key]:
         found = Copies[Key]()
-        for key, messages in prompts:
-            alike = [ours for ours in self.wordings if _says_the_same(ours, messages)]
-            if _texts(messages, SYSTEM_ROLES) in [_texts(ours, SYSTEM_ROLES) for ours in alike]:
+        for key, messages, metadata in prompts:
+            alike = [form for form in self.forms if _says_the_same(form[0], messages)]
+            system = _texts(messages, SYSTEM_ROLES)
+            if any(
+                _texts(our_turns, SYSTEM_ROLES) == system and _agree(our_metadata, metadata)
+                for our_turns, our_metadata in alike
+            ):
                 found.certain.add(key)
             elif alike:
                 found.under_other_system_prompts.add(key)
@@ -78,6 +84,11 @@ def _says_the_same(ours: list[Message], theirs: list[Message]) -> bool:
         return ours == theirs
     has_all = set(we_said) <= {text_of(turn).strip() for turn in theirs}
     return has_all or they_said == we_said[: len(they_said)]
+
+
+def _agree(ours: Metadata, theirs: Metadata) -> bool:
+    """Whether no column sets them apart. Another import of the file may have kept fewer."""
+    return all(theirs.get(name, value) == value for name, value in without_stamps(ours).items())
 
 
 def _may_hold(messages: list[Message]) -> Q:

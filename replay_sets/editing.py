@@ -16,6 +16,7 @@ from replay_sets.building import lifecycle
 from replay_sets.building.running_build import DRAFTS
 from replay_sets.items import FIELDS, Item
 from replay_sets.models import Build, ReplaySet
+from replay_sets.reading import metadata
 from replay_sets.reading.errors import LeftOut, Unreadable
 from replay_sets.reading.shapes import Layout, Shapes
 from replay_sets.services import fill, items_of, key_checksum
@@ -162,8 +163,10 @@ def _newest_with(replay_set: ReplaySet, prompts: Mapping[str, Item]) -> ReplaySe
 
 def _changed(item: Item, change: Mapping[str, Any]) -> Item:
     """The changed prompt passes the same checks as one from a file."""
+    record = item.record() | dict(change)
     try:
-        made = Shapes(Layout()).item(item.record() | dict(change))
+        kept = metadata.whole(record.pop("metadata"))
+        made = replace(Shapes(Layout()).item(record), metadata=kept)
     except (Unreadable, LeftOut) as error:
         raise ValidationError({"changes": f"Prompt {item.key}: {error}"}) from None
     labelled = item.model_labelled and made.category == item.category

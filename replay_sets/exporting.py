@@ -3,7 +3,9 @@
 import json
 from collections.abc import Iterator
 
-from django.db.models import Count, Q
+from django.db.models import Count, Q, TextField
+from django.db.models.functions import Cast
+from django.db.models.lookups import Exact
 from django.http import StreamingHttpResponse
 
 from common.errors import Conflict
@@ -19,6 +21,7 @@ OPTIONAL_COLUMNS = {
     "conversation_id": Q(conversation_id__gt=0),
     "tool_choice": Q(tool_choice__isnull=False),
     "model_labelled": Q(model_labelled=True),
+    "metadata": ~Q(Exact(Cast("metadata", TextField()), "{}")),
 }
 
 

@@ -12,6 +12,7 @@ import orjson
 
 from models_registry.wire.messages import images_of, parts, text_of
 from models_registry.wire.types import Message
+from replay_sets.metadata import Metadata, without_stamps
 
 # A model writes a schema's properties in the order given, so these keep theirs.
 ORDERED = ("tools", "response_format")
@@ -34,7 +35,7 @@ class Item:
     response_format: dict[str, Any] | None = None
     checks: list[dict[str, Any]] = field(default_factory=list)
     reference: str = ""
-    metadata: dict[str, Any] = field(default_factory=dict)
+    metadata: Metadata = field(default_factory=dict)
     meta: dict[str, Any] = field(default_factory=dict)
     model_labelled: bool = False
     count: int = 1
@@ -54,11 +55,15 @@ class Item:
             yield role, holder[name]
 
     def fingerprint(self) -> bytes:
-        """The same for two items that send the same request."""
+        """The same for two items that are one prompt, to a model and to an application."""
+        return with_metadata(self.request_fingerprint(), self.metadata)
+
+    def request_fingerprint(self) -> bytes:
+        """The same for two items that send a model the same request."""
         request: list[Any] = [self.messages, self.tools, self.response_format]
         if self.tool_choice:  # only then, since fingerprints seed the stand-ins of scrubbing
             request.append(self.tool_choice)
-        return blake2b(orjson.dumps(request, option=orjson.OPT_SORT_KEYS), digest_size=16).digest()
+        return _digest(request)
 
     def line(self) -> bytes:
         """Its line in an export. A set's hash is the SHA-256 of these lines."""
@@ -87,6 +92,16 @@ CSV_COLUMNS = ("id", "category", "prompt", "reference", *JSON_COLUMNS)
 CSV_MARKS = (frozenset(CSV_COLUMNS[1:5]), *map(frozenset, combinations(CSV_COLUMNS, 6)))
 
 
+def with_metadata(request_fingerprint: bytes, metadata: Metadata) -> bytes:
+    """The fingerprint of the prompt that has this request and this metadata."""
+    telling = metadata and without_stamps(metadata)
+    return _digest([request_fingerprint.hex(), telling]) if telling else request_fingerprint
+
+
+def _digest(value: Any) -> bytes:
+    return blake2b(orjson.dumps(value, option=orjson.OPT_SORT_KEYS), digest_size=16).digest()
+
+
 def is_exported(record: dict[str, Any]) -> bool:
     """Whether a file's record is laid out just as Unseat exports a prompt.
 
@@ -100,7 +115,10 @@ def is_exported(record: dict[str, Any]) -> bool:
         names[:3] == ("id", "messages", "category")
         and set(names[3:]) <= set(EXTRAS)
         and isinstance(turns, list)
-        and all(isinstance(turn, dict) and list(turn) == sorted(turn) for turn in turns)
+        and all(
+            isinstance(each, dict) and list(each) == sorted(each)
+            for each in (*turns, record.get("metadata", {}))
+        )
     )
 
 

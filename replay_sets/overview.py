@@ -10,7 +10,7 @@ from itertools import pairwise
 from django.db.models import Count, Expression, Q, QuerySet, TextField, Value
 from django.db.models.expressions import RawSQL
 from django.db.models.functions import Cast, Collate, Lower, StrIndex
-from django.db.models.lookups import GreaterThan
+from django.db.models.lookups import GreaterThan, IContains
 
 from models_registry import spend, troubles
 from models_registry.models import Job
@@ -20,6 +20,8 @@ LENGTH_STEPS = (0, 100, 300, 1000, 3000, 10_000, 30_000, 100_000, 2**31 - 1)
 # The words that frame the turns as JSON, and the turns without them.
 FRAME = "role system developer user assistant content name tool_calls tool_call_id"
 UNFRAMED = "jsonb_path_query_array(messages, '$[*].keyvalue() ? (@.key != \"role\").value')::text"
+
+METADATA_VALUES = "jsonb_path_query_array(nullif(metadata, '{}')::jsonb, '$.*')::text"
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,7 @@ def search(
     min_size: int | None = None,
     max_size: int | None = None,
 ) -> QuerySet[Prompt]:
-    """`q` is looked for in the id, every turn and the reference answer."""
+    """`q` is looked for in the id, every turn, the reference answer and the metadata's values."""
     prompts = replay_set.prompts.order_by("pk")
     if category:
         prompts = prompts.filter(category=category)
@@ -127,8 +129,13 @@ def search(
         prompts = prompts.filter(size__lte=max_size)
     if q:
         said = Q(GreaterThan(_place_in_turns(q), 0))
-        prompts = prompts.filter(Q(key=q) | said | Q(reference__icontains=q))
+        in_metadata = IContains(RawSQL(METADATA_VALUES, [], TextField()), _as_in_json(q))
+        prompts = prompts.filter(Q(key=q) | said | Q(reference__icontains=q) | Q(in_metadata))
     return prompts
+
+
+def _as_in_json(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)[1:-1]
 
 
 def _place_in_turns(q: str) -> StrIndex:
@@ -136,7 +143,7 @@ def _place_in_turns(q: str) -> StrIndex:
     turns: Expression = Cast("messages", TextField())
     if all(word in FRAME for word in re.findall(r"\w+", q.lower())):
         turns = RawSQL(UNFRAMED, [], TextField())
-    wanted: Expression = Value(json.dumps(q, ensure_ascii=False)[1:-1])
+    wanted: Expression = Value(_as_in_json(q))
     if all(letter.isascii() or letter.lower() == letter.upper() for letter in q):
         turns, wanted = Collate(turns, "C"), Collate(wanted, "C")  # folds only ASCII, and faster
     return StrIndex(Lower(turns), Lower(wanted))

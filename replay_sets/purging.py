@@ -68,8 +68,9 @@ def purge(
     found = Purge(prompt, keep_edited=keep_edited)
     if found.in_doubt and other_system_prompts is None:
         question = (
-            f"{found.in_doubt:,} other prompts have the same user turns under other system prompts."
-            " Say whether those turns are private, so that they go too. Nothing was erased."
+            f"{found.in_doubt:,} other prompts have the same user turns under other system prompts,"
+            " or with other metadata. Say whether those turns are private, so that they go too."
+            " Nothing was erased."
         )
         raise ValidationError({"other_system_prompts": question})
     widely, dropped = other_system_prompts is not False, 0

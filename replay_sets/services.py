@@ -8,7 +8,8 @@ from zlib import crc32
 
 import orjson
 from django.db import connection, transaction
-from django.db.models import Func, IntegerField
+from django.db.models import Func, IntegerField, TextField
+from django.db.models.expressions import RawSQL
 from django.db.models.functions import Greatest
 
 from accounts import audit
@@ -16,6 +17,7 @@ from accounts.models import User
 from common.bulk import WORTH_ANALYZING, analyze
 from replay_sets.batching import in_batches
 from replay_sets.items import FIELDS, Item
+from replay_sets.metadata import without_stamps
 from replay_sets.models import Prompt, ReplaySet
 from replay_sets.traffic import Traffic
 
@@ -101,13 +103,22 @@ def items_of(replay_set: ReplaySet) -> Iterator[Item]:
         yield from (Item(**row) for row in rows.values(*FIELDS))
 
 
+def metadata_names(replay_set: ReplaySet) -> list[str]:
+    """The names that any of its prompts has in its metadata."""
+    names = RawSQL("json_object_keys(metadata::json)", [], TextField())
+    return sorted(replay_set.prompts.values_list(names, flat=True).distinct())
+
+
 def same_prompts(one: ReplaySet, other: ReplaySet) -> bool:
-    """Whether two sets differ only in the order of their prompts and in their ids."""
+    """Whether two sets differ only in the order of their prompts, and in ids and times."""
     if one.prompt_count != other.prompt_count:
         return False
     return one.sha256 == other.sha256 or _unordered(one) == _unordered(other)
 
 
 def _unordered(replay_set: ReplaySet) -> list[bytes]:
-    bare = (replace(item, key="", conversation_id=0) for item in items_of(replay_set))
+    bare = (
+        replace(item, key="", conversation_id=0, metadata=without_stamps(item.metadata))
+        for item in items_of(replay_set)
+    )
     return sorted(sha256(item.line()).digest() for item in bare)

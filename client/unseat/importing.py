@@ -124,6 +124,8 @@ def show_prompt(prompt: Json) -> None:
             c["function"]["arguments"] for c in turn.get("tool_calls", ())
         )
         say(f"{turn['role']}: {text[:1000]}{'…' * (len(text) > 1000)}")
+    for name, value in prompt.get("metadata", {}).items():
+        say(f"metadata: {name}: {str(value)[:1000]}")
 
 
 def text_of(turn: Json) -> str:

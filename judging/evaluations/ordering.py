@@ -9,7 +9,7 @@ from django.db.models import TextField
 from django.db.models.functions import MD5, Cast, Concat
 
 from judging.stats.rule import cut_blocks
-from replay_sets.items import REQUEST_FIELDS
+from replay_sets.items import REQUEST_FIELDS, with_metadata
 from replay_sets.models import Prompt, ReplaySet
 from reviews.draws import prompts_at
 from reviews.models import Order
@@ -37,12 +37,22 @@ def further_traffic(known: Collection[int], replay_set: ReplaySet) -> Counter[in
     """
     texts = (Cast(name, TextField()) for name in REQUEST_FIELDS)
     prompts = Prompt.objects.annotate(request=MD5(Concat(*texts))).order_by("pk")
-    by_request = dict(prompts.filter(pk__in=known).values_list("request", "pk"))
-    offered = prompts.filter(replay_set=replay_set, purged=False)
-    rows = list(offered.values_list("pk", "request", "count"))
-    new = Counter({pk: count for pk, request, count in rows if request not in by_request})
-    frequent = {by_request[request]: n for _, request, n in rows if request in by_request and n > 1}
-    share_new = len(new) / max(len(rows) - len(frequent), 1)
+    rows = prompts.values_list("pk", "request", "metadata", "count")
+    by_fingerprint, by_request = {}, {}
+    for pk, request, metadata, _ in rows.filter(pk__in=known).iterator():
+        by_fingerprint[with_metadata(request.encode(), metadata)] = by_request[request] = pk
+    new, again = Counter[int](), Counter[int]()
+    for pk, request, metadata, count in rows.filter(replay_set=replay_set, purged=False).iterator():
+        # Where either has no metadata, the two may be one row, of which one import kept none.
+        but_for_metadata = (
+            by_fingerprint.get(request.encode()) if metadata else by_request.get(request)
+        )
+        if same := by_fingerprint.get(with_metadata(request.encode(), metadata), but_for_metadata):
+            again[same] += count
+        else:
+            new[pk] = count
+    frequent = {pk: count for pk, count in again.items() if count > 1}
+    share_new = len(new) / max(len(new) + len(again) - len(frequent), 1)
     return new + Counter({pk: round(count * share_new) for pk, count in frequent.items()})
 
 

@@ -108,6 +108,7 @@ class SetPromptOutput(serializers.Serializer):
     response_format = serializers.JSONField(allow_null=True)
     checks = serializers.JSONField()
     reference = serializers.CharField()
+    metadata = serializers.JSONField(help_text="The file's other columns, by name.")
     size = serializers.IntegerField()
     count = serializers.IntegerField(help_text="How often it came in the traffic.")
     purged = serializers.BooleanField(default=False)
@@ -168,6 +169,7 @@ class PromptChangeInput(serializers.Serializer):
     category = serializers.CharField(required=False, allow_blank=True)
     reference = serializers.CharField(required=False, allow_blank=True, trim_whitespace=False)
     checks = serializers.JSONField(required=False)
+    metadata = serializers.JSONField(required=False, help_text="An object, which replaces it all.")
 
 
 class ReplaySetEditInput(serializers.Serializer):

@@ -107,7 +107,7 @@ def _report(running: RunningBuild) -> dict[str, Any]:
 
 
 def _scrub_names(running: RunningBuild, notes: list[dict[str, Any]]) -> None:
-    """Notes name the fields that were not imported, and a column may be called after a person."""
+    """Notes name fields of the file, and a column may be called after a person."""
     for note in notes:
         if names := names_in(note["note"]):
             asked = [Item(messages=[{"role": "user", "content": name}]).record() for name in names]
@@ -155,6 +155,8 @@ def _note_rewrite(original: dict[str, Any], result: dict[str, Any], tally: Tally
         tally.notes["passed the rules for a rewrite, but the arm's second look was unreadable"] += 1
     if original["reference"] or original["checks"] != result["item"]["checks"]:
         tally.notes["had a reference or checks taken off, which fit only the old content"] += 1
+    if original.get("metadata", {}) != result["item"].get("metadata", {}):
+        tally.notes["had long texts taken off their metadata, which is not rewritten"] += 1
 
 
 def _merged(running: RunningBuild, tally: Tally) -> Iterator[Item]:

@@ -11,7 +11,7 @@ from models_registry.wire.messages import SYSTEM_ROLES
 from models_registry.wire.text import storable
 from models_registry.wire.types import Request
 from replay_sets.building.classifying import read_choice
-from replay_sets.items import Item, last_question, with_texts
+from replay_sets.items import Item, last_question, strings_in, with_texts
 
 TRIES = 3
 LONG_RUN = 10  # words
@@ -98,7 +98,13 @@ def rewritten(item: Item, reply: str, details: list[str], *, keep_system: bool) 
     if any(_is_json(old[place][1]) and not _is_json(text) for place, text in texts.items()):
         return UNREADABLE
     checks = [check for check in item.checks if check["type"] in FORM_CHECKS]
-    return replace(made, key="", reference="", checks=checks)
+    metadata = {name: value for name, value in item.metadata.items() if not _has_prose(value)}
+    return replace(made, key="", reference="", checks=checks, metadata=metadata)
+
+
+def _has_prose(value: object) -> bool:
+    """Metadata is not rewritten, so a note or a document in it would keep the original's words."""
+    return any(len(WORD.findall(text)) >= LONG_RUN for text in strings_in(value))
 
 
 def second_look(item: Item, made: Item) -> Request:

@@ -14,6 +14,7 @@ from replay_sets.building.running_build import (
     RunningBuild,
 )
 from replay_sets.items import Item, strings_in
+from replay_sets.metadata import texts_in_metadata
 from replay_sets.scrubbing.protocol import BESIDE_TURNS
 
 SHOWN_CHARACTERS = 6000  # in one call, so that a small model can hold it
@@ -85,7 +86,8 @@ def _with_replaced(
 
 
 def _parts(item: Item) -> list[str]:
-    beside = strings_in([getattr(item, name) for name in BESIDE_TURNS])
+    beside = [*strings_in([getattr(item, name) for name in BESIDE_TURNS])]
+    beside += texts_in_metadata(item.metadata)
     text = "\n\n".join(filter(None, [*(text for _, text in item.texts()), *beside]))
     starts = range(0, max(1, len(text) - OVERLAP), SHOWN_CHARACTERS - OVERLAP)
     return [text[start : start + SHOWN_CHARACTERS] for start in starts]

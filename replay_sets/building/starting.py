@@ -31,7 +31,7 @@ from replay_sets.vault import Vault
 
 JOB_KIND = "replay_set"
 # Raise it when a file may give other prompts than before, so that no older set is reused for it.
-READING_VERSION = 3
+READING_VERSION = 4
 # This much of a file is read while its sender waits. A worker reads a longer one.
 AT_ONCE_ROWS = 50_000
 AT_ONCE_CHARACTERS = 50 * limits.MB

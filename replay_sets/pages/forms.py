@@ -1,3 +1,4 @@
+import json
 from typing import Any
 
 from django import forms
@@ -25,6 +26,7 @@ ON_THE_PAGE: dict[str, dict[str, Any]] = {
     "classifier": {"empty_label": "None"},
     "second_pass": {"empty_label": "None"},
     "rewriter": {"empty_label": "Not chosen"},
+    "metadata_columns": {"widget": forms.TextInput({"placeholder": "The other columns"})},
     "keep_system": {"help_text": ""},
 }
 
@@ -100,6 +102,8 @@ class PromptForm(KeepsNewerSaves, forms.Form):
         for name, (role, text) in self.texts.items():
             self._add_box(name, role.capitalize(), text)
         self._add_box("reference", "Reference answer", item.reference)
+        as_json = json.dumps(item.metadata, indent=2, ensure_ascii=False) if item.metadata else ""
+        self._add_box("metadata", "Metadata, as a JSON object", as_json)
         self.fields["category"] = forms.CharField(required=False, initial=item.category)
 
     def change(self) -> dict[str, Any]:
@@ -107,6 +111,7 @@ class PromptForm(KeepsNewerSaves, forms.Form):
         return {
             "messages": with_texts(self.item, texts).messages,
             "reference": self._typed("reference"),
+            "metadata": self._typed("metadata").strip(),
             "category": self.cleaned_data["category"],
         }
 
@@ -132,7 +137,8 @@ class PurgeForm(forms.Form):
     def ask_about(self, in_doubt: int) -> None:
         """Add the question whether so many prompts under other system prompts are copies."""
         self.fields["other_system_prompts"] = forms.TypedChoiceField(
-            label=f"{in_doubt:,} more prompts have the same user turns, under other system prompts",
+            label=f"{in_doubt:,} more prompts have the same user turns, under other system prompts"
+            " or with other metadata",
             choices={
                 "yes": "Those turns are private: erase them all too",
                 "no": "Those turns are a greeting or a stock request: keep the others",

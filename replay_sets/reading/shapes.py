@@ -11,14 +11,15 @@ from models_registry.wire.types import Message
 from replay_sets import limits
 from replay_sets.checks import parse_checks
 from replay_sets.checks.imports import from_ifeval
-from replay_sets.items import CSV_MARKS, Item, last_question, with_last_question
-from replay_sets.reading import gemini, logs, values
+from replay_sets.items import CSV_MARKS, Item, is_exported, last_question, with_last_question
+from replay_sets.metadata import Metadata
+from replay_sets.reading import gemini, logs, metadata, values
 from replay_sets.reading.errors import LeftOut, Unreadable
 from replay_sets.reading.messages import conversation
 from replay_sets.reading.promptfoo import TestCases
 from replay_sets.reading.requests import take_prompt
 from replay_sets.reading.tables import LIKELY_HEADERS
-from replay_sets.reading.unread import UnreadFields, left_in, take
+from replay_sets.reading.unread import IN_METADATA, NOT_IMPORTED, CountedFields, left_in, take
 from replay_sets.reading.values import Fields
 
 Reader = Callable[[Fields], Fields]  # finds the request in a row, and takes out what it uses
@@ -48,7 +49,14 @@ class Layout:
     category_column: str = ""
     id_column: str = ""
     reference_column: str = ""
+    metadata_columns: str = ""
     template: str = ""
+
+    @property
+    def chosen_metadata(self) -> list[str] | None:
+        """The columns to keep as metadata. None leaves the choice to the reader."""
+        names = [name.strip() for name in self.metadata_columns.split(",") if name.strip()]
+        return [] if [name.lower() for name in names] == ["none"] else names or None
 
 
 class Columns:
@@ -60,6 +68,7 @@ class Columns:
         self.id = self._present(layout.id_column, ID_COLUMNS)
         self.category = self._present(layout.category_column, CATEGORY_COLUMNS)
         self.reference = self._present(layout.reference_column, REFERENCE_COLUMNS)
+        self.metadata = {name: self._paths_to(name) for name in layout.chosen_metadata or ()}
         self.has_extras = any(name.startswith(EXTRA_COLUMNS) for name in self.names)
         self.is_export = self.as_written.keys() >= {"prompt", "messages"} and any(
             self.as_written.keys() >= marks for marks in CSV_MARKS
@@ -69,6 +78,10 @@ class Columns:
     def _present(self, named: str, usual: tuple[str, ...]) -> list[str]:
         paths = (self.path_to(column) for column in ((named,) if named else usual))
         return [path for path in paths if {path, path.partition(".")[0]} & self.as_written.keys()]
+
+    def _paths_to(self, column: str) -> list[str]:
+        """The column itself, or else a field of that name wherever rows keep their metadata."""
+        return self._present("", (column, *(f"{each}.{column}" for each in metadata.HOLDERS)))
 
     def path_to(self, column: str) -> str:
         """A column's name in any case, but a path into it exactly."""
@@ -85,11 +98,12 @@ class Shapes:
         self.layout = layout
         self.seen: Counter[str] = Counter()
         self.notes: Counter[str] = Counter()
-        self.unread = UnreadFields()
+        self.unread, self.kept = CountedFields(NOT_IMPORTED), CountedFields(IN_METADATA)
+        self.chosen_metadata = layout.chosen_metadata
         self.test_cases = TestCases(layout.template, self.notes)
         self.unmet = {
-            column for name, column in vars(layout).items() if column and name != "template"
-        }
+            column for name, column in vars(layout).items() if column and name.endswith("_column")
+        } | set(self.chosen_metadata or ())
         # A column that was given another use is not read as the count.
         used = self.unmet | self.test_cases.variables
         self.reads_counts = "count" not in map(values.column_name, used)
@@ -128,13 +142,37 @@ class Shapes:
             item.count = self._count(row.pop("count", None)) if self.reads_counts else 1
         if row.pop("later_turns", None):
             self.notes["had later turns, which depend on an answer, taken off"] += 1
+        if self.chosen_metadata is not None:
+            item.metadata = self._take_chosen_metadata(fields, row, request, columns)
+        elif row or request:
+            found = _take_metadata(record, row, request, shape, columns)
+            item.metadata = metadata.fitting(found, unread)
+        self._count_fields(item, row, request, columns, unread)
+        return item, answer
+
+    def _count_fields(
+        self, item: Item, row: Fields, request: Fields, columns: Columns, unread: list[str]
+    ) -> None:
+        """For the report: those that became metadata, and those that were not imported."""
+        if item.metadata:
+            self.kept.add_row(item.metadata)
         if row:
             unread += [columns.as_written.get(name, name) for name in left_in(row)]
         if request is not row:
             unread += left_in(request)
         if unread:
             self.unread.add_row(unread)
-        return item, answer
+
+    def _take_chosen_metadata(
+        self, fields: Fields, row: Fields, request: Fields, columns: Columns
+    ) -> Metadata:
+        found: Metadata = {}
+        for column, paths in columns.metadata.items():
+            name = column if columns.path_to(column) in fields else column.rpartition(".")[2]
+            found[column if name in found else name] = self._take(fields, row, paths, column)
+            for path in (name, f"metadata.{name}") if request is not row else ():
+                take(request, path)  # or it would be named as not imported
+        return metadata.whole(found)
 
     def _count(self, given: Any) -> int:
         if given is None or not str(given).strip():
@@ -202,6 +240,24 @@ class Shapes:
             return checks + self.test_cases.take_checks(record, row)
         except ValueError as error:
             raise Unreadable("its checks can't be read:", f"{error}.") from None
+
+
+def _take_metadata(
+    record: Fields, row: Fields, request: Fields, shape: str, columns: Columns
+) -> Metadata:
+    """From what is left of a row, and of the request that it held."""
+    found: Metadata = {}
+    if "metadata" in record and (columns.is_export or is_exported(record)):
+        metadata.take_exported(row, found)
+    if shape == "LiteLLM":  # whose proxy also writes into the request
+        in_row = in_request = metadata.IN_LITELLM
+    else:
+        in_request = metadata.ANYWHERE
+        in_row = metadata.IN_A_LOGGERS_ROW if shape in LOGS else in_request
+    metadata.take_metadata(row, in_row, columns.as_written, found)
+    if request is not row:
+        metadata.take_metadata(request, in_request, {}, found)
+    return found
 
 
 def _inside(fields: Fields, path: str) -> Any:

@@ -15,7 +15,7 @@ import numpy as np
 
 from models_registry.wire.text import storable
 from replay_sets import limits, traffic
-from replay_sets.items import CSV_MARKS, Item, is_exported, last_question
+from replay_sets.items import CSV_MARKS, Item, is_exported, last_question, with_metadata
 from replay_sets.reading.conversation_ids import ids_in
 from replay_sets.reading.conversations import Conversations, Numbers, one_of_each
 from replay_sets.reading.errors import LeftOut, Unreadable
@@ -31,7 +31,17 @@ OTHER_CALL_DRAWN = (
     " (`--all-turns`, or `all_turns` over REST)"
 )
 # What two rows with the same prompt may disagree on.
-LABELS = {"key": "id", "category": "category", "checks": "checks", "reference": "reference answer"}
+LABELS = {
+    "key": "id",
+    "category": "category",
+    "checks": "checks",
+    "reference": "reference answer",
+    "metadata": "request id or time",
+}
+OTHER_METADATA = (
+    "had an earlier prompt's text with other metadata, and so made another prompt. If a column"
+    " means nothing to your application, leave it out of `metadata_columns`"
+)
 TOTAL = re.compile(r"(?i)\W*(?:grand )?(?:totals?|sum)\W*")  # a pivot table's last row
 EXAMPLE_PLACES = 3  # the rows that a report names for each note or reason
 # Up to this share of an export's prompts may continue another by chance, as after a "Hi".
@@ -104,6 +114,7 @@ class LoggedCalls:
         self.rows, self.categories = array("q"), array("q")  # by prompt
         self.labels = {name: array("q") for name in LABELS}  # hashes, by prompt
         self.prompt_numbers: dict[bytes, int] = {}
+        self.requests_with_metadata: set[bytes] = set()  # their fingerprints without it
         self.category_numbers: dict[str, int] = {}
         self.traffic = self.characters = 0
 
@@ -112,9 +123,17 @@ class LoggedCalls:
         self.traffic += item.count
         if self.traffic > limits.TRAFFIC:
             raise Unreadable(f"the counts add up to over {limits.TRAFFIC:,}. Scale them down.")
-        prompt = self.prompt_numbers.setdefault(fingerprint := item.fingerprint(), len(self.rows))
+        request = item.request_fingerprint()
+        is_known = request in self.prompt_numbers or request in self.requests_with_metadata
+        fingerprint = with_metadata(request, item.metadata)
+        prompt = self.prompt_numbers.setdefault(fingerprint, len(self.rows))
         if prompt == len(self.rows):
-            self.survey.content.update(fingerprint)
+            if is_known:
+                self.survey.remark(self.survey.notes, OTHER_METADATA, place)
+            else:
+                self.survey.content.update(request)
+            if fingerprint != request:
+                self.requests_with_metadata.add(request)
             self.characters += size
             self._add_prompt(item)
         else:
@@ -146,7 +165,7 @@ class LoggedCalls:
     def choose_calls(self, seed: int, *, all_turns: bool) -> None:
         """Choose the calls to keep, and tell the survey how often each prompt is among them."""
         survey, prompts, rows = self.survey, np.asarray(self.prompts), np.asarray(self.rows)
-        del self.prompt_numbers, self.labels  # their memory is needed now
+        del self.prompt_numbers, self.requests_with_metadata, self.labels  # to free their memory
         survey.mean_characters = self.characters / len(rows)
         survey.has_ids = bool(self.conversations.ids)
         conversations = self.conversations.of_each_call()
@@ -210,6 +229,7 @@ class PromptFile:
                 break
         else:
             survey.complete = True
+        survey.notes.update(shapes.kept.notes())
         survey.notes.update(shapes.unread.notes() | beside_the_rows(source.unread, survey.rows))
         if calls.rows:
             calls.choose_calls(self.seed, all_turns=self.all_turns)

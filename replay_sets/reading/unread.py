@@ -17,6 +17,7 @@ from replay_sets.reading.values import BLANKS, Fields, unpacked
 TRANSPORT = frozenset({"model", "model_name", "_type", "stream", "stream_options", "store"})
 MOST_NAMES, LONGEST_NAME = 200, 80
 NOT_IMPORTED = "had fields that were not imported:"
+IN_METADATA = "had fields kept as metadata, which an application gets and a model does not:"
 BESIDE_ROWS = "came from a file with other parts that were not imported:"
 
 
@@ -39,10 +40,11 @@ def left_in(fields: Fields, read: Collection[str] = ()) -> list[str]:
     return [name for name, value in fields.items() if name not in read and value not in BLANKS]
 
 
-class UnreadFields:
-    """How many rows had each field that was not imported."""
+class CountedFields:
+    """How many rows had each field of which `note` is true."""
 
-    def __init__(self) -> None:
+    def __init__(self, note: str) -> None:
+        self.note = note
         self.rows: Counter[str] = Counter()
         self._counted_as = lru_cache(256)(self._worth_naming)  # most rows leave the same fields
 
@@ -53,7 +55,8 @@ class UnreadFields:
     def _worth_naming(self, names: tuple[str, ...]) -> set[str]:
         found = set()
         for name in names:
-            if name.rpartition(".")[2] not in TRANSPORT and not names_an_id(name):
+            is_ignored = name.rpartition(".")[2] in TRANSPORT or names_an_id(name)
+            if self.note == IN_METADATA or not is_ignored:
                 if len(self.rows) < MOST_NAMES:
                     self.rows.setdefault(name, 0)
                 found.add(name if name in self.rows else "…")
@@ -64,7 +67,7 @@ class UnreadFields:
         by_count = defaultdict(list)
         for name, count in self.rows.items():
             by_count[count].append(name)
-        return {naming(NOT_IMPORTED, names): count for count, names in by_count.items()}
+        return {naming(self.note, names): count for count, names in by_count.items()}
 
 
 def beside_the_rows(names: Collection[str], rows: int) -> dict[str, int]:
@@ -79,4 +82,5 @@ def naming(note: str, names: Iterable[str]) -> str:
 
 def names_in(note: str) -> list[str]:
     """The file's own words in a note, which a scrubbed set must not keep as they are."""
-    return note.split("`")[1::2] if note.startswith((NOT_IMPORTED, BESIDE_ROWS)) else []
+    has_names = note.startswith((NOT_IMPORTED, IN_METADATA, BESIDE_ROWS))
+    return note.split("`")[1::2] if has_names else []

@@ -10,6 +10,7 @@ import regex
 
 from replay_sets.checks import parse_checks
 from replay_sets.items import Item, map_text, strings_in, with_texts
+from replay_sets.metadata import texts_in_metadata, with_changed_texts
 from replay_sets.scrubbing.finding import Finder, find_by_form
 from replay_sets.scrubbing.locales import UNCOVERED_WORD, Language
 from replay_sets.scrubbing.names import cased
@@ -201,7 +202,11 @@ def _spliced(
 
 def _texts_in(item: Item) -> list[str]:
     beside = [getattr(item, name) for name in BESIDE_TURNS]
-    return [*(text for _, text in item.texts()), *strings_in(beside)]
+    return [
+        *(text for _, text in item.texts()),
+        *strings_in(beside),
+        *texts_in_metadata(item.metadata),
+    ]
 
 
 def _changed(item: Item, change: Callable[[str], str]) -> Item:
@@ -209,6 +214,7 @@ def _changed(item: Item, change: Callable[[str], str]) -> Item:
     made = with_texts(item, {place: change(t) for place, (_, t) in enumerate(item.texts())})
     for message in made.messages:
         message.pop("name", None)  # the speaker's
+    made.metadata = with_changed_texts(item.metadata, change)
     return replace(made, **{name: map_text(getattr(item, name), change) for name in BESIDE_TURNS})
 
 

@@ -1,18 +1,22 @@
 """What scrubbing would do to a few prompts, for a preview."""
 
+import json
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from replay_sets.items import Item, with_texts
+from replay_sets.metadata import Metadata
 from replay_sets.scrubbing.model import files
 from replay_sets.scrubbing.process import IMPORT_ROOT, ScrubberProcess, ScrubbingFailed
 from replay_sets.scrubbing.protocol import Change, ScrubSettings
 
 SHOWN_CHARACTERS = 6000  # of one prompt, since someone is waiting
 LEAST_OF_A_TEXT = 200
+SHOWN_COLUMNS = 12  # of its metadata
 
 
 @dataclass(frozen=True)
@@ -57,17 +61,35 @@ def marked(items: list[Item], settings: ScrubSettings) -> list[MarkedPrompt]:
             MarkedText(role, list(_pieces(text, [] if result.left_out else changes)))
             for (role, text), changes in zip(item.texts(), result.changes, strict=True)
         ]
+        texts += _marked_metadata(original.metadata, item.metadata)
         prompts.append(MarkedPrompt(item.key, item.category, texts, result.left_out))
     return prompts
 
 
 def _shortened(item: Item) -> Item:
-    """Only its turns, and of a long prompt only the last turns' beginnings."""
+    """Only its turns and metadata, and of a long prompt only the last turns' beginnings."""
     item = replace(item, messages=item.messages[-SHOWN_CHARACTERS // LEAST_OF_A_TEXT :])
     texts = [text for _, text in item.texts()]
     most = SHOWN_CHARACTERS // (len(texts) if item.size > SHOWN_CHARACTERS else 1)
     cut = {place: f"{text[:most]} …" for place, text in enumerate(texts) if len(text) > most}
-    return Item(key=item.key, category=item.category, messages=with_texts(item, cut).messages)
+    messages, metadata = with_texts(item, cut).messages, _beginnings(item.metadata)
+    return Item(key=item.key, category=item.category, messages=messages, metadata=metadata)
+
+
+def _beginnings(metadata: Metadata) -> Metadata:
+    """Its first values, as short texts."""
+    shown = {}
+    for name, value in islice(metadata.items(), SHOWN_COLUMNS):
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        shown[name] = text if len(text) <= LEAST_OF_A_TEXT else f"{text[:LEAST_OF_A_TEXT]} …"
+    return shown
+
+
+def _marked_metadata(before: Metadata, after: Metadata) -> Iterator[MarkedText]:
+    """A value that changed is marked whole."""
+    for was, (name, text) in zip(before.values(), after.items(), strict=False):
+        piece = Piece(text) if text == was else Piece(text, "metadata", was)
+        yield MarkedText(f"metadata: {name}", [piece])
 
 
 def _pieces(text: str, changes: list[Change]) -> Iterator[Piece]:

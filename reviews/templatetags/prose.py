@@ -9,6 +9,7 @@ from django.utils.safestring import SafeString
 from django.utils.text import Truncator
 
 from replay_sets.models import Prompt
+from replay_sets.reading.values import as_text
 from reviews.models import Answer
 from reviews.rendering import answer_text
 from reviews.rendering.conversation import Part, Turn, turns
@@ -37,6 +38,13 @@ def markdown(text: str) -> SafeString:
 
 register.filter("as_written", plain)
 register.filter("direction", direction)
+register.filter("as_text", as_text)
+
+
+@register.filter
+def is_short(value: Any) -> bool:
+    """Whether it can stand unfolded."""
+    return len(as_text(value)) <= SHORT_INSTRUCTIONS
 
 
 @register.filter

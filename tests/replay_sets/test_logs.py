@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from replay_sets.reading.errors import Unreadable
-from replay_sets.reading.unread import names_in
+from replay_sets.reading.unread import IN_METADATA, names_in
 
 USER = {"role": "user", "content": "Weather?"}
 SKU = {"type": "object", "properties": {"sku": {"type": "string"}}}
@@ -24,7 +24,7 @@ def said(item):
 
 
 def unread(remarks):
-    return {name for remark in remarks for name in names_in(remark)}
+    return {name for remark in remarks if IN_METADATA not in remark for name in names_in(remark)}
 
 
 @pytest.mark.parametrize(
@@ -81,20 +81,20 @@ def test_a_system_prompt_that_is_logged_twice_is_sent_once(read):
     assert read([{"system": "Be brief.", "messages": turns}])[0][0].messages == turns
 
 
-def test_an_examples_history_may_be_pairs_and_its_other_inputs_are_named(read):
+def test_an_examples_history_may_be_pairs_and_its_other_inputs_are_metadata(read):
     inputs = {
         "question": "Why?",
         "history": [["Hi", "Yes?"]],
         "documents": ["a", "b"],
         "tone": "dry",
     }
-    [item], remarks = read([{"inputs": inputs}])
+    [item], _ = read([{"inputs": inputs}])
     assert said(item) == [
         ("user", "Hi"),
         ("assistant", "Yes?"),
         ("user", "Documents:\na\n\nb\n\nWhy?"),
     ]
-    assert unread(remarks) == {"tone"}
+    assert item.metadata == {"tone": "dry"}
 
 
 def test_an_open_map_stays_open(read):
@@ -187,9 +187,9 @@ THOUGHT = {"role": "assistant", "content": [{"type": "thinking", "thinking": "hm
     ("record", "names"),
     [
         ({"messages": [USER], "model": "m", "stream": True, "stop": None, "chat_id": 1}, set()),
-        ({"prompt": "Hi", "temperature": 0, "Next Year": False}, {"temperature", "Next Year"}),
+        ({"prompt": "Hi", "temperature": 0, "Top P": False}, {"temperature", "Top P"}),
         ({"prompt": "Other", "messages": [USER]}, {"prompt"}),
-        ({"prompt": "Hi", "metadata": {"category": "a", "tier": 2}}, {"metadata.tier"}),
+        ({"prompt": "Hi", "metadata": {"category": "a", "seed": 2}}, {"metadata.seed"}),
         ({"prompt": "Hi", "tool_choice": "required"}, {"tool_choice"}),
         ({"prompt": "Hi", "tools": [{"name": "a", "defer_loading": True}]}, {"defer_loading"}),
         ({"messages": [USER, THOUGHT | {"audio": {"id": "a"}}, USER]}, {"thinking", "audio"}),
@@ -210,8 +210,8 @@ def test_whatever_was_not_read_is_named(read, record, names):
 
 
 def test_names_are_counted_and_bounded(read):
-    _, remarks = read([{"prompt": str(n), "all": 1, f"own{n}": 1} for n in range(300)])
-    assert remarks["had fields that were not imported: `all`"] == 300
+    _, remarks = read([{"prompt": str(n), "seed": 1, f"__own{n}": 1} for n in range(300)])
+    assert remarks["had fields that were not imported: `seed`"] == 300
     assert remarks["had fields that were not imported: `…`"] == 101
 
 

@@ -8,6 +8,7 @@ import pytest
 from replay_sets.checks import failed_checks
 from replay_sets.checks.catalog import Output
 from replay_sets.reading.errors import Unreadable
+from replay_sets.reading.unread import IN_METADATA
 
 REPORTED = Path(__file__).parent.parent / "reported/promptfoo-assertions.jsonl"
 CASES = {case["id"]: case for case in map(json.loads, REPORTED.read_text().splitlines())}
@@ -112,10 +113,10 @@ def test_lists_cannot_multiply_past_the_limit_on_rows(read):
         read([{"vars": {f"v{n}": ["x", "y"] for n in range(40)}}], template="Hi")
 
 
-def test_a_prefix_and_suffix_are_added_and_an_unused_column_is_named(read):
+def test_a_prefix_and_suffix_are_added_and_an_unused_column_is_metadata(read):
     items, remarks = read("q,spare,__prefix,__suffix\nWhy,x,Say: ,?\n", template="{{q}}")
     assert texts(items) == ["Say: Why?"]
-    assert remarks == {"had fields that were not imported: `spare`": 1}
+    assert remarks == {f"{IN_METADATA} `spare`": 1}
 
 
 VALUES = {

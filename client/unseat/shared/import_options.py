@@ -8,7 +8,8 @@ from typing import Any
 FILE_HELP = "CSV, TSV, XLSX, JSON, JSON Lines or Parquet, plain or gzipped."
 KEEP_EDITED_HELP = "Spare later versions, where the text was fixed."  # a purge's
 OTHER_SYSTEM_PROMPTS_HELP = (
-    "Whether the same user turns under another system prompt are a copy. A few are taken to be."
+    "Whether the same user turns under another system prompt, or with other metadata, are a copy."
+    " A few are taken to be."
 )
 
 
@@ -57,6 +58,13 @@ class ImportOptions:
     id_column: str = _option(Kind.COLUMN, "Id", "The column that names each prompt.")
     reference_column: str = _option(
         Kind.COLUMN, "Reference answer", "The column that holds a reference answer."
+    )
+    metadata_columns: str = _option(
+        Kind.TEXT,
+        "Metadata",
+        "The columns to keep for your application, such as: customer_id, plan. Or: none. Without"
+        " it, all that don't describe a logged call or its answer.",
+        max_length=20_000,
     )
     template: str = _option(
         Kind.TEMPLATE,
