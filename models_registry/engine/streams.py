@@ -15,12 +15,10 @@ import httpx
 
 from common import outbound
 from models_registry.engine import stalls
+from models_registry.engine.pacing import Pacing
 from models_registry.wire import client
 from models_registry.wire.types import Reply, Request, Target
 
-# Streams that start together also answer together, and a busy loop would be recorded as
-# the model's latency. So starts are spaced, the more so the more streams are open.
-START_GAP = 10e-6  # seconds, for each open stream
 # Python's thread switch interval: the longest that the storing thread can delay the loop, and so
 # add to a recorded time.
 SWITCH_INTERVAL = 0.0005
@@ -108,14 +106,14 @@ class Streams:
         self._loop.run_until_complete(self._loop.shutdown_asyncgens())
 
     async def _serve(self) -> None:
+        pacing = Pacing(lambda: self._open_streams)
         async with outbound.connect() as http, asyncio.TaskGroup() as group:
             group.create_task(self._stalls.watch())
             while True:
                 call = await self._waiting.get()
                 self._open_streams += 1
                 group.create_task(self._send(http, call))
-                gap = self._open_streams * START_GAP
-                await asyncio.sleep(gap if gap >= 0.001 else 0)
+                await pacing.wait_for_turn()
 
     async def _send(self, http: httpx.AsyncClient, call: LeasedCall) -> None:
         target, timer, sent_at = call.target, None, stalls.clock()

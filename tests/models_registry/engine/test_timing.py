@@ -1,10 +1,11 @@
 """What is a hang, and which timings are Unseat's own."""
 
+import asyncio
 import time
 
 import pytest
 
-from models_registry.engine import stalls, timeouts
+from models_registry.engine import pacing, stalls, timeouts
 from models_registry.models import Call
 from models_registry.wire.types import Fault, Outcome, Reply
 from tests.models_registry.calling import call
@@ -84,3 +85,21 @@ def test_only_what_a_stall_could_have_changed_is_dropped(monkeypatch, reply, sta
     monkeypatch.setattr(stalls, "clock", iter([1, 1 + stall]).__next__)
     left = stalls.Stalls().discount(reply, sent_at=0)
     assert (left.ttft_ms, left.total_ms, left.fault) == kept
+
+
+@pytest.mark.parametrize(("late_by", "open_at_next_start"), [(0, 109), (0.05, 99)])
+def test_a_loop_that_runs_late_starts_no_stream_until_few_are_open(
+    monkeypatch, late_by, open_at_next_start
+):
+    """One stream ends during each pause."""
+    now, streams = [0], [110]
+
+    async def pause(seconds):
+        if seconds:
+            now[0] += seconds + late_by
+            streams[0] -= 1
+
+    monkeypatch.setattr(pacing, "perf_counter", lambda: now[0])
+    monkeypatch.setattr(pacing, "sleep", pause)
+    asyncio.run(pacing.Pacing(lambda: streams[0]).wait_for_turn())
+    assert streams == [open_at_next_start]
