@@ -13,6 +13,7 @@ from benchmark_hub.kinds.base import Grade, Mark, Question
 from benchmark_hub.models import BenchmarkResult, BenchmarkRun, BenchmarkStep
 from benchmark_hub.plans import JUDGE_TRIES
 from benchmark_hub.samples import question_of
+from common import errands
 from judging.judge.health import MOST_UNUSABLE
 from models_registry import jobs
 from models_registry.models import Arm, Job
@@ -34,7 +35,7 @@ JUDGE_FAULTS: dict[str, str] = {
 }
 
 
-@jobs.builds(JUDGE)
+@jobs.builds(JUDGE, replies="the judge's rulings")
 def judge_requests(call_ids: list[int]) -> dict[int, Request]:
     steps = BenchmarkStep.objects.filter(call__in=call_ids)
     requests = {}
@@ -109,12 +110,27 @@ def _mark_replies(run: BenchmarkRun, results: list[BenchmarkResult]) -> None:
         if run.judge:
             _follow_up(run, run.judge, JUDGE, to_judge)
     if using_tools:
+        take_tool_turns.start(run.pk, result_ids=[result.pk for result in using_tools])
+
+
+@errands.Errand
+def take_tool_turns(run_id: int, result_ids: list[int]) -> None:
+    """Run the tools that these results' replies ask for, and queue their next turns."""
+    if not (run := runs.stored().filter(pk=run_id, job__status=Job.Status.RUNNING).first()):
+        return
+    replied = run.results.filter(pk__in=result_ids, mark="", call__outcome__gt="").order_by("pk")
+    results = replied.select_related("call__answer", "prompt").prefetch_related("steps")
+    turns = tool_loop.use_tools(run, list(filter(tool_loop.wants_tools, results)))
+    with transaction.atomic():
+        jobs.wait_for_advances([run.job_id])
+        unchanged = set(replied.values_list("call", flat=True))
         _follow_up(
             run,
             run.arm,
             tool_loop.TURN,
-            tool_loop.use_tools(run, using_tools),
+            {result: turn for result, turn in turns.items() if result.call_id in unchanged},
         )
+        jobs.nudge(run.job_id)
 
 
 def _grade_answer(

@@ -2,7 +2,10 @@
 
 import asyncio
 import os
+import time
 from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
 from hashlib import sha256
 from io import BytesIO
 from tempfile import TemporaryFile
@@ -13,6 +16,7 @@ import orjson
 from django.core.exceptions import ValidationError
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts import audit
@@ -21,7 +25,8 @@ from benchmark_hub.files import Source
 from benchmark_hub.kinds import KINDS, ORIGINAL, PUBLIC
 from benchmark_hub.kinds.base import Item, Public
 from benchmark_hub.models import Benchmark, BenchmarkItem, HubSettings
-from common import outbound, sealing
+from common import errands, outbound, sealing
+from common.errors import Conflict
 from models_registry import jobs
 from models_registry.models import Job
 from replay_sets.limits import FILE_BYTES, MB
@@ -30,7 +35,12 @@ from replay_sets.reading.errors import Unreadable
 
 Status = ReplaySet.Status
 DOWNLOAD = "benchmark-download"
-LIMITS = outbound.Limits(seconds=3600, most_bytes=FILE_BYTES, redirects=20)  # for each file
+LIMITS = outbound.Limits(
+    seconds=3600, most_bytes=FILE_BYTES, redirects=20
+)  # the hour is for all files
+# A download that brings less than this is given up: it would not end within the hour.
+LEAST_BYTES, IN_SECONDS = 500_000, 60.0
+DO_IT_YOURSELF = "Try again, or download it yourself and upload it."
 
 
 def load(kind: str, file: UploadedFile | None, actor: User) -> Benchmark:
@@ -132,7 +142,7 @@ def _start_download(definition: Public) -> Benchmark:
             }
         )
     hugging_face = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
-    under_way = Benchmark.objects.filter(kind=definition.slug, status=Status.BUILDING).first()
+    under_way = _downloading().filter(kind=definition.slug).first()
     return under_way or Benchmark.objects.create(
         kind=definition.slug,
         status=Status.BUILDING,
@@ -141,41 +151,80 @@ def _start_download(definition: Public) -> Benchmark:
     )
 
 
+@transaction.atomic
+def cancel_download(benchmark: Benchmark, actor: User) -> None:
+    """Items that were loaded earlier stay."""
+    if not _end_download(benchmark.pk, f"The download was cancelled by {actor}."):
+        raise Conflict("It is not being downloaded, so there is nothing to cancel.")
+    audit.record(actor, "benchmark.download_cancelled", benchmark, source=benchmark.source)
+    benchmark.refresh_from_db()
+
+
+def _downloading() -> QuerySet[Benchmark]:
+    return Benchmark.objects.filter(status=Status.BUILDING)
+
+
+def _end_download(benchmark_id: int, error: str) -> bool:
+    return bool(_downloading().filter(pk=benchmark_id).update(status=Status.FAILED, error=error))
+
+
 @jobs.advances(DOWNLOAD)
-def download(job: Job) -> None:
-    wanted = Benchmark.objects.filter(download=job, status=Status.BUILDING)
-    if benchmark := wanted.first():
-        try:
-            items = _fetch_items(PUBLIC[benchmark.kind], benchmark.source)
-            with transaction.atomic():
-                if wanted.select_for_update().first():  # an admin may have deleted it meanwhile
-                    _store(benchmark, items)
-        except (Unreadable, *outbound.FAILURES) as error:
-            wanted.update(status=Status.FAILED, error=f"Could not load {benchmark.source}: {error}")
-    jobs.finish(job)
+def advance_download(job: Job) -> None:
+    if benchmark := _downloading().filter(download=job).first():
+        download.start(benchmark.pk)
+    else:
+        jobs.finish(job)
 
 
-def _fetch_items(definition: Public, url: str) -> list[Item]:
+@errands.Errand
+def download(benchmark_id: int) -> None:
+    wanted = _downloading().filter(pk=benchmark_id)  # an admin may cancel or delete it at any time
+    if not (benchmark := wanted.first()):
+        return
+    try:
+        items = _fetch_items(PUBLIC[benchmark.kind], benchmark.source, wanted.exists)
+        with transaction.atomic():
+            if wanted.select_for_update().first():
+                _store(benchmark, items)
+    except errands.Unwanted:
+        pass
+    except (Unreadable, *outbound.FAILURES) as error:
+        _end_download(benchmark_id, f"Could not load {benchmark.source}: {error}")
+    assert benchmark.download_id
+    jobs.nudge(benchmark.download_id)
+
+
+def _fetch_items(definition: Public, url: str, is_wanted: Callable[[], bool]) -> list[Item]:
     headers = (
         {"Authorization": f"Bearer {token}"} if definition.gated and (token := _token()) else {}
     )
+    deadline = time.monotonic() + LIMITS.seconds
+
+    def fetch(address: str, file: IO[bytes]) -> None:
+        if not is_wanted():
+            raise errands.Unwanted
+        limits = replace(LIMITS, seconds=deadline - time.monotonic())
+        errands.wait_for(_fetch(address, headers, limits, file), is_wanted)
 
     def beside(name: str) -> bytes:
-        file = BytesIO()
-        asyncio.run(_fetch(urljoin(url, quote(name)), headers, file))
+        fetch(urljoin(url, quote(name)), file := BytesIO())
         return file.getvalue()
 
     with TemporaryFile() as file:
-        asyncio.run(_fetch(url, headers, file))
+        fetch(url, file)
         file.seek(0)
         return _read(definition, Source(url.rpartition("/")[2], file, beside))
 
 
-async def _fetch(url: str, headers: dict[str, str], file: IO[bytes]) -> None:
+async def _fetch(
+    url: str, headers: dict[str, str], limits: outbound.Limits, file: IO[bytes]
+) -> None:
+    pace, size_due = asyncio.timeout(IN_SECONDS), LEAST_BYTES
     try:
         async with (
+            pace,
             outbound.connect() as http,
-            outbound.request(http, "GET", url, LIMITS, headers=headers) as response,
+            outbound.request(http, "GET", url, limits, headers=headers) as response,
         ):
             if response.status_code in (401, 403):
                 raise Unreadable(
@@ -186,7 +235,12 @@ async def _fetch(url: str, headers: dict[str, str], file: IO[bytes]) -> None:
                 raise Unreadable(f"{response.url.path} answered {response.status_code}.")
             async for chunk in response.aiter_bytes():
                 file.write(chunk)
+                if file.tell() >= size_due:
+                    size_due = file.tell() + LEAST_BYTES
+                    pace.reschedule(asyncio.get_running_loop().time() + IN_SECONDS)
     except outbound.TooLarge:
         raise Unreadable(f"it is over {FILE_BYTES // MB:,} MB.") from None
     except TimeoutError:
-        raise Unreadable("it took over an hour. Download it yourself, and upload it.") from None
+        slow = f"less than {LEAST_BYTES // 1000} kB came in {IN_SECONDS:g} seconds"
+        why = slow if pace.expired() else "it took over an hour"
+        raise Unreadable(f"{why}. {DO_IT_YOURSELF}") from None

@@ -11,8 +11,7 @@ from reviews.arm_requests import request_for
 
 TURN = "benchmark-turn"
 MOST_CALLS_A_TURN = 5
-# Tools run in a worker that other jobs need too, so each advance takes only so many turns.
-MOST_AT_ONCE = 8
+MOST_AT_ONCE = 8  # turns, so that the search service is not flooded
 TOO_MANY = f"Error: only {MOST_CALLS_A_TURN} tool calls are run in one turn."
 LAST_TURN = "There are no more tool calls. Give your final answer now."
 
@@ -37,11 +36,9 @@ def wants_tools(result: BenchmarkResult) -> bool:
 def use_tools(
     run: BenchmarkRun, results: list[BenchmarkResult]
 ) -> dict[BenchmarkResult, list[Message]]:
-    """Run the tools that these replies asked for, and give what each next turn adds."""
+    """Run the tools that the first of these replies asked for. Gives what each next turn adds."""
     from benchmark_hub.tools.web import SearchDown, Web
 
-    if len(results) > MOST_AT_ONCE:
-        jobs.nudge(run.job_id)
     turns = [(result, result.reply) for result in results[:MOST_AT_ONCE]]
     settings = HubSettings.current()
     # A run that began with search follows the service to a corrected address.

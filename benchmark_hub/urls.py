@@ -15,6 +15,7 @@ pages: list[URLPattern | URLResolver] = [
     path("benchmarks/about/", library.benchmarks, name="benchmarks"),
     path("benchmarks/about/<slug:kind>/", library.benchmark, name="benchmark"),
     path("benchmarks/load/<slug:kind>/", library.load, name="load-benchmark"),
+    path("benchmarks/downloads/<int:pk>/cancel/", library.cancel_download, name="cancel-download"),
     path("benchmarks/settings/", library.hub_settings, name="benchmark-settings"),
     path("benchmarks/runs/", runs.run_list, name="benchmark-runs"),
     path("benchmarks/runs/new/", runs.new_run, name="new-benchmark-run"),

@@ -77,7 +77,7 @@ def upset_provider(fault: str, installation: Installation, url: str) -> None:
 
 FAULTS: dict[str, Callable[..., None]] = {
     **{f"kill-{name}": partial(kill, name) for name in ("worker", "web", "redis", "postgres")},
-    "kill-all": partial(kill, "up", "worker", "beat", "web", "redis", "postgres"),
+    "kill-all": partial(kill, "up", "worker", "errands", "beat", "web", "redis", "postgres"),
     "flush-redis": flush_redis,
     "full-disk": fill_disk,
     **{f"provider-{fault}": partial(upset_provider, fault) for fault in ("fail", "hang", "drip")},

@@ -5,11 +5,14 @@ import os
 from celery import Celery
 from django.conf import settings
 
+from common import workers
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
 PERIODIC = {  # seconds
     "models_registry.tasks.sweep": 5,
-    "judging.notifications.tasks.deliver": 10,
+    "judging.notifications.tasks.deliver": 5,
+    "judging.notifications.tasks.forget_old_deliveries": 600,
     "judging.upkeep.waived_gates.sample_after_waivers": 30,
     "judging.upkeep.prices.reprice": 60,
     "judging.upkeep.versions.watch": 60,
@@ -36,6 +39,12 @@ app.add_defaults(
         # The sweep repeats whatever was lost, so a message is never retried or redelivered.
         "task_publish_retry": False,
         "task_ignore_result": True,
+        # A worker that is not told otherwise takes both.
+        "task_queues": {queue: {"exchange": queue, "routing_key": queue} for queue in workers.WORK},
+        "task_routes": {
+            "errands.*": {"queue": workers.ERRANDS},
+            "judging.notifications.tasks.deliver": {"queue": workers.ERRANDS},
+        },
         "worker_prefetch_multiplier": 1,
         "beat_schedule": {
             task: {"task": task, "schedule": seconds, "options": {"expires": seconds}}

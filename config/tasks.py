@@ -5,12 +5,14 @@ import logging
 import warnings
 from typing import Any
 
-from celery import bootsteps, signals
+from celery import Task, bootsteps, signals
 from celery.exceptions import CPendingDeprecationWarning
 from kombu.transport.redis import Channel
 
-from config.celery import app
+from common import workers
+from config.celery import PERIODIC, app
 from config.operations.health import Heartbeat
+from judging.notifications.tasks import deliver
 from models_registry.tasks import sweep
 
 
@@ -37,6 +39,21 @@ app.steps["worker"].add(StopPromptly)
 def resume_at_once(**_: Any) -> None:
     """Beat's first sweep is seconds away."""
     sweep.delay()
+    deliver.delay()
+
+
+@signals.after_task_publish.connect(sender=sweep.name)
+def note_scheduled(**_: Any) -> None:
+    workers.note_scheduled()
+
+
+@signals.task_prerun.connect
+def note_task_started(task: Task, **_: Any) -> None:
+    workers.note_task_started(_queue_of(task))
+
+
+def _queue_of(task: Task) -> str:
+    return task.request.delivery_info["routing_key"]
 
 
 @signals.worker_ready.connect
@@ -51,9 +68,10 @@ def keep_collections_short(**_: Any) -> None:
 
 
 @signals.task_postrun.connect
-def collect_garbage(**_: Any) -> None:
+def collect_garbage(task: Task, **_: Any) -> None:
     """Model instances refer to one another, and would hold large texts until Python collects."""
-    gc.collect()
+    if task.name not in PERIODIC and _queue_of(task) == workers.JOBS:
+        gc.collect()
 
 
 @signals.setup_logging.connect

@@ -8,6 +8,7 @@ class JudgingConfig(AppConfig):
     def ready(self) -> None:
         """Register its tasks, signal receivers, and the functions that build and advance jobs."""
         import judging.evaluations.advance
+        import judging.evaluations.waits
         import judging.judge.tasks
         import judging.notifications.tasks
         import judging.probes.tasks

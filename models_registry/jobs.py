@@ -52,6 +52,7 @@ class Purpose:
     is_dispensable: Callable[[Job], bool] = _never
     repeatable: bool = False
     deliver: Delivery | None = None
+    replies: str = "answers"
 
 
 PURPOSES: dict[str, Purpose] = {}
@@ -65,6 +66,7 @@ def builds(
     is_dispensable: Callable[[Job], bool] = _never,
     repeatable: bool = False,
     deliver: Delivery | None = None,
+    replies: str = "answers",
 ) -> Callable[[Builder], Builder]:
     """Register the function that maps this purpose's call ids to their requests.
 
@@ -72,10 +74,11 @@ def builds(
     delivered; others pause the job. `repeatable` says that the function still gives the same
     request after a call is answered, so that a health check can send it again.
     `deliver` stores the replies' content in place of the calls, in the engine's transaction.
+    `replies` names them in "Waiting for answers from an arm".
     """
 
     def register(build: Builder) -> Builder:
-        PURPOSES[purpose] = Purpose(build, attempts, is_dispensable, repeatable, deliver)
+        PURPOSES[purpose] = Purpose(build, attempts, is_dispensable, repeatable, deliver, replies)
         return build
 
     return register

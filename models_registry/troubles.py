@@ -2,25 +2,10 @@
 
 from django.db.models import Exists, OuterRef
 
-from models_registry.jobs import SENDING, open_calls
+from models_registry.jobs import SENDING
 from models_registry.models import Call, Job, Lane, Throttle
 
 HAS_OPEN_CALLS = Exists(Call.objects.filter(job=OuterRef("job"), arm=OuterRef("arm"), outcome=""))
-
-
-def waiting_on(job: Job) -> list[str]:
-    """What is holding this job's calls back, in the providers' own words."""
-    failing = job.lanes.exclude(last_error="").filter(HAS_OPEN_CALLS)
-    limited = Throttle.objects.exclude(last_error="").filter(
-        Exists(open_calls(job).filter(provider=OuterRef("provider")))
-    )
-    return [
-        *(
-            f"{lane.arm} at {lane.arm.provider}: {lane.last_error}"
-            for lane in failing.select_related("arm__provider").order_by("pk")
-        ),
-        *(f"{each.provider}: {each.last_error}" for each in limited.select_related("provider")),
-    ]
 
 
 def warnings(job: Job) -> list[str]:

@@ -12,7 +12,7 @@ from django.db.models.expressions import RawSQL
 from django.db.models.functions import Cast, Collate, Lower, StrIndex
 from django.db.models.lookups import GreaterThan, IContains
 
-from models_registry import spend, troubles
+from models_registry import spend, waiting
 from models_registry.models import Job
 from replay_sets.models import Build, Prompt, ReplaySet
 
@@ -51,7 +51,7 @@ class Progress:
     done: int
     total: int
     paused: str
-    waiting_on: list[str]
+    waiting_on: list[waiting.Wait]
     spent_usd: float
     spend_cap_usd: float | None
     expires_at: datetime
@@ -104,7 +104,7 @@ def progress_of(replay_set: ReplaySet) -> Progress | None:
         done=build.done,
         total=build.total,
         paused=job.reason if job.status == Job.Status.PAUSED else "",
-        waiting_on=troubles.waiting_on(job),
+        waiting_on=waiting.waiting_on(job),
         spent_usd=spend.spent(job).usd,
         spend_cap_usd=job.spend_cap_usd,
         expires_at=build.expires_at,

@@ -2,15 +2,17 @@
 
 import logging
 import traceback
+from collections.abc import Iterator
 
 from celery import shared_task
 from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import F
 
-from models_registry import jobs
+from models_registry import jobs, waiting
 from models_registry.models import Call, Job
+from models_registry.waiting import Wait
 from models_registry.wire.types import Request
-from replay_sets.building import lifecycle, time_slices
+from replay_sets.building import lifecycle, model_download, time_slices
 from replay_sets.building.running_build import OPEN_QUESTIONS, PURPOSE, RunningBuild
 from replay_sets.building.stages import STAGES, ArmUnfit
 from replay_sets.building.starting import JOB_KIND
@@ -29,9 +31,20 @@ def advance(job: Job) -> None:
     build = Build.objects.filter(job=job, stage__in=STAGES).first()
     if not build or job.status != Job.Status.RUNNING:
         return
+    if model_download.is_awaited_by(build):
+        model_download.download.start(model_download.THE_MODEL)
+        return
     with time_slices.try_to_build(job) as granted:
         if granted and (reason := _attempt(build)):
             lifecycle.fail(build.replay_set_id, reason)
+
+
+@waiting.explains(JOB_KIND)
+def _the_model_or_another_build(job: Job) -> Iterator[Wait]:
+    if any(map(model_download.is_awaited_by, Build.objects.filter(job=job))):
+        yield Wait("the scrubbing model, a 2.8 GB download that is made once.")
+    elif time_slices.awaits_turn(job):
+        yield Wait("its turn, while another set is being built.")
 
 
 def _attempt(build: Build) -> str:

@@ -4,6 +4,7 @@ from typing import Any
 
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, parsers, serializers, status, views, viewsets
+from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -52,6 +53,13 @@ class Benchmarks(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
         given = checked(LoadBenchmarkSerializer, request.data)
         benchmark = library.load(given["kind"], given.get("file"), actor(request))
         return Response(BenchmarkSerializer(benchmark).data, status.HTTP_201_CREATED)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"])
+    def cancel(self, request: Request, pk: str) -> Response:
+        """Stop its download. It becomes `failed`, and items that were loaded earlier stay."""
+        library.cancel_download(benchmark := self.get_object(), actor(request))
+        return Response(BenchmarkSerializer(benchmark).data)
 
     def perform_destroy(self, instance: Benchmark) -> None:
         deleting.delete_benchmarks(Benchmark.objects.filter(pk=instance.pk), actor(self.request))

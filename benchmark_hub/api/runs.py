@@ -13,7 +13,7 @@ from benchmark_hub import archive, deleting, notes, plans, runs
 from benchmark_hub.api.scorecards import NoteSerializer
 from benchmark_hub.models import Benchmark, BenchmarkRun
 from common.inputs import checked, reference
-from models_registry import troubles
+from models_registry import waiting
 from models_registry.models import Arm
 from models_registry.spend import spent
 
@@ -106,7 +106,7 @@ def _detail(run_id: int, code: int = status.HTTP_200_OK) -> Response:
     bill = spent(run.job)
     run.spent_usd = None if bill.unpriced else bill.usd
     run.notes, run.differs_from = notes.notes_for(run), notes.differences(run)
-    run.waiting_on = troubles.waiting_on(run.job)
+    run.waiting_on = waiting.in_words(run.job)
     run.archive = archive.path_of(run)
     return Response(BenchmarkRunDetailSerializer(run).data, code)
 

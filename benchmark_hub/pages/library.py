@@ -4,8 +4,9 @@ from random import Random
 
 from django.contrib import messages
 from django.http import Http404, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.views.decorators.http import require_POST
 
 from accounts.access import UserRequest, for_admins, for_readers
 from benchmark_hub import library, settings
@@ -14,6 +15,7 @@ from benchmark_hub.models import Benchmark, HubSettings, Sample
 from benchmark_hub.pages.forms import LoadForm, SettingsForm
 from benchmark_hub.pages.frame import show
 from common.forms import showing_refusals
+from common.inputs import reporting_refusals
 
 
 @for_readers
@@ -21,8 +23,11 @@ def benchmarks(request: UserRequest) -> HttpResponse:
     loads = list(Benchmark.objects.order_by("loaded_at"))
     latest = {load.kind: load for load in loads}
     ready = {load.kind: load for load in loads if load.status == library.Status.READY}
-    adopted = [(kind, ready.get(slug), latest.get(slug)) for slug, kind in PUBLIC.items()]
-    loading = any(load.status == library.Status.BUILDING for load in loads)
+    loading = {load.kind: load for load in loads if load.status == library.Status.BUILDING}
+    adopted = [
+        (kind, ready.get(slug), latest.get(slug), loading.get(slug))
+        for slug, kind in PUBLIC.items()
+    ]
     return show(request, "benchmarks", original=ORIGINAL.values(), adopted=adopted, loading=loading)
 
 
@@ -62,6 +67,14 @@ def load(request: UserRequest, kind: str) -> HttpResponse:
         "back": reverse("benchmarks"),
     }
     return render(request, "form_page.html", context)
+
+
+@for_admins
+@require_POST
+def cancel_download(request: UserRequest, pk: int) -> HttpResponse:
+    with reporting_refusals(request):
+        library.cancel_download(get_object_or_404(Benchmark, pk=pk), request.user)
+    return redirect("benchmarks")
 
 
 @for_admins

@@ -15,7 +15,7 @@ from benchmark_hub.pages.frame import PAGE_SIZE, for_raw_readers, show
 from benchmark_hub.samples import question_of
 from common.forms import showing_refusals
 from common.inputs import reporting_refusals
-from models_registry import troubles
+from models_registry import troubles, waiting
 from models_registry.models import Arm
 from models_registry.spend import spent
 
@@ -58,7 +58,7 @@ def run_detail(request: UserRequest, pk: int) -> HttpResponse:
         differences=notes.differences(run),
         spent=spent(run.job),
         warnings=troubles.warnings(run.job),
-        waiting_on=troubles.waiting_on(run.job),
+        waiting_on=waiting.waiting_on(run.job),
         cap_form=CapForm(initial={"spend_cap_usd": run.job.spend_cap_usd}),
         archive_path=archive.path_of(run),
         marks=[(each, run.definition.mark_names.get(each, each), count) for each, count in counts],

@@ -14,7 +14,7 @@ from pydantic import BaseModel, ValidationError
 
 from benchmark_hub.tools import documents
 from benchmark_hub.tools.definitions import ARGUMENTS, PART_CHARACTERS, ReadPage, Search
-from common import outbound
+from common import errands, outbound
 from models_registry.wire.text import storable
 from replay_sets.reading.errors import Unreadable
 
@@ -69,7 +69,7 @@ class Web:
         async def together() -> list[str]:
             return await asyncio.gather(*(self._use(call["function"]) for call in tool_calls))
 
-        return [storable(text) for text in asyncio.run(together())]
+        return [storable(text) for text in errands.wait_for(together())]
 
     async def _use(self, function: dict[str, str]) -> str:
         if function["name"] not in ARGUMENTS:

@@ -66,9 +66,9 @@ def down() -> None:
 @click.command()
 def worker() -> None:
     """Run one more worker. It may be on another machine that shares the servers."""
-    from config.launcher import up
+    from config.launcher import extra_worker
 
-    up.extra_worker()
+    extra_worker.run()
 
 
 @click.command()

@@ -13,7 +13,7 @@ import psutil
 
 from config.installation.folder import Folder
 
-SERVICES = ["demo", "beat", "web", "worker"]
+SERVICES = ["demo", "beat", "web", "worker", "errands"]
 SERVERS = ["redis", "postgres"]
 STOP_SIGNALS = {"postgres": signal.SIGINT}  # SIGTERM would wait for every client
 STOP_SECONDS = 10  # before SIGKILL

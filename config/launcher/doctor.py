@@ -2,8 +2,10 @@
 
 import asyncio
 import shutil
+import signal
 import stat
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 from config.installation import addresses
@@ -14,6 +16,7 @@ from config.installation.servers import embedded
 from config.launcher import local
 
 LOW_DISK, FULL_DISK = 2e9, 1e8  # bytes free
+ANSWER_SECONDS = 15
 
 
 class Finding(NamedTuple):
@@ -30,13 +33,33 @@ def examine() -> Iterator[Finding]:
         if "postgres" in embedded() and not folder.postgres.exists():
             yield Finding("warning", "Nothing is installed here yet. `unseat up` does that.")
             return
-        local.use_servers()
-        local.open_database()
-        yield from _servers(running)
+        if not running:  # else they are the launcher's to start, and it may be stuck at that
+            local.use_servers()
+        local.load_apps()
+        with _deadline():
+            local.open_database()
+            yield from _servers(running)
         yield from _address(running)
-        yield from _data()
+        with _deadline():
+            yield from _data()
     except Problem as problem:
         yield Finding("problem", problem.message)
+
+
+@contextmanager
+def _deadline() -> Iterator[None]:
+    """For queries, which have no time-out when their server is frozen or a table is locked."""
+
+    def give_up(*_: object) -> None:
+        fix = "It may be frozen, or another program may have locked a table."
+        raise Problem(f"PostgreSQL has not answered in {ANSWER_SECONDS} seconds. {fix}")
+
+    signal.signal(signal.SIGALRM, give_up)
+    signal.alarm(ANSWER_SECONDS)
+    try:
+        yield
+    finally:
+        signal.alarm(0)
 
 
 def _folder(folder: Folder) -> Iterator[Finding]:
@@ -53,13 +76,15 @@ def _folder(folder: Folder) -> Iterator[Finding]:
 
 
 def _servers(running: bool) -> Iterator[Finding]:
-    from config.operations import health
+    from common import workers
 
     yield Finding("ok", "PostgreSQL and Redis answer.")
-    if health.parts_up()["worker"]:
+    if not (fault := workers.fault()):
         yield Finding("ok", "A worker is taking tasks.")
     elif running:
-        yield Finding("problem", "No worker is taking tasks. The log of `unseat up` says why.")
+        yield Finding("problem", f"{fault} See the log of `unseat up`, or restart it.")
+    elif not embedded():
+        yield Finding("warning", fault)
 
 
 def _address(running: bool) -> Iterator[Finding]:

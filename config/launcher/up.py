@@ -6,7 +6,6 @@ import os
 import signal
 import time
 from collections.abc import Callable
-from functools import partial
 from types import FrameType
 
 from config.installation import addresses
@@ -54,11 +53,7 @@ class Launcher:
     def _prepare_services(self) -> None:
         port = addresses.claim_port(self.host, self.port)
         web = services.Web(addresses.authority(self.host, port), services.web_processes())
-        self.services = {
-            "worker": partial(services.run_worker, services.worker_processes()),
-            "web": web.run,
-            "beat": services.run_beat,
-        }
+        self.services = {**services.both_workers(), "web": web.run, "beat": services.run_beat}
         self.folder.save_address(addresses.address_of(self.host, port, self.public_url))
         os.environ.pop("UNSEAT_PUBLIC_URL", None)  # --public-url outranks it
 
@@ -134,20 +129,6 @@ class Launcher:
             logger.error(problem.message)
         except OSError as error:
             logger.error("The %s process could not be started: %s", name, error)
-
-
-def extra_worker() -> None:
-    processes = services.worker_processes()
-    if not (os.environ.get("UNSEAT_SECRET_KEY") or Folder().secret_key_file.exists()):
-        raise Problem(
-            "A worker needs the installation's DATABASE_URL, REDIS_URL and UNSEAT_SECRET_KEY. "
-            "Unless you set that key, it is in the file secret-key in the data folder."
-        )
-    local.setup_django()
-    if complaint := unreadable_keys():
-        raise Problem(complaint)
-    say("The worker is starting. Ctrl+C stops it.")
-    services.run_worker(processes)
 
 
 def down() -> bool:

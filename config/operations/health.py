@@ -1,5 +1,6 @@
-"""Whether the database, the broker and a worker are up."""
+"""Whether the database and the broker answer, and work is being picked up."""
 
+import threading
 from contextlib import suppress
 from typing import Any
 
@@ -12,42 +13,54 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 from redis import RedisError
 
+from common import workers
 from config.installation.errors import Problem
 from config.installation.folder import Folder
 from config.installation.servers import OUTSIDE, embedded
 
-HEARTBEAT_KEY = "worker-pulse"
-HEARTBEAT_EVERY = 2  # seconds
+DATABASE_SECONDS = 3.0
 
 
 class Heartbeat(bootsteps.StartStopStep):
-    """Keeps a key alive while the worker is taking tasks, however busy its processes are."""
+    """Says that the worker listens to its queues, however busy its processes are."""
 
     requires = ("celery.worker.consumer.tasks:Tasks",)
     timer: Any = None
 
     def start(self, consumer: Any) -> None:
-        note_alive()
-        self.timer = consumer.timer.call_repeatedly(HEARTBEAT_EVERY, note_alive)
+        def beat() -> None:
+            for queue in consumer.task_consumer.queues:
+                workers.note_listening(queue.name)
+
+        beat()
+        self.timer = consumer.timer.call_repeatedly(workers.HEARTBEAT_EVERY, beat)
 
     def stop(self, consumer: Any) -> None:
         if self.timer:
             self.timer.cancel()
 
 
-def note_alive() -> None:
-    with suppress(RedisError):
-        cache.set(HEARTBEAT_KEY, True, timeout=3 * HEARTBEAT_EVERY)
-
-
 def parts_up() -> dict[str, bool]:
-    parts = {"database": False, "broker": False, "worker": False}
-    with suppress(DatabaseError), connection.cursor() as cursor:
-        cursor.execute("SELECT 1")
-        parts["database"] = True
+    parts = {"database": _database_answers(), "broker": False, "worker": False}
     with suppress(RedisError):
-        parts |= {"worker": cache.has_key(HEARTBEAT_KEY), "broker": True}
+        parts |= {"worker": not workers.fault(), "broker": True}
     return parts
+
+
+def _database_answers() -> bool:
+    """Asked on a thread of its own, because a query to a frozen server has no time-out."""
+    answered = threading.Event()
+
+    def ask() -> None:
+        with suppress(DatabaseError), connection.cursor() as cursor:
+            cursor.execute("SELECT 1")
+            answered.set()
+        connection.close()
+
+    asking = threading.Thread(target=ask, daemon=True)
+    asking.start()
+    asking.join(DATABASE_SECONDS)
+    return answered.is_set()
 
 
 def reach_servers() -> None:
@@ -56,7 +69,7 @@ def reach_servers() -> None:
         raise Problem("DATABASE_URL must end with the database's name, as in …/unseat.")
     try:
         connection.ensure_connection()
-        cache.has_key(HEARTBEAT_KEY)
+        cache.has_key(workers.SCHEDULED)
     except DatabaseError as error:
         raise Problem(f"PostgreSQL can't be reached. {_advice('postgres')}\n{error}") from error
     except RedisError as error:

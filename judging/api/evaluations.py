@@ -17,7 +17,7 @@ from judging.evaluations import services
 from judging.evaluations.deleting import delete_evaluation
 from judging.evaluations.plan import Plan, plan
 from judging.evaluations.proposal import MOST_CHALLENGERS, Proposal
-from models_registry import troubles
+from models_registry import troubles, waiting
 from models_registry.models import Arm, Job
 from models_registry.spend import spent
 from replay_sets.models import ReplaySet
@@ -63,7 +63,7 @@ class EvaluationSerializer(serializers.ModelSerializer):
 
 
 class EvaluationDetailSerializer(EvaluationSerializer):
-    waiting_on = serializers.SerializerMethodField(help_text="Providers that hold its calls back.")
+    waiting_on = serializers.SerializerMethodField(help_text="Each follows “Waiting for”.")
     warnings = serializers.SerializerMethodField(help_text="Lowered budgets, and calls given up.")
     spent_usd = serializers.SerializerMethodField(help_text="Null while an arm is unpriced.")
     url = serializers.SerializerMethodField(help_text="Its page.")
@@ -86,7 +86,7 @@ class EvaluationDetailSerializer(EvaluationSerializer):
         return public_url(f"/review/?evaluation={evaluation.pk}")
 
     def get_waiting_on(self, evaluation: Evaluation) -> list[str]:
-        return troubles.waiting_on(evaluation.job)
+        return waiting.in_words(evaluation.job)
 
     def get_warnings(self, evaluation: Evaluation) -> list[str]:
         return troubles.warnings(evaluation.job)

@@ -12,7 +12,7 @@ from common.inputs import checked
 from judging.models import ProbeRun
 from judging.probes import planning, services
 from judging.probes.results import results
-from models_registry import troubles
+from models_registry import waiting
 from models_registry.models import Arm
 
 
@@ -93,7 +93,7 @@ class ProbeRunSerializer(serializers.ModelSerializer):
 
 
 class ProbeRunResultsSerializer(ProbeRunSerializer):
-    waiting_on = serializers.SerializerMethodField(help_text="Providers that hold its calls back.")
+    waiting_on = serializers.SerializerMethodField(help_text="Each follows “Waiting for”.")
     results = serializers.SerializerMethodField()
 
     class Meta:
@@ -101,7 +101,7 @@ class ProbeRunResultsSerializer(ProbeRunSerializer):
         fields = (*ProbeRunSerializer.Meta.fields, "waiting_on", "results")
 
     def get_waiting_on(self, probe_run: ProbeRun) -> list[str]:
-        return troubles.waiting_on(probe_run.job)
+        return waiting.in_words(probe_run.job)
 
     @extend_schema_field(ProbeResultsSerializer)
     def get_results(self, probe_run: ProbeRun) -> dict:

@@ -175,7 +175,7 @@ def _people_decide(job: Job) -> bool:
     return job.evaluation.frozen_policy.decided_by == "humans"
 
 
-@jobs.builds(PURPOSE, is_dispensable=_people_decide, repeatable=True)
+@jobs.builds(PURPOSE, is_dispensable=_people_decide, repeatable=True, replies="the judge's rulings")
 def judge_requests(call_ids: list[int]) -> dict[int, Request]:
     judgments = list(
         Judgment.objects.filter(call__in=call_ids)

@@ -97,7 +97,7 @@ def _draw_prompts(evaluation: Evaluation) -> list[int]:
 
 
 # A retry would hide the slow call that users would have met.
-@jobs.builds(PURPOSE, attempts=1, is_dispensable=lambda job: True)
+@jobs.builds(PURPOSE, attempts=1, is_dispensable=lambda job: True, replies="latency samples")
 def latency_requests(call_ids: list[int]) -> dict[int, Request]:
     samples = LatencySample.objects.filter(call__in=call_ids).select_related("prompt", "call__arm")
     return {

@@ -1,13 +1,13 @@
 """Which deliveries are due, and what follows an attempt. Each arrives at least once."""
 
-import time
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from django.db import transaction
-from django.db.models import Min
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from common import errands
 from judging.models import Delivery, Webhook
 from judging.notifications import services
 from judging.notifications.messages import Message
@@ -21,18 +21,24 @@ HOUR = 3600
 RETRY_WAITS = (5, 60, 300, HOUR / 2, 2 * HOUR, 5 * HOUR, 10 * HOUR, 24 * HOUR)  # seconds
 LEASE = timedelta(minutes=1)  # after which an attempt that a dead worker held is made again
 KEPT_FOR = timedelta(days=30)
-SECONDS_AT_A_TIME = 3  # after which the worker is left to other tasks
 GONE = 410
 
 
-def deliver_due() -> None:
-    """Send each webhook its oldest due message, round after round, until it refuses one."""
+def due() -> QuerySet[Delivery]:
+    return Delivery.objects.filter(due_at__lte=timezone.now(), webhook__active=True)
+
+
+@errands.Errand
+def send_due(webhook_id: int) -> None:
+    """Send the webhook its due messages, oldest first, until it refuses one."""
+    while delivery := _claim(webhook_id):
+        _attempt(delivery)
+        if delivery.status != Delivery.Status.DELIVERED:
+            return
+
+
+def forget_old() -> None:
     Delivery.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
-    refusing: set[int] = set()
-    deadline = time.monotonic() + SECONDS_AT_A_TIME
-    while time.monotonic() < deadline and (batch := _claim(refusing)):
-        _attempt(batch)
-        refusing |= {each.webhook_id for each in batch if each.status != Delivery.Status.DELIVERED}
 
 
 def send_test(hook: Webhook) -> Delivery:
@@ -41,31 +47,27 @@ def send_test(hook: Webhook) -> Delivery:
     delivery = hook.deliveries.create(
         event=TEST, body=message.body(TEST, slack=hook.slack), due_at=timezone.now() + LEASE
     )
-    _attempt([delivery])
+    _attempt(delivery)
     return delivery
 
 
 def send_again(delivery: Delivery) -> None:
     """Make one more attempt now, under the same id."""
-    _attempt([delivery])
+    _attempt(delivery)
 
 
 @transaction.atomic
-def _claim(leave_out: set[int]) -> list[Delivery]:
-    now = timezone.now()
-    due = Delivery.objects.filter(due_at__lte=now, webhook__active=True)
-    oldest = due.exclude(webhook__in=leave_out).values("webhook").annotate(first=Min("pk"))
-    claimed = due.filter(pk__in=oldest.values("first")).select_related("webhook")
-    batch = list(claimed.select_for_update(skip_locked=True, of=["self"]))
-    Delivery.objects.filter(pk__in=[each.pk for each in batch]).update(due_at=now + LEASE)
-    return batch
+def _claim(webhook_id: int) -> Delivery | None:
+    waiting = due().filter(webhook=webhook_id).select_related("webhook").order_by("pk")
+    if delivery := waiting.select_for_update(skip_locked=True, of=["self"]).first():
+        Delivery.objects.filter(pk=delivery.pk).update(due_at=timezone.now() + LEASE)
+    return delivery
 
 
-def _attempt(batch: list[Delivery]) -> None:
+def _attempt(delivery: Delivery) -> None:
     from judging.notifications.sending import send
 
-    for delivery, outcome in zip(batch, send(batch), strict=True):
-        _record(delivery, outcome)
+    _record(delivery, errands.wait_for(send(delivery)))
 
 
 @transaction.atomic

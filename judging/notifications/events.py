@@ -8,6 +8,7 @@ from django.dispatch import receiver
 from django.utils import timezone
 
 from judging.models import DefaultChange, Delivery, Event, Notice, Verdict, Webhook
+from judging.notifications import deliveries
 from judging.notifications.messages import Message
 from judging.reports.defaults import describe
 from judging.signals import decision_changed, default_changed, notice_posted
@@ -47,6 +48,8 @@ def announce(event: Event, write: Callable[[], Message], hourly_for: int | None 
             )
             for hook in hooks
         )
+        for hook in hooks:
+            deliveries.send_due.start(hook.pk)
 
 
 @receiver(pairs_ready)

@@ -1,7 +1,5 @@
 """Signed attempts at deliveries. The HTTP client is slow to import, so import this late."""
 
-import asyncio
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import aiohttp
@@ -25,17 +23,8 @@ class Outcome:
     retry_after: float = 0
 
 
-def send(deliveries: Sequence[Delivery]) -> list[Outcome]:
-    """Post all of them at once. Each must come with its webhook."""
-
-    async def send_all() -> list[Outcome]:
-        async with outbound.connect() as http:
-            return await asyncio.gather(*(_attempt(http, delivery) for delivery in deliveries))
-
-    return asyncio.run(send_all())
-
-
-async def _attempt(http: httpx.AsyncClient, delivery: Delivery) -> Outcome:
+async def send(delivery: Delivery) -> Outcome:
+    """It must come with its webhook."""
     hook, now, message_id = delivery.webhook, timezone.now(), str(delivery.message_id)
     url, secret = sealing.unseal(hook.sealed_url), sealing.unseal(hook.sealed_secret)
     if not (url and secret):
@@ -49,12 +38,16 @@ async def _attempt(http: httpx.AsyncClient, delivery: Delivery) -> Outcome:
         "webhook-signature": Signer(secret).sign(message_id, now, delivery.body),
     }
     try:
-        post = outbound.request(http, "POST", url, LIMITS, content=delivery.body, headers=headers)
-        async with post as response:
+        async with (
+            outbound.connect() as http,
+            outbound.request(
+                http, "POST", url, LIMITS, content=delivery.body, headers=headers
+            ) as response,
+        ):
             return await _outcome(response)
     except TimeoutError:
         return Outcome(error=f"No answer within {LIMITS.seconds:g} seconds.")
-    except Exception as error:  # one receiver must not cost the others their outcomes
+    except Exception as error:  # whatever a receiver does, the attempt is recorded
         if isinstance(error.__cause__, aiohttp.ClientConnectorError):
             return Outcome(error=f"Could not connect: {error.__cause__.os_error}")
         # The text of the others may quote the address, which is a secret.

@@ -1,19 +1,18 @@
 from celery import shared_task
-from django.core.cache import cache
 
 from judging.notifications import (
     deliveries,
     events,  # noqa: F401 (events connects the receivers)
 )
 
-BUSY = "delivering-webhooks"
-
 
 @shared_task
 def deliver() -> None:
-    """One at a time, or each scheduled run would tie up a worker on the same silent receiver."""
-    if cache.add(BUSY, True, deliveries.LEASE.total_seconds()):
-        try:
-            deliveries.deliver_due()
-        finally:
-            cache.delete(BUSY)
+    """Retries, and messages whose errand was lost."""
+    for webhook_id in deliveries.due().values_list("webhook", flat=True).order_by().distinct():
+        deliveries.send_due.start(webhook_id)
+
+
+@shared_task
+def forget_old_deliveries() -> None:
+    deliveries.forget_old()

@@ -22,7 +22,7 @@ from judging.pages.evaluation_forms import (
 from judging.reports.standings import recommendation
 from judging.verdicts.outlook import votes_remaining
 from judging.verdicts.refresh import current_verdicts
-from models_registry import troubles
+from models_registry import troubles, waiting
 from models_registry.spend import spent
 from reviews.models import Evaluation, Workload
 from reviews.pairs import awaiting_votes
@@ -74,7 +74,7 @@ def evaluation(request: UserRequest, pk: int) -> HttpResponse:
         "standings": [(verdict, votes_remaining(verdict)) for verdict in verdicts],
         "recommendation": recommendation(verdicts),
         "warnings": troubles.warnings(found.job),
-        "waiting_on": troubles.waiting_on(found.job),
+        "waiting_on": waiting.waiting_on(found.job),
         "pairs_waiting": awaiting_votes(found).count(),
         "spent": bill,
         "calls": [

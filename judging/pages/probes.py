@@ -11,7 +11,7 @@ from judging.models import ProbeRun
 from judging.probes import planning, services
 from judging.probes.kinds import PROBES
 from judging.probes.results import results
-from models_registry import troubles
+from models_registry import troubles, waiting
 from models_registry.models import Arm
 
 RUNS_LISTED = 10
@@ -51,7 +51,7 @@ def arm_probes(request: UserRequest, pk: int) -> HttpResponse:
     if shown:
         context |= {
             "results": results(shown),
-            "waiting_on": troubles.waiting_on(shown.job),
+            "waiting_on": waiting.waiting_on(shown.job),
             "warnings": troubles.warnings(shown.job),
         }
     return render(request, "probes/arm.html", context)

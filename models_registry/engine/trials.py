@@ -153,7 +153,13 @@ def _discard(replies: list[dict[str, Any]]) -> None:
     Call.objects.filter(pk__in=[reply["call_id"] for reply in replies]).delete()
 
 
-@jobs.builds(jobs.HEALTH_CHECK, attempts=1, is_dispensable=lambda job: True, deliver=_discard)
+@jobs.builds(
+    jobs.HEALTH_CHECK,
+    attempts=1,
+    is_dispensable=lambda job: True,
+    deliver=_discard,
+    replies="a health check",
+)
 def health_check_requests(call_ids: list[int]) -> dict[int, Request]:
     requests = dict.fromkeys(call_ids, GREETING)
     for check in Call.objects.filter(pk__in=call_ids):

@@ -4,6 +4,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.core.cache import cache
+
 from common import locks
 from common.locks import Lock
 from models_registry import jobs
@@ -11,8 +13,7 @@ from models_registry.models import Job
 from replay_sets.models import Build
 
 SLICE_SECONDS = 30  # not less, since each slice starts by loading the scrubbing model
-RETRY_AFTER = 1  # seconds
-WAIT_AFTER_SLICE = 3  # seconds, long enough for a waiting build to retry first
+WAIT_AFTER_SLICE = 3  # seconds, long enough for a waiting build to start first
 
 
 class SliceEnded(Exception):
@@ -33,8 +34,26 @@ class TimeSlice:
 
 @contextmanager
 def try_to_build(job: Job) -> Iterator[bool]:
-    """Yields whether it is this job's turn. If not, the job is advanced again shortly."""
+    """Yields whether it is this job's turn. If not, it is woken when its turn has come."""
+    cache.set(_waiting_key(job.pk), True)
     with locks.trying(Lock.BUILDING_SET) as granted:
-        if not granted:
-            jobs.nudge(job.pk, after=RETRY_AFTER)
+        if granted:
+            cache.delete(_waiting_key(job.pk))
         yield granted
+    if granted:
+        _wake_the_next(job)
+
+
+def awaits_turn(job: Job) -> bool:
+    return cache.has_key(_waiting_key(job.pk))
+
+
+def _wake_the_next(job: Job) -> None:
+    running = Build.objects.filter(job__status=Job.Status.RUNNING).values_list("job", flat=True)
+    ids = {_waiting_key(job_id): job_id for job_id in running}
+    if waiting := [ids[key] for key in cache.get_many(ids)]:
+        jobs.nudge(min(waiting, key=lambda job_id: (job_id <= job.pk, job_id)))
+
+
+def _waiting_key(job_id: int) -> str:
+    return f"build-awaits-turn:{job_id}"

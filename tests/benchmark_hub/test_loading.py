@@ -1,9 +1,18 @@
 import json
+import socket
+import threading
+import time
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count
 
 import pytest
 
+from benchmark_hub import library
 from benchmark_hub.kinds import PUBLIC
 from benchmark_hub.models import Benchmark, BenchmarkItem, HubSettings
+from common import errands
+from models_registry.models import Job
 from tests.benchmark_hub.support import (
     Site,
     arc_task,
@@ -157,6 +166,72 @@ def test_a_failed_download_says_why(hub, publisher, page, message):
     failed = downloaded(hub, "mmlu-pro")
     assert failed["status"] == "failed"
     assert message in failed["error"]
+
+
+@pytest.fixture
+def dripping(monkeypatch):
+    """A publisher that sends a byte now and then. The event is set once its client has left."""
+    left = threading.Event()
+
+    def drip(listener):
+        with listener.accept()[0] as client, suppress(OSError):
+            client.sendall(b"HTTP/1.0 200 OK\r\n\r\n")
+            while client.send(b" "):
+                time.sleep(0.01)
+        left.set()
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{listener.getsockname()[1]}")
+        threading.Thread(target=drip, args=[listener], daemon=True).start()
+        yield left
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "message"),
+    [
+        ("IN_SECONDS", 0.2, "less than 500 kB came in 0.2 seconds"),
+        ("LIMITS", replace(library.LIMITS, seconds=0.2), "over an hour"),
+    ],
+)
+def test_a_download_that_drips_is_given_up(hub, dripping, monkeypatch, limit, value, message):
+    monkeypatch.setattr(library, limit, value)
+    failed = downloaded(hub, "mmlu-pro")
+    assert (failed["status"], message in failed["error"]) == ("failed", True)
+    assert Job.objects.get().status == "finished"
+
+
+def test_a_download_that_keeps_its_pace_goes_on(hub, dripping, monkeypatch):
+    monkeypatch.setattr(library, "LEAST_BYTES", 1)
+    monkeypatch.setattr(library, "IN_SECONDS", 0.4)
+    monkeypatch.setattr(library, "LIMITS", replace(library.LIMITS, seconds=0.6))
+    assert "over an hour" in downloaded(hub, "mmlu-pro")["error"]
+
+
+@pytest.mark.parametrize(
+    "path", ["/api/v1/benchmarks/{}/cancel/", "/benchmarks/downloads/{}/cancel/"]
+)
+def test_a_download_is_cancelled_while_it_drips(hub, pages, dripping, monkeypatch, path):
+    pk = hub.upload("mmlu-pro").json()["id"]
+    assert f"/benchmarks/downloads/{pk}/cancel/" in pages.get("/benchmarks/about/").text
+    wait_for = errands.wait_for
+
+    def cancel_meanwhile(work, is_wanted):
+        def is_wanted_after_a_while():
+            if not next(looks):
+                (hub.api if "api" in path else pages).post(path.format(pk))
+            return is_wanted()
+
+        looks = count(-10)
+        return wait_for(work, is_wanted_after_a_while)
+
+    monkeypatch.setattr(errands, "ASK_EVERY", 0.02)
+    monkeypatch.setattr(errands, "wait_for", cancel_meanwhile)
+    settle()
+    assert dripping.wait(10)
+    shown = hub.api.get(f"/api/v1/benchmarks/{pk}/").json()
+    assert (shown["status"], "was cancelled by admin" in shown["error"]) == ("failed", True)
+    assert hub.api.post(f"/api/v1/benchmarks/{pk}/cancel/").status_code == 409
+    assert hub.upload("mmlu-pro").json()["id"] != pk
 
 
 def test_arc_tasks_that_are_loaded_one_by_one_add_up(hub):

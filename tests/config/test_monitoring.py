@@ -1,22 +1,47 @@
+import socket
+from functools import partial
+
 import pytest
 from django.core.cache import cache
+from django.db import connection, connections
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from accounts.services import issue_token
+from common import workers
 from config.operations import health
 from models_registry import jobs
 from models_registry.models import Job, Price, Spend
 from tests.support import make
 
+SIGNS = {
+    "No worker is running for model calls": partial(workers.note_listening, workers.JOBS),
+    "No worker is running for webhooks": partial(workers.note_listening, workers.ERRANDS),
+    "Beat is not running": workers.note_scheduled,
+    "evaluations is busy or stuck": partial(workers.note_task_started, workers.JOBS),
+    "downloads is busy or stuck": partial(workers.note_task_started, workers.ERRANDS),
+}
 
-def test_healthz_waits_for_a_worker(db, client, django_assert_num_queries):
+
+@pytest.mark.parametrize("fault", SIGNS)
+def test_healthz_fails_unless_work_is_being_picked_up(db, client, fault):
+    for other in SIGNS.keys() - {fault}:
+        SIGNS[other]()
     response = client.get("/healthz")
     assert response.status_code == 503
     assert response.json() == {"database": True, "broker": True, "worker": False}
-    health.note_alive()
-    with django_assert_num_queries(1):
-        assert client.get("/healthz").status_code == 200
+    assert fault in workers.fault()
+    SIGNS[fault]()
+    assert client.get("/healthz").status_code == 200
+
+
+def test_healthz_does_not_wait_for_a_database_that_is_silent(db, client, monkeypatch):
+    monkeypatch.setattr(health, "DATABASE_SECONDS", 0.1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = {"HOST": "127.0.0.1", "PORT": silent.getsockname()[1]}
+        monkeypatch.setitem(connections.settings, "default", connection.settings_dict | address)
+        response = client.get("/healthz")
+    assert (response.status_code, response.json()["database"]) == (503, False)
 
 
 def test_healthz_reports_a_broker_that_is_gone(db, client, settings, tmp_path):

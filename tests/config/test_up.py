@@ -208,7 +208,7 @@ def test_it_shares_outside_servers_and_leaves_them_running(installation, new_ins
         REDIS_URL=f"unix://{sockets}/redis",
         UNSEAT_SECRET_KEY=installation.folder.secret_key_file.read_text(),
     ).up()
-    assert second.pids().keys() == {"up", "web", "worker", "beat"}
+    assert second.pids().keys() == {"up", "web", "worker", "errands", "beat"}
     assert second.client(installation.token).get("providers/").status_code == 200
     assert second.stop() == 0
     installation.wait_until_healthy(0)

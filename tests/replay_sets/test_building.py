@@ -17,6 +17,7 @@ from models_registry.models import Call, Price
 from models_registry.tasks import advance_job
 from replay_sets.building import (
     lifecycle,
+    model_download,
     rewriting,
     running_build,
     starting,
@@ -25,9 +26,10 @@ from replay_sets.building import (
 from replay_sets.building.running_build import RunningBuild
 from replay_sets.items import Item
 from replay_sets.models import Build
+from replay_sets.scrubbing.model import files
 from replay_sets.vault import Vault
 from tests.support import make
-from tests.support.worker import settle
+from tests.support.worker import inbox, settle
 
 CANARIES = ("Thornbury", "mthornbury@canary.org", "4012 8888 8888 1881")
 SECRET = "I am Margaret Thornbury (mthornbury@canary.org). Why was 4012 8888 8888 1881 charged?"
@@ -164,8 +166,34 @@ def test_a_build_waits_while_another_worker_builds(upload, state):
         advance_job(Build.objects.get().job_id)
         assert state(made)["progress"]["stage"] == "reading"
         cursor.execute("SELECT pg_advisory_unlock(%s, %s)", [Lock.BUILDING_SET.value, 0])
+    assert state(made)["progress"]["waiting_on"] == ["its turn, while another set is being built."]
+    inbox.clear()
+    upload([{"prompt": "Ho"}], hold=True)
+    advance_job(Build.objects.latest("pk").job_id)
     settle()
     assert state(made)["progress"]["stage"] == "review"
+
+
+def test_a_build_that_awaits_the_model_holds_up_no_other(upload, state, monkeypatch, tmp_path):
+    monkeypatch.setattr(files, "FOLDER", tmp_path / "missing")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setenv("UNSEAT_SCRUB_MODEL", str(tmp_path / "no such folder"))
+    scrubbed = upload([{"prompt": "Hi"}], privacy="scrub").json()
+    kept = upload([{"prompt": "Ho"}], hold=True).json()
+    for build in Build.objects.order_by("pk"):
+        advance_job(build.job_id)
+    assert state(kept)["progress"]["stage"] == "review"
+    assert "the scrubbing model" in state(scrubbed)["progress"]["waiting_on"][0]
+    settle()
+    assert "no such folder" in state(scrubbed)["error"]
+
+
+def test_the_models_download_has_a_deadline(upload, state, monkeypatch, tmp_path):
+    monkeypatch.setattr(files, "FOLDER", tmp_path / "missing")
+    monkeypatch.setattr(model_download, "MOST_HOURS", 0)
+    made = upload([{"prompt": "Hi"}], privacy="scrub").json()
+    settle()
+    assert "It took over 0 hours." in state(made)["error"]
 
 
 @pytest.mark.usefixtures("loaded_scrubber")

@@ -130,8 +130,8 @@ class Installation:
         )
 
     def pids(self):
-        """Those of up, web, worker, beat, redis and postgres that are running, by name."""
-        names = ["up", "web", "worker", "beat", "redis", "postgres"]
+        """The launcher, its services and the servers that are running, by name."""
+        names = ["up", "web", "worker", "errands", "beat", "redis", "postgres"]
         found = {name: Processes(self.folder).find(name) for name in names}
         return {name: process.pid for name, process in found.items() if process}
 

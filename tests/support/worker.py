@@ -7,6 +7,7 @@ Nothing runs by the clock: a test in which time passes calls `sweep` or another 
 import time
 from dataclasses import dataclass
 from datetime import datetime
+from types import SimpleNamespace
 
 import pytest
 from django.core.cache import cache
@@ -14,7 +15,7 @@ from django.db import connection
 from django.utils import timezone
 
 from config.celery import app
-from models_registry import jobs, tasks
+from models_registry import jobs, tasks, waiting
 from models_registry.engine import claiming, driver, preparing, sharing, stalls
 from models_registry.models import Call, Job, Lane
 
@@ -39,6 +40,7 @@ def _messages_go_to_the_inbox(monkeypatch):
 
     inbox.clear()
     monkeypatch.setattr(app, "send_task", send_task)
+    monkeypatch.setattr(waiting, "workers", SimpleNamespace(fault=str))  # this is the worker
     monkeypatch.setattr(stalls, "SHORTEST_STALL", 30)  # a busy test machine keeps its timings
 
 
@@ -61,6 +63,14 @@ def settle(timeout=60):
         else:
             return
     raise AssertionError(f"tasks were still being sent after {timeout} s")
+
+
+def run_errands():
+    """Run the errands that were started, and no other task."""
+    commit()
+    for message in [m for m in inbox if m.task.startswith("errands.")]:
+        inbox.remove(message)
+        _run(message)
 
 
 def sweep():

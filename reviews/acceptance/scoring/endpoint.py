@@ -7,13 +7,11 @@ from itertools import islice
 from typing import Any
 
 import pydantic
-from celery import shared_task
-from django.core.cache import cache
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from common import outbound
+from common import errands, outbound
 from common.sealing import unseal
 from models_registry import jobs
 from models_registry.wire.text import storable
@@ -26,7 +24,7 @@ AT_ONCE = 8
 BATCH = 32
 LIMITS = outbound.Limits(seconds=30, most_bytes=100_000)
 LEASE = timedelta(seconds=LIMITS.seconds * (BATCH // AT_ONCE + 1))
-SECONDS_AT_A_TIME = 10
+SECONDS_AT_A_TIME = 10  # then the evaluation takes the scores in, and asks for those still wanted
 LONGEST_WAIT = 600  # seconds
 
 
@@ -41,29 +39,24 @@ class GateDown(Exception):
 
 
 def request_scores(evaluation: Evaluation, rules: AcceptanceRules, run_ids: list[int]) -> None:
-    def wake() -> None:
-        if cache.add(f"endpoint:{evaluation.pk}", True, timeout=LEASE.total_seconds()):
-            score_at_endpoint.delay(evaluation_id=evaluation.pk, run_ids=run_ids)
-
     if evaluation.job.status in jobs.SENDING and _due(evaluation, rules, run_ids).exists():
-        transaction.on_commit(wake, robust=True)
+        score_at_endpoint.start(evaluation.pk, run_ids=run_ids)
 
 
-@shared_task
+@errands.Errand
 def score_at_endpoint(evaluation_id: int, run_ids: list[int]) -> None:
-    evaluation = Evaluation.objects.select_related("frozen_rules__rules").get(pk=evaluation_id)
+    sending = Evaluation.objects.filter(pk=evaluation_id, job__status__in=jobs.SENDING)
+    if not (evaluation := sending.select_related("frozen_rules__rules").first()):
+        return
     rules, deadline = evaluation.frozen_rules.rules, time.monotonic() + SECONDS_AT_A_TIME
-    try:
-        due = _due(evaluation, rules, run_ids)
-        ids = iter(due.order_by("failed_tries", "answer").values_list("pk", flat=True))
-        while time.monotonic() < deadline and (batch := list(islice(ids, BATCH))):
-            grades = _score(rules, _claim(batch))
-            if grades and all(grade.awaiting for grade in grades):  # it is down
-                due.update(not_before=grades[0].not_before)
-                break
-    finally:
-        cache.delete(f"endpoint:{evaluation_id}")
-        jobs.nudge(evaluation.job_id)
+    due = _due(evaluation, rules, run_ids)
+    ids = iter(due.order_by("failed_tries", "answer").values_list("pk", flat=True))
+    while time.monotonic() < deadline and (batch := list(islice(ids, BATCH))):
+        grades = _score(rules, _claim(batch))
+        if grades and all(grade.awaiting for grade in grades):  # it is down
+            due.update(not_before=grades[0].not_before)
+            break
+    jobs.nudge(evaluation.job_id)
 
 
 def _due(evaluation: Evaluation, rules: AcceptanceRules, run_ids: list[int]) -> QuerySet[Grade]:
@@ -85,7 +78,7 @@ def _claim(ids: list[int]) -> list[Grade]:
 
 
 def _score(rules: AcceptanceRules, grades: list[Grade]) -> list[Grade]:
-    rulings = asyncio.run(_ask_all(rules, [_payload(grade.answer) for grade in grades]))
+    rulings = errands.wait_for(_ask_all(rules, [_payload(grade.answer) for grade in grades]))
     for grade, ruling in zip(grades, rulings, strict=True):
         if isinstance(ruling, Ruling):
             grade.record_score(ruling.score, ruling.passed, storable(ruling.reason or "")[:1000])

@@ -99,7 +99,7 @@ def _pause_if_broken(job: Job, rules: AcceptanceRules) -> None:
         )
 
 
-@jobs.builds(PURPOSE)
+@jobs.builds(PURPOSE, replies="the rubric's scores")
 def rubric_requests(call_ids: list[int]) -> dict[int, Request]:
     grades = Grade.objects.filter(call__in=call_ids, answer__prompt__purged=False).select_related(
         "rules__judge", "answer__prompt"

@@ -5,7 +5,15 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from judging.notifications import deliveries, services
+from judging.notifications import services
+from judging.notifications.tasks import deliver
+from tests.support.worker import run_errands
+
+
+def deliver_due():
+    """What a worker does every five seconds."""
+    deliver()
+    run_errands()
 
 
 class Receiver(ThreadingHTTPServer):
@@ -20,7 +28,7 @@ class Receiver(ThreadingHTTPServer):
 
     def heard(self):
         """Send what is due, and return every message so far."""
-        deliveries.deliver_due()
+        deliver_due()
         return [json.loads(body) for body, _ in self.posts]
 
     def handle_error(self, request, client_address):

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 import time_machine
+from django.core.cache import cache
 from django.db import connection, transaction
 from django.utils import timezone
 from standardwebhooks import Webhook, WebhookVerificationError
@@ -12,7 +13,9 @@ from standardwebhooks import Webhook, WebhookVerificationError
 from judging.models import Delivery, Notice
 from judging.notifications import deliveries, sending, services
 from judging.notifications.notices import tell_admins
-from judging.notifications.tasks import deliver
+from judging.notifications.tasks import deliver, forget_old_deliveries
+from tests.judging.notifications.conftest import deliver_due
+from tests.support.worker import commit, inbox, settle
 
 
 def notify(text="Prices fell."):
@@ -26,7 +29,7 @@ def texts(receiver):
 def test_the_standard_library_verifies_a_message(api, receiver):
     made = api.post("/api/v1/webhooks/", {"name": "ops", "url": receiver.url}).data
     notify("Größer 日本")
-    deliver()
+    deliver_due()
     body, headers = receiver.posts[0]
     assert Webhook(made["secret"]).verify(body, headers)["data"]["text"] == "Größer 日本"
 
@@ -44,32 +47,44 @@ def test_a_change_that_is_rolled_back_announces_nothing(hook, receiver):
     assert receiver.heard() == []
 
 
-def test_messages_go_once_and_oldest_first_without_redis(hook, receiver, settings, tmp_path):
-    gone = {**settings.CACHES["default"], "LOCATION": f"unix://{tmp_path}/no-redis.sock"}
-    settings.CACHES = {"default": gone}
+def test_messages_go_once_and_oldest_first_after_redis_was_away(hook, receiver):
     for text in "abc":
         notify(text)
+    commit()
+    inbox.clear()
+    cache.clear()
     assert texts(receiver) == texts(receiver) == ["a", "b", "c"]
 
 
-def test_a_slow_receiver_holds_only_one_worker_process(transactional_db, hook, receiver):
-    def work(_):
-        deliver()
+def test_a_message_goes_as_soon_as_it_is_committed(hook, receiver):
+    notify()
+    settle()
+    assert len(receiver.posts) == 1
+
+
+def test_a_receiver_that_hangs_holds_one_errand_and_no_other_webhook(
+    transactional_db, admin, hook, receiver
+):
+    def send_to(webhook):
+        deliveries.send_due.task(webhook.pk)
         connection.close()
 
-    receiver.status, receiver.delay = 500, 0.3
-    for text in "ab":
-        notify(text)
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(work, range(2)))
-    assert len(receiver.posts) == 1
-    deliver()
-    assert len(receiver.posts) == 2
+    with ThreadPoolExecutor(1) as pool, socket.create_server(("127.0.0.1", 0)) as silent:
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}/"
+        hung, _ = services.add_webhook(actor=admin, name="hung", url=url)
+        for text in "ab":
+            notify(text)
+        hanging = pool.submit(send_to, hung)
+        with silent.accept()[0]:
+            assert texts(receiver) == ["a", "b"]
+            assert not hanging.done()
+            assert not any(hung.deliveries.values_list("attempts", flat=True))
+    assert [len(each.attempts) for each in hung.deliveries.order_by("pk")] == [1, 0]
 
 
 def test_workers_side_by_side_send_each_message_once(transactional_db, hook, receiver):
     def work(_):
-        deliveries.deliver_due()
+        deliveries.send_due.function(hook.pk)
         connection.close()
 
     for text in "abcdef":
@@ -82,7 +97,7 @@ def test_workers_side_by_side_send_each_message_once(transactional_db, hook, rec
 
 def test_a_dead_workers_message_is_sent_when_its_lease_ends(hook, receiver):
     notify()
-    deliveries._claim(set())
+    deliveries._claim(hook.pk)
     assert receiver.heard() == []
     with time_machine.travel(timezone.now() + deliveries.LEASE):
         assert len(receiver.heard()) == 1
@@ -94,7 +109,7 @@ def test_it_retries_under_one_id_then_gives_up_and_can_be_sent_again(hook, recei
     assert len(receiver.heard()) == len(receiver.heard()) == 1
     while due_at := Delivery.objects.get().due_at:
         with time_machine.travel(due_at):
-            deliver()
+            deliver_due()
     (logged,) = api.get(f"/api/v1/webhooks/{hook.pk}/deliveries/").data["results"]
     assert (logged["status"], len(logged["attempts"])) == ("failed", 9)
     assert logged["attempts"][0]["error"] == "busy\ufffd" + "x" * 195
@@ -110,7 +125,7 @@ def test_it_waits_as_long_as_asked_up_to_a_day(hook, receiver, asked, wait):
     receiver.status, receiver.headers = 429, {"Retry-After": asked}
     notify()
     with time_machine.travel(timezone.now(), tick=False):
-        deliver()
+        deliver_due()
         assert Delivery.objects.get().due_at == timezone.now() + timedelta(seconds=wait)
 
 
@@ -130,8 +145,8 @@ def test_a_receiver_that_is_down_holds_up_no_other(admin, hook, receiver):
         notify("a")
         notify("b")
         assert texts(receiver) == ["a", "b"]
-    (attempt,), untried = down.deliveries.order_by("pk").values_list("attempts", flat=True)
-    assert (attempt["error"].startswith("Could not connect"), untried) == (True, [])
+    (attempt,), (_,) = down.deliveries.order_by("pk").values_list("attempts", flat=True)
+    assert attempt["error"].startswith("Could not connect")
 
 
 @pytest.mark.parametrize(
@@ -168,7 +183,7 @@ def test_a_changed_secret_key_is_named(hook, receiver, settings):
 def test_the_log_keeps_30_days(hook, receiver):
     deliveries.send_test(hook)
     with time_machine.travel(timezone.now() + timedelta(days=31)):
-        deliver()
+        forget_old_deliveries()
     assert not Delivery.objects.exists()
 
 

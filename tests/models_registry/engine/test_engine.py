@@ -8,7 +8,7 @@ import pytest
 from django.utils import timezone
 
 from common.prepared_sql import fetch
-from models_registry import jobs, troubles
+from models_registry import jobs, troubles, waiting
 from models_registry.engine import driver, leases
 from models_registry.engine.storing import store
 from models_registry.models import Call, Driver, Job, Lane, Price, Throttle
@@ -81,12 +81,12 @@ def test_a_rate_limit_is_waited_out_lowers_concurrency_and_is_no_failure(queue, 
     assert 1.5 < (throttle.blocked_until - timezone.now()).total_seconds() <= 2
     driver.drive("test", linger=0)
     assert len(model_server.requests) == 1
-    assert troubles.waiting_on(job)
+    assert waiting.in_words(job)
 
     Throttle.objects.update(blocked_until=timezone.now())
     sweep()
     call = Call.objects.get()
-    assert (call.outcome, call.attempts, troubles.waiting_on(job)) == ("ok", 1, [])
+    assert (call.outcome, call.attempts, waiting.in_words(job)) == ("ok", 1, [])
     assert call.first_attempt_failed is False
 
 

@@ -10,7 +10,7 @@ import pytest
 from django.db.models import Sum
 from django.utils import timezone
 
-from models_registry import jobs, troubles
+from models_registry import jobs, waiting
 from models_registry.engine import doubts, leases, streams, trials
 from models_registry.models import Call, Throttle
 from tests.models_registry.engine.plain_jobs import in_turn, outcomes
@@ -140,7 +140,7 @@ def test_an_outage_is_waited_out_and_leaves_no_mark(
     job, _ = queue(count=calls)
     settle()
     wait(seconds=20)
-    (told,) = troubles.waiting_on(job)
+    (told,) = waiting.in_words(job)
     words = "had finished" if trouble is CUT else trouble.error or "The reply was empty"
     assert words in told
     assert (status_of(job), outcomes().count("ok"), "error" in outcomes()) == (
@@ -152,7 +152,7 @@ def test_an_outage_is_waited_out_and_leaves_no_mark(
     model_server.answer = in_turn("ok")
     wait(seconds=10)
     assert_nothing_counts_against_the_arm()
-    assert troubles.waiting_on(job) == []
+    assert waiting.in_words(job) == []
     lane = job.lanes.get()
     assert (lane.outages, words in lane.outage_error) == (1, True)
     assert lane.outage_time >= timedelta(seconds=30)
@@ -216,7 +216,7 @@ def test_a_long_row_of_bad_prompts_is_no_outage_while_a_good_one_is_answered(que
     model_server.answer = lambda request: DOWN if number(request) else "ok"
     job, _ = queue(count=13)
     settle()
-    assert (outcomes(), troubles.waiting_on(job)) == (["ok"] + ["error"] * 12, [])
+    assert (outcomes(), waiting.in_words(job)) == (["ok"] + ["error"] * 12, [])
     assert job.spend.filter(purpose=jobs.HEALTH_CHECK, calls__gt=0).exists()
 
 

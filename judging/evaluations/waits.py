@@ -1,0 +1,67 @@
+"""What an evaluation is waiting for, besides a worker and its own calls."""
+
+from collections.abc import Iterator
+
+from judging.evaluations.advance import KIND
+from judging.models import Status, Verdict
+from models_registry import waiting
+from models_registry.models import Call, Job
+from models_registry.waiting import Wait
+from reviews.acceptance import grading
+from reviews.acceptance.missing_scores import to_try_again
+from reviews.acceptance.scoring import rubric
+from reviews.models import Evaluation
+from reviews.pairs import awaiting_votes
+
+
+def _pending(evaluation: Evaluation, gate: str) -> bool:
+    """Whether a verdict that is still open has this gate pending."""
+    return evaluation.verdicts.filter(
+        decision__in=[Verdict.Decision.PENDING, Verdict.Decision.INCONCLUSIVE],
+        gates__contains=[{"name": gate, "status": Status.PENDING}],
+    ).exists()
+
+
+@waiting.explains(KIND)
+def _reviewers(job: Job) -> Iterator[Wait]:
+    if awaiting_votes(job.evaluation).exists():
+        yield Wait("reviewers to vote.")
+
+
+@waiting.explains(KIND)
+def _shared_answers(job: Job) -> Iterator[Wait]:
+    evaluation = job.evaluation
+    if evaluation.answers_done < evaluation.answers_total:
+        its = Call.objects.filter(outcome="", answer__run__in=grading.run_ids(evaluation))
+        if its.filter(job__status=Job.Status.RUNNING).exclude(job=job).exists():
+            yield Wait("answers that it shares with another evaluation, which is asking for them.")
+
+
+@waiting.explains(KIND)
+def _the_scorer(job: Job) -> Iterator[Wait]:
+    evaluation = job.evaluation
+    rules = evaluation.frozen_rules.rules
+    if not rules.scorer:
+        return
+    worst = to_try_again(evaluation).order_by("-failed_tries").first()
+    if rules.criteria:  # its calls speak for themselves, until they are given up
+        if worst and worst.failed_tries >= rubric.TRIES:
+            again = "an admin to ask for scores again, from the comparison table."
+            yield Wait(f"{again} {worst.remark}", is_trouble=True)
+    elif worst:
+        yield Wait(f"scores from the workload's endpoint. {worst.remark}", is_trouble=True)
+    elif _pending(evaluation, "acceptance") or evaluation.frozen_rules.score_every_arm:
+        yield Wait("scores from the workload's endpoint.")
+
+
+@waiting.explains(KIND)
+def _latency_days(job: Job) -> Iterator[Wait]:
+    days = job.evaluation.frozen_policy.latency_days
+    if days and _pending(job.evaluation, "latency"):
+        yield Wait(f"latency samples, which are spread over {days:g} day{'s' * (days != 1)}.")
+
+
+@waiting.explains(KIND)
+def _an_admin(job: Job) -> Iterator[Wait]:
+    for verdict in job.evaluation.verdicts.filter(awaits_admin=True).select_related("challenger"):
+        yield Wait(f"an admin to resume it for {verdict.challenger}, which is no longer ruled out.")

@@ -1,0 +1,101 @@
+"""Whenever an evaluation waits, its page and `waiting_on` say for what."""
+
+from datetime import timedelta
+from html import unescape
+
+import pytest
+from django.utils import timezone
+
+from common import workers
+from models_registry import jobs, waiting
+from models_registry.models import Call, Driver, Provider
+from reviews.acceptance.rules import save_rules
+from tests.support.contests import verdict_of
+from tests.support.provider import Script
+from tests.support.worker import settle
+
+REVIEWERS = "reviewers to vote."
+
+
+@pytest.fixture
+def waits(api, pages):
+    def of(evaluation):
+        said = api.get(f"/api/v1/evaluations/{evaluation.pk}/").json()["waiting_on"]
+        page = unescape(pages.get(evaluation.get_absolute_url()).text)
+        assert all(f"<p>Waiting for {each}</p>" in page for each in said)
+        return said
+
+    return of
+
+
+def test_answers_then_reviewers_then_latency_days_then_nothing(arena, waits):
+    evaluation = arena.start(run=False, latency_days=7)
+    answers = [f"answers from {arena.arm(model)}." for model in ("old", "new")]
+    days = "latency samples, which are spread over 7 days."
+    assert set(waits(evaluation)) >= {*answers, days}
+    settle()
+    assert waits(evaluation) == [REVIEWERS, days]
+    arena.vote()
+    assert (verdict_of(evaluation).preferred, waits(evaluation)) == (True, [days])
+    jobs.cancel(evaluation.job)
+    assert waits(evaluation) == []
+
+
+def test_no_worker_comes_first(arena, waits, monkeypatch):
+    monkeypatch.setattr(waiting, "workers", workers)
+    evaluation = arena.start(run=False, prompts=2)
+    assert waits(evaluation)[0].startswith("a worker. No worker is running for model calls")
+
+
+@pytest.mark.parametrize(
+    ("model", "reply", "said"),
+    [
+        ("new", Script(status=500, error="Overloaded"), "{arm} at {provider}, which is down"),
+        ("judge", Script(status=500, error="Overloaded"), "{arm} at {provider}, which is down"),
+        (
+            "new",
+            Script(status=429, error="Overloaded", headers={"Retry-After": "600"}),
+            "a rate limit at {provider} to pass",
+        ),
+    ],
+)
+def test_a_provider_in_trouble_is_quoted(arena, waits, model, reply, said):
+    arena.override(**{model: lambda request: reply})
+    first = waits(arena.start(prompts=2, judge=True))[0]
+    assert first.startswith(said.format(arm=arena.arm(model), provider=arena.provider))
+    assert "Overloaded" in first
+
+
+def test_a_provider_that_is_shared_or_limited(arena, waits):
+    busy, later = (arena.start(run=False, prompts=prompts) for prompts in (2, 3))
+    driver = Driver.objects.create(worker="w", expires_at=timezone.now() + timedelta(hours=1))
+    busy.job.calls.update(driver=driver)
+    shared = f"its turn at {arena.provider}, which it shares with other jobs."
+    assert shared in waits(later) and shared not in waits(busy)
+    Provider.objects.update(requests_per_minute=60)
+    limited = f"its turn at {arena.provider}, which is set to take 60 requests a minute."
+    assert limited in waits(later) and limited not in waits(busy)
+
+
+def test_answers_that_another_evaluation_asks_for(arena, waits):
+    first = arena.start(run=False, prompts=2)
+    second = arena.start("other", workload=first.workload, run=False)
+    jobs.ADVANCERS["evaluation"](second.job)
+    assert any(each.startswith("answers that it shares") for each in waits(second))
+
+
+def test_the_judge_and_its_retries(arena, waits):
+    evaluation = arena.start(prompts=4, judge=True)
+    rulings = Call.objects.filter(arm=arena.arm("judge"))
+    rulings.update(outcome="")
+    assert waits(evaluation) == [f"the judge's rulings from {arena.arm('judge')}.", REVIEWERS]
+    rulings.update(not_before=timezone.now() + timedelta(hours=1))
+    assert waits(evaluation)[0] == f"the time to try failed calls to {arena.arm('judge')} again."
+
+
+def test_a_scorer_that_is_down(arena, waits, closed_port):
+    workload = arena.workload(prompts=4)
+    save_rules(workload, arena.admin, endpoint_url=closed_port)
+    first, second = waits(arena.start(workload=workload))
+    assert first.startswith("scores from the workload's endpoint. The quality gate could not be")
+    assert second == REVIEWERS
