@@ -6,6 +6,7 @@ from django.db.models import Q, QuerySet
 from accounts import audit
 from accounts.models import User
 from benchmark_hub.models import Benchmark, BenchmarkRun, ImportedScore
+from common import locks
 from common.deleting import delete_with_dependants
 from models_registry import jobs
 from models_registry.models import Call
@@ -13,7 +14,7 @@ from replay_sets.models import ReplaySet
 from reviews.models import Run
 
 
-@transaction.atomic
+@locks.erasing()
 def delete_benchmarks(benchmarks: QuerySet[Benchmark], actor: User) -> None:
     """With their samples, and every run on them. Imported scores stay."""
     downloads = list(benchmarks.exclude(download=None).values_list("download", flat=True))
@@ -26,10 +27,9 @@ def delete_benchmarks(benchmarks: QuerySet[Benchmark], actor: User) -> None:
     delete_with_dependants(benchmarks)
 
 
-@transaction.atomic
+@locks.erasing()
 def delete_runs(runs: QuerySet[BenchmarkRun], actor: User) -> None:
     """With their scores and raw outputs. One that is running is cancelled."""
-    jobs.wait_for_advances(runs.values_list("job", flat=True))
     jobs.retire(runs.values_list("job", flat=True))
     for run in runs:
         audit.record(actor, "benchmark_run.deleted", run, score=run.score)

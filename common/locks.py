@@ -1,21 +1,35 @@
-"""Every PostgreSQL advisory lock that Unseat takes, and the order in which to take them.
+"""Unseat's advisory locks, and the one order in which to take these and the locks on rows.
 
-They hold across processes and machines, and end at the latest with their holder's connection.
+Whoever needs two takes the earlier one first, so no two holders can wait for each other:
+
+1. The advisory locks, as `Lock` lists them.
+2. Builds, replay sets, the workload, runs (by id), leases, pairs (by id), votes, the evaluation,
+   its verdicts and contests, its job.
+
+Only the engine, under `LEASING_CALLS`, waits for a call's row. Others pass over those it holds.
+
+Three rules keep transactions so narrow that they can follow this order:
+
+- Admins' actions on evaluations take turns (`administering`).
+- A change that outdates many verdicts locks none. It leaves each a request, and they are
+  refreshed one by one (`judging/verdicts/requests.py`).
+- Deleting and purging reach rows of every kind, so they run alone (`erasing`).
+
+Advisory locks hold across processes and machines, and end at the latest with their connection.
 """
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from enum import Enum, unique
 
+from django.db import transaction
+
 from common.prepared_sql import fetch
 
 
 @unique
 class Lock(Enum):
-    """Whoever needs two takes the one listed first, first. So no two holders wait for each other.
-
-    Never change or reuse a number: during an upgrade, old and new processes share the database.
-    """
+    """Never change or reuse a number: in an upgrade, old and new processes share the database."""
 
     # Held for as long as the connection lasts.
     MIGRATING = 9  # machines that start together update the database one after the other
@@ -23,26 +37,68 @@ class Lock(Enum):
     # Held while a request is answered, in one transaction.
     ANSWERING_REQUEST = 50  # one for each Idempotency-Key: a repeat waits for the first
 
-    # Held across transactions. Only a deletion waits for one.
-    ADVANCING_JOB = 1  # one for each job: a single worker moves it on
+    # Held across transactions. Nobody waits for one.
     BUILDING_SET = 40  # a single worker builds replay sets, which leaves the rest to evaluations
+    REFRESHING_OUTDATED = 41  # the same for refreshing verdicts in the background
 
-    # Held until the transaction ends.
+    # Held until the transaction ends, or by a worker until its advance does.
     CHANGING_PEOPLE = 20  # so that a name stays free, and the last admin stays, once checked
     NAMING = 21  # so that a provider's or an arm's name stays free once checked
+    ADMINISTERING = 22  # admins' actions on evaluations, verdicts and prices take turns
+    ADVANCING = 23  # shared by all advances, so that an admin's action can keep them out
+    ADVANCING_JOB = 1  # one for each job: a single worker, or an admin, moves it on
+    WRITING_EVIDENCE = 30  # shared by reviewers, scorers and refreshes, so that erasing can wait
     ACTING_AS_REVIEWER = 31  # one for each reviewer: their votes, leases and exclusion take turns
     LEASING_CALLS = 2  # a single worker leases or stores model calls, so limits hold across all
 
 
-def hold(lock: Lock, key: int = 0, *, idle_seconds: int | None = None) -> None:
+@contextmanager
+def administering() -> Iterator[None]:
+    """A transaction beside which no other admin's action runs. Also a decorator."""
+    with transaction.atomic():
+        hold(Lock.ADMINISTERING)
+        yield
+
+
+@contextmanager
+def erasing() -> Iterator[None]:
+    """A transaction beside which nothing writes evidence. Pages can still be read."""
+    with administering():
+        # In this order, reviewers and the engine go on while a slow advance is awaited.
+        for lock in (Lock.ADVANCING, Lock.WRITING_EVIDENCE, Lock.LEASING_CALLS):
+            hold(lock)
+        yield
+
+
+def share(lock: Lock) -> None:
+    """Wait until nobody holds the lock alone, and share it until the transaction ends."""
+    fetch("SELECT pg_advisory_xact_lock_shared(%(lock)s, 0)", lock=lock.value)
+
+
+@contextmanager
+def sharing(lock: Lock) -> Iterator[None]:
+    """The same across transactions, to the end of the block."""
+    fetch("SELECT pg_advisory_lock_shared(%(lock)s, 0)", lock=lock.value)
+    try:
+        yield
+    finally:
+        fetch("SELECT pg_advisory_unlock_shared(%(lock)s, 0)", lock=lock.value)
+
+
+def hold(
+    lock: Lock, key: int = 0, *, shared: Lock | None = None, idle_seconds: int | None = None
+) -> None:
     """Wait for the lock, and keep it until the transaction ends.
 
+    `shared` is an earlier lock to share first, which saves a query.
     With `idle_seconds`, PostgreSQL frees it if its holder is silent for that long, as when its
     machine has vanished.
     """
     sql = "SELECT pg_advisory_xact_lock(%(lock)s, %(key)s)"
     if idle_seconds:
         sql += f", set_config('idle_in_transaction_session_timeout', '{idle_seconds:d}s', true)"
+    if shared:
+        sql += f" FROM pg_advisory_xact_lock_shared({shared.value:d}, 0)"
     fetch(sql, lock=lock.value, key=key)
 
 

@@ -1,9 +1,17 @@
 """Errors that no view answered: a page for people, JSON under /api/."""
 
+from datetime import timedelta
+
 from django.conf import settings
-from django.core.exceptions import DisallowedHost
+from django.core.exceptions import DisallowedHost, ObjectDoesNotExist
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
+from django.utils import timezone
+from django.utils.deprecation import MiddlewareMixin
+
+from accounts.models import AuditEntry
+
+LONGEST_DELETION = timedelta(minutes=2)
 
 
 def refusal(
@@ -31,3 +39,14 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def server_error(request: HttpRequest) -> HttpResponse:
     return refusal(request, 500, "Unseat failed. The server's log has the cause.", "500.html")
+
+
+class DeletedMeanwhile(MiddlewareMixin):
+    """Answers 404 where an admin deleted what a request was about, after its view had found it."""
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        lately = timezone.now() - LONGEST_DELETION
+        deletions = AuditEntry.objects.filter(action__endswith=".deleted", at__gt=lately)
+        if isinstance(error, ObjectDoesNotExist) and deletions.exists():  # otherwise it is a fault
+            return refusal(request, 404, "It has just been deleted.", "404.html")
+        return None

@@ -14,6 +14,7 @@ class JudgingConfig(AppConfig):
         import judging.probes.tasks
         import judging.upkeep.prices
         import judging.upkeep.purges
+        import judging.upkeep.refreshing
         import judging.upkeep.versions
         import judging.upkeep.waived_gates
         import judging.verdicts.receivers

@@ -8,10 +8,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import Any, ClassVar
 
-from django.db import transaction
-
 from accounts import audit
 from accounts.models import User
+from common import locks
 from common.errors import Conflict
 from models_registry import jobs
 from models_registry.models import Job
@@ -25,7 +24,7 @@ class Controls(ABC):
     def __init__(self, subject: object) -> None:
         self.subject = subject  # what the audit log names
 
-    @transaction.atomic
+    @locks.administering()
     def pause(self, actor: User) -> None:
         job = self.job_to_pause_or_resume()
         if job.status == Job.Status.PAUSED:
@@ -34,15 +33,16 @@ class Controls(ABC):
             raise Conflict(f"It is {job.status}, so it can't be paused.")
         audit.record(actor, f"{self.audited_as}.paused", self.subject)
 
-    @transaction.atomic
+    @locks.administering()
     def resume(self, actor: User, **changes: Any) -> None:
         job = self.job_to_pause_or_resume()
+        jobs.wait_for_advance(job.pk)
         details = self.apply_changes(job, changes)
         check_cap(job.spend_cap_usd, self.arm_ids(job))
         jobs.resume(job)
         audit.record(actor, f"{self.audited_as}.resumed", self.subject, **details)
 
-    @transaction.atomic
+    @locks.administering()
     def cancel(self, actor: User) -> None:
         if self.stop(actor):
             audit.record(actor, f"{self.audited_as}.cancelled", self.subject)

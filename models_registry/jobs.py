@@ -211,10 +211,10 @@ def cancel(job: Job) -> None:
     nudge(job.pk)
 
 
-def wait_for_advances(job_ids: Iterable[int]) -> None:
-    """Let any advance of these jobs end, and keep others out until the transaction does."""
-    for job_id in sorted(job_ids):
-        locks.hold(Lock.ADVANCING_JOB, job_id)
+def wait_for_advance(job_id: int) -> None:
+    """Let any advance of this job end, and keep others out until the transaction does."""
+    locks.hold(Lock.ADVANCING_JOB, job_id)
+    nudge(job_id)  # for one that was kept out
 
 
 def retire(job_ids: Iterable[int]) -> None:

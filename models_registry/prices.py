@@ -91,4 +91,4 @@ def _announce(price: Price, action: str, actor: User | None) -> None:
     rates = {name: getattr(price, name) for name in RATES}
     rates |= {"tiers": price.tiers} if price.tiers else {}
     audit.record(actor, action, price.arm, effective_from=price.effective_from.isoformat(), **rates)
-    price_changed.send(Arm, arm=price.arm)
+    price_changed.send(Arm, arm=price.arm, effective_from=price.effective_from)

@@ -1,3 +1,4 @@
 from django.dispatch import Signal
 
-price_changed = Signal()  # arm, inside the transaction that added or removed one of its prices
+# Inside the transaction that added or removed a price.
+price_changed = Signal()  # arm, effective_from

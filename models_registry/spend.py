@@ -5,9 +5,11 @@ from datetime import UTC, datetime, time
 
 import orjson
 from django.db.models import Sum
+from django.utils import timezone
 
-from models_registry.models import Arm, Job, Price
-from models_registry.prices import cost, current_prices
+from models_registry.models import Arm, Job, Price, Spend
+from models_registry.models.calls import Tokens
+from models_registry.prices import cost
 from models_registry.wire.types import Request, Usage
 
 
@@ -21,12 +23,30 @@ class Spent:
 
 
 def spent(job: Job) -> Spent:
+    return _priced(list(job.spend.select_related("arm")))
+
+
+def spent_by_all() -> Spent:
+    """Rows that share a price are added up first, so that the number of jobs does not matter."""
+    summed = [field.name for field in Tokens._meta.fields if field.name != "estimated"]
+    summed += ["calls", "failures"]
+    alike = Spend.objects.values("arm", "purpose", "day", "prompt_size", "estimated")
+    arms = Arm.objects.in_bulk()
+    return _priced(
+        [
+            Spend(arm=arms[row.pop("arm")], **row)
+            for row in alike.annotate(**{name: Sum(name) for name in summed})
+        ]
+    )
+
+
+def _priced(rows: list[Spend]) -> Spent:
     """Each day's tokens at that day's price, or at today's where the arm had none yet."""
-    rows = list(job.spend.select_related("arm"))
     arm_ids = {row.arm_id for row in rows}
-    today = current_prices(arm_ids)
+    dated = list(Price.objects.filter(arm__in=arm_ids).order_by("effective_from", "id"))
+    today = _in_force(dated, timezone.now())
     prices = {
-        day: today | current_prices(arm_ids, datetime.combine(day, time.max, UTC))
+        day: today | _in_force(dated, datetime.combine(day, time.max, UTC))
         for day in {row.day for row in rows} - {datetime.now(UTC).date()}
     }
     by_purpose: dict[str, float] = {}
@@ -41,6 +61,10 @@ def spent(job: Job) -> Spent:
         unpriced=list({row.arm for row in rows if row.arm_id not in today}),
         estimated=any(row.estimated for row in rows),
     )
+
+
+def _in_force(dated: list[Price], at: datetime) -> dict[int, Price]:
+    return {price.arm_id: price for price in dated if price.effective_from <= at}
 
 
 def usual_output(job: Job) -> dict[int, int]:

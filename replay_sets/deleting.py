@@ -1,9 +1,8 @@
 """Deleting a set that nothing rests on."""
 
-from django.db import transaction
-
 from accounts import audit
 from accounts.models import User
+from common import locks
 from common.deleting import delete_with_dependants
 from common.errors import Conflict
 from common.signals import ask
@@ -18,7 +17,7 @@ def why_it_stays(replay_set: ReplaySet) -> str:
     return " ".join(ask(why_set_stays, replay_set=replay_set))
 
 
-@transaction.atomic
+@locks.erasing()
 def delete_set(replay_set: ReplaySet, actor: User) -> None:
     """With its answers. Its other versions stay."""
     lifecycle.fail(replay_set.pk, "")  # if it is being built, this destroys its vault

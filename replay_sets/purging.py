@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from accounts import audit
 from accounts.models import User
+from common import locks
 from common.errors import Conflict
 from common.signals import ask
 from models_registry.models import Call
@@ -50,7 +51,7 @@ class Purge:
         return count if count > copies.FEW else 0
 
 
-@transaction.atomic
+@locks.erasing()
 def purge(
     replay_set: ReplaySet,
     key: str,
@@ -81,7 +82,7 @@ def purge(
     return len(ids) + dropped
 
 
-@transaction.atomic
+@locks.erasing()
 def purge_whole(replay_set: ReplaySet, actor: User, *, keep_edited: bool = False) -> int:
     """Erase every prompt of every version, or with `keep_edited`, of this and the earlier ones.
 

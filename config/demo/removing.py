@@ -1,12 +1,12 @@
 """Taking the demo out of an installation. Whatever involves a real model or a real set stays."""
 
-from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from accounts import audit
 from accounts.models import AuditEntry, User
 from benchmark_hub.deleting import delete_runs
 from benchmark_hub.models import BenchmarkRun
+from common import locks
 from common.deleting import delete_with_dependants
 from common.errors import Conflict
 from config.installation.processes import wait_until
@@ -53,7 +53,8 @@ def remove(actor: User) -> list[str]:
     needed = Q(pk__in=Vote.objects.values("reviewer")) | Q(
         pk__in=AuditEntry.objects.exclude(actor=None).values("actor")
     )
-    delete_with_dependants(reviewers.exclude(needed))
+    with locks.erasing():
+        delete_with_dependants(reviewers.exclude(needed))
     kept = [str(each) for rows in (workloads, sets, _simulated(), reviewers) for each in rows.all()]
     audit.record(actor, REMOVED, "Simulated models, reviewers and votes", kept=kept)
     return kept
@@ -82,13 +83,13 @@ def _unused_arms() -> QuerySet[Arm]:
 def _remove_models(actor: User) -> None:
     arms = Arm.objects.filter(pk__in=list(_unused_arms().values_list("pk", flat=True)))
     delete_runs(BenchmarkRun.objects.filter(Q(arm__in=arms) | Q(judge__in=arms)), actor)
-    with transaction.atomic():
+    with locks.erasing():
         probing = ProbeRun.objects.filter(arm__in=arms).values_list("job", flat=True)
-        jobs.wait_for_advances(probing)
         jobs.retire(probing)
     # A reply that is on its way would be billed to an arm that is gone.
     in_flight = Call.objects.filter(arm__in=arms, driver__isnull=False)
     if not wait_until(lambda: not in_flight.exists(), 10):
         raise Conflict("The demo's models are still answering. Try again in a moment.")
-    delete_with_dependants(arms)
+    with locks.erasing():
+        delete_with_dependants(arms)
     Provider.objects.filter(kind=Provider.Kind.SIMULATED, arms=None).delete()

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from accounts.access import UserRequest, for_admins, for_users
 from config.demo import removing as demo
 from judging.models import Notice
-from judging.verdicts.refresh import current_verdicts
+from judging.verdicts.refresh import brought_up_to_date, verdicts
 from models_registry.models import Arm, Job, Provider
 from replay_sets.models import ReplaySet
 from reviews.models import Evaluation, Workload, withheld_prompts
@@ -84,7 +84,7 @@ def home(request: UserRequest) -> HttpResponse:
         "notices": Notice.objects.filter(dismissed=False).order_by("-pk")[:LATEST],
         "withheld": withheld_prompts().distinct().count(),
         "active": [(evaluation, awaiting_votes(evaluation).count()) for evaluation in active],
-        "verdicts": current_verdicts().order_by("-pk")[:LATEST],
+        "verdicts": brought_up_to_date(verdicts().order_by("-pk")[:LATEST]),
     }
     return render(request, "home.html", context)
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from django.conf import settings
-from django.core.cache import cache
 from django.db.models import Count, Sum
 from django.http import HttpRequest, HttpResponse
 from django.utils.crypto import constant_time_compare
@@ -21,9 +20,7 @@ from config.operations import health
 from models_registry import troubles
 from models_registry.jobs import SENDING
 from models_registry.models import Call, Job, Provider, Spend
-from models_registry.spend import spent
-
-BILL_LIFE = 600  # seconds until a changed price shows
+from models_registry.spend import spent_by_all
 
 
 @never_cache
@@ -57,8 +54,8 @@ class Figures(Collector):
         if parts["database"]:
             yield from _queues()
             yield from _totals()
-        if parts["database"] and parts["broker"]:
-            yield _gauge("spend_usd", "Spent on arms that have a price.", ["purpose"], _spend())
+            spend = spent_by_all().by_purpose.items()
+            yield _gauge("spend_usd", "Spent on arms that have a price.", ["purpose"], spend)
 
 
 def _queues() -> Iterator[Metric]:
@@ -90,20 +87,6 @@ def _totals() -> Iterator[Metric]:
             f"unseat_{name}", meaning, labels=["provider", "arm", "purpose"]
         )
         yield _with_samples(family, totals.annotate(amount=amount))
-
-
-def _spend() -> Iterable[tuple[str, float]]:
-    """The sum of the jobs' bills. Only those with new calls are worked out again."""
-    jobs = Job.objects.annotate(made=Sum("spend__calls")).exclude(made=None)
-    keyed = {f"bill:{job.pk}:{job.made}": job for job in jobs}
-    bills = cache.get_many(keyed)
-    fresh = {key: spent(job).by_purpose for key, job in keyed.items() if key not in bills}
-    cache.set_many(fresh, BILL_LIFE)
-    usd: dict[str, float] = {}
-    for bill in (bills | fresh).values():
-        for purpose, amount in bill.items():
-            usd[purpose] = usd.get(purpose, 0) + amount
-    return usd.items()
 
 
 def _gauge(name: str, meaning: str, labels: list[str], rows: Iterable[Sequence[Any]]) -> Metric:

@@ -20,6 +20,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "config.request_limits.middleware",
     "config.idempotency.middleware",
+    "config.error_pages.DeletedMeanwhile",
 ]
 
 # Signing in

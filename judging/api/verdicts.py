@@ -19,7 +19,7 @@ from judging.evaluations.proposal import rematch
 from judging.models import Verdict
 from judging.reports.verdict_page import as_file
 from judging.verdicts import promotion
-from judging.verdicts.refresh import current_verdicts
+from judging.verdicts.refresh import brought_up_to_date, catch_up, current_verdicts, verdicts
 from judging.verdicts.serializers import VerdictSerializer
 from reviews.exports import download
 
@@ -45,10 +45,18 @@ class Verdicts(viewsets.ReadOnlyModelViewSet):
     lookup_value_converter = "int"
 
     def get_queryset(self) -> QuerySet[Verdict]:
-        return current_verdicts(pk=self.kwargs["pk"]) if self.detail else current_verdicts()
+        # An action refreshes the verdict itself, once it has its locks.
+        is_read = self.detail and self.request.method != "POST"
+        return current_verdicts(pk=self.kwargs["pk"]) if is_read else verdicts()
 
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        return queryset.filter(**checked(VerdictQuery, self.request.query_params))
+        only = checked(VerdictQuery, self.request.query_params)
+        if self.action == "export" or (self.action == "list" and "decision" in only):
+            catch_up(**{name: value for name, value in only.items() if name != "decision"})
+        return queryset.filter(**only)
+
+    def paginate_queryset(self, queryset: Any) -> list[Any]:
+        return brought_up_to_date(super().paginate_queryset(queryset) or [])
 
     @extend_schema(request=None, responses=DefaultChangeSerializer)
     @action(detail=True, methods=["post"])

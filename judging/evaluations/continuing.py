@@ -29,11 +29,14 @@ def earlier_verdicts(
     workload: Workload, challengers: list[Arm], judge: Arm | None, policy: Policy
 ) -> dict[Arm, Verdict]:
     """For each challenger that has one, the verdict to go on from. The first gives the order."""
-    standing = current_verdicts(challenger__in=challengers).filter(
-        Q(decided_at=None) | Q(decided_at__gt=timezone.now() - timedelta(policy.valid_days)),
+    met = current_verdicts(
+        challenger__in=challengers,
         incumbent=workload.incumbent_id,
-        stale_reason="",
         evaluation__replay_set__prompt_count=workload.replay_set.prompt_count,
+    )
+    standing = met.filter(
+        Q(decided_at=None) | Q(decided_at__gt=timezone.now() - timedelta(policy.valid_days)),
+        stale_reason="",
         evaluation__guidelines=workload.guidelines,
         evaluation__policy__decided_by=policy.decided_by,
     )
@@ -111,16 +114,20 @@ def share_evidence(evaluation: Evaluation) -> None:
     """Give the same two answers the same vote and judgments, in every start of a contest."""
     firsts = [contest.continues_id or contest.pk for contest in evaluation.contests.all()]
     restarted = Contest.objects.filter(continues__in=firsts).values_list("continues", flat=True)
+    running = Q(evaluation=evaluation) | Q(evaluation__job__status=Job.Status.RUNNING)
+    others_of = {}
     for first in set(restarted):
         starts = Contest.objects.filter(Q(pk=first) | Q(continues=first))
-        running = Q(evaluation=evaluation) | Q(evaluation__job__status=Job.Status.RUNNING)
         ids = list(starts.values_list("pk", flat=True))
         for contest in starts.filter(running).select_related("evaluation"):
-            others = [pk for pk in ids if pk != contest.pk]
-            if _take_votes(contest, others):
-                jobs.nudge(contest.evaluation.job_id)
-            if contest.evaluation_id == evaluation.pk:
-                judge_services.take_judgments(evaluation, contest, _twins(others))
+            others_of[contest] = [pk for pk in ids if pk != contest.pk]
+    # The judgments first: they wait for pairs, which nobody may do who holds some out of order.
+    for contest, others in others_of.items():
+        if contest.evaluation_id == evaluation.pk:
+            judge_services.take_judgments(evaluation, contest, _twins(others))
+    for contest, others in others_of.items():
+        if _take_votes(contest, others):
+            jobs.nudge(contest.evaluation.job_id)
 
 
 def _twins(contest_ids: Iterable[int]) -> QuerySet[Pair]:

@@ -1,24 +1,24 @@
 """Deleting evaluations and workloads. Answers stay with their replay set, to be reused."""
 
-from django.db import transaction
 from django.db.models import QuerySet
 
 from accounts import audit
 from accounts.models import User
+from common import locks
 from common.deleting import delete_with_dependants
 from common.errors import Conflict
 from judging.models import DefaultChange, Notice, Verdict
-from judging.verdicts.refresh import lock
 from models_registry import jobs
 from models_registry.models import Call
 from reviews.models import Contest, Evaluation, Vote, Workload
 
 
-@transaction.atomic
+@locks.erasing()
 def delete_evaluation(evaluation: Evaluation, actor: User) -> None:
     """With its verdicts, votes and judgments. If it is running, it is cancelled."""
     found = Evaluation.objects.filter(pk=evaluation.pk)
-    _prepare(found, evaluation.workload_id)
+    evaluation = found.get()
+    _prepare(found)
     if DefaultChange.objects.filter(verdict__evaluation=evaluation).exists():
         raise Conflict(
             f"A promotion rests on it, so it can only be deleted with its workload,"
@@ -28,10 +28,11 @@ def delete_evaluation(evaluation: Evaluation, actor: User) -> None:
     delete_with_dependants(found, orphans=Call)
 
 
-@transaction.atomic
+@locks.erasing()
 def delete_workload(workload: Workload, actor: User) -> None:
     """With its evaluations, its checks and the history of its default."""
-    _prepare(workload.evaluations.all(), workload.pk)
+    workload = Workload.objects.get(pk=workload.pk)
+    _prepare(workload.evaluations.all())
     for evaluation in workload.evaluations.all():
         _record(evaluation, actor)
     audit.record(actor, "workload.deleted", workload, incumbent=str(workload.incumbent))
@@ -39,12 +40,9 @@ def delete_workload(workload: Workload, actor: User) -> None:
     delete_with_dependants(Workload.objects.filter(pk=workload.pk), orphans=Call)
 
 
-def _prepare(evaluations: QuerySet[Evaluation], workload_id: int) -> None:
+def _prepare(evaluations: QuerySet[Evaluation]) -> None:
     """Stop them, and move what other evaluations share with them."""
-    jobs.wait_for_advances(evaluations.values_list("job", flat=True))
-    list(Workload.objects.select_for_update(no_key=True).filter(pk=workload_id))  # as promotions do
     verdicts = Verdict.objects.filter(evaluation__in=evaluations)
-    lock(verdicts)
     jobs.retire(evaluations.values_list("job", flat=True))
     for rows in (evaluations, verdicts):
         Notice.objects.filter(url__in=[each.get_absolute_url() for each in rows]).delete()

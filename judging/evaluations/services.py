@@ -1,14 +1,15 @@
 """Starting, pausing, resuming and cancelling evaluations."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from random import Random
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
 
 from accounts import audit
 from accounts.models import User
+from common import locks
 from common.errors import Conflict
 from judging.evaluations import ordering
 from judging.evaluations.advance import KIND, sync_calls
@@ -18,23 +19,23 @@ from judging.latency.bursts import wants_samples
 from judging.models import Verdict
 from judging.verdicts import skips
 from judging.verdicts.causes import Cause
-from judging.verdicts.refresh import refresh
+from judging.verdicts.refresh import catch_up, current_verdicts, lock_evaluation, refresh
+from judging.verdicts.requests import request_for_coming_prices
 from models_registry import jobs
 from models_registry.controls import Controls
 from models_registry.models import Arm, Job
 from replay_sets.models import ReplaySet
 from reviews import pairs
 from reviews.acceptance import rules as acceptance_rules
-from reviews.models import Contest, Evaluation, Order, Workload
+from reviews.models import Contest, Evaluation, Run, Workload
 from reviews.policy import parse_policy
 from reviews.workloads import require_usable
 
 
-@transaction.atomic
+@locks.administering()
 def start(proposal: Proposal, actor: User | None, *, seed: int | str | None = None) -> Evaluation:
-    # Under the lock that promotions take, so that the incumbent is still the incumbent.
-    workload = Workload.objects.select_for_update(no_key=True).get(pk=proposal.workload.pk)
-    proposal = replace(proposal, workload=workload)
+    proposal = _locked(proposal)
+    workload = proposal.workload
     proposal.check()
     policy = proposal.frozen_policy
     evaluation = Evaluation.objects.create(
@@ -74,10 +75,11 @@ def start(proposal: Proposal, actor: User | None, *, seed: int | str | None = No
     return evaluation
 
 
-@transaction.atomic
+@locks.administering()
 def start_once(proposal: Proposal, actor: User) -> Evaluation:
     """If the very same contest is running, that one, so that no call or vote is wasted."""
-    workload = Workload.objects.select_for_update(no_key=True).get(pk=proposal.workload.pk)
+    proposal = _locked(proposal)
+    workload = proposal.workload
     alike = workload.evaluations.filter(
         job__status=Job.Status.RUNNING,
         replay_set__sha256=workload.replay_set.sha256,
@@ -91,9 +93,33 @@ def start_once(proposal: Proposal, actor: User) -> Evaluation:
         alike = alike.filter(briefings=judge_services.current_briefing(workload, actor))
     wanted = {(arm.pk, "") for arm in proposal.challengers}
     for evaluation in alike:
-        if set(evaluation.verdicts.values_list("challenger", "stale_reason")) == wanted:
+        if (
+            set(current_verdicts(evaluation=evaluation).values_list("challenger", "stale_reason"))
+            == wanted
+        ):
             return evaluation
     return start(proposal, actor)
+
+
+def _locked(proposal: Proposal) -> Proposal:
+    """With its workload as it is now, so that the incumbent is still the incumbent."""
+    workload = Workload.objects.select_for_update(no_key=True).get(pk=proposal.workload.pk)
+    proposal = replace(proposal, workload=workload)
+    _lock_runs(arm.pk for arm in proposal.arms)
+    return proposal
+
+
+def _lock_runs(arm_ids: Iterable[int]) -> None:
+    """They come before any verdict, though it takes the verdicts to tell which are needed."""
+    runs = Run.objects.filter(arm__in=arm_ids, replay_set__internal=False).order_by("pk")
+    list(runs.select_for_update(no_key=True, of=["self"]).values_list("pk"))
+
+
+def _lock_and_catch_up(evaluation: Evaluation) -> None:
+    lock_evaluation(evaluation.pk)
+    catch_up(evaluation=evaluation)
+    evaluation.refresh_from_db()
+    evaluation.frozen_policy = parse_policy(evaluation.policy)
 
 
 def _add_challenger(evaluation: Evaluation, challenger: Arm, proposal: Proposal) -> Verdict:
@@ -103,20 +129,28 @@ def _add_challenger(evaluation: Evaluation, challenger: Arm, proposal: Proposal)
         run=proposal.run_for(challenger),
         continues_id=(earlier.contest.continues_id or earlier.contest_id) if earlier else None,
     )
-    return Verdict.objects.create(
+    verdict = Verdict.objects.create(
         contest=contest,
         evaluation=evaluation,
         challenger=challenger,
         incumbent=evaluation.workload.incumbent,
         expires_at=earlier.expires_at if earlier else None,  # old votes expire no later
     )
+    request_for_coming_prices(verdict)
+    return verdict
 
 
-@transaction.atomic
+@locks.administering()
 def add_prompts(evaluation: Evaluation, replay_set: ReplaySet, actor: User) -> int:
     """Lengthen the order with the set's new prompts, keeping the evidence. Returns how many."""
+    jobs.wait_for_advance(evaluation.job_id)
+    _lock_runs(run.arm_id for run in evaluation.runs)
+    _lock_and_catch_up(evaluation)
+    # Before any of its calls is taken up, since the engine may be about to pause it.
+    list(Job.objects.select_for_update(no_key=True).filter(pk=evaluation.job_id))
+    replay_set.refresh_from_db()
     require_usable(replay_set)
-    order = evaluation.order = Order.objects.select_for_update().get(evaluation=evaluation)
+    order = evaluation.order
     wanted = evaluation.verdicts.filter(decision__in=["pending", "inconclusive"]).exists()
     if evaluation.job.status == Job.Status.CANCELLED or not wanted:
         raise Conflict("No verdict of this evaluation is waiting for more prompts.")
@@ -157,11 +191,13 @@ class EvaluationControls(Controls):
     subject: Evaluation
 
     def job(self) -> Job:
-        return self.subject.job
+        return Job.objects.get(evaluation=self.subject.pk)
 
     def apply_changes(self, job: Job, changes: dict[str, Any]) -> dict[str, Any]:
         """Take a new spend cap or cost route, and lift whatever was waiting for an admin."""
         evaluation = self.subject
+        judge_services.ask_again(evaluation)
+        _lock_and_catch_up(evaluation)
         evaluation.frozen_policy = parse_policy(evaluation.policy | changes)
         evaluation.policy = evaluation.frozen_policy.model_dump()
         evaluation.save(update_fields=["policy"])
@@ -169,7 +205,6 @@ class EvaluationControls(Controls):
             skips.allow_more(verdict)
             if verdict.awaits_admin or "cost_route" in changes:
                 refresh(verdict.pk, Cause.RESUMED)
-        judge_services.ask_again(evaluation)
         job.spend_cap_usd = evaluation.frozen_policy.spend_cap_usd
         job.save(update_fields=["spend_cap_usd"])
         return changes
@@ -181,6 +216,7 @@ class EvaluationControls(Controls):
         return [arm.pk for arm in [*arms, *judges] if arm and arm.capabilities.can_be_called]
 
     def stop(self, actor: User) -> bool:
+        self.subject.refresh_from_db()
         if still_samples(self.subject):
             jobs.reopen(self.job())
         return self.job().status != Job.Status.CANCELLED and super().stop(actor)

@@ -2,52 +2,61 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
+from common.prepared_sql import fetch
 from judging.gates.draws import NOT_TAKEN
 from judging.gates.limits import Reading, conclude, times
 from judging.gates.repeat_hits import TOKENS, usage_without_repeat_hits
 from judging.gates.sample import awaiting_sample, both_sides
-from judging.models import Gate, Status, Verdict
+from judging.gates.sample_bill import CHALLENGER, INCUMBENT, Bill, Billed, Side
+from judging.models import Gate, SampleBill, Status, Verdict
 from judging.models.gate_figures import ArmCost, BreakEven, CostFigures, Estimate
 from judging.stats import costs, vetoes
 from judging.stats.numbers import Interval
 from judging.stats.vetoes import Finding
 from models_registry.models import Price
-from models_registry.prices import cost, current_prices, prompt_size
+from models_registry.prices import current_prices, prompt_size
 from models_registry.wire.types import Outcome, Usage
 from reviews.acceptance import grading
 from reviews.acceptance.comparison.repeats import state_of
 from unseat.shared.money import dollars
 
-
-@dataclass(frozen=True)
-class Billed:
-    """One answer: what all its attempts used, and whether it was accepted."""
-
-    used: Usage
-    prompt_tokens: int
-    """The input of one attempt, which decides the price tier."""
-    had_repeat_hits: bool
-    accepted: bool
-    uncounted: bool
-    """An uploaded answer whose tokens in, or out, were not given."""
-
-
-Side = list[list[Billed]]  # each draw's repeats
+STORED_BILL = "SELECT packed FROM judging_samplebill WHERE verdict_id = %(verdict)s"
 
 
 def assess(verdict: Verdict) -> Gate:
-    policy, arms = verdict.evaluation.frozen_policy, (verdict.challenger, verdict.incumbent)
-    prices = current_prices(arm.pk for arm in arms)
     pending = _pending(verdict)  # first, so that a complete gate has complete figures
     sides = _billed(verdict)
+    bill = Bill.of(*sides)
+    if not pending:
+        SampleBill(verdict=verdict, packed=bill.pack()).save()
+    return _priced(verdict, bill, _totals(sides[0]), _totals(sides[1]), pending)
+
+
+def reprice(verdict: Verdict) -> Gate:
+    """What `assess` gives, where only prices can have changed."""
+    known = verdict.costs
+    stored = fetch(STORED_BILL, verdict=verdict.pk) if known.complete else []
+    if not (bill := Bill.unpack(stored[0].packed) if stored else None):
+        return assess(verdict)
+    new, old = (
+        ArmCost(**side.model_dump(exclude=set(Estimate.model_fields)))
+        for side in (known.challenger, known.incumbent)
+    )
+    return _priced(verdict, bill, new, old, pending="")
+
+
+def _priced(
+    verdict: Verdict, bill: Bill, challenger: ArmCost, incumbent: ArmCost, pending: str
+) -> Gate:
+    policy, arms = verdict.evaluation.frozen_policy, (verdict.challenger, verdict.incumbent)
+    prices = current_prices(arm.pk for arm in arms)
     figures = CostFigures(
         complete=not pending,
-        price_ids=price_ids(verdict, prices),
-        challenger=_totals(sides[0]),
-        incumbent=_totals(sides[1]),
+        price_ids=sorted(price.pk for price in prices.values()),
+        challenger=challenger,
+        incumbent=incumbent,
     )
     if unpriced := [str(arm) for arm in arms if arm.pk not in prices]:
         verb = "is" if len(unpriced) == 1 else "are"
@@ -56,8 +65,9 @@ def assess(verdict: Verdict) -> Gate:
         if totals.uncounted:
             lacking = f"{totals.uncounted:,} of the {totals.answers:,} answers of {arm}"
             return Gate(Status.SKIPPED, f"{lacking} have no token counts, in or out.", figures)
-    new, old = (_spending(side, prices[arm.pk]) for side, arm in zip(sides, arms, strict=True))
-    if sides[0]:
+    new = bill.spending(CHALLENGER, prices[verdict.challenger_id])
+    old = bill.spending(INCUMBENT, prices[verdict.incumbent_id])
+    if not bill.is_empty:
         ratio = costs.ratio(new, old)
         figures.challenger = figures.challenger.model_copy(update=_finite(costs.per_accepted(new)))
         figures.incumbent = figures.incumbent.model_copy(update=_finite(costs.per_accepted(old)))
@@ -66,11 +76,11 @@ def assess(verdict: Verdict) -> Gate:
         figures.break_even = _break_even(prices[verdict.challenger_id], ratio.estimate)
     if pending:
         return Gate(Status.PENDING, pending, figures)
-    if not sides[0]:
+    if bill.is_empty:
         return Gate(Status.SKIPPED, "No prompt of the sample was taken by both arms.", figures)
     reading = _reading(vetoes.dearer(new, old, policy.cost_ratio), figures, policy.cost_ratio)
     remarks = _remarks(verdict, figures)
-    if any(answer.had_repeat_hits for side in sides for repeats in side for answer in repeats):
+    if bill.had_repeat_hits:
         remarks.append("Cache hits that came only from repeating a prompt are billed as misses.")
     return conclude([reading], figures, remarks)
 
@@ -79,12 +89,6 @@ def _pending(verdict: Verdict) -> str:
     if gate := awaiting_sample(verdict):
         return gate.detail
     return grading.unscored(verdict.evaluation, both_sides(verdict))
-
-
-def price_ids(verdict: Verdict, prices: Mapping[int, Price]) -> list[int]:
-    """Of these prices by arm, the ids of those that the verdict's costs rest on."""
-    arms = (verdict.challenger_id, verdict.incumbent_id)
-    return sorted(prices[arm].pk for arm in arms if arm in prices)
 
 
 def _billed(verdict: Verdict) -> tuple[Side, Side]:
@@ -128,13 +132,6 @@ def _totals(side: Side) -> ArmCost:
 
 def _tokens(answers: list[Billed]) -> dict[str, int]:
     return {name: sum(getattr(answer.used, name) for answer in answers) for name in TOKENS}
-
-
-def _spending(side: Side, price: Price) -> costs.Spending:
-    return costs.Spending(
-        [sum(cost(each.used, price, each.prompt_tokens) for each in repeats) for repeats in side],
-        [sum(answer.accepted for answer in repeats) for repeats in side],
-    )
 
 
 def _finite(interval: Interval) -> dict[str, float | None]:

@@ -26,9 +26,17 @@ def sync_gate_calls(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
 
 def assess(verdict: Verdict, names: Collection[str]) -> None:
     """Bring these gates up to date, in `verdict.gates`. The others keep their results."""
+    _update(verdict, {name: GATES[name](verdict) for name in names})
+
+
+def reprice(verdict: Verdict) -> None:
+    _update(verdict, {"cost": cost.reprice(verdict)})
+
+
+def _update(verdict: Verdict, fresh: dict[str, Gate]) -> None:
     results = {gate.name: gate for gate in verdict.gates}
-    for name in names:
-        results[name] = replace(_excused(name, GATES[name](verdict), verdict), name=name)
+    for name, gate in fresh.items():
+        results[name] = replace(_excused(name, gate, verdict), name=name)
     verdict.gates = [results[name] for name in GATES if name in results]
 
 

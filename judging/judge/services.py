@@ -20,7 +20,7 @@ from models_registry.wire.types import Outcome, Request
 from replay_sets.models import Prompt
 from reviews.blinding import blind_all, terms_of_evaluations
 from reviews.masking import mask_note
-from reviews.models import Contest, Evaluation, Pair, Workload
+from reviews.models import Contest, Evaluation, Pair, Workload, lock_pairs
 from reviews.rendering import transcript
 from reviews.workloads import save_workload
 
@@ -167,6 +167,7 @@ def ask_again(evaluation: Evaluation) -> None:
             state__in=[State.UNREADABLE, State.FAILED],
             pair__contest__verdict__preference="open",
         )
+        lock_pairs(lost.values_list("pair", flat=True))
         Pair.objects.filter(pk__in=lost.values("pair")).update(judged=False, judge_score=None)
         _repeat(evaluation, lost)
 
@@ -254,6 +255,7 @@ def score_of(winner: str, challenger_first: bool) -> float:
 
 
 def _score(pair_ids: set[int]) -> None:
+    lock_pairs(pair_ids)
     replies = defaultdict(list)
     latest = Judgment.objects.filter(pair__in=pair_ids, latest=True).exclude(state=State.ASKED)
     for pair, winner, first in latest.values_list("pair", "winner", "challenger_first"):

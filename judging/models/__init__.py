@@ -4,7 +4,7 @@ from judging.models.gates import Gate, Status
 from judging.models.judge import Briefing, Judgment
 from judging.models.latency import LatencySample
 from judging.models.probes import Finding, ProbeRun, ProbeSet
-from judging.models.verdicts import DefaultChange, Notice, RefreshRequest, Verdict
+from judging.models.verdicts import DefaultChange, Notice, RefreshRequest, SampleBill, Verdict
 from judging.models.webhooks import Delivery, Event, Webhook
 
 __all__ = [
@@ -20,6 +20,7 @@ __all__ = [
     "ProbeRun",
     "ProbeSet",
     "RefreshRequest",
+    "SampleBill",
     "Status",
     "Verdict",
     "Webhook",

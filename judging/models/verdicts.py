@@ -14,6 +14,8 @@ from reviews.models import Contest, Evaluation, Workload
 
 OneGate = TypeVar("OneGate", bound=Figures)
 
+WON_BY_WAIVER = Q(decision="promote", gates__contains=[{"waived": True}])
+
 
 @constrained(
     win_rate_in_range=Q(estimate__range=(0, 1), lower__range=(0, 1), upper__range=(0, 1)),
@@ -76,12 +78,20 @@ class Verdict(models.Model):
     human_votes = models.PositiveIntegerField(default=0)
     simulated_votes = models.PositiveIntegerField(default=0)
 
+    tally = models.JSONField(null=True, help_text="Its pairs, as they were last counted.")
+
     gates = GatesField(default=list)
     waivers = models.JSONField(default=dict, help_text="By gate: who waived it, and why.")
     cost_route_open = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["id"]
+        indexes = [
+            models.Index(
+                fields=["expires_at"], condition=Q(stale_reason=""), name="verdict_expiry"
+            ),
+            models.Index(fields=["evaluation"], condition=WON_BY_WAIVER, name="verdict_waived"),
+        ]
 
     def __str__(self) -> str:
         return f"Verdict {self.pk}"
@@ -159,12 +169,21 @@ class Verdict(models.Model):
 
 
 class RefreshRequest(models.Model):
-    """Says that a contest has a vote, or a purge, that its verdict has not read yet.
+    """Says that something has changed which a contest's verdict has not read yet.
 
     It is a row of its own because a flag on the verdict would make votes wait for its lock.
     """
 
     contest = models.ForeignKey(Contest, models.CASCADE, related_name="refresh_requests")
+    cause = models.CharField(max_length=20, db_default="vote")
+    due_at = models.DateTimeField(null=True, help_text="For a price entered ahead of its date.")
+
+
+class SampleBill(models.Model):
+    """What a verdict's finished sample used, so that a new price need not read its answers."""
+
+    verdict = models.OneToOneField(Verdict, models.CASCADE, primary_key=True, related_name="+")
+    packed = models.BinaryField()
 
 
 @constrained(

@@ -1,7 +1,7 @@
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
-from django.db.models import Sum
+from django.db.models import Sum, prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -21,7 +21,7 @@ from judging.pages.evaluation_forms import (
 )
 from judging.reports.standings import recommendation
 from judging.verdicts.outlook import votes_remaining
-from judging.verdicts.refresh import current_verdicts
+from judging.verdicts.refresh import catch_up, current_verdicts
 from models_registry import troubles, waiting
 from models_registry.spend import spent
 from reviews.models import Evaluation, Workload
@@ -37,8 +37,9 @@ def _find(pk: int) -> Evaluation:
 @for_admins
 def evaluations(request: UserRequest) -> HttpResponse:
     found = Evaluation.objects.select_related("job", "workload", "incumbent_run__arm")
-    found = found.prefetch_related("verdicts__challenger").order_by("-pk")
-    page = Paginator(found, PAGE).get_page(request.GET.get("page"))
+    page = Paginator(found.order_by("-pk"), PAGE).get_page(request.GET.get("page"))
+    catch_up(evaluation__in=(shown := list(page)))
+    prefetch_related_objects(shown, "verdicts__challenger")
     return render(request, "evaluations/list.html", {"page": page})
 
 

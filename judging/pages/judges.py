@@ -10,6 +10,7 @@ from judging.judge import services
 from judging.judge.prompting import INSTRUCTIONS
 from judging.models import Verdict
 from judging.reports.judges import judge_report
+from judging.verdicts.refresh import brought_up_to_date
 from models_registry.models import Arm
 from reviews.models import Evaluation, Workload
 
@@ -27,7 +28,7 @@ def judge(request: UserRequest, pk: int) -> HttpResponse:
         "challenger", "incumbent", "evaluation__workload"
     )
     report = judge_report(get_object_or_404(Arm, pk=pk), Evaluation.objects.filter(judge=pk))
-    context = {"report": report, "verdicts": verdicts.order_by("-pk")[:50]}
+    context = {"report": report, "verdicts": brought_up_to_date(verdicts.order_by("-pk")[:50])}
     return render(request, "judges/detail.html", context)
 
 

@@ -15,9 +15,9 @@ from judging.evaluations.plan import plan
 from judging.evaluations.proposal import rematch
 from judging.models import Status, Verdict
 from judging.reports.verdict_page import page_context
-from judging.verdicts import promotion
+from judging.verdicts import promotion, refresh
 from judging.verdicts.outlook import votes_by_cost_route
-from judging.verdicts.refresh import current_verdicts, verdict_or_404
+from judging.verdicts.refresh import verdict_or_404
 from reviews.models import Workload
 
 PAGE = 30
@@ -38,13 +38,14 @@ class WaiverForm(forms.Form):
 
 @for_readers
 def verdicts(request: UserRequest) -> HttpResponse:
-    form, found = VerdictFilter(request.GET), current_verdicts().order_by("-pk")
+    form = VerdictFilter(request.GET)
     filters = form.cleaned_data if form.is_valid() else {}
-    if filters.get("workload"):
-        found = found.filter(evaluation__workload=filters["workload"])
+    only = {"evaluation__workload": filters["workload"]} if filters.get("workload") else {}
+    found = refresh.verdicts().filter(**only)
     if filters.get("decision"):
-        found = found.filter(decision=filters["decision"])
-    page = Paginator(found, PAGE).get_page(request.GET.get("page"))
+        found = refresh.current_verdicts(**only).filter(decision=filters["decision"])
+    page = Paginator(found.order_by("-pk"), PAGE).get_page(request.GET.get("page"))
+    page.object_list = refresh.brought_up_to_date(page.object_list)
     return render(request, "verdicts/list.html", {"form": form, "page": page})
 
 

@@ -14,7 +14,7 @@ from judging.pages.workload_forms import WorkloadForm
 from judging.reports import costs
 from judging.reports.standings import standings
 from judging.verdicts import promotion
-from judging.verdicts.refresh import current_verdicts
+from judging.verdicts.refresh import brought_up_to_date, verdicts
 from reviews.models import Workload
 from reviews.workloads import save_workload
 
@@ -32,7 +32,7 @@ def workloads(request: UserRequest) -> HttpResponse:
 def workload(request: UserRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Workload.objects.select_related("incumbent"), pk=pk)
     changes = found.default_changes.select_related("actor", "previous", "incumbent")
-    verdicts = current_verdicts(evaluation__workload=found)
+    its_verdicts = verdicts().filter(evaluation__workload=found)
     table = standings(found)
     priced = [
         (arm.name, arm.is_default, arm.cost_per_accepted, arm.strength)
@@ -43,7 +43,7 @@ def workload(request: UserRequest, pk: int) -> HttpResponse:
         "workload": found,
         "standings": table,
         "chart": costs.chart(priced),
-        "verdicts": verdicts.order_by("-pk")[:RECENT_VERDICTS],
+        "verdicts": brought_up_to_date(its_verdicts.order_by("-pk")[:RECENT_VERDICTS]),
         "changes": changes.order_by("-pk"),
         "undoable": promotion.latest_promotion(found),
     }

@@ -9,6 +9,7 @@ from judging.models import Verdict
 from judging.reports.costs import ArmCost, arm_costs
 from judging.stats.strengths import Ranking, rank
 from judging.verdicts.figure_cache import cached_if_large
+from judging.verdicts.refresh import brought_up_to_date
 from judging.verdicts.scores import scored_pairs
 from reviews.models import Workload
 from unseat.shared.money import dollars
@@ -56,6 +57,7 @@ def standings(workload: Workload) -> Standings:
     latest = {
         arm.pk: (arm, v) for v in verdicts if v.scored_until for arm in (v.challenger, v.incumbent)
     }
+    shown = {v.pk: v for v in brought_up_to_date({verdict for _, verdict in latest.values()})}
     costs = arm_costs(workload)
     arms = []
     for row in ranking.arms:
@@ -70,7 +72,7 @@ def standings(workload: Workload) -> Standings:
                 date=verdict.decided_at or verdict.evaluation.created_at,
                 replay_set=verdict.evaluation.replay_set.name,
                 replay_set_sha256=verdict.evaluation.replay_set.sha256,
-                outdated=bool(verdict.stale_reason),
+                outdated=bool(shown.get(verdict.pk, verdict).stale_reason),
                 simulated_votes=bool(verdict.simulated_votes),
                 cost_per_accepted=cost.per_accepted,
                 monthly_bill=cost.monthly,

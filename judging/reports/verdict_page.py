@@ -16,7 +16,7 @@ from judging.reports.breakdown import breakdown, win_rate_chart
 from judging.reports.costs import monthly_bill
 from judging.reports.standings import recommendation
 from judging.stats.strengths import gap
-from judging.verdicts.refresh import verdicts
+from judging.verdicts.refresh import current_verdicts
 
 STYLES = ("base.css", "components.css", "verdict.css")
 
@@ -41,7 +41,7 @@ def page_context(verdict: Verdict) -> dict[str, Any]:
         ),
     ]
     rivals = (
-        list(verdicts().filter(evaluation=evaluation)) if evaluation.challenger_count > 1 else []
+        list(current_verdicts(evaluation=evaluation)) if evaluation.challenger_count > 1 else []
     )
     return {
         "verdict": verdict,

@@ -1,56 +1,34 @@
 """Verdicts follow prices, with no model call and no new vote."""
 
+from datetime import datetime
 from typing import Any
 
-from celery import shared_task
-from django.core.cache import cache
-from django.db import transaction
-from django.db.models import Q, QuerySet
 from django.dispatch import receiver
-from django.utils import timezone
 
-from judging.gates.cost import price_ids
+from common import locks
+from common.locks import Lock
 from judging.models import Verdict
 from judging.notifications.notices import tell_admins
-from judging.signals import decision_changed
+from judging.signals import became_cheaper, decision_changed
 from judging.verdicts.causes import Cause
 from judging.verdicts.outlook import votes_by_cost_route, votes_remaining
-from judging.verdicts.refresh import refresh
-from models_registry.models import Arm, Price
-from models_registry.prices import current_prices
+from judging.verdicts.requests import request_refresh, standing_with
+from models_registry.models import Arm
 from models_registry.signals import price_changed
 
 Decision = Verdict.Decision
-REPRICED_AT = "repriced-at"
 
 
 @receiver(price_changed)
-def on_price(arm: Arm, **_: Any) -> None:
-    _reprice(Verdict.objects.filter(Q(challenger=arm) | Q(incumbent=arm)))
+def on_price(arm: Arm, effective_from: datetime, **_: Any) -> None:
+    # So that no evaluation starts, and nobody promotes, on the old price once this one is stored.
+    locks.hold(Lock.ADMINISTERING)
+    request_refresh(standing_with(arm.pk), Cause.PRICE, effective_from)
 
 
-@shared_task
-def reprice() -> None:
-    """Catch the prices that were entered ahead of their date."""
-    now, since = timezone.now(), cache.get(REPRICED_AT)  # without it, every arm is looked at
-    begun = Price.objects.filter(effective_from__lte=now)
-    arms = (begun.filter(effective_from__gt=since) if since else begun).values("arm")
-    _reprice(Verdict.objects.filter(Q(challenger__in=arms) | Q(incumbent__in=arms)))
-    cache.set(REPRICED_AT, now, timeout=None)
-
-
-def _reprice(verdicts: QuerySet[Verdict]) -> None:
-    standing = list(verdicts.filter(stale_reason=""))
-    prices = current_prices({arm for v in standing for arm in (v.challenger_id, v.incumbent_id)})
-    for before in standing:
-        if before.costs.price_ids != price_ids(before, prices):
-            with transaction.atomic():
-                _offer_cost_route(before, refresh(before.pk, Cause.PRICE))
-
-
-def _offer_cost_route(before: Verdict, verdict: Verdict) -> None:
-    newly_cheap = verdict.costs.clearly_cheaper and not before.costs.clearly_cheaper
-    if newly_cheap and verdict.could_take_cost_route:
+@receiver(became_cheaper)
+def offer_cost_route(verdict: Verdict, **_: Any) -> None:
+    if verdict.could_take_cost_route:
         tell_admins(
             "cost_route",
             f"{verdict.challenger} is now clearly cheaper than {verdict.incumbent}. Switch on the"

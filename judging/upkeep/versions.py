@@ -1,4 +1,4 @@
-"""Watching for changed models and for verdicts past their date."""
+"""Watching for changed models."""
 
 from datetime import timedelta
 from typing import Any
@@ -13,7 +13,7 @@ from judging.models import Verdict
 from judging.notifications.notices import tell_admins
 from judging.signals import decision_changed
 from judging.verdicts.causes import Cause
-from judging.verdicts.refresh import catch_up, refresh
+from judging.verdicts.requests import request_refresh, standing_with
 from models_registry import jobs
 from models_registry.engine.versions import version_changed
 from models_registry.models import Arm, Call, Job, ModelVersion
@@ -27,7 +27,6 @@ WATCH_BUDGET = 16
 @shared_task
 def watch() -> None:
     """Ask for one word from each incumbent and standing challenger unheard of for a day."""
-    catch_up()
     yesterday = timezone.now() - timedelta(days=1)
     abandoned = Q(evaluation__job__status="cancelled") & ~Q(decision=Verdict.Decision.PROMOTE)
     standing = Verdict.objects.filter(~abandoned, stale_reason="")
@@ -70,9 +69,7 @@ def advance_watch(job: Job) -> None:
 
 @receiver(version_changed)
 def on_new_version(arm_id: int, **_: Any) -> None:
-    standing = Verdict.objects.filter(Q(challenger=arm_id) | Q(incumbent=arm_id), stale_reason="")
-    for verdict_id in standing.values_list("pk", flat=True):
-        refresh(verdict_id, Cause.NEW_VERSION)
+    request_refresh(standing_with(arm_id), Cause.NEW_VERSION)
 
 
 @receiver(decision_changed)

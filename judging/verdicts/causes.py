@@ -24,3 +24,6 @@ REOPENING = {Cause.WITHDRAWAL, Cause.RESUMED}
 BY_PEOPLE = REOPENING | {Cause.VOTE, Cause.WAIVER, Cause.PROMPTS_ADDED}
 # These assess every gate afresh.
 THOROUGH = {Cause.STARTED, Cause.RESUMED, Cause.WAIVER, Cause.PROMPTS_ADDED, Cause.RECHECK}
+# Where one refresh has several causes, the first of these is the one that is acted on and told. So
+# a challenger that a price brings back waits for an admin, though a vote came at the same moment.
+TOLD_FIRST = [Cause.PRICE, Cause.WITHDRAWAL, Cause.PURGE]

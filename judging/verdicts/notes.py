@@ -30,7 +30,7 @@ UNMEASURED = {"latency": "Speed", "cost": "Cost"}  # gates that a reader takes f
 
 def notes(verdict: Verdict, counted: Tally) -> list[str]:
     found = [
-        *_gates(verdict),
+        *on_gates(verdict),
         *outages(verdict),
         *_pairs(verdict, counted),
         *_judges_context(verdict),
@@ -42,7 +42,7 @@ def notes(verdict: Verdict, counted: Tally) -> list[str]:
     return [*found, *_material(verdict)]
 
 
-def _gates(verdict: Verdict) -> Iterator[str]:
+def on_gates(verdict: Verdict) -> Iterator[str]:
     vetoes = [gate.veto for gate in verdict.gates_that(Status.FAIL)]
     yield from (f"Also, {veto}." for veto in vetoes[1:])
     if verdict.eliminated and not verdict.promoted:

@@ -1,18 +1,18 @@
 """Changing a workload's default, changing it back, and waiving a gate on the way."""
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
-from django.db.models import QuerySet
 
 from accounts import audit
 from accounts.models import User
+from common import locks
 from common.errors import Conflict
 from judging.gates import categories
 from judging.models import DefaultChange, Gate, Status, Verdict
 from judging.models.gate_figures import CategoryFigures
 from judging.signals import default_changed
 from judging.verdicts.causes import Cause
-from judging.verdicts.refresh import lock, refresh
+from judging.verdicts.refresh import refresh
+from judging.verdicts.requests import request_refresh
 from judging.verdicts.serializers import VerdictSerializer
 from reviews.models import Workload
 
@@ -20,7 +20,7 @@ Grounds = DefaultChange.Cause
 
 
 def promote(verdict: Verdict, actor: User) -> DefaultChange:
-    with transaction.atomic():
+    with locks.administering():
         workload = _lock(verdict.evaluation.workload_id)
         verdict = refresh(verdict.pk, Cause.RECHECK)
         if verdict.promoted and not verdict.stale_reason:
@@ -40,7 +40,7 @@ def promote(verdict: Verdict, actor: User) -> DefaultChange:
     raise Conflict(refusal)  # outside the transaction, so that what the refresh found is kept
 
 
-@transaction.atomic
+@locks.administering()
 def roll_back(workload: Workload, actor: User, verdict: int | None = None) -> DefaultChange:
     """Undo the latest promotion. `verdict` is the id of the one that the caller means."""
     workload = _lock(workload.pk)
@@ -65,14 +65,7 @@ def latest_promotion(workload: Workload) -> DefaultChange | None:
 
 
 def _lock(workload_id: int) -> Workload:
-    """The workload, and then all the verdicts that a new default would touch."""
-    workload = Workload.objects.select_for_update(no_key=True).get(pk=workload_id)
-    lock(_not_stale(workload))
-    return workload
-
-
-def _not_stale(workload: Workload) -> QuerySet[Verdict]:
-    return Verdict.objects.filter(evaluation__workload=workload, stale_reason="")
+    return Workload.objects.select_for_update(no_key=True).get(pk=workload_id)
 
 
 def _snapshot(verdict: Verdict) -> dict[str, object]:
@@ -102,12 +95,12 @@ def _apply(workload: Workload, change: DefaultChange, actor: User) -> DefaultCha
         verdict=change.verdict_id,
     )
     default_changed.send(DefaultChange, change=change)
-    for verdict_id in _not_stale(workload).values_list("pk", flat=True):
-        refresh(verdict_id, Cause.NEW_DEFAULT)
+    standing = Verdict.objects.filter(evaluation__workload=workload, stale_reason="")
+    request_refresh(standing, Cause.NEW_DEFAULT)
     return change
 
 
-@transaction.atomic
+@locks.administering()
 def waive(verdict: Verdict, name: str, reason: str, actor: User) -> Verdict:
     """Skip a gate that is still waiting for its data, or accept the loss of some categories."""
     verdict = refresh(verdict.pk, Cause.RECHECK)

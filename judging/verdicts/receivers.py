@@ -10,18 +10,21 @@ from typing import Any
 from django.db import transaction
 from django.dispatch import receiver
 
-from common.prepared_sql import fetch, inserting
-from judging.models import RefreshRequest, Verdict
+from common.prepared_sql import fetch
+from judging.models import Verdict
 from judging.models.gates import Status
 from judging.verdicts import evidence
 from judging.verdicts.causes import Cause
-from judging.verdicts.refresh import refresh, with_order
+from judging.verdicts.refresh import answer_requests, with_order
+from judging.verdicts.requests import request_refresh
 from models_registry import jobs
 from reviews.models import Evaluation
 from reviews.signals import eliminations_wanted, evidence_withdrawn, score_changed
 
 ADVANCE_DELAY = 0.6  # seconds; votes this close share one advance of their evaluation
-REQUEST_REFRESH = inserting(RefreshRequest)
+REQUEST_REFRESH = (
+    "INSERT INTO judging_refreshrequest (contest_id) VALUES (%(contest_id)s) RETURNING id"
+)
 # Whether the vote could be the deciding one.
 AFTER_VOTE = f"""
 SELECT verdict.id, job_id,
@@ -57,20 +60,18 @@ def seal_if_crossed(contest_id: int, revised: bool = False) -> None:
 
 
 def _refresh_or_postpone(verdict_id: int) -> None:
-    verdict = with_order(Verdict.objects.all()).get(pk=verdict_id)
-    if verdict.eliminated:
+    verdict = with_order(Verdict.objects.all()).filter(pk=verdict_id).first()
+    if verdict is None or verdict.eliminated:
         return
     if verdict.undecided and (check_at := evidence.next_check(verdict, evidence.read(verdict))):
         fetch(POSTPONE, verdict=verdict.pk, old=verdict.check_at, new=check_at)
     else:  # a crossing, or a vote for the categories gate
-        refresh(verdict.pk, Cause.VOTE)
+        answer_requests(verdict.pk)
 
 
 @receiver(evidence_withdrawn)
 def on_withdrawal(contest_ids: list[int], **_: Any) -> None:
-    affected = Verdict.objects.filter(contest__in=contest_ids).order_by("pk")
-    for verdict_id in affected.values_list("pk", flat=True):
-        refresh(verdict_id, Cause.WITHDRAWAL)
+    request_refresh(Verdict.objects.filter(contest__in=contest_ids), Cause.WITHDRAWAL)
 
 
 @receiver(eliminations_wanted)

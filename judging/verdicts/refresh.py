@@ -1,5 +1,7 @@
 """Bringing a verdict up to date with its evidence. Nothing else writes a decision."""
 
+from collections.abc import Iterable
+from copy import copy
 from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
@@ -9,21 +11,39 @@ from django.db.models import Count, Prefetch, Q, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
+from common import locks
+from common.locks import Lock
+from common.prepared_sql import fetch
 from judging.gates import categories, panel
 from judging.judge.health import stop_broken_judge
-from judging.models import RefreshRequest, Status, Verdict
-from judging.signals import decision_changed
+from judging.models import Status, Verdict
+from judging.signals import became_cheaper, decision_changed
 from judging.verdicts import evidence, notes, skips, wording
-from judging.verdicts.causes import BY_PEOPLE, REOPENING, THOROUGH, Cause
+from judging.verdicts.causes import BY_PEOPLE, REOPENING, THOROUGH, TOLD_FIRST, Cause
+from judging.verdicts.requests import outdated
 from judging.verdicts.staleness import why_stale
 from judging.verdicts.tally import Tally, tally
 from models_registry import jobs
-from models_registry.models import Arm
-from reviews.models import Contest, Vote
+from models_registry.models import Arm, Job
+from reviews.models import Contest, Evaluation, Vote
 from reviews.purging import purged_count
 
 Decision, Preference = Verdict.Decision, Verdict.Preference
 READ_PROMPTS = {"failures", "acceptance"}  # the gates that leave purged prompts out
+
+# The evaluation before the verdict. In a statement of its own, so that what is read next is fresh.
+LOCK = """
+SELECT FROM judging_verdict WHERE id = %(verdict)s AND evaluation_id = (
+    SELECT id FROM reviews_evaluation
+    WHERE id = (SELECT evaluation_id FROM judging_verdict WHERE id = %(verdict)s) FOR NO KEY UPDATE
+) FOR NO KEY UPDATE
+"""
+TAKE_REQUESTS = """
+DELETE FROM judging_refreshrequest
+WHERE contest_id = (SELECT contest_id FROM judging_verdict WHERE id = %(verdict)s)
+    AND (due_at IS NULL OR due_at <= %(now)s)
+RETURNING cause
+"""
 
 
 def with_order(found: QuerySet[Verdict]) -> QuerySet[Verdict]:
@@ -43,59 +63,120 @@ def verdicts() -> QuerySet[Verdict]:
     return with_order(joined).prefetch_related(*sides)
 
 
-def lock(found: QuerySet[Verdict]) -> None:
-    """Lock these verdicts, in the one order that everyone uses."""
-    list(found.select_for_update(of=["self"], no_key=True).order_by("pk").values_list("pk"))
+def lock_evaluation(evaluation_id: int) -> None:
+    """Whoever writes a verdict holds its evaluation, so rivals can be written in any order."""
+    locks.share(Lock.WRITING_EVIDENCE)
+    list(Evaluation.objects.filter(pk=evaluation_id).select_for_update(no_key=True).values("pk"))
 
 
 @transaction.atomic
 def refresh(verdict_id: int, cause: Cause) -> Verdict:
-    """Recompute the verdict. A sealed preference stands, unless people have reopened it."""
-    lock(Verdict.objects.filter(pk=verdict_id))  # first, so that the joined rows are fresh too
+    """Recompute the verdict, for this cause and for any that is requested."""
+    requested = _lock_and_take_requests(verdict_id)
     verdict = verdicts().get(pk=verdict_id)
-    before, route_was_open = verdict.decision, verdict.cost_route_open
-    if not verdict.stale_reason:
-        panel.assess(verdict, _gates_due(verdict, cause))
-        verdict.cost_route_open = panel.cost_route_open(verdict)
-    new_votes, _ = RefreshRequest.objects.filter(contest=verdict.contest_id).delete()
-    seen = evidence.read(verdict)
-    verdict.scored_until = seen.scored_until
-    route_changed = verdict.cost_route_open != route_was_open
-    reopened = cause in REOPENING or (route_changed and verdict.preference != Preference.WIN)
-    if reopened or not verdict.sealed:
-        preference_before = verdict.preference
-        _weigh_preference(verdict, seen)
-        if cause == Cause.MEASUREMENTS and new_votes and verdict.preference != preference_before:
-            cause = Cause.VOTE  # the worker read the deciding vote before its own request did
-    _count_votes(verdict)
-    if not verdict.stale_reason:
-        panel.assess(verdict, {categories.NAME})  # it follows the votes and the preference
-        cause, verdict.stale_reason = why_stale(verdict) or (cause, "")
-    _decide(verdict, cause)
-    counted = tally(verdict)
-    verdict.identical, verdict.differing = counted.identical, counted.differing
-    verdict.headline = wording.headline(verdict, counted)
-    verdict.notes = notes.notes(verdict, counted)
-    verdict.save()
-    _open_or_close_review(verdict, counted)
-    skips.pause_or_resume(verdict, counted)
-    if verdict.decision != before:
-        decision_changed.send(Verdict, verdict=verdict, before=before, cause=cause)
-        if verdict.decision == Decision.PENDING:
-            jobs.reopen(verdict.evaluation.job)
-        jobs.nudge(verdict.evaluation.job_id)
+    _recompute(verdict, cause, requested)
     return verdict
 
 
-def _gates_due(verdict: Verdict, cause: Cause) -> set[str]:
+@transaction.atomic
+def answer_requests(verdict_id: int) -> None:
+    """Refresh an outdated verdict, unless someone else has just refreshed or deleted it."""
+    requested = _lock_and_take_requests(verdict_id)
+    found = verdicts().filter(pk=verdict_id)
+    if not requested:
+        found = found.filter(stale_reason="", expires_at__lte=timezone.now())
+    if verdict := found.first():
+        _recompute(verdict, max(requested, default=Cause.EXPIRY), requested)
+
+
+def _lock_and_take_requests(verdict_id: int) -> set[Cause]:
+    """Before anything is read, so that a change which comes later keeps its request."""
+    locks.share(Lock.WRITING_EVIDENCE)
+    fetch(LOCK, verdict=verdict_id)
+    return {
+        Cause(row.cause) for row in fetch(TAKE_REQUESTS, verdict=verdict_id, now=timezone.now())
+    }
+
+
+def _recompute(verdict: Verdict, cause: Cause, requested: set[Cause]) -> None:
+    """A sealed preference stands, unless people have reopened it."""
+    causes, before = {cause, *requested}, copy(verdict)
+    cause = next((each for each in TOLD_FIRST if each in causes), cause)
+    if not verdict.stale_reason:
+        panel.assess(verdict, due := _gates_due(verdict, causes))
+        if Cause.PRICE in causes and "cost" not in due:
+            panel.reprice(verdict)
+        verdict.cost_route_open = panel.cost_route_open(verdict)
+    route_changed = verdict.cost_route_open != before.cost_route_open
+    if causes == {Cause.PRICE} and not route_changed and _only_costs_differ(verdict, before):
+        counted = Tally(**before.tally or {})
+        _decide(verdict, cause)
+        outdated_notes = set(notes.on_gates(before))
+        kept = [note for note in before.notes if note not in outdated_notes]
+        verdict.notes = [*notes.on_gates(verdict), *kept]
+    else:
+        reopened = causes & REOPENING or (route_changed and verdict.preference != Preference.WIN)
+        _read_evidence(verdict, weigh=bool(reopened) or not verdict.sealed)
+        decided_by_vote = Cause.VOTE in causes and verdict.preference != before.preference
+        if cause == Cause.MEASUREMENTS and decided_by_vote:
+            cause = Cause.VOTE  # the worker read the deciding vote before its own request did
+        if not verdict.stale_reason:
+            panel.assess(verdict, {categories.NAME})  # it follows the votes and the preference
+            cause, verdict.stale_reason = why_stale(verdict) or (cause, "")
+        _decide(verdict, cause)
+        counted = tally(verdict)
+        verdict.tally = asdict(counted)
+        verdict.identical, verdict.differing = counted.identical, counted.differing
+        verdict.notes = notes.notes(verdict, counted)
+    verdict.headline = wording.headline(verdict, counted)
+    _save_changes(verdict, before)
+    _open_or_close_review(verdict, counted)
+    skips.pause_or_resume(verdict, counted)
+    if Cause.PRICE in causes and verdict.costs.clearly_cheaper and not before.costs.clearly_cheaper:
+        became_cheaper.send(Verdict, verdict=verdict)
+    if verdict.decision != before.decision:
+        decision_changed.send(Verdict, verdict=verdict, before=before.decision, cause=cause)
+        if verdict.decision == Decision.PENDING:
+            jobs.reopen(verdict.evaluation.job)
+        if verdict.evaluation.job.status != Job.Status.FINISHED or _may_have_calls(verdict, before):
+            jobs.nudge(verdict.evaluation.job_id)
+
+
+def _only_costs_differ(verdict: Verdict, before: Verdict) -> bool:
+    """Whether, after a new price, all that was counted and said of the evidence still holds."""
+    is_expired = verdict.expires_at is not None and verdict.expires_at <= timezone.now()
+    decisions = {before.decision, decision(verdict)}
+    needs_advice = len(decisions) > 1 and Decision.INCONCLUSIVE in decisions
+    return bool(verdict.tally) and not (is_expired or needs_advice)
+
+
+def _may_have_calls(verdict: Verdict, before: Verdict) -> bool:
+    """Whether a finished evaluation has any to start or stop, as for a gate that was waived."""
+    return any(
+        gate.waived or gate.status == Status.PENDING for gate in verdict.gates + before.gates
+    )
+
+
+def _read_evidence(verdict: Verdict, weigh: bool) -> None:
+    seen = evidence.read(verdict)
+    verdict.scored_until = seen.scored_until
+    if weigh:
+        _weigh_preference(verdict, seen)
+    _count_votes(verdict)
+
+
+def _save_changes(verdict: Verdict, before: Verdict) -> None:
+    names = (field.attname for field in Verdict._meta.concrete_fields)
+    verdict.save(update_fields=[n for n in names if getattr(verdict, n) != getattr(before, n)])
+
+
+def _gates_due(verdict: Verdict, causes: set[Cause]) -> set[str]:
     """Of those that rest on answers and measurements."""
-    due = {name for name in panel.GATES if cause in THOROUGH or verdict.gate(name) is None}
-    if cause == Cause.MEASUREMENTS:
+    due = {name for name in panel.GATES if causes & THOROUGH or verdict.gate(name) is None}
+    if Cause.MEASUREMENTS in causes:
         due |= panel.unfinished(verdict)
-    if cause == Cause.PRICE:
-        due.add("cost")
     settled = set(filter(verdict.gate, due & READ_PROMPTS)) - panel.unfinished(verdict)
-    if settled and cause != Cause.PROMPTS_ADDED and purged_count(verdict.evaluation):
+    if settled and Cause.PROMPTS_ADDED not in causes and purged_count(verdict.evaluation):
         due -= settled  # or a purge could lift a veto
     return due - {categories.NAME}
 
@@ -162,12 +243,22 @@ def _open_or_close_review(verdict: Verdict, counted: Tally) -> None:
         jobs.nudge(verdict.evaluation.job_id)
 
 
-def catch_up(**only: Any) -> None:
-    """Refresh those of these verdicts that have passed their date, or lack their latest votes."""
-    behind = Q(contest__in=RefreshRequest.objects.values("contest"))
-    expired = Q(stale_reason="", expires_at__lte=timezone.now())
-    for verdict_id in Verdict.objects.filter(behind | expired, **only).values_list("pk", flat=True):
-        refresh(verdict_id, Cause.VOTE)
+def catch_up(**only: Any) -> bool:
+    """Refresh those of these verdicts that are outdated. Returns whether any was."""
+    behind = sorted(outdated(Verdict.objects.filter(**only)))
+    for verdict_id, _ in behind:
+        answer_requests(verdict_id)
+    return bool(behind)
+
+
+def brought_up_to_date(shown: Iterable[Verdict]) -> list[Verdict]:
+    """One page of a list, which need not wait for the verdicts on the others."""
+    page = list(shown)
+    ids = [verdict.pk for verdict in page]
+    if not catch_up(pk__in=ids):
+        return page
+    fresh = verdicts().in_bulk(ids)
+    return [fresh[pk] for pk in ids if pk in fresh]
 
 
 def current_verdicts(**only: Any) -> QuerySet[Verdict]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import timedelta
 
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
@@ -37,7 +38,11 @@ def free_all_but(driver: Driver, call_ids: Iterable[int]) -> None:
 
 
 def free_expired() -> None:
-    Driver.objects.filter(expires_at__lt=timezone.now()).delete()
+    expired = Driver.objects.filter(expires_at__lt=timezone.now())
+    if expired.exists():
+        with transaction.atomic():
+            lock_engine()  # a driver that has only been waiting for this lock renews first
+            expired.delete()
 
 
 def sendable() -> QuerySet[Call]:

@@ -5,15 +5,13 @@ varies from one request to the next, so it is stored on the call and decides not
 """
 
 from datetime import datetime
-from functools import partial
 
-from django.db import transaction
 from django.dispatch import Signal
 
 from models_registry.engine.streams import FinishedAttempt
 from models_registry.models import ModelVersion
 
-version_changed = Signal()  # arm_id, after the commit
+version_changed = Signal()  # arm_id, inside the engine's transaction
 
 
 def note(finished: list[FinishedAttempt], now: datetime) -> None:
@@ -31,8 +29,7 @@ def note(finished: list[FinishedAttempt], now: datetime) -> None:
                 arm_id=arm_id, version=version, first_seen=now, last_seen=now
             )
             if row:
-                announce = partial(version_changed.send_robust, ModelVersion, arm_id=arm_id)
-                transaction.on_commit(announce)
+                version_changed.send(ModelVersion, arm_id=arm_id)
         elif (now - row.last_seen).total_seconds() > 60:
             row.last_seen = now
             row.save(update_fields=["last_seen"])

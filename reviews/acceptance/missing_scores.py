@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
-from django.db import transaction
 from django.db.models import QuerySet
 
 from accounts import audit
 from accounts.models import User
+from common import locks
 from common.errors import Conflict
+from common.locks import Lock
 from common.signals import ask
 from models_registry import jobs
 from models_registry.models import Job
@@ -47,9 +48,10 @@ def _why_stopped(evaluation: Evaluation) -> dict[int, str]:
     return reasons
 
 
-@transaction.atomic
+@locks.administering()
 def ask_for_missing_scores(evaluation: Evaluation, actor: User) -> int:
     """Have every arm's answers to the sample scored. Returns how many calls that adds."""
+    _lock(evaluation)
     if evaluation.job.status == Job.Status.CANCELLED:
         raise Conflict("It was cancelled, so it makes no more calls.")
     missing = missing_scores(evaluation)
@@ -61,14 +63,22 @@ def ask_for_missing_scores(evaluation: Evaluation, actor: User) -> int:
     return missing.calls
 
 
+def _lock(evaluation: Evaluation) -> None:
+    """Grades are shared between evaluations, and their advances and scorers write them."""
+    locks.hold(Lock.ADVANCING)
+    locks.hold(Lock.WRITING_EVIDENCE)
+    evaluation.refresh_from_db()
+
+
 def to_try_again(evaluation: Evaluation) -> QuerySet[Grade]:
     """The failed scorings of the arms that are still being scored."""
     return failed_scorings(evaluation).exclude(answer__run__in=list(_why_stopped(evaluation)))
 
 
-@transaction.atomic
+@locks.administering()
 def score_again(evaluation: Evaluation, actor: User) -> int:
     """Ask at once for the scores that could not be had. Returns how many there are."""
+    _lock(evaluation)
     count = to_try_again(evaluation).update(failed_tries=0, not_before=None)
     if not count and failed_scorings(evaluation).exists():
         why = next(iter(_why_stopped(evaluation).values()))

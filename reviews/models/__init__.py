@@ -2,7 +2,7 @@
 
 from reviews.models.acceptance import AcceptanceRules, FrozenRules, Grade, save_scores
 from reviews.models.answers import Answer, Run
-from reviews.models.evaluations import Contest, Evaluation, Pair, Workload
+from reviews.models.evaluations import Contest, Evaluation, Pair, Workload, lock_pairs
 from reviews.models.order import Order
 from reviews.models.oversight import WINNERS, Exclusion, Flag, GoldPair, withheld_prompts
 from reviews.models.votes import Assignment, Choice, Kind, MaskedTerm, Tag, Vote, VoteQuerySet
@@ -29,6 +29,7 @@ __all__ = [
     "Vote",
     "VoteQuerySet",
     "Workload",
+    "lock_pairs",
     "save_scores",
     "withheld_prompts",
 ]

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from functools import cached_property
 
 from django.contrib.postgres.fields import ArrayField
@@ -169,3 +170,9 @@ class Pair(models.Model):
                 fields=["contest"], condition=models.Q(state="waiting"), name="pair_waiting"
             ),
         ]
+
+
+def lock_pairs(pair_ids: Iterable[int]) -> None:
+    """Before changing several, so that everyone takes them in one order."""
+    pairs = Pair.objects.filter(pk__in=pair_ids).order_by("pk")
+    list(pairs.select_for_update(no_key=True).values_list("pk"))

@@ -5,17 +5,19 @@ from django.db import transaction
 
 from accounts import audit
 from accounts.models import User
+from common import locks
 from common.errors import Conflict
+from common.locks import Lock
 from reviews.models import WINNERS, Exclusion, Flag, GoldPair, MaskedTerm, Pair, Vote
 from reviews.reviewing import queue, scores, skips
 
 MOST_TERMS = 1000
 
 
-@transaction.atomic
+@locks.administering()
 def exclude(admin: User, reviewer: User, reason: str) -> None:
-    """Stop counting the reviewer's votes and skips, and recompute every verdict that had one."""
-    queue.lock_reviewer(reviewer)
+    """Stop counting the reviewer's votes and skips, in every verdict that had one."""
+    _lock_votes_of(reviewer)
     _, created = Exclusion.objects.get_or_create(reviewer=reviewer, defaults={"reason": reason})
     if not created:
         raise Conflict(f"{reviewer} is already excluded.")
@@ -26,8 +28,9 @@ def exclude(admin: User, reviewer: User, reason: str) -> None:
     audit.record(admin, "reviewer.excluded", reviewer, reason=reason, first_votes=counted)
 
 
-@transaction.atomic
+@locks.administering()
 def reinstate(admin: User, reviewer: User) -> None:
+    _lock_votes_of(reviewer)
     if not Exclusion.objects.filter(reviewer=reviewer).delete()[0]:
         raise Conflict(f"{reviewer} is not excluded.")
     votes = Vote.objects.filter(reviewer=reviewer, status=Vote.Status.EXCLUDED)
@@ -35,8 +38,14 @@ def reinstate(admin: User, reviewer: User) -> None:
     audit.record(admin, "reviewer.reinstated", reviewer)
 
 
-@transaction.atomic
+def _lock_votes_of(reviewer: User) -> None:
+    locks.hold(Lock.ADVANCING)  # which would go on copying them to contests that were started again
+    queue.lock_reviewer(reviewer)
+
+
+@locks.administering()
 def withdraw_vote(admin: User, vote: Vote) -> None:
+    vote.refresh_from_db()
     if vote.status != Vote.Status.STANDING:
         raise Conflict("That vote no longer counts.")
     scores.withdraw(Vote.objects.filter(pk=vote.pk), Vote.Status.WITHDRAWN)
@@ -45,8 +54,9 @@ def withdraw_vote(admin: User, vote: Vote) -> None:
     )
 
 
-@transaction.atomic
+@locks.administering()
 def mark_gold(admin: User, pair: Pair, winner: str) -> GoldPair:
+    pair.refresh_from_db()
     if pair.state != Pair.State.TO_COMPARE or pair.prompt.purged:
         raise ValidationError({"pair": "Only a pair with two different answers can be gold."})
     gold, _ = GoldPair.objects.update_or_create(
@@ -62,7 +72,7 @@ def unmark_gold(admin: User, pair_id: int) -> None:
         audit.record(admin, "gold.unmarked", f"Pair {pair_id}")
 
 
-@transaction.atomic
+@locks.administering()
 def resolve_flag(admin: User, flag: Flag) -> None:
     if Flag.objects.filter(pk=flag.pk, resolved=False).update(resolved=True):
         if flag.reason == Flag.Reason.PRIVATE_DATA:

@@ -130,8 +130,10 @@ def renew(reviewer: User, lease_id: UUID) -> None:
     held.update(expires_at=timezone.now() + LEASE)
 
 
+@transaction.atomic
 def leave(reviewer: User) -> None:
     """Let others have the reviewer's pairs. Those that nobody takes are there on return."""
+    lock_reviewer(reviewer)
     _open(Assignment.objects.filter(reviewer=reviewer)).update(expires_at=timezone.now())
 
 
@@ -147,8 +149,8 @@ def take_back(reviewer: User, lease_id: UUID) -> None:
 
 
 def lock_reviewer(reviewer: User) -> None:
-    """Until the transaction ends, nothing else acts as this reviewer or excludes them."""
-    locks.hold(Lock.ACTING_AS_REVIEWER, reviewer.pk)
+    """Until the transaction ends, nothing else acts as this reviewer, excludes them or erases."""
+    locks.hold(Lock.ACTING_AS_REVIEWER, reviewer.pk, shared=Lock.WRITING_EVIDENCE)
 
 
 def _open(assignments: QuerySet[Assignment]) -> QuerySet[Assignment]:

@@ -7,7 +7,7 @@ from django.db.models import OuterRef, QuerySet, Subquery
 
 from common.prepared_sql import fetch
 from reviews import signals
-from reviews.models import Kind, Pair, Vote, VoteQuerySet
+from reviews.models import Kind, Pair, Vote, VoteQuerySet, lock_pairs
 from reviews.reviewing import skips
 
 # It locks a pair that has a score too, so that a withdrawal can't miss the second review.
@@ -31,7 +31,8 @@ def withdraw(votes: VoteQuerySet, status: str, skipped: Sequence[int] = ()) -> N
     `skipped` are the pairs whose skips go with them.
     """
     standing = votes.with_copies().filter(status=Vote.Status.STANDING)
-    _lock([*standing.values_list("pair", flat=True), *skipped])  # a second may be turning first
+    # Those of second reviews too, since one may be turning into a first.
+    lock_pairs([*standing.values_list("pair", flat=True), *skipped])
     pairs = list(standing.filter(kind=Kind.FIRST).values_list("pair", flat=True))
     standing.update(status=status, awaits_second=False)
     _rescore(pairs, skipped)
@@ -42,7 +43,7 @@ def restore(votes: QuerySet[Vote], skipped: Sequence[int]) -> None:
     """Count the votes and skips again: votes as second reviews, where someone has voted since."""
     opinions = votes.exclude(kind=Kind.CHECK)
     pairs = list(opinions.values_list("pair", flat=True))
-    _lock([*pairs, *skipped])
+    lock_pairs([*pairs, *skipped])
     Vote.objects.filter(pair__in=pairs, awaits_second=True).update(awaits_second=False)
     opinions.update(kind=Kind.SECOND)
     votes.update(status=Vote.Status.STANDING)
@@ -54,11 +55,6 @@ def restore(votes: QuerySet[Vote], skipped: Sequence[int]) -> None:
 def reconsider_skipped(pairs: Sequence[int]) -> None:
     """A reason for giving up on these pairs is gone."""
     _rescore([], skipped=pairs)
-
-
-def _lock(pairs: list[int]) -> None:
-    locked = Pair.objects.select_for_update(no_key=True).filter(pk__in=pairs).order_by("pk")
-    list(locked.values_list("pk"))
 
 
 def _rescore(pairs: list[int], skipped: Sequence[int]) -> None:

@@ -8,6 +8,8 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import User
+from common import locks
+from common.locks import Lock
 from reviews import signals
 from reviews.models import Assignment, Kind, Pair, withheld_prompts
 from reviews.models.awaiting_vote import AWAITS_VOTE
@@ -31,6 +33,7 @@ def awaited_but_passed_over() -> QuerySet[Pair]:
 @transaction.atomic
 def mark(contest_id: int) -> None:
     """Let the contest go on without the pairs that nobody will vote on."""
+    locks.share(Lock.WRITING_EVIDENCE)
     passed_over = awaited_but_passed_over().filter(contest=contest_id)
     if recount(list(passed_over.values_list("pk", flat=True))):
         signals.score_changed.send(Pair, contest_id=contest_id)

@@ -2,17 +2,23 @@ from collections.abc import Sequence
 from typing import Any
 
 from celery import shared_task
+from django.db.models import Q
 from django.dispatch import receiver
 
+from models_registry.models import Job
 from replay_sets.signals import prompt_purged
-from reviews.models import Assignment, Flag, GoldPair, Vote
+from reviews.models import Assignment, Contest, Flag, GoldPair, Vote
 from reviews.reviewing import skips
 
 
 @shared_task
 def mark_skipped_pairs() -> None:
     """A pair is also skipped by everyone once those who have not skipped it go away."""
-    for contest_id in skips.awaited_but_passed_over().values_list("contest", flat=True).distinct():
+    asking = Contest.objects.filter(Q(reviewing=True) | Q(category_pairs__len__gt=0)).exclude(
+        evaluation__job__status=Job.Status.CANCELLED
+    )
+    passed_over = skips.awaited_but_passed_over().filter(contest__in=asking)
+    for contest_id in passed_over.values_list("contest", flat=True).distinct():
         skips.mark(contest_id)
 
 

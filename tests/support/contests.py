@@ -8,7 +8,7 @@ import pytest
 
 from judging.evaluations import services
 from judging.evaluations.proposal import Proposal
-from judging.models import Verdict
+from judging.verdicts.refresh import current_verdicts
 from models_registry.engine.trials import GREETING
 from tests.support import make
 from tests.support.voting import preferring, vote_all
@@ -108,7 +108,7 @@ class Arena:
 
 
 def verdict_of(evaluation, index=0):
-    return Verdict.objects.filter(evaluation=evaluation).order_by("pk")[index]
+    return current_verdicts(evaluation=evaluation).order_by("pk")[index]
 
 
 def status_of(evaluation):

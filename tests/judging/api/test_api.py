@@ -148,4 +148,4 @@ def test_reading_one_verdict_writes_no_other(arena, api, pages):
     vote_all(arena.reviewer, preferring("better"), limit=6)
     assert api.get(f"/api/v1/verdicts/{ours.pk}/").json()["human_votes"] == 3
     pages.get(ours.get_absolute_url())
-    assert verdict_of(other.evaluation).human_votes == 0
+    assert other.evaluation.verdicts.get().human_votes == 0

@@ -4,7 +4,6 @@ import pytest
 from django.utils import timezone
 
 from judging.models import DefaultChange, Notice
-from judging.upkeep.prices import reprice
 from judging.verdicts.causes import Cause
 from judging.verdicts.refresh import refresh
 from reviews.models import Answer, Pair
@@ -84,7 +83,6 @@ def test_a_price_entered_ahead_applies_from_its_date(arena, price, time_machine)
     price("new", 9, effective_from=timezone.now() + timedelta(days=1))
     assert verdict_of(verdict.evaluation).decision == "promote"
     time_machine.move_to(timezone.now() + timedelta(days=2))
-    reprice()
     assert verdict_of(verdict.evaluation).decision == "keep"
 
 
@@ -112,6 +110,7 @@ def test_the_cost_route_promotes_an_equal_and_cheaper_challenger_on_the_same_vot
     assert verdict_of(evaluation).decision == "keep"
 
     price("new", 0.5)
+    settle()
     assert "Switch on the cost route" in Notice.objects.get().text
     api.post(f"/api/v1/evaluations/{evaluation.pk}/resume/", {"cost_route": True})
     assert verdict_of(evaluation).preference == "open"
@@ -175,15 +174,3 @@ def test_a_price_cut_offers_to_rerun_a_cancelled_evaluation(arena, api, pages, p
     assert "was cancelled. Run it again" in Notice.objects.get().text
     assert "Run it again" in pages.get(verdict.get_absolute_url()).text
     assert not verdict.awaits_admin
-
-
-def test_looking_for_new_prices_reads_no_verdict_that_has_none(
-    arena, price, django_assert_num_queries
-):
-    price("old", 1)
-    for _ in range(3):
-        arena.start(prompts=2)
-    with django_assert_num_queries(2):
-        reprice()
-    with django_assert_num_queries(1):
-        reprice()

@@ -6,6 +6,7 @@ from django.utils import timezone
 from judging.evaluations import services as evaluations
 from judging.notifications import services
 from judging.notifications.notices import tell_admins
+from judging.upkeep.refreshing import refresh_outdated
 from judging.verdicts.promotion import promote, roll_back
 from models_registry import jobs
 from reviews.signals import pairs_ready
@@ -18,6 +19,7 @@ def test_a_contest_is_announced_from_first_pair_to_rollback(arena, hook, receive
     verdict = arena.won()
     promote(verdict, arena.admin)
     roll_back(verdict.evaluation.workload, arena.admin)
+    refresh_outdated()
     heard = receiver.heard()
     assert [message["type"] for message in heard] == [
         "pairs.waiting",

@@ -38,6 +38,7 @@ def test_excluding_the_reviewer_takes_the_skips_away_and_lets_it_go_on(arena):
     evaluation = arena.start()
     skip_all(arena.reviewer)
     oversight.exclude(arena.admin, arena.reviewer, "Skips everything.")
+    settle()
     assert status_of(evaluation) == "running"
     arena.reviewer = make.user("reviewer")
     assert len(arena.vote()) == 10
