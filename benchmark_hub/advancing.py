@@ -122,7 +122,7 @@ def take_tool_turns(run_id: int, result_ids: list[int]) -> None:
     results = replied.select_related("call__answer", "prompt").prefetch_related("steps")
     turns = tool_loop.use_tools(run, list(filter(tool_loop.wants_tools, results)))
     with transaction.atomic():
-        jobs.wait_for_advances([run.job_id])
+        jobs.wait_for_advance(run.job_id)
         unchanged = set(replied.values_list("call", flat=True))
         _follow_up(
             run,
@@ -130,7 +130,6 @@ def take_tool_turns(run_id: int, result_ids: list[int]) -> None:
             tool_loop.TURN,
             {result: turn for result, turn in turns.items() if result.call_id in unchanged},
         )
-        jobs.nudge(run.job_id)
 
 
 def _grade_answer(

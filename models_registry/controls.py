@@ -35,8 +35,8 @@ class Controls(ABC):
 
     @locks.administering()
     def resume(self, actor: User, **changes: Any) -> None:
+        jobs.wait_for_advance(self.job().pk)
         job = self.job_to_pause_or_resume()
-        jobs.wait_for_advance(job.pk)
         details = self.apply_changes(job, changes)
         check_cap(job.spend_cap_usd, self.arm_ids(job))
         jobs.resume(job)

@@ -212,9 +212,9 @@ def cancel(job: Job) -> None:
 
 
 def wait_for_advance(job_id: int) -> None:
-    """Let any advance of this job end, and keep others out until the transaction does."""
-    locks.hold(Lock.ADVANCING_JOB, job_id)
-    nudge(job_id)  # for one that was kept out
+    """Let any advance of this job end, and put off the next until the transaction does."""
+    locks.hold(Lock.ADVANCING_JOB, job_id, shared=Lock.ADVANCING)
+    nudge(job_id)
 
 
 def retire(job_ids: Iterable[int]) -> None:

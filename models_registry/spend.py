@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time
 
 import orjson
-from django.db.models import Sum
+from django.db.models import Sum, prefetch_related_objects
 from django.utils import timezone
 
 from models_registry.models import Arm, Job, Price, Spend
@@ -30,14 +30,10 @@ def spent_by_all() -> Spent:
     """Rows that share a price are added up first, so that the number of jobs does not matter."""
     summed = [field.name for field in Tokens._meta.fields if field.name != "estimated"]
     summed += ["calls", "failures"]
-    alike = Spend.objects.values("arm", "purpose", "day", "prompt_size", "estimated")
-    arms = Arm.objects.in_bulk()
-    return _priced(
-        [
-            Spend(arm=arms[row.pop("arm")], **row)
-            for row in alike.annotate(**{name: Sum(name) for name in summed})
-        ]
-    )
+    alike = Spend.objects.values("arm_id", "purpose", "day", "prompt_size", "estimated")
+    rows = [Spend(**row) for row in alike.annotate(**{name: Sum(name) for name in summed})]
+    prefetch_related_objects(rows, "arm")
+    return _priced(rows)
 
 
 def _priced(rows: list[Spend]) -> Spent:

@@ -76,17 +76,19 @@ def _queues() -> Iterator[Metric]:
 
 
 def _totals() -> Iterator[Metric]:
-    totals = Spend.objects.values_list("arm__provider__name", "arm__name", "purpose")
-    for name, meaning, amount in [
+    counters = [
         ("calls", "Calls that reached an outcome.", Sum("calls")),
         ("call_errors", "Calls whose outcome was not ok.", Sum("failures")),
         ("input_tokens", "Input tokens that were not cached.", Sum("input_tokens")),
         ("output_tokens", "Output tokens, with reasoning.", Sum("output_tokens")),
-    ]:
+    ]
+    labelled = Spend.objects.values_list("arm__provider__name", "arm__name", "purpose")
+    rows = list(labelled.annotate(*(amount for *_, amount in counters)))
+    for column, (name, meaning, _) in enumerate(counters, start=3):
         family = CounterMetricFamily(
             f"unseat_{name}", meaning, labels=["provider", "arm", "purpose"]
         )
-        yield _with_samples(family, totals.annotate(amount=amount))
+        yield _with_samples(family, [(*row[:3], row[column]) for row in rows])
 
 
 def _gauge(name: str, meaning: str, labels: list[str], rows: Iterable[Sequence[Any]]) -> Metric:

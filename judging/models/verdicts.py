@@ -120,6 +120,10 @@ class Verdict(models.Model):
         return cancelled and self.decision == self.Decision.PENDING
 
     @property
+    def is_past_its_date(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
+
+    @property
     def has_evidence(self) -> bool:
         return bool(self.observations or self.human_votes)
 

@@ -8,7 +8,7 @@ from celery import shared_task
 from common import locks
 from common.locks import Lock
 from judging.models import Verdict
-from judging.verdicts.refresh import answer_requests
+from judging.verdicts.refresh import AT_A_TIME, answer_requests
 from judging.verdicts.requests import outdated, wake_worker
 
 logger = logging.getLogger(__name__)
@@ -26,16 +26,25 @@ def refresh_outdated() -> None:
 
 def _refresh_some() -> bool:
     deadline, made_progress = time.monotonic() + SECONDS_AT_A_TIME, False
+    behind = sorted(outdated(Verdict.objects.all()), reverse=True)
     # Pending ones first, since they may be spending calls and votes in vain. Then the newest.
-    for verdict_id, _ in sorted(
-        outdated(Verdict.objects.all()),
-        key=lambda row: (row[1] != Verdict.Decision.PENDING, -row[0]),
-    ):
-        try:
-            answer_requests(verdict_id)
-            made_progress = True
-        except Exception:  # one verdict's fault must not keep all the others outdated
-            logger.exception("Could not refresh verdict %s", verdict_id)
+    batches = [[pk] for pk, decision in behind if decision == Verdict.Decision.PENDING]
+    decided = [pk for pk, decision in behind if decision != Verdict.Decision.PENDING]
+    batches += [decided[start : start + AT_A_TIME] for start in range(0, len(decided), AT_A_TIME)]
+    for batch in batches:
+        made_progress |= _refresh(batch)
         if made_progress and time.monotonic() > deadline:
             break
     return made_progress
+
+
+def _refresh(verdict_ids: list[int]) -> bool:
+    """Returns whether it could refresh any. One verdict's fault must not keep others outdated."""
+    try:
+        answer_requests(verdict_ids)
+    except Exception:
+        if len(verdict_ids) > 1:
+            return sum(_refresh([pk]) for pk in verdict_ids) > 0
+        logger.exception("Could not refresh verdict %s", *verdict_ids)
+        return False
+    return True

@@ -66,7 +66,7 @@ def _refresh_or_postpone(verdict_id: int) -> None:
     if verdict.undecided and (check_at := evidence.next_check(verdict, evidence.read(verdict))):
         fetch(POSTPONE, verdict=verdict.pk, old=verdict.check_at, new=check_at)
     else:  # a crossing, or a vote for the categories gate
-        answer_requests(verdict.pk)
+        answer_requests([verdict.pk])
 
 
 @receiver(evidence_withdrawn)

@@ -1,6 +1,7 @@
 """Bringing a verdict up to date with its evidence. Nothing else writes a decision."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from copy import copy
 from dataclasses import asdict
 from datetime import timedelta
@@ -38,12 +39,18 @@ SELECT FROM judging_verdict WHERE id = %(verdict)s AND evaluation_id = (
     WHERE id = (SELECT evaluation_id FROM judging_verdict WHERE id = %(verdict)s) FOR NO KEY UPDATE
 ) FOR NO KEY UPDATE
 """
-TAKE_REQUESTS = """
-DELETE FROM judging_refreshrequest
-WHERE contest_id = (SELECT contest_id FROM judging_verdict WHERE id = %(verdict)s)
-    AND (due_at IS NULL OR due_at <= %(now)s)
-RETURNING cause
+LOCK_THOSE_FREE = """
+SELECT verdict.id FROM judging_verdict verdict
+JOIN reviews_evaluation evaluation ON evaluation.id = evaluation_id
+WHERE verdict.id = ANY (%(verdicts)s) FOR NO KEY UPDATE SKIP LOCKED
 """
+TAKE_REQUESTS = """
+DELETE FROM judging_refreshrequest request USING judging_verdict verdict
+WHERE verdict.id = ANY (%(verdicts)s) AND request.contest_id = verdict.contest_id
+    AND (due_at IS NULL OR due_at <= %(now)s)
+RETURNING verdict.id, cause
+"""
+AT_A_TIME = 20  # verdicts. Loading one takes longer than giving it a new price
 
 
 def with_order(found: QuerySet[Verdict]) -> QuerySet[Verdict]:
@@ -72,30 +79,48 @@ def lock_evaluation(evaluation_id: int) -> None:
 @transaction.atomic
 def refresh(verdict_id: int, cause: Cause) -> Verdict:
     """Recompute the verdict, for this cause and for any that is requested."""
-    requested = _lock_and_take_requests(verdict_id)
+    _lock(verdict_id)
+    requested = _take_requests([verdict_id])[verdict_id]
     verdict = verdicts().get(pk=verdict_id)
     _recompute(verdict, cause, requested)
     return verdict
 
 
-@transaction.atomic
-def answer_requests(verdict_id: int) -> None:
-    """Refresh an outdated verdict, unless someone else has just refreshed or deleted it."""
-    requested = _lock_and_take_requests(verdict_id)
-    found = verdicts().filter(pk=verdict_id)
-    if not requested:
-        found = found.filter(stale_reason="", expires_at__lte=timezone.now())
-    if verdict := found.first():
-        _recompute(verdict, max(requested, default=Cause.EXPIRY), requested)
+def answer_requests(verdict_ids: Sequence[int]) -> None:
+    """Refresh these outdated verdicts, but for any that were just refreshed or deleted."""
+    free = []
+    if len(verdict_ids) > 1:
+        # Only an admin's action may wait for one evaluation while it holds another.
+        with transaction.atomic():
+            locks.share(Lock.WRITING_EVIDENCE)
+            free = [row.id for row in fetch(LOCK_THOSE_FREE, verdicts=list(verdict_ids))]
+            _answer(free)
+    for verdict_id in verdict_ids:
+        if verdict_id not in free:
+            with transaction.atomic():
+                _lock(verdict_id)
+                _answer([verdict_id])
 
 
-def _lock_and_take_requests(verdict_id: int) -> set[Cause]:
-    """Before anything is read, so that a change which comes later keeps its request."""
+def _answer(verdict_ids: list[int]) -> None:
+    requests = _take_requests(verdict_ids)
+    for verdict in verdicts().filter(pk__in=verdict_ids):
+        requested = requests[verdict.pk]
+        if requested or (verdict.is_past_its_date and not verdict.stale_reason):
+            _recompute(verdict, max(requested, default=Cause.EXPIRY), requested)
+
+
+def _lock(verdict_id: int) -> None:
     locks.share(Lock.WRITING_EVIDENCE)
     fetch(LOCK, verdict=verdict_id)
-    return {
-        Cause(row.cause) for row in fetch(TAKE_REQUESTS, verdict=verdict_id, now=timezone.now())
-    }
+
+
+def _take_requests(verdict_ids: list[int]) -> defaultdict[int, set[Cause]]:
+    """Before anything is read, so that a change which comes later keeps its request."""
+    causes = defaultdict(set)
+    for row in fetch(TAKE_REQUESTS, verdicts=verdict_ids, now=timezone.now()):
+        causes[row.id].add(Cause(row.cause))
+    return causes
 
 
 def _recompute(verdict: Verdict, cause: Cause, requested: set[Cause]) -> None:
@@ -144,10 +169,9 @@ def _recompute(verdict: Verdict, cause: Cause, requested: set[Cause]) -> None:
 
 def _only_costs_differ(verdict: Verdict, before: Verdict) -> bool:
     """Whether, after a new price, all that was counted and said of the evidence still holds."""
-    is_expired = verdict.expires_at is not None and verdict.expires_at <= timezone.now()
     decisions = {before.decision, decision(verdict)}
     needs_advice = len(decisions) > 1 and Decision.INCONCLUSIVE in decisions
-    return bool(verdict.tally) and not (is_expired or needs_advice)
+    return bool(verdict.tally) and not (verdict.is_past_its_date or needs_advice)
 
 
 def _may_have_calls(verdict: Verdict, before: Verdict) -> bool:
@@ -245,9 +269,9 @@ def _open_or_close_review(verdict: Verdict, counted: Tally) -> None:
 
 def catch_up(**only: Any) -> bool:
     """Refresh those of these verdicts that are outdated. Returns whether any was."""
-    behind = sorted(outdated(Verdict.objects.filter(**only)))
-    for verdict_id, _ in behind:
-        answer_requests(verdict_id)
+    behind = sorted(pk for pk, _ in outdated(Verdict.objects.filter(**only)))
+    for start in range(0, len(behind), AT_A_TIME):
+        answer_requests(behind[start : start + AT_A_TIME])
     return bool(behind)
 
 

@@ -1,7 +1,5 @@
 """When a verdict stops being evidence."""
 
-from django.utils import timezone
-
 from judging.models import DefaultChange, Verdict
 from judging.verdicts.causes import Cause
 from reviews.answers import version_change
@@ -17,7 +15,7 @@ def why_stale(verdict: Verdict) -> tuple[Cause, str] | None:
     for arm, run in sides:
         if change := version_change(run):
             return Cause.NEW_VERSION, f"{arm} has changed from version {change[0]} to {change[1]}"
-    if verdict.expires_at and verdict.expires_at <= timezone.now():
+    if verdict.is_past_its_date:
         return (
             Cause.EXPIRY,
             f"its evidence is more than {evaluation.frozen_policy.valid_days:g} days old",

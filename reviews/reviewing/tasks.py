@@ -17,7 +17,9 @@ def mark_skipped_pairs() -> None:
     asking = Contest.objects.filter(Q(reviewing=True) | Q(category_pairs__len__gt=0)).exclude(
         evaluation__job__status=Job.Status.CANCELLED
     )
-    passed_over = skips.awaited_but_passed_over().filter(contest__in=asking)
+    # As ids, or PostgreSQL starts from the unvoted pairs of every contest there has been.
+    ids = list(asking.values_list("pk", flat=True))
+    passed_over = skips.awaited_but_passed_over().filter(contest__in=ids)
     for contest_id in passed_over.values_list("contest", flat=True).distinct():
         skips.mark(contest_id)
 

@@ -11,7 +11,8 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from common import errands, outbound
+from common import errands, locks, outbound
+from common.locks import Lock
 from common.sealing import unseal
 from models_registry import jobs
 from models_registry.wire.text import storable
@@ -54,7 +55,8 @@ def score_at_endpoint(evaluation_id: int, run_ids: list[int]) -> None:
     while time.monotonic() < deadline and (batch := list(islice(ids, BATCH))):
         grades = _score(rules, _claim(batch))
         if grades and all(grade.awaiting for grade in grades):  # it is down
-            due.update(not_before=grades[0].not_before)
+            with transaction.atomic():
+                Grade.objects.filter(pk__in=_lock(due)).update(not_before=grades[0].not_before)
             break
     jobs.nudge(evaluation.job_id)
 
@@ -86,8 +88,17 @@ def _score(rules: AcceptanceRules, grades: list[Grade]) -> list[Grade]:
             grade.record_failure(f"The quality gate {ruling}. It will be asked again.")
             wait = min(LONGEST_WAIT, 5 * 2 ** min(grade.failed_tries, 10))
             grade.not_before = timezone.now() + timedelta(seconds=wait)
-    save_scores(grades)
+    with transaction.atomic():
+        # While the scorer thought, an admin may have purged some, whose reasons may quote them.
+        still_awaited = _lock(Grade.objects.filter(pk__in=[g.pk for g in grades], awaiting=True))
+        save_scores([grade for grade in grades if grade.pk in still_awaited])
     return grades
+
+
+def _lock(grades: QuerySet[Grade]) -> set[int]:
+    locks.share(Lock.WRITING_EVIDENCE)
+    locked = grades.select_for_update(no_key=True, of=["self"]).order_by("pk")
+    return set(locked.values_list("pk", flat=True))
 
 
 def _payload(answer: Answer) -> dict[str, Any]:

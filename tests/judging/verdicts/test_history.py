@@ -90,11 +90,20 @@ def test_nobody_is_told_or_acts_on_a_verdict_that_a_price_has_outdated(arena, wo
 def test_a_new_price_gives_what_a_whole_refresh_gives_and_reads_no_answer(arena, won):
     for usd, decision, queries in [(2, "promote", 11), (0.1, "keep", 13), (0.9, "promote", 15)]:
         price(arena, "old", usd)
-        assert count_queries(lambda: answer_requests(won.pk)) == queries
+        assert count_queries(lambda: answer_requests([won.pk])) == queries
         quick = Verdict.objects.values().get()
         refresh(won.pk, Cause.RECHECK)
         assert quick == Verdict.objects.values().get()
         assert quick["decision"] == decision
+
+
+def test_a_verdict_that_cannot_be_refreshed_holds_up_no_other(arena, won, caplog):
+    copy_evaluation(won.evaluation_id, 2)
+    Verdict.objects.filter(pk=won.pk).update(tally={"unknown": 1})
+    price(arena, "old", 0.1)
+    settle()
+    assert list(Verdict.objects.values_list("decision", flat=True)) == ["promote", "keep", "keep"]
+    assert f"Could not refresh verdict {won.pk}" in caplog.text
 
 
 def test_a_verdict_that_starts_before_a_price_is_in_force_gets_it_on_its_date(arena, time_machine):

@@ -3,6 +3,8 @@ from dataclasses import replace
 
 import pytest
 
+from replay_sets.models import ReplaySet
+from replay_sets.purging import purge
 from reviews.acceptance.rules import save_rules
 from reviews.acceptance.scoring import endpoint
 from reviews.models import Grade
@@ -105,3 +107,20 @@ def test_trying_again_is_refused_once_scoring_has_stopped(model_server, quality_
     refused = api.post(f"/api/v1/evaluations/{evaluation.pk}/score-again/")
     assert (refused.status_code, "was cancelled" in refused.text) == (409, True)
     assert "Try again now" not in pages.get(page).text
+
+
+def test_a_ruling_that_comes_after_a_purge_is_not_stored(
+    model_server, quality_gate, admin, monkeypatch
+):
+    quality_gate.answer = lambda r: Script(raw=[b'{"pass": true, "reason": "It names Ada."}'])
+    wait_for = endpoint.errands.wait_for
+
+    def purge_meanwhile(work):
+        rulings = wait_for(work)
+        purge(ReplaySet.objects.get(), "0", admin)
+        return rulings
+
+    monkeypatch.setattr(endpoint.errands, "wait_for", purge_meanwhile)
+    gated(model_server, quality_gate, prompts=1)
+
+    assert list(Grade.objects.values_list("remark", "accepted")) == [("", False)] * 2
