@@ -5,6 +5,7 @@ Where that order is yet to be drawn at random, a stand-in meets about as many st
 
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 from django.db.models import Q
@@ -59,13 +60,19 @@ class CallCounts:
         return Answers(len(wanted) - reused, reused)
 
     def judgments(self, ends: Ends) -> int:
-        """Two for each pair, since it is judged in both orders."""
-        order, pairs = self.order, 0
+        """One for each pair, and a second for each that is judged in both orders."""
+        order, calls = self.order, 0
         for challenger, end in ends.items():
-            compared = set(zip(order.prompts[:end], order.repeats[:end], strict=True))
-            unjudged = compared - self._needing_no_judge(challenger)
-            pairs += sum(prompt not in self._purged for prompt, _ in unjudged)
-        return 2 * pairs
+            settled = self._needing_no_judge(challenger)
+            for _, positions in groupby(range(end), order.blocks.__getitem__):
+                block = [(order.prompts[at], order.repeats[at]) for at in positions]
+                unjudged = [s not in settled for s in block if s[0] not in self._purged]
+                calls += sum(unjudged)
+                if self.policy.decided_by == "judge":
+                    calls += sum(unjudged)
+                elif self.policy.judge_can_save_votes and len(block) > 1:
+                    calls += sum(unjudged[:1])
+        return calls
 
     def _needing_no_judge(self, challenger: Arm) -> set[Slot]:
         """The earlier pairs that had nothing to compare, or that this judge has scored."""

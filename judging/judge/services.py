@@ -1,7 +1,10 @@
-"""Having the judge score pairs: blind, in both orders."""
+"""Having the judge score pairs blind, in one order or in both."""
 
+import random
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import cycle
+from statistics import fmean
 from typing import Any
 
 from django.db import transaction
@@ -21,6 +24,7 @@ from replay_sets.models import Prompt
 from reviews.blinding import blind_all, terms_of_evaluations
 from reviews.masking import mask_note
 from reviews.models import Contest, Evaluation, Pair, Workload, lock_pairs
+from reviews.policy import MOST_IN_A_BLOCK
 from reviews.rendering import transcript
 from reviews.workloads import save_workload
 
@@ -29,6 +33,7 @@ PURPOSE = "judge"
 ATTEMPTS = 2
 BATCH = 500
 LONGEST_TEXT = 20_000
+chance = random.SystemRandom()
 
 
 def instructions_of(workload: Workload) -> str:
@@ -91,8 +96,40 @@ def sync_judge_calls(
             state=Pair.State.TO_COMPARE,
             judged=False,
         )
-        rows = unasked.values_list("pk", "position")
-        _ask(evaluation, [(*row, first, 1) for row in rows for first in (True, False)])
+        _ask(evaluation, [(*row, 1) for row in _orders_to_show(evaluation, unasked)])
+
+
+def _orders_to_show(
+    evaluation: Evaluation, pairs: QuerySet[Pair]
+) -> Iterator[tuple[int, int, bool]]:
+    """For each call: a pair, its position and whether the challenger goes first.
+
+    A judge that decides alone sees both orders. One that assists people sees one, which has the
+    same expected score. The orders alternate from a random start in each block, so that a leaning
+    to one position cancels. The score that is set against a block's vote weighs most, so that
+    pair gets both.
+    """
+    policy = evaluation.frozen_policy
+    neighbours = Pair.objects.filter(
+        contest=OuterRef("contest"),
+        block=OuterRef("block"),
+        position__range=(
+            OuterRef("position") - MOST_IN_A_BLOCK,
+            OuterRef("position") + MOST_IN_A_BLOCK,
+        ),
+    ).exclude(pk=OuterRef("pk"))
+    rows = pairs.order_by("position").values_list(
+        "pk", "position", "block", "for_human_review", Exists(neighbours)
+    )
+    turns: dict[int | None, Iterator[bool]] = defaultdict(
+        lambda: cycle(chance.sample([True, False], 2))
+    )
+    for pair, position, block, is_reviewed, has_neighbours in rows:
+        saves_votes = has_neighbours and policy.judge_can_save_votes
+        if policy.decided_by == "judge" or (saves_votes and is_reviewed):
+            yield from [(pair, position, True), (pair, position, False)]
+        else:
+            yield pair, position, next(turns[block if saves_votes else None])
 
 
 @transaction.atomic
@@ -255,15 +292,16 @@ def score_of(winner: str, challenger_first: bool) -> float:
 
 
 def _score(pair_ids: set[int]) -> None:
+    """Score those of these pairs that await no further reply."""
     lock_pairs(pair_ids)
     replies = defaultdict(list)
-    latest = Judgment.objects.filter(pair__in=pair_ids, latest=True).exclude(state=State.ASKED)
-    for pair, winner, first in latest.values_list("pair", "winner", "challenger_first"):
-        replies[pair].append((winner, first))
+    latest = Judgment.objects.filter(pair__in=pair_ids, latest=True)
+    for reply in latest.values_list("pair", "state", "winner", "challenger_first", named=True):
+        replies[reply.pair].append(reply)
     by_score = defaultdict(list)
-    for pair, both in replies.items():
-        if len(both) == 2:
-            readable = any(winner for winner, _ in both)
-            by_score[sum(score_of(*reply) for reply in both) / 2 if readable else None].append(pair)
-    for score, ids in by_score.items():
-        Pair.objects.filter(pk__in=ids).update(judged=True, judge_score=score)
+    for pair, its in replies.items():
+        if all(reply.state != State.ASKED for reply in its):
+            score = fmean(score_of(reply.winner, reply.challenger_first) for reply in its)
+            by_score[score if any(reply.winner for reply in its) else None].append(pair)
+    for mean, ids in by_score.items():
+        Pair.objects.filter(pk__in=ids).update(judged=True, judge_score=mean)

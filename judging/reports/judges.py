@@ -37,6 +37,7 @@ class JudgeReport(BaseModel):
     people_agreement: Interval | None
     """Second reviews that match the first vote, on the same evaluations."""
     orders_agree: Interval | None
+    """Of the pairs that it saw in both orders."""
     picks_first: Interval | None
     picks_longer: Interval | None
     people_pick_longer: Interval | None
@@ -89,7 +90,9 @@ def judge_report(judge: Arm, evaluations: QuerySet[Evaluation]) -> JudgeReport:
         agreement_incumbent_first=_share(matches[False]),
         people_agreement=_people_agreement(evaluations),
         orders_agree=_share(
-            s is not None and s == said[False].get(pk) for pk, s in said[True].items()
+            s is not None and s == said[False][pk]
+            for pk, s in said[True].items()
+            if pk in said[False]
         ),
         picks_first=proportion(replies.first, picks) if picks else None,
         picks_longer=_picks_longer([*said[True].items(), *said[False].items()], gaps),

@@ -86,8 +86,8 @@ def test_the_plan_starts_nothing_and_its_first_calls_are_exact(arena, api):
 
     api.post("/api/v1/evaluations/", body)
     settle()
-    assert plan["calls_at_once"] == len(arena.server.requests) == 320
-    assert plan["calls_at_once_by_purpose"] == {"answers": 220, "judge": 100}
+    assert plan["calls_at_once"] == len(arena.server.requests) == 270
+    assert plan["calls_at_once_by_purpose"] == {"answers": 220, "judge": 50}
     assert api.post("/api/v1/evaluations/plan/", body).json()["answers_reused"] > 190
 
 

@@ -82,7 +82,7 @@ def test_past_the_sample_only_the_drawn_repeat_is_made_fifty_votes_ahead(arena):
 
 def test_without_stopping_early_the_whole_set_is_answered_and_judged(arena):
     arena.start(prompts=60, sample=5, repeats=2, stop_early=False, judge=True)
-    assert (arena.calls("new"), arena.calls("judge")) == (120, 120)
+    assert (arena.calls("new"), arena.calls("judge")) == (120, 60)
 
 
 def test_a_large_set_is_asked_for_a_part_at_a_time_but_counted_whole(arena, monkeypatch):
@@ -266,7 +266,7 @@ def test_a_task_delivered_twice_makes_each_answer_once(arena):
         advance_job(evaluation.job_id)
         advance_job(evaluation.job_id)
         drive("test", linger=0)
-    assert (Answer.objects.count(), len(arena.server.requests)) == (30, 40)
+    assert (Answer.objects.count(), len(arena.server.requests)) == (30, 35)
 
 
 def test_every_vote_cast_three_times_gives_the_same_interval(arena):

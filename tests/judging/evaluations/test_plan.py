@@ -39,7 +39,7 @@ def test_it_counts_the_judge_the_first_burst_and_answers_past_the_sample(arena):
 
     made = planned_and_made(arena, workload, "new", "other", judge=True)
 
-    assert made == {"answers": 3 * (3 * 2 + 3), "judge": 2 * 6 * 2, "latency": 3 * 2}
+    assert made == {"answers": 3 * (3 * 2 + 3), "judge": 2 * 6, "latency": 3 * 2}
 
 
 def test_it_counts_the_rubric_and_a_vote_on_each_repeat(arena):
@@ -49,12 +49,12 @@ def test_it_counts_the_rubric_and_a_vote_on_each_repeat(arena):
     save_rules(workload, None, criteria=criteria, pass_mark=1, judge=arena.arm("scorer"))
 
     assert planned_and_made(arena, workload) == {"answers": 2 * 6, "rubric": 2 * 4}
-    assert planned_and_made(arena, workload, judge=True) == {"judge": 2 * 6}
+    assert planned_and_made(arena, workload, judge=True) == {"judge": 6}
 
 
 def test_a_contest_that_goes_on_pays_only_for_what_it_lacks_and_nothing_for_purged_prompts(arena):
     workload = arena.workload(6)
-    assert planned_and_made(arena, workload, judge=True) == {"answers": 12, "judge": 12}
+    assert planned_and_made(arena, workload, judge=True) == {"answers": 12, "judge": 6}
     assert planned_and_made(arena, workload, judge=True, latency_days=7) == {"latency": 16}
 
     purge(workload.replay_set, "0", arena.admin)
@@ -70,4 +70,4 @@ def test_votes_from_before_move_the_start_further_along_the_order(arena):
     arena.vote(limit=4)
     services.EvaluationControls(first).cancel(arena.admin)
 
-    assert planned_and_made(arena, workload, judge=True) == {"judge": 2 * (4 + 6)}
+    assert planned_and_made(arena, workload, judge=True) == {"judge": 4 + 6}

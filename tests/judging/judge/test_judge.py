@@ -141,9 +141,9 @@ def test_an_answer_cannot_close_its_delimiters():
     assert forged.count(real) == 1
 
 
-def test_the_judge_sees_each_pair_blind_and_in_both_orders(arena):
+def test_a_judge_that_decides_alone_sees_each_pair_blind_and_in_both_orders(arena):
     arena.override(new=lambda request: "A better reply. I'm Claude, made by Anthropic.")
-    arena.start(prompts=1, judge=True)
+    arena.start(prompts=1, judge=True, decided_by="judge")
     requests = [request for request in arena.server.requests if request.model == "judge"]
     first, second = map(shown_answers, requests)
     assert first == second[::-1]
@@ -154,19 +154,19 @@ def test_the_judge_sees_each_pair_blind_and_in_both_orders(arena):
 def test_a_judge_that_always_picks_the_first_scores_a_half_and_is_reported(arena, api):
     arena.override(judge=lambda request: judge_says("A"))
     arena.start(prompts=12, judge=True)
-    assert set(Pair.objects.values_list("judge_score", flat=True)) == {0.5}
+    assert sorted(Pair.objects.values_list("judge_score", flat=True)) == [0] * 6 + [1] * 6
     report = api.get(f"/api/v1/judges/{arena.arm('judge').pk}/").json()
-    assert (report["picks_first"]["estimate"], report["orders_agree"]["estimate"]) == (1, 0)
-    assert "shown first in 24 of 24" in report["warnings"][0]
+    assert (report["picks_first"]["estimate"], report["orders_agree"]) == (1, None)
+    assert "shown first in 12 of 12" in report["warnings"][0]
 
 
 def test_an_unreadable_reply_is_retried_once_then_no_vote_and_holds_nothing_up(arena, api):
     arena.override(judge=lambda request: "Verdict: AB")
     verdict = arena.won(prompts=16, judge=True)
     assert verdict.decision == "promote"
-    assert arena.calls("judge") == 16 * 2 * 2
+    assert arena.calls("judge") == 16 * 2
     assert set(Pair.objects.values_list("judged", "judge_score")) == {(True, None)}
-    assert api.get(f"/api/v1/judges/{arena.arm('judge').pk}/").json()["unreadable"] == 32
+    assert api.get(f"/api/v1/judges/{arena.arm('judge').pk}/").json()["unreadable"] == 16
 
 
 def test_the_judge_decides_alone_and_the_verdict_says_so(arena):
@@ -222,7 +222,8 @@ def test_a_judge_whose_context_is_too_small_is_named(arena, pages, decided_by, t
     overflow = Script(status=400, error="prompt is too long")
     arena.override(judge=lambda request: number(request.prompt) < too_long and overflow)
     evaluation = arena.start(prompts=8, judge=True, decided_by=decided_by)
-    named = f"has too small a context window: {2 * too_long} of the 16 comparisons"
+    orders = 2 if decided_by == "judge" else 1
+    named = f"has too small a context window: {orders * too_long} of the {orders * 8} comparisons"
     assert status_of(evaluation) == status
     assert named in verdict_of(evaluation).summary
     assert named in pages.get(evaluation.get_absolute_url()).text
@@ -256,8 +257,8 @@ def test_admins_can_list_disagreements_with_the_judges_reasons(arena, api):
     url = f"/api/v1/verdicts/{verdict_of(evaluation).pk}/pairs/?result=disputed"
     (pair,) = api.get(url).json()["results"]
     assert (pair["prompt"], pair["score"], pair["judge_score"]) == ("3", 0, 1)
-    assert [opinion["reason"] for opinion in pair["judge"]] == ["It reads well."] * 2
-    assert Judgment.objects.count() == 12
+    assert [opinion["reason"] for opinion in pair["judge"]] == ["It reads well."]
+    assert Judgment.objects.count() == 6
 
 
 @pytest.mark.parametrize(

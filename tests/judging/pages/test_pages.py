@@ -38,7 +38,7 @@ def test_from_a_workload_to_a_promotion_and_back(arena, open_page):
     page.get_by_label("Judge optional").select_option(str(judge.pk))
     page.get_by_label("Quick look").check()
     expect(page.locator("#plan")).to_contain_text(
-        "160 calls at the start (answers: 120, judge: 40)"
+        "140 calls at the start (answers: 120, judge: 20)"
     )
     expect(page.locator("#plan")).not_to_contain_text("for latency")
     assert_accessible(page)
