@@ -1,6 +1,6 @@
 """What a run would ask and cost, before anything is spent."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
 
@@ -13,7 +13,7 @@ from benchmark_hub.kinds.base import Kind
 from benchmark_hub.models import Benchmark, HubSettings, Sample
 from benchmark_hub.tools.definitions import MOST_TURNS, PART_CHARACTERS
 from models_registry.models import Arm
-from models_registry.prices import cost, current_prices
+from models_registry.prices import cost, expected_prices
 from models_registry.wire.messages import estimate_input
 from models_registry.wire.text import BYTES_PER_TOKEN
 from models_registry.wire.types import Usage
@@ -108,14 +108,14 @@ class Plan:
         resent = turns * (turns - 1) // 2 * (output + PART_CHARACTERS // BYTES_PER_TOKEN)
         calls = count * turns * self.attempts
         used = Usage((sent * turns + count * resent) * self.attempts, output_tokens=calls * output)
-        parts = [(self.arm, used)]
+        parts = [(self.arm, replace(used, calls_without_cost=calls))]
         if self.judge:
             shown = judge_tries * (sent + count * (output + JUDGE_INPUT_TOKENS))
             parts.append(
                 (self.judge, Usage(shown, output_tokens=count * judge_tries * judge_output))
             )
             calls += count * judge_tries
-        prices = current_prices([arm.pk for arm, _ in parts])
+        prices = expected_prices(arm for arm, _ in parts)
         if any(arm.pk not in prices for arm, _ in parts):
             return Bill(calls, None if calls else 0)
         return Bill(calls, sum(cost(used, prices[arm.pk], longest) for arm, used in parts))
@@ -133,7 +133,7 @@ def plan(
     if not arm.capabilities.takes_test_calls:
         raise ValidationError({"arm": f"{arm} is uploaded answers, and cannot be called."})
     if judge and not judge.capabilities.can_judge:
-        raise ValidationError({"judge": f"{judge} is uploaded answers, and cannot be called."})
+        raise ValidationError({"judge": f"{judge} is not a model, so it can't judge."})
     if definition.needs_judge and not judge:
         raise ValidationError({"judge": f"{definition.name} needs a judge."})
     if votes and not definition.takes_votes:

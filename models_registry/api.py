@@ -2,7 +2,7 @@
 
 from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema, extend_schema_view
+from drf_spectacular.utils import PolymorphicProxySerializer, extend_schema, extend_schema_view
 from rest_framework import mixins, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -21,6 +21,8 @@ from models_registry.serializers import (
     ProviderChangeSerializer,
     ProviderSerializer,
     SpecSerializer,
+    TrialCallSerializer,
+    TrialPromptSerializer,
     TrialSerializer,
 )
 
@@ -61,11 +63,21 @@ class ProviderViewSet(RegistryViewSet):
         providers.delete_provider(self.get_object(), actor=actor(request))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
-    @extend_schema(request=None, responses=ConnectionSerializer)
+    @extend_schema(
+        request=TrialPromptSerializer,
+        responses=PolymorphicProxySerializer(
+            "ProviderTest", [ConnectionSerializer, TrialCallSerializer], None
+        ),
+    )
     @action(detail=True, methods=["post"])
     def test(self, request: Request, pk: int) -> Response:
-        """Ask the provider for its models. It costs nothing."""
-        return Response(ConnectionSerializer(providers.refresh_models(self.get_object())).data)
+        """Ask a model server for its models, at no cost. Send an application one real call."""
+        provider = self.get_object()
+        if provider.is_endpoint:
+            given = checked(TrialPromptSerializer, request.data)
+            made = providers.try_endpoint(provider, actor=actor(request), **given)
+            return Response(TrialCallSerializer(made).data)
+        return Response(ConnectionSerializer(providers.refresh_models(provider)).data)
 
 
 @extend_schema_view(list=extend_schema(parameters=[NameFilter]))
@@ -113,7 +125,7 @@ class ArmViewSet(RegistryViewSet):
     @extend_schema(methods=["post"], request=PriceSerializer, responses={201: PriceSerializer})
     @action(detail=True, methods=["get", "post"])
     def prices(self, request: Request, pk: int) -> Response:
-        """An arm's dated prices, in USD per million tokens."""
+        """An arm's dated prices, in USD per million tokens, or for each call."""
         arm = self.get_object()
         if request.method != "POST":
             page = self.paginate_queryset(arm.prices.all())

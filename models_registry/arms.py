@@ -12,7 +12,7 @@ from accounts import audit
 from accounts.models import User
 from common.errors import Conflict
 from models_registry import list_prices
-from models_registry.models import Arm, Call, Job, Spend
+from models_registry.models import Arm, Call, Job, Provider, Spend
 from models_registry.naming import free_name, lock_names
 from models_registry.prices import RATES, add_price, current_prices
 
@@ -28,6 +28,13 @@ def settings_of(arm: Arm) -> dict[str, Any]:
     return {name: getattr(arm, name) for name in SETTINGS}
 
 
+def usual_name(provider: Provider, model: str) -> str:
+    """A label such as "v2" says nothing without its application."""
+    if not provider.capabilities.is_application:
+        return model
+    return f"{provider} ({model})" if model else provider.name
+
+
 @transaction.atomic
 def create_arm(*, actor: User | None, like: Arm | None = None, **fields: Any) -> Arm:
     """Priced as the arm it is `like`, if that runs the same model; else at the list price."""
@@ -35,7 +42,8 @@ def create_arm(*, actor: User | None, like: Arm | None = None, **fields: Any) ->
     arm = Arm(**fields)
     if not arm.capabilities.can_be_called:
         raise ValidationError({"provider": "Its arms are made by uploading their answers."})
-    arm.name = arm.name or free_name(Arm, arm.model)
+    arm.clean()  # first, since its name may come from its model
+    arm.name = arm.name or free_name(Arm, usual_name(arm.provider, arm.model))
     arm.full_clean()
     same_model_arm = like if like and _same_model(like, arm) else None
     arm.budget_cap = same_model_arm.budget_cap if same_model_arm else None
@@ -57,7 +65,8 @@ def edit_arm(arm: Arm, *, actor: User, **changes: Any) -> Arm:
     if other_model and "context_window" not in changes:
         fields["context_window"] = None
     if "provider" in changes or (changes.keys() & IDENTITY and is_used(old)):
-        stem = fields["model"] if other_model else re.sub(r" \(\d+\)$", "", old.name)
+        stem = re.sub(r" \(\d+\)$", "", old.name)
+        stem = usual_name(fields["provider"], fields["model"]) if other_model else stem
         fields["name"] = changes.get("name") or free_name(Arm, stem)
         return create_arm(actor=actor, like=old, **fields)
     for name, value in fields.items():
@@ -97,6 +106,11 @@ def delete_arm(arm: Arm, *, actor: User) -> None:
         raise Conflict("It has been used, so it stays as evidence.") from None
 
 
+def listed_facts(arm: Arm) -> list_prices.ListPrice:
+    vendor = "" if arm.capabilities.is_application else arm.provider.base_url
+    return list_prices.look_up(vendor, arm.model)
+
+
 def _same_model(one: Arm, other: Arm) -> bool:
     return (one.provider_id, one.model) == (other.provider_id, other.model)
 
@@ -104,7 +118,7 @@ def _same_model(one: Arm, other: Arm) -> bool:
 def _save_with_known_facts(
     arm: Arm, actor: User | None, action: str, same_model_arm: Arm | None = None
 ) -> None:
-    listed = list_prices.look_up(arm.provider.base_url, arm.model)
+    listed = listed_facts(arm)
     if offered := arm.provider.listed.filter(name=arm.model).first():
         arm.budget_cap = arm.budget_cap or offered.max_tokens
         arm.context_window = arm.context_window or offered.context_window
@@ -112,9 +126,8 @@ def _save_with_known_facts(
     arm.save()
     _record(arm, actor, action)
     if same_model_arm and (price := current_prices([same_model_arm.pk]).get(same_model_arm.pk)):
-        add_price(
-            arm, actor=actor, **{name: getattr(price, name) for name in (*RATES, "tiers", "source")}
-        )
+        copied = (*RATES, "per_call", "tiers", "source")
+        add_price(arm, actor=actor, **{name: getattr(price, name) for name in copied})
     elif listed.price and not arm.prices.exists():
         add_price(arm, actor=actor, **listed.price)
 

@@ -1,7 +1,7 @@
 """Forms check the types; the services check the rest."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, ClassVar
 
 from django import forms
 from django.utils import timezone
@@ -23,6 +23,11 @@ class SecretLines(forms.Textarea):
 
 
 class ProviderForm(KeepsNewerSaves, forms.Form):
+    """What a model server and an application have in common."""
+
+    template: ClassVar[str]
+    left_out: ClassVar[tuple[str, ...]]  # of a provider's settings
+
     api_key = forms.CharField(
         label="API key",
         required=False,
@@ -36,20 +41,12 @@ class ProviderForm(KeepsNewerSaves, forms.Form):
         help_text="One on each line, as Name: value. Stored encrypted, and never shown again.",
     )
 
-    def __init__(
-        self, *args: Any, saved: Provider | None = None, variable: str = "", **kwargs: Any
-    ) -> None:
-        """`variable` names a key that the server's environment holds for this provider."""
+    def __init__(self, *args: Any, saved: Provider | None = None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields = forms.fields_for_model(Provider, providers.SETTINGS) | self.fields
-        self.fields["kind"] = forms.ChoiceField(
-            label="API format", choices=[(kind, kind.label) for kind in Provider.SERVER_KINDS]
-        )
+        settings = [name for name in providers.SETTINGS if name not in self.left_out]
+        self.fields = forms.fields_for_model(Provider, settings) | self.fields
         self.fields["base_url"].required = True
         self.fields["base_url"].widget.attrs.update(UNCHECKED, inputmode="url")
-        _name_the_blank(self.fields["budget_field"], "Automatic")
-        if variable:
-            self._offer("key_from_environment", f"Use the key in the server's {variable}")
         if saved and saved.sealed_key:
             self.fields["api_key"].help_text = "Leave it empty to keep the stored key."
             self._offer("remove_key", "Remove the stored key")
@@ -73,6 +70,60 @@ class ProviderForm(KeepsNewerSaves, forms.Form):
         return data
 
 
+class ModelServerForm(ProviderForm):
+    template, left_out = "registry/provider_form.html", providers.ENDPOINT_SHAPE
+
+    def __init__(self, *args: Any, variable: str = "", **kwargs: Any) -> None:
+        """`variable` names a key that the server's environment holds for this provider."""
+        super().__init__(*args, **kwargs)
+        self.fields["kind"] = forms.ChoiceField(
+            label="API format", choices=[(kind, kind.label) for kind in Provider.MODEL_SERVER_KINDS]
+        )
+        _name_the_blank(self.fields["budget_field"], "Automatic")
+        if variable:
+            self._offer("key_from_environment", f"Use the key in the server's {variable}")
+
+
+class EndpointForm(ProviderForm):
+    template, left_out = "registry/endpoint_form.html", ("kind", "api_version", "budget_field")
+
+    def __init__(self, *args: Any, saved: Provider | None = None, **kwargs: Any) -> None:
+        super().__init__(*args, saved=saved, **kwargs)
+        self.fields["base_url"].label = "Address"
+        self.fields["base_url"].help_text = "In full, such as https://support.example.com/answer."
+        self.fields["api_key"].label = "Bearer token"
+        for name in providers.ENDPOINT_SHAPE:
+            self.fields[name].widget = forms.Textarea({"rows": 3, "class": "template", **UNCHECKED})
+        if "same_models" in self.fields:
+            self.fields["same_models"].label = "It only moved: the same application answers there"
+
+    def clean(self) -> dict[str, Any]:
+        data = super().clean()
+        for name in data.keys() & providers.ENDPOINT_SHAPE:  # browsers send line breaks as CRLF
+            before = self.initial.get(name, "")
+            if normalize_newlines(data[name]) == normalize_newlines(before):
+                data[name] = before
+        return data | {"kind": Provider.Kind.HTTP}
+
+
+class TrialCallForm(forms.Form):
+    prefix = "trial"
+
+    prompt = forms.CharField(required=False)
+    metadata = forms.JSONField(
+        required=False,
+        widget=forms.TextInput(UNCHECKED),
+        help_text='Such as {"customer_id": "c-9"}.',
+    )
+    model = forms.CharField(label="Label", required=False, help_text="An arm's, sent as model.")
+
+    def clean_metadata(self) -> dict[str, Any]:
+        metadata = self.cleaned_data["metadata"] or {}
+        if not isinstance(metadata, dict):
+            raise forms.ValidationError("Give a JSON object.")
+        return metadata
+
+
 class ArmForm(KeepsNewerSaves, forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -89,6 +140,12 @@ class ArmForm(KeepsNewerSaves, forms.Form):
             help_text=self.fields["system_prompt"].help_text,
         )
         _name_the_blank(self.fields["reasoning"], "The model's default")
+
+    def is_application(self) -> bool:
+        """Whether the provider that is chosen is one."""
+        chosen = str(self["provider"].value())
+        offered = Provider.objects.callable()
+        return any(str(each.pk) == chosen and each.capabilities.is_application for each in offered)
 
     def clean_system_prompt(self) -> str:
         """Browsers send every line break as CRLF, which is no edit."""
@@ -127,9 +184,11 @@ class TierForm(forms.Form):
 
 
 class PriceForm(forms.Form):
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    def __init__(self, arm: Arm, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields = forms.fields_for_model(Price, RATES)
+        by_token = arm.capabilities.counts_tokens
+        self.fields = forms.fields_for_model(Price, RATES if by_token else ("per_call", *RATES))
+        self.fields["input"].required = self.fields["output"].required = by_token
         self.fields["effective_from"] = forms.DateTimeField(
             label="From", required=False, widget=forms.DateInput({"type": "date"})
         )

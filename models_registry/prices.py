@@ -7,11 +7,12 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
 from accounts import audit
 from accounts.models import User
-from models_registry.models import Arm, Price
+from models_registry.models import Arm, Price, Spend
 from models_registry.models.calls import Tokens
 from models_registry.signals import price_changed
 from models_registry.wire.types import Usage
@@ -27,13 +28,40 @@ def current_prices(arm_ids: Iterable[int], at: datetime | None = None) -> dict[i
     return {price.arm_id: price for price in prices.order_by("effective_from", "id")}
 
 
+def price_for(price: Price | None, used: Usage | Tokens, lacks_tokens: bool) -> Price | None:
+    """The price for an arm's calls that stated no cost. `used` adds up all its calls.
+
+    Where the arm's own `price` can't tell, it is the mean of the calls that did state one.
+    """
+    if price and not (lacks_tokens and price.is_by_token):
+        return price
+    return for_each_call(used.cost_usd / used.calls_with_cost) if used.calls_with_cost else None
+
+
+def for_each_call(usd: float) -> Price:
+    """One that follows from stated costs, and is not stored."""
+    return Price(input=0, output=0, per_call=usd)
+
+
+def expected_prices(arms: Iterable[Arm]) -> dict[int, Price]:
+    """For plans: the prices in force, but what an application has stated for its latest answers."""
+    arms = list(arms)
+    prices = current_prices(arm.pk for arm in arms)
+    for arm in arms:
+        if arm.capabilities.is_application:
+            answered = Spend.objects.filter(arm=arm, calls__gt=F("failures"))
+            if (latest := answered.order_by("pk").last()) and latest.calls_with_cost:
+                prices[arm.pk] = for_each_call(latest.cost_usd / latest.calls_with_cost)
+    return prices
+
+
 def prompt_size(prompt_tokens: int) -> int:
     """Calls of one such size share a price tier, so their tokens can be added up."""
     return math.ceil(prompt_tokens / TIER_STEP) * TIER_STEP
 
 
 def cost(used: Usage | Tokens, price: Price, prompt_tokens: int | None = None) -> float:
-    """USD for these tokens. Cache reads and writes without a price of their own count as input.
+    """USD for this usage. Cache reads and writes without a price of their own count as input.
 
     Where `used` adds up several calls or attempts, `prompt_tokens` is the input of one.
     """
@@ -47,12 +75,17 @@ def cost(used: Usage | Tokens, price: Price, prompt_tokens: int | None = None) -
         rates["input"] if rates[name] is None else rates[name]
         for name in ("cached_input", "cache_write")
     )
+    for_calls = used.cost_usd + used.calls_without_cost * (price.per_call or 0)
     return (
-        used.input_tokens * rates["input"]
-        + used.cached_tokens * read
-        + used.cache_write_tokens * written
-        + used.output_tokens * rates["output"]
-    ) / 1e6
+        for_calls
+        + (
+            used.input_tokens * rates["input"]
+            + used.cached_tokens * read
+            + used.cache_write_tokens * written
+            + used.output_tokens * rates["output"]
+        )
+        / 1e6
+    )
 
 
 @transaction.atomic
@@ -60,6 +93,13 @@ def add_price(arm: Arm, *, actor: User | None, **fields: Any) -> Price:
     """Of two prices with one date, the later added holds. One that is entered displaces
     any list price that would follow it.
     """
+    if fields.get("per_call") is not None:
+        if arm.capabilities.counts_tokens:
+            raise ValidationError({"per_call": "A model is priced by its tokens, not by the call."})
+        fields = {"input": 0, "output": 0} | fields
+    if missing := [name for name in ("input", "output") if fields.get(name) is None]:
+        other = "" if arm.capabilities.counts_tokens else ", or a price for each call"
+        raise ValidationError(dict.fromkeys(missing, f"Give this rate{other}."))
     price = Price(arm=arm, **fields)
     price.tiers = _ordered_tiers(price.tiers)
     price.full_clean()
@@ -89,6 +129,7 @@ def remove_price(price: Price, *, actor: User) -> None:
 
 def _announce(price: Price, action: str, actor: User | None) -> None:
     rates = {name: getattr(price, name) for name in RATES}
+    rates |= {} if price.per_call is None else {"per_call": price.per_call}
     rates |= {"tiers": price.tiers} if price.tiers else {}
     audit.record(actor, action, price.arm, effective_from=price.effective_from.isoformat(), **rates)
     price_changed.send(Arm, arm=price.arm, effective_from=price.effective_from)

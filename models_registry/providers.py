@@ -3,11 +3,12 @@
 import json
 import os
 import re
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import httpx
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import F, Q
 from django.forms import model_to_dict
 
 from accounts import audit
@@ -22,10 +23,15 @@ from models_registry.wire.secrets import checked_headers
 from models_registry.wire.types import Listing
 from unseat.shared import presets
 
+if TYPE_CHECKING:
+    from models_registry.wire.application.trial_call import TrialCall
+
 SETTINGS = (
     "name", "kind", "base_url", "max_concurrency", "requests_per_minute", "timeout",
-    "api_version", "budget_field",
+    "api_version", "budget_field", "request_template", "answer_path",
 )  # fmt: skip
+ENDPOINT_SHAPE = ("request_template", "answer_path")
+SECRET_PARAMETER = re.compile(r"(?i)(^|[-_]|api)(key|token|secret|password|sig|signature)$|^code$")
 KEY = re.compile(r"[!-~]{0,8192}")
 
 
@@ -45,7 +51,9 @@ def draft(
     for name, value in fields.items():
         setattr(provider, name, value)
     if provider.is_server:
-        provider.base_url = checked_address(provider.base_url)
+        check = checked_endpoint if provider.is_endpoint else checked_address
+        provider.base_url = check(provider.base_url)
+    _check_shape(provider)
     if provider.base_url.endswith(presets.AZURE_V1) and provider.api_version[:1].isdigit():
         provider.api_version = ""
     if provider.api_version and not provider.kind.startswith("openai"):
@@ -64,6 +72,23 @@ def draft(
     if saved and saved.base_url != provider.base_url:
         _refuse_to_move_secrets(saved, api_key, headers)
     return provider
+
+
+def _check_shape(provider: Provider) -> None:
+    # Slow to import, and few requests need them.
+    from models_registry.wire.application.endpoint import check_path
+    from models_registry.wire.application.inputs import check_template
+
+    provider.answer_path = provider.answer_path.removeprefix("$.")  # as JSONPath begins
+    for name, check in zip(ENDPOINT_SHAPE, (check_template, check_path), strict=True):
+        if not getattr(provider, name):
+            continue
+        if not provider.is_endpoint:
+            raise ValidationError({name: "This is for an application, whose kind is http."})
+        try:
+            check(getattr(provider, name))
+        except ValueError as error:
+            raise ValidationError({name: str(error)}) from None
 
 
 def _refuse_to_move_secrets(saved: Provider, api_key: object, headers: object) -> None:
@@ -90,6 +115,26 @@ def parsed_headers(headers: dict[str, str] | str) -> dict[str, str]:
 
 def checked_address(base_url: str) -> str:
     address = presets.tidy_address(base_url)
+    url = _parsed_address(address)
+    if url.userinfo or "?" in address or "#" in address:
+        problem = "Leave out any password, ? or #. The key and API version have their own fields."
+        raise ValidationError({"base_url": problem})
+    return str(url)
+
+
+def checked_endpoint(address: str) -> str:
+    """It is called just as it is written, with any query and final slash."""
+    url = _parsed_address(address.strip())
+    if url.userinfo or any(map(SECRET_PARAMETER.search, url.params)):
+        problem = "An address is shown on pages, so give its password or key as a header."
+    elif "#" in address:
+        problem = "Leave out the # and what follows it."
+    else:
+        return str(url)
+    raise ValidationError({"base_url": problem})
+
+
+def _parsed_address(address: str) -> httpx.URL:
     try:
         url = httpx.URL(address)
         whole = url.scheme in ("http", "https") and url.host and (url.port or 0) < 2**16
@@ -97,11 +142,8 @@ def checked_address(base_url: str) -> str:
         whole = False
     if not whole or re.search(r"[\s\[\]]", address.replace(f"[{url.host}]", "")):
         problem = "Enter an address that starts with http:// or https://."
-    elif url.userinfo or "?" in address or "#" in address:
-        problem = "Leave out any password, ? or #. The key and API version have their own fields."
-    else:
-        return str(url)
-    raise ValidationError({"base_url": problem})
+        raise ValidationError({"base_url": problem})
+    return url
 
 
 def _checked_key(api_key: str) -> str:
@@ -133,13 +175,7 @@ def update_provider(
     provider = draft(saved, **fields)
     provider.full_clean()
     moved = provider.base_url != saved.base_url
-    if has_answered(saved):
-        advice = "Its arms have answers from {}. Add a new provider for the new one"
-        if provider.kind != saved.kind:
-            raise ValidationError({"kind": advice.format("this format") + "."})
-        if moved and not same_models:
-            advice = advice.format("the old address") + ", or confirm that the server only moved."
-            raise ValidationError({"same_models": advice})
+    _refuse_to_change_its_arms(saved, provider, moved and not same_models)
     provider.save()
     if moved:
         provider.listed.all().delete()
@@ -157,8 +193,23 @@ def update_provider(
     return provider
 
 
+def _refuse_to_change_its_arms(saved: Provider, edited: Provider, moved_unvouched: bool) -> None:
+    if edited.capabilities != saved.capabilities and saved.arms.exists():
+        raise ValidationError({"kind": "It has arms, which can't change from or to applications."})
+    if not has_answered(saved):
+        return
+    advice = "Its arms have answers from {}. Add a new provider for the new one"
+    for name in ("kind", *ENDPOINT_SHAPE):
+        if getattr(edited, name) != getattr(saved, name):
+            raise ValidationError({name: advice.format("this format") + "."})
+    if moved_unvouched:
+        advice = advice.format("the old address") + ", or confirm that the server only moved."
+        raise ValidationError({"same_models": advice})
+
+
 def has_answered(provider: Provider) -> bool:
-    return Spend.objects.filter(arm__provider=provider, output_tokens__gt=0).exists()
+    answered = Q(output_tokens__gt=0) | Q(calls__gt=F("failures"))
+    return Spend.objects.filter(answered, arm__provider=provider).exists()
 
 
 @transaction.atomic
@@ -175,6 +226,21 @@ def try_connection(provider: Provider) -> Listing:
     if not provider.is_server:
         raise Conflict("This provider is no server, so there is no connection to test.")
     return _list_models(provider)
+
+
+def try_endpoint(
+    provider: Provider,
+    *,
+    actor: User,
+    model: str = "",
+    prompt: str = "",
+    metadata: dict[str, Any] | None = None,
+) -> "TrialCall":
+    """Make one real call, which may have side effects."""
+    from models_registry.wire.application import trial_call  # slow to import, and seldom needed
+
+    audit.record(actor, "provider.tested", provider.name or provider.base_url)
+    return trial_call.run(provider.target(model), prompt, metadata)
 
 
 def model_names(provider: Provider) -> list[str]:

@@ -1,3 +1,4 @@
+import json
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
@@ -22,6 +23,15 @@ class HeadersField(serializers.Field):
         return data
 
 
+@extend_schema_field({"oneOf": [{"type": "string"}, {"type": "object"}]})
+class TemplateField(serializers.CharField):
+    """JSON, or its text. It is stored and shown as text."""
+
+    def to_internal_value(self, data: Any) -> str:
+        written = json.dumps(data, indent=2) if isinstance(data, dict | list) else data
+        return super().to_internal_value(written)
+
+
 class NameFilter(serializers.Serializer):
     name = serializers.CharField(required=False, help_text="Only the one with exactly this name.")
 
@@ -41,6 +51,11 @@ class ProviderSerializer(serializers.ModelSerializer):
         required=False,
         allow_null=True,
         help_text="Extra headers for every call. They replace those stored, and are never shown.",
+    )
+    request_template = TemplateField(
+        required=False,
+        allow_blank=True,
+        help_text=Provider._meta.get_field("request_template").help_text,
     )
     header_names = serializers.ListField(child=serializers.CharField(), read_only=True)
     has_key = serializers.BooleanField(source="sealed_key", read_only=True)
@@ -79,10 +94,46 @@ class OfferedModelSerializer(serializers.Serializer):
     context_window = serializers.IntegerField(allow_null=True)
 
 
+class TrialPromptSerializer(serializers.Serializer):
+    """What to send, if the provider is an application."""
+
+    prompt = serializers.CharField(required=False)
+    metadata = serializers.DictField(required=False)
+    model = serializers.CharField(required=False, allow_blank=True, help_text="An arm's label.")
+
+
+class SentRequestSerializer(serializers.Serializer):
+    url = serializers.CharField()
+    header_names = serializers.ListField(child=serializers.CharField())
+    body = serializers.JSONField()
+
+
+class ReceivedReplySerializer(serializers.Serializer):
+    status = serializers.IntegerField()
+    content_type = serializers.CharField()
+    body = serializers.CharField()
+
+
+class ReadAnswerSerializer(serializers.Serializer):
+    text = serializers.CharField()
+    sources = serializers.ListField(child=serializers.DictField(child=serializers.CharField()))
+    steps = serializers.ListField(child=serializers.DictField(child=serializers.CharField()))
+    cost_usd = serializers.FloatField(allow_null=True)
+    version = serializers.CharField()
+
+
 class ConnectionSerializer(serializers.Serializer):
     ok = serializers.BooleanField()
     detail = serializers.CharField()
     models = OfferedModelSerializer(many=True)
+
+
+class TrialCallSerializer(serializers.Serializer):
+    ok = serializers.BooleanField()
+    detail = serializers.CharField()
+    request = SentRequestSerializer()
+    reply = ReceivedReplySerializer(allow_null=True)
+    answer = ReadAnswerSerializer(allow_null=True)
 
 
 class TierSerializer(serializers.ModelSerializer):
@@ -100,7 +151,9 @@ class PriceSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Price
-        fields = ["id", *RATES, "tiers", "effective_from", "source"]
+        fields = ["id", *RATES, "per_call", "tiers", "effective_from", "source"]
+        # They are needed unless there is `per_call`, which the service checks.
+        extra_kwargs = {"input": {"required": False}, "output": {"required": False}}
 
 
 class ArmListSerializer(serializers.ListSerializer):
@@ -136,7 +189,9 @@ class ArmSerializer(serializers.ModelSerializer):
 
 
 class SpecSerializer(serializers.Serializer):
-    spec = serializers.CharField(max_length=301, help_text="An arm's name, or PROVIDER/MODEL.")
+    spec = serializers.CharField(
+        max_length=701, help_text="An arm's name, PROVIDER/MODEL, or an application's address."
+    )
     system_prompt = serializers.CharField(
         required=False, allow_blank=True, allow_null=True, trim_whitespace=False
     )

@@ -9,11 +9,14 @@ from django.db import transaction
 
 from accounts.models import User
 from common import sealing
+from common.phrases import listed
 from models_registry import arms, providers
 from models_registry.models import Arm, Provider
 from models_registry.naming import free_name, lock_names
 from models_registry.wire.types import Target
 from unseat.shared.presets import PRESETS, Preset
+
+LONGEST_ADDRESS_NAME = 80
 
 
 @transaction.atomic
@@ -26,11 +29,15 @@ def resolve(
     base_url: str = "",
     headers: dict[str, str] | str = "",
 ) -> tuple[Arm, bool]:
-    """The arm that `spec` names, or PROVIDER/MODEL with default settings; and whether it is new."""
+    """The arm that `spec` names, PROVIDER/MODEL or an application's address; and if it is new."""
     lock_names()
     base_url = base_url and providers.checked_address(base_url)
     named = Arm.objects.filter(name=spec).select_related("provider").first()
-    if named and base_url in ("", named.provider.base_url):
+    if not named and spec.lower().startswith(("http://", "https://")):
+        address, _, label = spec.partition("#")
+        wanted = _usual_settings(_endpoint_at(address, actor), label)
+        base_url = wanted["provider"].base_url
+    elif named and base_url in ("", named.provider.base_url):
         wanted = arms.settings_of(named)
     else:
         named = None
@@ -55,9 +62,29 @@ def resolve(
 def _usual_settings(provider: Provider, model: str) -> dict[str, Any]:
     """Default settings, with images and tools allowed unless an existing arm forbids them."""
     abilities = {"tools": True, "vision": True}
-    usual = arms.settings_of(Arm(name=f"{provider}/{model}", provider=provider, model=model))
+    is_application = provider.capabilities.is_application
+    name = arms.usual_name(provider, model) if is_application else f"{provider}/{model}"
+    usual = arms.settings_of(Arm(name=name, provider=provider, model=model))
     alike = Arm.objects.filter(**{n: usual[n] for n in arms.IDENTITY if n not in abilities})
     return usual | (alike.order_by("-tools", "-vision").values(*abilities).first() or abilities)
+
+
+def _endpoint_at(address: str, actor: User) -> Provider:
+    """The one that is set up there, with its template and headers, or else a new one."""
+    try:
+        address = providers.checked_endpoint(address)
+    except ValidationError as error:
+        raise ValidationError({"spec": error.messages}) from None
+    known = Provider.objects.filter(kind=Provider.Kind.HTTP, base_url=address).order_by("pk")
+    if len(known) > 1:
+        names = listed([provider.name for provider in known])
+        raise ValidationError({"spec": f"{names} are all at that address. Give an arm's name."})
+    name = address.partition("://")[2]
+    if len(name) > LONGEST_ADDRESS_NAME:  # versions differ in the host or at the end
+        name = f"{name[: LONGEST_ADDRESS_NAME // 2]}…{name[-LONGEST_ADDRESS_NAME // 2 :]}"
+    return known.first() or providers.create_provider(
+        actor=actor, name=free_name(Provider, name), kind=Provider.Kind.HTTP, base_url=address
+    )
 
 
 def _preset(spec: str) -> Preset:

@@ -1,16 +1,19 @@
 """What a job has spent, and the most that a call can add."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime, time
 
 import orjson
-from django.db.models import Sum, prefetch_related_objects
+from django.db.models import F, Max, Sum, prefetch_related_objects
 from django.utils import timezone
 
 from models_registry.models import Arm, Job, Price, Spend
 from models_registry.models.calls import Tokens
-from models_registry.prices import cost
+from models_registry.prices import cost, current_prices, for_each_call, price_for
 from models_registry.wire.types import Request, Usage
+
+STATED_COST_MARGIN = 2  # times an application's dearest call so far
 
 
 @dataclass(frozen=True)
@@ -45,17 +48,25 @@ def _priced(rows: list[Spend]) -> Spent:
         day: today | _in_force(dated, datetime.combine(day, time.max, UTC))
         for day in {row.day for row in rows} - {datetime.now(UTC).date()}
     }
+    stated = _stated(rows)
     by_purpose: dict[str, float] = {}
+    unpriced, estimated = set(), any(row.estimated for row in rows)
     for row in rows:
-        if price := prices.get(row.day, today).get(row.arm_id):
+        entered = prices.get(row.day, today).get(row.arm_id)
+        lacks_tokens = row.calls_without_cost > row.failures and not row.prompt_size
+        if price := price_for(entered, stated[row.arm_id], lacks_tokens):
             usd = cost(row, price, row.prompt_size)
             by_purpose[row.purpose] = by_purpose.get(row.purpose, 0) + usd
+            estimated |= price is not entered and row.calls_without_cost > 0
+        else:
+            unpriced.add(row.arm)
     return Spent(
         usd=sum(by_purpose.values()),
         by_purpose=by_purpose,
-        calls=sum(row.calls for row in rows),
-        unpriced=list({row.arm for row in rows if row.arm_id not in today}),
-        estimated=any(row.estimated for row in rows),
+        # Each attempt that reached an application counts, since each may have had side effects.
+        calls=sum(max(row.calls, row.calls_with_cost + row.calls_without_cost) for row in rows),
+        unpriced=list(unpriced),
+        estimated=estimated,
     )
 
 
@@ -63,14 +74,49 @@ def _in_force(dated: list[Price], at: datetime) -> dict[int, Price]:
     return {price.arm_id: price for price in dated if price.effective_from <= at}
 
 
+def _stated(rows: list[Spend]) -> dict[int, Spend]:
+    """By arm, the costs that its answers stated, added up."""
+    sums: dict[int, Spend] = defaultdict(Spend)
+    for row in rows:
+        sums[row.arm_id].cost_usd += row.cost_usd
+        sums[row.arm_id].calls_with_cost += row.calls_with_cost
+    return sums
+
+
+def prices_to_reserve(job: Job, arm_ids: set[int]) -> dict[int, Price]:
+    """By arm, the price at which a call is set aside under the cap. It lacks the unpriced.
+
+    Only an application's answers tell what it costs, so its first call goes with nothing set aside.
+    """
+    prices = current_prices(arm_ids)
+    for arm in Arm.objects.applications().filter(pk__in=arm_ids):
+        seen = job.spend.filter(arm=arm).aggregate(
+            answers=Sum(F("calls") - F("failures"), default=0),
+            stated=Sum("calls_with_cost", default=0),
+            dearest=Max("dearest_call_usd", default=0),
+            tokens=Sum("output_tokens", default=0),
+        )
+        entered = prices.pop(arm.pk, None)
+        if seen["stated"]:
+            unstated = (entered and entered.per_call) or 0
+            prices[arm.pk] = for_each_call(max(STATED_COST_MARGIN * seen["dearest"], unstated))
+        elif entered and (seen["tokens"] or not entered.is_by_token):
+            prices[arm.pk] = entered
+        elif not seen["answers"]:
+            prices[arm.pk] = for_each_call(0)
+    return prices
+
+
 def usual_output(job: Job) -> dict[int, int]:
-    """By arm, the mean output tokens of a call. It lacks the arms that have finished none."""
-    sums = job.spend.values_list("arm").annotate(Sum("output_tokens"), Sum("calls"))
+    """By arm, the mean output tokens of a call. It lacks the arms that have had no bill yet."""
+    billed = job.spend.exclude(calls_without_cost__gt=0, calls=F("failures"))  # failures state none
+    sums = billed.values_list("arm").annotate(Sum("output_tokens"), Sum("calls"))
     return {arm: tokens // calls for arm, tokens, calls in sums if calls}
 
 
 def worst_case(request: Request, budget: int, price: Price) -> float:
     """USD if every byte sent were a token at the dearest rate, and the whole budget were used."""
     sent = len(orjson.dumps(request))
-    as_input, as_written = Usage(sent, 0, 0, budget), Usage(0, 0, sent, budget)
+    as_input = Usage(sent, 0, 0, budget, calls_without_cost=1)
+    as_written = Usage(0, 0, sent, budget, calls_without_cost=1)
     return max(cost(as_input, price), cost(as_written, price))

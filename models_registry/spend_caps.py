@@ -1,4 +1,4 @@
-"""What a job's spend cap needs: a price for every arm that the job calls."""
+"""What a job's spend cap needs: a price for every arm that it calls, unless that states costs."""
 
 from collections.abc import Iterable
 
@@ -19,12 +19,20 @@ def check_cap(cap: float | None, arm_ids: Iterable[int | None]) -> None:
         raise ValidationError({"spend_cap_usd": f"Give dollars, from 0 to {MOST_USD:,}."})
     called = set(filter(None, arm_ids))
     if unpriced := called - current_prices(called).keys():
-        arms = Arm.objects.filter(pk__in=unpriced).order_by("pk")
-        raise ValidationError({"spend_cap_usd": ask_for_prices(arms)})
+        # An application may state its costs. If its first answer does not, the job pauses.
+        arms = Arm.objects.filter(pk__in=unpriced).exclude(pk__in=Arm.objects.applications())
+        if arms:
+            raise ValidationError({"spend_cap_usd": ask_for_prices(arms.order_by("pk"))})
 
 
 def ask_for_prices(unpriced: Iterable[Arm]) -> str:
-    names = [str(arm) for arm in unpriced]
+    arms = list(unpriced)
+    names = [str(arm) for arm in arms]
+    if all(arm.capabilities.is_application for arm in arms):
+        return (
+            f"{listed(names)} states no cost and has no price for each call, so no cap could hold."
+            " Enter that price, which may be zero, on the arm's page, or have it return cost_usd."
+        )
     return (
         f"{listed(names)} {'has' if len(names) == 1 else 'have'} no price, so no cap could hold."
         " Enter a price, which may be zero, on the arm's page, or with --price in unseat evaluate."

@@ -7,6 +7,7 @@ from models_registry.pages import arms, providers
 pages: list[URLPattern | URLResolver] = [
     path("providers/", providers.listing, name="providers"),
     path("providers/new/", providers.new, name="provider_new"),
+    path("providers/new/application/", providers.new_endpoint, name="endpoint_new"),
     path("providers/<int:pk>/", providers.edit, name="provider"),
     path("providers/<int:pk>/test/", providers.test, name="provider_test"),
     path("providers/<int:pk>/delete/", providers.delete, name="provider_delete"),

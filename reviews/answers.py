@@ -1,7 +1,7 @@
 """Asking an arm for answers. Evaluations, probes and benchmarks all come through here."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -29,16 +29,20 @@ MOST_RETRIED_TO_REUSE = 0.05
 
 STORE_REPLIES = f"""
 UPDATE reviews_answer answer
-SET {", ".join(f"{field.name} = reply.{field.name}" for field in StoredReply._meta.fields)}
+SET {", ".join(f"{field.name} = reply.{field.name}" for field in StoredReply._meta.fields)},
+    sources = coalesce(reply.sources, '[]'), steps = coalesce(reply.steps, '[]')
 FROM json_populate_recordset(NULL::reviews_answer, %(replies)s) reply
 WHERE answer.call_id = ANY (%(calls)s) AND answer.call_id = reply.call_id AND answer.outcome = ''
 """
 
 
 def current_run(arm: Arm, replay_set: ReplaySet, valid_days: float | None = None) -> Run:
-    """The run whose answers can be reused, or a new one."""
+    """The run whose answers can be reused, or a new one.
+
+    An application always gets a new one: only a call can show whether its code was edited since.
+    """
     run, created = Run.objects.get_or_create(arm=arm, replay_set=replay_set, reusable=True)
-    if created or worth_reusing(run, valid_days):
+    if created or (not arm.capabilities.is_application and worth_reusing(run, valid_days)):
         return run
     Run.objects.filter(pk=run.pk).update(reusable=False)
     return current_run(arm, replay_set)
@@ -65,9 +69,21 @@ def version_change(run: Run) -> tuple[str, str] | None:
     if len(versions) < 2 or versions[0].first_seen < run.created_at:
         return None
     now = versions[0].version
-    others = run.answers.filter(outcome="ok").exclude(model_version__in=["", now])
-    before = others.values_list("model_version", flat=True).first()
-    return (before, now) if before else None
+    before = other_version(run, now)
+    return None if before is None else (before, now)
+
+
+def lock_runs(arm_ids: Iterable[int]) -> None:
+    """They come before any verdict, though it takes the verdicts to tell which are needed."""
+    runs = Run.objects.filter(arm__in=arm_ids, replay_set__internal=False).order_by("pk")
+    list(runs.select_for_update(no_key=True, of=["self"]).values_list("pk"))
+
+
+def other_version(run: Run, version: str) -> str | None:
+    """One other than this among the run's answers. For an application, a blank one is another."""
+    alike = [version] if run.arm.capabilities.is_application else [version, ""]
+    others = run.answers.filter(outcome="ok").exclude(model_version__in=alike)
+    return others.values_list("model_version", flat=True).first()
 
 
 def note_version(run: Run) -> None:

@@ -6,10 +6,11 @@ from functools import lru_cache
 
 from django.db.models import F, Q
 
+from models_registry.models import Provider
 from models_registry.wire import prompt_cache
 from models_registry.wire.messages import SYSTEM_ROLES, text_of
 from models_registry.wire.prompt_needs import IMAGES, TOOLS
-from models_registry.wire.types import Request
+from models_registry.wire.types import Origin, Request
 from replay_sets.models import Prompt
 
 # The finish reason of a call that an earlier release closed unsent, because the prompt had images
@@ -35,11 +36,24 @@ def request_for(prompt: Prompt, system_prompt: str) -> Request:
     return Request(messages, prompt.tools, prompt.response_format, prompt.tool_choice)
 
 
+def application_request(prompt: Prompt, system_prompt: str, repeat: int = 0) -> Request:
+    origin = Origin(prompt.key, prompt.metadata, repeat)
+    return replace(request_for(prompt, system_prompt), origin=origin)
+
+
 def answer_requests(call_ids: list[int]) -> dict[int, Request]:
     prompts = Prompt.objects.filter(answers__call__in=call_ids).annotate(
-        call=F("answers__call"), system_prompt=F("answers__run__arm__system_prompt")
+        call=F("answers__call"),
+        repeat=F("answers__repeat"),
+        system_prompt=F("answers__run__arm__system_prompt"),
+        kind=F("answers__run__arm__provider__kind"),
     )
-    return {prompt.call: _with_shared_prefix(prompt, prompt.system_prompt) for prompt in prompts}
+    return {
+        prompt.call: application_request(prompt, prompt.system_prompt, prompt.repeat)
+        if Provider.CAPABILITIES[prompt.kind].is_application
+        else _with_shared_prefix(prompt, prompt.system_prompt)
+        for prompt in prompts
+    }
 
 
 def _with_shared_prefix(prompt: Prompt, system_prompt: str) -> Request:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from django.db.models import F, QuerySet
+from django.db.models import Case, F, QuerySet, When
 from django.http import StreamingHttpResponse
 
 from common.json_lines import lines_response
@@ -21,6 +21,8 @@ ANSWER_COLUMNS = {
     "repeat": "repeat",
     "text": "text",
     "tool_calls": "tool_calls",
+    "sources": "sources",
+    "steps": "steps",
     "outcome": "outcome",
     "detail": "detail",
     "first_attempt_failed": "first_attempt_failed",
@@ -30,6 +32,7 @@ ANSWER_COLUMNS = {
     "cached_tokens": "cached_tokens",
     "output_tokens": "output_tokens",
     "tokens_estimated": "estimated",
+    "cost_usd": "stated_cost",
     "budget": "call__budget",
     "model_version": "model_version",
     "accepted": "accepted",
@@ -65,6 +68,7 @@ def answer_rows(evaluation: Evaluation) -> Iterator[Row]:
         .annotate(
             accepted=accepted(evaluation),
             fresh_tokens=F("input_tokens") + F("cache_write_tokens"),
+            stated_cost=Case(When(calls_with_cost__gt=0, then="cost_usd")),
             simulated=F("run__arm__simulated"),
         )
     )

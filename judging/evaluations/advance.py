@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.db.models import Count, Min, Q
 
-from judging.evaluations import continuing
+from judging.evaluations import continuing, version_checks
 from judging.gates import categories, panel
 from judging.judge import services as judge
 from judging.models import Status, Verdict
@@ -24,14 +24,21 @@ KIND = "evaluation"
 VOTES_AHEAD = 50  # pairs that are kept ready for reviewers
 
 
-@jobs.advances(KIND)
-def advance(job: Job) -> None:
+def _evaluation_of(job: Job) -> Evaluation:
     evaluation = (
         Evaluation.objects.select_related("order", "incumbent_run__arm", "judge", "workload")
         .prefetch_related("contests__run__arm")
         .get(job=job)
     )
     evaluation.job = job
+    return evaluation
+
+
+@jobs.advances(KIND)
+def advance(job: Job) -> None:
+    evaluation = _evaluation_of(job)
+    if version_checks.stand_ins(evaluation) and version_checks.settle(evaluation):
+        evaluation = _evaluation_of(job)
     verdicts, done, total = _step(evaluation)
     if done == total and (evaluation.answers_done, evaluation.answers_total) != (done, total):
         # The last answers may have landed during that step. Take them in before saying so.
@@ -105,6 +112,10 @@ def _first_ungraded(evaluation: Evaluation) -> int:
 def sync_calls(evaluation: Evaluation, verdicts: list[Verdict]) -> tuple[int, int]:
     """Ask for the calls that are needed and park the others. Returns the answers done and asked."""
     order, job = evaluation.order, evaluation.job
+    if stand_ins := version_checks.stand_ins(evaluation):
+        for run in stand_ins:
+            version_checks.send_one_call(evaluation, run)
+        return 0, order.answer_count(0) * len(evaluation.runs)
     contests = {contest.pk: contest for contest in evaluation.contests.all()}
     needs = {}
     for verdict in verdicts:

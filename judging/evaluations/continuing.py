@@ -40,6 +40,11 @@ def earlier_verdicts(
         evaluation__guidelines=workload.guidelines,
         evaluation__policy__decided_by=policy.decided_by,
     )
+    applications = Arm.objects.applications()
+    for run in ("contest__run", "evaluation__incumbent_run"):  # with no version, it is other code
+        standing = standing.exclude(
+            **{f"{run}__arm__in": applications, f"{run}__model_version": ""}
+        )
     if policy.decided_by == "judge":
         standing = standing.filter(
             evaluation__judge=judge,

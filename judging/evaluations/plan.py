@@ -12,7 +12,7 @@ from django.db.models.functions import TruncDate
 from django.utils import timezone
 from pydantic import BaseModel
 
-from common.phrases import counted_as
+from common.phrases import counted_as, listed
 from judging.evaluations import continuing, ordering
 from judging.evaluations.advance import VOTES_AHEAD
 from judging.evaluations.call_counts import CallCounts
@@ -22,14 +22,14 @@ from judging.latency.bursts import planned_bursts
 from judging.probes import planning as probe_planning
 from judging.stats import planning
 from judging.stats.betting import SMALL_SET
-from models_registry.models import Arm, Spend
-from models_registry.prices import TIER_STEP, cost, current_prices
+from models_registry.models import Arm, Price, Spend
+from models_registry.prices import TIER_STEP, cost, expected_prices, for_each_call
 from models_registry.wire import budgets
 from models_registry.wire.text import BYTES_PER_TOKEN
 from models_registry.wire.types import Usage
 from reviews.acceptance import rules as acceptance_rules
 from reviews.arm_requests import NEEDS
-from reviews.models import Vote
+from reviews.models import Answer, Vote
 from unseat.shared.money import dollars
 from unseat.shared.plan_table import plan_table
 
@@ -37,6 +37,7 @@ UNKNOWN_ANSWER_TOKENS = 500
 SCORING_OVERHEAD = Usage(input_tokens=250, output_tokens=100)
 UNKNOWN_VOTES_A_DAY = 100
 CAP_MARGIN = 2
+UNASKED_TESTS = {"probes": "the probes", "latency_days": "the days of latency samples"}
 WORTHWHILE_GAIN = 0.02  # in the chance of a decision
 
 
@@ -67,6 +68,17 @@ class EachRepeat(BaseModel):
     chance_if_clear: float
 
 
+class ApplicationCalls(BaseModel):
+    """How often an application will be called, should it never fail. Reused answers lower it."""
+
+    arm: int
+    at_once: int
+    clear: int
+    close: int
+    most: int
+    """If the contest takes every prompt."""
+
+
 class Plan(BaseModel):
     prompts: int
     draws: int
@@ -75,6 +87,7 @@ class Plan(BaseModel):
     """Those that wait for no vote: answers, the judge, the rubric and the first latency burst."""
     calls_at_once_by_purpose: dict[str, int]
     answers_reused: int
+    applications: list[ApplicationCalls]
     clear: Scenario
     close: Scenario
     judge: JudgeTrade | None
@@ -117,8 +130,17 @@ class Planner:
         self.by_people = self.policy.decided_by == "humans"
         self.called = [arm for arm in proposal.arms if arm.capabilities.can_be_called]
         self.rubric = acceptance_rules.current(proposal.workload)
-        self.prices = current_prices(arm.pk for arm in [*proposal.arms, *proposal.called_arms])
+        self.prices = (
+            expected_prices({*proposal.arms, *proposal.called_arms}) | self._upload_prices()
+        )
         self.unpriced = [arm for arm in proposal.called_arms if arm.pk not in self.prices]
+
+    def _upload_prices(self) -> dict[int, Price]:
+        """The mean of what uploaded answers state, to compare with the other arms' costs."""
+        uploads = [self.counts.runs[arm] for arm in self.proposal.uploaded_repeats]
+        stated = Answer.objects.filter(run__in=uploads, calls_with_cost__gt=0)
+        means = stated.values_list("run__arm").annotate(Avg("cost_usd"))
+        return {arm_id: for_each_call(usd) for arm_id, usd in means}
 
     def plan(self) -> Plan:
         forecasts = self._forecasts(judged=self.proposal.judge is not None)
@@ -127,20 +149,69 @@ class Planner:
         judge = self._judge_trade(forecasts.close)
         at_once = _calls_by_purpose(self._lines_at_start())
         ends = self.counts.ends_at_start
+        applications = self._application_calls(forecasts)
         return Plan(
             prompts=len(self.proposal.traffic),
             draws=self.prompts,
             calls_at_once=sum(at_once.values()),
             calls_at_once_by_purpose=at_once,
             answers_reused=sum(self.counts.answers(arm, ends).reused for arm in self.called),
+            applications=list(applications.values()),
             clear=clear,
             close=close,
             judge=judge,
             proposed_cap_usd=None if close.usd is None else self._cap(close.usd),
             offers_cost_route=bool(self._cheaper) and not self.policy.cost_route,
             each_repeat=each_repeat,
-            notes=[*self._notes_on_votes(close, each_repeat), *self._notes(close, judge)],
+            notes=[
+                *self._notes_on_applications(applications),
+                *self._notes_on_votes(close, each_repeat),
+                *self._notes(close, judge),
+            ],
         )
+
+    def _application_calls(self, forecasts: planning.Plan) -> dict[Arm, ApplicationCalls]:
+        if not self.proposal.applications:
+            return {}
+        whole = dict.fromkeys(self.proposal.challengers, self.counts.order.length)
+        cases = {
+            "at_once": self._lines_at_start(),
+            "clear": self._lines(forecasts.clear),
+            "close": self._lines(forecasts.close),
+            "most": self._lines_until(whole, planned_bursts(self.policy)) + self._probes,
+        }
+        return {
+            arm: ApplicationCalls(
+                arm=arm.pk,
+                **{
+                    case: sum(line.calls for line in lines if line.arm == arm)
+                    for case, lines in cases.items()
+                },
+            )
+            for arm in self.proposal.applications
+        }
+
+    def _notes_on_applications(self, calls: dict[Arm, ApplicationCalls]) -> Iterator[str]:
+        for arm, its in calls.items():
+            later = f" at once, and at most {its.most:,} in all" if its.most > its.at_once else ""
+            note = f"{arm} will get {counted_as(its.at_once, 'call')}{later}."
+            if earlier := self.proposal.run_to_check(arm):
+                note += (
+                    f" If its first answer still states version {earlier.model_version}, its"
+                    " stored answers are reused instead."
+                )
+            yield note
+        if calls:
+            yield (
+                "An application's calls are real, with any side effects that they have. One is"
+                " sent again only if it was turned away or cut off, or after an outage."
+            )
+        if unasked := self.proposal.unasked_tests:
+            skipped = listed([UNASKED_TESTS[name] for name in unasked])
+            yield (
+                f"Because an application takes part, no arm is sent {skipped}. To ask for that,"
+                f" set {listed(list(unasked))} in the policy, or choose the full audit."
+            )
 
     def _forecasts(self, judged: bool, votes_each: int = 0) -> planning.Plan:
         policy = self.policy
@@ -242,7 +313,9 @@ class Planner:
                 arm,
                 size.calls,
                 Usage(
-                    size.input_tokens // size.calls, output_tokens=size.output_tokens // size.calls
+                    size.input_tokens // size.calls,
+                    output_tokens=size.output_tokens // size.calls,
+                    calls_without_cost=1,
                 ),
             )
             for arm in (self.called if self.policy.probes and self._both_called else [])
@@ -318,6 +391,7 @@ class Planner:
         return Usage(
             input_tokens=self._prompt_tokens + len(arm.system_prompt) // BYTES_PER_TOKEN,
             output_tokens=min(output or UNKNOWN_ANSWER_TOKENS, arm.budget),
+            calls_without_cost=1,
         )
 
     def _scoring(self, answers_shown: int) -> Usage:
@@ -414,9 +488,14 @@ class Planner:
             warning := same_family_warning(self.proposal.judge, self.proposal.arms)
         ):
             notes.append(warning)
-        if self.unpriced:
+        if unknown := [str(arm) for arm in self.unpriced if arm.capabilities.is_application]:
             notes.append(
-                f"Unpriced: {', '.join(map(str, self.unpriced))}. A spend cap needs a price for"
+                f"No cost is known yet for {listed(unknown)}. The spend cap and the cost gate use"
+                " the cost_usd in an application's answers, or else its arm's price for each call."
+            )
+        if unpriced := [arm for arm in self.unpriced if not arm.capabilities.is_application]:
+            notes.append(
+                f"Unpriced: {', '.join(map(str, unpriced))}. A spend cap needs a price for"
                 " every arm that is called, and the cost gate for both sides. It may be zero."
             )
         if self._cheaper and not self.policy.cost_route:

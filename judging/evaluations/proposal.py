@@ -8,7 +8,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
-from judging.evaluations import continuing, ordering
+from judging.evaluations import continuing, ordering, version_checks
 from judging.models import Verdict
 from models_registry.models import Arm
 from models_registry.spend_caps import check_cap
@@ -19,6 +19,7 @@ from reviews.models import Evaluation, Order, Run, Workload
 from reviews.policy import Policy, parse_policy
 from reviews.uploads.copies import uploaded_repeats
 from reviews.workloads import require_usable
+from unseat.shared.policy_presets import QUICK
 
 MOST_CHALLENGERS = 12
 
@@ -40,17 +41,31 @@ class Proposal:
 
     @cached_property
     def frozen_policy(self) -> Policy:
-        """Those wanted, as far as uploaded answers and earlier votes allow."""
+        """Those wanted, as far as uploaded answers, applications and earlier votes allow."""
         policy = self.wanted_policy
         changes: dict[str, Any] = {
             "repeats": min([policy.repeats, *filter(None, self.uploaded_repeats.values())])
         }
+        changes |= self.unasked_tests
         if self.continued and self.continued.has_evidence:
             # To count the votes another way now would be a second try at the same test.
             earlier = self.continued.evaluation.frozen_policy
             changes["vote_each_repeat"] = earlier.vote_each_repeat
             changes |= {"repeats": earlier.repeats} if earlier.vote_each_repeat else {}
         return policy.model_copy(update=changes)
+
+    @property
+    def unasked_tests(self) -> dict[str, Any]:
+        """The policy fields that are turned off, because an application takes part.
+
+        It can have side effects, so it gets probes and latency samples only if a policy names them.
+        """
+        named = self.wanted_policy.model_fields_set
+        return {k: v for k, v in QUICK.items() if k not in named} if self.applications else {}
+
+    @property
+    def applications(self) -> list[Arm]:
+        return [arm for arm in self.arms if arm.capabilities.is_application]
 
     @cached_property
     def earlier(self) -> dict[Arm, Verdict]:
@@ -112,11 +127,21 @@ class Proposal:
 
     def run_for(self, arm: Arm) -> Run:
         """The run whose answers the arm is judged on. A new one is stored."""
-        valid_days = self.frozen_policy.valid_days
-        return self._fixed_run(arm) or current_run(arm, self.replay_set, valid_days)
+        if earlier := self.run_to_check(arm):
+            return version_checks.stand_in_for(earlier)
+        fixed = None if arm.capabilities.is_application else self._fixed_run(arm)
+        return fixed or current_run(arm, self.replay_set, self.frozen_policy.valid_days)
 
     def reused_run(self, arm: Arm) -> Run | None:
         """What `run_for` would give, if that exists already."""
+        return None if arm.capabilities.is_application else self._earlier_run(arm)
+
+    def run_to_check(self, arm: Arm) -> Run | None:
+        """An application's run that will be reused, if it still states that run's version."""
+        run = self._earlier_run(arm) if arm.capabilities.is_application else None
+        return run if run and run.model_version else None
+
+    def _earlier_run(self, arm: Arm) -> Run | None:
         if fixed := self._fixed_run(arm):
             return fixed
         run = arm.runs.filter(replay_set=self.replay_set, reusable=True).first()
@@ -143,7 +168,7 @@ class Proposal:
         if self.frozen_policy.decided_by == "judge" and self.judge is None:
             raise ValidationError({"judge": "The judge decides under this policy, so choose one."})
         if self.judge and not self.judge.capabilities.can_judge:
-            raise ValidationError({"judge": f"{self.judge} can't be called, so it can't judge."})
+            raise ValidationError({"judge": f"{self.judge} is not a model, so it can't judge."})
         if strangers := [arm for arm, repeats in self.uploaded_repeats.items() if not repeats]:
             message = f"The answers of {strangers[0]} were uploaded for another replay set."
             raise ValidationError({"challengers": message})

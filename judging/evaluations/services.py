@@ -1,11 +1,12 @@
 """Starting, pausing, resuming and cancelling evaluations."""
 
-from collections.abc import Iterable
 from dataclasses import replace
+from datetime import timedelta
 from random import Random
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.utils import timezone
 
 from accounts import audit
 from accounts.models import User
@@ -27,9 +28,12 @@ from models_registry.models import Arm, Job
 from replay_sets.models import ReplaySet
 from reviews import pairs
 from reviews.acceptance import rules as acceptance_rules
-from reviews.models import Contest, Evaluation, Run, Workload
+from reviews.answers import lock_runs
+from reviews.models import Contest, Evaluation, Workload
 from reviews.policy import parse_policy
 from reviews.workloads import require_usable
+
+SECOND_CLICK = timedelta(seconds=5)
 
 
 @locks.administering()
@@ -93,26 +97,27 @@ def start_once(proposal: Proposal, actor: User) -> Evaluation:
         alike = alike.filter(briefings=judge_services.current_briefing(workload, actor))
     wanted = {(arm.pk, "") for arm in proposal.challengers}
     for evaluation in alike:
-        if (
-            set(current_verdicts(evaluation=evaluation).values_list("challenger", "stale_reason"))
-            == wanted
+        standing = current_verdicts(evaluation=evaluation).values_list("challenger", "stale_reason")
+        if set(standing) == wanted and not (
+            proposal.applications and _may_hold_old_code(evaluation)
         ):
             return evaluation
     return start(proposal, actor)
+
+
+def _may_hold_old_code(evaluation: Evaluation) -> bool:
+    """Whether an application has answered in it, unless this start is only a second click."""
+    calls = evaluation.job.calls.filter(arm__in=Arm.objects.applications())
+    is_new = timezone.now() - evaluation.created_at < SECOND_CLICK
+    return calls.exclude(outcome="").exists() and not (is_new and calls.filter(outcome="").exists())
 
 
 def _locked(proposal: Proposal) -> Proposal:
     """With its workload as it is now, so that the incumbent is still the incumbent."""
     workload = Workload.objects.select_for_update(no_key=True).get(pk=proposal.workload.pk)
     proposal = replace(proposal, workload=workload)
-    _lock_runs(arm.pk for arm in proposal.arms)
+    lock_runs(arm.pk for arm in proposal.arms)
     return proposal
-
-
-def _lock_runs(arm_ids: Iterable[int]) -> None:
-    """They come before any verdict, though it takes the verdicts to tell which are needed."""
-    runs = Run.objects.filter(arm__in=arm_ids, replay_set__internal=False).order_by("pk")
-    list(runs.select_for_update(no_key=True, of=["self"]).values_list("pk"))
 
 
 def _lock_and_catch_up(evaluation: Evaluation) -> None:
@@ -144,7 +149,7 @@ def _add_challenger(evaluation: Evaluation, challenger: Arm, proposal: Proposal)
 def add_prompts(evaluation: Evaluation, replay_set: ReplaySet, actor: User) -> int:
     """Lengthen the order with the set's new prompts, keeping the evidence. Returns how many."""
     jobs.wait_for_advance(evaluation.job_id)
-    _lock_runs(run.arm_id for run in evaluation.runs)
+    lock_runs(run.arm_id for run in evaluation.runs)
     _lock_and_catch_up(evaluation)
     # Before any of its calls is taken up, since the engine may be about to pause it.
     list(Job.objects.select_for_update(no_key=True).filter(pk=evaluation.job_id))
@@ -157,6 +162,12 @@ def add_prompts(evaluation: Evaluation, replay_set: ReplaySet, actor: User) -> i
     arms = [arm for v in evaluation.verdicts.all() for arm in (v.challenger, v.incumbent)]
     if not all(arm.capabilities.can_be_called for arm in arms):
         raise Conflict("An uploaded arm can't answer more prompts. Upload answers to a larger set.")
+    for run in evaluation.runs:
+        if run.arm.capabilities.is_application and not run.model_version:
+            raise Conflict(
+                f"{run.arm} has stated no version, so its code may have changed since its earlier"
+                " answers. Start a new evaluation on a set that holds all the prompts."
+            )
     known = set(order.prompts)
     traffic = ordering.further_traffic(known, replay_set)
     if not (new := traffic.keys() - known):

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from dataclasses import asdict
+from dataclasses import asdict, fields
 
 from common.prepared_sql import fetch
 from judging.gates.draws import NOT_TAKEN
@@ -15,14 +15,18 @@ from judging.models.gate_figures import ArmCost, BreakEven, CostFigures, Estimat
 from judging.stats import costs, vetoes
 from judging.stats.numbers import Interval
 from judging.stats.vetoes import Finding
-from models_registry.models import Price
-from models_registry.prices import current_prices, prompt_size
+from models_registry.models import Arm, Price
+from models_registry.prices import current_prices, price_for, prompt_size
 from models_registry.wire.types import Outcome, Usage
 from reviews.acceptance import grading
 from reviews.acceptance.comparison.repeats import state_of
 from unseat.shared.money import dollars
 
 STORED_BILL = "SELECT packed FROM judging_samplebill WHERE verdict_id = %(verdict)s"
+
+USAGE = [field.name for field in fields(Usage)]
+# Up to this share of an arm's answers can state no cost, and be counted at the mean of the rest.
+MOST_UNCOUNTED = 0.5
 
 
 def assess(verdict: Verdict) -> Gate:
@@ -58,31 +62,60 @@ def _priced(
         challenger=challenger,
         incumbent=incumbent,
     )
-    if unpriced := [str(arm) for arm in arms if arm.pk not in prices]:
+    if unpriced := [str(a) for a in arms if a.pk not in prices and a.capabilities.counts_tokens]:
         verb = "is" if len(unpriced) == 1 else "are"
         return Gate(Status.SKIPPED, f"{' and '.join(unpriced)} {verb} unpriced.", figures)
-    for arm, totals in zip(arms, (figures.challenger, figures.incumbent), strict=True):
-        if totals.uncounted:
-            lacking = f"{totals.uncounted:,} of the {totals.answers:,} answers of {arm}"
-            return Gate(Status.SKIPPED, f"{lacking} have no token counts, in or out.", figures)
-    new = bill.spending(CHALLENGER, prices[verdict.challenger_id])
-    old = bill.spending(INCUMBENT, prices[verdict.incumbent_id])
+    totals = (challenger, incumbent)
+    used_prices = []
+    for arm, its in zip(arms, totals, strict=True):
+        if price := price_of_sample(its, prices.get(arm.pk)):
+            used_prices.append(price)
+        elif pending:  # the answers that are yet to come may state their costs
+            return Gate(Status.PENDING, pending, figures)
+        else:
+            return Gate(Status.SKIPPED, _why_unknown(arm, its, prices.get(arm.pk)), figures)
+    new, old = map(bill.spending, (CHALLENGER, INCUMBENT), used_prices)
     if not bill.is_empty:
         ratio = costs.ratio(new, old)
         figures.challenger = figures.challenger.model_copy(update=_finite(costs.per_accepted(new)))
         figures.incumbent = figures.incumbent.model_copy(update=_finite(costs.per_accepted(old)))
         figures.ratio = Estimate(**_finite(ratio))
         figures.clearly_cheaper = not pending and ratio.upper < policy.cost_route_ratio
-        figures.break_even = _break_even(prices[verdict.challenger_id], ratio.estimate)
+        if not figures.challenger.calls_with_cost:  # no price sets a cost that is stated
+            figures.break_even = _break_even(used_prices[0], ratio.estimate)
     if pending:
         return Gate(Status.PENDING, pending, figures)
     if bill.is_empty:
         return Gate(Status.SKIPPED, "No prompt of the sample was taken by both arms.", figures)
     reading = _reading(vetoes.dearer(new, old, policy.cost_ratio), figures, policy.cost_ratio)
     remarks = _remarks(verdict, figures)
+    remarks += [
+        f"The calls to {arm} that stated no cost ({its.calls_without_cost:,}) are counted at the"
+        " mean of its others."
+        for arm, its, price in zip(arms, totals, used_prices, strict=True)
+        if its.calls_without_cost and price is not prices.get(arm.pk)
+    ]
     if bill.had_repeat_hits:
         remarks.append("Cache hits that came only from repeating a prompt are billed as misses.")
     return conclude([reading], figures, remarks)
+
+
+def price_of_sample(totals: ArmCost, entered: Price | None) -> Price | None:
+    """The price for those of these answers that state no cost. None if nothing can tell it."""
+    stated = Usage(cost_usd=totals.cost_usd, calls_with_cost=totals.calls_with_cost)
+    price = price_for(entered, stated, lacks_tokens=totals.uncounted > 0)
+    few_state_it = totals.calls_with_cost < (1 - MOST_UNCOUNTED) * totals.answers
+    return None if price is not entered and few_state_it else price
+
+
+def _why_unknown(arm: Arm, totals: ArmCost, price: Price | None) -> str:
+    if price is None and not totals.calls_with_cost:
+        return f"{arm} is unpriced, and its answers state no cost."
+    count = totals.uncounted if price else totals.answers - totals.calls_with_cost
+    lacking = f"{count:,} of the {totals.answers:,} answers of {arm}"
+    if price is None:
+        return f"{lacking} state no cost, and it has no price for each call."
+    return f"{lacking} have no token counts, in or out, and state no cost."
 
 
 def _pending(verdict: Verdict) -> str:
@@ -98,16 +131,17 @@ def _billed(verdict: Verdict) -> tuple[Side, Side]:
     able = {new: verdict.challenger.capabilities, old: verdict.incumbent.capabilities}
     rows = both_sides(verdict).annotate(accepted=grading.accepted(evaluation))
     corrected = usage_without_repeat_hits(both_sides(verdict))
-    fields = ("pk", "call__prompt_tokens", "outcome", "finish_reason", *TOKENS, "estimated")
+    columns = ("pk", "call__prompt_tokens", "outcome", "finish_reason", *USAGE)
     answers: dict[tuple[int, int], dict[int, list[Billed]]] = defaultdict(lambda: defaultdict(list))
     left_out = set()
     for prompt, repeat, run, accepted, pk, length, outcome, finish_reason, *usage in rows.order_by(
         "prompt", "repeat"
-    ).values_list("prompt", "repeat", "run", "accepted", *fields):
+    ).values_list("prompt", "repeat", "run", "accepted", *columns):
         draw, used = (prompt, repeat // evaluation.frozen_policy.repeats), Usage(*usage)
-        counted = (used.input_tokens or used.cached_tokens) and used.output_tokens
+        has_tokens = (used.input_tokens or used.cached_tokens) and used.output_tokens
+        counted = has_tokens or used.calls_with_cost
         uncounted = not able[run].counts_tokens and outcome == Outcome.OK and not counted
-        used, length = corrected.get(pk, used), length or used.prompt_tokens
+        used, length = corrected.get(pk, used.as_billed()), length or used.prompt_tokens
         answers[draw][run].append(Billed(used, length, pk in corrected, accepted, uncounted))
         if accepted is None or state_of(outcome, finish_reason) in NOT_TAKEN:
             left_out.add(draw)
@@ -124,6 +158,9 @@ def _totals(side: Side) -> ArmCost:
         answers=len(answers),
         accepted=sum(answer.accepted for answer in answers),
         uncounted=sum(answer.uncounted for answer in answers),
+        cost_usd=sum(answer.used.cost_usd for answer in answers),
+        calls_with_cost=sum(answer.used.calls_with_cost for answer in answers),
+        calls_without_cost=sum(answer.used.calls_without_cost for answer in answers),
         tokens=_tokens(answers),
         tokens_by_prompt_size={size: _tokens(alike) for size, alike in by_size.items()},
         tokens_estimated=any(answer.used.estimated for answer in answers),
@@ -141,7 +178,10 @@ def _finite(interval: Interval) -> dict[str, float | None]:
 def _break_even(price: Price, ratio: float) -> BreakEven | None:
     if not 0 < ratio < math.inf:
         return None
-    return BreakEven(input=price.input / ratio, output=price.output / ratio)
+    even = BreakEven(input=price.input / ratio, output=price.output / ratio)
+    if price.per_call:
+        even.per_call = price.per_call / ratio
+    return even
 
 
 def _reading(finding: Finding, figures: CostFigures, limit: float) -> Reading:
@@ -166,10 +206,12 @@ def _reading(finding: Finding, figures: CostFigures, limit: float) -> Reading:
 def _remarks(verdict: Verdict, figures: CostFigures) -> list[str]:
     remarks = []
     if even := figures.break_even:
-        remarks.append(
-            f"It breaks even at {dollars(even.input)} for a million tokens in and"
-            f" {dollars(even.output)} out."
-        )
+        rates = [f"{dollars(even.per_call)} for each call"] if even.per_call else []
+        if even.input or even.output:
+            rates.append(
+                f"{dollars(even.input)} for a million tokens in and {dollars(even.output)} out"
+            )
+        remarks.append(f"It breaks even at {', with '.join(rates) or 'no price'}.")
     sampled = verdict.evaluation.order.sample * verdict.evaluation.frozen_policy.repeats
     if (left_out := sampled - figures.challenger.answers) > 0:
         remarks.append(

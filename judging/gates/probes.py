@@ -39,6 +39,8 @@ def assess(verdict: Verdict) -> Gate:
 
 def _skipped(verdict: Verdict) -> Gate | None:
     if not verdict.evaluation.frozen_policy.probes:
+        if any(arm.capabilities.is_application for arm in (verdict.challenger, verdict.incumbent)):
+            return Gate(Status.SKIPPED, "An application is probed only if the policy asks for it.")
         return Gate(Status.SKIPPED, "The policy turns the probes off.")
     return no_data(verdict, "can't be sent the probes")
 

@@ -47,7 +47,8 @@ def usage_without_repeat_hits(answers: QuerySet[Answer]) -> dict[int, Usage]:
 def _by_prompt(answers: QuerySet[Answer]) -> list[list[Repeat]]:
     """Each arm's answers to each prompt, where Unseat made the call and the provider counted."""
     found = defaultdict(list)
-    rows = answers.filter(call__isnull=False, estimated=False).values_list(
+    of_models = answers.filter(call__isnull=False, calls_with_cost=0, calls_without_cost=0)
+    rows = of_models.filter(estimated=False).values_list(
         "pk", "run", "prompt", "call__prompt_tokens", "call__shared_tokens", *TOKENS
     )
     for pk, run, prompt, length, shared, *tokens in rows:

@@ -24,7 +24,7 @@ class Billed:
     had_repeat_hits: bool
     accepted: bool
     uncounted: bool
-    """An uploaded answer whose tokens in, or out, were not given."""
+    """An application's or an uploaded answer that gave neither its cost nor its tokens."""
 
 
 Side = list[list[Billed]]  # each draw's repeats

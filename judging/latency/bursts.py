@@ -20,7 +20,7 @@ from models_registry.wire.types import Request
 from replay_sets.models import Prompt
 from replay_sets.purging import erase_calls
 from replay_sets.signals import prompt_purged
-from reviews.arm_requests import request_for
+from reviews.arm_requests import application_request, request_for
 from reviews.models import Evaluation
 from reviews.policy import Policy
 
@@ -99,14 +99,16 @@ def _draw_prompts(evaluation: Evaluation) -> list[int]:
 # A retry would hide the slow call that users would have met.
 @jobs.builds(PURPOSE, attempts=1, is_dispensable=lambda job: True, replies="latency samples")
 def latency_requests(call_ids: list[int]) -> dict[int, Request]:
-    samples = LatencySample.objects.filter(call__in=call_ids).select_related("prompt", "call__arm")
-    return {
-        sample.call_id: uncached(
-            request_for(sample.prompt, sample.call.arm.system_prompt),
-            sha256(f"{sample.evaluation_id} {sample.call_id}".encode()).hexdigest()[:12],
-        )
-        for sample in samples
-    }
+    samples = LatencySample.objects.filter(call__in=call_ids)
+    return {s.call_id: _request(s) for s in samples.select_related("prompt", "call__arm__provider")}
+
+
+def _request(sample: LatencySample) -> Request:
+    arm = sample.call.arm
+    if arm.capabilities.is_application:  # which would search for the nonce, or act on it
+        return application_request(sample.prompt, arm.system_prompt)
+    nonce = sha256(f"{sample.evaluation_id} {sample.call_id}".encode()).hexdigest()[:12]
+    return uncached(request_for(sample.prompt, arm.system_prompt), nonce)
 
 
 def uncached(request: Request, nonce: str) -> Request:

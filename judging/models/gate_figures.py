@@ -111,7 +111,11 @@ class ArmCost(Estimate):
     answers: int = 0
     accepted: int = 0
     uncounted: int = 0
-    """Answers that came without token counts."""
+    """Answers that came with neither a cost nor token counts."""
+    cost_usd: float = 0
+    """What its answers stated. This and the next two are as in `Usage`."""
+    calls_with_cost: int = 0
+    calls_without_cost: int = 0
     tokens: dict[str, int] = {}
     tokens_by_prompt_size: dict[int, dict[str, int]] = {}
     """The same tokens, kept apart so that a later price's tiers can be applied."""
@@ -123,6 +127,7 @@ class BreakEven(BaseModel):
 
     input: float
     output: float
+    per_call: float | None = None
 
 
 class CostFigures(Figures):

@@ -10,7 +10,7 @@ from django.db.models import Count, Max
 from judging.probes.kinds import PROBES, recall
 from judging.probes.kinds.probe import SEED
 from models_registry.models import Arm
-from models_registry.prices import cost, current_prices
+from models_registry.prices import cost, expected_prices
 from models_registry.wire.messages import estimate_input
 from models_registry.wire.text import BYTES_PER_TOKEN
 from models_registry.wire.types import Request, Usage
@@ -86,7 +86,7 @@ def sizes(
 ) -> list[Size]:
     """For each probe, summed over the arms."""
     arms = list(arms)
-    prices = current_prices([arm.pk for arm in arms])
+    prices = expected_prices(arms)
     known = {} if fresh else _answered(arms)
     found = []
     for name, probe in PROBES.items():
@@ -95,7 +95,11 @@ def sizes(
         for arm, part in ((a, p) for a in arms for p in parts(lengths) if p[0] == name):
             wanted = prompt_count(part, quick=quick)
             new = max(0, wanted - known.get((arm.pk, part), 0))
-            usage = Usage(round(new * _measure(part)[1]), output_tokens=new * OUTPUT_TOKENS[name])
+            usage = Usage(
+                round(new * _measure(part)[1]),
+                output_tokens=new * OUTPUT_TOKENS[name],
+                calls_without_cost=new,
+            )
             calls, reused, sent = calls + new, reused + wanted - new, sent + usage.input_tokens
             usd += cost(usage, prices[arm.pk], round(_measure(part)[1])) if arm.pk in prices else 0
         priced = usd if len(prices) == len(arms) else None
@@ -114,6 +118,7 @@ def plan(workload: Workload, arms: Iterable[Arm]) -> list[Size]:
 def _answered(arms: list[Arm]) -> dict[tuple[int, Part], int]:
     runs = (
         Run.objects.filter(arm__in=arms, reusable=True, replay_set__probe_set__seed=SEED)
+        .exclude(arm__in=Arm.objects.applications())
         .filter(answers__outcome__gt="")
         .annotate(done=Count("answers"))
         .select_related("replay_set__probe_set")

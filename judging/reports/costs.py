@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from judging.gates.cost import price_of_sample
 from judging.models import Verdict
 from judging.reports.charts import Axis, Chart
 from models_registry.prices import cost, current_prices
@@ -24,20 +25,23 @@ def monthly_bill(per_accepted: float | None, workload: Workload) -> float | None
 
 
 def arm_costs(workload: Workload) -> dict[int, ArmCost]:
-    """By arm id, from the tokens of its latest sample. An unpriced arm is absent."""
+    """By arm id, from what its latest sample used. An unpriced arm is absent."""
     samples = {}
     for verdict in Verdict.objects.filter(evaluation__workload=workload):
         for arm_id, totals in [
             (verdict.challenger_id, verdict.costs.challenger),
             (verdict.incumbent_id, verdict.costs.incumbent),
         ]:
-            if totals.accepted and any(totals.tokens.values()) and not totals.uncounted:
+            billed = (*totals.tokens.values(), totals.calls_with_cost, totals.calls_without_cost)
+            if totals.accepted and any(billed):
                 samples[arm_id] = totals
-    found = {}
-    for arm_id, price in current_prices(samples).items():
-        totals = samples[arm_id]
+    found, prices = {}, current_prices(samples)
+    for arm_id, totals in samples.items():
+        if (price := price_of_sample(totals, prices.get(arm_id))) is None:
+            continue
+        calls = Usage(cost_usd=totals.cost_usd, calls_without_cost=totals.calls_without_cost)
         by_size = totals.tokens_by_prompt_size or {0: totals.tokens}
-        usd = sum(
+        usd = cost(calls, price) + sum(
             cost(Usage(**used, estimated=False), price, size) for size, used in by_size.items()
         )
         each = usd / totals.accepted

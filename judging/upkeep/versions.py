@@ -26,7 +26,10 @@ WATCH_BUDGET = 16
 
 @shared_task
 def watch() -> None:
-    """Ask for one word from each incumbent and standing challenger unheard of for a day."""
+    """Ask for one word from each incumbent and standing challenger unheard of for a day.
+
+    Not from an application, where a call can have side effects.
+    """
     yesterday = timezone.now() - timedelta(days=1)
     abandoned = Q(evaluation__job__status="cancelled") & ~Q(decision=Verdict.Decision.PROMOTE)
     standing = Verdict.objects.filter(~abandoned, stale_reason="")
@@ -38,6 +41,7 @@ def watch() -> None:
             pk__in=ModelVersion.objects.values("arm"),
         )
         .exclude(pk__in=ModelVersion.objects.filter(last_seen__gt=yesterday).values("arm"))
+        .exclude(pk__in=Arm.objects.applications())
         .exclude(pk__in=Call.objects.filter(job__in=asked).values("arm"))
         .exclude(
             pk__in=Call.objects.filter(purpose=WATCH, outcome="", job__isnull=False).values("arm")

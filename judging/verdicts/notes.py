@@ -39,7 +39,7 @@ def notes(verdict: Verdict, counted: Tally) -> list[str]:
         found += _judge(verdict, counted)
     elif verdict.preference != Preference.OPEN:
         found += _reviewers(verdict, counted)
-    return [*found, *_material(verdict)]
+    return [*found, *_material(verdict, counted)]
 
 
 def on_gates(verdict: Verdict) -> Iterator[str]:
@@ -147,7 +147,7 @@ def _checked(verdict: Verdict) -> str:
     return f"Earlier, it picked the same side as people in {only}{agreed:,} of {pairs:,} pairs."
 
 
-def _material(verdict: Verdict) -> Iterator[str]:
+def _material(verdict: Verdict, counted: Tally) -> Iterator[str]:
     evaluation, policy = verdict.evaluation, verdict.evaluation.frozen_policy
     if verdict.simulated_votes:
         yield f"{verdict.simulated_votes:,} of its {verdict.human_votes:,} votes are simulated."
@@ -158,6 +158,12 @@ def _material(verdict: Verdict) -> Iterator[str]:
         )
     if purged := purged_count(evaluation):
         yield f"Prompts since purged for holding private data: {purged:,}."
+    for arm, run in [
+        (verdict.challenger, verdict.contest.run),
+        (verdict.incumbent, evaluation.incumbent_run),
+    ]:
+        if arm.capabilities.is_application and counted.pairs and not run.model_version:
+            yield f"{arm} states no version, so an edit to its code would go unnoticed."
     if first := verdict.contest.continues:
         yield f"It goes on from the order and votes of evaluation {first.evaluation_id}."
     if policy.repeats < USUAL_REPEATS:

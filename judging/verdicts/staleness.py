@@ -14,7 +14,8 @@ def why_stale(verdict: Verdict) -> tuple[Cause, str] | None:
     ]
     for arm, run in sides:
         if change := version_change(run):
-            return Cause.NEW_VERSION, f"{arm} has changed from version {change[0]} to {change[1]}"
+            before, now = (version or "(none stated)" for version in change)
+            return Cause.NEW_VERSION, f"{arm} has changed from version {before} to {now}"
     if verdict.is_past_its_date:
         return (
             Cause.EXPIRY,

@@ -27,6 +27,7 @@ SHORT_WAIT = timedelta(seconds=40)  # if it never has answered, or the job can d
 IDLE = timedelta(minutes=5)  # failures with so long a break in sending are of different outages
 # Between trial calls, a lane waits for a fifth of the outage so far, within these seconds.
 SHORTEST_GAP, LONGEST_GAP = 0.25, 30
+SHORTEST_GAP_WITH_SIDE_EFFECTS = 1
 
 # For SQL in which the lane is `l`.
 OPEN_CALLS = """
@@ -121,13 +122,14 @@ def _note_failure(lane: Lane, call: LeasedCall, reply: Reply, now: datetime) -> 
     if call.is_trial or unreachable or lane.failures_in_a_row >= FAILURES_TO_SLOW_DOWN:
         lane.one_at_a_time = True
     if call.is_trial:
-        refused = doubts.is_refusal(reply)
+        refused, may_have_acted = doubts.is_refusal(reply), reply.most_attempts is not None
+        # An application that takes calls, but has yet to answer one, is not waited for.
+        counts_as_refused = refused or (may_have_acted and not lane.has_answered)
         lane.failed_trials += 1
-        lane.refused_trials = lane.refused_trials + 1 if refused else 0
+        lane.refused_trials = lane.refused_trials + 1 if counts_as_refused else 0
         lane.last_error = doubts.words_of(reply)
-        seconds = min(
-            max((now - lane.failing_since).total_seconds() / 5, SHORTEST_GAP), LONGEST_GAP
-        )
+        shortest = SHORTEST_GAP_WITH_SIDE_EFFECTS if may_have_acted else SHORTEST_GAP
+        seconds = min(max((now - lane.failing_since).total_seconds() / 5, shortest), LONGEST_GAP)
         lane.next_trial_at = now + throttle.wait(1, 0 if refused else reply.retry_after or seconds)
 
 

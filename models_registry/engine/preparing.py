@@ -19,7 +19,6 @@ from models_registry.engine.claiming import Claim
 from models_registry.engine.sharing import Allowances
 from models_registry.engine.streams import LeasedCall
 from models_registry.models import Arm, Call, Job
-from models_registry.prices import current_prices
 from models_registry.wire.types import Request, Target
 from unseat.shared.money import dollars
 
@@ -106,7 +105,7 @@ def _give_back(unsent: list[Claim], now: datetime) -> None:
 def _within_cap(job: Job, calls: list[LeasedCall]) -> list[LeasedCall]:
     """Drop the job's calls that could pass its cap, and pause it when not even one fits."""
     assert job.spend_cap_usd is not None
-    prices = current_prices({call.arm_id for call in calls})
+    prices = spend.prices_to_reserve(job, {call.arm_id for call in calls})
     in_flight = Call.objects.filter(job=job, driver__isnull=False)
     others = in_flight.exclude(pk__in=[call.call_id for call in calls])
     reserved = others.aggregate(usd=Sum("reserved_usd", default=0))["usd"]

@@ -14,10 +14,13 @@ from models_registry.models import Arm, Call, Driver, Lane
 from models_registry.prices import prompt_size
 from models_registry.wire.types import REJECTED, Fault, Outcome, Reply, Usage
 
-TOKENS = ("input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens")
-OVER_ALL_ATTEMPTS = (*TOKENS, "estimated", "first_attempt_failed")
+BILLED = (
+    "input_tokens", "cached_tokens", "cache_write_tokens", "output_tokens", "cost_usd",
+    "calls_with_cost", "calls_without_cost",
+)  # fmt: skip
+OVER_ALL_ATTEMPTS = (*BILLED, "estimated", "first_attempt_failed")
 NO_TOKENS = vars(Usage())
-NO_CONTENT = {"text": "", "tool_calls": None}
+NO_CONTENT = {"text": "", "tool_calls": None, "sources": None, "steps": None}
 REPLACED = (
     "outcome", "text", "tool_calls", "provider_state", "finish_reason", "detail", "ttft_ms",
     "total_ms", "timed_out", "model_version", "fingerprint", "finished_at", "not_before",
@@ -36,7 +39,7 @@ UPDATE models_registry_call c SET driver_id = NULL, reserved_usd = 0,
     first_error = CASE WHEN c.first_attempt_failed IS NULL AND r.first_attempt_failed
         THEN r.detail ELSE c.first_error END,
     rate_limits = coalesce(r.rate_limits, c.rate_limits),
-    {", ".join(f"{name} = c.{name} + r.{name}" for name in TOKENS)},
+    {", ".join(f"{name} = c.{name} + r.{name}" for name in BILLED)},
     {", ".join(f"{name} = r.{name}" for name in REPLACED)}
 FROM json_populate_recordset(NULL::models_registry_call, %(rows)s) r
 WHERE c.id = ANY (%(ids)s) AND c.id = r.id AND c.outcome = ''
@@ -44,16 +47,17 @@ WHERE c.id = ANY (%(ids)s) AND c.id = r.id AND c.outcome = ''
 RETURNING c.id, {", ".join(f"c.{name}" for name in OVER_ALL_ATTEMPTS)}
 """
 
-SUMMED = (*TOKENS, "calls", "failures")
+SUMMED = (*BILLED, "calls", "failures")
 BILL = f"""
 INSERT INTO models_registry_spend AS s
-    (job_id, arm_id, purpose, prompt_size, day, estimated, {", ".join(SUMMED)})
-SELECT job_id, arm_id, purpose, prompt_size, %(day)s, bool_or(estimated),
+    (job_id, arm_id, purpose, prompt_size, day, estimated, dearest_call_usd, {", ".join(SUMMED)})
+SELECT job_id, arm_id, purpose, prompt_size, %(day)s, bool_or(estimated), max(cost_usd),
     {", ".join(f"sum({name})" for name in SUMMED)}
 FROM json_populate_recordset(NULL::models_registry_spend, %(rows)s)
 GROUP BY job_id, arm_id, purpose, prompt_size
 ON CONFLICT (job_id, arm_id, purpose, day, prompt_size) DO UPDATE SET
     estimated = s.estimated OR excluded.estimated,
+    dearest_call_usd = greatest(s.dearest_call_usd, excluded.dearest_call_usd),
     {", ".join(f"{name} = s.{name} + excluded.{name}" for name in SUMMED)}
 """
 
@@ -74,6 +78,9 @@ def store(driver: Driver, finished: list[FinishedAttempt], now: datetime) -> Non
     for lane, failure in failures.items():
         if failure:
             lanes.stop_if_hopeless(lane, failure, now)
+    for lane, attempts in by_lane.items():
+        if _needs_no_health_check(lane, attempts):
+            _count_failures(lane, now, now)
     versions.note(finished, now)
 
 
@@ -83,10 +90,26 @@ def _settle_doubts(lane: Lane, finished: list[FinishedAttempt], now: datetime) -
         Call.objects.filter(pk__in=cut).update(doubted_at=now)  # even if it was counted already
         jobs.forgive(Call.objects.filter(pk__in=cut))
     answer_sent_at = lanes.note_answers(lane, finished)
-    if not (answer_sent_at and lane.has_doubts):
-        return
+    if answer_sent_at and lane.has_doubts:
+        _count_failures(lane, answer_sent_at, now)
+
+
+def _needs_no_health_check(lane: Lane, finished: list[FinishedAttempt]) -> bool:
+    """Whether an application has only failed calls left, and too few in a row for an outage.
+
+    A model would be sent a health check now. An application is spared that call's side effects.
+    """
+    if not finished[0][0].target.is_application or lane.one_at_a_time:
+        return False
+    has_failures = lane.has_doubts or any(doubts.is_doubtful(reply) for _, reply in finished)
+    is_working = lane.has_answered and has_failures
+    return is_working and not lane.open_calls().filter(doubted_outcome="").exists()
+
+
+def _count_failures(lane: Lane, until: datetime, now: datetime) -> None:
+    """Count as the arm's own those that are in doubt, up to that moment."""
     to_deliver, bills = defaultdict(list), []
-    for reply in doubts.confirm(lane.open_calls(), answer_sent_at, now):
+    for reply in doubts.confirm(lane.open_calls(), until, now):
         purpose = reply.pop("purpose")
         bills.append(_bill(lane, purpose, reply["outcome"], Usage()))
         if deliver := jobs.PURPOSES[purpose].deliver:
@@ -137,7 +160,7 @@ def _bill(lane: Lane, purpose: str, outcome: str, used: Usage) -> dict[str, Any]
         "calls": int(outcome != ""),
         "failures": int(outcome not in ("", "ok")),
         "prompt_size": prompt_size(used.prompt_tokens),
-        **vars(used),
+        **vars(used.as_billed()),
     }
 
 
@@ -194,7 +217,7 @@ def _next_state(lane: Lane, call: LeasedCall, reply: Reply, now: datetime) -> di
     }
     if reply.fault is Fault.BUDGET_TOO_HIGH and (attempts <= allowed or call.arm_is_down):
         return row | {"budget": reply.budget}
-    if reply.fault is Fault.TRANSIENT and attempts < allowed:
+    if reply.fault is Fault.TRANSIENT and attempts < min(allowed, reply.most_attempts or allowed):
         return row | {"not_before": now + throttle.wait(attempts, reply.retry_after)}
     if doubtful and doubts.is_free_refusal(reply) and attempts < doubts.REFUSALS_TO_COUNT:
         if row["first_attempt_failed"]:  # it is an error only if it is refused every time
@@ -207,6 +230,8 @@ def _next_state(lane: Lane, call: LeasedCall, reply: Reply, now: datetime) -> di
         "outcome": reply.outcome.value,
         "text": reply.text,
         "tool_calls": reply.tool_calls or None,
+        "sources": reply.sources,
+        "steps": reply.steps,
         "provider_state": reply.provider_state,
         "ttft_ms": reply.ttft_ms,
         "finished_at": now,

@@ -94,6 +94,8 @@ def _before_any_answer(lane: Lane, queued: QuerySet[Call]) -> Call | None:
     if lane.failed_trials % 2 == 0:  # a retry, for an arm that fails each prompt at first
         retries = failed.filter(doubted_outcome="", first_attempt_failed=True, rate_limits=0)
         return retries.order_by("-attempts", "pk").first()
+    if lane.arm.capabilities.is_application:  # it is sent nothing but the set's prompts
+        return None
     # A greeting shows whether the arm works, and is only empty, filtered or too small on these
     # prompts. After a server error, it keeps a second bad prompt from passing for an outage.
     turned_down = failed.filter(first_attempt_failed=False).exclude(detail__startswith=UNEXPLAINED)
@@ -128,9 +130,11 @@ def release(call_ids: list[int]) -> None:
     )
 
 
-def _health_check(lane: Lane) -> Call:
+def _health_check(lane: Lane) -> Call | None:
     """A request that the arm has answered before. If it fails now, the prompts are not at fault."""
     answered = _shortest_answered(lane.job_id, lane.arm_id)
+    if not answered and lane.arm.capabilities.is_application:  # which is sent no greeting
+        return None
     return Call.objects.create(
         job=lane.job,
         arm=lane.arm,

@@ -2,6 +2,7 @@
 
 Only the model string counts. A system fingerprint names the serving machines' set-up and
 varies from one request to the next, so it is stored on the call and decides nothing.
+For an application, stating no version is a version too: starting or ceasing to is a change.
 """
 
 from datetime import datetime
@@ -10,6 +11,7 @@ from django.dispatch import Signal
 
 from models_registry.engine.streams import FinishedAttempt
 from models_registry.models import ModelVersion
+from models_registry.wire.types import Outcome
 
 version_changed = Signal()  # arm_id, inside the engine's transaction
 
@@ -18,7 +20,8 @@ def note(finished: list[FinishedAttempt], now: datetime) -> None:
     seen = dict.fromkeys(
         (call.arm_id, reply.model_version)
         for call, reply in finished
-        if reply.model_version and not reply.fault
+        if not reply.fault
+        and (reply.model_version or (call.target.is_application and reply.outcome is Outcome.OK))
     )
     latest = ModelVersion.objects.filter(arm__in={arm_id for arm_id, _ in seen})
     current = {row.arm_id: row for row in latest.order_by("arm", "-id").distinct("arm")}

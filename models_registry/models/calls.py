@@ -98,13 +98,16 @@ class Lane(models.Model):
 
 
 class Tokens(models.Model):
-    """Billed tokens, counted as in `wire.types.Usage`."""
+    """What is billed, counted as in `wire.types.Usage`."""
 
     input_tokens = models.BigIntegerField(default=0)
     cached_tokens = models.BigIntegerField(default=0)
     cache_write_tokens = models.BigIntegerField(default=0)
     output_tokens = models.BigIntegerField(default=0)
     estimated = models.BooleanField(default=False, help_text="The provider left counts out.")
+    cost_usd = models.FloatField(default=0)
+    calls_with_cost = models.IntegerField(default=0)
+    calls_without_cost = models.IntegerField(default=0)
 
     class Meta:
         abstract = True
@@ -212,6 +215,7 @@ class Spend(Tokens):
     )
     calls = models.BigIntegerField(default=0, help_text="Calls that reached an outcome.")
     failures = models.BigIntegerField(default=0, help_text="Those whose outcome was not ok.")
+    dearest_call_usd = models.FloatField(default=0, help_text="The highest cost that one stated.")
 
     class Meta:
         constraints = [

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 from django.core.exceptions import ValidationError
-from django.core.validators import MaxValueValidator, MinValueValidator
+from django.core.validators import MaxLengthValidator, MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
@@ -14,13 +14,14 @@ from django.utils import timezone
 
 from common import sealing
 from common.constraints import constrained
-from models_registry.capabilities import MODEL, UPLOADED_ANSWERS, Capabilities
+from models_registry.capabilities import APPLICATION, MODEL, UPLOADED_ANSWERS, Capabilities
 from models_registry.wire.prompt_needs import IMAGES, TOOLS
 from models_registry.wire.types import DEFAULT_BUDGET, Target
 from unseat.shared.presets import usual_budget_field
 
 MOST_TOKENS = 100_000_000
 MOST_USD = 1_000_000
+MOST_TEMPLATE_CHARACTERS = 100_000
 
 
 def finite(value: float) -> None:
@@ -50,12 +51,15 @@ class Provider(models.Model):
         OPENAI_RESPONSES = "openai-responses", "OpenAI Responses"
         ANTHROPIC = "anthropic", "Anthropic"
         GEMINI = "gemini", "Gemini"
+        HTTP = "http", "Application endpoint"
         SIMULATED = "simulated", "Simulated"
         UPLOADED = "uploaded", "Uploaded answers"
 
-    SERVER_KINDS = (Kind.OPENAI, Kind.OPENAI_RESPONSES, Kind.ANTHROPIC, Kind.GEMINI)
+    MODEL_SERVER_KINDS = (Kind.OPENAI, Kind.OPENAI_RESPONSES, Kind.ANTHROPIC, Kind.GEMINI)
+    SERVER_KINDS = (*MODEL_SERVER_KINDS, Kind.HTTP)
     CAPABILITIES: ClassVar[dict[str, Capabilities]] = {
-        **dict.fromkeys(SERVER_KINDS, MODEL),
+        **dict.fromkeys(MODEL_SERVER_KINDS, MODEL),
+        Kind.HTTP: APPLICATION,
         Kind.SIMULATED: MODEL,
         Kind.UPLOADED: UPLOADED_ANSWERS,
     }
@@ -106,6 +110,18 @@ class Provider(models.Model):
         choices=[(name, name) for name in ("max_tokens", "max_completion_tokens")],
         help_text="What an OpenAI-compatible server calls the completion budget.",
     )
+    request_template = models.TextField(
+        blank=True,
+        validators=[MaxLengthValidator(MOST_TEMPLATE_CHARACTERS)],
+        help_text="For an endpoint with a shape of its own: its JSON, with placeholders such as"
+        " {{prompt}} and {{metadata.customer_id}}.",
+    )
+    answer_path = models.CharField(
+        max_length=2000,
+        blank=True,
+        help_text="Where the answer is in its reply, in JMESPath: data.answer, or"
+        " {text: data.answer, sources: data.docs, cost_usd: usage.usd, version: build}.",
+    )
 
     objects = ProviderQuerySet.as_manager()
 
@@ -122,6 +138,10 @@ class Provider(models.Model):
     @property
     def is_server(self) -> bool:
         return self.kind in self.SERVER_KINDS
+
+    @property
+    def is_endpoint(self) -> bool:
+        return self.kind == self.Kind.HTTP
 
     @property
     def key_unreadable(self) -> bool:
@@ -150,6 +170,9 @@ class Provider(models.Model):
             budget_field=self.budget_field or usual_budget_field(self.base_url, self.api_version),
             api_version=self.api_version,
             timeout=self.timeout,
+            is_application=self.capabilities.is_application,
+            request_template=self.request_template,
+            answer_path=self.answer_path,
             **settings,
         )
 
@@ -173,6 +196,9 @@ class ArmQuerySet(models.QuerySet["Arm"]):
     def taking_test_calls(self) -> Self:
         return self._that(lambda its: its.takes_test_calls)
 
+    def applications(self) -> Self:
+        return self._that(lambda its: its.is_application)
+
     def _that(self, are_able: Callable[[Capabilities], bool]) -> Self:
         return self.filter(provider__kind__in=_kinds_that(are_able)).order_by("name")
 
@@ -184,10 +210,11 @@ class Arm(models.Model):
     """A model with its settings. Once it is used they never change: an edit makes a new arm."""
 
     EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+    MODEL_SETTINGS = ("temperature", "reasoning", "max_tokens")
 
     name = models.CharField(max_length=200, unique=True)
     provider = models.ForeignKey(Provider, models.PROTECT, related_name="arms")
-    model = models.CharField(max_length=200)
+    model = models.CharField(max_length=200, blank=True)  # for an application, an optional label
     system_prompt = models.TextField(blank=True, help_text="Replaces a prompt's own.")
     temperature = models.FloatField(
         null=True,
@@ -233,6 +260,16 @@ class Arm(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("arm", args=[self.pk])
 
+    def clean(self) -> None:
+        if not self.capabilities.is_application:
+            if not self.model:
+                raise ValidationError({"model": "Give the model's name."})
+            return
+        for name in self.MODEL_SETTINGS:
+            if getattr(self, name) != getattr(Arm(), name):
+                message = "An application is not sent this. Put it in the request template."
+                raise ValidationError({name: message})
+
     @property
     def budget(self) -> int:
         return min(self.max_tokens, self.budget_cap or self.max_tokens)
@@ -253,15 +290,25 @@ class Arm(models.Model):
         )
 
 
-@constrained(not_negative=Q(input__gte=0, output__gte=0, cached_input__gte=0, cache_write__gte=0))
+@constrained(
+    not_negative=Q(input__gte=0, output__gte=0, cached_input__gte=0, cache_write__gte=0),
+    per_call_not_negative=Q(per_call__gte=0),
+)
 class Price(models.Model):
-    """USD per million tokens, from a date on."""
+    """USD per million tokens, and for each call, from a date on."""
 
     arm = models.ForeignKey(Arm, models.CASCADE, related_name="prices")
     input = models.FloatField(validators=between(0, MOST_USD))
     output = models.FloatField(validators=between(0, MOST_USD))
     cached_input = models.FloatField(null=True, blank=True, validators=between(0, MOST_USD))
     cache_write = models.FloatField(null=True, blank=True, validators=between(0, MOST_USD))
+    per_call = models.FloatField(
+        "each call",
+        null=True,
+        blank=True,
+        validators=between(0, MOST_USD),
+        help_text="For an answer that states no cost.",
+    )
     tiers = models.JSONField(
         default=list,
         blank=True,
@@ -269,3 +316,7 @@ class Price(models.Model):
     )
     effective_from = models.DateTimeField(default=timezone.now)
     source = models.TextField(blank=True, editable=False, help_text="The list it was taken from.")
+
+    @property
+    def is_by_token(self) -> bool:
+        return any((self.input, self.output, self.cached_input, self.cache_write, self.tiers))

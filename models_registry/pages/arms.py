@@ -8,7 +8,7 @@ from django.views.decorators.http import require_POST
 from accounts.access import UserRequest, for_admins
 from common.forms import showing_refusals
 from common.inputs import reporting_refusals
-from models_registry import arms, list_prices, prices, providers
+from models_registry import arms, prices, providers
 from models_registry.forms import ArmForm, PriceForm
 from models_registry.models import Arm, Price, Provider
 from models_registry.pages.onward import onward
@@ -40,7 +40,8 @@ def new(request: UserRequest) -> HttpResponse:
             messages.success(request, f"Added the arm {arm}.")
             _warn_if_unlisted(request, arm)
             return onward(request, arm.get_absolute_url())
-    return render(request, "registry/arm_form.html", {"form": form, "has_provider": bool(latest)})
+    context = {"form": form, "has_provider": bool(latest), "is_application": form.is_application()}
+    return render(request, "registry/arm_form.html", context)
 
 
 @for_admins
@@ -54,7 +55,13 @@ def edit(request: UserRequest, pk: int) -> HttpResponse:
             messages.success(request, done)
             _warn_if_unlisted(request, edited)
             return onward(request, edited.get_absolute_url())
-    context = {"form": form, "arm": arm, "used": arms.is_used(arm), "has_provider": True}
+    context = {
+        "form": form,
+        "arm": arm,
+        "used": arms.is_used(arm),
+        "has_provider": True,
+        "is_application": form.is_application(),
+    }
     return render(request, "registry/arm_form.html", context)
 
 
@@ -71,6 +78,8 @@ def model_choices(request: UserRequest) -> HttpResponse:
     form = ArmForm(request.POST)
     form.is_valid()
     provider = form.cleaned_data.get("provider")
+    if provider and provider.capabilities.is_application:
+        return render(request, "registry/model_choices.html", {"is_application": True})
     result = providers.refresh_models(provider) if provider and provider.is_server else None
     names = providers.model_names(provider) if provider else []
     return render(request, "registry/model_choices.html", {"names": names, "result": result})
@@ -80,9 +89,10 @@ def model_choices(request: UserRequest) -> HttpResponse:
 def detail(request: UserRequest, pk: int) -> HttpResponse:
     arm = get_object_or_404(ARMS, pk=pk)
     current = prices.current_prices([pk]).get(pk)
-    listed = list_prices.look_up(arm.provider.base_url, arm.model).price
+    listed = arms.listed_facts(arm).price
     rates = model_to_dict(current, PRICE_FIELDS) if current else None
-    form = PriceForm(request.POST or None, initial=rates or listed)
+    initial = model_to_dict(current, (*PRICE_FIELDS, "per_call")) if current else listed
+    form = PriceForm(arm, request.POST or None, initial=initial)
     if form.is_valid():
         with showing_refusals(form):
             prices.add_price(arm, actor=request.user, tiers=form.tiers(), **form.cleaned_data)

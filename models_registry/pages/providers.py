@@ -14,13 +14,13 @@ from accounts.access import UserRequest, for_admins
 from common.forms import showing_refusals
 from common.inputs import reporting_refusals
 from models_registry import providers, troubles
-from models_registry.forms import ProviderForm
+from models_registry.forms import EndpointForm, ModelServerForm, ProviderForm, TrialCallForm
 from models_registry.models import Provider
 from models_registry.naming import free_name
 from models_registry.pages.onward import onward
 from unseat.shared.presets import PRESETS, Preset
 
-OFFERED = {name: p for name, p in PRESETS.items() if p.kind in Provider.SERVER_KINDS}
+OFFERED = {name: p for name, p in PRESETS.items() if p.kind in Provider.MODEL_SERVER_KINDS}
 SERVERS = Provider.objects.filter(kind__in=Provider.SERVER_KINDS)
 
 
@@ -38,13 +38,23 @@ def new(request: UserRequest) -> HttpResponse:
     chosen = request.GET.get("preset", "")
     preset = OFFERED.get(chosen)
     variables = preset.key_variables if preset else ()
-    form = ProviderForm(
+    form = ModelServerForm(
         request.POST or None,
         initial=_from_preset(chosen, preset) if preset else None,
         variable=next((name for name in variables if os.environ.get(name)), ""),
     )
     if preset and preset.api_version:
         form.fields["base_url"].help_text = "Such as https://RESOURCE.openai.azure.com/openai."
+    return _adding(request, form, {"presets": OFFERED, "chosen": chosen if preset else ""})
+
+
+@for_admins
+@sensitive_post_parameters("api_key", "headers")
+def new_endpoint(request: UserRequest) -> HttpResponse:
+    return _adding(request, EndpointForm(request.POST or None), {"trial_form": TrialCallForm()})
+
+
+def _adding(request: UserRequest, form: ProviderForm, context: dict[str, Any]) -> HttpResponse:
     if "HX-Request" in request.headers:
         return _try_draft(request, form, None)
     if form.is_valid():
@@ -52,8 +62,7 @@ def new(request: UserRequest) -> HttpResponse:
             made = providers.create_provider(actor=request.user, **form.cleaned_data)
             messages.success(request, f"Added the provider {made}.")
             return onward(request, f"{reverse('arm_new')}?provider={made.pk}")
-    context = {"form": form, "presets": OFFERED, "chosen": chosen if preset else ""}
-    return render(request, "registry/provider_form.html", context)
+    return render(request, form.template, context | {"form": form})
 
 
 def _from_preset(name: str, preset: Preset) -> dict[str, Any]:
@@ -70,7 +79,8 @@ def _from_preset(name: str, preset: Preset) -> dict[str, Any]:
 @sensitive_post_parameters("api_key", "headers")
 def edit(request: UserRequest, pk: int) -> HttpResponse:
     saved = get_object_or_404(SERVERS, pk=pk)
-    form = ProviderForm(request.POST or None, initial=model_to_dict(saved), saved=saved)
+    form_class = EndpointForm if saved.is_endpoint else ModelServerForm
+    form = form_class(request.POST or None, initial=model_to_dict(saved), saved=saved)
     if "HX-Request" in request.headers:
         return _try_draft(request, form, saved)
     if form.is_valid():
@@ -78,18 +88,31 @@ def edit(request: UserRequest, pk: int) -> HttpResponse:
             changed = providers.update_provider(saved, actor=request.user, **form.cleaned_data)
             messages.success(request, f"Saved {changed}.")
             return onward(request, reverse("providers"))
-    return render(request, "registry/provider_form.html", {"form": form, "provider": saved})
+    context = {"form": form, "provider": saved, "trial_form": TrialCallForm()}
+    return render(request, form.template, context)
 
 
 def _try_draft(request: UserRequest, form: ProviderForm, saved: Provider | None) -> HttpResponse:
     """Test what is on the form, before it is saved."""
     form.fields["name"].required = False
     form.fields.pop("same_models", None)
+    if isinstance(form, EndpointForm):
+        return _call_draft(request, form, saved)
     result = None
     if form.is_valid():
         with showing_refusals(form):
             result = providers.try_connection(providers.draft(saved, **form.cleaned_data))
     return render(request, "registry/connection.html", {"result": result, "form": form})
+
+
+def _call_draft(request: UserRequest, form: EndpointForm, saved: Provider | None) -> HttpResponse:
+    trial_form, result = TrialCallForm(request.POST), None
+    if form.is_valid() and trial_form.is_valid():
+        with showing_refusals(form):
+            draft = providers.draft(saved, **form.cleaned_data)
+            result = providers.try_endpoint(draft, actor=request.user, **trial_form.cleaned_data)
+    context = {"result": result, "form": form, "trial_form": trial_form}
+    return render(request, "registry/trial_call.html", context)
 
 
 @for_admins

@@ -19,6 +19,7 @@ from models_registry.wire import (
     responses,
     streaming,
 )
+from models_registry.wire.application.endpoint import Endpoint
 from models_registry.wire.errors import failure
 from models_registry.wire.simulated.models import Simulator
 from models_registry.wire.types import Fault, Listing, Reply, Request, Target
@@ -56,6 +57,7 @@ FORMATS: dict[str, streaming.Format] = {
 }
 ADAPTERS: dict[str, Adapter] = {
     **{kind: StreamingServer(wire) for kind, wire in FORMATS.items()},
+    "http": Endpoint(),
     "simulated": Simulator(),
 }
 
@@ -71,6 +73,8 @@ async def send(http: httpx.AsyncClient, target: Target, request: Request) -> Rep
         return reply if comparable else replace(reply, model_version="")
 
     try:
+        if target.is_application:  # it may have side effects, so no other form is tried on it
+            return await attempt(target, request)
         return await adaptations.send(attempt, target, request)
     except Exception:  # one call must not take down the loop that streams all the others
         logger.exception("A call to %s failed unexpectedly", target.model)

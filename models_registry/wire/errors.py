@@ -85,10 +85,10 @@ def classify(
         body_text = json.dumps(body, ensure_ascii=False)[:LONGEST_READ].lower()
     except RecursionError:
         body = body_text = ""
-    message = _message(body)
+    message = message_in(body)
     detail = f"{'Error in the stream' if status == 200 else f'HTTP {status}'}: {message}"
     detail = detail.removesuffix(": ")
-    wait = _retry_after(headers, body_text)
+    wait = retry_after(headers, body_text)
     if lacked := _named_lack(status, body_text, message, target, needs):
         return _rejection(f"The model does not take {lacked}. {detail}", target)
     if advice := _needs_admin(status, body_text, wait, target):
@@ -175,7 +175,7 @@ def _without_quotations(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if name not in QUOTING}
 
 
-def _message(body: Any) -> str:
+def message_in(body: Any) -> str:
     while True:
         match body:
             case str():
@@ -192,7 +192,7 @@ def _message(body: Any) -> str:
                 return json.dumps(body)
 
 
-def _retry_after(headers: Mapping[str, str], body_text: str) -> float | None:
+def retry_after(headers: Mapping[str, str], body_text: str = "") -> float | None:
     asked = headers.get("retry-after", "")
     in_body = re.search(r'"retrydelay": "([\d.]+)s"', body_text)
     readings = (

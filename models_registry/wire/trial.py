@@ -12,6 +12,7 @@ import httpx
 
 from common import outbound
 from models_registry.wire import client
+from models_registry.wire.application import trial_call
 from models_registry.wire.secrets import without_secrets
 from models_registry.wire.types import Fault, Message, Outcome, Reply, Request, Target
 
@@ -64,6 +65,10 @@ class Failed(Exception):
 
 
 def run(target: Target) -> Result:
+    if target.is_application:  # one call, since it may have side effects
+        made = trial_call.run(target)
+        return Result([Check("answer", "ok" if made.ok else "failed", made.detail)], 0, 0)
+
     async def try_all() -> Result:
         async with outbound.connect() as http:
             return await Trial(http, target).run()

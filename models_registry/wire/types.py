@@ -1,7 +1,7 @@
 """What goes to a model and what comes back, whatever the provider's format."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
@@ -55,6 +55,18 @@ class Target:
     takes_cache_marks: bool = True
     is_ollama: bool = False
     context_window: int | None = None
+    is_application: bool = False
+    request_template: str = ""  # this and the next are an endpoint's
+    answer_path: str = ""
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What an application is told of a prompt, besides its messages."""
+
+    prompt_id: str | None = None  # as in its set's export
+    metadata: dict[str, Any] = field(default_factory=dict)
+    repeat: int = 0
 
 
 @dataclass(frozen=True)
@@ -75,21 +87,32 @@ class Request:
     tool_choice: str | dict[str, Any] | None = None
     shared_prefix: SharedPrefix | None = None
     format_is_optional: bool = False  # send it again without one, if the server rejects that
+    origin: Origin | None = None  # for applications only
 
 
 @dataclass(frozen=True)
 class Usage:
-    """Billed tokens. The counts do not overlap; output includes reasoning."""
+    """What is billed. The token counts do not overlap; output includes reasoning."""
 
     input_tokens: int = 0
     cached_tokens: int = 0
     cache_write_tokens: int = 0
     output_tokens: int = 0
     estimated: bool = False
+    # Of applications and uploaded answers: the dollars that they stated, and in how many calls.
+    cost_usd: float = 0
+    calls_with_cost: int = 0
+    calls_without_cost: int = 0
 
     @property
     def prompt_tokens(self) -> int:
         return self.input_tokens + self.cached_tokens + self.cache_write_tokens
+
+    def as_billed(self) -> "Usage":
+        """For one answer: a stated cost is its whole cost, so its tokens are not priced too."""
+        if not self.calls_with_cost:
+            return self
+        return replace(self, input_tokens=0, cached_tokens=0, output_tokens=0)
 
 
 @dataclass(frozen=True)
@@ -99,6 +122,8 @@ class Reply:
     outcome: Outcome
     text: str = ""
     tool_calls: list[dict[str, Any]] = field(default_factory=list)
+    sources: list[dict[str, str]] = field(default_factory=list)
+    steps: list[dict[str, str]] = field(default_factory=list)
     # Opaque reasoning state, sent back as a message's `provider_state` in a tool loop.
     provider_state: Any = None
     finish_reason: str = ""
@@ -112,6 +137,7 @@ class Reply:
     budget: int | None = None
     fault: Fault | None = None
     retry_after: float | None = None
+    most_attempts: int | None = None  # set if an application took the call, and may have acted
     rate_limited_midway: bool = False  # TRANSIENT, being billed, but no error of the model's
     # For BUDGET_TOO_HIGH: whether `budget` is the model's cap, or fits this prompt only.
     budget_is_cap: bool = False

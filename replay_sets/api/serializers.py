@@ -27,7 +27,7 @@ def _field(option: Option) -> serializers.Field:
         case Kind.DOLLARS:
             return serializers.FloatField(allow_null=True, **usual)
         case Kind.ARM:
-            return reference(Arm.objects.callable(), allow_null=True, **usual)
+            return reference(Arm.objects.able_to_judge(), allow_null=True, **usual)
     trim = option.kind != Kind.TEMPLATE
     return serializers.CharField(
         allow_blank=True, max_length=option.max_length, trim_whitespace=trim, **usual

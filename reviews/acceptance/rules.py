@@ -114,7 +114,7 @@ def _require_whole_rubric(rules: AcceptanceRules) -> None:
     if rules.endpoint_url:
         errors["endpoint_url"] = "Use a rubric or an endpoint, not both."
     if rules.judge is None or not rules.judge.capabilities.can_judge:
-        errors["judge"] = "A rubric needs an arm that can be called to score it."
+        errors["judge"] = "A rubric needs a model to score it."
     if rules.pass_mark is None or not 0 < rules.pass_mark <= rules.points:
         errors["pass_mark"] = f"Give a pass mark above 0 and at most {rules.points:g} points."
     if errors:

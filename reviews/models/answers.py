@@ -17,6 +17,13 @@ class Run(models.Model):
     uploaded_repeats = models.PositiveSmallIntegerField(
         default=0, help_text="How many answers to each prompt came from a file."
     )
+    stands_in_for = models.ForeignKey(
+        "self",
+        models.SET_NULL,
+        null=True,
+        related_name="stood_in_for_by",
+        help_text="An application's earlier run, until an answer shows if its version still holds.",
+    )
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Annotated, Any
 
@@ -19,9 +20,9 @@ from common.bulk import WORTH_ANALYZING, analyze, insert_rows
 from common.spreadsheets import restored
 from models_registry.models import Arm, Provider
 from models_registry.naming import free_name, lock_names
-from models_registry.wire.control_tokens import mentions, visible_answer
+from models_registry.wire.application.answers import Text, UnreadableAnswer, describe, read_answer
+from models_registry.wire.control_tokens import mentions
 from models_registry.wire.messages import text_of
-from models_registry.wire.text import storable
 from models_registry.wire.types import Outcome
 from replay_sets.models import ReplaySet
 from replay_sets.reading.errors import Unreadable
@@ -42,12 +43,12 @@ PROMPT_NAMES = ("id", "prompt_id", "uid", "prompt")
 TEXT_NAMES = ("text", "answer", "output", "response")
 COLUMNS = Expected(
     headers=frozenset(TEXT_NAMES),
-    numbers=frozenset({"ttft_ms", "total_ms", "input_tokens", "cached_tokens", "output_tokens"}),
+    numbers=frozenset(
+        {"ttft_ms", "total_ms", "input_tokens", "cached_tokens", "output_tokens", "cost_usd"}
+    ),
     exported=({"prompt", "repeat", "text"},),
 )
 
-Text = Annotated[str, pydantic.BeforeValidator(lambda v: storable(v) if isinstance(v, str) else v)]
-Tokens = Annotated[int, Field(ge=0, le=10**9)]
 Milliseconds = Annotated[float, Field(ge=0, le=1e9)]
 
 
@@ -60,32 +61,19 @@ def _calls_as_json(given: Any) -> str | None:
 
 
 class Row(pydantic.BaseModel):
-    """One answer. The names are those of an evaluation's export."""
+    """What a row holds besides an application's answer. The names are those of an export."""
 
     model_config = pydantic.ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
 
     prompt: Text = Field(validation_alias=AliasChoices(*PROMPT_NAMES))
-    text: Text = Field("", validation_alias=AliasChoices(*TEXT_NAMES))
     tool_calls: Annotated[str | None, pydantic.BeforeValidator(_calls_as_json)] = None
     arm: Text = ""
     outcome: Outcome | None = None
     ttft_ms: Milliseconds | None = None
     total_ms: Milliseconds | None = None
-    input_tokens: Tokens = 0
-    cached_tokens: Tokens = 0
-    output_tokens: Tokens = 0
-    model_version: Text = ""
-
-    def as_answer(self, mentioned: str) -> "Row":
-        """Without reasoning or control tokens, and with the outcome that the rest implies."""
-        self.text = visible_answer(self.text, lambda: mentioned).text
-        if self.outcome in (None, Outcome.OK):
-            self.outcome = Outcome.OK if self.text.strip() or self.tool_calls else Outcome.EMPTY
-        return self
 
 
-Answered = tuple[int, int, Row]  # a prompt's id, which repeat this is, and the answer
-STORED = [name for name in Row.model_fields if name not in ("prompt", "arm")]
+Columns = dict[str, Any]  # of one `Answer`
 
 
 @transaction.atomic
@@ -107,17 +95,15 @@ def upload_answers(*, name: str, replay_set: ReplaySet, file: UploadedFile, acto
     return arm
 
 
-def _store(arm: Arm, replay_set: ReplaySet, answers: Iterator[Answered]) -> int:
+def _store(arm: Arm, replay_set: ReplaySet, answers: Iterator[Columns]) -> int:
     """A batch at a time, so that the file is never in memory. Returns how many there were."""
     run, count, now = Run.objects.create(arm=arm, replay_set=replay_set), 0, timezone.now()
     while batch := list(islice(answers, BATCH)):
-        prompt_ids, repeats, rows = zip(*batch, strict=True)
+        columns = {name: [answer[name] for answer in batch] for name in batch[0]}
         if not count:
-            run.model_version = rows[0].model_version
-        run.uploaded_repeats = max(run.uploaded_repeats, max(repeats) + 1)
-        columns = {name: [getattr(row, name) for row in rows] for name in STORED}
-        slots = {"prompt_id": prompt_ids, "repeat": repeats}
-        insert_rows(Answer, columns | slots, run=run, finished_at=now)
+            run.model_version = columns["model_version"][0]
+        run.uploaded_repeats = max(run.uploaded_repeats, max(columns["repeat"]) + 1)
+        insert_rows(Answer, columns, run=run, finished_at=now)
         count += len(batch)
     run.save()
     if count >= WORTH_ANALYZING:
@@ -125,7 +111,7 @@ def _store(arm: Arm, replay_set: ReplaySet, answers: Iterator[Answered]) -> int:
     return count
 
 
-def _answers(replay_set: ReplaySet, file: UploadedFile) -> Iterator[Answered]:
+def _answers(replay_set: ReplaySet, file: UploadedFile) -> Iterator[Columns]:
     """Rows about prompts that the set does not hold are passed over."""
     if (file.size or 0) > MOST_BYTES:
         raise Unreadable(f"The file is over the limit of {MOST_BYTES // 2**20} MB.")
@@ -138,7 +124,9 @@ def _answers(replay_set: ReplaySet, file: UploadedFile) -> Iterator[Answered]:
         mentioned[by_key[item.key]] = mentions(item.messages)
     counts, arms = Counter[int](), set()
     for place, record in Source(file.open("rb"), suffix_of(file.name or ""), COLUMNS):
-        row = _row(place, record)
+        with _naming_the_row(place):
+            cells = _cells(record)
+            row = Row.model_validate(cells)
         # A prompt may be named as a set's CSV export shows it.
         names = (row.prompt.strip(), restored(row.prompt).strip())
         if pk := next(filter(None, (by_key.get(n) or by_text.get(hash(n)) for n in names)), None):
@@ -147,7 +135,9 @@ def _answers(replay_set: ReplaySet, file: UploadedFile) -> Iterator[Answered]:
                 raise Unreadable(SEVERAL_ARMS)
             if counts[pk] == MOST_REPEATS:
                 raise Unreadable(f"{place}: a prompt has more than {MOST_REPEATS} answers.")
-            yield pk, counts[pk], row.as_answer(mentioned[pk])
+            with _naming_the_row(place):
+                answer = _answer_columns(row, cells, mentioned[pk])
+            yield answer | {"prompt_id": pk, "repeat": counts[pk]}
             counts[pk] += 1
     _require_even({key: counts[pk] for key, pk in by_key.items()})
 
@@ -162,12 +152,46 @@ def _require_even(counts: dict[str, int]) -> None:
         )
 
 
-def _row(place: str, record: Any) -> Row:
+def _cells(record: Any) -> dict[str, Any]:
+    """Those that are filled, by the column's name."""
     named = {column_name(k): v for k, v in record.items()} if isinstance(record, dict) else {}
     if not named.keys() & {*TEXT_NAMES, "tool_calls", "outcome"}:
-        raise Unreadable(f"{place}: it has no answer. Put that in a field named `text`.")
+        raise UnreadableAnswer("it has no answer. Put that in a field named `text`.")
+    return {name: value for name, value in named.items() if value not in (None, "")}
+
+
+@contextmanager
+def _naming_the_row(place: str) -> Iterator[None]:
     try:
-        return Row.model_validate({k: v for k, v in named.items() if v not in (None, "")})
+        yield
     except pydantic.ValidationError as error:
-        problem = error.errors()[0]
-        raise Unreadable(f"{place}: `{problem['loc'][0]}`: {problem['msg']}.") from None
+        raise Unreadable(f"{place}: {describe(error)}") from None
+    except UnreadableAnswer as error:
+        raise Unreadable(f"{place}: {error}") from None
+
+
+def _answer_columns(row: Row, cells: dict[str, Any], mentioned: str) -> Columns:
+    """With the outcome that the rest implies."""
+    text = next((cells[name] for name in TEXT_NAMES if name in cells), "")
+    lists = {name: _as_list(cells[name]) for name in ("sources", "steps") if name in cells}
+    reply = read_answer(cells | lists | {"text": text}, lambda: mentioned)
+    implied = Outcome.OK if row.tool_calls else reply.outcome
+    return {
+        **row.model_dump(include={"tool_calls", "ttft_ms", "total_ms"}),
+        **vars(reply.usage),
+        "outcome": implied if row.outcome in (None, Outcome.OK) else row.outcome,
+        "text": reply.text,
+        "sources": json.dumps(reply.sources),
+        "steps": json.dumps(reply.steps),
+        "model_version": reply.model_version,
+    }
+
+
+def _as_list(cell: Any) -> Any:
+    """A table's cell holds a list as JSON. Any other text in it is one item."""
+    if not isinstance(cell, str):
+        return cell
+    with suppress(ValueError, RecursionError):
+        if isinstance(items := json.loads(cell), list):
+            return items
+    return [cell]

@@ -20,8 +20,8 @@ from reviews.workloads import usable_sets
 
 FILE_HELP = (
     "JSON Lines or CSV, with a row for each answer: the prompt's id and the answer's text."
-    " Optional: outcome, ttft_ms, total_ms, input_tokens, cached_tokens, output_tokens and"
-    " model_version."
+    " Optional: sources, steps, cost_usd, version, outcome, ttft_ms, total_ms, input_tokens,"
+    " cached_tokens and output_tokens."
 )
 
 

@@ -138,3 +138,40 @@ def test_answers_that_went_through_the_csv_export_come_back_unchanged(arena, api
         ("- one\r\n- two", None, "ok"),
         ("", calls, "ok"),
     ]
+
+
+@pytest.mark.parametrize("unstated", [0, 2])
+def test_an_uploaded_pipeline_that_costs_far_more_is_vetoed(arena, api, unstated):
+    def arm(name, word, usd, unstated=0):
+        rows = [
+            {"id": n, "text": f"A {word} reply", "cost_usd": usd if n >= unstated else None}
+            for n in range(20)
+        ]
+        file = SimpleUploadedFile("a.jsonl", "\n".join(map(json.dumps, rows)).encode())
+        body = {"name": name, "replay_set": workload.replay_set_id, "file": file}
+        return api.post("/api/v1/uploaded-arms/", body, format="multipart").json()["id"]
+
+    workload = arena.workload(prompts=20)
+    workload.incumbent_id = arm("v1", "plain", 0.004)
+    workload.save()
+    body = {"workload": workload.pk, "challengers": [arm("v2", "better", 0.011, unstated)]}
+    evaluation = api.post("/api/v1/evaluations/", body).json()
+    settle()
+    arena.vote()
+    verdict = verdict_of(evaluation["id"])
+    assert (verdict.decision, verdict.gate("cost").status) == ("keep", "fail")
+    assert verdict.costs.ratio.estimate == pytest.approx(2.75)
+    assert ("mean of its others" in verdict.gate("cost").detail) == bool(unstated)
+    assert arm_costs(workload)[verdict.challenger_id].per_accepted == pytest.approx(0.011)
+
+
+def test_a_table_gives_sources_and_steps_as_json_and_purging_erases_them(api):
+    replay_set, sources = make.replay_set(1), [{"title": "Returns", "text": "30 days"}]
+    columns = ["id", "text", "sources", "steps", "version"]
+    upload(api, replay_set, "".join(csv_lines(columns, [[0, "a", json.dumps(sources), "ran", 2]])))
+    stored = Answer.objects.values_list("sources", "steps", "model_version")
+    assert stored.get() == (sources, [{"name": "", "input": "", "output": "ran"}], "2")
+
+    api.post(f"/api/v1/replay-sets/{replay_set.pk}/purge/", {"all": True}, format="json")
+    settle()
+    assert stored.get() == ([], [], "2")
