@@ -1,6 +1,5 @@
 """Adding and editing arms."""
 
-import re
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -13,7 +12,7 @@ from accounts.models import User
 from common.errors import Conflict
 from models_registry import list_prices
 from models_registry.models import Arm, Call, Job, Provider, Spend
-from models_registry.naming import free_name, lock_names
+from models_registry.naming import free_name, lock_names, stem_of
 from models_registry.prices import RATES, add_price, current_prices
 
 # What an arm is. Its name, context window and prices only describe it.
@@ -65,7 +64,7 @@ def edit_arm(arm: Arm, *, actor: User, **changes: Any) -> Arm:
     if other_model and "context_window" not in changes:
         fields["context_window"] = None
     if "provider" in changes or (changes.keys() & IDENTITY and is_used(old)):
-        stem = re.sub(r" \(\d+\)$", "", old.name)
+        stem = stem_of(old.name)
         stem = usual_name(fields["provider"], fields["model"]) if other_model else stem
         fields["name"] = changes.get("name") or free_name(Arm, stem)
         return create_arm(actor=actor, like=old, **fields)

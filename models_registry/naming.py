@@ -1,5 +1,6 @@
 """Unique names for providers and arms."""
 
+import re
 from itertools import count
 
 from common import locks
@@ -10,6 +11,11 @@ from models_registry.models import Arm, Provider
 def lock_names() -> None:
     """Until the transaction ends, so that two requests cannot both find a name free."""
     locks.hold(Lock.NAMING)
+
+
+def stem_of(name: str) -> str:
+    """Without the number that `free_name` may have added."""
+    return re.sub(r" \(\d+\)$", "", name)
 
 
 def free_name(table: type[Arm] | type[Provider], wanted: str) -> str:

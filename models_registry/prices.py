@@ -112,6 +112,23 @@ def add_price(arm: Arm, *, actor: User | None, **fields: Any) -> Price:
     return price
 
 
+def rates_in_force(arm: Arm) -> dict[str, Any] | None:
+    price = current_prices([arm.pk]).get(arm.pk)
+    return _rates_of(price) if price else None
+
+
+def keep_at(arm: Arm, rates: dict[str, float], *, actor: User) -> None:
+    """Add this price, unless it is the one in force."""
+    if _rates_of(Price(**rates)) != rates_in_force(arm):
+        add_price(arm, actor=actor, **rates)
+
+
+def _rates_of(price: Price) -> dict[str, Any]:
+    names = (*RATES, "per_call") if price.is_by_token or price.per_call is None else ("per_call",)
+    rates = {name: getattr(price, name) for name in (*names, "tiers")}
+    return {name: rate for name, rate in rates.items() if rate not in (None, [])}
+
+
 def _ordered_tiers(tiers: list[dict[str, Any]]) -> list[dict[str, Any]]:
     by_start = {
         tier["above"]: {name: tier.get(name) for name in ("above", *RATES)} for tier in tiers

@@ -198,6 +198,30 @@ class SpecSerializer(serializers.Serializer):
     api_key = serializers.CharField(required=False, allow_blank=True)
     base_url = serializers.CharField(required=False, allow_blank=True)
     headers = HeadersField(required=False)
+    name = serializers.CharField(required=False, max_length=200, help_text="For a new arm.")
+    temperature = serializers.FloatField(required=False)
+    reasoning = serializers.CharField(required=False)
+    max_tokens = serializers.IntegerField(required=False)
+    vision = serializers.BooleanField(default=None, allow_null=True)
+    tools = serializers.BooleanField(default=None, allow_null=True)
+    version = serializers.CharField(required=False, help_text="An application's: its arm's label.")
+    request_template = TemplateField(required=False)
+    answer_path = serializers.CharField(required=False)
+    max_concurrency = serializers.IntegerField(required=False, help_text="An endpoint's.")
+    timeout = serializers.IntegerField(required=False, help_text="An endpoint's, in seconds.")
+    price = serializers.DictField(
+        child=serializers.FloatField(), required=False, help_text="Added unless it is in force."
+    )
+
+    def validate_price(self, price: dict[str, float]) -> dict[str, float]:
+        rates = (*RATES, "per_call")
+        if price.keys() - set(rates) or not (
+            "per_call" in price or {"input", "output"} <= {*price}
+        ):
+            raise serializers.ValidationError(
+                f"Give input and output, or per_call. It takes: {', '.join(rates)}."
+            )
+        return price
 
 
 class CheckSerializer(serializers.Serializer):

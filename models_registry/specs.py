@@ -10,33 +10,56 @@ from django.db import transaction
 from accounts.models import User
 from common import sealing
 from common.phrases import listed
-from models_registry import arms, providers
+from models_registry import arms, prices, providers
 from models_registry.models import Arm, Provider
-from models_registry.naming import free_name, lock_names
+from models_registry.naming import free_name, lock_names, stem_of
 from models_registry.wire.types import Target
 from unseat.shared.presets import PRESETS, Preset
 
 LONGEST_ADDRESS_NAME = 80
+ABILITIES = {"tools": True, "vision": True}
+ENDPOINT_SETTINGS = (*providers.ENDPOINT_SHAPE, "max_concurrency", "timeout")
 
 
 @transaction.atomic
 def resolve(
+    spec: str, *, actor: User, price: dict[str, float] | None = None, **described: Any
+) -> tuple[Arm, bool]:
+    """The arm that `spec` names, PROVIDER/MODEL or an application's address; and if it is new.
+
+    `described` holds settings that differ from the usual, secrets, and a `name` for a new arm.
+    """
+    lock_names()
+    arm, is_new = _find_or_make(spec, actor, **described)
+    if price:
+        prices.keep_at(arm, price, actor=actor)
+    return arm, is_new
+
+
+def _find_or_make(
     spec: str,
-    *,
     actor: User,
-    system_prompt: str | None = None,
+    *,
+    name: str = "",
+    version: str = "",
     api_key: str = "",
     base_url: str = "",
     headers: dict[str, str] | str = "",
+    **settings: Any,
 ) -> tuple[Arm, bool]:
-    """The arm that `spec` names, PROVIDER/MODEL or an application's address; and if it is new."""
-    lock_names()
     base_url = base_url and providers.checked_address(base_url)
+    parsed_headers = providers.parsed_headers(headers)
+    endpoint = {key: settings.pop(key) for key in ENDPOINT_SETTINGS if key in settings}
+    settings = {key: value for key, value in settings.items() if value is not None}
     named = Arm.objects.filter(name=spec).select_related("provider").first()
     if not named and spec.lower().startswith(("http://", "https://")):
         address, _, label = spec.partition("#")
-        wanted = _usual_settings(_endpoint_at(address, actor), label)
+        wanted = _usual_settings(
+            _endpoint_at(address, actor, name, parsed_headers, endpoint), label
+        )
         base_url = wanted["provider"].base_url
+    elif endpoint:
+        raise ValidationError(dict.fromkeys(endpoint, "This goes only with an address."))
     elif named and base_url in ("", named.provider.base_url):
         wanted = arms.settings_of(named)
     else:
@@ -44,47 +67,78 @@ def resolve(
         provider, model = _split(spec, actor, api_key, base_url)
         wanted = _usual_settings(provider, model)
     if wanted["provider"].base_url == (base_url or _preset(spec).base_url):
-        _offer_secrets(wanted["provider"], actor, api_key, providers.parsed_headers(headers))
-    if system_prompt is not None:
-        wanted["system_prompt"] = system_prompt
-    if named and named.system_prompt == wanted["system_prompt"]:
+        _offer_secrets(wanted["provider"], actor, api_key, parsed_headers)
+    if name and not named:  # what a file describes must not depend on which other arms exist
+        wanted |= ABILITIES
+    wanted |= settings | _as_label(wanted["provider"], version)
+    if named and wanted == arms.settings_of(named):
         return named, False
-    same = Arm.objects.filter(**{name: wanted[name] for name in arms.IDENTITY})
-    if found := same.order_by("pk").first():
+    same = Arm.objects.filter(**{key: wanted[key] for key in arms.IDENTITY}).order_by("pk")
+    if found := same.filter(name=name).first() or same.first():
         return found, False
-    if system_prompt:
-        wanted["name"] += f", prompt {sha256(system_prompt.encode()).hexdigest()[:6]}"
-    wanted["name"] = free_name(Arm, wanted["name"])
+    wanted["name"] = free_name(Arm, _name_for(name, wanted["name"], version, settings))
     sibling = named or wanted["provider"].arms.filter(model=wanted["model"]).order_by("pk").last()
     return arms.create_arm(actor=actor, like=sibling, **wanted), True
 
 
+def _as_label(provider: Provider, version: str) -> dict[str, str]:
+    if version and not provider.capabilities.is_application:
+        raise ValidationError({"version": "This is for an application. A model states its own."})
+    return {"model": version} if version else {}
+
+
+def _name_for(asked: str, usual: str, version: str, settings: dict[str, Any]) -> str:
+    name = f"{asked or usual} ({version})" if version else asked or usual
+    if not asked and (system_prompt := settings.get("system_prompt")):
+        return f"{name}, prompt {sha256(system_prompt.encode()).hexdigest()[:6]}"
+    return name
+
+
 def _usual_settings(provider: Provider, model: str) -> dict[str, Any]:
     """Default settings, with images and tools allowed unless an existing arm forbids them."""
-    abilities = {"tools": True, "vision": True}
     is_application = provider.capabilities.is_application
     name = arms.usual_name(provider, model) if is_application else f"{provider}/{model}"
     usual = arms.settings_of(Arm(name=name, provider=provider, model=model))
-    alike = Arm.objects.filter(**{n: usual[n] for n in arms.IDENTITY if n not in abilities})
-    return usual | (alike.order_by("-tools", "-vision").values(*abilities).first() or abilities)
+    alike = Arm.objects.filter(**{n: usual[n] for n in arms.IDENTITY if n not in ABILITIES})
+    return usual | (alike.order_by("-tools", "-vision").values(*ABILITIES).first() or ABILITIES)
 
 
-def _endpoint_at(address: str, actor: User) -> Provider:
-    """The one that is set up there, with its template and headers, or else a new one."""
+def _endpoint_at(
+    address: str, actor: User, arm_name: str, headers: dict[str, str], settings: dict[str, Any]
+) -> Provider:
+    """A bare address means the endpoint that is set up there, with its template and headers.
+
+    Otherwise the shape must match. So must the headers, which may choose a variant of the
+    application; but a named arm has an endpoint of its own, whose headers it can replace.
+    """
     try:
         address = providers.checked_endpoint(address)
     except ValidationError as error:
         raise ValidationError({"spec": error.messages}) from None
-    known = Provider.objects.filter(kind=Provider.Kind.HTTP, base_url=address).order_by("pk")
-    if len(known) > 1:
+    fields = {"kind": Provider.Kind.HTTP, "base_url": address, **settings}
+    fields |= {"headers": headers, "headers_from_command": True} if headers else {}
+    wanted, name = providers.draft(**fields), _endpoint_name(address, arm_name)
+    known = list(Provider.objects.filter(kind=wanted.kind, base_url=address).order_by("pk"))
+    if arm_name or headers or settings:
+        known = [
+            each
+            for each in known
+            if all(getattr(each, key) == getattr(wanted, key) for key in providers.ENDPOINT_SHAPE)
+            and (stem_of(each.name) == name if arm_name else each.headers == headers)
+        ]
+    elif len(known) > 1:
         names = listed([provider.name for provider in known])
         raise ValidationError({"spec": f"{names} are all at that address. Give an arm's name."})
-    name = address.partition("://")[2]
+    if known:
+        return providers.update_provider(known[0], actor=actor, **fields)
+    return providers.create_provider(actor=actor, name=free_name(Provider, name), **fields)
+
+
+def _endpoint_name(address: str, arm_name: str) -> str:
+    name = f"{arm_name}@{urlsplit(address).netloc}" if arm_name else address.partition("://")[2]
     if len(name) > LONGEST_ADDRESS_NAME:  # versions differ in the host or at the end
-        name = f"{name[: LONGEST_ADDRESS_NAME // 2]}…{name[-LONGEST_ADDRESS_NAME // 2 :]}"
-    return known.first() or providers.create_provider(
-        actor=actor, name=free_name(Provider, name), kind=Provider.Kind.HTTP, base_url=address
-    )
+        return f"{name[: LONGEST_ADDRESS_NAME // 2]}…{name[-LONGEST_ADDRESS_NAME // 2 :]}"
+    return name
 
 
 def _preset(spec: str) -> Preset:

@@ -126,7 +126,7 @@ class Client:
         if not response.is_success:
             reason = " ".join(_sentences(response.json()))
             where = f" ({response.url})" if response.status_code == 404 else ""
-            raise REFUSALS.get(response.status_code, UnseatError)(reason + where)
+            raise REFUSALS.get(response.status_code, UnseatError)(reason + where, response.json())
         self._has_answered = True
         return response.json()
 

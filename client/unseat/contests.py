@@ -8,7 +8,8 @@ from unseat import importing
 from unseat.client import Client
 from unseat.errors import Conflict, Stopped, TimedOut
 from unseat.files import Upload
-from unseat.records import Arm, Evaluation, Workload
+from unseat.records import Arm, Evaluation, Json, Workload
+from unseat.shared.plan_table import plan_table
 from unseat.terminal import Progress
 
 
@@ -24,8 +25,7 @@ def workload_for(
     **options: Any,
 ) -> Workload:
     """A workload with this incumbent, set to the file's prompts. `options` are an import's."""
-    if privacy == "rebuild":  # the incumbent rewrites, since it sees this traffic anyway
-        options = {"rewriter": incumbent["id"]} | options
+    options = importing.with_rewriter(options, privacy, incumbent["id"])
     replay_set = importing.upload(client, file, privacy, ask=ask, **options)["id"]
     stem = prefix + file.stem[:80]
     names = [name] if name else [stem, *(f"{stem} ({number})" for number in range(2, 1000))]
@@ -43,8 +43,27 @@ def workload_for(
     raise Conflict(f"The default of the workload “{names[0]}” is not {incumbent['name']}.")
 
 
+def plan_in_words(plan: Json) -> str:
+    reused = f", reusing about {plan['answers_reused']:,} answers" if plan["answers_reused"] else ""
+    lines = [
+        f"{plan['prompts']:,} prompts: {plan['calls_at_once']:,} calls at the start{reused}.",
+        "",
+    ]
+    heads = (f"{name} ({plan[name]['win_rate']:.0%})" for name in ("clear", "close"))
+    for label, clear, close in [("If the contest is", *heads), *plan_table(plan)]:
+        lines.append(f"  {'  ' * label.islower() + label:<22}{clear:>13}{close:>13}")
+    return "\n".join([*lines, "", *plan["notes"]])
+
+
+def start_in_words(evaluation: Evaluation) -> str:
+    started = f"Evaluation {evaluation['id']} has started: {evaluation['url']}"
+    needs_people = evaluation["policy"]["decided_by"] == "humans"
+    return f"{started}\nReview at {evaluation['review_url']}" if needs_people else started
+
+
 def is_answered(evaluation: Evaluation) -> bool:
-    return evaluation["answers"]["done"] == evaluation["answers"]["total"]
+    answers = evaluation["answers"]
+    return evaluation["status"] == "running" and answers["done"] == answers["total"]
 
 
 def follow(
@@ -62,10 +81,10 @@ def follow(
             status, see = evaluation["status"], f"See {evaluation['url']}"
             progress.tell(evaluation["waiting_on"], evaluation["warnings"])
             progress.update("Answers", **evaluation["answers"])
-            if status in ("paused", "cancelled"):
-                raise Stopped(f"The evaluation was {status}. {evaluation['reason']}\n{see}")
             if status == "finished" or until(evaluation):
                 return evaluation
+            if status in ("paused", "cancelled"):
+                raise Stopped(f"The evaluation was {status}. {evaluation['reason']}\n{see}")
             waited = time.monotonic() - started
             if timeout is not None and waited > timeout:
                 raise TimedOut(f"The evaluation had not finished after {timeout:g} seconds. {see}")

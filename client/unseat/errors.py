@@ -2,7 +2,11 @@
 
 
 class UnseatError(Exception):
-    """The base of all the others."""
+    """The base of all the others. `fields` has the server's own answer, where it refused."""
+
+    def __init__(self, message: str, fields: object = None) -> None:
+        super().__init__(message)
+        self.fields = fields
 
 
 class Unreachable(UnseatError):

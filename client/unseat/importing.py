@@ -6,9 +6,11 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from unseat.client import Client
+from unseat.contestants import arm_for
 from unseat.errors import BadInput, Stopped
 from unseat.files import Upload
 from unseat.records import Json, ReplaySet
+from unseat.shared.import_options import OPTIONS, Kind, names_of
 from unseat.shared.money import dollars
 from unseat.terminal import Progress, say
 
@@ -38,6 +40,22 @@ def upload(
     hold = privacy != "keep" and ask is not None and sys.stdin.isatty()
     fields = {"name": name or file.stem[:200], "privacy": privacy, "hold": hold, "reuse": True}
     return finish(client, client.upload("replay-sets/", file, **fields, **options), ask)
+
+
+def with_rewriter(options: Json, privacy: str, incumbent: object) -> Json:
+    """Unless another arm is chosen the incumbent rewrites, since it sees this traffic anyway."""
+    return {"rewriter": incumbent} | options if privacy == "rebuild" else options
+
+
+def as_fields(client: Client, options: Json) -> Json:
+    """An import's options as REST takes them: arms by their ids, and lists as text."""
+    arms = {n: arm_for(client, options[n])["id"] for n in names_of(Kind.ARM) if options.get(n)}
+    lists = {
+        name: ("\n" if OPTIONS[name].kind == Kind.LINES else ", ").join(value)
+        for name, value in options.items()
+        if isinstance(value, list | tuple)
+    }
+    return options | lists | arms
 
 
 def preview(client: Client, file: Upload, privacy: str, **options: Any) -> Json:

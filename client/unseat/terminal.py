@@ -2,7 +2,9 @@
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Self
 
 if TYPE_CHECKING:
@@ -11,6 +13,8 @@ if TYPE_CHECKING:
 BAR = "{desc} {bar} {n:,}/{total_fmt} {elapsed}"
 LOG_SECONDS = 30  # between the lines of a bar that nobody watches, as in a CI log
 
+_silent = ContextVar("silent", default=False)
+
 
 def printable(text: str) -> str:
     """Without the control characters by which a provider's text could steer a terminal."""
@@ -18,7 +22,17 @@ def printable(text: str) -> str:
 
 
 def say(text: str) -> None:
-    print(printable(text), file=sys.stderr, flush=True)
+    if not _silent.get():
+        print(printable(text), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def silenced(silent: bool) -> Iterator[None]:
+    earlier = _silent.set(silent)
+    try:
+        yield
+    finally:
+        _silent.reset(earlier)
 
 
 class Progress:
@@ -51,7 +65,7 @@ class Progress:
                 bar_format=BAR,
                 ncols=72,
                 leave=not self._transient,
-                disable=self._transient and not watched,
+                disable=_silent.get() or (self._transient and not watched),
                 miniters=0,
                 mininterval=0 if watched else LOG_SECONDS,
             )

@@ -20,9 +20,10 @@ class Strict(serializers.Serializer):
 
     unknown = "There is no such field."
 
-    def validate(self, values: dict[str, Any]) -> dict[str, Any]:
-        if strays := [name for name in self.initial_data if name not in self.fields]:
-            raise serializers.ValidationError(dict.fromkeys(strays, self.unknown))
+    def to_internal_value(self, data: Any) -> Any:
+        values = super().to_internal_value(data)
+        if strays := [name for name in data if name not in self.fields]:
+            raise serializers.ValidationError({name: [self.unknown] for name in strays})
         return values
 
 

@@ -79,6 +79,7 @@ class PairQuery(serializers.Serializer):
 
 class PairSerializer(serializers.ModelSerializer):
     prompt = serializers.CharField(source="prompt.key")
+    messages = serializers.JSONField(source="prompt.messages")
     category = serializers.CharField(source="prompt.category")
     challenger = serializers.CharField(source="challenger.text")
     incumbent = serializers.CharField(source="incumbent.text")
@@ -88,7 +89,7 @@ class PairSerializer(serializers.ModelSerializer):
     class Meta:
         model = Pair
         fields = [
-            "id", "position", "prompt", "category", "state", "score", "judge_score",
+            "id", "position", "prompt", "messages", "category", "state", "score", "judge_score",
             "challenger", "incumbent", "judge",
         ]  # fmt: skip
 

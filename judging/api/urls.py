@@ -2,6 +2,7 @@ from django.urls import path
 from rest_framework.routers import SimpleRouter
 
 from judging.api import (
+    applying,
     defaults,
     evaluations,
     judges,
@@ -20,6 +21,7 @@ router.register("webhooks", webhooks.Webhooks)
 
 api = [
     *router.urls,
+    path("apply/", applying.apply, name="apply"),
     path("judges/<int:pk>/", judges.report, name="judge-report"),
     path("workloads/<int:pk>/briefings/", judges.Briefings.as_view(), name="workload-briefings"),
     path("verdicts/<int:pk>/breakdown/", reports.verdict_breakdown, name="verdict-breakdown"),

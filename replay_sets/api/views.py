@@ -74,6 +74,17 @@ class ReplaySetViewSet(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
         preview = previewing.preview(given["file"].file, options)
         return Response(forms.FilePreviewOutput(preview).data)
 
+    @extend_schema(
+        request={"multipart/form-data": forms.PromptFileInput},
+        responses={200: forms.ReplaySetOutput, 204: None},
+    )
+    @action(detail=False, methods=["post"])
+    def find(self, request: Request) -> Response:
+        """The set that has this file's prompts already, or 204. Nothing is stored."""
+        given, options = _upload(request, forms.PromptFileInput)
+        found = starting.find(given["file"].file, options, actor(request))
+        return _shown(found) if found else Response(status=status.HTTP_204_NO_CONTENT)
+
     @extend_schema(responses={(200, json_lines.MEDIA_TYPE): OpenApiTypes.STR})
     @action(detail=True)
     def export(self, request: Request, pk: int) -> HttpResponseBase:

@@ -126,6 +126,14 @@ def start(
     return replay_set, True
 
 
+@transaction.atomic
+def find(file: IO[bytes], options: Options, actor: User) -> ReplaySet | None:
+    """The set that an import with `reuse` would give back. Nothing is stored."""
+    replay_set, is_new = start("trial", file, options, actor, reuse=True)
+    transaction.set_rollback(True)
+    return None if is_new else replay_set
+
+
 def salt_for(survey: Survey) -> str:
     """The same prompts get the same stand-ins."""
     return _keyed(survey.content.digest()).hex()

@@ -8,25 +8,24 @@ from pathlib import Path
 
 import click
 
-from unseat import contests
-from unseat.cli import options
-from unseat.client import Client
+from unseat import contests, verdicts
+from unseat.cli import options, workload_files
+from unseat.client import Client, given
 from unseat.contestants import arm_for
 from unseat.files import Upload
 from unseat.records import Json, Proposal, Verdict
 from unseat.shared import policy_presets
 from unseat.shared.money import dollars
-from unseat.shared.plan_table import plan_table
 from unseat.terminal import printable, say
 
 EXIT_CODES = {"promote": 0, "keep": 10, "inconclusive": 11, "stale": 11, "pending": 12}
 
 
 @click.command()
-@click.argument("file", type=options.EXISTING_FILE)
-@options.incumbent(required=True)
-@click.option("--challenger", multiple=True, required=True, metavar=options.ARM, help="Repeatable.")
-@options.privacy(required=True)
+@click.argument("file", type=options.EXISTING_FILE, required=False)
+@options.incumbent()
+@click.option("--challenger", multiple=True, metavar=options.ARM, help="Repeatable.")
+@options.privacy()
 @click.option("--judge", metavar=options.ARM, help="An LLM judge.")
 @click.option("--workload", metavar="NAME", help="By default, named after the file.")
 @click.option("--quick", is_flag=True, help="No probes, no latency week.")
@@ -47,34 +46,38 @@ def evaluate(
     prices: tuple[str, ...],
     yes: bool,
 ) -> None:
-    """Go from a prompt file to a running evaluation."""
-    rules = (policy_presets.QUICK if quick else {}) | policy
-    client = Client()
+    """Go from a prompt file, or unseat.yaml, to a running evaluation."""
+    described = workload_files.described_by(
+        file, incumbent=incumbent, privacy=privacy, workload=workload, all_turns=all_turns
+    )
+    if described:
+        incumbent, judge = described.incumbent, judge or described.judge
+        challenger = challenger or tuple(described.challengers)
+    else:
+        workload_files.require(incumbent=incumbent, privacy=privacy)
+    workload_files.require(challenger=challenger)
+    client, ask = Client(), options.asking(yes)
+    chosen = described and workload_files.make_match(client, described, ask)
     arms = {
-        spec: arm_for(client, spec) for spec in (incumbent, *challenger, judge) if spec is not None
+        name: arm_for(client, described.contestant(name) if described else name)
+        for name in (incumbent, *challenger, judge)
+        if name is not None
     }
     options.set_prices(client, prices, list(arms.items()))
+    chosen = chosen or contests.workload_for(
+        client, workload, Upload.of(file), privacy, arms[incumbent], ask=ask, all_turns=all_turns
+    )
     proposal: Proposal = {
-        "challengers": [arms[spec]["id"] for spec in challenger],
+        "workload": chosen["id"],
+        "challengers": [arms[name]["id"] for name in challenger],
         "judge": arms[judge]["id"] if judge else None,
-        "policy": rules,
-        "workload": contests.workload_for(
-            client,
-            workload,
-            Upload.of(file),
-            privacy,
-            arms[incumbent],
-            ask=options.asking(yes),
-            all_turns=all_turns,
-        )["id"],
+        "policy": (policy_presets.QUICK if quick else {}) | policy,
     }
-    _show_plan(client.plan(proposal), rules)
+    _show_plan(client.plan(proposal), given(chosen["policy"]) | proposal["policy"])
     if not yes:
         click.confirm("Start?", abort=True)
     evaluation = client.start(proposal)
-    click.echo(f"Evaluation {evaluation['id']} has started: {evaluation['url']}")
-    if evaluation["policy"]["decided_by"] == "humans":
-        click.echo(f"Review at {evaluation['review_url']}")
+    click.echo(contests.start_in_words(evaluation))
     contests.follow(client, evaluation["id"], until=contests.is_answered)
     for verdict_id in evaluation["verdicts"]:
         found = client.verdict(verdict_id)
@@ -92,20 +95,12 @@ def verdict(verdict_id: int, wait: bool, timeout: float | None, as_json: bool) -
     """Show a verdict. Exits 0 for promote, 10 keep, 11 inconclusive or stale, 12 pending."""
     client = Client()
     found = _decided(client, verdict_id, timeout) if wait or timeout else client.verdict(verdict_id)
-    click.echo(json.dumps(found) if as_json else _describe(found))
+    click.echo(json.dumps(found) if as_json else str(verdicts.Verdict(client, found)))
     sys.exit(EXIT_CODES[found["decision"]])
 
 
 def _show_plan(plan: Json, rules: Json) -> None:
-    reused = f", reusing about {plan['answers_reused']:,} answers" if plan["answers_reused"] else ""
-    lines = [
-        f"{plan['prompts']:,} prompts: {plan['calls_at_once']:,} calls at the start{reused}.",
-        "",
-    ]
-    heads = (f"{name} ({plan[name]['win_rate']:.0%})" for name in ("clear", "close"))
-    for label, clear, close in [("If the contest is", *heads), *plan_table(plan)]:
-        lines.append(f"  {'  ' * label.islower() + label:<22}{clear:>13}{close:>13}")
-    lines += ["", *plan["notes"]]
+    lines = [contests.plan_in_words(plan)]
     if plan["offers_cost_route"]:
         lines.append("To open the cost route, add: --policy cost_route=true")
     if plan["each_repeat"]:
@@ -128,9 +123,3 @@ def _decided(client: Client, verdict_id: int, timeout: float | None) -> Verdict:
             say(f"Waiting for a decision. The evaluation is {status}.")
             told = status
         time.sleep(min(0.5 + waited / 60, 10, left))
-
-
-def _describe(verdict: Verdict) -> str:
-    gates = [f"  {g['name']:<12}{g['status']:<9}{g['detail']}" for g in verdict["gates"]]
-    paused = ["The evaluation is paused."] if verdict["evaluation_status"] == "paused" else []
-    return printable("\n".join([verdict["summary"], *paused, "", *gates]))

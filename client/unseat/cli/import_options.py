@@ -7,8 +7,8 @@ import click
 
 from unseat.cli import options
 from unseat.client import Client
-from unseat.contestants import arm_for
 from unseat.files import read_text
+from unseat.importing import as_fields
 from unseat.records import Json
 from unseat.shared.import_options import OPTIONS, Kind, names_of
 
@@ -31,5 +31,4 @@ def takes_import_options(command: Callable[..., None]) -> Callable[..., None]:
 def as_request_fields(client: Client, typed: Json) -> Json:
     """With each file's text in place of its path, and each arm's id in place of its name."""
     texts = {name: read_text(typed[name]) for name in names_of(*FROM_A_FILE) if typed[name]}
-    arms = {name: arm_for(client, typed[name])["id"] for name in names_of(Kind.ARM) if typed[name]}
-    return typed | texts | arms
+    return as_fields(client, typed | texts)

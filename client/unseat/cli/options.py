@@ -41,7 +41,7 @@ prices = click.option(
     "prices",
     multiple=True,
     metavar="ARM=INPUT,OUTPUT",
-    help="USD per million tokens. Repeatable.",
+    help="USD per million tokens, or ARM=USD for each call to an application. Repeatable.",
 )
 spend_cap = click.option(
     "--spend-cap",
@@ -76,13 +76,15 @@ def asking(yes: bool) -> Ask | None:
 
 
 def set_prices(client: Client, typed: Sequence[str], arms: Sequence[tuple[str, Arm]]) -> None:
-    """Each price is ARM=INPUT,OUTPUT. `arms` pairs each name as it was typed with its arm."""
+    """`arms` pairs each name as it was typed with its arm."""
     for price in typed:
         name, _, rates = price.rpartition("=")
         named = {arm["id"] for as_typed, arm in arms if name in (as_typed, arm["name"])}
-        if not named or rates.count(",") != 1:
-            problem = f"“{price}” is not ARM=INPUT,OUTPUT for one of this command's arms."
+        if not named or rates.count(",") > 1:
+            problem = (
+                f"“{price}” is not ARM=INPUT,OUTPUT or ARM=USD for one of this command's arms."
+            )
             raise click.BadParameter(problem, param_hint="--price")
-        per_input, per_output = rates.split(",")
+        names = ("input", "output") if "," in rates else ("per_call",)
         for arm_id in named:
-            client.post(f"arms/{arm_id}/prices/", input=per_input, output=per_output)
+            client.post(f"arms/{arm_id}/prices/", **dict(zip(names, rates.split(","), strict=True)))
