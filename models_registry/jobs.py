@@ -2,13 +2,14 @@
 
 An app registers two functions. A *builder* turns its calls into requests when they are
 sent. An *advancer* looks at a job's stored rows, takes in what has finished and asks for
-whatever is missing; it runs after calls finish and again on every sweep, so it must be
-idempotent. Two never run at once for one job.
+whatever is missing; it runs after calls finish, and again every few seconds, so it must be
+idempotent. Two never run at once for one job. One that awaits no call may return a time instead:
+the job then rests until that time, or until it is nudged.
 """
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from celery import current_app
@@ -16,17 +17,18 @@ from django.core.cache import cache
 from django.db import transaction
 from django.db.models import F, QuerySet
 from django.dispatch import Signal
+from django.utils import timezone
 
 from common import locks
 from common.bulk import insert_rows
 from common.errors import Conflict
 from common.locks import Lock
-from models_registry.models import Arm, Call, Job, Lane
+from models_registry.models import Arm, Call, Job, Lane, Reminder
 from models_registry.models.calls import Tokens
 from models_registry.wire.types import Request
 
 Builder = Callable[[list[int]], dict[int, Request]]
-Advancer = Callable[[Job], None]
+Advancer = Callable[[Job], datetime | None]
 # Takes a row for each call that has reached its outcome: `call_id`, and StoredReply's fields.
 Delivery = Callable[[list[dict[str, Any]]], None]
 
@@ -235,10 +237,16 @@ def _change_status(job: Job, sources: Sequence[str], status: str, reason: str = 
 
 def nudge(job_id: int, *, after: float | None = None) -> None:
     """Have a worker advance the job once this transaction commits, or some seconds `after`."""
+    Reminder.objects.create(job_id=job_id, due_at=timezone.now() + timedelta(seconds=after or 0))
+    wake(job_id, after=after)
+
+
+def wake(job_id: int, *, after: float | None = None) -> None:
+    """Only the message of a nudge, for when something else would make up for its loss."""
     _wake("advance_job", after, job_id=job_id)
 
 
-def nudge_at(job_id: int, moment: datetime) -> None:
+def wake_at(job_id: int, moment: datetime) -> None:
     """The same for a moment that is too near to leave to the sweep."""
 
     def send() -> None:

@@ -1,9 +1,11 @@
 """One step of an evaluation: take in what has finished, then ask for what the verdicts need."""
 
+from datetime import datetime
+
 from django.db import transaction
 from django.db.models import Count, Min, Q
 
-from judging.evaluations import continuing, version_checks
+from judging.evaluations import continuing, resting, version_checks
 from judging.gates import categories, panel
 from judging.judge import services as judge
 from judging.models import Status, Verdict
@@ -35,7 +37,7 @@ def _evaluation_of(job: Job) -> Evaluation:
 
 
 @jobs.advances(KIND)
-def advance(job: Job) -> None:
+def advance(job: Job) -> datetime | None:
     evaluation = _evaluation_of(job)
     if version_checks.stand_ins(evaluation) and version_checks.settle(evaluation):
         evaluation = _evaluation_of(job)
@@ -54,6 +56,9 @@ def advance(job: Job) -> None:
         jobs.reopen(job)
     elif not pending and done == total and not _calls_awaited(evaluation):
         jobs.finish(job)
+    elif job.status == Job.Status.RUNNING and done == total and not judge.is_waiting(evaluation):
+        return resting.rests_until(evaluation, verdicts)
+    return None
 
 
 def _calls_awaited(evaluation: Evaluation) -> bool:

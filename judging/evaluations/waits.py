@@ -8,7 +8,7 @@ from models_registry import waiting
 from models_registry.models import Call, Job
 from models_registry.waiting import Wait
 from reviews.acceptance import grading
-from reviews.acceptance.missing_scores import to_try_again
+from reviews.acceptance.missing_scores import is_getting_missing_scores, to_try_again
 from reviews.acceptance.scoring import rubric
 from reviews.models import Evaluation
 from reviews.pairs import awaiting_votes
@@ -50,7 +50,7 @@ def _the_scorer(job: Job) -> Iterator[Wait]:
             yield Wait(f"{again} {worst.remark}", is_trouble=True)
     elif worst:
         yield Wait(f"scores from the workload's endpoint. {worst.remark}", is_trouble=True)
-    elif _pending(evaluation, "acceptance") or evaluation.frozen_rules.score_every_arm:
+    elif _pending(evaluation, "acceptance") or is_getting_missing_scores(evaluation):
         yield Wait("scores from the workload's endpoint.")
 
 

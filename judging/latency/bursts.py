@@ -27,6 +27,7 @@ from reviews.policy import Policy
 PURPOSE = "latency"
 LONGEST_INTERVAL = timedelta(hours=2)
 FEWEST_BURSTS = 12
+JUST_NOW = timedelta(seconds=10)  # a moment that may have passed during this advance
 AHEAD_OF_ALL = -2 * jobs.HURRY
 
 
@@ -63,6 +64,15 @@ def wants_samples(verdict: Verdict) -> bool:
     return live and gate is not None and (gate.status == "pending" or gate.waived)
 
 
+def next_look(evaluation: Evaluation) -> datetime:
+    """When the first burst that has not been sent is due, or else when the days are over."""
+    timetable, now = Timetable(evaluation), timezone.now()
+    last = evaluation.latency_samples.aggregate(last=Max("burst", default=-1))["last"]
+    burst = timetable.start_of(max(last + 1, timetable.burst_at(now - JUST_NOW) + 1))
+    end = evaluation.created_at + timedelta(evaluation.frozen_policy.latency_days)
+    return min(burst, end) if end > now - JUST_NOW else burst
+
+
 @transaction.atomic
 def sync_latency_calls(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
     """Send the burst that is due, if it has not been sent. A missed one stays a gap."""
@@ -78,7 +88,7 @@ def sync_latency_calls(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
     if not arms or job.status not in jobs.SENDING or burst <= last or unsent.exists():
         return
     if interval(policy) < timedelta(minutes=1):
-        jobs.nudge_at(job.pk, Timetable(evaluation).start_of(burst + 1))
+        jobs.wake_at(job.pk, Timetable(evaluation).start_of(burst + 1))
     prompt_ids = _draw_prompts(evaluation)
     places = list(range(len(prompt_ids)))
     for arm in arms:

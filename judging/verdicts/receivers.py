@@ -56,7 +56,7 @@ def seal_if_crossed(contest_id: int, revised: bool = False) -> None:
     for row in fetch(AFTER_VOTE, contest=contest_id):
         if row.due or revised:
             _refresh_or_postpone(row.id)
-        jobs.nudge(row.job_id, after=ADVANCE_DELAY)
+        jobs.wake(row.job_id, after=ADVANCE_DELAY)  # if it is lost, the refresh request remains
 
 
 def _refresh_or_postpone(verdict_id: int) -> None:

@@ -126,6 +126,7 @@ def _take_requests(verdict_ids: list[int]) -> defaultdict[int, set[Cause]]:
 def _recompute(verdict: Verdict, cause: Cause, requested: set[Cause]) -> None:
     """A sealed preference stands, unless people have reopened it."""
     causes, before = {cause, *requested}, copy(verdict)
+    _end_rest(verdict.evaluation.job, cause)
     cause = next((each for each in TOLD_FIRST if each in causes), cause)
     if not verdict.stale_reason:
         panel.assess(verdict, due := _gates_due(verdict, causes))
@@ -165,6 +166,12 @@ def _recompute(verdict: Verdict, cause: Cause, requested: set[Cause]) -> None:
             jobs.reopen(verdict.evaluation.job)
         if verdict.evaluation.job.status != Job.Status.FINISHED or _may_have_calls(verdict, before):
             jobs.nudge(verdict.evaluation.job_id)
+
+
+def _end_rest(job: Job, cause: Cause) -> None:
+    """Unless its own advance is what refreshes the verdict."""
+    if job.status == Job.Status.RUNNING and cause != Cause.MEASUREMENTS:
+        jobs.nudge(job.pk)
 
 
 def _only_costs_differ(verdict: Verdict, before: Verdict) -> bool:

@@ -107,5 +107,5 @@ class DriverLoop:
         due = not self.in_flight or time.monotonic() - self.nudged_at >= NUDGE_EVERY
         if self.changed_jobs and due:
             while self.changed_jobs:
-                jobs.nudge(self.changed_jobs.pop())
+                jobs.wake(self.changed_jobs.pop())  # a job that has calls is not resting
             self.nudged_at = time.monotonic()

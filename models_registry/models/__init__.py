@@ -1,4 +1,13 @@
-from models_registry.models.calls import Call, Driver, Job, Lane, ModelVersion, Spend, Throttle
+from models_registry.models.calls import (
+    Call,
+    Driver,
+    Job,
+    Lane,
+    ModelVersion,
+    Reminder,
+    Spend,
+    Throttle,
+)
 from models_registry.models.registry import Arm, Price, Provider
 
 __all__ = [
@@ -10,6 +19,7 @@ __all__ = [
     "ModelVersion",
     "Price",
     "Provider",
+    "Reminder",
     "Spend",
     "Throttle",
 ]

@@ -31,6 +31,16 @@ class Job(models.Model):
         return f"{self.kind} job {self.pk}"
 
 
+class Reminder(models.Model):
+    """Says that a job is to be advanced by some time. The advance that has seen it deletes it.
+
+    It is a row of its own, with no constraint, so that adding one never waits for a lock.
+    """
+
+    job = models.ForeignKey(Job, models.CASCADE, related_name="reminders", db_constraint=False)
+    due_at = models.DateTimeField()
+
+
 class Driver(models.Model):
     """A worker's lease on the calls it has in flight. Deleting it frees them."""
 

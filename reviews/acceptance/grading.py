@@ -30,7 +30,8 @@ def grade(
     """
     frozen = AcceptanceRules.objects.filter(pk=acceptance_rules.frozen(evaluation).pk)
     rules = frozen.select_for_update(skip_locked=True, no_key=True).first()
-    if rules is None:  # another evaluation is grading under them; the sweep comes back
+    if rules is None:  # another evaluation is grading under them
+        jobs.nudge(evaluation.job_id, after=1)
         return False
     if not (complete := _check_new(rules, answers)):
         jobs.nudge(evaluation.job_id)

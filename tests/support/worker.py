@@ -17,7 +17,7 @@ from django.utils import timezone
 from config.celery import app
 from models_registry import jobs, tasks, waiting
 from models_registry.engine import claiming, driver, preparing, sharing, stalls
-from models_registry.models import Call, Job, Lane
+from models_registry.models import Call, Lane, Reminder
 
 MOST_TRIALS = 6  # after so many in an outage, a test has to let time pass
 
@@ -74,11 +74,17 @@ def run_errands():
 
 
 def sweep():
-    """Settle after the periodic sweep, however soon after the last one."""
-    for job_id in Job.objects.values_list("pk", flat=True):
-        cache.delete(f"swept:{job_id}")
+    """Settle after the periodic sweep, as if some seconds had passed. Resting jobs rest on."""
+    now = timezone.now()
+    Reminder.objects.filter(due_at__lte=now + tasks.ADVANCE_EVERY).update(due_at=now)
     tasks.sweep()
     settle()
+
+
+def advance_all():
+    """After a test has changed rows directly, which wakes no resting job."""
+    Reminder.objects.update(due_at=timezone.now())
+    sweep()
 
 
 def claim(driver, now):

@@ -2,13 +2,13 @@
 
 import asyncio
 import time
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import islice
 from typing import Any
 
 import pydantic
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Min, Q, QuerySet
 from django.utils import timezone
 
 from common import errands, locks, outbound
@@ -26,6 +26,7 @@ BATCH = 32
 LIMITS = outbound.Limits(seconds=30, most_bytes=100_000)
 LEASE = timedelta(seconds=LIMITS.seconds * (BATCH // AT_ONCE + 1))
 SECONDS_AT_A_TIME = 10  # then the evaluation takes the scores in, and asks for those still wanted
+LONGEST_UNWATCHED = timedelta(seconds=30)
 LONGEST_WAIT = 600  # seconds
 
 
@@ -42,6 +43,13 @@ class GateDown(Exception):
 def request_scores(evaluation: Evaluation, rules: AcceptanceRules, run_ids: list[int]) -> None:
     if evaluation.job.status in jobs.SENDING and _due(evaluation, rules, run_ids).exists():
         score_at_endpoint.start(evaluation.pk, run_ids=run_ids)
+
+
+def next_look(rules: AcceptanceRules) -> datetime:
+    """When to ask for scores again: at the next retry, or in case an errand was lost."""
+    now = timezone.now()
+    retries = rules.grades.filter(awaiting=True, not_before__range=(now, now + LONGEST_UNWATCHED))
+    return retries.aggregate(first=Min("not_before", default=now + LONGEST_UNWATCHED))["first"]
 
 
 @errands.Errand

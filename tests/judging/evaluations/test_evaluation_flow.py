@@ -19,7 +19,7 @@ from tests.support import make
 from tests.support.contests import json_lines, number, status_of, verdict_of
 from tests.support.provider import Script
 from tests.support.voting import preferring, vote_all
-from tests.support.worker import commit, settle, sweep
+from tests.support.worker import advance_all, commit, settle, sweep
 
 
 def test_a_clean_sweep_promotes_at_the_tenth_vote_and_asks_for_no_more(arena, api):
@@ -102,14 +102,14 @@ def test_only_the_unbroken_prefix_counts(arena):
     evaluation = arena.start()
     Pair.objects.filter(position__gt=2).update(human_score=1)
     Pair.objects.filter(position__lt=2).update(human_score=0)
-    sweep()
+    advance_all()
     assert (verdict_of(evaluation).observations, verdict_of(evaluation).estimate) == (2, 0)
 
 
 def test_later_votes_do_not_reopen_a_sealed_preference(arena):
     verdict = arena.won()
     Pair.objects.filter(human_score=None).update(human_score=0)
-    sweep()
+    advance_all()
     assert verdict_of(verdict.evaluation).win_rate == verdict.win_rate
 
 

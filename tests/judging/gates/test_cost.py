@@ -9,7 +9,7 @@ from judging.verdicts.refresh import refresh
 from reviews.models import Answer, Pair
 from tests.support.contests import number, status_of, verdict_of
 from tests.support.provider import Script
-from tests.support.worker import settle, sweep
+from tests.support.worker import advance_all, settle, sweep
 
 
 @pytest.fixture
@@ -143,7 +143,7 @@ def test_of_two_equal_winners_the_page_recommends_the_cheaper(arena, api, pages,
         price(model, usd)
     evaluation = arena.start("new", "other")
     Pair.objects.update(human_score=1)
-    sweep()
+    advance_all()
     assert f"Choose {arena.arm('other')}." in pages.get(evaluation.get_absolute_url()).text
     table = api.get(f"/api/v1/workloads/{evaluation.workload_id}/standings/").json()["arms"]
     assert table[-1]["is_default"]

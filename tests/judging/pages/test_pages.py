@@ -12,7 +12,7 @@ from reviews.reviewing.voting import flag
 from tests.support import make
 from tests.support.accessibility import assert_accessible
 from tests.support.contests import verdict_of
-from tests.support.worker import settle, sweep
+from tests.support.worker import advance_all, settle
 
 
 @pytest.mark.django_db(transaction=True)
@@ -50,7 +50,7 @@ def test_from_a_workload_to_a_promotion_and_back(arena, open_page):
     settle()
     arena.vote(limit=1)
     Pair.objects.update(human_score=1)
-    sweep()
+    advance_all()
     expect(page.locator("h1")).to_contain_text("finished", timeout=10_000)
     assert_accessible(page)
 

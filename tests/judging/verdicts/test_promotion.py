@@ -9,7 +9,7 @@ from judging.models import DefaultChange
 from reviews.models import Pair
 from tests.support import make
 from tests.support.contests import verdict_of
-from tests.support.worker import sweep
+from tests.support.worker import advance_all
 
 
 def incumbent(api, verdict):
@@ -61,7 +61,7 @@ def test_the_incumbent_of_an_evaluated_workload_cannot_be_edited(arena, api):
 def test_of_two_admins_promoting_at_once_one_succeeds(arena, api_as):
     evaluation = arena.start("new", "other")
     Pair.objects.update(human_score=1)
-    sweep()
+    advance_all()
     clients, together = [api_as(make.user("admin")) for _ in range(2)], Barrier(2)
 
     def promote(index):
