@@ -3,16 +3,16 @@
 Whoever needs two takes the earlier one first, so no two holders can wait for each other:
 
 1. The advisory locks, as `Lock` lists them.
-2. Builds, replay sets, the workload, runs (by id), leases, pairs (by id), votes, the evaluation,
-   its verdicts and contests, its job.
+2. Builds, replay sets, the workload, runs (by id), leases, pairs (by id), votes, grades (by id),
+   the evaluation, its verdicts and contests, its job.
 
 Only the engine, under `LEASING_CALLS`, waits for a call's row. Others pass over those it holds.
 
 Three rules keep transactions so narrow that they can follow this order:
 
 - Admins' actions on evaluations take turns (`administering`).
-- A change that outdates many verdicts locks none. It leaves each a request, and they are
-  refreshed one by one (`judging/verdicts/requests.py`).
+- A change that outdates many verdicts locks none. It leaves each a request, and a worker
+  refreshes them (`judging/verdicts/requests.py`).
 - Deleting and purging reach rows of every kind, so they run alone (`erasing`).
 
 Advisory locks hold across processes and machines, and end at the latest with their connection.
@@ -45,8 +45,8 @@ class Lock(Enum):
     CHANGING_PEOPLE = 20  # so that a name stays free, and the last admin stays, once checked
     NAMING = 21  # so that a provider's or an arm's name stays free once checked
     ADMINISTERING = 22  # admins' actions on evaluations, verdicts and prices take turns
-    ADVANCING = 23  # shared by all advances, so that an admin's action can keep them out
     ADVANCING_JOB = 1  # one for each job: a single worker, or an admin, moves it on
+    ADVANCING = 23  # shared by advances, so that an admin's action can keep them out
     WRITING_EVIDENCE = 30  # shared by reviewers, scorers and refreshes, so that erasing can wait
     ACTING_AS_REVIEWER = 31  # one for each reviewer: their votes, leases and exclusion take turns
     LEASING_CALLS = 2  # a single worker leases or stores model calls, so limits hold across all

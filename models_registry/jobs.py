@@ -86,11 +86,19 @@ def builds(
     return register
 
 
-def advances(kind: str) -> Callable[[Advancer], Advancer]:
-    """Register the function that moves jobs of this kind on."""
+def advances(kind: str, *, writes_evidence: bool = True) -> Callable[[Advancer], Advancer]:
+    """Register the function that moves jobs of this kind on.
+
+    A deletion or a purge waits for it, unless it writes no answers, pairs or scores.
+    """
 
     def register(advance: Advancer) -> Advancer:
-        ADVANCERS[kind] = advance
+        def unless_erased(job: Job) -> Any:
+            with locks.sharing(Lock.ADVANCING):
+                job.refresh_from_db()  # it may have been retired while it waited
+                return advance(job) if job.kind else None
+
+        ADVANCERS[kind] = unless_erased if writes_evidence else advance
         return advance
 
     return register
@@ -215,7 +223,8 @@ def cancel(job: Job) -> None:
 
 def wait_for_advance(job_id: int) -> None:
     """Let any advance of this job end, and put off the next until the transaction does."""
-    locks.hold(Lock.ADVANCING_JOB, job_id, shared=Lock.ADVANCING)
+    locks.hold(Lock.ADVANCING_JOB, job_id)
+    locks.share(Lock.ADVANCING)
     nudge(job_id)
 
 

@@ -27,11 +27,7 @@ def advance_job(job_id: int) -> None:
     again = f"advance-again:{job_id}"
     # Whoever holds the lock sees this flag and goes round once more.
     cache.set(again, True)
-    with (
-        locks.sharing(Lock.ADVANCING),
-        locks.trying(Lock.ADVANCING_JOB, job_id) as held,
-        connection.cursor() as cursor,
-    ):
+    with locks.trying(Lock.ADVANCING_JOB, job_id) as held, connection.cursor() as cursor:
         if not held:
             return
         try:

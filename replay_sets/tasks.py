@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 MOST_INTERRUPTIONS = 5
 
 
-@jobs.advances(JOB_KIND)
+@jobs.advances(JOB_KIND, writes_evidence=False)
 def advance(job: Job) -> None:
     build = Build.objects.filter(job=job, stage__in=STAGES).first()
     if not build or job.status != Job.Status.RUNNING:

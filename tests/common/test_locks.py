@@ -8,6 +8,8 @@ from common import locks
 from common.locks import Lock
 from common.prepared_sql import fetch
 from config.settings.base import OWN_APPS
+from models_registry import jobs
+from models_registry.tasks import advance_job
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -47,3 +49,17 @@ def test_no_other_module_takes_an_advisory_lock():
     sources = [path for app in ("common", *OWN_APPS) for path in (ROOT / app).rglob("*.py")]
     takers = [path for path in sources if "_advisory_" in path.read_text()]
     assert takers == [ROOT / "common" / "locks.py"]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_deletion_waits_for_an_advance_but_not_for_the_long_one_of_a_build(monkeypatch):
+    monkeypatch.setattr(jobs, "ADVANCERS", {})
+    free = {}
+
+    def look(job):
+        free[job.kind] = is_free_elsewhere(Lock.ADVANCING)
+
+    for kind, writes_evidence in [("evaluation", True), ("build", False)]:
+        jobs.advances(kind, writes_evidence=writes_evidence)(look)
+        advance_job(jobs.start(kind).pk)
+    assert free == {"evaluation": False, "build": True}
