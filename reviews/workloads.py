@@ -9,15 +9,20 @@ from accounts import audit
 from accounts.models import User
 from accounts.signals import workload_names_wanted
 from replay_sets.models import ReplaySet
+from replay_sets.services import metadata_names
 from replay_sets.signals import default_arms_wanted, why_set_stays, workloads_wanted
 from reviews.models import Evaluation, Workload
 from reviews.policy import parse_policy
+
+NAMES_LISTED = 30  # of a set's metadata, for an admin to choose among
 
 
 @transaction.atomic
 def save_workload(workload: Workload, actor: User | None, **fields: Any) -> Workload:
     """Create or change a workload. Running evaluations keep the policy that they began with."""
     created = workload.pk is None
+    if "shown_metadata" in fields:  # another order must not start a contest afresh
+        fields["shown_metadata"] = sorted(set(fields["shown_metadata"]))
     if not created:
         workload = Workload.objects.select_for_update(no_key=True).get(pk=workload.pk)
         fields = {name: value for name, value in fields.items() if getattr(workload, name) != value}
@@ -28,6 +33,8 @@ def save_workload(workload: Workload, actor: User | None, **fields: Any) -> Work
         require_usable(fields["replay_set"])
     if "policy" in fields:
         fields["policy"] = parse_policy(fields["policy"]).model_dump(exclude_unset=True)
+    if added := set(fields.get("shown_metadata", ())) - set(workload.shown_metadata):
+        _require_metadata(fields.get("replay_set") or workload.replay_set, added)
     for name, value in fields.items():
         setattr(workload, name, value)
     workload.full_clean()
@@ -36,6 +43,14 @@ def save_workload(workload: Workload, actor: User | None, **fields: Any) -> Work
         details = {name: v if name == "policy" else str(v) for name, v in fields.items()}
         audit.record(actor, f"workload.{'created' if created else 'changed'}", workload, **details)
     return workload
+
+
+def _require_metadata(replay_set: ReplaySet, names: set[str]) -> None:
+    known = metadata_names(replay_set)
+    if missing := names.difference(known):
+        has = f"It has: {', '.join(known[:NAMES_LISTED])}." if known else "It has no metadata."
+        message = f"No prompt of {replay_set} has `{min(missing)}` in its metadata. {has}"
+        raise ValidationError({"shown_metadata": message})
 
 
 def usable_sets() -> QuerySet[ReplaySet]:

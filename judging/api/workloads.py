@@ -27,7 +27,10 @@ class WorkloadSerializer(Strict, serializers.ModelSerializer):
 
     class Meta:
         model = Workload
-        fields = ["id", "name", "incumbent", "replay_set", "policy", "guidelines", "monthly_volume"]
+        fields = [
+            "id", "name", "incumbent", "replay_set", "policy", "guidelines", "shown_metadata",
+            "monthly_volume",
+        ]  # fmt: skip
 
     def to_representation(self, workload: Workload) -> dict[str, Any]:
         policy = parse_policy(workload.policy).model_dump()

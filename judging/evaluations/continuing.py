@@ -38,6 +38,7 @@ def earlier_verdicts(
         Q(decided_at=None) | Q(decided_at__gt=timezone.now() - timedelta(policy.valid_days)),
         stale_reason="",
         evaluation__guidelines=workload.guidelines,
+        evaluation__shown_metadata=workload.shown_metadata,
         evaluation__policy__decided_by=policy.decided_by,
     )
     applications = Arm.objects.applications()

@@ -16,6 +16,7 @@ from common.phrases import counted_as, listed
 from judging.evaluations import continuing, ordering
 from judging.evaluations.advance import VOTES_AHEAD
 from judging.evaluations.call_counts import CallCounts
+from judging.evaluations.fact_sizes import FactSizes
 from judging.evaluations.proposal import Proposal
 from judging.judge.families import same_family_warning
 from judging.latency.bursts import planned_bursts
@@ -297,9 +298,8 @@ class Planner:
             lines.append(Line("answers", arm, counts.answers(arm, ends).new, self._answer(arm)))
             lines.append(Line("latency", arm, samples, self._answer(arm)))
         if judge:
-            lines.append(
-                Line("judge", judge, counts.judgments(ends), self._scoring(answers_shown=2))
-            )
+            each = self._scoring(answers_shown=2, besides=self._facts.tokens)
+            lines.append(Line("judge", judge, counts.judgments(ends), each))
         if self.rubric.criteria and self.rubric.judge:
             calls = counts.rubric_scores
             lines.append(Line("rubric", self.rubric.judge, calls, self._scoring(answers_shown=1)))
@@ -394,9 +394,13 @@ class Planner:
             calls_without_cost=1,
         )
 
-    def _scoring(self, answers_shown: int) -> Usage:
+    @cached_property
+    def _facts(self) -> FactSizes:
+        return FactSizes(self.proposal)
+
+    def _scoring(self, answers_shown: int, besides: int = 0) -> Usage:
         answer = self._answer(self.proposal.workload.incumbent)
-        shown = answer.input_tokens + answers_shown * answer.output_tokens
+        shown = answer.input_tokens + answers_shown * answer.output_tokens + besides
         return Usage(
             input_tokens=shown + SCORING_OVERHEAD.input_tokens,
             output_tokens=SCORING_OVERHEAD.output_tokens,
@@ -484,6 +488,8 @@ class Planner:
                 else "give an early opinion, but save no votes with this few prompts to a block"
             )
             notes.append(f"The judge's {judge.calls:,} calls{price} {saving}.")
+        if judge:
+            notes += self._facts.notes()
         if self.proposal.judge and (
             warning := same_family_warning(self.proposal.judge, self.proposal.arms)
         ):

@@ -34,6 +34,12 @@ ATTEMPTS = 2
 BATCH = 500
 LONGEST_TEXT = 20_000
 chance = random.SystemRandom()
+# The pairs that have more to show than a conversation, two answers and chosen metadata.
+HAS_FACTS = (
+    ~Q(prompt__reference="")
+    | ~Q(challenger__sources=[]) & ~Q(incumbent__sources=[])
+    | ~Q(challenger__steps=[]) & ~Q(incumbent__steps=[])
+)
 
 
 def instructions_of(workload: Workload) -> str:
@@ -134,7 +140,7 @@ def _orders_to_show(
 
 @transaction.atomic
 def take_judgments(evaluation: Evaluation, contest: Contest, twins: QuerySet[Pair]) -> None:
-    """Reuse what the same judge, told the same, has said of the same two answers.
+    """Reuse what the same judge, told and shown the same, has said of the same two answers.
 
     `twins` is a subquery for the pairs of other contests that have a pair's answers.
     """
@@ -144,9 +150,15 @@ def take_judgments(evaluation: Evaluation, contest: Contest, twins: QuerySet[Pai
         judge=evaluation.judge_id,
         briefings__instructions=briefing.instructions,
         briefings__criteria=briefing.criteria,
+        shown_metadata=evaluation.shown_metadata,
+    )
+    shown_the_same = (
+        Q(contest__evaluation__judge_sees_facts=evaluation.judge_sees_facts) | ~HAS_FACTS
     )
     unread = Judgment.objects.filter(pair=OuterRef("pk"), latest=True).exclude(state=State.READ)
-    judged = twins.filter(~Exists(unread), judged=True, contest__evaluation__in=alike)
+    judged = twins.filter(
+        ~Exists(unread), shown_the_same, judged=True, contest__evaluation__in=alike
+    )
     unasked = contest.pairs.filter(
         ~Exists(Judgment.objects.filter(pair=OuterRef("pk"))), state=Pair.State.TO_COMPARE
     )
@@ -221,7 +233,7 @@ def judge_requests(call_ids: list[int]) -> dict[int, Request]:
         .prefetch_related("evaluation__briefings")
     )
     pairs = Pair.objects.select_related("prompt").in_bulk({row.pair_id for row in judgments})
-    blinded = blind_all(pairs.values())
+    blinded = blind_all(pairs.values(), {j.pair_id: j.evaluation.shown_metadata for j in judgments})
     criteria = {
         evaluation: _criteria(evaluation) for evaluation in {j.evaluation for j in judgments}
     }
@@ -229,13 +241,16 @@ def judge_requests(call_ids: list[int]) -> dict[int, Request]:
     for judgment in judgments:
         evaluation, prompt = judgment.evaluation, pairs[judgment.pair_id].prompt
         (briefing,) = evaluation.briefings.all()
-        challenger, incumbent = blinded[judgment.pair_id]
+        shown, order = blinded[judgment.pair_id], 1 if judgment.challenger_first else -1
+        first, second = shown.texts[::order]
         messages = judge_messages(
             briefing.instructions,
             criteria[evaluation],
             transcript(prompt),
-            (challenger, incumbent) if judgment.challenger_first else (incumbent, challenger),
+            (first, second),
             _images(prompt) if evaluation.judge and evaluation.judge.vision else (),
+            shown.facts if evaluation.judge_sees_facts else None,
+            shown.workings[::order] if evaluation.judge_sees_facts else (),
         )
         requests[judgment.call_id] = ruling_request(Opinion, messages)
     return requests
@@ -269,10 +284,12 @@ def read_replies(evaluation: Evaluation) -> None:
 @transaction.atomic
 def _read(evaluation: Evaluation, rows: list[tuple[int, int, str, str, str, str]]) -> None:
     readings = defaultdict(list)
-    for pk, _, outcome, reply, *answers in rows:
+    beside = _shown_beside_answers(evaluation, {pair for _, pair, *_ in rows})
+    for pk, pair, outcome, reply, *answers in rows:
+        shown = [*answers, *beside.get(pair, ())]
         if outcome not in (Outcome.OK, Outcome.EMPTY, Outcome.BUDGET):
             readings[State.FAILED, ""].append(pk)
-        elif outcome == Outcome.OK and (opinion := read_opinion(reply, answers)):
+        elif outcome == Outcome.OK and (opinion := read_opinion(reply, shown)):
             readings[State.READ, opinion.winner].append(pk)
         else:
             readings[State.UNREADABLE, ""].append(pk)
@@ -282,6 +299,17 @@ def _read(evaluation: Evaluation, rows: list[tuple[int, int, str, str, str, str]
     unreadable = Judgment.objects.filter(pk__in=readings[State.UNREADABLE, ""])
     _repeat(evaluation, unreadable.filter(attempt__lt=ATTEMPTS).exclude(call__outcome="budget"))
     _score({pair for _, pair, *_ in rows})
+
+
+def _shown_beside_answers(evaluation: Evaluation, pair_ids: set[int]) -> dict[int, list[str]]:
+    """By pair. A verdict can be planted in a source, just as in an answer."""
+    names = evaluation.shown_metadata
+    pairs = list(Pair.objects.filter(Q() if names else HAS_FACTS, pk__in=pair_ids))
+    blinded = blind_all(pairs, dict.fromkeys(pair_ids, names)) if pairs else {}
+    return {
+        pair: [*shown.facts.texts(), *(text for side in shown.workings for text in side.texts())]
+        for pair, shown in blinded.items()
+    }
 
 
 def score_of(winner: str, challenger_first: bool) -> float:

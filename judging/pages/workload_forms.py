@@ -1,13 +1,15 @@
 from typing import Any, Literal, get_args, get_origin
 
 from django import forms
+from django.utils.html import format_html
 from pydantic.fields import FieldInfo
 
 from common.forms import KeepsNewerSaves
 from models_registry.models import Arm
+from replay_sets.services import metadata_names
 from reviews.models import Workload
 from reviews.policy import Policy
-from reviews.workloads import usable_sets
+from reviews.workloads import NAMES_LISTED, usable_sets
 
 DEFAULTS = Policy().model_dump()
 SECTIONS = {  # of the policy, by the field that opens each
@@ -38,11 +40,20 @@ def policy_field(name: str, info: FieldInfo) -> forms.Field:
 class WorkloadForm(KeepsNewerSaves, forms.ModelForm):
     class Meta:
         model = Workload
-        fields = ["name", "incumbent", "replay_set", "guidelines", "monthly_volume"]
+        fields = [
+            "name",
+            "incumbent",
+            "replay_set",
+            "guidelines",
+            "shown_metadata",
+            "monthly_volume",
+        ]
         help_texts = {
             "name": "The job that the model does, such as “Support replies”.",
             "incumbent": "The arm that does this job today.",
             "replay_set": "The prompts that challengers are tried on.",
+            "shown_metadata": "Columns of the prompts' file that reviewers and the judge see,"
+            " with commas between them.",
         }
         widgets = {"guidelines": forms.Textarea({"rows": 4})}
 
@@ -54,6 +65,12 @@ class WorkloadForm(KeepsNewerSaves, forms.ModelForm):
         fields["replay_set"].queryset = usable_sets()
         fields["incumbent"].empty_label = fields["replay_set"].empty_label = "Choose…"
         self.initial["replay_set"] = self.initial["replay_set"] or usable_sets().first()
+        self.initial["shown_metadata"] = ", ".join(self.instance.shown_metadata)
+        if self.instance.pk and (names := metadata_names(self.instance.replay_set)):
+            listed = ", ".join(names[:NAMES_LISTED])
+            fields["shown_metadata"].help_text = format_html(
+                "{} The set has: {}.", fields["shown_metadata"].help_text, listed
+            )
         for name, info in Policy.model_fields.items():
             fields[name] = policy_field(name, info)
         self.initial |= DEFAULTS | self.instance.policy

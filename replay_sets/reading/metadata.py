@@ -122,7 +122,7 @@ def fitting(found: Metadata, unread: list[str]) -> Metadata:
     """As much as can be stored: over the limit, the largest values go. `unread` gets the rest."""
     kept = {}
     for name, value in found.items():
-        if value not in BLANKS:
+        if not _is_blank(value):
             with suppress(Unreadable):
                 kept[_name(name)] = clean(value)
                 continue
@@ -139,10 +139,14 @@ def fitting(found: Metadata, unread: list[str]) -> Metadata:
 def whole(given: Any) -> Metadata:
     """Metadata that an admin asked for, which is refused if any of it can't be stored."""
     found = mapping(given, "metadata").items()
-    kept = {_name(name): clean(value) for name, value in found if value not in BLANKS}
+    kept = {_name(name): clean(value) for name, value in found if not _is_blank(value)}
     if _size(kept) > limits.METADATA_BYTES:
         raise Unreadable(TOO_LARGE)
     return kept
+
+
+def _is_blank(value: Any) -> bool:
+    return (value.strip() if isinstance(value, str) else value) in BLANKS
 
 
 def _name(name: str) -> str:

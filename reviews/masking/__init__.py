@@ -1,11 +1,12 @@
 """Masking the names by which a model gives itself away, and not those that it writes about."""
 
+import re
 from collections.abc import Iterable
 
 from reviews.masking.names import KNOWN_TERMS, Kind, Mention, Term, is_used, mentions, terms_for
 from reviews.masking.self_reference import self_references
 
-__all__ = ["KNOWN_TERMS", "Term", "mask_answer", "mask_note", "terms_for"]
+__all__ = ["KNOWN_TERMS", "Term", "mask_answer", "mask_labels", "mask_note", "terms_for"]
 
 MASK = "[masked]"
 
@@ -23,6 +24,23 @@ def mask_note(text: str, terms: list[Term], prompt: str = "") -> str:
     """
     found = (name for name in mentions(text, terms) if name.distinct or name.kind is Kind.AMBIGUOUS)
     return _without(text, (name for name in found if not is_used(name.term, prompt)))
+
+
+def mask_labels(text: str, labels: Iterable[str], prompt: str = "") -> str:
+    """An application's own record without its arm's names and versions, however plain they are.
+
+    In an answer, "v2" or "new" is most likely no arm. In a step, it may well be. One with a digit
+    is masked as a word of its own, and a bare number or any other only where it is a quoted value.
+    """
+    for label in sorted(filter(None, labels), key=len, reverse=True):
+        if label.lower() not in text.lower():
+            continue
+        pattern = rf"""(?<=["']){re.escape(label)}(?=["'])"""
+        if any(map(str.isdigit, label)) and not label.isdigit():
+            pattern = rf"(?<![^\W_])(?<!\d[.,]){re.escape(label)}(?![^\W_]|[.,]\d)"
+        if not re.search(pattern, prompt, re.IGNORECASE):
+            text = re.sub(pattern, MASK, text, flags=re.IGNORECASE)
+    return text
 
 
 def _without(text: str, names: Iterable[Mention]) -> str:

@@ -30,6 +30,13 @@ class Workload(models.Model):
         max_length=20_000,
         help_text="What makes an answer better, in Markdown. Reviewers and the judge read it.",
     )
+    shown_metadata = ArrayField(
+        models.CharField(max_length=200),
+        default=list,
+        blank=True,
+        verbose_name="metadata to show",
+        help_text="The names in a prompt's metadata that reviewers and the judge see.",
+    )
     monthly_volume = models.PositiveIntegerField(
         null=True, blank=True, help_text="Requests a month, to work out each model's bill."
     )
@@ -62,6 +69,15 @@ class Evaluation(models.Model):
     )
     guidelines = models.TextField(
         blank=True, help_text="A copy of the workload's, made at the start."
+    )
+    shown_metadata = ArrayField(
+        models.CharField(max_length=200),
+        default=list,
+        help_text="A copy of the workload's, made at the start. The judge goes by this one.",
+    )
+    judge_sees_facts = models.BooleanField(
+        default=True,
+        help_text="False if it began when the judge was shown only the conversation and answers.",
     )
     answers_total = models.PositiveIntegerField(
         default=0, help_text="The answers asked for so far."

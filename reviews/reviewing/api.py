@@ -15,6 +15,8 @@ from reviews.models import Assignment, Choice, Evaluation, Flag, Tag
 from reviews.reviewing import queue, voting
 
 LONGEST_NOTE = 2000
+SOURCES = "A list of `title` and `text`. Empty unless both sides have sources."
+STEPS = "A list of `name`, `input` and `output`. Empty unless both sides have steps."
 
 
 class NextInput(serializers.Serializer):
@@ -29,8 +31,14 @@ class BlindPairOutput(serializers.Serializer):
     tools = serializers.JSONField(source="prompt.tools", allow_null=True)
     tool_choice = serializers.JSONField(source="prompt.tool_choice", allow_null=True)
     response_format = serializers.JSONField(source="prompt.response_format", allow_null=True)
+    reference = serializers.CharField(source="facts.reference")
+    metadata = serializers.JSONField(source="facts.metadata", help_text="Texts, by name.")
     left = serializers.CharField()
     right = serializers.CharField()
+    left_sources = serializers.JSONField(source="left_workings.sources", help_text=SOURCES)
+    right_sources = serializers.JSONField(source="right_workings.sources", help_text=SOURCES)
+    left_steps = serializers.JSONField(source="left_workings.steps", help_text=STEPS)
+    right_steps = serializers.JSONField(source="right_workings.steps", help_text=STEPS)
     asks_guess = serializers.BooleanField(help_text="Whether a guess may follow the vote.")
 
 

@@ -92,7 +92,14 @@ def _html(assignment: Assignment) -> str:
         "simulated": any(simulated),
         "prompt": shown.prompt,
         "transcript": asked,
-        "sides": zip(["left", "right"], [shown.left, shown.right], diffs or ["", ""], strict=True),
+        "facts": shown.facts,
+        "sides": zip(
+            ["left", "right"],
+            [shown.left, shown.right],
+            [shown.left_workings, shown.right_workings],
+            diffs or ["", ""],
+            strict=True,
+        ),
         "nearly_match": bool(diffs),
     }
     return render_to_string("review/pair.html", context)

@@ -125,7 +125,11 @@ def test_an_answer_is_text_or_an_object(model_server, reply, text):
 
 
 def test_sources_and_steps_of_other_shapes_are_kept_as_text(model_server):
-    given = {"text": "a", "sources": ["p. 3", {"url": "u"}], "steps": [{"input": {"k": 1}}]}
+    given = {
+        "text": "a",
+        "sources": ["p. 3", {"url": "u"}, None],
+        "steps": [{"input": {"k": 1}}, {}],
+    }
     read = call(model_server, returning(given)).answer
     assert read.sources == [{"title": "", "text": "p. 3"}, {"title": "", "text": '{"url": "u"}'}]
     assert read.steps == [{"name": "", "input": '{"k": 1}', "output": ""}]

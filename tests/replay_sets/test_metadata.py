@@ -61,7 +61,7 @@ def test_each_shape_keeps_what_the_caller_knew_and_nothing_of_the_call(read, sha
 
 
 def test_a_tables_columns_keep_their_names_and_the_rest_are_named(read):
-    [item], remarks = read("Id,Prompt,Customer ID,Notes,Output,\n7,Hi,007,,Yes,\n", "p.csv")
+    [item], remarks = read("Id,Prompt,Customer ID,Notes,Output,\n7,Hi,007, ,Yes,\n", "p.csv")
     assert (item.key, item.metadata) == ("7", {"Customer ID": "007"})
     assert remarks[f"{NOT_IMPORTED} `Output`"] == 1
 

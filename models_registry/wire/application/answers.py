@@ -82,8 +82,8 @@ def read_answer(given: Any, mentioned: Callable[[], str]) -> Reply:
     return Reply(
         Outcome.OK if text.strip() else Outcome.EMPTY,
         text=text,
-        sources=[source.model_dump() for source in answer.sources],
-        steps=[step.model_dump() for step in answer.steps],
+        sources=_filled(answer.sources),
+        steps=_filled(answer.steps),
         model_version=answer.version.strip(),
         usage=Usage(
             input_tokens=answer.input_tokens,
@@ -95,6 +95,12 @@ def read_answer(given: Any, mentioned: Callable[[], str]) -> Reply:
         ),
         most_attempts=1,
     )
+
+
+def _filled(entries: list[Source] | list[Step]) -> list[dict[str, str]]:
+    """Blank ones are left out, or they would have the other side's shown beside nothing."""
+    dumped = (entry.model_dump() for entry in entries)
+    return [entry for entry in dumped if any(map(str.strip, entry.values()))]
 
 
 def _validated(given: Any) -> Answer:

@@ -101,7 +101,7 @@ def test_both_arms_names_and_added_terms_are_masked_in_both_answers(db):
     MaskedTerm.objects.create(text="Project Heron")
     arms = [make.arm("vorlath-2"), make.arm("pemblix")]
     ready_pairs(1, arms=arms, new="Not Vorlath but project heron", old="Pemblix? No.")
-    (texts,) = blind_all(Pair.objects.all()).values()
+    (texts,) = (each.texts for each in blind_all(Pair.objects.all(), {}).values())
     assert texts == ("Not [masked] but [masked]", "[masked]? No.")
 
 
@@ -109,4 +109,4 @@ def test_many_pairs_are_blinded_in_two_queries(db, django_assert_num_queries):
     ready_pairs(10)
     pairs = list(Pair.objects.order_by("position"))
     with django_assert_num_queries(2):
-        assert blind_all(pairs)[pairs[7].pk] == ("new 7", "old 7")
+        assert blind_all(pairs, {})[pairs[7].pk].texts == ("new 7", "old 7")

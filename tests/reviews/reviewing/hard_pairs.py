@@ -1,5 +1,7 @@
 """Pairs that are hard for a browser to show."""
 
+from replay_sets.models import Prompt
+from reviews.models import Answer, Workload
 from tests.support.voting import ready_pairs
 
 HOSTILE = """<script>document.title = "ran"</script>
@@ -13,8 +15,19 @@ List<String> in <text> costs $5 and $10. </article></div>
 print("never closed")"""
 
 
+def _put_in_every_fact(text):
+    name = text[:200].strip()
+    Prompt.objects.update(reference=text, metadata={name: text})
+    Workload.objects.update(shown_metadata=[name])
+    Answer.objects.update(
+        sources=[{"title": text, "text": text}],
+        steps=[{"name": text, "input": text, "output": text}],
+    )
+
+
 def ready_hostile_pair():
     ready_pairs([HOSTILE], new=[HOSTILE], old=[HOSTILE + "\n```"])
+    _put_in_every_fact(HOSTILE)
 
 
 def ready_wide_and_long_pair():
@@ -28,3 +41,4 @@ def ready_wide_and_long_pair():
     last = {"role": "user", "content": "Question 0 " + "word " * 100_000}
     messages = [{"role": "system", "content": "Be kind. " * 99}, *turns, last]
     ready_pairs([{"messages": messages}], new=[answer], old=[answer.replace("Sums", "Totals")])
+    _put_in_every_fact("unbroken" * 40)

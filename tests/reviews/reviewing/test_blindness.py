@@ -1,12 +1,16 @@
 """Canary names, planted wherever an arm is named, and a crawl of all that a reviewer can reach."""
 
+import json
 import re
+from functools import partial
 
 import pytest
 from django.db import connection, transaction
 from django.test import Client
 
 from accounts.services import issue_token
+from replay_sets.models import Prompt
+from replay_sets.purging import purge_whole
 from reviews.models import Answer, Assignment, Pair, Run, Workload
 from tests.access.test_access import TABLES, methods, rows
 from tests.support import make
@@ -15,7 +19,8 @@ from tests.support.voting import ready_pairs
 FIRST_ID = 7_351_000_000
 # Whole words, since a random CSRF token holds any three letters now and then.
 CANARIES = re.compile(
-    r"zqx(?:lab|model|arm|url|provider|version|call)|7351000|918273|Be a pirate", re.IGNORECASE
+    r"zqx(?:lab|model|arm|url|provider|version|call)|7351000|918273|Be a pirate|zqxhidden",
+    re.IGNORECASE,
 )
 NO_LEASE = "00000000-0000-0000-0000-000000000000"
 
@@ -46,10 +51,26 @@ def evaluation(db):
         version = f"zqxversion{side}-2031"
         call = {"id": f"zqxcall{side}", "function": {"name": "look", "arguments": "{}"}}
         Run.objects.filter(arm=arm).update(model_version=version)
+        own = boast.replace("#", side).format("Zqxshown")
+        logged = {"said": f"\n{own}", "latency_ms": 918273, "requestId": f"zqxcall{side}"}
         Answer.objects.filter(run__arm=arm).update(
-            model_version=version, tool_calls=[call], ttft_ms=918273, output_tokens=918273
+            model_version=version,
+            tool_calls=[call],
+            ttft_ms=918273,
+            output_tokens=918273,
+            sources=[{"title": own, "text": own}],
+            steps=[{"name": f"ask_zqxarm{side}", "input": own, "output": json.dumps(logged)}],
         )
-    Workload.objects.update(name="zqxarma against zqxarmb", guidelines="Is zqxmodelb better?")
+    logged_answer = boast.replace("#", "a").format("Zqxshown")
+    Prompt.objects.update(
+        reference=logged_answer,
+        metadata={"by zqxarma": logged_answer, "zqxhidden": "zqxhidden"},
+    )
+    Workload.objects.update(
+        name="zqxarma against zqxarmb",
+        guidelines="Is zqxmodelb better?",
+        shown_metadata=["by zqxarma"],
+    )
     return made
 
 
@@ -69,7 +90,7 @@ def test_no_url_gives_a_reviewer_a_canary(evaluation):
     browser, script = clients(reviewer)
     lease = script.post("/api/v1/reviews/next/").json()["lease"]
     ids = {evaluation.pk, evaluation.workload_id, Pair.objects.earliest("pk").pk, FIRST_ID}
-    reached = set()
+    reached, showing_facts = set(), []
     for listed in [url for table in TABLES for url, *_ in rows(table) if "sign-out" not in url]:
         urls = {listed.replace(NO_LEASE, lease).replace("/0/", f"/{pk}/") for pk in ids}
         for method in methods(listed):
@@ -80,11 +101,15 @@ def test_no_url_gives_a_reviewer_a_canary(evaluation):
                     transaction.set_rollback(True)
                 echoed = ["7351000"] if str(FIRST_ID) in url else []
                 assert set(leaks(response)) <= set(echoed), f"{method} {url}"
+                if b"Zqxshown" in response.getvalue():
+                    showing_facts.append(partial(getattr(client, method), url))
                 if response.status_code < 300:
                     reached.add(listed)
                 if response.status_code == 403:
                     break  # for the role, whatever the id
     assert {"/review/pair/", "/review/progress/", "/api/v1/reviews/next/"} <= reached
+    purge_whole(evaluation.replay_set, make.user("admin"))  # while the reviewer holds a pair
+    assert [b"Zqxshown" in request().getvalue() for request in showing_facts] == [False, False]
 
 
 def test_the_crawl_would_notice_a_canary(evaluation, pages):
@@ -104,6 +129,8 @@ def test_every_pair_is_blind_and_alike_whoever_reviews(evaluation, role):
         )
         for response in [sent, shown, voted, refused]:
             assert not leaks(response)
+        # The reference, the metadata, and on each side two parts of a source and two of a step.
+        assert sent.text.count("Zqxshown") == shown.text.count("Zqxshown") == 10
         markup = re.findall(r"<(?!/?mark)[^>]+>", shown.json()["html"])
         shapes.add((*markup, *sent.json(), *sent.headers, *voted.json(), voted.status_code))
         if len(leases) == 1:
@@ -113,3 +140,16 @@ def test_every_pair_is_blind_and_alike_whoever_reviews(evaluation, role):
     assert set(Assignment.objects.values_list("challenger_left", flat=True)) == {True, False}
     assert len(shapes) == 1
     assert leases != sorted(leases)
+
+
+def test_one_arms_workings_leave_no_trace_where_the_other_has_none(evaluation):
+    browser, script = clients(make.user())
+    script.post("/api/v1/reviews/next/")
+
+    def shown():
+        return script.post("/api/v1/reviews/next/").text, browser.post("/review/pair/").text
+
+    Answer.objects.filter(run=evaluation.incumbent_run).update(sources=[], steps=[])
+    with_one_sides = shown()
+    Answer.objects.update(sources=[], steps=[])
+    assert shown() == with_one_sides

@@ -118,6 +118,9 @@ def test_hostile_text_is_shown_as_written_and_nothing_runs_or_is_fetched(open_pa
         for text in ["<script>", "List<String> in <text> costs $5 and $10.", "never closed"]:
             expect(page.locator("[data-side=left]")).to_contain_text(text, use_inner_text=True)
         page.keyboard.press(view)
+    expect(page.locator(".at-hand li:visible")).to_have_count(0)
+    page.keyboard.press("c")
+    expect(page.locator(".at-hand li:visible")).to_contain_text(["<script>"] * 4)
     assert page.locator(".pair :is(script, img, a)").count() == 0
     assert page.locator(".answers > section").count() == 2
     assert page.title() == "Review · Unseat"
