@@ -78,8 +78,9 @@ def ask_pairs(evaluation: Evaluation, contest: Contest, end: int) -> None:
         return
     answers = _ask(evaluation, [contest.run, evaluation.incumbent_run], positions)
     slots = [(order.prompts[position], order.repeats[position]) for position in positions]
-    columns = {
+    columns: dict[str, Sequence[Any]] = {
         "position": list(positions),
+        "is_screening": [position < order.screened for position in positions],
         "block": order.blocks[contest.paired_until : end],
         "prompt_id": order.prompts[contest.paired_until : end],
         "challenger_id": [answers[contest.run_id][slot] for slot in slots],
@@ -186,6 +187,7 @@ def _mark_for_human_review(pairs: QuerySet[Pair], policy: Policy) -> None:
 
 def _for_people(pairs: QuerySet[Pair], policy: Policy) -> QuerySet[Pair]:
     """The first pair that counts in each block or, where each repeat is voted on, all of them."""
+    pairs = pairs.filter(is_screening=False)
     if policy.votes_each > 1:
         return pairs
     earlier = Pair.objects.filter(

@@ -37,6 +37,8 @@ class Policy(pydantic.BaseModel):
     """Prompts that get every repeat and feed the gates."""
     stop_early: bool = True
     """Make only the calls that the verdict needs, instead of answering the whole set."""
+    race: bool = True
+    """With three or more challengers, give the votes to the likeliest and set the others aside."""
     max_block: int = Field(8, ge=1, le=MOST_IN_A_BLOCK)
     """The most prompts judged for each human vote."""
     overlap_share: Share = 0.10

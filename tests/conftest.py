@@ -30,7 +30,7 @@ settings.load_profile("seeded")
 SLOW_FIXTURES = {"new_installation", "all_upgraded", "open_in_firefox"}
 SLOW_FILES = {
     "test_backups", "test_doctor", "test_examples", "test_migrations", "test_position_counters",
-    "test_promise", "test_vendor_sdks", "test_vetoes",
+    "test_promise", "test_racing", "test_vendor_sdks", "test_vetoes",
 }  # fmt: skip
 
 

@@ -18,7 +18,7 @@ from judging.evaluations import services
 from judging.evaluations.proposal import rematch
 from judging.models import Verdict
 from judging.reports.verdict_page import as_file
-from judging.verdicts import promotion
+from judging.verdicts import promotion, racing
 from judging.verdicts.refresh import brought_up_to_date, catch_up, current_verdicts, verdicts
 from judging.verdicts.serializers import VerdictSerializer
 from reviews.exports import download
@@ -71,6 +71,19 @@ class Verdicts(viewsets.ReadOnlyModelViewSet):
         """Skip a gate that is still pending, or accept the loss that `categories` found."""
         verdict, waiver = self.get_object(), checked(WaiverSerializer, request.data)
         verdict = promotion.waive(verdict, waiver["gate"], waiver["reason"], actor(request))
+        return Response(VerdictSerializer(verdict).data)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"], url_path="set-aside")
+    def set_aside(self, request: Request, pk: int) -> Response:
+        """Spend no more calls or votes on the challenger."""
+        return Response(VerdictSerializer(racing.set_aside(self.get_object(), actor(request))).data)
+
+    @extend_schema(request=None)
+    @action(detail=True, methods=["post"], url_path="bring-back")
+    def bring_back(self, request: Request, pk: int) -> Response:
+        """Give the challenger its full test, whatever its place in a race."""
+        verdict = racing.bring_back(self.get_object(), actor(request))
         return Response(VerdictSerializer(verdict).data)
 
     @extend_schema(request=None, responses={201: EvaluationDetailSerializer})

@@ -1,5 +1,6 @@
 """One step of an evaluation: take in what has finished, then ask for what the verdicts need."""
 
+import math
 from datetime import datetime
 
 from django.db import transaction
@@ -9,6 +10,7 @@ from judging.evaluations import continuing, resting, version_checks
 from judging.gates import categories, panel
 from judging.judge import services as judge
 from judging.models import Status, Verdict
+from judging.verdicts import racing
 from judging.verdicts.causes import Cause
 from judging.verdicts.refresh import refresh
 from models_registry import jobs
@@ -24,6 +26,12 @@ from reviews.policy import Policy
 
 KIND = "evaluation"
 VOTES_AHEAD = 50  # pairs that are kept ready for reviewers
+# A race's leader may soon be another, so fewer of its pairs are made in advance.
+SHARE_AHEAD: dict[str, float] = {
+    Verdict.Place.FULL_TEST: 1,
+    Verdict.Place.LEADING: 0.4,
+    Verdict.Place.NEXT: 0.1,
+}
 
 
 def _evaluation_of(job: Job) -> Evaluation:
@@ -67,7 +75,7 @@ def _calls_awaited(evaluation: Evaluation) -> bool:
 
 def _can_change(verdict: Verdict) -> bool:
     """An inconclusive verdict can still be vetoed, while the sample's answers are being scored."""
-    if verdict.decision == Verdict.Decision.INCONCLUSIVE:
+    if verdict.decision == Verdict.Decision.INCONCLUSIVE and not verdict.is_set_aside:
         return any(gate.name == "acceptance" for gate in verdict.gates_that(Status.PENDING))
     return verdict.decision == Verdict.Decision.PENDING
 
@@ -84,6 +92,8 @@ def _step(evaluation: Evaluation) -> tuple[list[Verdict], int, int]:
     verdicts = [
         refresh(pk, Cause.MEASUREMENTS) for pk in evaluation.verdicts.values_list("pk", flat=True)
     ]
+    if evaluation.is_race:
+        verdicts = racing.steer(evaluation)
     evaluation.job.refresh_from_db(fields=["status"])
     done, total = sync_calls(evaluation, verdicts)
     return verdicts, done if graded else min(done, evaluation.answers_done), total
@@ -138,13 +148,13 @@ def sync_calls(evaluation: Evaluation, verdicts: list[Verdict]) -> tuple[int, in
     progress = pairs.sync_answer_calls(evaluation, list(contests.values()), needs)
     if evaluation.frozen_policy.decided_by == "humans" and job.status == Job.Status.RUNNING:
         for verdict in verdicts:
-            if verdict.undecided:
+            if verdict.undecided and not verdict.waits_its_turn:
                 pairs.hurry_for_reviewers(evaluation, contests[verdict.contest_id], VOTES_AHEAD)
     return progress
 
 
-def blocks_ahead(policy: Policy) -> int:
-    return max(VOTES_AHEAD // policy.votes_each, 1)
+def blocks_ahead(policy: Policy, place: str = Verdict.Place.FULL_TEST) -> int:
+    return math.ceil(VOTES_AHEAD // policy.votes_each * SHARE_AHEAD.get(place, 0))
 
 
 def _needs(evaluation: Evaluation, verdict: Verdict) -> tuple[int, Need]:
@@ -160,7 +170,9 @@ def _needs(evaluation: Evaluation, verdict: Verdict) -> tuple[int, Need]:
         return order.length, Need(order.length, sample=True)
     if verdict.eliminated:
         return 0, Need(0, sample=False)
-    ahead = blocks_ahead(evaluation.frozen_policy)
+    if verdict.place == Verdict.Place.SCREENING:
+        return order.screened, Need(order.screened, sample=True)
+    ahead = blocks_ahead(evaluation.frozen_policy, verdict.place)
     if verdict.undecided:
         compared = order.end_of(_blocks_behind(evaluation, verdict, ahead) + ahead)
         return compared, Need(compared, sample=True)
@@ -181,8 +193,9 @@ def _blocks_behind(evaluation: Evaluation, verdict: Verdict, most_uncounted: int
     else:
         open_pair = HOLDS_UP_COUNT.q
     order = evaluation.order
-    counted = order.blocks[verdict.scored_until - 1] + 1 if verdict.scored_until else 0
-    later = Pair.objects.filter(contest=verdict.contest_id, position__gte=verdict.scored_until)
+    start = max(verdict.scored_until, order.screened)
+    counted = order.blocks[start - 1] + 1 if start else 0
+    later = Pair.objects.filter(contest=verdict.contest_id, position__gte=start)
     blocks = later.aggregate(
         all=Count("block", distinct=True),
         live=Count("block", distinct=True, filter=~Q(state__in=pairs.UNCOUNTED)),

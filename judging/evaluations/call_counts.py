@@ -32,7 +32,11 @@ class Answers(NamedTuple):
 class CallCounts:
     def __init__(self, proposal: Proposal) -> None:
         self.proposal, self.policy = proposal, proposal.frozen_policy
-        draft = Evaluation(policy=self.policy.model_dump(), judge=proposal.judge)
+        draft = Evaluation(
+            policy=self.policy.model_dump(),
+            judge=proposal.judge,
+            challenger_count=len(proposal.challengers),
+        )
         seed = None if self.policy.decided_by == "judge" else 0  # so that a plan stays the same
         self.order = proposal.draw_order(draft, seed)
         self.runs = {arm: proposal.reused_run(arm) for arm in proposal.arms}

@@ -81,6 +81,7 @@ def add_batch(order: Order, draws: Sequence[Draw], blocks: Sequence[int] = ()) -
         order.repeats += [first + repeat for repeat in in_draw]
     order.length = len(order.prompts)
     order.blocks.extend(blocks)
+    order.blocks += [at // policy.votes_each for at in range(len(order.blocks), order.screened)]
     order.blocks += _further_blocks(order)
     # Added prompts get as large a part in the sample as the earlier ones have.
     share = order.sample * policy.votes_each / start if start else 1

@@ -10,6 +10,7 @@ from django.core.exceptions import ValidationError
 
 from judging.evaluations import continuing, ordering, version_checks
 from judging.models import Verdict
+from judging.stats.race import screened_draws
 from models_registry.models import Arm
 from models_registry.spend_caps import check_cap
 from replay_sets.models import ReplaySet
@@ -115,6 +116,7 @@ class Proposal:
     def draw_order(self, evaluation: Evaluation, seed: int | str | None) -> Order:
         """The order for this evaluation. Neither need be stored."""
         order, policy = Order(evaluation=evaluation), self.frozen_policy
+        order.screened = self._screened(evaluation)
         if self.continued:
             continuing.follow_order(order, self.continued)
             return order
@@ -124,6 +126,17 @@ class Proposal:
             seed = self.replay_set.sha256
         ordering.add_batch(order, ordering.shuffle(self.traffic, policy.repeats, Random(seed)))
         return order
+
+    def _screened(self, evaluation: Evaluation) -> int:
+        """Prompts that have screened never count in a test, and none that has counted screens."""
+        each = self.frozen_policy.votes_each
+        if self.continued:
+            earlier = self.continued.evaluation
+            if earlier.order.screened or self.continued.has_evidence:
+                return each * earlier.order.screened // earlier.frozen_policy.votes_each
+        if not (evaluation.is_race and self.judge):
+            return 0
+        return each * screened_draws(ordering.draw_count(self.traffic))
 
     def run_for(self, arm: Arm) -> Run:
         """The run whose answers the arm is judged on. A new one is stored."""

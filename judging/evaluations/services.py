@@ -135,16 +135,24 @@ def _add_challenger(evaluation: Evaluation, challenger: Arm, proposal: Proposal)
         evaluation=evaluation,
         run=proposal.run_for(challenger),
         continues_id=(earlier.contest.continues_id or earlier.contest_id) if earlier else None,
+        alpha_share=_inherited_share(evaluation, earlier),
     )
     verdict = Verdict.objects.create(
         contest=contest,
         evaluation=evaluation,
         challenger=challenger,
         incumbent=evaluation.workload.incumbent,
+        place=Verdict.Place.SCREENING if evaluation.is_race else Verdict.Place.FULL_TEST,
         expires_at=earlier.expires_at if earlier else None,  # old votes expire no later
     )
     request_for_coming_prices(verdict)
     return verdict
+
+
+def _inherited_share(evaluation: Evaluation, earlier: Verdict | None) -> float | None:
+    """The best of a race may only have been lucky, so it keeps its share when it goes on alone."""
+    share = earlier.contest.alpha_share if earlier else None
+    return share if evaluation.is_race else share and min(share, 1 / evaluation.challenger_count)
 
 
 @locks.administering()
@@ -158,7 +166,8 @@ def add_prompts(evaluation: Evaluation, replay_set: ReplaySet, actor: User) -> i
     replay_set.refresh_from_db()
     require_usable(replay_set)
     order = evaluation.order
-    wanted = evaluation.verdicts.filter(decision__in=["pending", "inconclusive"]).exists()
+    live = [v for v in evaluation.verdicts.select_related("contest__run") if not v.eliminated]
+    wanted = any(verdict.decision != Verdict.Decision.PROMOTE for verdict in live)
     if evaluation.job.status == Job.Status.CANCELLED or not wanted:
         raise Conflict("No verdict of this evaluation is waiting for more prompts.")
     arms = [arm for v in evaluation.verdicts.all() for arm in (v.challenger, v.incumbent)]
@@ -180,9 +189,6 @@ def add_prompts(evaluation: Evaluation, replay_set: ReplaySet, actor: User) -> i
     evaluation.save(update_fields=["prompt_count"])
     evaluation.added_sets.add(replay_set)
     # The gates of a challenger that is out have had their say.
-    live = evaluation.verdicts.exclude(decision__in=["keep", "stale"]).select_related(
-        "contest__run"
-    )
     pairs.ask_sample(evaluation, [evaluation.incumbent_run, *(v.contest.run for v in live)])
     for verdict in live:
         refresh(verdict.pk, Cause.PROMPTS_ADDED)

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from django.db.models import Q
+
 from judging.evaluations.advance import KIND
 from judging.models import Status, Verdict
 from models_registry import waiting
@@ -17,6 +19,7 @@ from reviews.pairs import awaiting_votes
 def _pending(evaluation: Evaluation, gate: str) -> bool:
     """Whether a verdict that is still open has this gate pending."""
     return evaluation.verdicts.filter(
+        ~Q(preference=Verdict.Preference.SET_ASIDE),
         decision__in=[Verdict.Decision.PENDING, Verdict.Decision.INCONCLUSIVE],
         gates__contains=[{"name": gate, "status": Status.PENDING}],
     ).exists()

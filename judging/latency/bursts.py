@@ -61,6 +61,7 @@ def wants_samples(verdict: Verdict) -> bool:
     """While the gate waits for them, and after a waiver until it has them."""
     gate = verdict.gate("latency")
     live = verdict.decision in (Verdict.Decision.PENDING, Verdict.Decision.PROMOTE)
+    live &= not verdict.waits_its_turn
     return live and gate is not None and (gate.status == "pending" or gate.waived)
 
 

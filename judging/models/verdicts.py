@@ -37,6 +37,19 @@ class Verdict(models.Model):
         NO_WORSE = "no_worse"
         NO_CLEAR_WIN = "no_clear_win"
         EXHAUSTED = "exhausted"
+        SET_ASIDE = "set_aside"
+
+    class Place(models.TextChoices):
+        """How it shares in the votes. `judging.stats.race.Place` has those that a race gives."""
+
+        FULL_TEST = "", "Full test"
+        SCREENING = "screening"
+        LEADING = "leading"
+        NEXT = "next"
+        WAITING = "waiting"
+        UNLIKELY = "unlikely"
+        OUTRUN = "outrun"
+        WITHDRAWN = "withdrawn", "Set aside by an admin"
 
     contest = models.OneToOneField(Contest, models.CASCADE, related_name="verdict")
     evaluation = models.ForeignKey(Evaluation, models.CASCADE, related_name="verdicts")
@@ -56,6 +69,8 @@ class Verdict(models.Model):
     notes = models.JSONField(default=list, help_text="What else a reader must know.")
 
     preference = models.CharField(max_length=12, choices=Preference, default=Preference.OPEN)
+    place = models.CharField(max_length=12, choices=Place, default=Place.FULL_TEST, blank=True)
+    guess = models.FloatField(null=True, help_text="In a race: its win rate by the screening.")
     estimate = models.FloatField(default=0.5)
     lower = models.FloatField(default=0)
     upper = models.FloatField(default=1)
@@ -105,8 +120,17 @@ class Verdict(models.Model):
 
     @property
     def eliminated(self) -> bool:
-        """Whether the challenger is out for good, so that it needs no further call or vote."""
-        return self.decision in (self.Decision.KEEP, self.Decision.STALE)
+        """Whether the challenger is out, so that it needs no further call or vote."""
+        return self.decision in (self.Decision.KEEP, self.Decision.STALE) or self.is_set_aside
+
+    @property
+    def is_set_aside(self) -> bool:
+        return self.preference == self.Preference.SET_ASIDE
+
+    @property
+    def waits_its_turn(self) -> bool:
+        """Whether its test is open, but the race gives it no votes for now."""
+        return self.undecided and self.place not in (self.Place.FULL_TEST, self.Place.LEADING)
 
     @property
     def undecided(self) -> bool:
@@ -130,6 +154,8 @@ class Verdict(models.Model):
     @property
     def label(self) -> str:
         """The decision in a word or two. After a promotion, `keep` would name the wrong model."""
+        if self.is_set_aside and self.decision == self.Decision.INCONCLUSIVE:
+            return "set aside"
         if not self.promoted or self.decision == self.Decision.STALE:
             return self.decision
         return "promoted" if self.decision == self.Decision.PROMOTE else "in doubt"

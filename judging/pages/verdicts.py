@@ -15,7 +15,7 @@ from judging.evaluations.plan import plan
 from judging.evaluations.proposal import rematch
 from judging.models import Status, Verdict
 from judging.reports.verdict_page import page_context
-from judging.verdicts import promotion, refresh
+from judging.verdicts import promotion, racing, refresh
 from judging.verdicts.outlook import votes_by_cost_route
 from judging.verdicts.refresh import verdict_or_404
 from reviews.models import Workload
@@ -82,6 +82,24 @@ def rerun(request: UserRequest, pk: int) -> HttpResponse:
     found = verdict_or_404(pk)
     with reporting_refusals(request):
         return redirect(services.start_once(rematch(found), request.user))
+    return redirect(found)
+
+
+@for_admins
+@require_POST
+def set_aside(request: UserRequest, pk: int) -> HttpResponse:
+    found = verdict_or_404(pk)
+    with reporting_refusals(request):
+        racing.set_aside(found, request.user)
+    return redirect(found)
+
+
+@for_admins
+@require_POST
+def bring_back(request: UserRequest, pk: int) -> HttpResponse:
+    found = verdict_or_404(pk)
+    with reporting_refusals(request):
+        racing.bring_back(found, request.user)
     return redirect(found)
 
 

@@ -65,7 +65,9 @@ class Bets:
         logs = np.log1p(self._limited(mean, side) * self._gains(mean, side)).cumsum(axis=-1)
         return reduce(np.logaddexp, map(np.add, logs, np.log(self.weights)))
 
-    def with_deadline(self, remaining: ArrayLike, mean: float, side: int, goal: float) -> "Bets":
+    def with_deadline(
+        self, remaining: ArrayLike, mean: float, side: int, goal: float | Floats
+    ) -> "Bets":
         """The same, with most of a small set's capital staked to reach `goal` by its last vote.
 
         Each stake rests on earlier votes only, so the capital stays a fair test.

@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, NotRequired, TypedDict, Unpack
+from typing import Any, Literal, NotRequired, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -29,8 +29,8 @@ class Terms(TypedDict):
     bar: float
     target: float
     alpha: float
-    challengers: NotRequired[int]
-    """How many share `alpha` for their wins; one unless given."""
+    challengers: NotRequired[float]
+    """What `alpha` is divided by for a win: among equals, their number. One unless given."""
     cost_route: NotRequired[bool]
 
 
@@ -58,7 +58,7 @@ class Trial:
     bar: float
     target: float
     alpha: float
-    challengers: int
+    challengers: float | Floats
 
     @property
     def votes(self) -> int:
@@ -83,8 +83,9 @@ class Trial:
     def failing(self) -> NDArray[np.bool_]:
         return self.below >= self.needed(-1)
 
-    def needed(self, side: int) -> float:
-        return math.log((self.challengers if side > 0 else 1) / self.alpha)
+    def needed(self, side: int) -> Any:
+        """The log of the capital that decides: a number, or one for each simulated contest."""
+        return np.log((self.challengers if side > 0 else 1) / self.alpha)
 
     def stop(self, earliest: int = 1) -> Stop | None:
         crossings = np.flatnonzero((self.passing | self.failing)[earliest - 1 :]) + earliest
@@ -287,7 +288,7 @@ def trials_for(
     bar: float,
     target: float,
     alpha: float,
-    challengers: int = 1,
+    challengers: float | Floats = 1,
     cost_route: bool = False,
 ) -> list[Trial]:
     trials = []

@@ -52,8 +52,8 @@ def play(
         seen = np.concatenate([seen, draw(running, slice(played, end))], axis=-1)
         observations = Observations(seen[0], seen[1], seen[2], sizes[:end], 0, remaining[:end])
         trials = trials_for(observations, **terms)
-        passes = np.array([_first(trial.passing, never) for trial in trials])
-        fails = np.array([_first(trial.failing, never) for trial in trials])
+        passes = np.array([first_crossing(trial.passing, never) for trial in trials])
+        fails = np.array([first_crossing(trial.failing, never) for trial in trials])
         passed_at[running] = np.where(passes <= fails, passes, never).min(axis=0)
         failed_at[running] = np.where(fails < passes, fails, never).max(axis=0)
         still_open = np.minimum(passed_at, failed_at)[running] == never
@@ -62,5 +62,5 @@ def play(
     return Outcomes(votes, passed_at < never, failed_at < never)
 
 
-def _first(crossings: NDArray[np.bool_], never: int) -> Whole:
+def first_crossing(crossings: NDArray[np.bool_], never: int) -> Whole:
     return np.where(crossings.any(axis=-1), crossings.argmax(axis=-1) + 1, never)

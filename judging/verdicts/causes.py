@@ -16,11 +16,13 @@ class Cause(models.TextChoices):
     NEW_VERSION = "new_version", "A model's version changed."
     EXPIRY = "expiry", "The verdict passed its date."
     NEW_DEFAULT = "new_default", "The workload's default changed."
+    RACE = "race", "The race moved on."
+    SET_ASIDE = "set_aside", "An admin set the challenger aside, or brought it back."
     PURGE = "purge", "Its replay set was purged."
 
 
 # People changed the evidence or the rules, so even a sealed preference is weighed again.
-REOPENING = {Cause.WITHDRAWAL, Cause.RESUMED}
+REOPENING = {Cause.WITHDRAWAL, Cause.RESUMED, Cause.SET_ASIDE}
 BY_PEOPLE = REOPENING | {Cause.VOTE, Cause.WAIVER, Cause.PROMPTS_ADDED}
 # These assess every gate afresh.
 THOROUGH = {Cause.STARTED, Cause.RESUMED, Cause.WAIVER, Cause.PROMPTS_ADDED, Cause.RECHECK}

@@ -44,7 +44,8 @@ BEFORE_GAP = f"AND position < coalesce((SELECT position {GAP}), 2147483647)"
 # As one array, which loads far faster than rows.
 BLOCKS = """
 SELECT ARRAY(
-    SELECT ARRAY[{columns}]::float8[] FROM reviews_pair WHERE contest_id = %(contest)s {only}
+    SELECT ARRAY[{columns}]::float8[] FROM reviews_pair
+    WHERE contest_id = %(contest)s AND NOT is_screening {only}
     GROUP BY block ORDER BY block
 )
 """
@@ -74,12 +75,12 @@ class Evidence:
 
 def terms(verdict: Verdict) -> dict[str, Any]:
     """The rule's settings for this verdict."""
-    policy = verdict.evaluation.frozen_policy
+    policy, share = verdict.evaluation.frozen_policy, verdict.contest.alpha_share
     return {
         "bar": policy.bar,
         "target": policy.target,
         "alpha": policy.alpha,
-        "challengers": verdict.evaluation.challenger_count,
+        "challengers": 1 / share if share else verdict.evaluation.challenger_count,
         "cost_route": verdict.cost_route_open,
     }
 
@@ -89,10 +90,13 @@ def read(verdict: Verdict) -> Evidence:
     assisted = evaluation.judge_id is not None and policy.judge_can_save_votes
     whole = _unbroken_blocks(verdict, assisted)
     scored = {name: column[~np.isnan(whole["score"])] for name, column in whole.items()}
+    screened = evaluation.order.screened
+    first_block = screened // policy.votes_each
+    deadlines = [deadline - first_block for deadline in evaluation.order.deadlines]
     observations = rule.Observations(
         scored["score"],
         unvoted=scored.get("unvoted", 0.0),
-        remaining=rule.expected_remaining(scored["block"], evaluation.order.deadlines),
+        remaining=rule.expected_remaining(scored["block"] - first_block, deadlines),
     )
     if assisted:
         judge = {"judge": scored["judge"], "block_mean": scored["judge_mean"]}
@@ -100,8 +104,9 @@ def read(verdict: Verdict) -> Evidence:
     return Evidence(
         observations,
         ends=scored["end"].astype(int).tolist(),
-        scored_until=int(whole["end"].max(initial=-1)) + 1,
-        blocks=int(scored["block"].max(initial=-1)) + 1,
+        scored_until=int(whole["end"].max(initial=min(screened, verdict.contest.paired_until) - 1))
+        + 1,
+        blocks=int(scored["block"].max(initial=first_block - 1)) + 1,
         differing=scored["size"] / (scored["size"] + scored["identical"]),
         identical_blocks=int(np.sum((whole["size"] == 0) & (whole["identical"] > 0))),
         lengths=(scored["challenger_length"], scored["incumbent_length"])

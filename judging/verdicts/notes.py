@@ -58,7 +58,7 @@ def on_gates(verdict: Verdict) -> Iterator[str]:
 
 
 def _pairs(verdict: Verdict, counted: Tally) -> Iterator[str]:
-    if verdict.decision == Decision.INCONCLUSIVE:
+    if verdict.decision == Decision.INCONCLUSIVE and not verdict.is_set_aside:
         if more := prompts_to_settle(verdict):
             yield f"About {more:,} more prompts would probably settle it."
         elif counted.pairs:

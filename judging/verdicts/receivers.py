@@ -60,7 +60,7 @@ def seal_if_crossed(contest_id: int, revised: bool = False) -> None:
 
 
 def _refresh_or_postpone(verdict_id: int) -> None:
-    verdict = with_order(Verdict.objects.all()).filter(pk=verdict_id).first()
+    verdict = with_order(Verdict.objects.select_related("contest")).filter(pk=verdict_id).first()
     if verdict is None or verdict.eliminated:
         return
     if verdict.undecided and (check_at := evidence.next_check(verdict, evidence.read(verdict))):
@@ -77,12 +77,14 @@ def on_withdrawal(contest_ids: list[int], **_: Any) -> None:
 @receiver(eliminations_wanted)
 def why_eliminated(evaluation: Evaluation, **_: Any) -> dict[int, str]:
     reasons = {}
-    for run, decision, gates in evaluation.verdicts.values_list(
-        "contest__run", "decision", "gates"
+    for run, decision, preference, gates in evaluation.verdicts.values_list(
+        "contest__run", "decision", "preference", "gates"
     ):
         if decision == Verdict.Decision.STALE:
             reasons[run] = "its verdict went stale"
         elif decision == Verdict.Decision.KEEP:
             veto = next((gate.name for gate in gates if gate.status == Status.FAIL), None)
             reasons[run] = f"the {veto} gate vetoed it" if veto else "it did not win"
+        elif preference == Verdict.Preference.SET_ASIDE:
+            reasons[run] = "it was set aside"
     return reasons

@@ -29,7 +29,7 @@ from models_registry.models import Arm, Job
 from reviews.models import Contest, Evaluation, Vote
 from reviews.purging import purged_count
 
-Decision, Preference = Verdict.Decision, Verdict.Preference
+Decision, Place, Preference = Verdict.Decision, Verdict.Place, Verdict.Preference
 READ_PROMPTS = {"failures", "acceptance"}  # the gates that leave purged prompts out
 
 # The evaluation before the verdict. In a statement of its own, so that what is read next is fresh.
@@ -164,7 +164,8 @@ def _recompute(verdict: Verdict, cause: Cause, requested: set[Cause]) -> None:
         decision_changed.send(Verdict, verdict=verdict, before=before.decision, cause=cause)
         if verdict.decision == Decision.PENDING:
             jobs.reopen(verdict.evaluation.job)
-        if verdict.evaluation.job.status != Job.Status.FINISHED or _may_have_calls(verdict, before):
+        is_over = verdict.evaluation.job.status == Job.Status.FINISHED
+        if not is_over or verdict.evaluation.is_race or _may_have_calls(verdict, before):
             jobs.nudge(verdict.evaluation.job_id)
 
 
@@ -220,7 +221,7 @@ def decision(verdict: Verdict) -> str:
         return Decision.KEEP
     if verdict.preferred and Status.PENDING not in statuses:
         return Decision.PROMOTE
-    if verdict.preference == Preference.EXHAUSTED:
+    if verdict.preference in (Preference.EXHAUSTED, Preference.SET_ASIDE):
         return Decision.INCONCLUSIVE
     return Decision.PENDING
 
@@ -243,6 +244,9 @@ def _weigh_preference(verdict: Verdict, seen: evidence.Evidence) -> None:
     verdict.preference, verdict.overall = result.preference, overall and asdict(overall)
     if stop_broken_judge(verdict.evaluation, deciding=result.preference != Preference.OPEN):
         verdict.preference, verdict.overall = Preference.OPEN, None
+    dropped = verdict.place in (Place.UNLIKELY, Place.OUTRUN) and result.preference == "open"
+    if dropped or (verdict.place == Place.WITHDRAWN and result.preference != "no_clear_win"):
+        verdict.preference = Preference.SET_ASIDE
     verdict.estimate, verdict.lower, verdict.upper = result.estimate, result.lower, result.upper
     verdict.observations, verdict.check_at = result.votes, evidence.next_check(verdict, seen) or 0
     verdict.last_position = seen.ends[result.votes - 1] if result.votes else -1
@@ -263,8 +267,9 @@ def _open_or_close_review(verdict: Verdict, counted: Tally) -> None:
         verdict.evaluation.frozen_policy.decided_by == "humans" and not verdict.awaits_admin
     )
     # Someone else may yet vote on the skipped pairs, and so decide it.
-    could_settle = verdict.decision == Decision.INCONCLUSIVE and counted.skipped > 0
-    reviewing = asks_people and (verdict.undecided or could_settle)
+    ran_out = verdict.preference == Preference.EXHAUSTED and not verdict.eliminated
+    has_its_turn = verdict.undecided and not verdict.waits_its_turn
+    reviewing = asks_people and (has_its_turn or (ran_out and counted.skipped > 0))
     category_pairs = categories.wanted_pairs(verdict) if asks_people else []
     if (contest.reviewing, contest.category_pairs) != (reviewing, category_pairs):
         contest.reviewing, contest.category_pairs = reviewing, category_pairs

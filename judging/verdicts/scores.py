@@ -8,7 +8,7 @@ from judging.models import Verdict
 from reviews.models import Pair
 
 BY_JUDGE = Q(contest__evaluation__policy__decided_by="judge")
-IN_PREFERENCE = Q(score__isnull=False) & (BY_JUDGE | Q(for_human_review=True))
+IN_PREFERENCE = Q(score__isnull=False, is_screening=False) & (BY_JUDGE | Q(for_human_review=True))
 # Past the unbroken prefix, pairs settled by rule have a score and their neighbours have none.
 UNBROKEN = IN_PREFERENCE & Q(position__lt=F("contest__verdict__scored_until"))
 # The pairs behind the verdict's win rate.
@@ -16,11 +16,11 @@ COUNTED = IN_PREFERENCE & Q(position__lte=F("contest__verdict__last_position"))
 LENGTH_SAMPLE = 500  # positions; enough for a ratio, and cheap to read on every refresh
 
 
-def score_of(by_judge: bool) -> F | Case:
+def score_of(by_judge: bool) -> Case:
     """A pair's score in the preference: the sole judge's, or people's where they review it."""
-    return (
-        F("judge_score") if by_judge else Case(When(for_human_review=True, then=F("human_score")))
-    )
+    if by_judge:
+        return Case(When(is_screening=False, then=F("judge_score")))
+    return Case(When(for_human_review=True, then=F("human_score")))
 
 
 def with_scores() -> QuerySet[Pair]:

@@ -56,7 +56,7 @@ class VerdictSerializer(serializers.ModelSerializer):
         fields = [
             "id", "evaluation", "workload", "challenger", "challenger_name", "incumbent",
             "incumbent_name", "decision", "preference", "summary", "win_rate", "strength_gap",
-            "overall", "identical", "differing", "promoted",
+            "overall", "identical", "differing", "promoted", "place",
             "observations", "human_votes", "simulated_votes", "decided_by", "gates",
             "cost_per_accepted", "decided_at", "expires_at", "evaluation_status", "url",
         ]  # fmt: skip

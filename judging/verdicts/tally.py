@@ -54,7 +54,7 @@ def tally(verdict: Verdict) -> Tally:
         "lost_unanswered": counted & ruled & Q(score=0),
         "skipped": counted & Q(for_human_review=True, skipped=True, human_score=None),
         "all_skipped": Q(skipped=True, human_score=None),
-        "uncounted": compared & ~(counted & Q(score__isnull=False)),
+        "uncounted": compared & Q(is_screening=False) & ~(counted & Q(score__isnull=False)),
         "left_out": Q(state=State.LEFT_OUT) & ~Q(prompt__in=Prompt.objects.filter(purged=True)),
         "identical": Q(state=State.IDENTICAL),
         "differing": Q(state__in=[State.TO_COMPARE, State.ANSWER_MISSING]),

@@ -6,7 +6,7 @@ from judging.models.gate_figures import LatencyFigures
 from judging.verdicts.tally import Tally
 from models_registry.models import Job
 
-Decision, Preference = Verdict.Decision, Verdict.Preference
+Decision, Place, Preference = Verdict.Decision, Verdict.Place, Verdict.Preference
 
 LOSES_UNDER = 0.45  # a win rate
 NOTABLE_SHARE = 0.25  # of the pairs, for identical or missing answers to change the wording
@@ -41,15 +41,35 @@ def _decision(verdict: Verdict) -> str:
             return f"Promote {new}."
         case Decision.KEEP:
             return f"Keep {old}."
+        case Decision.INCONCLUSIVE if verdict.is_set_aside:
+            return f"{new} is set aside, not beaten: {_why_set_aside(verdict)}."
         case Decision.INCONCLUSIVE:
             return "No decision: the prompts ran out."
+    return _why_pending(verdict)
+
+
+def _why_pending(verdict: Verdict) -> str:
+    new = verdict.challenger
     if verdict.evaluation.job.status == Job.Status.CANCELLED:
         return "Cancelled before a decision."
     if verdict.awaits_admin:
         return f"{new} is no longer ruled out, and goes on once an admin resumes its evaluation."
     if verdict.evaluation.job.status == Job.Status.PAUSED:
         return "Paused before a decision."
+    if verdict.place == Place.SCREENING and verdict.undecided:
+        return "No decision yet: the race starts once the judge has screened every challenger."
+    if verdict.waits_its_turn:
+        return "No decision yet: it waits its turn in the race."
     return "No decision yet."
+
+
+def _why_set_aside(verdict: Verdict) -> str:
+    if verdict.place == Place.WITHDRAWN:
+        return "an admin stopped its test"
+    if verdict.place == Place.OUTRUN:
+        return "another challenger passed first, so its own test was not finished"
+    target = verdict.evaluation.frozen_policy.target
+    return f"it looks unlikely to reach a win rate of {target:.0%}, so its test was not finished"
 
 
 def _reason(verdict: Verdict, counted: Tally) -> str:
@@ -127,6 +147,8 @@ def _undecided(verdict: Verdict, counted: Tally) -> str:
         return f"{new} and {old} gave the same answer every time, in {pairs}"
     if verdict.preference == Preference.EXHAUSTED:
         return f"No pair of {new} and {old} could be compared"
+    if verdict.evaluation.order.screened and counted.differing and verdict.guess is not None:
+        return f"{new} has been compared with {old} only in the judge's screening"
     return f"{new} has not been compared with {old}"
 
 

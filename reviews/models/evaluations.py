@@ -16,6 +16,7 @@ from reviews.models.awaiting_vote import UNVOTED_FOR_REVIEW
 from reviews.policy import Policy
 
 SCORES = [0, 0.5, 1]  # the challenger's, for a loss, a tie and a win
+FEWEST_IN_A_RACE = 3
 
 
 class Workload(models.Model):
@@ -98,10 +99,15 @@ class Evaluation(models.Model):
         return Policy.model_validate(self.policy)
 
     @property
+    def is_race(self) -> bool:
+        return self.frozen_policy.race and self.challenger_count >= FEWEST_IN_A_RACE
+
+    @property
     def runs(self) -> list[Run]:
         return [self.incumbent_run, *(contest.run for contest in self.contests.all())]
 
 
+@constrained(share_in_range=Q(alpha_share__gt=0, alpha_share__lte=1))
 class Contest(models.Model):
     """One challenger's part in an evaluation."""
 
@@ -113,6 +119,9 @@ class Contest(models.Model):
         null=True,
         related_name="continuations",
         help_text="The first contest of these arms on these prompts, whose votes it shares.",
+    )
+    alpha_share = models.FloatField(
+        null=True, help_text="Its part of the allowed chance of a wrong win. Null: an equal one."
     )
     reviewing = models.BooleanField(default=True, help_text="Whether it still needs votes.")
     category_pairs = ArrayField(
@@ -160,6 +169,9 @@ class Pair(models.Model):
         default=0, help_text="In characters. Set only if the pair is to be compared."
     )
     incumbent_length = models.PositiveIntegerField(default=0)
+    is_screening = models.BooleanField(
+        default=False, help_text="The judge screens a race on it, so it is no part of the test."
+    )
     for_human_review = models.BooleanField(
         default=False, help_text="The pair of its block that people review: the first to differ."
     )

@@ -39,6 +39,9 @@ class Order(models.Model):
     repeats = ArrayField(models.IntegerField(), default=list)
     blocks = ArrayField(models.IntegerField(), default=list)
     length = models.PositiveIntegerField(default=0, help_text="How many positions it has.")
+    screened = models.PositiveIntegerField(
+        default=0, help_text="In a race, the positions before this one only screen the challengers."
+    )
     samples = models.JSONField(
         default=list,
         help_text="For each batch, the span of its first positions: the gates' sample.",
