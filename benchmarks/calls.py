@@ -1,6 +1,7 @@
 """Model calls a second, the error in recorded latency, and memory, beside the peers.
 
     .venv/bin/python -m benchmarks.calls [--promptfoo PATH] [--inspect PATH] [--paced 6000]
+    .venv/bin/python -m benchmarks.calls --endpoint [--promptfoo PATH]
 
 Unseat is timed from its first call to its last answer stored; the peers, which don't stream,
 from their first call to their last reply. Install them outside the project, and run all of
@@ -35,12 +36,20 @@ def calls():
 
 
 def unseat(
-    installation: Installation, url: str, speed: str, calls: int, at_once: int
+    installation: Installation, url: str, speed: str, calls: int, at_once: int, kind: str = "openai"
 ) -> tuple[float, int]:
     """Calls a second, and the evaluation's id."""
     api, models = installation.client(), (f"{speed}-a", f"{speed}-b")
+    address = f"{url}/answer" if kind == "http" else url
     evaluation = remote.evaluate(
-        api, url, calls // 2, models, concurrency=at_once, repeats=1, stop_early=False
+        api,
+        address,
+        calls // 2,
+        models,
+        kind=kind,
+        concurrency=at_once,
+        repeats=1,
+        stop_early=False,
     )
     with database(installation.folder) as server:
         while server.execute(
@@ -54,26 +63,39 @@ def unseat(
     return calls / (stored - made[0]["start"]), evaluation
 
 
-def peer_rate(url: str, command: list[str], folder: Path, **environment: str) -> float:
+def peer_rate(url: str, calls: int, command: list[str], folder: Path, **environment: str) -> float:
     done = subprocess.run(
         command, cwd=folder, env=os.environ | environment, capture_output=True, text=True
     )
-    calls = provider.take_log(url)["calls"]
-    assert len(calls) == INSTANT_CALLS, done.stdout + done.stderr
-    return len(calls) / (max(call["end"] for call in calls) - calls[0]["start"])
+    made = provider.take_log(url)["calls"]
+    assert len(made) == calls and done.returncode == 0, done.stdout + done.stderr
+    return calls / (max(call["end"] for call in made) - made[0]["start"])
 
 
-def promptfoo(program: str, url: str, folder: Path) -> float:
-    settings = {"apiBaseUrl": url, "apiKey": "none"}
+def promptfoo_provider(url: str, model: str, kind: str) -> dict[str, object]:
+    if kind != "http":
+        return {"id": f"openai:chat:{model}", "config": {"apiBaseUrl": url, "apiKey": "none"}}
+    settings = {
+        "url": f"{url}/answer",
+        "method": "POST",
+        "headers": {"content-type": "application/json"},
+        "body": {"prompt": "{{prompt}}", "model": model},
+        "transformResponse": "json.text",
+    }
+    return {"id": "http", "label": model, "config": settings}
+
+
+def promptfoo(program: str, url: str, calls: int, folder: Path, kind: str) -> float:
     config = {
         "prompts": ["{{q}}"],
-        "providers": [{"id": f"openai:chat:instant-{arm}", "config": settings} for arm in "ab"],
-        "tests": [{"vars": {"q": f"Question {n}"}} for n in range(INSTANT_CALLS // 2)],
+        "providers": [promptfoo_provider(url, f"instant-{arm}", kind) for arm in "ab"],
+        "tests": [{"vars": {"q": f"Question {n}"}} for n in range(calls // 2)],
     }
     (folder / "config.json").write_text(json.dumps(config))
     flags = "--no-cache --no-table --no-progress-bar --no-share"
     return peer_rate(
         url,
+        calls,
         [program, "eval", "-c", "config.json", *flags.split(), "-j", str(INSTANT_AT_ONCE)],
         folder,
         PROMPTFOO_DISABLE_TELEMETRY="1",
@@ -82,31 +104,35 @@ def promptfoo(program: str, url: str, folder: Path) -> float:
     )
 
 
-def inspect(program: str, url: str, folder: Path) -> float:
-    (folder / "task.py").write_text(INSPECT_TASK % (INSTANT_CALLS // 2))
+def inspect(program: str, url: str, calls: int, folder: Path) -> float:
+    (folder / "task.py").write_text(INSPECT_TASK % (calls // 2))
     flags = f"--max-connections {INSTANT_AT_ONCE // 2} --max-tasks 2 --display none --no-score"
     models = "openai-api/mock/instant-a,openai-api/mock/instant-b"
     command = [program, "eval", "task.py", "--model", models, *flags.split()]
-    return peer_rate(url, command, folder, MOCK_BASE_URL=url, MOCK_API_KEY="none")
+    return peer_rate(url, calls, command, folder, MOCK_BASE_URL=url, MOCK_API_KEY="none")
 
 
 def instant(installation: Installation, url: str, options: argparse.Namespace) -> None:
     rates: dict[str, list[float]] = {"Unseat": [], "promptfoo": [], "Inspect": []}
+    calls, folder = options.calls, installation.directory
+    kind, called = ("http", "endpoint") if options.endpoint else ("openai", "model")
     for _ in range(options.rounds):
         rates["Unseat"].append(
-            unseat(installation, url, "instant", INSTANT_CALLS, INSTANT_AT_ONCE)[0]
+            unseat(installation, url, "instant", calls, INSTANT_AT_ONCE, kind)[0]
         )
         provider.take_log(url)
         if options.promptfoo:
-            rates["promptfoo"].append(promptfoo(options.promptfoo, url, installation.directory))
+            rates["promptfoo"].append(promptfoo(options.promptfoo, url, calls, folder, kind))
         if options.inspect:
-            rates["Inspect"].append(inspect(options.inspect, url, installation.directory))
+            rates["Inspect"].append(inspect(options.inspect, url, calls, folder))
     for name, seen in rates.items():
         if seen:
             median = statistics.median(seen)
             ratio = statistics.median(rates["Unseat"]) / median
             runs = ", ".join(f"{rate:.0f}" for rate in seen)
-            print(f"instant, {name}: {median:.0f} calls a second ({runs}); ratio {ratio:.1f}")
+            print(
+                f"instant {called}, {name}: {median:.0f} calls a second ({runs}); ratio {ratio:.1f}"
+            )
 
 
 def paced(installation: Installation, url: str, calls: int) -> None:
@@ -136,7 +162,10 @@ def paced(installation: Installation, url: str, calls: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--promptfoo")
-    parser.add_argument("--inspect")
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument("--inspect")
+    either.add_argument("--endpoint", action="store_true", help="call an application, not a model")
+    parser.add_argument("--calls", type=int, default=INSTANT_CALLS, help="an even number")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--paced", type=int, default=6000)
     options = parser.parse_args()
@@ -147,7 +176,7 @@ def main() -> None:
     ):
         installation.up()
         instant(installation, url, options)
-        if options.paced:
+        if options.paced and not options.endpoint:
             paced(installation, url, options.paced)
 
 

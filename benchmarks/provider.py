@@ -80,6 +80,13 @@ class Server:
         await response.write_eof()
         return response
 
+    async def answer(self, request: web.Request) -> web.Response:
+        """An application's endpoint, in Unseat's shape, that answers at once."""
+        started, body = time.time(), await request.json()
+        word = "plain " if body["model"].endswith("a") else "other "
+        self.calls.append({"model": body["model"], "start": started, "end": time.time()})
+        return web.json_response({"text": word * 300})
+
     async def log(self, request: web.Request) -> web.Response:
         """GET gives the calls so far; DELETE also forgets them."""
         response = web.json_response({"calls": self.calls, "most_open": self.most_open})
@@ -96,6 +103,7 @@ def _serve(listener: socket.socket) -> None:
     logging.disable()  # clients that hang up are expected
     server, app = Server(), web.Application()
     app.router.add_post("/v1/chat/completions", server.complete)
+    app.router.add_post("/v1/answer", server.answer)
     app.router.add_route("*", "/v1/log", server.log)
     app.router.add_put("/v1/fault", server.set_fault)
     web.run_app(

@@ -31,12 +31,20 @@ def questions(count):
 
 
 def propose(
-    api, server_url, prompts, models=("old", "new"), *, judge=None, concurrency=32, **policy
+    api,
+    server_url,
+    prompts,
+    models=("old", "new"),
+    *,
+    judge=None,
+    concurrency=32,
+    kind="openai",
+    **policy,
 ):
     """The body of `POST evaluations/`, for a JSON Lines text or that many questions."""
     name = f"contest-{next(_serial)}"
     provider = create(
-        api, "providers/", name=name, base_url=server_url, max_concurrency=concurrency
+        api, "providers/", name=name, kind=kind, base_url=server_url, max_concurrency=concurrency
     )
 
     def arm(model):
