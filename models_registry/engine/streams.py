@@ -11,8 +11,6 @@ from functools import partial
 from types import TracebackType
 from typing import Self
 
-import httpx
-
 from common import outbound
 from models_registry.engine import stalls
 from models_registry.engine.pacing import Pacing
@@ -115,7 +113,7 @@ class Streams:
                 group.create_task(self._send(http, call))
                 await pacing.wait_for_turn()
 
-    async def _send(self, http: httpx.AsyncClient, call: LeasedCall) -> None:
+    async def _send(self, http: outbound.Client, call: LeasedCall) -> None:
         target, timer, sent_at = call.target, None, stalls.clock()
         if call.is_trial:
             announce = partial(self._announce_under_way, call.call_id)

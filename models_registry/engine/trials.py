@@ -10,9 +10,8 @@ from models_registry import jobs
 from models_registry.engine import doubts, lanes
 from models_registry.models import Call, Lane
 from models_registry.wire.errors import UNEXPLAINED
-from models_registry.wire.types import Outcome, Request
+from models_registry.wire.types import GREETING, Outcome, Request
 
-GREETING = Request([{"role": "user", "content": "Reply with: ok"}])
 ANSWERS_TO_CHOOSE_FROM = 20
 
 IN_DOUBT = """

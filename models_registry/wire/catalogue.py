@@ -3,8 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-import httpx
-
 from common import outbound
 from models_registry.wire import streaming
 from models_registry.wire.errors import BAD_KEY
@@ -30,7 +28,7 @@ CONTEXT_WINDOW_FIELDS = (
 )  # fmt: skip
 
 
-async def fetch(wire: streaming.Format, http: httpx.AsyncClient, target: Target) -> Listing:
+async def fetch(wire: streaming.Format, http: outbound.Client, target: Target) -> Listing:
     target = replace(target, timeout=LIMITS.seconds)
     headers = streaming.headers_for(wire, target)
     try:
@@ -50,7 +48,7 @@ async def fetch(wire: streaming.Format, http: httpx.AsyncClient, target: Target)
 
 
 async def _key_refusal(
-    wire: streaming.Format, http: httpx.AsyncClient, target: Target
+    wire: streaming.Format, http: outbound.Client, target: Target
 ) -> Listing | None:
     """A list that anyone may read says nothing of the key, so an empty request tries that."""
     anonymous = streaming.headers_for(wire, replace(target, api_key="", headers=()))
@@ -62,9 +60,7 @@ async def _key_refusal(
     return Listing(False, reply.detail) if _refuses_key(status, reply) else None
 
 
-async def _without_a_list(
-    wire: streaming.Format, http: httpx.AsyncClient, target: Target
-) -> Listing:
+async def _without_a_list(wire: streaming.Format, http: outbound.Client, target: Target) -> Listing:
     """A server without a list shows that it is there by how it takes an empty request."""
     status, reply = await _send_empty(wire, http, target)
     if status in (200, 400, 422) and not _refuses_key(status, reply):
@@ -75,7 +71,7 @@ async def _without_a_list(
 
 
 async def _send_empty(
-    wire: streaming.Format, http: httpx.AsyncClient, target: Target
+    wire: streaming.Format, http: outbound.Client, target: Target
 ) -> tuple[int, Reply]:
     url, headers = wire.url(target), streaming.headers_for(wire, target)
     async with outbound.request(http, "POST", url, LIMITS, headers=headers, json=EMPTY) as response:

@@ -5,8 +5,6 @@ import logging
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-import httpx
-
 from common import outbound
 from models_registry.wire import (
     adaptations,
@@ -30,10 +28,10 @@ logger = logging.getLogger(__name__)
 class Adapter(Protocol):
     """All that Unseat asks of a kind of provider."""
 
-    async def send(self, http: httpx.AsyncClient, target: Target, request: Request) -> Reply:
+    async def send(self, http: outbound.Client, target: Target, request: Request) -> Reply:
         """Make one attempt. A failure is a reply too, whose `fault` says what to do next."""
 
-    async def list_models(self, http: httpx.AsyncClient, target: Target) -> Listing:
+    async def list_models(self, http: outbound.Client, target: Target) -> Listing:
         """Ask which models it has, at no cost."""
 
 
@@ -41,11 +39,11 @@ class Adapter(Protocol):
 class StreamingServer:
     wire: streaming.Format
 
-    async def send(self, http: httpx.AsyncClient, target: Target, request: Request) -> Reply:
+    async def send(self, http: outbound.Client, target: Target, request: Request) -> Reply:
         reply = await streaming.send(self.wire, http, target, request)
         return await ollama.checked(http, target, request, reply)
 
-    async def list_models(self, http: httpx.AsyncClient, target: Target) -> Listing:
+    async def list_models(self, http: outbound.Client, target: Target) -> Listing:
         return await catalogue.fetch(self.wire, http, target)
 
 
@@ -62,7 +60,7 @@ ADAPTERS: dict[str, Adapter] = {
 }
 
 
-async def send(http: httpx.AsyncClient, target: Target, request: Request) -> Reply:
+async def send(http: outbound.Client, target: Target, request: Request) -> Reply:
     """Raises nothing but cancellation: every failure is a reply that says what to do next."""
     own_kind = target.kind
 

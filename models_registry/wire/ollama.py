@@ -3,8 +3,6 @@
 from contextlib import suppress
 from dataclasses import replace
 
-import httpx
-
 from common import outbound
 from models_registry.wire import streaming
 from models_registry.wire.messages import estimate_input
@@ -20,7 +18,7 @@ CLEARLY_LONGER = 1.25  # than the count, given that a prompt's length is only es
 SHORTEST_CUT = 120  # tokens. No context is so small as to leave fewer, so the server is not asked
 
 
-async def checked(http: httpx.AsyncClient, target: Target, request: Request, reply: Reply) -> Reply:
+async def checked(http: outbound.Client, target: Target, request: Request, reply: Reply) -> Reply:
     """The reply, or an overflow if it answers only a part of the prompt."""
     taken = reply.usage.prompt_tokens
     is_ollama = target.is_ollama or reply.fingerprint == FINGERPRINT
@@ -55,7 +53,7 @@ def _was_cut(request: Request, taken: int, context: int, arms_context: int | Non
     return any(map(sits_at, [*USUAL_CONTEXTS, 1024, (arms_context or 0) / 2]))
 
 
-async def _loaded_context(http: httpx.AsyncClient, target: Target) -> int:
+async def _loaded_context(http: outbound.Client, target: Target) -> int:
     """The context with which the model is running, or 0 if the server does not say."""
     url = f"{target.base_url.removesuffix('/v1')}/api/ps"
     headers = {"authorization": f"Bearer {target.api_key}"} if target.api_key else {}

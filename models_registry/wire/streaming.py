@@ -1,10 +1,10 @@
 """One streamed attempt at a model's server, in any of the vendors' formats."""
 
 import asyncio
-from collections.abc import Callable, Sequence
-from contextlib import aclosing, suppress
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
+from functools import partial
 from time import perf_counter
 from typing import Any, Protocol
 
@@ -12,6 +12,7 @@ import aiohttp
 import httpx
 import orjson
 
+from common import outbound
 from models_registry.wire.errors import classify, failure
 from models_registry.wire.prompt_needs import needs_of
 from models_registry.wire.sse import Events, parse
@@ -36,7 +37,7 @@ STALE_WITHIN = 2  # seconds; a later hang-up came from a server that had taken t
 CONNECTION_ERRORS = (httpx.HTTPError, aiohttp.ClientError, OSError)
 MALFORMED = (ValueError, TypeError, AttributeError, LookupError, RecursionError)
 
-_parsed = lru_cache(httpx.URL)
+Post = Callable[[], Awaitable[aiohttp.ClientResponse]]
 
 
 class Format(Protocol):
@@ -62,16 +63,15 @@ def headers_for(wire: Format, target: Target) -> dict[str, str]:
     return HEADERS | wire.headers(target) | dict(target.headers)
 
 
-async def send(wire: Format, http: httpx.AsyncClient, target: Target, request: Request) -> Reply:
+async def send(wire: Format, http: outbound.Client, target: Target, request: Request) -> Reply:
     try:
         content = orjson.dumps(wire.body(target, request))
     except MALFORMED as error:
         return failure(None, f"The prompt cannot be sent in this format: {error}", target)
-    headers = headers_for(wire, target)
-    post = httpx.Request("POST", _parsed(wire.url(target)), headers=headers, content=content)
+    post = partial(http.send, "POST", wire.url(target), headers_for(wire, target), content)
     for _ in range(STALE_CONNECTIONS + 1):
         attempt = Attempt(target, request, wire.Reader(request))
-        reply = await attempt.make(http, post)
+        reply = await attempt.make(post)
         if not attempt.met_stale_connection(reply):
             break
     return reply
@@ -127,10 +127,10 @@ class Attempt:
         hung_up = reply.fault is Fault.TRANSIENT and not (self.server_responded or reply.timed_out)
         return hung_up and perf_counter() - self.started < STALE_WITHIN
 
-    async def make(self, http: httpx.AsyncClient, post: httpx.Request) -> Reply:
+    async def make(self, post: Post) -> Reply:
         self._set_timer(self._deadline())
         try:
-            reply = await self._exchange(http, post)
+            reply = await self._exchange(post)
         except StreamError as error:
             reply = classify(200, {}, error.event, self.target, needs_of(self.request))
             if reply.fault is Fault.RATE_LIMITED and self.transcript.has_output:
@@ -151,12 +151,13 @@ class Attempt:
             usage=self.transcript.usage() if billed else reply.usage,
         )
 
-    async def _exchange(self, http: httpx.AsyncClient, post: httpx.Request) -> Reply:
+    async def _exchange(self, post: Post) -> Reply:
         try:
-            async with self.cut_off, aclosing(await http.send(post, stream=True)) as response:
+            async with self.cut_off, await post() as response:
                 self.server_responded = True
-                if response.status_code != 200:
-                    return await error_reply(response, self.target, needs_of(self.request))
+                if response.status != 200:
+                    async with outbound.limited(response, MOST_BYTES) as refusal:
+                        return await error_reply(refusal, self.target, needs_of(self.request))
                 await self._read(response)
                 is_page = "text/html" in response.headers.get("content-type", "")
                 if is_page and not self.transcript.last_event_at:
@@ -180,9 +181,9 @@ class Attempt:
             return replace(reply, detail=f"No output for {self.target.silence_limit:.0f} seconds.")
         return reply
 
-    async def _read(self, response: httpx.Response) -> None:
+    async def _read(self, response: aiohttp.ClientResponse) -> None:
         transcript, events, room = self.transcript, Events(), MOST_BYTES
-        async for chunk in response.aiter_bytes():
+        while chunk := await response.content.readany():
             at = perf_counter() - self.started
             room -= len(chunk)
             if room < 0:
@@ -233,10 +234,10 @@ async def error_reply(response: httpx.Response, target: Target, needs: Sequence[
 
 def connection_failure(error: Exception, target: Target) -> Reply:
     """What a time-out or a failed connection means."""
-    if isinstance(error, TimeoutError):
+    if isinstance(error, TimeoutError) and not isinstance(error, aiohttp.ClientError):
         detail = f"No complete answer within {target.timeout:g} seconds."
         return replace(failure(Fault.TRANSIENT, detail, target), timed_out=True)
-    cause = error.__cause__
+    cause = error.__cause__ if isinstance(error, httpx.HTTPError) else error
     if isinstance(cause, aiohttp.ClientSSLError):
         plain = "WRONG_VERSION_NUMBER" in str(cause)
         why = "It does not speak https there: try http://." if plain else cause.os_error

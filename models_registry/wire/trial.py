@@ -8,8 +8,6 @@ from collections.abc import Awaitable
 from dataclasses import dataclass, replace
 from typing import Any
 
-import httpx
-
 from common import outbound
 from models_registry.wire import client
 from models_registry.wire.application import trial_call
@@ -79,7 +77,7 @@ def run(target: Target) -> Result:
 class Trial:
     """Each check gives a sentence on what it saw, or raises `Failed`."""
 
-    def __init__(self, http: httpx.AsyncClient, target: Target) -> None:
+    def __init__(self, http: outbound.Client, target: Target) -> None:
         budget, seconds = min(target.max_tokens, BUDGET), min(target.timeout, SECONDS)
         self.http = http
         self.target = replace(target, max_tokens=budget, timeout=seconds, unconfirmed=())

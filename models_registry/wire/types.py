@@ -162,3 +162,6 @@ class Listing:
     ok: bool
     detail: str
     models: list[OfferedModel] = field(default_factory=list)
+
+
+GREETING = Request([{"role": "user", "content": "Reply with: ok"}])  # for a health check

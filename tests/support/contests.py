@@ -9,7 +9,7 @@ import pytest
 from judging.evaluations import services
 from judging.evaluations.proposal import Proposal
 from judging.verdicts.refresh import current_verdicts
-from models_registry.engine.trials import GREETING
+from models_registry.wire.types import GREETING
 from tests.support import make
 from tests.support.voting import preferring, vote_all
 from tests.support.worker import commit, settle

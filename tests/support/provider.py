@@ -14,7 +14,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from models_registry.engine.trials import GREETING
+from models_registry.wire.types import GREETING
 from tests.support import provider_formats
 
 

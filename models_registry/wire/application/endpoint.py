@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from contextlib import aclosing
 from dataclasses import dataclass, replace
 from time import perf_counter
 from typing import Any
@@ -12,11 +11,12 @@ import jmespath
 import orjson
 from jmespath.exceptions import JMESPathError
 
+from common import outbound
 from models_registry.wire.application.answers import UnreadableAnswer, failed_call, reply_from
 from models_registry.wire.application.inputs import body_for
 from models_registry.wire.errors import LONGEST_READ, failure, message_in, retry_after
 from models_registry.wire.sse import parse
-from models_registry.wire.streaming import CONNECTION_ERRORS, HEADERS, TooLong, connection_failure
+from models_registry.wire.streaming import CONNECTION_ERRORS, HEADERS, connection_failure
 from models_registry.wire.types import Fault, Listing, Reply, Request, Target
 
 MOST_BYTES = 16 * 2**20
@@ -45,10 +45,10 @@ class Exchange:
 
 
 class Endpoint:
-    async def send(self, http: httpx.AsyncClient, target: Target, request: Request) -> Reply:
+    async def send(self, http: outbound.Client, target: Target, request: Request) -> Reply:
         return (await exchange(http, target, request)).reply
 
-    async def list_models(self, http: httpx.AsyncClient, target: Target) -> Listing:
+    async def list_models(self, http: outbound.Client, target: Target) -> Listing:
         """Nothing is asked, since any call may have side effects."""
         return Listing(ok=True, detail="An application lists no models.")
 
@@ -58,32 +58,27 @@ def headers_for(target: Target) -> dict[str, str]:
     return HEADERS | key | dict(target.headers)
 
 
-async def exchange(http: httpx.AsyncClient, target: Target, request: Request) -> Exchange:
+async def exchange(http: outbound.Client, target: Target, request: Request) -> Exchange:
     body, started = orjson.dumps(body_for(target, request)), perf_counter()
     try:
         async with asyncio.timeout(target.timeout):
             response = await _post(http, target, body)
-    except (*CONNECTION_ERRORS, TooLong) as error:
+    except CONNECTION_ERRORS as error:
         total_ms = (perf_counter() - started) * 1000
         return Exchange(None, replace(_no_reply(error, target), total_ms=total_ms))
     total_ms = (perf_counter() - started) * 1000
     return Exchange(response, replace(_read(response, target, request), total_ms=total_ms))
 
 
-async def _post(http: httpx.AsyncClient, target: Target, body: bytes) -> httpx.Response:
-    post = httpx.Request("POST", target.base_url, headers=headers_for(target), content=body)
-    content = bytearray()
-    async with aclosing(await http.send(post, stream=True)) as response:
-        async for chunk in response.aiter_bytes():
-            content += chunk
-            if len(content) > MOST_BYTES:
-                raise TooLong
-    response.headers.pop("content-encoding", None)  # reading has undone it
-    return httpx.Response(response.status_code, headers=response.headers, content=bytes(content))
+async def _post(http: outbound.Client, target: Target, body: bytes) -> httpx.Response:
+    reply = await http.send("POST", target.base_url, headers_for(target), body)
+    async with reply, outbound.limited(reply, MOST_BYTES) as response:
+        await response.aread()
+    return response
 
 
 def _no_reply(error: Exception, target: Target) -> Reply:
-    if isinstance(error, TooLong):
+    if isinstance(error, outbound.TooLarge):
         return failed_call(f"The reply passed {MOST_BYTES >> 20} MB.", target)
     reply = connection_failure(error, target)
     if reply.fault is not Fault.TRANSIENT:  # no connection was made

@@ -331,15 +331,16 @@ def test_a_model_that_asks_for_the_newer_budget_field_gets_it_from_then_on(model
 
 
 def test_cookies_are_not_kept_and_cancellation_gets_through(model_server):
-    target = Target("openai", model_server.url, "m")
-    scripts = [Script("Hi", delay=5), Script("Hi", headers={"Set-Cookie": "a=b"})]
+    target = Target("openai", model_server.url.replace("127.0.0.1", "localhost"), "m")
+    scripts = [Script("Hi", delay=5), "Hi", Script("Hi", headers={"Set-Cookie": "a=b"})]
     model_server.answer = lambda request: scripts.pop()
 
     async def twice():
         async with outbound.connect() as http:
-            await client.send(http, target, QUESTION)
+            for _ in range(2):
+                await client.send(http, target, QUESTION)
             with pytest.raises(TimeoutError):
                 await asyncio.wait_for(client.send(http, target, QUESTION), 0.1)
-            return list(http.cookies)
 
-    assert asyncio.run(twice()) == []
+    asyncio.run(twice())
+    assert "cookie" not in model_server.requests[1].headers

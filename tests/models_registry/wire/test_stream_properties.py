@@ -2,9 +2,10 @@
 
 import asyncio
 import json
+from contextlib import nullcontext
 from itertools import pairwise
+from types import SimpleNamespace
 
-import httpx
 import orjson
 import pytest
 from hypothesis import given
@@ -48,17 +49,16 @@ def split(data, places):
 
 def receive(kind, reads):
     """Through the whole client, with each read arriving exactly as given."""
+    left = filter(None, reads)
 
-    async def body():
-        for read in reads:
-            yield read
+    async def readany():
+        return next(left, b"")
 
-    async def attempt():
-        transport = httpx.MockTransport(lambda request: httpx.Response(200, content=body()))
-        async with httpx.AsyncClient(transport=transport) as http:
-            return await client.send(http, target(kind), QUESTION)
+    async def send(*_):
+        content = SimpleNamespace(readany=readany)
+        return nullcontext(SimpleNamespace(status=200, headers={}, content=content))
 
-    return asyncio.run(attempt())
+    return asyncio.run(client.send(SimpleNamespace(send=send), target(kind), QUESTION))
 
 
 def assert_sound(reply):
