@@ -29,13 +29,15 @@ def stand_ins(evaluation: Evaluation) -> list[Run]:
 
 
 def send_one_call(evaluation: Evaluation, run: Run) -> None:
-    """Park all of the run's calls but one, for a prompt that was answered before, if any was."""
+    """Park all of the run's calls but one, for a prompt that was answered before, if any was.
+
+    The choice is the same each time, so an answer that has just come back brings no second call.
+    """
     before = Answer.objects.filter(
         run=run.stands_in_for_id, prompt=OuterRef("prompt"), outcome=Outcome.OK
     )
-    unanswered = run.answers.filter(outcome="")
-    first = unanswered.order_by(~Exists(before), "pk").values_list("call", flat=True)[:1]
-    chosen = list(first)
+    answers = run.answers.filter(prompt__purged=False).order_by(~Exists(before), "pk")
+    chosen = [call for call, outcome in answers.values_list("call", "outcome")[:1] if not outcome]
     jobs.park(jobs.open_calls(evaluation.job).filter(answer__run=run).exclude(pk__in=chosen))
     if evaluation.job.status in jobs.SENDING:
         jobs.adopt(evaluation.job, chosen)

@@ -8,7 +8,7 @@ import time_machine
 from django.utils import timezone
 
 from common.errors import Conflict
-from judging.evaluations import services
+from judging.evaluations import services, version_checks
 from judging.evaluations.plan import plan
 from judging.evaluations.proposal import Proposal
 from judging.gates import cost
@@ -231,6 +231,18 @@ def test_edited_code_is_never_judged_on_old_answers(arena, apps, before, after, 
         None,
     )
     assert verdict_of(first).decision == earlier_decision
+
+
+def test_an_answer_that_comes_back_during_an_advance_brings_no_second_call(
+    arena, apps, monkeypatch
+):
+    apps.states = {"old": {"version": "1"}, "new": {"version": "2"}}
+    workload = arena.workload(prompts=4)
+    arena.start(workload=workload)
+    arena.server.requests.clear()
+    monkeypatch.setattr(version_checks, "settle", lambda evaluation: False)  # as if a moment early
+    arena.start(workload=workload)
+    assert (apps.sent("old").total(), apps.sent("new").total()) == (1, 1)
 
 
 def test_a_failed_version_check_means_new_answers(arena, apps):
