@@ -171,6 +171,7 @@ def schema() -> Schema:
         "providers": _of("object", "Your own, by name.", additionalProperties=_provider()),
         **_text_or_file("guidelines", "What makes an answer better, for reviewers and the judge."),
         **_text_or_file("judge_instructions", "In place of those that Unseat gives the judge."),
+        "shown_metadata": _texts("Columns of the prompts that reviewers and the judge see."),
         "checks": _of("array", "What every answer must pass.", items=_check()),
         "rubric": _rubric(),
         "scoring_endpoint": _keys("Your own, in place of a rubric.", endpoint, required=["url"]),

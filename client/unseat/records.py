@@ -37,6 +37,7 @@ class Workload(TypedDict):
     replay_set: int
     policy: Json
     guidelines: str
+    shown_metadata: list[str]
 
 
 class Proposal(TypedDict):

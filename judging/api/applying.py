@@ -46,6 +46,7 @@ class WantedWorkloadSerializer(Strict):
     judge_instructions = serializers.CharField(
         default="", allow_blank=True, max_length=LONGEST_TEXT
     )
+    shown_metadata = serializers.ListField(child=serializers.CharField(), default=list)
     monthly_volume = serializers.IntegerField(default=None, allow_null=True)
     checks = serializers.ListField(child=serializers.JSONField(), default=list)
     rubric = RubricSerializer(default=None, allow_null=True)

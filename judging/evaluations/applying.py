@@ -97,7 +97,7 @@ def apply(
         existing = Workload.objects.filter(name=workload["name"]).first()
         before = _workload_facts(existing) if existing else {}
         with _refusing("workload"):
-            matched = _match_workload(existing or Workload(), found, actor, **workload)
+            matched = _match_workload(existing or Workload(), found, actor, dry_run, **workload)
         applied.note(before, _workload_facts(matched))
         applied.workload = None if dry_run else matched
     transaction.set_rollback(dry_run)
@@ -160,6 +160,7 @@ def _match_workload(
     workload: Workload,
     arms_by_name: dict[str, Arm],
     actor: User,
+    dry_run: bool,
     *,
     incumbent: str,
     replay_set: ReplaySet | None,
@@ -180,7 +181,12 @@ def _match_workload(
         raise ValidationError({"incumbent": message})
     if replay_set or not workload.pk:
         fields["replay_set"] = replay_set or _stand_in_set()
-    workload = save_workload(workload, actor, incumbent=default, **fields)
+    if dry_run and not replay_set:  # the prompts that must have these names are not imported yet
+        names = fields.pop("shown_metadata")
+        workload = save_workload(workload, actor, incumbent=default, **fields)
+        workload.shown_metadata = sorted(set(names))
+    else:
+        workload = save_workload(workload, actor, incumbent=default, **fields)
     instructions = judge_instructions or INSTRUCTIONS.strip()
     if instructions != judge_services.instructions_of(workload).strip():
         judge_services.edit_briefing(workload, actor, instructions)
@@ -206,6 +212,7 @@ def _workload_facts(workload: Workload) -> Facts:
         "incumbent": workload.incumbent.name,
         "guidelines": workload.guidelines,
         "judge_instructions": "" if instructions == INSTRUCTIONS.strip() else instructions,
+        "shown_metadata": ", ".join(workload.shown_metadata),
         "monthly_volume": workload.monthly_volume,
     }
     policy = {f"policy.{name}": value for name, value in workload.policy.items()}

@@ -106,6 +106,15 @@ def test_apply_shows_the_difference_and_twice_changes_nothing(
     assert changes(command("apply", "--dry-run"), name) == ["Nothing would change."]
 
 
+def test_shown_metadata_may_come_with_the_prompts_that_have_it(write, command, remote, tmp_path):
+    Path("prompts.csv").write_text("prompt,plan\nHello,gold")
+    write(FILE + "shown_metadata: [plan]")
+    assert "+ shown_metadata: plan" in changes(command("apply"), tmp_path.name)
+    assert remote.workload_named(tmp_path.name)["shown_metadata"] == ["plan"]
+    write(FILE + "shown_metadata: [tier]")
+    assert "line 24: shown_metadata: No prompt of" in command("apply").output
+
+
 def test_a_scoring_endpoint_is_not_saved_again(write, command, audited, tmp_path):
     endpoint = "scoring_endpoint:\n  url: URL\n  token: ${LAB_KEY}\n"
     write(FILE + endpoint)
