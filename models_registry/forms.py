@@ -111,6 +111,7 @@ class TrialCallForm(forms.Form):
 
     prompt = forms.CharField(required=False)
     metadata = forms.JSONField(
+        initial=dict,
         required=False,
         widget=forms.TextInput(UNCHECKED),
         help_text='Such as {"customer_id": "c-9"}.',
@@ -187,7 +188,8 @@ class PriceForm(forms.Form):
     def __init__(self, arm: Arm, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         by_token = arm.capabilities.counts_tokens
-        self.fields = forms.fields_for_model(Price, RATES if by_token else ("per_call", *RATES))
+        offered = RATES if by_token else ("per_call", *RATES)
+        self.fields = forms.fields_for_model(Price, offered, help_texts={"per_call": ""})
         self.fields["input"].required = self.fields["output"].required = by_token
         self.fields["effective_from"] = forms.DateTimeField(
             label="From", required=False, widget=forms.DateInput({"type": "date"})
