@@ -4,6 +4,7 @@ After Waudby-Smith and Ramdas, "Estimating means of bounded random variables by 
 Votes run along the last axis of every array, so a simulation plays many contests at once.
 """
 
+import math
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -15,6 +16,7 @@ from judging.stats.numbers import Floats
 STEPS = (1, 2)
 WEIGHTS = (0.6, 0.4)
 MAX_STAKE = 0.9
+STAKE_RISE = 0.25  # the most that the usual stakes rise while the votes grow by the same share
 # With at most this many observations to be had, this share of the capital goes on bets that aim
 # to finish by the last of them.
 SMALL_SET = 500
@@ -98,6 +100,21 @@ class Bets:
             least_risk=np.concatenate([self.least_risk, np.where(hurry, 1e-9, self.least_risk)]),
         )
 
+    def soonest_gain(self, wanted: float, mean: float, side: int) -> int:
+        """The fewest further votes that could add so much to `log_capital`.
+
+        Any stake could be the highest allowed. But where no deadline drives them, stakes rise only
+        with the number of votes, so for a while they stay near the latest.
+        """
+        risk = mean if side > 0 else 1 - mean
+        at_any_stake = wanted / math.log1p(MAX_STAKE * max(1, (1 - risk) / risk))
+        if not self.stakes.size or self.weights.size > len(STEPS):
+            return math.ceil(at_any_stake)
+        stake = (1 + STAKE_RISE) * self.stakes[..., -1].max()
+        best_gain = 1 - risk + self.trust.any()
+        at_this_stake = wanted / math.log1p(stake * best_gain)
+        return math.ceil(max(at_any_stake, min(at_this_stake, STAKE_RISE * self.scores.size)))
+
     def _gains(self, mean: float, side: int) -> Floats:
         """What a stake of 1 wins. A vote that nobody will cast goes against the bet."""
         return side * (self.scores - mean) - self.unvoted / 2
@@ -109,12 +126,6 @@ class Bets:
     def _limited(self, mean: float, side: int) -> Floats:
         risk = np.maximum(self._risk(mean, side), self.least_risk)
         return np.minimum(self.stakes, MAX_STAKE / risk)
-
-
-def best_step(mean: float, side: int) -> float:
-    """The most that one vote can add to `log_capital`, whatever the stake and the trust."""
-    risk = mean if side > 0 else 1 - mean
-    return float(np.log1p(MAX_STAKE * max(1, (1 - risk) / risk)))
 
 
 def place_bets(observations: Observations, margin: float) -> Bets:

@@ -12,7 +12,7 @@ from typing import Any, Literal, NotRequired, TypedDict, Unpack
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from judging.stats.betting import Bets, Observations, best_step, place_bets
+from judging.stats.betting import Bets, Observations, place_bets
 from judging.stats.length import at_equal_length
 from judging.stats.numbers import Floats, Interval, last_where
 
@@ -95,10 +95,9 @@ class Trial:
 
     def soonest_stop(self) -> int:
         """The fewest further votes that could stop it."""
-        sides = [(self.above, self.bar, +1), (self.below, self.target, -1)]
         return min(
-            math.ceil((self.needed(side) - capital[-1:].sum()) / best_step(mean, side))
-            for capital, mean, side in sides
+            self.for_win.soonest_gain(self.needed(+1) - self.above[-1:].sum(), self.bar, +1),
+            self.against.soonest_gain(self.needed(-1) - self.below[-1:].sum(), self.target, -1),
         )
 
     def result(self, preference: Preference, votes: int) -> Result:

@@ -59,6 +59,12 @@ def test_the_soonest_crossing_is_zero_from_the_deciding_vote_on():
     assert [soonest_crossing(Observations([1] * n), **POLICY) for n in (13, 14, 15)] == [1, 0, 0]
 
 
+def test_a_long_level_contest_is_checked_seldom_and_a_run_of_wins_is_still_seen_in_time():
+    level = [1, 0, 1, 0.5, 1, 0, 0.5] * 40
+    soonest = soonest_crossing(Observations(level), **POLICY)
+    assert 8 <= soonest <= replay(level + [1] * 900).votes - len(level)
+
+
 @pytest.mark.parametrize("seed", range(24))
 def test_no_contest_is_decided_before_its_soonest_crossing(seed):
     chance = np.random.default_rng(seed)
