@@ -9,6 +9,7 @@ To add a cause, register a function that yields a `Wait` while that cause holds:
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from datetime import timedelta
 
 from django.db.models import Count, Q
 from django.utils import timezone
@@ -33,6 +34,7 @@ class Wait:
 
 Explainer = Callable[[Job], Iterable[Wait]]
 EVERY_KIND = "*"
+OVERDUE = timedelta(seconds=10)  # two sweeps
 EXPLAINERS: dict[str, list[Explainer]] = defaultdict(list)
 
 
@@ -67,6 +69,8 @@ def _a_worker(job: Job) -> Iterator[Wait]:
         fault = "Redis does not answer, so none can be woken."
     if fault:
         yield Wait(f"a worker. {fault} `unseat doctor` says more.", is_trouble=True)
+    elif job.reminders.filter(due_at__lt=timezone.now() - OVERDUE).exists():
+        yield Wait("a worker, which is busy with other work.")
 
 
 @explains()

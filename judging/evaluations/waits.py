@@ -32,12 +32,21 @@ def _reviewers(job: Job) -> Iterator[Wait]:
 
 
 @waiting.explains(KIND)
-def _shared_answers(job: Job) -> Iterator[Wait]:
+def _shared_calls(job: Job) -> Iterator[Wait]:
+    """A call that two jobs need is made once, by the first to ask."""
     evaluation = job.evaluation
+    rules, needed = evaluation.frozen_rules.rules, {}
     if evaluation.answers_done < evaluation.answers_total:
-        its = Call.objects.filter(outcome="", answer__run__in=grading.run_ids(evaluation))
-        if its.filter(job__status=Job.Status.RUNNING).exclude(job=job).exists():
-            yield Wait("answers that it shares with another evaluation, which is asking for them.")
+        needed["answers"] = Q(answer__run__in=grading.run_ids(evaluation))
+    if evaluation.frozen_policy.probes:
+        needed["probe answers"] = Q(answer__probe_runs__evaluation=evaluation)
+    if rules.criteria:
+        runs = grading.run_ids(evaluation)
+        needed["rubric scores"] = Q(grades__rules=rules, grades__answer__run__in=runs)
+    of_others = Call.objects.filter(outcome="", job__status=Job.Status.RUNNING).exclude(job=job)
+    for replies, its in needed.items():
+        if of_others.filter(its).exists():
+            yield Wait(f"{replies} that it shares with another job, which is asking for them.")
 
 
 @waiting.explains(KIND)

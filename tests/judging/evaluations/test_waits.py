@@ -7,9 +7,12 @@ import pytest
 from django.utils import timezone
 
 from common import workers
+from judging.probes import services as probes
 from models_registry import jobs, waiting
 from models_registry.models import Call, Driver, Provider
 from reviews.acceptance.rules import save_rules
+from reviews.models import Grade
+from tests.reviews.acceptance.test_rubric import CRITERIA
 from tests.support.contests import verdict_of
 from tests.support.provider import Script
 from tests.support.worker import settle
@@ -47,6 +50,12 @@ def test_no_worker_comes_first(arena, waits, monkeypatch):
     assert waits(evaluation)[0].startswith("a worker. No worker is running for model calls")
 
 
+def test_a_worker_that_is_behind(arena, waits):
+    evaluation = arena.start(prompts=2)
+    evaluation.job.reminders.update(due_at=timezone.now() - waiting.OVERDUE)
+    assert waits(evaluation) == ["a worker, which is busy with other work.", REVIEWERS]
+
+
 @pytest.mark.parametrize(
     ("model", "reply", "said"),
     [
@@ -82,6 +91,35 @@ def test_answers_that_another_evaluation_asks_for(arena, waits):
     second = arena.start("other", workload=first.workload, run=False)
     jobs.ADVANCERS["evaluation"](second.job)
     assert any(each.startswith("answers that it shares") for each in waits(second))
+
+
+def test_rubric_scores_that_another_evaluation_asks_for(arena, waits):
+    workload = arena.workload(prompts=2)
+    arena.override(judge=lambda request: "Unreadable")
+    save_rules(workload, arena.admin, criteria=CRITERIA, pass_mark=4, judge=arena.arm("judge"))
+    first, second = (arena.start(model, workload=workload) for model in ("new", "other"))
+    assert waits(second)[0].startswith("an admin to ask for scores again")
+    Grade.objects.update(failed_tries=0)
+    for evaluation in (first, second):
+        jobs.ADVANCERS["evaluation"](evaluation.job)
+    shared = "rubric scores that it shares with another job, which is asking for them."
+    assert shared in waits(second) and shared not in waits(first)
+    assert f"the rubric's scores from {arena.arm('judge')}." in waits(first)
+
+
+def test_probe_answers_that_another_job_asks_for(arena, waits, monkeypatch):
+    monkeypatch.setattr("judging.probes.planning.prompt_count", lambda part, quick: 1)
+    evaluation = arena.start(prompts=2, probes=True)
+    own = evaluation.probe_runs.create(arm=arena.arm("new"), job=evaluation.job, lengths=[])
+    for probe_run in (probes.start(arena.arm("new"), arena.admin), own):
+        probes.follow(probe_run)
+    assert waits(evaluation)[-1].startswith("probe answers that it shares")
+
+
+def test_an_admin_after_a_price_cut_while_a_rival_goes_on(arena, waits):
+    evaluation = arena.start("new", "other", prompts=2)
+    evaluation.verdicts.filter(challenger=arena.arm("new")).update(awaits_admin=True)
+    assert waits(evaluation)[-1].startswith(f"an admin to resume it for {arena.arm('new')}")
 
 
 def test_the_judge_and_its_retries(arena, waits):
