@@ -16,7 +16,7 @@ from redis import RedisError
 from common import workers
 from config.installation.errors import Problem
 from config.installation.folder import Folder
-from config.installation.servers import OUTSIDE, embedded
+from config.installation.servers import OUTSIDE, SOCKETS, embedded
 
 DATABASE_SECONDS = 3.0
 
@@ -44,6 +44,10 @@ def parts_up() -> dict[str, bool]:
     parts = {"database": _database_answers(), "broker": False, "worker": False}
     with suppress(RedisError):
         parts |= {"worker": not workers.fault(), "broker": True}
+    # Open connections outlive a removed socket, but no new one can be made.
+    for server, part in [("postgres", "database"), ("redis", "broker")]:
+        if server in embedded() and not (Folder().sockets / SOCKETS[server]).exists():
+            parts[part] = False
     return parts
 
 

@@ -31,3 +31,10 @@ def test_an_outside_database_that_cannot_work_is_named(installation):
     for user, name, fix in [("unseat", "latin", "'UTF8'"), ("guest", "template1", "OWNER TO")]:
         report = installation.run("doctor", DATABASE_URL=f"postgres://{user}@/{sockets}/{name}")
         assert (report.returncode, fix in report.stdout) == (1, True), report
+
+
+def test_it_does_not_wait_for_ever_at_a_locked_table(installation):
+    with database(installation.folder) as server, server.transaction():
+        server.execute("LOCK TABLE django_migrations")
+        report = installation.run("doctor")
+    assert (report.returncode, "PostgreSQL has not answered" in report.stdout) == (1, True), report

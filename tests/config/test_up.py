@@ -116,7 +116,15 @@ def test_it_survives_the_death_of_any_process(new_installation, tmp_path):
     installation.wait_until_healthy()
     assert installation.pids()["worker"] == before["worker"]
 
-    shutil.rmtree(installation.folder.sockets)  # as a cleaner of /tmp may
+    os.kill(before["up"], signal.SIGSTOP)  # or it would mend this before anyone could ask
+    try:
+        shutil.rmtree(installation.folder.sockets)  # as a cleaner of /tmp may
+        health, report = api.get(f"{installation.url}/healthz"), installation.run("doctor")
+    finally:
+        os.kill(before["up"], signal.SIGCONT)
+    assert health.status_code == 503
+    assert not (health.json()["database"] or health.json()["broker"])
+    assert (report.returncode, "PostgreSQL can't be reached" in report.stdout) == (1, True), report
     assert wait_until(lambda: (installation.folder.sockets / "redis").exists(), 60)
     installation.wait_until_healthy()
     assert api.get("providers/").json()["results"]
