@@ -12,7 +12,8 @@ import sys
 import tempfile
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
@@ -95,11 +96,11 @@ def neighbours_trial(installation: Installation, url: str, neighbour: str, count
         scored.append(proposal := remote.propose(api, url, PROMPTS, ("a", "b")))
         rules = f"workloads/{proposal['workload']}/acceptance/"
         api.put(rules, json={"endpoint_url": f"{neighbour}/hung"}).raise_for_status()
-    for kind in DOWNLOADS:
-        remote.create(api, "benchmarks/", kind=kind)
-    for proposal in scored:
-        remote.create(api, "evaluations/", **proposal)
-    time.sleep(10 + count)
+    for evaluation in [remote.create(api, "evaluations/", **proposal) for proposal in scored]:
+        remote.wait_for_answers(api, evaluation, 300)
+    downloads = [remote.create(api, "benchmarks/", kind=kind) for kind in DOWNLOADS]
+    dripping_since = time.monotonic()
+    time.sleep(5)
     beside = statistics.median(first_pair(api, url) for _ in range(3))
     print(
         f"first pair: {alone:.1f} s alone, {beside:.1f} s beside {count} hung scorers and webhooks"
@@ -113,19 +114,35 @@ def neighbours_trial(installation: Installation, url: str, neighbour: str, count
     assert remote.eventually(lambda: Neighbour.heard, 300)
     print(f"a healthy webhook among them: {Neighbour.heard[0] - paused:.1f} s")
 
+    def given_up() -> bool:
+        return all(api.get(f"benchmarks/{pk}/").json()["status"] == "failed" for pk in downloads)
 
-def main(count: int) -> None:
+    assert remote.eventually(given_up, 300, 1)
+    print(f"the downloads that drip were given up within {time.monotonic() - dripping_since:.0f} s")
+
+
+@contextmanager
+def beside_neighbours() -> Iterator[tuple[Installation, str, str]]:
+    """A running installation, the provider's URL and the neighbours', where downloads go too."""
     ThreadingHTTPServer.request_queue_size = socket.SOMAXCONN
     with provider.serving() as url, ThreadingHTTPServer(("127.0.0.1", 0), Neighbour) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         neighbour = f"http://127.0.0.1:{server.server_port}"
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            Installation(folder, HF_ENDPOINT=neighbour, HF_TOKEN="unused") as installation,
-        ):
-            idle_trial(installation.up(), url, count)
-            neighbours_trial(installation, url, neighbour, count)
-            print(installation.log.read_text().partition("\n")[2], end="")
+        try:
+            with (
+                tempfile.TemporaryDirectory() as folder,
+                Installation(folder, HF_ENDPOINT=neighbour, HF_TOKEN="unused") as installation,
+            ):
+                yield installation.up(), url, neighbour
+        finally:
+            server.shutdown()
+
+
+def main(count: int) -> None:
+    with beside_neighbours() as (installation, url, neighbour):
+        idle_trial(installation, url, count)
+        neighbours_trial(installation, url, neighbour, count)
+        print(installation.log.read_text().partition("\n")[2], end="")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 """A fast OpenAI-compatible server on loopback, in a process of its own, that keeps the time.
 
 Answers are 300 words, in 30 chunks for clients that ask for a stream. A model whose name
-starts with `paced` gives its first token after 0.2 s and its last after 1 s.
+starts with `paced` gives its first token after 0.2 s and its last after 1 s. One whose name starts
+with `judge` calls every pair a tie.
 """
 
 import asyncio
@@ -32,6 +33,9 @@ def events(model: str) -> list[bytes]:
     piece = event(choices=[{"index": 0, "delta": {"content": word * 10}, "finish_reason": None}])
     end = event(choices=[{"index": 0, "delta": {}, "finish_reason": "stop"}])
     end += event(choices=[], usage=USAGE) + b"data: [DONE]\n\n"
+    if model.startswith("judge"):
+        tie = json.dumps({"reason": "Alike.", "winner": "tie"})
+        return [event(choices=[{"index": 0, "delta": {"content": tie}}]) + end]
     return [*[piece] * (CHUNKS - 1), piece + end]
 
 

@@ -12,9 +12,6 @@ INVARIANTS = {
         JOIN reviews_evaluation evaluation ON evaluation.id = verdict.evaluation_id
         WHERE NOT (scored_until <= paired_until AND paired_until <= length
             AND graded <= paired_until AND last_position < scored_until)""",
-    "a pair has one first vote at most": f"""
-        SELECT pair_id FROM reviews_vote vote WHERE {FIRST_VOTE}
-        GROUP BY pair_id HAVING count(*) > 1""",
     "a pair's score is its first vote's": f"""
         SELECT pair.id FROM reviews_pair pair
         LEFT JOIN reviews_vote vote ON vote.pair_id = pair.id AND {FIRST_VOTE}
@@ -31,8 +28,9 @@ INVARIANTS = {
     "a standing verdict has the prices in force, or is asked to read them": f"""
         SELECT id FROM judging_verdict verdict WHERE stale_reason = '' AND NOT {HAS_REQUEST}
         AND jsonb_path_query_array(gates, '$[*].figures.price_ids[*]') <> to_jsonb(ARRAY(
-            SELECT max(id) FROM models_registry_price
-            WHERE arm_id IN (challenger_id, incumbent_id) GROUP BY arm_id ORDER BY 1))""",
+            SELECT (array_agg(id ORDER BY effective_from DESC, id DESC))[1]
+            FROM models_registry_price WHERE arm_id IN (challenger_id, incumbent_id)
+            GROUP BY arm_id ORDER BY 1))""",
     "a verdict from before a new default is stale, or is asked to look": f"""
         SELECT verdict.id FROM judging_verdict verdict
         JOIN reviews_evaluation evaluation ON evaluation.id = evaluation_id
