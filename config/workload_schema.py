@@ -15,7 +15,7 @@ from unseat.workload_file import SCHEMA
 Schema = dict[str, Any]
 
 CONTESTANT = "PROVIDER/MODEL, an address, FILE.py:FUNCTION, or an arm's name."
-ENDPOINT_ONLY = ("headers", "request_template", "answer_path", "max_concurrency", "timeout")
+ENDPOINT_ONLY = ("headers", "request_template", "answer_path")
 
 
 def _of(kind: str | list[str], description: str, **rules: Any) -> Schema:
@@ -103,8 +103,8 @@ def _arm() -> Schema:
             "headers": _headers(),
             "request_template": _of(["object", "string"], "The body that the endpoint expects."),
             "answer_path": _text("Where the answer is in the endpoint's reply, in JMESPath."),
-            "max_concurrency": _of("integer", "Calls to the endpoint at once."),
-            "timeout": _of("integer", "Seconds for the endpoint's answer."),
+            "max_concurrency": _of("integer", "Calls to the application at once."),
+            "timeout": _of("integer", "Seconds for the application's answer."),
             "price": _keys("Without it, the price in force stays.", price),
         },
         oneOf=[{"required": [key]} for key in ("model", "url", "function")],

@@ -104,8 +104,10 @@ def advances(kind: str, *, writes_evidence: bool = True) -> Callable[[Advancer],
     return register
 
 
-def start(kind: str, *, spend_cap_usd: float | None = None) -> Job:
-    job = Job.objects.create(kind=kind, spend_cap_usd=spend_cap_usd)
+def start(
+    kind: str, *, spend_cap_usd: float | None = None, code: dict[str, str] | None = None
+) -> Job:
+    job = Job.objects.create(kind=kind, spend_cap_usd=spend_cap_usd, code=code or {})
     nudge(job.pk)
     return job
 

@@ -15,6 +15,7 @@ from accounts import audit
 from accounts.models import User
 from common import sealing
 from common.errors import Conflict
+from common.phrases import listed
 from models_registry import jobs
 from models_registry.models import Provider, Spend, Throttle
 from models_registry.models.registry import ListedModel
@@ -31,6 +32,7 @@ SETTINGS = (
     "api_version", "budget_field", "request_template", "answer_path",
 )  # fmt: skip
 ENDPOINT_SHAPE = ("request_template", "answer_path")
+LIMITS = ["max_concurrency", "requests_per_minute", "timeout"]
 SECRET_PARAMETER = re.compile(r"(?i)(^|[-_]|api)(key|token|secret|password|sig|signature)$|^code$")
 KEY = re.compile(r"[!-~]{0,8192}")
 
@@ -170,8 +172,10 @@ def update_provider(
     """`same_models` vouches that a new address serves the very models that the old one did."""
     lock_names()
     saved.refresh_from_db()
-    if not saved.is_server:
-        raise Conflict("This provider is no server, so it has no settings to change.")
+    has_limits = saved.is_function and fields.keys() <= set(LIMITS)
+    if not (saved.is_server or has_limits):
+        but = f" but {listed(LIMITS)}" if saved.is_function else ""
+        raise Conflict(f"This provider is no server, so it has no settings to change{but}.")
     provider = draft(saved, **fields)
     provider.full_clean()
     moved = provider.base_url != saved.base_url

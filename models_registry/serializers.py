@@ -32,6 +32,11 @@ class TemplateField(serializers.CharField):
         return super().to_internal_value(written)
 
 
+class CodeField(serializers.SlugField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(max_length=64, help_text="A digest of a function's code.", **options)
+
+
 class NameFilter(serializers.Serializer):
     name = serializers.CharField(required=False, help_text="Only the one with exactly this name.")
 
@@ -190,7 +195,10 @@ class ArmSerializer(serializers.ModelSerializer):
 
 class SpecSerializer(serializers.Serializer):
     spec = serializers.CharField(
-        max_length=701, help_text="An arm's name, PROVIDER/MODEL, or an application's address."
+        max_length=701, help_text="An arm's name, PROVIDER/MODEL, an address or FILE.py:FUNCTION."
+    )
+    is_function = serializers.BooleanField(
+        required=False, help_text="`spec` names a function, though perhaps no file."
     )
     system_prompt = serializers.CharField(
         required=False, allow_blank=True, allow_null=True, trim_whitespace=False
@@ -207,8 +215,8 @@ class SpecSerializer(serializers.Serializer):
     version = serializers.CharField(required=False, help_text="An application's: its arm's label.")
     request_template = TemplateField(required=False)
     answer_path = serializers.CharField(required=False)
-    max_concurrency = serializers.IntegerField(required=False, help_text="An endpoint's.")
-    timeout = serializers.IntegerField(required=False, help_text="An endpoint's, in seconds.")
+    max_concurrency = serializers.IntegerField(required=False, help_text="An application's.")
+    timeout = serializers.IntegerField(required=False, help_text="An application's, in seconds.")
     price = serializers.DictField(
         child=serializers.FloatField(), required=False, help_text="Added unless it is in force."
     )

@@ -14,18 +14,19 @@ from models_registry import arms, prices, providers
 from models_registry.models import Arm, Provider
 from models_registry.naming import free_name, lock_names, stem_of
 from models_registry.wire.types import Target
+from unseat.shared.function_names import is_in_a_file
 from unseat.shared.presets import PRESETS, Preset
 
 LONGEST_ADDRESS_NAME = 80
 ABILITIES = {"tools": True, "vision": True}
-ENDPOINT_SETTINGS = (*providers.ENDPOINT_SHAPE, "max_concurrency", "timeout")
+ENDPOINT_SETTINGS = (*providers.ENDPOINT_SHAPE, *providers.LIMITS)
 
 
 @transaction.atomic
 def resolve(
     spec: str, *, actor: User, price: dict[str, float] | None = None, **described: Any
 ) -> tuple[Arm, bool]:
-    """The arm that `spec` names, PROVIDER/MODEL or an application's address; and if it is new.
+    """The arm that `spec` names, PROVIDER/MODEL, an address or a function; and if it is new.
 
     `described` holds settings that differ from the usual, secrets, and a `name` for a new arm.
     """
@@ -42,6 +43,7 @@ def _find_or_make(
     *,
     name: str = "",
     version: str = "",
+    is_function: bool = False,
     api_key: str = "",
     base_url: str = "",
     headers: dict[str, str] | str = "",
@@ -52,14 +54,18 @@ def _find_or_make(
     endpoint = {key: settings.pop(key) for key in ENDPOINT_SETTINGS if key in settings}
     settings = {key: value for key, value in settings.items() if value is not None}
     named = Arm.objects.filter(name=spec).select_related("provider").first()
-    if not named and spec.lower().startswith(("http://", "https://")):
+    if is_function or is_in_a_file(spec):
+        endpoint |= {"headers": headers} if headers else {}
+        named, wanted = None, _usual_settings(function_named(spec, actor, **endpoint), "")
+        base_url = api_key = ""
+    elif not named and spec.lower().startswith(("http://", "https://")):
         address, _, label = spec.partition("#")
         wanted = _usual_settings(
             _endpoint_at(address, actor, name, parsed_headers, endpoint), label
         )
         base_url = wanted["provider"].base_url
     elif endpoint:
-        raise ValidationError(dict.fromkeys(endpoint, "This goes only with an address."))
+        raise ValidationError(dict.fromkeys(endpoint, "This goes only with an application."))
     elif named and base_url in ("", named.provider.base_url):
         wanted = arms.settings_of(named)
     else:
@@ -134,8 +140,23 @@ def _endpoint_at(
     return providers.create_provider(actor=actor, name=free_name(Provider, name), **fields)
 
 
+def function_named(name: str, actor: User, **limits: Any) -> Provider:
+    """The provider whose arms are this Python function. Limits that are left out stay."""
+    if shape := limits.keys() - set(providers.LIMITS):
+        raise ValidationError(dict.fromkeys(shape, "This goes only with an address."))
+    place = {"kind": Provider.Kind.FUNCTION, "base_url": name}
+    if known := Provider.objects.callable().filter(**place).first():
+        return providers.update_provider(known, actor=actor, **limits) if limits else known
+    shown = free_name(Provider, _shortened(name))
+    return providers.create_provider(actor=actor, name=shown, **place, **limits)
+
+
 def _endpoint_name(address: str, arm_name: str) -> str:
-    name = f"{arm_name}@{urlsplit(address).netloc}" if arm_name else address.partition("://")[2]
+    host = urlsplit(address).netloc
+    return _shortened(f"{arm_name}@{host}" if arm_name else address.partition("://")[2])
+
+
+def _shortened(name: str) -> str:
     if len(name) > LONGEST_ADDRESS_NAME:  # versions differ in the host or at the end
         return f"{name[: LONGEST_ADDRESS_NAME // 2]}…{name[-LONGEST_ADDRESS_NAME // 2 :]}"
     return name

@@ -17,7 +17,7 @@ from redis import RedisError
 
 from common import workers
 from common.phrases import counted_as
-from models_registry import jobs
+from models_registry import functions, jobs
 from models_registry.models import Call, Job, Lane, Provider
 
 
@@ -91,6 +91,9 @@ def _its_calls(job: Job) -> Iterator[Wait]:
     lanes = {lane.arm_id: lane for lane in job.lanes.select_related("arm__provider__throttle")}
     for arm_id, purpose, calls, in_flight, put_off in groups:
         lane = lanes[arm_id]
+        if trouble := functions.why_unserved(job, lane.arm.provider):
+            yield Wait(trouble, is_trouble=True)
+            continue
         if troubles := list(_troubles(lane)):
             yield from troubles
             continue

@@ -139,4 +139,4 @@ def erase_calls(calls: QuerySet[Call]) -> int:
         reserved_usd=0,
     )
     blank = {"text": "", "tool_calls": None, "provider_state": None, "detail": ""}
-    return Call.objects.filter(pk__in=ids).update(first_error="", **blank)
+    return Call.objects.filter(pk__in=ids).update(first_error="", traceback="", **blank)

@@ -25,6 +25,7 @@ ANSWER_COLUMNS = {
     "steps": "steps",
     "outcome": "outcome",
     "detail": "detail",
+    "traceback": "error_traceback",
     "first_attempt_failed": "first_attempt_failed",
     "ttft_ms": "ttft_ms",
     "total_ms": "total_ms",
@@ -69,6 +70,7 @@ def answer_rows(evaluation: Evaluation) -> Iterator[Row]:
             accepted=accepted(evaluation),
             fresh_tokens=F("input_tokens") + F("cache_write_tokens"),
             stated_cost=Case(When(calls_with_cost__gt=0, then="cost_usd")),
+            error_traceback=Case(When(outcome="error", then="call__traceback")),
             simulated=F("run__arm__simulated"),
         )
     )

@@ -11,6 +11,7 @@ from unseat.errors import BadInput, TimedOut
 from unseat.importing import as_fields
 from unseat.prompts import Prompts, as_upload
 from unseat.records import Json, Privacy
+from unseat.serving import Serving
 from unseat.shared import policy_presets
 from unseat.shared.import_options import OPTIONS
 from unseat.terminal import say, silenced
@@ -33,6 +34,8 @@ def compare(
 ) -> "Comparison":
     """Start an evaluation of the challengers against the incumbent. It asks nothing first.
 
+    Functions run in this process, in the background, until the evaluation or the process ends.
+
     Args:
         prompts: A file's path, a DataFrame, or a list of texts, of conversations or of rows.
         incumbent: PROVIDER/MODEL, an arm's name, an address, a function or a `Contestant`.
@@ -53,22 +56,27 @@ def compare(
         raise BadInput(f"“{unknown[0]}” is no import option. Choose from: {', '.join(OPTIONS)}.")
     if isinstance(challengers, str) or not isinstance(challengers, Iterable):
         challengers = [challengers]
-    file, client = as_upload(prompts), client or Client()
+    file, challengers = as_upload(prompts), list(challengers)
+    serving, client = Serving([incumbent, *challengers]), client or Client()
     with silenced(not progress):
-        default = arm_for(client, incumbent)
+        default = serving.arm_for(client, incumbent)
         proposal: records.Proposal = {
-            "challengers": [arm_for(client, each)["id"] for each in challengers],
+            "challengers": [serving.arm_for(client, each)["id"] for each in challengers],
             "judge": arm_for(client, judge)["id"] if judge else None,
             "policy": (policy_presets.QUICK if quick else {}) | dict(policy or {}),
             "workload": contests.workload_for(
                 client, workload, file, privacy, default, **as_fields(client, options)
             )["id"],
+            "code": serving.code,
         }
         if progress:
             say(contests.plan_in_words(client.plan(proposal)))
         evaluation = client.start(proposal)
         say(contests.start_in_words(evaluation))
-    return Comparison(evaluation["id"], client=client, progress=progress)
+        serving.start(client, evaluation["id"])
+    comparison = Comparison(evaluation["id"], client=client, progress=progress)
+    comparison._serving = serving
+    return comparison
 
 
 class Comparison:
@@ -78,6 +86,7 @@ class Comparison:
         self.id = id
         self.client = client or Client()
         self._progress = progress
+        self._serving = Serving([])
         evaluation = self.evaluation
         self.url = evaluation["url"]
         self.review_url = evaluation["review_url"]
@@ -130,8 +139,8 @@ class Comparison:
         return [{"arm_name": names[row["arm"]], **row} for row in rows]
 
     def _is_decided(self, _: records.Evaluation) -> bool:
-        pending = self.client.get("verdicts/", evaluation=self.id, decision="pending")
-        return not pending["results"]
+        self._serving.raise_if_failed()
+        return contests.is_decided(self.client, self.id)
 
     def __repr__(self) -> str:
         return f"<Comparison {self.id}: {self.url}>"

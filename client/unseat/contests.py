@@ -66,6 +66,10 @@ def is_answered(evaluation: Evaluation) -> bool:
     return evaluation["status"] == "running" and answers["done"] == answers["total"]
 
 
+def is_decided(client: Client, evaluation_id: int) -> bool:
+    return not client.get("verdicts/", evaluation=evaluation_id, decision="pending")["results"]
+
+
 def follow(
     client: Client,
     evaluation_id: int,

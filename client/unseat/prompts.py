@@ -59,13 +59,14 @@ def _line(number: int, row: Any) -> str:
     if not isinstance(row, Mapping):
         raise BadInput(f"Prompt {number} is {row!r:.60}, not text, a list of turns or a dict.")
     try:
-        text = json.dumps(dict(row), default=_plain)
+        text = json.dumps(dict(row), default=plain)
     except (TypeError, ValueError) as error:
         raise BadInput(f"Prompt {number} can't be sent: {error}.") from None
     return json.dumps(json.loads(text, parse_constant=lambda _: None))  # NaN is an empty cell
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """For a value that JSON has no form for."""
     if hasattr(value, "tolist"):  # NumPy's arrays and numbers
         return value.tolist()
     if isinstance(value, date | time):

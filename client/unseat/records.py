@@ -1,6 +1,6 @@
 """What REST answers, as types. `/api/v1/docs/` describes these fields, and further ones."""
 
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 Json = dict[str, Any]
 Privacy = Literal["keep", "scrub", "rebuild"]
@@ -47,6 +47,7 @@ class Proposal(TypedDict):
     challengers: list[int]
     judge: int | None
     policy: Json
+    code: NotRequired[dict[str, str]]
 
 
 class AnswerCount(TypedDict):

@@ -19,6 +19,7 @@ from judging.evaluations.plan import Plan, plan
 from judging.evaluations.proposal import MOST_CHALLENGERS, Proposal
 from models_registry import troubles, waiting
 from models_registry.models import Arm, Job
+from models_registry.serializers import CodeField
 from models_registry.spend import spent
 from replay_sets.models import ReplaySet
 from reviews import exports
@@ -32,6 +33,11 @@ class ProposalSerializer(Strict):
     )
     judge = reference(Arm.objects.all(), required=False, allow_null=True)
     policy = PolicyField(required=False, help_text="What differs from the workload's policy.")
+    code = serializers.DictField(
+        child=CodeField(),
+        required=False,
+        help_text="By the id of each arm that is a function, the only code that may answer for it.",
+    )
 
 
 class ProgressSerializer(serializers.Serializer):

@@ -5,6 +5,7 @@ from judging.api import (
     applying,
     defaults,
     evaluations,
+    functions,
     judges,
     probes,
     reports,
@@ -22,6 +23,7 @@ router.register("webhooks", webhooks.Webhooks)
 api = [
     *router.urls,
     path("apply/", applying.apply, name="apply"),
+    path("function-calls/", functions.function_calls, name="function-calls"),
     path("judges/<int:pk>/", judges.report, name="judge-report"),
     path("workloads/<int:pk>/briefings/", judges.Briefings.as_view(), name="workload-briefings"),
     path("verdicts/<int:pk>/breakdown/", reports.verdict_breakdown, name="verdict-breakdown"),

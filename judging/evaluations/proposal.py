@@ -35,6 +35,8 @@ class Proposal:
     policy: dict[str, Any] = field(default_factory=dict)
     added_sets: list[ReplaySet] = field(default_factory=list)
     """Their prompts are replayed too."""
+    code: dict[str, str] = field(default_factory=dict)
+    """By an arm's id, a digest of the function that the caller has loaded for it."""
 
     @cached_property
     def wanted_policy(self) -> Policy:
@@ -67,6 +69,11 @@ class Proposal:
     @property
     def applications(self) -> list[Arm]:
         return [arm for arm in self.arms if arm.capabilities.is_application]
+
+    @property
+    def code_by_provider(self) -> dict[str, str]:
+        loaded = (arm for arm in self.applications if str(arm.pk) in self.code)
+        return {str(arm.provider_id): self.code[str(arm.pk)] for arm in loaded}
 
     @cached_property
     def earlier(self) -> dict[Arm, Verdict]:

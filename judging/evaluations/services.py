@@ -50,7 +50,7 @@ def start(proposal: Proposal, actor: User | None, *, seed: int | str | None = No
         policy=policy.model_dump(),
         guidelines=workload.guidelines,
         shown_metadata=workload.shown_metadata,
-        job=jobs.start(KIND, spend_cap_usd=policy.spend_cap_usd),
+        job=jobs.start(KIND, spend_cap_usd=policy.spend_cap_usd, code=proposal.code_by_provider),
         created_by=actor,
         challenger_count=len(proposal.challengers),
         prompt_count=len(proposal.traffic),
@@ -83,6 +83,8 @@ def start(proposal: Proposal, actor: User | None, *, seed: int | str | None = No
 @locks.administering()
 def start_once(proposal: Proposal, actor: User) -> Evaluation:
     """If the very same contest is running, that one, so that no call or vote is wasted."""
+    if proposal.code:  # no digest can tell that two processes' functions are the very same
+        return start(proposal, actor)
     proposal = _locked(proposal)
     workload = proposal.workload
     alike = workload.evaluations.filter(

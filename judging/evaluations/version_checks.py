@@ -55,7 +55,8 @@ def settle(evaluation: Evaluation) -> bool:
     for run, version in came_back.items():
         earlier = Run.objects.get(stood_in_for_by=run)
         Run.objects.filter(pk=run.pk).update(stands_in_for=None)
-        if version == earlier.model_version and other_version(earlier, version) is None:
+        is_same = version == earlier.model_version and other_version(earlier, version) is None
+        if is_same and _code_of(run) == _code_of(earlier):
             _go_back_to(earlier, run, evaluation)
         else:
             _start_afresh(run, evaluation)
@@ -69,6 +70,12 @@ def _stated_version(run: Run) -> str | None:
     if answer is None and run.answers.filter(outcome="").exists():
         return None
     return answer.model_version if answer else ""
+
+
+def _code_of(run: Run) -> set[str]:
+    """A function's digest shows an edit that left its version alone. An endpoint has none."""
+    answered = run.answers.filter(outcome=Outcome.OK).order_by()
+    return set(answered.values_list("call__fingerprint", flat=True).distinct())
 
 
 def _go_back_to(earlier: Run, stand_in: Run, evaluation: Evaluation) -> None:

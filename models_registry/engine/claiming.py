@@ -1,7 +1,7 @@
 """Leasing the next calls, within each provider's limits. It is done under the engine's lock."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -13,10 +13,11 @@ from models_registry.engine import sharing, throttle, trials
 from models_registry.models import Driver, Provider
 
 QUEUED = "outcome = '' AND job_id IS NOT NULL AND driver_id IS NULL"
+WORKERS = "SELECT count(*) FROM models_registry_driver WHERE functions IS NULL"
 
 # For each provider and sending job with calls queued: how many of the job's calls are in flight
-# there, how many of all jobs', and how many of those are this driver's. Then how many drivers
-# there are, and whether any lane may be closed: usually none is, and asking here saves a query.
+# there, how many of all jobs', and how many of those are this driver's. Then how many workers
+# drive, and whether any lane may be closed: usually none is, and asking here saves a query.
 # The recursion steps through the queue's index from job to job, however many calls each has.
 LOAD = f"""
 WITH RECURSIVE queue AS (
@@ -30,7 +31,7 @@ WITH RECURSIVE queue AS (
 ), in_flight AS MATERIALIZED (
     SELECT provider_id, job_id, driver_id FROM models_registry_call WHERE driver_id IS NOT NULL
 )
-SELECT queue.*, counts.*, (SELECT count(*) FROM models_registry_driver), {trials.ANY_MAY_BE_CLOSED}
+SELECT queue.*, counts.*, ({WORKERS}), {trials.ANY_MAY_BE_CLOSED}
 FROM queue, LATERAL (
     SELECT count(*) FILTER (WHERE job_id = queue.job_id), count(*),
            count(*) FILTER (WHERE driver_id = %(driver)s)
@@ -108,8 +109,16 @@ def _without_sorting() -> Iterator[None]:
 
 
 @_without_sorting()
-def claim(driver: Driver, allowances: sharing.Allowances, now: datetime) -> list[Claim]:
-    """Lease to this driver as many queued calls as it may send now."""
+def claim(
+    driver: Driver,
+    allowances: sharing.Allowances,
+    now: datetime,
+    may_take: Callable[[Provider, int], bool] = lambda provider, _: not provider.is_function,
+) -> list[Claim]:
+    """Lease to this driver as many queued calls as it may send now.
+
+    `may_take` says if it makes a job's calls to a provider. A worker makes all but a function's.
+    """
     loads = defaultdict(list)
     for load in map(Load._make, _rows(LOAD, driver=driver.pk, sending=list(jobs.SENDING))):
         loads[load.provider_id].append(load)
@@ -117,17 +126,23 @@ def claim(driver: Driver, allowances: sharing.Allowances, now: datetime) -> list
     restrictions = trials.restrictions(now) if may_be_closed else trials.Restrictions()
     claims = []
     for provider in throttle.with_throttles(loads):
-        load = loads[provider.pk][0]
+        taken = [load for load in loads[provider.pk] if may_take(provider, load.job_id)]
+        if not taken:
+            continue
+        load, taken_jobs = taken[0], {each.job_id for each in taken}
+        drivers = 1 if provider.is_function else load.drivers
         room = throttle.room(
-            provider, now, in_flight=load.all_calls, own=load.own_calls, drivers=load.drivers
+            provider, now, in_flight=load.all_calls, own=load.own_calls, drivers=drivers
         )
         due = [
             lane
             for lane in restrictions.due
-            if lane.arm.provider_id == provider.pk and allowances.of(lane.job_id, room)
+            if lane.arm.provider_id == provider.pk
+            and lane.job_id in taken_jobs
+            and allowances.of(lane.job_id, room)
         ]
         on_trial = {call: lane for lane in due[:room] if (call := trials.choose(lane))}
-        others = _choose(loads[provider.pk], room - len(on_trial), allowances, restrictions, now)
+        others = _choose(taken, room - len(on_trial), allowances, restrictions, now)
         chosen = [*on_trial, *others]
         leased = sorted(_rows(LEASE, driver=driver.pk, calls=chosen)) if chosen else []
         throttle.note_sent(provider, now, len(leased))

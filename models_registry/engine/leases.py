@@ -10,7 +10,7 @@ from django.utils import timezone
 from common import locks
 from common.locks import Lock
 from models_registry.jobs import SENDING
-from models_registry.models import Call, Driver
+from models_registry.models import Call, Driver, Provider
 
 LEASE = timedelta(seconds=15)
 
@@ -46,7 +46,8 @@ def free_expired() -> None:
 
 
 def sendable() -> QuerySet[Call]:
+    """The calls that a worker could send now."""
     due = Q(not_before=None) | Q(not_before__lte=timezone.now())
     return Call.objects.filter(
         due, outcome="", driver=None, job__isnull=False, job__status__in=SENDING
-    )
+    ).exclude(provider__kind=Provider.Kind.FUNCTION)

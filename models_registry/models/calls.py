@@ -25,6 +25,9 @@ class Job(models.Model):
     status = models.CharField(max_length=10, choices=Status, default=Status.RUNNING, db_index=True)
     reason = models.TextField(blank=True, help_text="Why it is paused.")
     spend_cap_usd = models.FloatField(null=True, blank=True)
+    code = models.JSONField(
+        default=dict, help_text="By provider, a digest of the only code that a function may run."
+    )
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
@@ -46,6 +49,8 @@ class Driver(models.Model):
 
     worker = models.CharField(max_length=255, unique=True)
     expires_at = models.DateTimeField()
+    # For a user's process, its `functions.Offer`s. Null for a worker.
+    functions = models.JSONField(null=True)
 
 
 @constrained(still_allows_a_call=Q(lowered_concurrency__gte=1))
@@ -180,6 +185,7 @@ class Call(StoredReply):
     outages = models.PositiveSmallIntegerField(default=0)  # in which it has failed
     rate_limits = models.PositiveIntegerField(default=0)  # that it has met
     first_error = models.TextField(blank=True)  # the provider's words, if the first attempt failed
+    traceback = models.TextField(blank=True)  # of a function's error. For admins only
 
     prompt_tokens = models.BigIntegerField(
         default=0, help_text="All the input of one attempt, which decides the price tier."

@@ -52,6 +52,7 @@ class Provider(models.Model):
         ANTHROPIC = "anthropic", "Anthropic"
         GEMINI = "gemini", "Gemini"
         HTTP = "http", "Application endpoint"
+        FUNCTION = "function", "Python function"
         SIMULATED = "simulated", "Simulated"
         UPLOADED = "uploaded", "Uploaded answers"
 
@@ -60,6 +61,7 @@ class Provider(models.Model):
     CAPABILITIES: ClassVar[dict[str, Capabilities]] = {
         **dict.fromkeys(MODEL_SERVER_KINDS, MODEL),
         Kind.HTTP: APPLICATION,
+        Kind.FUNCTION: APPLICATION,
         Kind.SIMULATED: MODEL,
         Kind.UPLOADED: UPLOADED_ANSWERS,
     }
@@ -142,6 +144,11 @@ class Provider(models.Model):
     @property
     def is_endpoint(self) -> bool:
         return self.kind == self.Kind.HTTP
+
+    @property
+    def is_function(self) -> bool:
+        """Its `base_url` is then its name in a command, such as app.py:answer."""
+        return self.kind == self.Kind.FUNCTION
 
     @property
     def key_unreadable(self) -> bool:

@@ -2,6 +2,8 @@
 
 import json
 import math
+import shlex
+import signal
 import sys
 import time
 from pathlib import Path
@@ -12,8 +14,10 @@ from unseat import contests, verdicts
 from unseat.cli import options, workload_files
 from unseat.client import Client, given
 from unseat.contestants import arm_for
+from unseat.errors import Stopped
 from unseat.files import Upload
-from unseat.records import Json, Proposal, Verdict
+from unseat.records import Evaluation, Json, Proposal, Verdict
+from unseat.serving import Serving
 from unseat.shared import policy_presets
 from unseat.shared.money import dollars
 from unseat.terminal import printable, say
@@ -56,13 +60,12 @@ def evaluate(
     else:
         workload_files.require(incumbent=incumbent, privacy=privacy)
     workload_files.require(challenger=challenger)
-    client, ask = Client(), options.asking(yes)
+    sides = {n: described.contestant(n) if described else n for n in (incumbent, *challenger)}
+    serving, client, ask = Serving(sides.values()), Client(), options.asking(yes)
     chosen = described and workload_files.make_match(client, described, ask)
-    arms = {
-        name: arm_for(client, described.contestant(name) if described else name)
-        for name in (incumbent, *challenger, judge)
-        if name is not None
-    }
+    arms = {name: serving.arm_for(client, contestant) for name, contestant in sides.items()}
+    if judge:
+        arms[judge] = arm_for(client, described.contestant(judge) if described else judge)
     options.set_prices(client, prices, list(arms.items()))
     chosen = chosen or contests.workload_for(
         client, workload, Upload.of(file), privacy, arms[incumbent], ask=ask, all_turns=all_turns
@@ -72,13 +75,18 @@ def evaluate(
         "challengers": [arms[name]["id"] for name in challenger],
         "judge": arms[judge]["id"] if judge else None,
         "policy": (policy_presets.QUICK if quick else {}) | policy,
+        "code": serving.code,
     }
-    _show_plan(client.plan(proposal), given(chosen["policy"]) | proposal["policy"])
+    plan = client.plan(proposal)
+    _show_plan(plan, given(chosen["policy"]) | proposal["policy"])
     if not yes:
         click.confirm("Start?", abort=True)
     evaluation = client.start(proposal)
     click.echo(contests.start_in_words(evaluation))
-    contests.follow(client, evaluation["id"], until=contests.is_answered)
+    if serving.by_arm:
+        _serve(client, serving, evaluation, plan)
+    else:
+        contests.follow(client, evaluation["id"], until=contests.is_answered)
     for verdict_id in evaluation["verdicts"]:
         found = client.verdict(verdict_id)
         click.echo(printable(found["summary"]))
@@ -97,6 +105,32 @@ def verdict(verdict_id: int, wait: bool, timeout: float | None, as_json: bool) -
     found = _decided(client, verdict_id, timeout) if wait or timeout else client.verdict(verdict_id)
     click.echo(json.dumps(found) if as_json else str(verdicts.Verdict(client, found)))
     sys.exit(EXIT_CODES[found["decision"]])
+
+
+def _serve(client: Client, serving: Serving, evaluation: Evaluation, plan: Json) -> None:
+    """Until the functions are needed no more. A script is not kept waiting for people's votes."""
+    calls = [each for each in plan["applications"] if each["arm"] in serving.by_arm]
+    may_need_more = any(each["most"] > each["at_once"] for each in calls)
+    by_judge = evaluation["policy"]["decided_by"] == "judge"
+    stays = by_judge or (may_need_more and sys.stderr.isatty())
+    names = dict.fromkeys(function.name for function in serving.by_arm.values())
+    command = shlex.join(["unseat", "serve", *names])
+
+    def is_done(now: Evaluation) -> bool:
+        serving.raise_if_failed()
+        return contests.is_answered(now) and (not stays or contests.is_decided(client, now["id"]))
+
+    if stays and not by_judge:
+        say("Your functions are served here until it is decided, as votes ask for more answers.")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with serving.running(client, evaluation["id"]):
+            last = contests.follow(client, evaluation["id"], until=is_done)
+    except (Stopped, KeyboardInterrupt):
+        say(f"Nothing serves its functions now. To carry on: {command}")
+        raise
+    if may_need_more and not stays and last["status"] == "running":
+        click.echo(printable(f"Votes will ask for more answers. Serve them with: {command}"))
 
 
 def _show_plan(plan: Json, rules: Json) -> None:

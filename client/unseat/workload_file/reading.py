@@ -11,6 +11,7 @@ from unseat import importing
 from unseat.contestants import Contestant
 from unseat.errors import BadInput
 from unseat.files import Upload, read_text
+from unseat.functions.names import InFile
 from unseat.records import Json
 from unseat.shared.import_options import Kind, names_of
 from unseat.workload_file.document import Document, Place, dotted
@@ -85,12 +86,17 @@ class WorkloadFile:
         target = next(arm.pop(key) for key in ("model", "url", "function") if key in arm)
         return Contestant(self._located(target), name=name, **arm)
 
-    def _located(self, target: str) -> str:
+    def functions(self) -> list[Contestant]:
+        """The arms that are Python functions."""
+        arms = self._values.get("arms", {})
+        targets = {
+            n: arms[n].get("function", "") if n in arms else n for n in self.places_of_arms()
+        }
+        return [self.contestant(name) for name, target in targets.items() if InFile.parse(target)]
+
+    def _located(self, target: str) -> str | InFile:
         """A function's file is named from the folder of this one."""
-        file, _, function = target.rpartition(":")
-        if not file.endswith(".py") or "://" in file:
-            return target
-        return f"{self._path(file)}:{function}"
+        return InFile.parse(target, self._folder) or target
 
     def _path(self, written: str) -> Path:
         return self._folder / Path(written).expanduser()

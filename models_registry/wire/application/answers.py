@@ -8,10 +8,10 @@ import pydantic
 from pydantic import AliasChoices, BeforeValidator, Field
 
 from models_registry.wire.application.inputs import as_text
-from models_registry.wire.control_tokens import mentions, visible_answer
+from models_registry.wire.control_tokens import visible_answer
 from models_registry.wire.errors import failure
 from models_registry.wire.text import storable
-from models_registry.wire.types import Fault, Outcome, Reply, Request, Target, Usage
+from models_registry.wire.types import Fault, Outcome, Reply, Target, Usage
 
 MOST_USD = 1_000_000
 MOST_NAMES_QUOTED = 10
@@ -124,10 +124,10 @@ def describe(error: pydantic.ValidationError) -> str:
     return f"`{problem['loc'][0]}`: {problem['msg'].removeprefix('Value error, ')}."
 
 
-def reply_from(given: Any, target: Target, request: Request) -> Reply:
+def reply_from(given: Any, target: Target, mentioned: Callable[[], str]) -> Reply:
     """The reply for what a called application returned. The caller adds the time it took."""
     try:
-        return read_answer(given, lambda: mentions(request.messages))
+        return read_answer(given, mentioned)
     except UnreadableAnswer as error:
         return failed_call(f"The answer could not be read. {error}", target)
 

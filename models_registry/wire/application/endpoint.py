@@ -14,6 +14,7 @@ from jmespath.exceptions import JMESPathError
 from common import outbound
 from models_registry.wire.application.answers import UnreadableAnswer, failed_call, reply_from
 from models_registry.wire.application.inputs import body_for
+from models_registry.wire.control_tokens import mentions
 from models_registry.wire.errors import LONGEST_READ, failure, message_in, retry_after
 from models_registry.wire.sse import parse
 from models_registry.wire.streaming import CONNECTION_ERRORS, HEADERS, connection_failure
@@ -96,7 +97,8 @@ def _read(response: httpx.Response, target: Target, request: Request) -> Reply:
         detail = "It streams its reply. Have it answer in one piece, as text or JSON."
         return replace(failed_call(detail, target), fault=Fault.NEEDS_ADMIN)
     try:
-        return reply_from(_answer_in(response, target.answer_path), target, request)
+        answer = _answer_in(response, target.answer_path)
+        return reply_from(answer, target, lambda: mentions(request.messages))
     except UnreadableAnswer as error:
         return failed_call(f"The answer could not be read. {error}", target)
 
