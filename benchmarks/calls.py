@@ -63,12 +63,16 @@ def unseat(
     return calls / (stored - made[0]["start"]), evaluation
 
 
-def peer_rate(url: str, calls: int, command: list[str], folder: Path, **environment: str) -> float:
+def run_peer(command: list[str], folder: Path, **environment: str) -> None:
     done = subprocess.run(
         command, cwd=folder, env=os.environ | environment, capture_output=True, text=True
     )
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def logged_rate(url: str, calls: int) -> float:
     made = provider.take_log(url)["calls"]
-    assert len(made) == calls and done.returncode == 0, done.stdout + done.stderr
+    assert len(made) == calls, len(made)
     return calls / (max(call["end"] for call in made) - made[0]["start"])
 
 
@@ -86,16 +90,20 @@ def promptfoo_provider(url: str, model: str, kind: str) -> dict[str, object]:
 
 
 def promptfoo(program: str, url: str, calls: int, folder: Path, kind: str) -> float:
+    providers = [promptfoo_provider(url, f"instant-{arm}", kind) for arm in "ab"]
+    run_promptfoo(program, providers, calls, folder)
+    return logged_rate(url, calls)
+
+
+def run_promptfoo(program: str, providers: list[dict], calls: int, folder: Path) -> None:
     config = {
         "prompts": ["{{q}}"],
-        "providers": [promptfoo_provider(url, f"instant-{arm}", kind) for arm in "ab"],
+        "providers": providers,
         "tests": [{"vars": {"q": f"Question {n}"}} for n in range(calls // 2)],
     }
     (folder / "config.json").write_text(json.dumps(config))
     flags = "--no-cache --no-table --no-progress-bar --no-share"
-    return peer_rate(
-        url,
-        calls,
+    run_peer(
         [program, "eval", "-c", "config.json", *flags.split(), "-j", str(INSTANT_AT_ONCE)],
         folder,
         PROMPTFOO_DISABLE_TELEMETRY="1",
@@ -109,7 +117,8 @@ def inspect(program: str, url: str, calls: int, folder: Path) -> float:
     flags = f"--max-connections {INSTANT_AT_ONCE // 2} --max-tasks 2 --display none --no-score"
     models = "openai-api/mock/instant-a,openai-api/mock/instant-b"
     command = [program, "eval", "task.py", "--model", models, *flags.split()]
-    return peer_rate(url, calls, command, folder, MOCK_BASE_URL=url, MOCK_API_KEY="none")
+    run_peer(command, folder, MOCK_BASE_URL=url, MOCK_API_KEY="none")
+    return logged_rate(url, calls)
 
 
 def instant(installation: Installation, url: str, options: argparse.Namespace) -> None:
