@@ -1,6 +1,5 @@
 """The client as a distribution of its own, and inside the full package."""
 
-import os
 import subprocess
 import sys
 import tomllib
@@ -38,29 +37,6 @@ def test_compare_finds_the_local_installation_beside_a_users_own_config(installa
         text=True,
     )
     assert done.stdout.split() == [installation.url, "True"], done.stderr
-
-
-@pytest.fixture(scope="module")
-def fresh(tmp_path_factory):
-    """Runs Python in a new environment, which has only the client."""
-    folder = tmp_path_factory.mktemp("fresh")
-    subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
-    bare = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-
-    def python(*arguments, **environment):
-        done = subprocess.run(
-            [folder / "venv/bin/python", *arguments],
-            env=bare | environment,
-            cwd=folder,
-            capture_output=True,
-            text=True,
-        )
-        return done.stdout + done.stderr
-
-    assert "Successfully installed" in (said := python("-m", "pip", "install", ROOT / "client")), (
-        said
-    )
-    return python
 
 
 CONTENTS = """
