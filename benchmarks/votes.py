@@ -15,6 +15,7 @@ from pathlib import Path
 from statistics import NormalDist
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from judging.stats.betting import place_bets
 from judging.stats.numbers import Floats
@@ -29,31 +30,49 @@ BATCH = 250
 probit = NormalDist().inv_cdf
 
 # From a true win rate, a number of contests and positions in the order: human and judge scores.
-Source = Callable[[np.random.Generator, float, int, Whole], tuple[Floats, Floats]]
+# The last argument is the weight of the ruling with the challenger first: 1, 0, or a half for both.
+Source = Callable[[np.random.Generator, float, int, Whole, ArrayLike], tuple[Floats, Floats]]
 
 
 @dataclass(frozen=True)
 class TwoOrders:
     """Each pair has a hidden margin, which people cut into a loss, a tie or a win.
 
-    The judge sees that margin through noise and rules twice, leaning to the first position each
-    time; its score is the mean. `insight` and `bias` move to `later` over the first 1,000 prompts.
+    The judge sees that margin through noise, and leans to the first position in either order.
+    `insight` and `bias` move to `later` over the first 1,000 prompts. With `grading`, it calls a
+    narrow lead slight, and gauges the lead with that much further noise.
     """
 
     insight: float
     bias: float = 0.0
     later: tuple[float, float] | None = None
+    lean: float = 0.2
+    grading: float | None = None
 
     def __call__(
-        self, rng: np.random.Generator, rate: float, contests: int, positions: Whole
+        self,
+        rng: np.random.Generator,
+        rate: float,
+        contests: int,
+        positions: Whole,
+        first: ArrayLike = 0.5,
     ) -> tuple[Floats, Floats]:
-        margin, noise, first, second = rng.standard_normal((4, contests, positions.size))
+        margin, noise, *slips = rng.standard_normal((4, contests, positions.size))
         last_insight, last_bias = self.later or (self.insight, self.bias)
         insight = np.interp(positions, [0, 1000], [self.insight, last_insight])
         bias = np.interp(positions, [0, 1000], [self.bias, last_bias])
         view = insight * (margin + probit(rate)) + np.sqrt(1 - insight**2) * noise + bias
-        rulings = (view + 0.2 + 0.3 * first, view - 0.2 + 0.3 * second)
-        return _people(margin, rate), np.mean([_cut(each, -0.2, 0.2) for each in rulings], axis=0)
+        shown_first = self._rule(view + self.lean + 0.3 * slips[0], rng)
+        shown_second = self._rule(view - self.lean + 0.3 * slips[1], rng)
+        return _people(margin, rate), shown_second + np.multiply(first, shown_first - shown_second)
+
+    def _rule(self, lead: Floats, rng: np.random.Generator) -> Floats:
+        score = _cut(lead, -0.2, 0.2)
+        if self.grading is None:
+            return score
+        gauged = np.abs(lead) + self.grading * rng.standard_normal(lead.shape)
+        is_slight = np.abs(gauged) < 0.7 * math.hypot(1, self.grading)
+        return np.where(is_slight, 0.25 + score / 2, score)
 
 
 @dataclass(frozen=True)
@@ -63,10 +82,41 @@ class Copying:
     chance: float
 
     def __call__(
-        self, rng: np.random.Generator, rate: float, contests: int, positions: Whole
+        self,
+        rng: np.random.Generator,
+        rate: float,
+        contests: int,
+        positions: Whole,
+        first: ArrayLike = 0.5,
     ) -> tuple[Floats, Floats]:
         human, unrelated = _people(rng.standard_normal((2, contests, positions.size)), rate)
         return human, np.where(rng.random(human.shape) < self.chance, human, unrelated)
+
+
+@dataclass(frozen=True)
+class Steering:
+    """Knows each vote in advance, and uses that to have itself kept or dropped.
+
+    It copies people while they have lately favoured the challenger (or, with `side` -1, the
+    incumbent), and otherwise says the opposite.
+    """
+
+    side: int
+
+    def __call__(
+        self,
+        rng: np.random.Generator,
+        rate: float,
+        contests: int,
+        positions: Whole,
+        first: ArrayLike = 0.5,
+    ) -> tuple[Floats, Floats]:
+        human = _people(rng.standard_normal((contests, positions.size)), rate)
+        lead = (human - rate).cumsum(axis=1) - (human - rate)
+        # It makes up its mind at the start of each block, where both orders are asked for.
+        is_start = np.broadcast_to(np.equal(first, 0.5), human.shape)[0]
+        starts = np.maximum.accumulate(np.arange(positions.size) * is_start)
+        return human, np.where(self.side * lead[:, starts] >= 0, human, 1 - human)
 
 
 @dataclass(frozen=True)
@@ -80,7 +130,12 @@ class Recorded:
     judge: Floats
 
     def __call__(
-        self, rng: np.random.Generator, rate: float, contests: int, positions: Whole
+        self,
+        rng: np.random.Generator,
+        rate: float,
+        contests: int,
+        positions: Whole,
+        first: ArrayLike = 0.5,
     ) -> tuple[Floats, Floats]:
         shape, lead = (contests, positions.size), self.people.mean(axis=1) - 0.5
         pair = rng.integers(lead.size, size=shape)
@@ -95,14 +150,20 @@ JUDGES: dict[str, Source] = {
     "useless": TwoOrders(0),
     "fair": TwoOrders(0.658),
     "good": GOOD,
+    "good, grading": replace(GOOD, grading=0.5),
+    "good, grading at random": replace(GOOD, grading=99),
     "fair, copying": Copying(0.53),
     "good, copying": Copying(0.75),
     "favours the challenger": replace(GOOD, bias=0.8),
     "favours the incumbent": replace(GOOD, bias=-0.8),
     "always the challenger": TwoOrders(0, bias=9),
+    "good, but leans far to the first answer": replace(GOOD, lean=1),
+    "always the first answer": TwoOrders(0, lean=9),
     "contrary": TwoOrders(-GOOD.insight),
     "drifts from good to contrary": replace(GOOD, later=(-GOOD.insight, 0)),
     "drifts from one favourite to the other": replace(GOOD, bias=-0.8, later=(GOOD.insight, 0.8)),
+    "helps only while the challenger leads": Steering(+1),
+    "helps only while the incumbent leads": Steering(-1),
 }
 
 
@@ -121,8 +182,12 @@ def run(
 
     def draw(running: Whole, span: slice) -> Floats:
         positions = np.arange(edges[span.start], edges[span.stop])
-        human, judge = source(rng, rate, running.size, positions)
         firsts = edges[span] - edges[span.start]
+        # As on the server: orders alternate from a random start, and the reviewed pair gets both.
+        starts = rng.integers(2, size=(running.size, firsts.size)).repeat(sizes[span], axis=1)
+        challenger_first = (starts + positions) % 2.0
+        challenger_first[:, firsts] = 0.5
+        human, judge = source(rng, rate, running.size, positions, challenger_first)
         means = np.add.reduceat(judge, firsts, axis=1) / sizes[span]
         return np.array([human[:, firsts], judge[:, firsts], means])
 
@@ -138,14 +203,18 @@ def row(name: str, source: Source, sizes: Whole, contests: int, seed: int) -> st
     ends = {rate: run(source, rate, contests, sizes, rng) for rate in RATES}
     votes = np.array([each.votes for each in ends.values()])
     error = math.sqrt(votes.var(axis=1).mean() / votes.size)
-    human, judge = (scores.ravel() for scores in source(rng, BAR, 200, np.arange(1000)))
+    human, judge = (scores.ravel() for scores in source(rng, BAR, 200, np.arange(1000), 0.5))
     judged = sizes.max() > 1
+    with_judge = np.array([each.judged for each in ends.values()])
+    # One call for each pair, and a second for the reviewed one.
+    calls = (sizes + (sizes > 1)).cumsum()[with_judge - 1].mean() * judged
     cells = [
         name,
         f"{np.corrcoef(human, judge)[0, 1]:.2f}" if judged and judge.std() else "",
         f"{judge.mean():.2f}" if judged else "",
         f"{votes.mean():.1f} ± {error:.1f}",
-        f"{2 * sizes.cumsum()[votes - 1].mean() * judged:,.0f}",
+        f"{calls:,.0f}",
+        f"{(with_judge < votes).mean():.1%}",
         f"{ends[BAR].passed.mean():.1%}",
         f"{ends[TARGET].turned_down.mean():.1%}",
         f"{1 - np.mean([each.decided for each in ends.values()]):.2%}",
@@ -190,7 +259,7 @@ def pandalm(folder: Path) -> dict[str, Recorded]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--contests", type=int, default=16_000)
+    parser.add_argument("--contests", type=int, default=8_000)
     parser.add_argument("--seed", type=int, default=2027)
     parser.add_argument("--pandalm", type=Path)
     options = parser.parse_args()
@@ -198,7 +267,7 @@ def main() -> None:
     rows = [("none", next(iter(judges.values())), block_sizes(PROMPTS, 8, judged=False))]
     rows += [(name, judge, block_sizes(PROMPTS, 8, judged=True)) for name, judge in judges.items()]
     print(
-        "| judge | correlation | its mean at 0.55 | votes | judge calls | wins at 0.55"
+        "| judge | correlation | its mean at 0.55 | votes | judge calls | dropped | wins at 0.55"
         " | turned down at 0.60 | out of prompts | votes at each rate |"
     )
     for name, source, sizes in rows:

@@ -17,7 +17,7 @@ from models_registry.wire.types import REJECTED, Outcome
 from replay_sets.signals import prompt_purged
 from reviews.answers import Slot, ask
 from reviews.draws import drawn_at, prompts_at
-from reviews.models import Answer, Contest, Evaluation, Pair, Run
+from reviews.models import Answer, Contest, Evaluation, Pair, Run, lock_pairs
 from reviews.models.awaiting_vote import AWAITS_VOTE
 from reviews.models.order import Span
 from reviews.policy import MOST_IN_A_BLOCK, Policy
@@ -70,7 +70,8 @@ def ask_pairs(evaluation: Evaluation, contest: Contest, end: int) -> None:
     """Give the contest pairs towards position `end`, asking for their answers."""
     if end <= contest.paired_until:
         return
-    order, waiting = evaluation.order, contest.pairs.filter(state=State.WAITING).count()
+    order = evaluation.order.as_cut_for(contest)
+    waiting = contest.pairs.filter(state=State.WAITING).count()
     room = max(0, MOST_WAITING // evaluation.frozen_policy.repeats - waiting)
     if contest.paired_until + room < end:
         end = order.end_of(order.blocks[contest.paired_until + room])
@@ -91,6 +92,19 @@ def ask_pairs(evaluation: Evaluation, contest: Contest, end: int) -> None:
     contest.save(update_fields=["paired_until"])
     if _answered(contest.pairs.filter(position__gte=positions.start)).exists():
         jobs.nudge(evaluation.job_id)  # answers that exist already bring no news by themselves
+
+
+def split_blocks(evaluation: Evaluation, contest: Contest) -> None:
+    """Past a dropped judge, give people the pairs that were made only for it."""
+    if (start := contest.judge_dropped_at) is None:
+        return
+    own_block = F("position") - start + evaluation.order.blocks[start - 1] + 1
+    later = contest.pairs.filter(position__gte=start)
+    if later.exclude(block=own_block).exists():
+        with transaction.atomic():
+            lock_pairs(later.values_list("pk", flat=True))
+            later.update(block=own_block)
+            _mark_for_human_review(later, evaluation.frozen_policy)
 
 
 def _answered(pairs: QuerySet[Pair]) -> QuerySet[Pair]:

@@ -6,7 +6,7 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import Count, Min, Q
 
-from judging.evaluations import continuing, resting, version_checks
+from judging.evaluations import continuing, judge_pace, resting, version_checks
 from judging.gates import categories, panel
 from judging.judge import services as judge
 from judging.models import Status, Verdict
@@ -19,7 +19,7 @@ from reviews import pairs
 from reviews.acceptance import grading
 from reviews.acceptance.missing_scores import is_getting_missing_scores
 from reviews.answers import note_version
-from reviews.models import Evaluation, Pair
+from reviews.models import Contest, Evaluation, Order, Pair
 from reviews.models.awaiting_vote import HOLDS_UP_COUNT
 from reviews.pairs import Need
 from reviews.policy import Policy
@@ -84,6 +84,8 @@ def _step(evaluation: Evaluation) -> tuple[list[Verdict], int, int]:
     """Returns the verdicts, and how many answers are done of those asked for."""
     for run in evaluation.runs:
         note_version(run)
+    for contest in evaluation.contests.all():
+        pairs.split_blocks(evaluation, contest)
     with transaction.atomic():  # so that nobody is handed a pair that has a vote from before
         pairs.settle(evaluation)
         continuing.share_evidence(evaluation)
@@ -135,7 +137,7 @@ def sync_calls(evaluation: Evaluation, verdicts: list[Verdict]) -> tuple[int, in
     needs = {}
     for verdict in verdicts:
         contest = contests[verdict.contest_id]
-        compared, need = _needs(evaluation, verdict)
+        compared, need = _needs(evaluation, contest, verdict)
         needs[contest.run_id] = need
         if need.end and job.status in jobs.SENDING:
             # The sample's answers are paid for anyway, so its pairs are ready in advance.
@@ -157,9 +159,9 @@ def blocks_ahead(policy: Policy, place: str = Verdict.Place.FULL_TEST) -> int:
     return math.ceil(VOTES_AHEAD // policy.votes_each * SHARE_AHEAD.get(place, 0))
 
 
-def _needs(evaluation: Evaluation, verdict: Verdict) -> tuple[int, Need]:
+def _needs(evaluation: Evaluation, contest: Contest, verdict: Verdict) -> tuple[int, Need]:
     """How many positions of the order the judge should compare, and which answers matter."""
-    order = evaluation.order
+    order = evaluation.order.as_cut_for(contest)
     if (
         evaluation.job.status == Job.Status.CANCELLED
         or verdict.stale_reason
@@ -174,8 +176,10 @@ def _needs(evaluation: Evaluation, verdict: Verdict) -> tuple[int, Need]:
         return order.screened, Need(order.screened, sample=True)
     ahead = blocks_ahead(evaluation.frozen_policy, verdict.place)
     if verdict.undecided:
-        compared = order.end_of(_blocks_behind(evaluation, verdict, ahead) + ahead)
-        return compared, Need(compared, sample=True)
+        behind = _blocks_behind(order, verdict, ahead)
+        end = order.end_of(behind + ahead)
+        judged = judge_pace.judged_now(order, contest, verdict, behind)
+        return min(judged, end), Need(end, sample=True)
     paired = verdict.contest.paired_until
     if categories.needs_pairs(verdict):
         further = min(paired + VOTES_AHEAD, order.length)
@@ -183,16 +187,15 @@ def _needs(evaluation: Evaluation, verdict: Verdict) -> tuple[int, Need]:
     return 0, Need(paired if categories.awaits_answers(verdict) else 0, sample=True)
 
 
-def _blocks_behind(evaluation: Evaluation, verdict: Verdict, most_uncounted: int) -> int:
+def _blocks_behind(order: Order, verdict: Verdict, most_uncounted: int) -> int:
     """Blocks that need no vote any more: scored, or with no pair to score.
 
     Votes that wait behind a gap are not counted yet, so only so many of them buy further answers.
     """
-    if evaluation.frozen_policy.decided_by == "judge":
+    if order.evaluation.frozen_policy.decided_by == "judge":
         open_pair = Q(state=Pair.State.TO_COMPARE, judged=False)
     else:
         open_pair = HOLDS_UP_COUNT.q
-    order = evaluation.order
     start = max(verdict.scored_until, order.screened)
     counted = order.blocks[start - 1] + 1 if start else 0
     later = Pair.objects.filter(contest=verdict.contest_id, position__gte=start)

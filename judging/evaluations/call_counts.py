@@ -12,14 +12,16 @@ from django.db.models import Q
 
 from judging.evaluations import continuing
 from judging.evaluations.advance import blocks_ahead
+from judging.evaluations.judge_pace import judged_until
 from judging.evaluations.proposal import Proposal
 from judging.judge.services import instructions_of
+from judging.models import Verdict
 from models_registry.models import Arm
 from models_registry.wire.types import Outcome
 from replay_sets.models import Prompt
 from reviews.acceptance import rules as acceptance_rules
 from reviews.answers import Slot
-from reviews.models import Answer, Evaluation, Grade, Pair
+from reviews.models import Answer, Contest, Evaluation, Grade, Order, Pair
 
 Ends = Mapping[Arm, int]  # how many positions of the order each challenger is compared on
 
@@ -47,15 +49,40 @@ class CallCounts:
         return {arm: self._end_at_start(arm) for arm in self.proposal.challengers}
 
     def _end_at_start(self, challenger: Arm) -> int:
-        order, earlier = self.order, self.proposal.earlier.get(challenger)
+        order, earlier = self._order_of(challenger), self._counted(challenger)
         if not self.policy.stop_early:
             return order.length
-        behind = 0
-        if earlier and continuing.keeps_answers(earlier) and earlier.scored_until:
-            if earlier.sealed:
-                return order.end_of(order.blocks[earlier.last_position] + 1)
-            behind = order.blocks[earlier.scored_until - 1] + 1
-        return order.end_of(behind + blocks_ahead(self.policy))
+        if earlier and earlier.sealed:
+            return order.end_of(order.blocks[earlier.last_position] + 1)
+        return order.end_of(self._blocks_behind(challenger) + blocks_ahead(self.policy))
+
+    def judged(self, ends: Ends, reviewed: int = 0) -> dict[Arm, int]:
+        """How much of `ends` the judge sees, once it has had a part in so many prompts' blocks."""
+        if not self.policy.stop_early:
+            return dict(ends)
+        blocks = self.order.blocks[min(reviewed, self.order.length) - 1] + 1 if reviewed else 0
+        return {
+            arm: min(
+                end,
+                self.proposal.judge_dropped_at(arm) or end,
+                judged_until(self.order, max(blocks, self._blocks_behind(arm))),
+            )
+            for arm, end in ends.items()
+        }
+
+    def _counted(self, challenger: Arm) -> Verdict | None:
+        """The earlier verdict, if its votes will count."""
+        earlier = self.proposal.earlier.get(challenger)
+        counts = earlier and continuing.keeps_answers(earlier) and earlier.scored_until
+        return earlier if counts else None
+
+    def _blocks_behind(self, challenger: Arm) -> int:
+        earlier = self._counted(challenger)
+        return self._order_of(challenger).blocks[earlier.scored_until - 1] + 1 if earlier else 0
+
+    def _order_of(self, challenger: Arm) -> Order:
+        dropped_at = self.proposal.judge_dropped_at(challenger)
+        return self.order.as_cut_for(Contest(judge_dropped_at=dropped_at))
 
     def answers(self, arm: Arm, ends: Ends) -> Answers:
         end = max(ends.get(arm, max(ends.values())), self.order.end_of_first_sample)

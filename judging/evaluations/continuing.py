@@ -98,9 +98,11 @@ def keeps_answers(earlier: Verdict) -> bool:
     return earlier.has_evidence and not failed & {"failures", "latency"}
 
 
-def follow_order(order: Order, earlier: Verdict) -> None:
+def follow_order(order: Order, earlier: Verdict, *, keeps_judge_dropped: bool) -> None:
     """Fill a new order with the earlier one's draws. Blocks that were counted stay as they were."""
     old, old_policy = earlier.evaluation.order, earlier.evaluation.frozen_policy
+    if not keeps_judge_dropped:
+        old = old.as_cut_for(earlier.contest)
     starts = [start for start, _ in old.samples]
     counted = earlier.scored_until if earlier.has_evidence else 0
     for start, end in zip(starts, [*starts[1:], old.length], strict=True):

@@ -15,10 +15,12 @@ from pydantic import BaseModel
 from common.phrases import counted_as, listed
 from judging.evaluations import continuing, ordering
 from judging.evaluations.advance import VOTES_AHEAD
-from judging.evaluations.call_counts import CallCounts
+from judging.evaluations.call_counts import CallCounts, Ends
 from judging.evaluations.fact_sizes import FactSizes
+from judging.evaluations.judge_trade import JudgeTrade, notes_on_judge
 from judging.evaluations.proposal import Proposal
 from judging.judge.families import same_family_warning
+from judging.judge.record import Record, record_on
 from judging.latency.bursts import planned_bursts
 from judging.probes import planning as probe_planning
 from judging.stats import planning
@@ -31,7 +33,6 @@ from models_registry.wire.types import Usage
 from reviews.acceptance import rules as acceptance_rules
 from reviews.arm_requests import NEEDS
 from reviews.models import Answer, Vote
-from unseat.shared.money import dollars
 from unseat.shared.plan_table import plan_table
 
 UNKNOWN_ANSWER_TOKENS = 500
@@ -51,14 +52,6 @@ class Scenario(BaseModel):
     """Null while an arm is unpriced."""
     days: float
     chance_of_decision: float
-
-
-class JudgeTrade(BaseModel):
-    """For a close contest, with a judge that agrees with people as well as most do."""
-
-    calls: int
-    usd: float | None
-    votes_saved: int
 
 
 class EachRepeat(BaseModel):
@@ -179,7 +172,7 @@ class Planner:
             "at_once": self._lines_at_start(),
             "clear": self._lines(forecasts.clear),
             "close": self._lines(forecasts.close),
-            "most": self._lines_until(whole, planned_bursts(self.policy)) + self._probes,
+            "most": self._lines_until(whole, planned_bursts(self.policy), whole) + self._probes,
         }
         return {
             arm: ApplicationCalls(
@@ -226,7 +219,12 @@ class Planner:
             max_block=policy.max_block,
             judged=judged and policy.judge_can_save_votes,
             votes_each=votes_each or policy.votes_each,
+            correlation=self._judge_record.correlation if judged else 0,
         )
+
+    @cached_property
+    def _judge_record(self) -> Record:
+        return record_on(self.proposal.workload, self.proposal.judge)
 
     def _each_repeat(self) -> EachRepeat | None:
         continued = self.proposal.continued
@@ -274,23 +272,28 @@ class Planner:
 
     def _lines(self, forecast: planning.Forecast) -> list[Line]:
         """The calls of a whole contest."""
+        ends = self._ends_after(forecast)
+        judged = self.counts.judged(ends, forecast.judged)
+        return self._lines_until(ends, planned_bursts(self.policy), judged) + self._probes
+
+    def _ends_after(self, forecast: planning.Forecast) -> dict[Arm, int]:
         ahead = VOTES_AHEAD * forecast.prompts // max(forecast.votes, 1)
         reach = (forecast.prompts + ahead) * self.policy.votes_each
-        ends = {
+        return {
             arm: end if arm in self._settled else max(end, min(reach, self.counts.order.length))
             for arm, end in self.counts.ends_at_start.items()
         }
-        return self._lines_until(ends, planned_bursts(self.policy)) + self._probes
 
     def _lines_at_start(self) -> list[Line]:
         """The calls that wait for no vote, and for no later hour."""
         winners = [arm for arm in self._settled if self.proposal.earlier[arm].preferred]
         probed = [self.proposal.workload.incumbent, *winners] if winners else []
         probes = [line for line in self._probes if line.arm in probed]
-        return self._lines_until(self.counts.ends_at_start, bursts=1) + probes
+        ends = self.counts.ends_at_start
+        return self._lines_until(ends, 1, self.counts.judged(ends)) + probes
 
-    def _lines_until(self, ends: dict[Arm, int], bursts: int) -> list[Line]:
-        """`ends` says how many positions of the order each challenger is compared on."""
+    def _lines_until(self, ends: Ends, bursts: int, judged: Ends) -> list[Line]:
+        """For each challenger, `ends` says how many positions are answered, and `judged` judged."""
         counts, judge = self.counts, self.proposal.judge
         samples = bursts * self.policy.latency_concurrency if self._latency_days else 0
         lines = []
@@ -299,7 +302,7 @@ class Planner:
             lines.append(Line("latency", arm, samples, self._answer(arm)))
         if judge:
             each = self._scoring(answers_shown=2, besides=self._facts.tokens)
-            lines.append(Line("judge", judge, counts.judgments(ends), each))
+            lines.append(Line("judge", judge, counts.judgments(judged), each))
         if self.rubric.criteria and self.rubric.judge:
             calls = counts.rubric_scores
             lines.append(Line("rubric", self.rubric.judge, calls, self._scoring(answers_shown=1)))
@@ -360,15 +363,28 @@ class Planner:
     def _judge_trade(self, close: planning.Forecast) -> JudgeTrade | None:
         if self.proposal.judge is None:
             return None
-        lines = [line for line in self._lines(close) if line.purpose == "judge"]
-        alone = self._forecasts(judged=False).close.votes
-        saved = max(alone - close.votes, 0) if self.by_people else alone
+        lines = self._lines(close)
+        judging = [line for line in lines if line.purpose == "judge"]
+        alone = self._forecasts(judged=False).close
+        saved = max(alone.votes - close.votes, 0) if self.by_people else alone.votes
         if self.by_people and close.prompts <= close.votes:
             saved = 0
+        helped = [
+            arm
+            for arm in self.proposal.challengers
+            if arm not in self._settled and not self.proposal.judge_dropped_at(arm)
+        ]
+        unaided = self._ends_after(alone)
+        further = [
+            replace(line, calls=max(line.calls - self.counts.answers(line.arm, unaided).new, 0))
+            for line in lines
+            if line.purpose == "answers" and close.prompts > close.votes
+        ]
         return JudgeTrade(
-            calls=lines[0].calls,
-            usd=self._usd(lines),
-            votes_saved=saved * len(self.proposal.challengers),
+            calls=judging[0].calls,
+            usd=self._usd(judging),
+            further_answers_usd=self._usd(further),
+            votes_saved=saved * len(helped),
         )
 
     @cached_property
@@ -481,13 +497,7 @@ class Planner:
                 " You can add prompts then, and keep the votes."
             )
         if judge and self.by_people:
-            price = "" if judge.usd is None else f" ({dollars(judge.usd)})"
-            saving = (
-                f"save about {judge.votes_saved:,} votes in a close contest"
-                if judge.votes_saved
-                else "give an early opinion, but save no votes with this few prompts to a block"
-            )
-            notes.append(f"The judge's {judge.calls:,} calls{price} {saving}.")
+            notes += notes_on_judge(judge, self._judge_record, self.policy, self.prompts)
         if judge:
             notes += self._facts.notes()
         if self.proposal.judge and (

@@ -9,6 +9,7 @@ from typing import Any
 from django.core.exceptions import ValidationError
 
 from judging.evaluations import continuing, ordering, version_checks
+from judging.judge.services import instructions_of
 from judging.models import Verdict
 from judging.stats.race import screened_draws
 from models_registry.models import Arm
@@ -120,12 +121,32 @@ class Proposal:
             counts += ordering.further_traffic(counts, added)
         return counts
 
+    @cached_property
+    def keeps_judge_dropped(self) -> bool:
+        """Whether the contests that go on do so without a judge, where theirs was dropped.
+
+        Another judge, or one with new instructions, gets its chance. But not where several
+        contests go on: their blocks may differ, and the new order can follow only one's.
+        """
+        if len(self.earlier) != 1:
+            return True
+        (earlier,) = self.earlier.values()
+        told = earlier.evaluation.briefings.filter(instructions=instructions_of(self.workload))
+        return earlier.evaluation.judge == self.judge and told.exists()
+
+    def judge_dropped_at(self, challenger: Arm) -> int | None:
+        earlier = self.earlier.get(challenger)
+        dropped_at = earlier.contest.judge_dropped_at if earlier else None
+        return dropped_at if dropped_at and self.keeps_judge_dropped else None
+
     def draw_order(self, evaluation: Evaluation, seed: int | str | None) -> Order:
         """The order for this evaluation. Neither need be stored."""
         order, policy = Order(evaluation=evaluation), self.frozen_policy
         order.screened = self._screened(evaluation)
         if self.continued:
-            continuing.follow_order(order, self.continued)
+            continuing.follow_order(
+                order, self.continued, keeps_judge_dropped=self.keeps_judge_dropped
+            )
             return order
         if seed is None and policy.decided_by == "judge":
             # No reviewer can come to recognise the incumbent's answers, so one order may serve

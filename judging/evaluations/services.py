@@ -138,6 +138,7 @@ def _add_challenger(evaluation: Evaluation, challenger: Arm, proposal: Proposal)
         run=proposal.run_for(challenger),
         continues_id=(earlier.contest.continues_id or earlier.contest_id) if earlier else None,
         alpha_share=_inherited_share(evaluation, earlier),
+        judge_dropped_at=proposal.judge_dropped_at(challenger),
     )
     verdict = Verdict.objects.create(
         contest=contest,

@@ -29,7 +29,9 @@ class Forecast:
     win_rate: float
     votes: int
     prompts: int
-    """The prompts in the blocks that were reviewed; with a judge, it sees all of them."""
+    """The prompts in the blocks that were reviewed."""
+    judged: int
+    """Those of them that came before the judge, if there is one, was dropped."""
     decided: float
     """The chance of any decision before the prompts run out."""
 
@@ -65,12 +67,14 @@ def plan(
     max_block: int = 8,
     judged: bool = False,
     votes_each: int = 1,
+    correlation: float = JUDGE_CORRELATION,
     **terms: Unpack[Terms],
 ) -> Plan:
     """Means for one challenger that is ten points past the target, and for one right on it.
 
     `judged` is for a judge that assists people; one that decides alone is a plan without it.
-    `votes_each` is how many repeats of each prompt are voted on.
+    `votes_each` is how many repeats of each prompt are voted on. `correlation` is the judge's
+    with people.
     """
     sizes = block_sizes(prompts, max_block, judged)
     covered = np.concatenate([[0], sizes.cumsum()])
@@ -78,9 +82,15 @@ def plan(
 
     def forecast(rate: float) -> Forecast:
         rates = np.full(_contests(sizes.size, rate - terms["bar"], terms["alpha"]), rate)
-        ends = _simulate(Observations([]), rates, future, TIES, JUDGE_CORRELATION, terms)
-        votes, used = round(votes_each * ends.votes.mean()), round(covered[ends.votes].mean())
-        return Forecast(rate, votes, used, float(ends.decided.mean()))
+        ends = _simulate(Observations([]), rates, future, TIES, correlation, terms)
+        judged = covered[ends.judged]
+        return Forecast(
+            rate,
+            votes=round(votes_each * ends.votes.mean()),
+            prompts=round((judged + ends.votes - ends.judged).mean()),
+            judged=round(judged.mean()),
+            decided=float(ends.decided.mean()),
+        )
 
     target = terms["target"]
     return Plan(forecast(min(round(target + CLEAR_LEAD, 9), 1)), forecast(target))

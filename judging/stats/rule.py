@@ -13,13 +13,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from judging.stats.betting import Bets, Observations, place_bets
+from judging.stats.judge_worth import blocks_until_dropped
 from judging.stats.length import at_equal_length
 from judging.stats.numbers import Floats, Interval, last_where
 
 Preference = Literal["open", "win", "no_worse", "no_clear_win", "exhausted"]
 
 COST_BAR, COST_TARGET = 0.45, 0.50
-PROMPTS_PER_BLOCK_STEP = 500
+PROMPTS_PER_BLOCK_STEP = 350
+FEWEST_FOR_BLOCKS = 1000  # the last so many prompts are each a block, so that none is passed over
 # Length control may give up on a doubtful win after the first of these many pairs, and does so
 # after the second.
 LENGTH_CONTROL_PAIRS = (200, 1500)
@@ -112,9 +114,9 @@ class Trial:
 def block_sizes(prompts: int, max_block: int, judged: bool) -> NDArray[np.intp]:
     """The size of each block in the order. Blocks shrink as prompts run low."""
     sizes: list[int] = []
-    while judged and (size := min(prompts // PROMPTS_PER_BLOCK_STEP, max_block)) > 1:
-        sizes.append(size)
-        prompts -= size
+    while judged and max_block > 1 and prompts >= FEWEST_FOR_BLOCKS:
+        sizes.append(min(prompts // PROMPTS_PER_BLOCK_STEP, max_block))
+        prompts -= sizes[-1]
     return np.concatenate([np.array(sizes, np.intp), np.ones(prompts, np.intp)])
 
 
@@ -141,10 +143,13 @@ def expected_remaining(counted: ArrayLike, deadlines: list[int]) -> Floats:
 
 
 def observe(human: Floats, judge: Floats | None, max_block: int) -> Observations:
-    """What the server would see, given a score for every prompt along the last axis."""
+    """What the server would see while it keeps the judge, from a score for every prompt."""
     if judge is None or not judge.size:
         return Observations(human, remaining=countdown(human.shape[-1]))
-    sizes = block_sizes(human.shape[-1], max_block, judged=True)
+    return _in_blocks(human, judge, block_sizes(human.shape[-1], max_block, judged=True))
+
+
+def _in_blocks(human: Floats, judge: Floats, sizes: NDArray[np.intp]) -> Observations:
     firsts = sizes.cumsum() - sizes
     judge = np.nan_to_num(judge, nan=0.5)
     means = np.add.reduceat(judge, firsts, axis=-1) / sizes
@@ -268,6 +273,10 @@ def replay(
     if opinions is not None and ((opinions < 0) | (opinions > 1)).any():
         raise ValueError("The judge's scores must lie between 0 and 1.")
     seen = observe(people, opinions, max_block)
+    if opinions is not None and (dropped := blocks_until_dropped(seen)):
+        kept = np.asarray(seen.block_size)[:dropped]
+        sizes = np.concatenate([kept, np.ones(people.size - kept.sum(), np.intp)])
+        seen = _in_blocks(people, opinions, sizes)
     asked = np.asarray(seen.human)
     usable = (asked >= 0) & (asked <= 1)
     # Bets look only backwards, so a stand-in after the stopping point changes nothing.

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from judging.stats.betting import Observations
+from judging.stats.judge_worth import blocks_until_dropped, without_judge_after
 from judging.stats.numbers import Floats
 from judging.stats.rule import Terms, countdown, trials_for
 
@@ -23,6 +24,8 @@ class Outcomes:
     votes: Whole
     passed: NDArray[np.bool_]
     turned_down: NDArray[np.bool_]
+    judged: Whole
+    """In how many of the blocks the judge was still asked: all, unless it was dropped."""
 
     @property
     def decided(self) -> NDArray[np.bool_]:
@@ -46,11 +49,15 @@ def play(
     remaining = countdown(sizes.size) if remaining is None else remaining
     never = sizes.size + 1
     passed_at, failed_at = np.full((2, contests), never)
+    dropped_at = np.zeros(contests, np.intp)
     running, seen = np.arange(contests), np.empty((3, contests, 0))
     while running.size and (played := seen.shape[-1]) < sizes.size:
         end = min(sizes.size, max(start + 128, 2 * played))
         seen = np.concatenate([seen, draw(running, slice(played, end))], axis=-1)
         observations = Observations(seen[0], seen[1], seen[2], sizes[:end], 0, remaining[:end])
+        if sizes[:end].max() > 1:
+            dropped_at[running] = blocks_until_dropped(observations, earliest=start)
+            observations = without_judge_after(observations, dropped_at[running])
         trials = trials_for(observations, **terms)
         passes = np.array([first_crossing(trial.passing, never) for trial in trials])
         fails = np.array([first_crossing(trial.failing, never) for trial in trials])
@@ -59,7 +66,8 @@ def play(
         still_open = np.minimum(passed_at, failed_at)[running] == never
         running, seen = running[still_open], seen[:, still_open]
     votes = np.minimum(passed_at, failed_at).clip(max=sizes.size)
-    return Outcomes(votes, passed_at < never, failed_at < never)
+    judged = np.where(dropped_at > 0, np.minimum(dropped_at, votes), votes)
+    return Outcomes(votes, passed_at < never, failed_at < never, judged)
 
 
 def first_crossing(crossings: NDArray[np.bool_], never: int) -> Whole:

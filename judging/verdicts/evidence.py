@@ -19,6 +19,8 @@ ORDER BY position LIMIT 1
 """
 SCORED = "state IN ('compared', 'ruled')"
 UNJUDGED = "state = 'compared' AND NOT judged"
+# Past a dropped judge, a block of several pairs is about to be split.
+TO_SPLIT = "max(position) >= %(judge_dropped_at)s"
 # What is read of each block. A judge that only assists is awaited only where it has a part.
 SHARED = {
     "block": "block",
@@ -27,8 +29,8 @@ SHARED = {
     "identical": "count(*) FILTER (WHERE state = 'identical')",
 }
 BY_PEOPLE = SHARED | {
-    "waiting": f"(bool_or(state = 'waiting') OR %(assisted)s AND count(*) > 1"
-    f" AND bool_or({UNJUDGED}))::int",
+    "waiting": f"(bool_or(state = 'waiting') OR count(*) > 1"
+    f" AND (%(assisted)s AND bool_or({UNJUDGED}) OR {TO_SPLIT}))::int",
     "score": "avg(coalesce(human_score, 0.5)) FILTER (WHERE for_human_review)",
     "unvoted": "avg((human_score IS NULL)::int) FILTER (WHERE for_human_review)",
     "judge": "max(coalesce(judge_score, 0.5)) FILTER (WHERE for_human_review)",
@@ -92,11 +94,10 @@ def read(verdict: Verdict) -> Evidence:
     scored = {name: column[~np.isnan(whole["score"])] for name, column in whole.items()}
     screened = evaluation.order.screened
     first_block = screened // policy.votes_each
-    deadlines = [deadline - first_block for deadline in evaluation.order.deadlines]
     observations = rule.Observations(
         scored["score"],
         unvoted=scored.get("unvoted", 0.0),
-        remaining=rule.expected_remaining(scored["block"] - first_block, deadlines),
+        remaining=_remaining(verdict, scored["block"], scored["end"], first_block),
     )
     if assisted:
         judge = {"judge": scored["judge"], "block_mean": scored["judge_mean"]}
@@ -115,12 +116,30 @@ def read(verdict: Verdict) -> Evidence:
     )
 
 
+def _remaining(verdict: Verdict, blocks: Floats, ends: Floats, first_block: int) -> Floats:
+    """`Observations.remaining`. Dropping the judge makes more, and changes no earlier bet."""
+    order, dropped_at = verdict.evaluation.order, verdict.contest.judge_dropped_at
+
+    def until(deadlines: list[int]) -> Floats:
+        return rule.expected_remaining(blocks - first_block, [d - first_block for d in deadlines])
+
+    if not (dropped_at and order.deadlines and blocks.size):
+        return until(order.deadlines)
+    only_judged = int(ends[-1] - blocks[-1])
+    batch_ends = [*(start for start, _ in order.samples[1:]), order.length]
+    later = until([end - only_judged for end in batch_ends])
+    return np.where(ends < dropped_at, until(order.deadlines), later)
+
+
 def _unbroken_blocks(verdict: Verdict, assisted: bool) -> dict[str, Floats]:
     """By name, a figure for each block before the first that waits for something."""
     policy = verdict.evaluation.frozen_policy
     columns, only = (BY_JUDGE, "") if policy.decided_by == "judge" else (BY_PEOPLE, BEFORE_GAP)
     sql = BLOCKS.format(columns=", ".join(columns.values()), only=only)
-    ((rows,),) = fetch(sql, contest=verdict.contest_id, assisted=assisted)
+    dropped_at = verdict.contest.judge_dropped_at or verdict.evaluation.order.length
+    ((rows,),) = fetch(
+        sql, contest=verdict.contest_id, assisted=assisted, judge_dropped_at=dropped_at
+    )
     found = dict(zip(columns, np.array(rows, dtype=float).reshape(-1, len(columns)).T, strict=True))
     cut_by_gap = (found["end"] + 1) % policy.votes_each > 0
     unbroken = np.cumsum(found["waiting"] + cut_by_gap) == 0

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 
-from django.db.models import Count, F, Q
+from django.db.models import Count
 
 from common.phrases import counted_as
 from judging.gates.provider_words import outages
 from judging.judge.families import same_family_warning
 from judging.judge.health import count_replies
+from judging.judge.record import picks_and_agreements
 from judging.models import Judgment, Status, Verdict
 from judging.stats.paired import proportion
+from judging.verdicts import dropped_judge
 from judging.verdicts.outlook import prompts_to_settle
 from judging.verdicts.scores import mean_lengths
 from judging.verdicts.tally import Tally
@@ -34,6 +36,7 @@ def notes(verdict: Verdict, counted: Tally) -> list[str]:
         *outages(verdict),
         *_pairs(verdict, counted),
         *_judges_context(verdict),
+        *dropped_judge.note(verdict),
     ]
     if verdict.evaluation.frozen_policy.decided_by == "judge":
         found += _judge(verdict, counted)
@@ -130,17 +133,12 @@ def _judge(verdict: Verdict, counted: Tally) -> Iterator[str]:
 
 def _checked(verdict: Verdict) -> str:
     """How the judge has done against people's votes on this workload."""
-    both_picked = Pair.objects.filter(
-        ~Q(judge_score=0.5) & ~Q(human_score=0.5),
+    earlier = Pair.objects.filter(
         contest__evaluation__workload=verdict.evaluation.workload_id,
         contest__evaluation__judge=verdict.evaluation.judge_id,
         contest__continues=None,
-        state=Pair.State.TO_COMPARE,
-        judge_score__isnull=False,
-        human_score__isnull=False,
     )
-    agree = Q(judge_score__gt=F("human_score") - 0.5, judge_score__lt=F("human_score") + 0.5)
-    pairs, agreed = both_picked.aggregate(n=Count("pk"), same=Count("pk", filter=agree)).values()
+    pairs, agreed = picks_and_agreements(earlier)
     if pairs < CHECKED_ON:
         return "It is unchecked: too few of its picks on this workload have met people's votes."
     only = "only " if agreed < POOR_AGREEMENT * pairs else ""

@@ -26,7 +26,8 @@ def votes_by_cost_route(verdict: Verdict) -> int:
 def _outlook(verdict: Verdict, cost_route: bool) -> int:
     seen = evidence.read(verdict)
     policy = verdict.evaluation.frozen_policy
-    left = list(Counter(verdict.evaluation.order.blocks[seen.scored_until :]).values())
+    order = verdict.evaluation.order.as_cut_for(verdict.contest)
+    left = list(Counter(order.blocks[seen.scored_until :]).values())
     # Blocks of identical answers need no vote.
     sizes = [size // policy.votes_each for size in left[: round(len(left) * seen.share_observed)]]
     terms = evidence.terms(verdict) | {"cost_route": cost_route}

@@ -19,7 +19,7 @@ from judging.gates import categories, panel
 from judging.judge.health import stop_broken_judge
 from judging.models import Status, Verdict
 from judging.signals import became_cheaper, decision_changed
-from judging.verdicts import evidence, notes, skips, wording
+from judging.verdicts import dropped_judge, evidence, notes, skips, wording
 from judging.verdicts.causes import BY_PEOPLE, REOPENING, THOROUGH, TOLD_FIRST, Cause
 from judging.verdicts.requests import outdated
 from judging.verdicts.staleness import why_stale
@@ -56,7 +56,7 @@ AT_A_TIME = 20  # verdicts. Loading one takes longer than giving it a new price
 def with_order(found: QuerySet[Verdict]) -> QuerySet[Verdict]:
     """With all that it takes to read their evidence, which excludes the order's long arrays."""
     arrays = (f"evaluation__order__{array}" for array in ("prompts", "repeats", "blocks"))
-    return found.select_related("evaluation__order").defer(*arrays)
+    return found.select_related("contest", "evaluation__order").defer(*arrays)
 
 
 def verdicts() -> QuerySet[Verdict]:
@@ -191,6 +191,9 @@ def _may_have_calls(verdict: Verdict, before: Verdict) -> bool:
 
 def _read_evidence(verdict: Verdict, weigh: bool) -> None:
     seen = evidence.read(verdict)
+    if weigh and dropped_judge.drop_if_useless(verdict, seen):
+        seen = evidence.read(verdict)
+        jobs.nudge(verdict.evaluation.job_id)
     verdict.scored_until = seen.scored_until
     if weigh:
         _weigh_preference(verdict, seen)

@@ -132,6 +132,10 @@ class Contest(models.Model):
     paired_until = models.PositiveIntegerField(
         default=0, help_text="The positions before this one have a pair."
     )
+    judge_dropped_at = models.PositiveIntegerField(
+        null=True,
+        help_text="The judge was no help, so from this position on each pair is a block by itself.",
+    )
 
     class Meta:
         ordering = ["id"]
@@ -183,7 +187,7 @@ class Pair(models.Model):
     )
     judged = models.BooleanField(default=False)
     judge_score = models.FloatField(
-        null=True, help_text="The mean over both orders. Null without a readable reply."
+        null=True, help_text="The mean of the judge's replies. Null without a readable one."
     )
 
     class Meta:

@@ -1,4 +1,5 @@
 from bisect import bisect_left
+from copy import copy
 from functools import cached_property
 
 from django.contrib.postgres.fields import ArrayField
@@ -6,7 +7,7 @@ from django.db import models
 from django.db.models import F, Q
 
 from common.constraints import constrained
-from reviews.models.evaluations import Evaluation
+from reviews.models.evaluations import Contest, Evaluation
 
 Span = tuple[int, int]  # of positions: the first, and the one after the last
 
@@ -107,6 +108,14 @@ class Order(models.Model):
         later = sum(max(0, stop - max(start, end)) for start, stop in self.samples)
         repeated = sum(max(0, min(stop, end) - start) for start, stop in self.repeated)
         return end + later + (repeated + later) * (policy.repeats // policy.votes_each - 1)
+
+    def as_cut_for(self, contest: Contest) -> "Order":
+        """With this contest's blocks, which differ once its judge is dropped. Never store it."""
+        if (end := contest.judge_dropped_at) is None:
+            return self
+        own, first = copy(self), self.blocks[end - 1] + 1
+        own.blocks = [*self.blocks[:end], *range(first, first + self.length - end)]
+        return own
 
     def end_of(self, blocks: int) -> int:
         """How many positions the first `blocks` blocks hold."""

@@ -37,7 +37,14 @@ def test_errors_without_a_judge():
 
 @pytest.mark.parametrize(
     "name",
-    ["favours the challenger", "favours the incumbent", "contrary", "drifts from good to contrary"],
+    [
+        "useless",
+        "favours the challenger",
+        "favours the incumbent",
+        "contrary",
+        "drifts from good to contrary",
+        "helps only while the challenger leads",
+    ],
 )
 def test_errors_with_a_bad_judge(name):
     assert max(errors(JUDGES[name], ASSISTED)) <= MOST_ERRORS

@@ -125,6 +125,7 @@ def test_a_judge_changes_nothing_when_blocks_are_single_prompts():
 
 def test_only_the_scores_that_the_server_asks_for_are_read():
     human, judge = np.random.default_rng(2).integers(0, 3, (2, 4000)) / 2
+    judge = (human + judge) / 2  # of some help, so that it is kept
     result = replay(human, judge)
     asked = np.unique(cut_blocks(4000, 8, judged=True), return_index=True)[1][: result.votes]
     sparse = np.full(4000, math.nan)
