@@ -18,6 +18,7 @@ from tests.support.invariants import INVARIANTS, broken_invariants
 # In the order of the invariants that they break.
 CORRUPTIONS = [
     "UPDATE judging_verdict SET scored_until = 9999",
+    "UPDATE judging_verdict SET scored_until = 0",
     "UPDATE reviews_pair SET human_score = 0 WHERE human_score = 1",
     "INSERT INTO reviews_exclusion SELECT min(reviewer_id), '', now() FROM reviews_vote",
     "UPDATE judging_verdict SET human_votes = 0",

@@ -33,6 +33,7 @@ class Order(models.Model):
 
     `last_position` is that of the last pair behind the win rate. The others count the first
     positions that are scored with no gap, that have a pair, and whose answers are all graded.
+    A withdrawn vote can put `scored_until` behind `last_position` until the verdict is refreshed.
     """
 
     evaluation = models.OneToOneField(Evaluation, models.CASCADE, primary_key=True)

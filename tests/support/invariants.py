@@ -11,7 +11,10 @@ INVARIANTS = {
         JOIN reviews_order drawn ON drawn.evaluation_id = verdict.evaluation_id
         JOIN reviews_evaluation evaluation ON evaluation.id = verdict.evaluation_id
         WHERE NOT (scored_until <= paired_until AND paired_until <= length
-            AND graded <= paired_until AND last_position < scored_until)""",
+            AND graded <= paired_until)""",
+    "a win rate rests only on scored pairs, or is asked to look again": f"""
+        SELECT id FROM judging_verdict verdict
+        WHERE last_position >= scored_until AND NOT {HAS_REQUEST}""",
     "a pair's score is its first vote's": f"""
         SELECT pair.id FROM reviews_pair pair
         LEFT JOIN reviews_vote vote ON vote.pair_id = pair.id AND {FIRST_VOTE}

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from config.celery import PERIODIC, app
 from judging.models import RefreshRequest, Verdict
+from judging.verdicts import evidence
 from judging.verdicts.causes import Cause
 from judging.verdicts.promotion import promote, roll_back
 from judging.verdicts.refresh import answer_requests, refresh
@@ -16,9 +17,11 @@ from models_registry.engine.versions import version_changed
 from models_registry.models import ModelVersion
 from models_registry.prices import add_price
 from replay_sets.purging import purge, purge_whole
-from reviews.quality.services import exclude, reinstate
+from reviews.models import Vote
+from reviews.quality.services import exclude, reinstate, withdraw_vote
 from tests.support.contests import verdict_of
 from tests.support.history import copy_evaluation
+from tests.support.invariants import broken_invariants
 from tests.support.worker import commit, settle
 
 
@@ -95,6 +98,22 @@ def test_a_new_price_gives_what_a_whole_refresh_gives_and_reads_no_answer(arena,
         refresh(won.pk, Cause.RECHECK)
         assert quick == Verdict.objects.values().get()
         assert quick["decision"] == decision
+
+
+def test_a_vote_that_is_withdrawn_during_a_refresh_is_weighed_by_the_next(arena, won, monkeypatch):
+    read = evidence.read
+
+    def withdraw_first(verdict):
+        monkeypatch.setattr(evidence, "read", read)
+        withdraw_vote(arena.admin, Vote.objects.earliest("pair__position"))
+        return read(verdict)
+
+    monkeypatch.setattr(evidence, "read", withdraw_first)
+    torn = refresh(won.pk, Cause.RECHECK)
+    assert torn.sealed and torn.scored_until <= torn.last_position
+    assert broken_invariants(connection.cursor()) == {}
+    mended = verdict_of(won.evaluation)
+    assert mended.decision == "pending" and mended.last_position < mended.scored_until
 
 
 def test_a_verdict_that_cannot_be_refreshed_holds_up_no_other(arena, won, caplog):
