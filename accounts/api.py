@@ -1,5 +1,7 @@
 """People, tokens and the audit log over REST."""
 
+from typing import Any
+
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import generics, mixins, serializers, viewsets
@@ -80,8 +82,15 @@ class Me(generics.RetrieveAPIView):
 class TokenSerializer(serializers.ModelSerializer):
     class Meta:
         model = Token
-        fields = ["id", "name", "user", "ending", "created_at", "last_used_on"]
-        read_only_fields = ["user", "ending", "created_at", "last_used_on"]
+        fields = ["id", "name", "user", "ending", "workloads", "created_at", "last_used_on"]
+        read_only_fields = ["user", "ending", "workloads", "created_at", "last_used_on"]
+
+    def validate(self, values: dict[str, Any]) -> dict[str, Any]:
+        """Whoever asks for a limit must not get a token without it."""
+        if strays := [name for name in self.initial_data if name != "name"]:
+            problem = "This makes a token with your whole role. POST check-tokens/ takes limits."
+            raise serializers.ValidationError(dict.fromkeys(strays, problem))
+        return values
 
 
 class NewTokenSerializer(TokenSerializer):

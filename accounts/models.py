@@ -2,11 +2,12 @@ from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.postgres.fields import ArrayField
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
+from django.db.models import Q
 from django.db.models.functions import Lower
 from django.urls import reverse
 from django.utils import timezone
 
-from common.constraints import constrained
+from common.constraints import both_or_neither, constrained
 
 
 class Role(models.TextChoices):
@@ -67,8 +68,17 @@ class User(AbstractBaseUser):
         return self.can_review and (self.workloads is None or workload_id in self.workloads)
 
 
+@constrained(
+    check_token_has_a_cap=both_or_neither(
+        Q(workloads__isnull=False), Q(spend_cap_usd__isnull=False)
+    )
+)
 class Token(models.Model):
-    """An API token. Only its digest is kept."""
+    """An API token. Only its digest is kept.
+
+    It has its owner's role, unless it has `workloads`. Then it is a *check token*, which can only
+    run checks on those.
+    """
 
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     name = models.CharField(max_length=100)
@@ -76,6 +86,18 @@ class Token(models.Model):
     ending = models.CharField(max_length=4, help_text="Its last characters, to tell it by.")
     created_at = models.DateTimeField(default=timezone.now)
     last_used_on = models.DateField(null=True)
+
+    # A check token's limits.
+    workloads = ArrayField(models.BigIntegerField(), null=True)
+    providers = ArrayField(
+        models.BigIntegerField(),
+        default=list,
+        help_text="Those that it may use besides that of the workload's default.",
+    )
+    addresses = ArrayField(
+        models.TextField(), default=list, help_text="Endpoints that it may send the prompts to."
+    )
+    spend_cap_usd = models.FloatField(null=True, help_text="For all its checks together.")
 
 
 class SignInLink(models.Model):

@@ -108,6 +108,7 @@ class ArmViewSet(RegistryViewSet):
     def resolve(self, request: Request) -> Response:
         """Find the arm for a name or for PROVIDER/MODEL, or make it and its provider (201)."""
         arm, created = specs.resolve(actor=actor(request), **checked(SpecSerializer, request.data))
+        arms.show_in_lists([arm])
         return self.respond_with(arm, created=created)
 
     @extend_schema(request=SpecSerializer, responses=TrialSerializer)

@@ -1,5 +1,6 @@
 """Adding and editing arms."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -80,6 +81,12 @@ def edit_arm(arm: Arm, *, actor: User, **changes: Any) -> Arm:
         old.save()
         _record(old, actor, "arm.changed")
     return old
+
+
+def show_in_lists(used: Iterable[Arm | None]) -> None:
+    """An arm that a check made is the team's once an admin uses it for something else."""
+    if hidden := [arm.pk for arm in used if arm and arm.for_checks]:
+        Arm.objects.filter(pk__in=hidden).update(for_checks=False)
 
 
 def is_used(arm: Arm) -> bool:

@@ -56,13 +56,11 @@ def _find_or_make(
     named = Arm.objects.filter(name=spec).select_related("provider").first()
     if is_function or is_in_a_file(spec):
         endpoint |= {"headers": headers} if headers else {}
-        named, wanted = None, _usual_settings(function_named(spec, actor, **endpoint), "")
+        named, wanted = None, usual_settings(function_named(spec, actor, **endpoint), "")
         base_url = api_key = ""
     elif not named and spec.lower().startswith(("http://", "https://")):
         address, _, label = spec.partition("#")
-        wanted = _usual_settings(
-            _endpoint_at(address, actor, name, parsed_headers, endpoint), label
-        )
+        wanted = usual_settings(_endpoint_at(address, actor, name, parsed_headers, endpoint), label)
         base_url = wanted["provider"].base_url
     elif endpoint:
         raise ValidationError(dict.fromkeys(endpoint, "This goes only with an application."))
@@ -71,7 +69,7 @@ def _find_or_make(
     else:
         named = None
         provider, model = _split(spec, actor, api_key, base_url)
-        wanted = _usual_settings(provider, model)
+        wanted = usual_settings(provider, model)
     if wanted["provider"].base_url == (base_url or _preset(spec).base_url):
         _offer_secrets(wanted["provider"], actor, api_key, parsed_headers)
     if name and not named:  # what a file describes must not depend on which other arms exist
@@ -100,7 +98,7 @@ def _name_for(asked: str, usual: str, version: str, settings: dict[str, Any]) ->
     return name
 
 
-def _usual_settings(provider: Provider, model: str) -> dict[str, Any]:
+def usual_settings(provider: Provider, model: str) -> dict[str, Any]:
     """Default settings, with images and tools allowed unless an existing arm forbids them."""
     is_application = provider.capabilities.is_application
     name = arms.usual_name(provider, model) if is_application else f"{provider}/{model}"
@@ -124,7 +122,9 @@ def _endpoint_at(
     fields = {"kind": Provider.Kind.HTTP, "base_url": address, **settings}
     fields |= {"headers": headers, "headers_from_command": True} if headers else {}
     wanted, name = providers.draft(**fields), _endpoint_name(address, arm_name)
-    known = list(Provider.objects.filter(kind=wanted.kind, base_url=address).order_by("pk"))
+    known = list(
+        Provider.objects.listed().filter(kind=wanted.kind, base_url=address).order_by("pk")
+    )
     if arm_name or headers or settings:
         known = [
             each

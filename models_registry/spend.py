@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import UTC, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
+from functools import lru_cache
 
 import orjson
-from django.db.models import F, Max, Sum, prefetch_related_objects
+from django.db.models import F, Max, QuerySet, Sum, prefetch_related_objects
 from django.utils import timezone
 
 from models_registry.models import Arm, Job, Price, Spend
@@ -30,10 +31,29 @@ def spent(job: Job) -> Spent:
 
 
 def spent_by_all() -> Spent:
+    return _added_up(Spend.objects.all())
+
+
+def spent_by_token(check_token_id: int) -> float:
+    """USD, over all the jobs of a check token, deleted checks' too."""
+    now = datetime.now(UTC)
+    yesterday = now.date() - timedelta(days=1)
+    recent = Spend.objects.filter(job__check_token_id=check_token_id, day__gte=yesterday)
+    minute = now.replace(second=0, microsecond=0)
+    return _spent_before(check_token_id, yesterday, minute) + _added_up(recent).usd
+
+
+@lru_cache(maxsize=64)
+def _spent_before(check_token_id: int, day: date, minute: datetime) -> float:
+    """Only a corrected price changes this, so the engine works it out once a minute."""
+    return _added_up(Spend.objects.filter(job__check_token_id=check_token_id, day__lt=day)).usd
+
+
+def _added_up(bills: QuerySet[Spend]) -> Spent:
     """Rows that share a price are added up first, so that the number of jobs does not matter."""
     summed = [field.name for field in Tokens._meta.fields if field.name != "estimated"]
     summed += ["calls", "failures"]
-    alike = Spend.objects.values("arm_id", "purpose", "day", "prompt_size", "estimated")
+    alike = bills.values("arm_id", "purpose", "day", "prompt_size", "estimated")
     rows = [Spend(**row) for row in alike.annotate(**{name: Sum(name) for name in summed})]
     prefetch_related_objects(rows, "arm")
     return _priced(rows)

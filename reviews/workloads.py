@@ -8,6 +8,8 @@ from django.dispatch import receiver
 from accounts import audit
 from accounts.models import User
 from accounts.signals import workload_names_wanted
+from models_registry.arms import show_in_lists
+from models_registry.models import Arm
 from replay_sets.models import ReplaySet
 from replay_sets.services import metadata_names
 from replay_sets.signals import default_arms_wanted, why_set_stays, workloads_wanted
@@ -26,11 +28,12 @@ def save_workload(workload: Workload, actor: User | None, **fields: Any) -> Work
     if not created:
         workload = Workload.objects.select_for_update(no_key=True).get(pk=workload.pk)
         fields = {name: value for name, value in fields.items() if getattr(workload, name) != value}
-        if "incumbent" in fields and workload.evaluations.exists():
+        if "incumbent" in fields and workload.is_evaluated:
             message = "Once a workload is evaluated, only a promotion or a rollback changes this."
             raise ValidationError({"incumbent": message})
     if "replay_set" in fields:
         require_usable(fields["replay_set"])
+    _require_able_to_judge(fields.get("judge"))
     if "policy" in fields:
         fields["policy"] = parse_policy(fields["policy"]).model_dump(exclude_unset=True)
     if added := set(fields.get("shown_metadata", ())) - set(workload.shown_metadata):
@@ -39,6 +42,8 @@ def save_workload(workload: Workload, actor: User | None, **fields: Any) -> Work
         setattr(workload, name, value)
     workload.full_clean()
     workload.save()
+    if not workload.for_checks:
+        show_in_lists([workload.incumbent, workload.judge])
     if fields:
         details = {name: v if name == "policy" else str(v) for name, v in fields.items()}
         audit.record(actor, f"workload.{'created' if created else 'changed'}", workload, **details)
@@ -58,6 +63,11 @@ def usable_sets() -> QuerySet[ReplaySet]:
     return ready.filter(internal=False).order_by("-pk")
 
 
+def _require_able_to_judge(arm: Arm | None) -> None:
+    if arm and not arm.capabilities.can_judge:
+        raise ValidationError({"judge": f"{arm} is not a model, so it can't judge."})
+
+
 def require_usable(replay_set: ReplaySet) -> None:
     if replay_set.internal:
         raise ValidationError({"replay_set": "That is a probe or benchmark, not a replay set."})
@@ -69,12 +79,12 @@ def require_usable(replay_set: ReplaySet) -> None:
 
 @receiver(workload_names_wanted)
 def workload_names(**_: Any) -> dict[int, str]:
-    return dict(Workload.objects.order_by("name").values_list("pk", "name"))
+    return dict(Workload.objects.listed().values_list("pk", "name"))
 
 
 @receiver(default_arms_wanted)
 def default_arms(**_: Any) -> list[int]:
-    return list(Workload.objects.values_list("incumbent", flat=True))
+    return list(Workload.objects.listed().values_list("incumbent", flat=True))
 
 
 @receiver(workloads_wanted)

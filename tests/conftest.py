@@ -16,6 +16,7 @@ pytest_plugins = [
     "tests.support.browser",
     "tests.support.firefox",
     "tests.support.worker",
+    "tests.support.ci",
     "tests.support.contests",
 ]
 

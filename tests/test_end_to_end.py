@@ -125,6 +125,36 @@ def test_check_passes_a_harmless_edit_fails_a_regression_and_errs_on_a_broken_ju
     assert "no readable verdict" in broken.stderr
 
 
+def test_a_check_token_checks_its_workload_and_writes_both_reports(
+    installation, model_server, tmp_path
+):
+    model_server.answer = contests.answer
+    api = installation.client()
+    proposal = remote.propose(api, model_server.url, 12, judge="judge", repeats=1)
+    workload = api.patch(
+        f"workloads/{proposal['workload']}/", json={"judge": proposal["judge"]}
+    ).json()
+    provider = api.get(f"arms/{workload['incumbent']}/").json()["provider"]
+    weak = remote.create(api, "arms/", name="weak in CI", provider=provider, model="weak")
+    for arm in (workload["incumbent"], weak, proposal["judge"]):
+        remote.create(api, f"arms/{arm}/prices/", input=1, output=1)
+
+    def run(token, *arguments):
+        ci = {"UNSEAT_URL": installation.url, "UNSEAT_TOKEN": token, "GITHUB_HEAD_REF": "cheaper"}
+        return installation.run(*arguments, "--workload", workload["name"], **ci)
+
+    token = run(installation.token, "token", "add", "repo", "--spend-cap", "5").stdout.strip()
+    comment, tests = tmp_path / "report.md", tmp_path / "report.xml"
+    done = run(
+        token, "check", "--challenger", "weak in CI", "--markdown", comment, "--junit", tests
+    )
+    assert done.returncode == 10, done.stderr
+    for report in (comment, tests):
+        assert report.read_text().count("A worse reply to Question") == 5
+    assert api.get("checks/?branch=cheaper").json()["results"][0]["token_name"] == "repo"
+    assert "can only run checks" in run(token, "token", "add", "more", "--spend-cap", "9").stderr
+
+
 def test_a_killed_worker_and_an_emptied_redis_lose_nothing(new_installation, model_server):
     installation = new_installation().up()
     model_server.answer = lambda request: Script(contests.answer(request), delay=0.1)

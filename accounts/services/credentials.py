@@ -3,6 +3,7 @@
 import secrets
 from datetime import timedelta
 from hashlib import sha256
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -24,12 +25,12 @@ def digest(secret: str) -> str:
 
 
 @transaction.atomic
-def issue_token(user: User, name: str, *, actor: User | None = None) -> str:
-    """Make an API token. It can't be read again."""
+def issue_token(user: User, name: str, *, actor: User | None = None, **limits: Any) -> str:
+    """Make an API token. It can't be read again. `limits` make it a check token."""
     _require_active(user)
     secret = f"unseat_{secrets.token_urlsafe(32)}"
-    Token.objects.create(user=user, name=name, digest=digest(secret), ending=secret[-4:])
-    audit.record(actor, "token.created", name, owner=str(user))
+    Token.objects.create(user=user, name=name, digest=digest(secret), ending=secret[-4:], **limits)
+    audit.record(actor, "token.created", name, owner=str(user), **limits)
     return secret
 
 

@@ -39,7 +39,11 @@ def new_run(request: UserRequest) -> HttpResponse:
             if request.POST.get("start") == plan.parameters:
                 return redirect(runs.start(plan, request.user, cap))
     return show(
-        request, "new_run", form=form, plan=plan, any_arms=Arm.objects.taking_test_calls().exists()
+        request,
+        "new_run",
+        form=form,
+        plan=plan,
+        any_arms=Arm.objects.listed().taking_test_calls().exists(),
     )
 
 

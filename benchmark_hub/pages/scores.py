@@ -28,7 +28,9 @@ def leaderboard(request: UserRequest) -> HttpResponse:
         arms = [*ranked, *(arm for arm in arms if arm not in rows)]
     # First the workload on which most of these arms were tried.
     tried = Q(evaluations__contests__run__arm__in=list(rows))
-    workloads = Workload.objects.annotate(tried=Count("evaluations__contests", filter=tried))
+    workloads = Workload.objects.listed().annotate(
+        tried=Count("evaluations__contests", filter=tried)
+    )
     by_id = {str(each.pk): each for each in workloads.order_by("-tried", "name")}
     workload = by_id.get(request.GET.get("workload", "")) or next(iter(by_id.values()), None)
     return show(

@@ -21,13 +21,12 @@ def workload_for(
     incumbent: Arm,
     *,
     ask: importing.Ask | None = None,
-    prefix: str = "",
     **options: Any,
 ) -> Workload:
     """A workload with this incumbent, set to the file's prompts. `options` are an import's."""
     options = importing.with_rewriter(options, privacy, incumbent["id"])
     replay_set = importing.upload(client, file, privacy, ask=ask, **options)["id"]
-    stem = prefix + file.stem[:80]
+    stem = file.stem[:80]
     names = [name] if name else [stem, *(f"{stem} ({number})" for number in range(2, 1000))]
     for candidate in names:
         found = client.workload_named(candidate)
@@ -76,12 +75,16 @@ def follow(
     *,
     until: Callable[[Evaluation], bool] = lambda _: False,
     timeout: float | None = None,
+    look: Callable[[], Any] | None = None,
 ) -> Evaluation:
-    """Show a progress bar until the evaluation has finished, or `until` holds."""
+    """Show a progress bar until the evaluation has finished, or `until` holds.
+
+    `look` fetches the evaluation, for a caller whose token may not do so directly.
+    """
     started = time.monotonic()
     with Progress() as progress:
         while True:
-            evaluation = client.evaluation(evaluation_id)
+            evaluation: Evaluation = look() if look else client.evaluation(evaluation_id)
             status, see = evaluation["status"], f"See {evaluation['url']}"
             progress.tell(evaluation["waiting_on"], evaluation["warnings"])
             progress.update("Answers", **evaluation["answers"])

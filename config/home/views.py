@@ -29,16 +29,16 @@ class Step(NamedTuple):
 
 def first_steps() -> list[Step]:
     """What is needed for a first real evaluation. Simulated models don't count."""
-    arms = Arm.objects.filter(simulated=False)
+    arms = Arm.objects.listed().filter(simulated=False)
     demo_workloads = Workload.objects.filter(incumbent__simulated=True)
-    workloads = Workload.objects.filter(incumbent__simulated=False)
+    workloads = Workload.objects.listed().filter(incumbent__simulated=False)
     building = ReplaySet.objects.filter(status=ReplaySet.Status.BUILDING, internal=False).last()
     return [
         Step(
             "Add a provider",
             "A hosted API or a server of your own.",
             f"{reverse('provider_new')}?next=/",
-            Provider.objects.exclude(kind=Provider.Kind.SIMULATED).exists(),
+            Provider.objects.listed().exclude(kind=Provider.Kind.SIMULATED).exists(),
         ),
         Step(
             "Add a second arm" if arms.exists() else "Add two arms",
@@ -65,7 +65,7 @@ def first_steps() -> list[Step]:
             "Start an evaluation",
             "You see the calls, votes and days that it will take before it starts.",
             reverse("evaluation_new"),
-            Evaluation.objects.filter(workload__in=workloads).exists(),
+            Evaluation.objects.filter(workload__in=workloads, is_check=False).exists(),
         ),
     ]
 
@@ -76,7 +76,9 @@ def home(request: UserRequest) -> HttpResponse:
         return redirect("/review/" if request.user.can_review else "verdicts")
     steps = first_steps()
     active = Evaluation.objects.filter(job__status__in=[Job.Status.RUNNING, Job.Status.PAUSED])
-    active = active.select_related("job", "workload").order_by("-pk")[:LATEST]
+    active = (
+        active.filter(is_check=False).select_related("job", "workload").order_by("-pk")[:LATEST]
+    )
     context = {
         "has_demo": demo.is_present(),
         "steps": [] if steps[-1].done else steps,
@@ -84,7 +86,9 @@ def home(request: UserRequest) -> HttpResponse:
         "notices": Notice.objects.filter(dismissed=False).order_by("-pk")[:LATEST],
         "withheld": withheld_prompts().distinct().count(),
         "active": [(evaluation, awaiting_votes(evaluation).count()) for evaluation in active],
-        "verdicts": brought_up_to_date(verdicts().order_by("-pk")[:LATEST]),
+        "verdicts": brought_up_to_date(
+            verdicts().filter(evaluation__is_check=False).order_by("-pk")[:LATEST]
+        ),
     }
     return render(request, "home.html", context)
 

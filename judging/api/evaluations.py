@@ -135,7 +135,8 @@ class Evaluations(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
         return EvaluationSerializer if self.action == "list" else EvaluationDetailSerializer
 
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        return queryset.filter(**checked(EvaluationQuery, self.request.query_params))
+        found = queryset.filter(**checked(EvaluationQuery, self.request.query_params))
+        return found if self.detail else found.filter(is_check=False)
 
     def perform_destroy(self, instance: Evaluation) -> None:
         delete_evaluation(instance, actor(self.request))

@@ -3,6 +3,7 @@ from rest_framework.routers import SimpleRouter
 
 from judging.api import (
     applying,
+    checks,
     defaults,
     evaluations,
     functions,
@@ -17,6 +18,8 @@ from judging.api import (
 router = SimpleRouter(use_regex_path=False)
 router.register("workloads", workloads.Workloads)
 router.register("evaluations", evaluations.Evaluations)
+router.register("checks", checks.Checks)
+router.register("check-tokens", checks.CheckTokens, "check-token")
 router.register("verdicts", verdicts.Verdicts)
 router.register("webhooks", webhooks.Webhooks)
 

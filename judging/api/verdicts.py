@@ -51,6 +51,8 @@ class Verdicts(viewsets.ReadOnlyModelViewSet):
 
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
         only = checked(VerdictQuery, self.request.query_params)
+        if not (self.detail or "evaluation" in only):  # checks have a list of their own
+            only["evaluation__is_check"] = False
         if self.action == "export" or (self.action == "list" and "decision" in only):
             catch_up(**{name: value for name, value in only.items() if name != "decision"})
         return queryset.filter(**only)

@@ -23,13 +23,14 @@ from reviews.workloads import save_workload
 class WorkloadSerializer(Strict, serializers.ModelSerializer):
     incumbent = reference(Arm.objects.all())
     replay_set = reference(ReplaySet.objects.all())
+    judge = reference(Arm.objects.all(), required=False, allow_null=True, help_text="For checks.")
     policy = PolicyField(required=False)
 
     class Meta:
         model = Workload
         fields = [
             "id", "name", "incumbent", "replay_set", "policy", "guidelines", "shown_metadata",
-            "monthly_volume",
+            "judge", "monthly_volume",
         ]  # fmt: skip
 
     def to_representation(self, workload: Workload) -> dict[str, Any]:

@@ -172,7 +172,7 @@ def _match_workload(
     **fields: Any,
 ) -> Workload:
     default = arms_by_name[incumbent]
-    if workload.pk and workload.incumbent != default and workload.evaluations.exists():
+    if workload.pk and workload.incumbent != default and workload.is_evaluated:
         message = (
             f"The default of “{workload}” is {workload.incumbent}, and this is not the same arm."
             " Once a workload is evaluated, only a promotion or a rollback changes its default."

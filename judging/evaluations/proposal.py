@@ -1,6 +1,7 @@
 """An evaluation that has not started."""
 
 from collections import Counter
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from random import Random
@@ -38,6 +39,14 @@ class Proposal:
     """Their prompts are replayed too."""
     code: dict[str, str] = field(default_factory=dict)
     """By an arm's id, a digest of the function that the caller has loaded for it."""
+    is_check: bool = False
+    incumbent: Arm | None = None
+    """For a check: it stands in for the workload's default, as the base branch's version does."""
+
+    def __post_init__(self) -> None:
+        if self.incumbent:
+            self.workload = copy(self.workload)  # which is never saved
+            self.workload.incumbent = self.incumbent
 
     @cached_property
     def wanted_policy(self) -> Policy:
@@ -204,6 +213,10 @@ class Proposal:
             raise ValidationError({"challengers": f"Choose 1 to {MOST_CHALLENGERS} challengers."})
         if self.workload.incumbent in self.challengers:
             raise ValidationError({"challengers": f"{self.workload.incumbent} is the incumbent."})
+        if not self.is_check and any(arm.provider.check_token_id for arm in self.arms):
+            raise ValidationError(
+                {"challengers": "A check token's application is only for checks."}
+            )
         if len(set(self.challengers)) < len(self.challengers):
             raise ValidationError({"challengers": "An arm is listed twice."})
         if self.frozen_policy.decided_by == "judge" and self.judge is None:
@@ -220,7 +233,10 @@ class Proposal:
 
 
 def rematch(verdict: Verdict) -> Proposal:
-    """The same contest on today's models. A promoted challenger meets its predecessor."""
+    """The same contest on today's models. A promoted challenger meets its predecessor.
+
+    A check's challenger gets a full evaluation, under the workload's own policy.
+    """
     evaluation = verdict.evaluation
     workload = Workload.objects.get(pk=evaluation.workload_id)
     promoted = verdict.challenger_id == workload.incumbent_id
@@ -228,4 +244,5 @@ def rematch(verdict: Verdict) -> Proposal:
     # Prompts that were added to a set which the workload has since given up go with that set.
     same_set = workload.replay_set_id == evaluation.replay_set_id
     added = list(evaluation.added_sets.order_by("pk")) if same_set else []
-    return Proposal(workload, [challenger], evaluation.judge, evaluation.policy, added)
+    policy = {} if evaluation.is_check else evaluation.policy
+    return Proposal(workload, [challenger], evaluation.judge, policy, added)

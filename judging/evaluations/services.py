@@ -23,6 +23,7 @@ from judging.verdicts.causes import Cause
 from judging.verdicts.refresh import catch_up, current_verdicts, lock_evaluation, refresh
 from judging.verdicts.requests import request_for_coming_prices
 from models_registry import jobs
+from models_registry.arms import show_in_lists
 from models_registry.controls import Controls
 from models_registry.models import Arm, Job
 from replay_sets.models import ReplaySet
@@ -43,9 +44,10 @@ def start(proposal: Proposal, actor: User | None, *, seed: int | str | None = No
     proposal.check()
     policy = proposal.frozen_policy
     evaluation = Evaluation.objects.create(
-        workload=workload,
+        workload=proposal.workload,
+        is_check=proposal.is_check,
         replay_set=proposal.replay_set,
-        incumbent_run=proposal.run_for(workload.incumbent),
+        incumbent_run=proposal.run_for(proposal.workload.incumbent),
         judge=proposal.judge,
         policy=policy.model_dump(),
         guidelines=workload.guidelines,
@@ -55,6 +57,8 @@ def start(proposal: Proposal, actor: User | None, *, seed: int | str | None = No
         challenger_count=len(proposal.challengers),
         prompt_count=len(proposal.traffic),
     )
+    if not proposal.is_check:
+        show_in_lists([*proposal.arms, proposal.judge])
     ordering.store(proposal.draw_order(evaluation, seed))
     continued = proposal.continued
     evaluation.added_sets.set(
@@ -88,6 +92,7 @@ def start_once(proposal: Proposal, actor: User) -> Evaluation:
     proposal = _locked(proposal)
     workload = proposal.workload
     alike = workload.evaluations.filter(
+        is_check=False,
         job__status=Job.Status.RUNNING,
         replay_set__sha256=workload.replay_set.sha256,
         guidelines=workload.guidelines,

@@ -1,5 +1,6 @@
-"""The tables of verdicts, the judge, probes, latency samples and webhooks."""
+"""The tables of verdicts, checks, the judge, probes, latency samples and webhooks."""
 
+from judging.models.checks import Check
 from judging.models.gates import Gate, Status
 from judging.models.judge import Briefing, Judgment
 from judging.models.latency import LatencySample
@@ -9,6 +10,7 @@ from judging.models.webhooks import Delivery, Event, Webhook
 
 __all__ = [
     "Briefing",
+    "Check",
     "DefaultChange",
     "Delivery",
     "Event",

@@ -156,6 +156,8 @@ class Verdict(models.Model):
         """The decision in a word or two. After a promotion, `keep` would name the wrong model."""
         if self.is_set_aside and self.decision == self.Decision.INCONCLUSIVE:
             return "set aside"
+        if self.decision == self.Decision.PROMOTE and self.evaluation.is_check:
+            return "no worse"
         if not self.promoted or self.decision == self.Decision.STALE:
             return self.decision
         return "promoted" if self.decision == self.Decision.PROMOTE else "in doubt"
@@ -185,7 +187,7 @@ class Verdict(models.Model):
         cancelled = self.evaluation.job.status == Job.Status.CANCELLED
         closed = not (self.evaluation.frozen_policy.cost_route or self.stale_reason or vetoed)
         promising = unproven and self.upper > 0.5 and self.costs.clearly_cheaper
-        return closed and promising and not cancelled
+        return closed and promising and not (cancelled or self.evaluation.is_check)
 
     def gate(self, name: str) -> Gate | None:
         return next((gate for gate in self.gates if gate.name == name), None)

@@ -36,7 +36,7 @@ class EvaluationForm(ChangeableForm):
         Arm.objects.none(), widget=forms.CheckboxSelectMultiple
     )
     judge = forms.ModelChoiceField(
-        Arm.objects.able_to_judge(),
+        Arm.objects.listed().able_to_judge(),
         required=False,
         empty_label="No judge",
         help_text="A model that compares each pair too. A good one saves votes; a bad one can't"
@@ -60,7 +60,9 @@ class EvaluationForm(ChangeableForm):
         super().__init__(data, initial=initial | {name: policy.get(name) for name in ON_THE_FORM})
         self.workload = workload
         challengers: Any = self.fields["challengers"]
-        challengers.queryset = Arm.objects.exclude(pk=workload.incumbent_id).order_by("-pk")
+        challengers.queryset = (
+            Arm.objects.listed().exclude(pk=workload.incumbent_id).order_by("-pk")
+        )
         if len(challengers.queryset) == 1:
             self.initial["challengers"] = list(challengers.queryset)
 

@@ -37,7 +37,8 @@ def _find(pk: int) -> Evaluation:
 @for_admins
 def evaluations(request: UserRequest) -> HttpResponse:
     found = Evaluation.objects.select_related("job", "workload", "incumbent_run__arm")
-    page = Paginator(found.order_by("-pk"), PAGE).get_page(request.GET.get("page"))
+    found = found.filter(is_check=False).order_by("-pk")
+    page = Paginator(found, PAGE).get_page(request.GET.get("page"))
     catch_up(evaluation__in=(shown := list(page)))
     prefetch_related_objects(shown, "verdicts__challenger")
     return render(request, "evaluations/list.html", {"page": page})
@@ -46,7 +47,7 @@ def evaluations(request: UserRequest) -> HttpResponse:
 @for_admins
 def new(request: UserRequest) -> HttpResponse:
     """Choose, see the plan, start. Only the plan carries the button that starts it."""
-    workloads = Workload.objects.select_related("incumbent", "replay_set").order_by("name")
+    workloads = Workload.objects.listed().select_related("incumbent", "replay_set")
     chosen = request.GET.get("workload")
     workload = next((w for w in workloads if str(w.pk) == chosen or len(workloads) == 1), None)
     if workload is None:

@@ -1,6 +1,16 @@
 from django.urls import path
 
-from judging.pages import evaluations, judges, latency, pairs, probes, verdicts, webhooks, workloads
+from judging.pages import (
+    checks,
+    evaluations,
+    judges,
+    latency,
+    pairs,
+    probes,
+    verdicts,
+    webhooks,
+    workloads,
+)
 
 pages = [
     path("workloads/", workloads.workloads, name="workloads"),
@@ -24,6 +34,9 @@ pages = [
     path("verdicts/<int:pk>/set-aside/", verdicts.set_aside, name="verdict_set_aside"),
     path("verdicts/<int:pk>/bring-back/", verdicts.bring_back, name="verdict_bring_back"),
     path("verdicts/<int:pk>/waive/<slug:gate>/", verdicts.waive, name="verdict_waive"),
+    path("checks/", checks.checks, name="checks"),
+    path("checks/tokens/", checks.check_tokens, name="check_tokens"),
+    path("checks/tokens/<int:pk>/", checks.change_token, name="check_token"),
     path("judges/", judges.judges, name="judges"),
     path("judges/<int:pk>/", judges.judge, name="judge"),
     path("workloads/<int:pk>/judge/", judges.briefing, name="workload_briefing"),

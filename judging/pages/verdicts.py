@@ -1,13 +1,16 @@
+from contextlib import suppress
 from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.core.exceptions import ValidationError
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from accounts.access import UserRequest, for_admins, for_readers
+from common.errors import Conflict
 from common.forms import showing_refusals
 from common.inputs import reporting_refusals
 from judging.evaluations import services
@@ -24,9 +27,7 @@ PAGE = 30
 
 
 class VerdictFilter(forms.Form):
-    workload = forms.ModelChoiceField(
-        Workload.objects.order_by("name"), required=False, empty_label="Any"
-    )
+    workload = forms.ModelChoiceField(Workload.objects.listed(), required=False, empty_label="Any")
     decision = forms.ChoiceField(choices=[("", "Any"), *Verdict.Decision.choices], required=False)
 
 
@@ -41,6 +42,7 @@ def verdicts(request: UserRequest) -> HttpResponse:
     form = VerdictFilter(request.GET)
     filters = form.cleaned_data if form.is_valid() else {}
     only = {"evaluation__workload": filters["workload"]} if filters.get("workload") else {}
+    only["evaluation__is_check"] = False
     found = refresh.verdicts().filter(**only)
     if filters.get("decision"):
         found = refresh.current_verdicts(**only).filter(decision=filters["decision"])
@@ -58,7 +60,10 @@ def verdict(request: UserRequest, pk: int) -> HttpResponse:
 
 def _next_steps(request: UserRequest, verdict: Verdict) -> dict[str, Any]:
     """The size of what an admin could do next."""
-    if verdict.stale_reason or verdict.abandoned:
+    if verdict.evaluation.is_check:
+        with suppress(Conflict, ValidationError):  # as when it is the default by now
+            return {"rerun": plan(rematch(verdict))}
+    elif verdict.stale_reason or verdict.abandoned:
         with reporting_refusals(request):
             return {"rerun": plan(rematch(verdict))}
     if verdict.could_take_cost_route:

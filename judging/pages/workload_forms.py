@@ -1,6 +1,7 @@
 from typing import Any, Literal, get_args, get_origin
 
 from django import forms
+from django.db.models import Q
 from django.utils.html import format_html
 from pydantic.fields import FieldInfo
 
@@ -46,6 +47,7 @@ class WorkloadForm(KeepsNewerSaves, forms.ModelForm):
             "replay_set",
             "guidelines",
             "shown_metadata",
+            "judge",
             "monthly_volume",
         ]
         help_texts = {
@@ -60,8 +62,12 @@ class WorkloadForm(KeepsNewerSaves, forms.ModelForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         fields: dict[str, Any] = self.fields
-        fields["incumbent"].queryset = Arm.objects.order_by("name")
-        fields["incumbent"].disabled = bool(self.instance.pk) and self.instance.evaluations.exists()
+        fields["incumbent"].queryset = Arm.objects.filter(
+            Q(for_checks=False) | Q(pk=self.instance.incumbent_id)
+        ).order_by("name")
+        fields["judge"].queryset = Arm.objects.listed().able_to_judge()
+        fields["judge"].empty_label = "The latest evaluation's"
+        fields["incumbent"].disabled = bool(self.instance.pk) and self.instance.is_evaluated
         fields["replay_set"].queryset = usable_sets()
         fields["incumbent"].empty_label = fields["replay_set"].empty_label = "Choose…"
         self.initial["replay_set"] = self.initial["replay_set"] or usable_sets().first()

@@ -1,6 +1,6 @@
 from django import forms
 from django.contrib import messages
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -23,8 +23,12 @@ RECENT_VERDICTS = 10
 
 @for_readers
 def workloads(request: UserRequest) -> HttpResponse:
-    rows = Workload.objects.select_related("incumbent", "replay_set").order_by("name")
-    context = {"workloads": rows.annotate(evaluation_count=Count("evaluations"))}
+    rows = Workload.objects.listed().select_related("incumbent", "replay_set")
+    context = {
+        "workloads": rows.annotate(
+            evaluation_count=Count("evaluations", filter=Q(evaluations__is_check=False))
+        )
+    }
     return render(request, "workloads/list.html", context)
 
 
@@ -32,7 +36,9 @@ def workloads(request: UserRequest) -> HttpResponse:
 def workload(request: UserRequest, pk: int) -> HttpResponse:
     found = get_object_or_404(Workload.objects.select_related("incumbent"), pk=pk)
     changes = found.default_changes.select_related("actor", "previous", "incumbent")
-    its_verdicts = verdicts().filter(evaluation__workload=found)
+    its_verdicts = verdicts().filter(
+        evaluation__workload=found, evaluation__is_check=found.for_checks
+    )
     table = standings(found)
     priced = [
         (arm.name, arm.is_default, arm.cost_per_accepted, arm.strength)

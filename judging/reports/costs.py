@@ -27,7 +27,8 @@ def monthly_bill(per_accepted: float | None, workload: Workload) -> float | None
 def arm_costs(workload: Workload) -> dict[int, ArmCost]:
     """By arm id, from what its latest sample used. An unpriced arm is absent."""
     samples = {}
-    for verdict in Verdict.objects.filter(evaluation__workload=workload):
+    its_own = {"evaluation__workload": workload, "evaluation__is_check": workload.for_checks}
+    for verdict in Verdict.objects.filter(**its_own):
         for arm_id, totals in [
             (verdict.challenger_id, verdict.costs.challenger),
             (verdict.incumbent_id, verdict.costs.incumbent),

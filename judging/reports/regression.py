@@ -5,12 +5,34 @@ from typing import Any
 from common.addresses import public_url
 from common.errors import Conflict
 from common.phrases import lower_bound
-from judging.models import Verdict
+from judging.models import Check, Status, Verdict
 from judging.stats.planning import prompts_to_rule_out, smallest_drop
 from judging.verdicts.serializers import VerdictSerializer
 
 # Gates that must not pass only for lack of prompts.
 QUALITY_GATES = ("failures", "acceptance", "categories")
+# Where a check stands: its words on a page, and its badge's colour.
+OUTCOMES = {
+    "running": ("running", "running"),
+    "paused": ("paused", "paused"),
+    "cancelled": ("cancelled", "cancelled"),
+    "passed": ("no regression", "pass"),
+    "regression": ("regression", "fail"),
+    "too_few_prompts": ("too few prompts", "inconclusive"),
+    "no_result": ("no result", "stale"),
+}
+
+
+def outcome_of(check: Check) -> str:
+    """What it found. That stays on the record when its verdict later goes stale."""
+    row, status = check.verdict, check.evaluation.job.status
+    if row.gates_that(Status.FAIL) or row.preference == Verdict.Preference.NO_CLEAR_WIN:
+        return "regression"
+    if status != "finished":
+        return status
+    if row.preference == Verdict.Preference.OPEN or not (row.observations or row.identical):
+        return "no_result"
+    return "too_few_prompts" if _doubt(VerdictSerializer(row).data, check.max_drop) else "passed"
 
 
 def regression_report(row: Verdict, max_drop: float) -> dict[str, Any]:

@@ -44,9 +44,9 @@ class Standings(BaseModel):
 
 
 def standings(workload: Workload) -> Standings:
-    verdicts = Verdict.objects.filter(evaluation__workload=workload).select_related(
-        "challenger", "incumbent", "evaluation__replay_set"
-    )
+    verdicts = Verdict.objects.filter(
+        evaluation__workload=workload, evaluation__is_check=workload.for_checks
+    ).select_related("challenger", "incumbent", "evaluation__replay_set")
     by_contest = {verdict.contest_id: verdict for verdict in verdicts}
     try:
         ranking = cached_if_large("strengths", list(verdicts), lambda: _rank(by_contest))

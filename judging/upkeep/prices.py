@@ -40,7 +40,8 @@ def offer_cost_route(verdict: Verdict, **_: Any) -> None:
 
 @receiver(decision_changed)
 def on_second_chance(verdict: Verdict, before: str, cause: Cause, **_: Any) -> None:
-    if before != Decision.KEEP or cause != Cause.PRICE or verdict.eliminated:
+    revived = before == Decision.KEEP and cause == Cause.PRICE and not verdict.eliminated
+    if not revived or verdict.evaluation.is_check:
         return
     text = f"At the new prices, {verdict.challenger} is no longer kept out."
     if verdict.awaits_admin:

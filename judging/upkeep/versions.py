@@ -32,12 +32,12 @@ def watch() -> None:
     """
     yesterday = timezone.now() - timedelta(days=1)
     abandoned = Q(evaluation__job__status="cancelled") & ~Q(decision=Verdict.Decision.PROMOTE)
-    standing = Verdict.objects.filter(~abandoned, stale_reason="")
+    standing = Verdict.objects.filter(~abandoned, stale_reason="", evaluation__is_check=False)
     asked = Job.objects.filter(kind=WATCH, created_at__gt=yesterday)
     due = (
         Arm.objects.filter(
             Q(pk__in=standing.values("challenger"))
-            | Q(pk__in=Workload.objects.values("incumbent")),
+            | Q(pk__in=Workload.objects.listed().values("incumbent")),
             pk__in=ModelVersion.objects.values("arm"),
         )
         .exclude(pk__in=ModelVersion.objects.filter(last_seen__gt=yesterday).values("arm"))

@@ -37,6 +37,8 @@ def _decision(verdict: Verdict) -> str:
             return f"Promoted {new}."
         return f"{new} is the default now, but this verdict no longer supports it over {old}."
     match verdict.decision:
+        case Decision.PROMOTE if verdict.evaluation.is_check:
+            return f"The check found no regression in {new}."
         case Decision.PROMOTE:
             return f"Promote {new}."
         case Decision.KEEP:

@@ -11,16 +11,15 @@ from dataclasses import replace
 from datetime import datetime
 
 from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import Sum
 
 from models_registry import jobs, spend, spend_caps
 from models_registry.engine import leases, throttle
+from models_registry.engine.caps import caps_on
 from models_registry.engine.claiming import Claim
 from models_registry.engine.sharing import Allowances
 from models_registry.engine.streams import LeasedCall
 from models_registry.models import Arm, Call, Job
 from models_registry.wire.types import Request, Target
-from unseat.shared.money import dollars
 
 logger = logging.getLogger(__name__)
 
@@ -103,15 +102,14 @@ def _give_back(unsent: list[Claim], now: datetime) -> None:
 
 
 def _within_cap(job: Job, calls: list[LeasedCall]) -> list[LeasedCall]:
-    """Drop the job's calls that could pass its cap, and pause it when not even one fits."""
-    assert job.spend_cap_usd is not None
+    """Drop the job's calls that could pass a cap, and pause it when not even one fits."""
     prices = spend.prices_to_reserve(job, {call.arm_id for call in calls})
-    in_flight = Call.objects.filter(job=job, driver__isnull=False)
-    others = in_flight.exclude(pk__in=[call.call_id for call in calls])
-    reserved = others.aggregate(usd=Sum("reserved_usd", default=0))["usd"]
-    used, usual_output = spend.spent(job).usd, spend.usual_output(job)
+    in_flight = Call.objects.filter(driver__isnull=False)
+    in_flight = in_flight.exclude(pk__in=[call.call_id for call in calls])
+    caps, usual_output = caps_on(job, in_flight), spend.usual_output(job)
     # Some servers bill thinking beyond the budget, so an arm's first bill is awaited.
-    awaited = set(others.exclude(arm__in=usual_output).values_list("arm", flat=True))
+    unbilled = in_flight.filter(job=job).exclude(arm__in=usual_output)
+    awaited = set(unbilled.values_list("arm", flat=True))
     fitting = []
     for call in calls:
         if (price := prices.get(call.arm_id)) is None:
@@ -123,15 +121,12 @@ def _within_cap(job: Job, calls: list[LeasedCall]) -> list[LeasedCall]:
             awaited.add(call.arm_id)
         budget, usual = call.target.max_tokens, usual_output.get(call.arm_id, 0)
         most = spend.worst_case(call.request, 2 * usual if usual > budget else budget, price)
-        if used + reserved + most > job.spend_cap_usd:
-            if not reserved:
-                jobs.pause(
-                    job,
-                    f"It has spent {dollars(used)} of its {dollars(job.spend_cap_usd)} spend cap,"
-                    f" and the next call could cost {dollars(most)}. Raise the cap to go on.",
-                )
+        if passed := [cap for cap in caps if not cap.has_room_for(most)]:
+            if final := next((cap for cap in passed if not cap.reserved), None):
+                jobs.pause(job, final.why_paused(most))
             break
-        reserved += most
+        for cap in caps:
+            cap.reserved += most
         fitting.append(Call(pk=call.call_id, reserved_usd=most))
     Call.objects.bulk_update(fitting, ["reserved_usd"])
     kept = {reservation.pk for reservation in fitting}

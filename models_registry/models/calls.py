@@ -28,6 +28,10 @@ class Job(models.Model):
     code = models.JSONField(
         default=dict, help_text="By provider, a digest of the only code that a function may run."
     )
+    # An id, so that it outlasts the token, whose revoking must stop the job.
+    check_token_id = models.BigIntegerField(
+        null=True, db_index=True, help_text="The check token whose cap it also counts against."
+    )
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

@@ -38,8 +38,16 @@ def _kinds_that(are_able: Callable[[Capabilities], bool]) -> list[str]:
 
 
 class ProviderQuerySet(models.QuerySet["Provider"]):
+    def listed(self) -> Self:
+        """The team's, without those that a check token made for itself."""
+        return self.filter(check_token_id=None)
+
     def callable(self) -> Self:
-        return self.filter(kind__in=_kinds_that(lambda its: its.can_be_called)).order_by("name")
+        return (
+            self.listed()
+            .filter(kind__in=_kinds_that(lambda its: its.can_be_called))
+            .order_by("name")
+        )
 
 
 @constrained(
@@ -124,6 +132,9 @@ class Provider(models.Model):
         help_text="Where the answer is in its reply, in JMESPath: data.answer, or"
         " {text: data.answer, sources: data.docs, cost_usd: usage.usd, version: build}.",
     )
+    check_token_id = models.BigIntegerField(
+        null=True, editable=False, help_text="The check token that made it, for its own use."
+    )
 
     objects = ProviderQuerySet.as_manager()
 
@@ -194,6 +205,10 @@ class ListedModel(models.Model):
 
 
 class ArmQuerySet(models.QuerySet["Arm"]):
+    def listed(self) -> Self:
+        """Those for lists and pickers, which every pull request would otherwise add to."""
+        return self.filter(for_checks=False)
+
     def callable(self) -> Self:
         return self._that(lambda its: its.can_be_called)
 
@@ -254,6 +269,9 @@ class Arm(models.Model):
     tools = models.BooleanField("calls tools", default=False)
     # Copied from the provider, so that naming an arm takes no query.
     simulated = models.BooleanField(default=False, editable=False)
+    for_checks = models.BooleanField(
+        default=False, editable=False, help_text="A check made it, and nothing else has used it."
+    )
 
     objects = ArmQuerySet.as_manager()
 

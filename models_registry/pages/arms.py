@@ -19,7 +19,7 @@ PRICE_FIELDS = (*prices.RATES, "tiers")
 
 @for_admins
 def listing(request: UserRequest) -> HttpResponse:
-    page = Paginator(ARMS.order_by("-pk"), 100).get_page(request.GET.get("page"))
+    page = Paginator(ARMS.listed().order_by("-pk"), 100).get_page(request.GET.get("page"))
     current = prices.current_prices([arm.pk for arm in page])
     context = {
         "page": page,

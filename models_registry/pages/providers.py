@@ -2,7 +2,7 @@ import os
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -26,7 +26,8 @@ SERVERS = Provider.objects.filter(kind__in=Provider.SERVER_KINDS)
 
 @for_admins
 def listing(request: UserRequest) -> HttpResponse:
-    rows = Provider.objects.annotate(arm_count=Count("arms")).order_by("name")
+    listed_arms = Count("arms", filter=Q(arms__for_checks=False))
+    rows = Provider.objects.listed().annotate(arm_count=listed_arms).order_by("name")
     errors = troubles.by_provider()
     shown = [(provider, errors.get(provider.pk)) for provider in rows]
     return render(request, "registry/providers.html", {"providers": shown})

@@ -113,7 +113,7 @@ class Options(ImportOptions):
 
 def _obvious_rewriter() -> int | None:
     """The team's one default model, which sees this traffic anyway, or else its only arm."""
-    real = Arm.objects.able_to_judge().filter(simulated=False).values_list("pk", flat=True)
+    real = Arm.objects.listed().able_to_judge().filter(simulated=False).values_list("pk", flat=True)
     defaults = [arm for arms in ask(default_arms_wanted) for arm in arms]
     found = list(real.filter(pk__in=defaults)[:2] or real[:2])
     return found[0] if len(found) == 1 else None

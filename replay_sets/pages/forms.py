@@ -43,7 +43,7 @@ def _field(name: str) -> forms.Field:
         case Kind.DOLLARS:
             return forms.FloatField(**given)
         case Kind.ARM:
-            return forms.ModelChoiceField(Arm.objects.able_to_judge(), **given)
+            return forms.ModelChoiceField(Arm.objects.listed().able_to_judge(), **given)
         case Kind.TEMPLATE | Kind.LINES:
             box = forms.Textarea({"rows": 3, "spellcheck": "false"})
             return forms.CharField(strip=option.kind == Kind.LINES, widget=box, **given)

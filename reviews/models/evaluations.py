@@ -1,5 +1,6 @@
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Self
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -17,6 +18,12 @@ from reviews.policy import Policy
 
 SCORES = [0, 0.5, 1]  # the challenger's, for a loss, a tie and a win
 FEWEST_IN_A_RACE = 3
+
+
+class WorkloadQuerySet(models.QuerySet["Workload"]):
+    def listed(self) -> Self:
+        """Those for lists and pickers."""
+        return self.filter(for_checks=False).order_by("name")
 
 
 class Workload(models.Model):
@@ -41,12 +48,30 @@ class Workload(models.Model):
     monthly_volume = models.PositiveIntegerField(
         null=True, blank=True, help_text="Requests a month, to work out each model's bill."
     )
+    judge = models.ForeignKey(
+        Arm,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="It decides the checks from CI. By default, that of the latest evaluation.",
+    )
+    for_checks = models.BooleanField(
+        default=False, editable=False, help_text="A check made it, to hold a file's prompts."
+    )
+
+    objects = WorkloadQuerySet.as_manager()
 
     def __str__(self) -> str:
         return self.name
 
     def get_absolute_url(self) -> str:
         return reverse("workload", args=[self.pk])
+
+    @property
+    def is_evaluated(self) -> bool:
+        """If so, only a promotion or a rollback changes its default. Checks don't count."""
+        return self.evaluations.filter(is_check=False).exists()
 
 
 @constrained(has_a_challenger=Q(challenger_count__gte=1))
@@ -62,6 +87,9 @@ class Evaluation(models.Model):
     job = models.OneToOneField(Job, models.PROTECT, related_name="evaluation")
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+    is_check = models.BooleanField(
+        default=False, help_text="It asks only whether a change is worse, and can't promote."
+    )
     challenger_count = models.PositiveSmallIntegerField(
         default=1, help_text="The allowed chance of a wrong verdict is split among them."
     )

@@ -22,7 +22,7 @@ class ReviewFilter(forms.Form):
         User.objects.order_by("username"), required=False, empty_label="Anyone"
     )
     evaluation = forms.ModelChoiceField(
-        Evaluation.objects.order_by("-pk"), required=False, empty_label="Any"
+        Evaluation.objects.filter(is_check=False).order_by("-pk"), required=False, empty_label="Any"
     )
 
 

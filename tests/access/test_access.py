@@ -92,3 +92,22 @@ def test_each_role_gets_what_the_table_says(table, ask):
                 if response.status_code != 405 and is_refusal(response) == (role in allowed):
                     wrong.append(f"{method.upper()} {url} as {role}: {response.status_code}")
     assert not wrong, "\n".join(wrong)
+
+
+def test_a_check_token_is_refused_everywhere_but_at_its_checks(db):
+    limits = {"workloads": [make.workload(prompts=1).pk], "spend_cap_usd": 1}
+    secret = issue_token(make.user("admin"), "ci", **limits)
+    client, taken = Client(headers={"Authorization": f"Bearer {secret}"}), set()
+    for url, may_read, may_write in (row for table in TABLES for row in rows(table)):
+        for method in methods(url):
+            if None not in (may_read if method == "get" else may_write):
+                response = client.generic(method.upper(), url)
+                if response.status_code != 405 and not is_refusal(response):
+                    taken.add(f"{method.upper()} {url}")
+    assert taken == {
+        "GET /api/v1/checks/",
+        "POST /api/v1/checks/",
+        "GET /api/v1/checks/0/",
+        "GET /api/v1/checks/0/report/",
+        "POST /api/v1/checks/0/cancel/",
+    }

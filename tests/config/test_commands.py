@@ -65,8 +65,8 @@ def test_check_sends_both_system_prompts_and_stops_spending_when_ci_cancels_it(
         assert wait_until(lambda: len(model_server.requests) >= 2, 60)
         check.send_signal(signal.SIGTERM)
     assert {r.messages[0]["content"] for r in model_server.requests} == {"Be kind.", "Be terse."}
-    latest = max(api.get("evaluations/").json()["results"], key=lambda each: each["id"])
-    assert (check.returncode, latest["status"]) == (130, "cancelled")
+    latest = api.get("checks/").json()["results"][0]
+    assert (check.returncode, latest["outcome"]) == (130, "cancelled")
 
 
 def test_analyze_says_which_votes_it_left_out_and_which_are_simulated(tmp_path):

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from unseat.cli import check, evaluations, hub, providers, serve, sets, workload_files
+from unseat.cli import check, evaluations, hub, providers, serve, sets, tokens, workload_files
 from unseat.errors import UnseatError
 from unseat.installation import server_entry_point
 from unseat.terminal import printable
@@ -59,6 +59,7 @@ def _print_version(ctx: click.Context, _: click.Parameter, asked: bool) -> None:
         workload_files.init,
         workload_files.apply,
         workload_files.schema,
+        tokens.token,
         sets.commands,
         providers.provider,
         hub.benchmark,

@@ -1,34 +1,29 @@
 """`unseat check`: a regression test for CI, decided by the judge alone."""
 
 import json
+import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import click
 
-from unseat import contests
+from unseat import contests, importing, revision
+from unseat.check_reports.junit import junit
+from unseat.check_reports.markdown import markdown
+from unseat.check_reports.result import Result
 from unseat.cli import options
-from unseat.client import Client
+from unseat.client import Client, given
 from unseat.contestants import arm_for
-from unseat.errors import UnseatError
+from unseat.errors import BadInput, UnseatError
 from unseat.files import Upload, read_text
-from unseat.records import Arm, Json
-from unseat.shared import policy_presets
+from unseat.records import Json
+from unseat.shared.presets import from_environment
 from unseat.terminal import printable, say
 
-# A change that leaves the win rate at a half is turned down 5% of the time at most.
-RULES = {
-    "decided_by": "judge",
-    "target": 0.5,
-    "vote_each_repeat": True,
-    "sample": 200,
-    "latency_vetoes": False,  # a CI machine's timings say little about production
-}
-BAR = 0.45
-REGRESSION, TOO_FEW = 10, 11
+EXIT_CODES = {"passed": 0, "regression": 10, "too_few_prompts": 11}
 UNCHANGED = {
     "regression": False,
     "too_few_prompts": False,
@@ -36,15 +31,16 @@ UNCHANGED = {
     "smallest_drop": None,
     "summary": "Nothing has changed: the challenger is the incumbent.",
     "verdict": None,
+    "worst_pairs": [],
 }
+REPORT_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 
 @click.command()
-@click.argument("file", type=options.EXISTING_FILE)
-@options.incumbent(required=True)
-@click.option(
-    "--judge", required=True, metavar=options.ARM, help="The LLM judge, which decides alone."
-)
+@click.argument("file", type=options.EXISTING_FILE, required=False)
+@click.option("--workload", metavar="NAME", help="Use its prompts, default, rules and judge.")
+@options.incumbent()
+@click.option("--judge", metavar=options.ARM, help="The LLM judge, which decides alone.")
 @click.option("--challenger", metavar=options.ARM, help="By default, the incumbent's model.")
 @click.option("--system-prompt-file", type=options.EXISTING_FILE, help="The new system prompt.")
 @click.option(
@@ -58,79 +54,143 @@ UNCHANGED = {
     default=0.15,
     help="The drop in win rate, from 0.5, to rule out.",
 )
-@options.privacy(default="keep")
+@click.option("--commit", help="For the record. By default, the CI's or git's.")
+@click.option("--branch", help="For the record. By default, the CI's or git's.")
+@click.option("--markdown", "markdown_file", type=REPORT_FILE, help="Write a report to comment.")
+@click.option("--junit", "junit_file", type=REPORT_FILE, help="Write a report as JUnit XML.")
+@options.privacy()
 @options.all_turns
 @options.policy
 @options.prices
 @options.timeout(default=3600)
 @options.as_json
 def check(
-    file: Path,
-    incumbent: str,
-    judge: str,
+    file: Path | None,
+    workload: str | None,
+    incumbent: str | None,
+    judge: str | None,
     challenger: str | None,
     system_prompt_file: Path | None,
     incumbent_system_prompt_file: Path | None,
     max_drop: float,
-    privacy: str,
+    commit: str | None,
+    branch: str | None,
+    markdown_file: Path | None,
+    junit_file: Path | None,
+    privacy: str | None,
     all_turns: bool,
     policy: Json,
     prices: tuple[str, ...],
     timeout: float,
     as_json: bool,
 ) -> None:
-    """Check a new model or system prompt for a regression, in CI.
+    """Check a new model, system prompt or application for a regression, in CI.
 
     Exits 10 if it is worse, and 11 if the prompts are too few to tell.
     """
+    if workload and (file or privacy or all_turns):
+        raise click.UsageError("A workload has its prompts. Leave out the file and its options.")
+    if not (workload or (file and incumbent and judge)):
+        raise click.UsageError("Give --workload, or a file of prompts, --incumbent and --judge.")
     if not (challenger or system_prompt_file):
         raise click.UsageError("Give --challenger, --system-prompt-file or both.")
-    old_prompt = read_text(incumbent_system_prompt_file) if incumbent_system_prompt_file else None
-    new_prompt = read_text(system_prompt_file) if system_prompt_file else old_prompt
-    rules = policy_presets.QUICK | RULES | {"bar": max(BAR, 0.5 - max_drop)} | policy
-    client = Client()
-    old = arm_for(client, incumbent, old_prompt)
-    new = arm_for(client, challenger or incumbent, new_prompt)
-    result: Json = UNCHANGED
-    if new["id"] != old["id"]:
-        judging = arm_for(client, judge)
-        arms = [(incumbent, old), (challenger or incumbent, new), (judge, judging)]
-        options.set_prices(client, prices, arms)
-        workload = contests.workload_for(
-            client, None, Upload.of(file), privacy, old, all_turns=all_turns, prefix="check: "
-        )
-        evaluation = client.start(
-            {
-                "workload": workload["id"],
-                "challengers": [new["id"]],
-                "judge": judging["id"],
-                "policy": rules,
-            }
-        )
-        with _cancelling_on_failure(client, evaluation["id"]):
-            say(f"Incumbent: {_in_words(old)}.\nChallenger: {_in_words(new)}.")
-            contests.follow(client, evaluation["id"], timeout=timeout)
-        result = client.get(f"verdicts/{evaluation['verdicts'][0]}/regression/", max_drop=max_drop)
-    click.echo(json.dumps(result) if as_json else printable(result["summary"]))
-    sys.exit(REGRESSION if result["regression"] else TOO_FEW * result["too_few_prompts"])
-
-
-def _in_words(arm: Arm) -> str:
-    length = len(arm["system_prompt"])
-    prompt = (
-        f"a system prompt of {length:,} characters" if length else "no system prompt of its own"
+    result = Result(
+        subject=workload or (file.name if file else ""),
+        commit=revision.commit() if commit is None else commit,
+        branch=revision.branch() if branch is None else branch,
     )
-    return f"{arm['name']}, with {prompt}"
+    with _reporting(result, markdown_file, junit_file):
+        old_prompt = incumbent_system_prompt_file and read_text(incumbent_system_prompt_file)
+        new_prompt = read_text(system_prompt_file) if system_prompt_file else old_prompt
+        sides = {
+            "incumbent": _described(incumbent, old_prompt),
+            "challenger": _described(challenger, new_prompt),
+            "judge": _described(judge),
+        }
+        _add_prices(prices, list(sides.values()))
+        client = Client()
+        subject: Json = {"workload": workload}
+        if file and incumbent:
+            subject = {
+                "replay_set": _imported(client, file, privacy or "keep", all_turns, incumbent)
+            }
+        record = {"commit": result.commit, "branch": result.branch}
+        asked = subject | sides | record | {"policy": policy, "max_drop": max_drop}
+        _run(client, asked, result, timeout)
+    shown = result.report | record
+    click.echo(json.dumps(shown) if as_json else printable(result.summary))
+    sys.exit(EXIT_CODES[result.outcome])
+
+
+def _described(spec: str | None, system_prompt: str | None = None) -> Json:
+    keys = from_environment(spec, os.environ) if spec else {}
+    return given({"spec": spec, "system_prompt": system_prompt}) | keys
+
+
+def _add_prices(typed: Sequence[str], sides: list[Json]) -> None:
+    for price in typed:
+        name, rates = options.parse_price(price)
+        named = [side for side in sides if side.get("spec") == name]
+        if not named:
+            raise options.bad_price(price)
+        for side in named:
+            side["price"] = rates
+
+
+def _imported(client: Client, file: Path, privacy: str, all_turns: bool, incumbent: str) -> int:
+    # The incumbent rewrites, since it sees this traffic anyway.
+    rewriter = {"rewriter": arm_for(client, incumbent)["id"]} if privacy == "rebuild" else {}
+    upload = Upload.of(file)
+    return importing.upload(client, upload, privacy, ask=None, all_turns=all_turns, **rewriter)[
+        "id"
+    ]
+
+
+def _run(client: Client, asked: Json, result: Result, timeout: float) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # how CI cancels a job
+    started = client.post("checks/", **asked)
+    if started is None:
+        result.report = UNCHANGED
+        return
+    result.check, path = started, f"checks/{started['id']}/"
+
+    def look() -> Json:
+        result.check = client.get(path)
+        return result.check["evaluation"]
+
+    try:
+        say(f"Incumbent: {started['incumbent_name']}.\nChallenger: {started['challenger_name']}.")
+        contests.follow(client, started["id"], timeout=timeout, look=look)
+    except (UnseatError, KeyboardInterrupt):
+        with suppress(UnseatError):  # a check that nobody waits for should not go on spending
+            client.post(f"{path}cancel/")
+            say("The check has been cancelled.")
+        raise
+    result.report = client.get(f"{path}report/")
 
 
 @contextmanager
-def _cancelling_on_failure(client: Client, evaluation_id: int) -> Iterator[None]:
-    """A check that nobody waits for any more should not go on spending."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # how CI cancels a job
+def _reporting(
+    result: Result, markdown_file: Path | None, junit_file: Path | None
+) -> Iterator[None]:
+    """An error is reported too, so that it replaces an earlier commit's pass."""
+    files = [(markdown_file, markdown), (junit_file, junit)]
+    for path, _ in files:
+        _write(path, "")  # a path that can't be written is found before anything is spent
     try:
         yield
-    except (UnseatError, KeyboardInterrupt):
-        with suppress(UnseatError):
-            client.cancel(evaluation_id)
-            say("The check has been cancelled.")
+    except BaseException as error:
+        result.error = str(error) or "It was interrupted."
         raise
+    finally:
+        for path, render in files:
+            _write(path, render(result))
+
+
+def _write(path: Path | None, text: str) -> None:
+    try:
+        if path:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(text, encoding="utf-8", errors="replace")
+    except OSError as error:
+        raise BadInput(f"{path} can't be written: {error.strerror}.") from None

@@ -78,13 +78,22 @@ def asking(yes: bool) -> Ask | None:
 def set_prices(client: Client, typed: Sequence[str], arms: Sequence[tuple[str, Arm]]) -> None:
     """`arms` pairs each name as it was typed with its arm."""
     for price in typed:
-        name, _, rates = price.rpartition("=")
+        name, rates = parse_price(price)
         named = {arm["id"] for as_typed, arm in arms if name in (as_typed, arm["name"])}
-        if not named or rates.count(",") > 1:
-            problem = (
-                f"“{price}” is not ARM=INPUT,OUTPUT or ARM=USD for one of this command's arms."
-            )
-            raise click.BadParameter(problem, param_hint="--price")
-        names = ("input", "output") if "," in rates else ("per_call",)
+        if not named:
+            raise bad_price(price)
         for arm_id in named:
-            client.post(f"arms/{arm_id}/prices/", **dict(zip(names, rates.split(","), strict=True)))
+            client.post(f"arms/{arm_id}/prices/", **rates)
+
+
+def parse_price(price: str) -> tuple[str, Json]:
+    name, _, rates = price.rpartition("=")
+    if rates.count(",") > 1:
+        raise bad_price(price)
+    names = ("input", "output") if "," in rates else ("per_call",)
+    return name, dict(zip(names, rates.split(","), strict=True))
+
+
+def bad_price(price: str) -> click.BadParameter:
+    problem = f"“{price}” is not ARM=INPUT,OUTPUT or ARM=USD for one of this command's arms."
+    return click.BadParameter(problem, param_hint="--price")

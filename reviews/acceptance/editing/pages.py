@@ -38,7 +38,7 @@ class RulesForm(forms.Form):
     )
     pass_mark = forms.FloatField(required=False, help_text="The points that an answer needs.")
     judge = forms.ModelChoiceField(
-        Arm.objects.able_to_judge(),
+        Arm.objects.listed().able_to_judge(),
         required=False,
         help_text="It is called once for each answer to the sample, and never told whose it is.",
     )

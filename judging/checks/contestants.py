@@ -1,0 +1,57 @@
+"""From the contestants that a check names, or leaves to its workload, to arms."""
+
+from django.core.exceptions import ValidationError
+from rest_framework.exceptions import PermissionDenied
+
+from accounts.models import Token, User
+from judging.checks.check_arms import Fields, variation
+from judging.checks.token_contestants import TokenContestants
+from models_registry import arms, prices, specs
+from models_registry.models import Arm
+from reviews.models import Workload
+
+
+class Contestants:
+    """Finds or makes a check's arms. Those that it makes stay out of lists and pickers."""
+
+    def __init__(self, actor: User, token: Token | None, workload: Workload | None) -> None:
+        self.actor = actor
+        self.limited = TokenContestants(token, workload, actor) if token and workload else None
+
+    def arm(self, given: Fields, usual: Arm | None, role: str, keeps_prompt: bool = False) -> Arm:
+        """`usual` is meant where none is named. `keeps_prompt`: a new model has its prompt too."""
+        given = {name: value for name, value in given.items() if value is not None}
+        spec = given.pop("spec", "")
+        try:
+            if usual and (not spec or (self.limited and spec == usual.name)):
+                return self._priced(variation(arms.settings_of(usual), given, self.actor)[0], given)
+            if not spec:
+                raise ValidationError("Name one, since no workload does.")
+            if keeps_prompt and usual and usual.system_prompt and _is_bare_model(spec):
+                given.setdefault("system_prompt", usual.system_prompt)
+            if self.limited:
+                return self._priced(self.limited.arm_for(spec, **given), given)
+            rest = {name: value for name, value in given.items() if name != "price"}
+            arm, is_new = specs.resolve(spec, actor=self.actor, **rest)
+            if is_new:
+                arm.for_checks = True
+                arm.save(update_fields=["for_checks"])
+            return self._priced(arm, given)
+        except ValidationError as error:
+            raise ValidationError({role: error.messages}) from None
+
+    def _priced(self, arm: Arm, given: Fields) -> Arm:
+        """A token's cap rests on the team's prices, so it can price only its own applications."""
+        rates, known = given.get("price", {}), prices.current_prices([arm.pk]).get(arm.pk)
+        if all(getattr(known, name, None) == rate for name, rate in rates.items()):
+            return arm
+        if self.limited and not arm.provider.check_token_id:
+            raise PermissionDenied(f"This token can't change the price of {arm}. An admin can.")
+        prices.add_price(arm, actor=self.actor, **rates)
+        return arm
+
+
+def _is_bare_model(spec: str) -> bool:
+    """Whether it is PROVIDER/MODEL, and not also the name of an arm with a system prompt."""
+    with_prompt = Arm.objects.filter(name=spec).exclude(system_prompt="")
+    return "/" in spec and ":/" not in spec and not with_prompt.exists()
