@@ -13,6 +13,7 @@ from accounts.models import User
 from common import locks
 from common.errors import Conflict
 from models_registry import jobs
+from models_registry.engine import caps
 from models_registry.models import Job
 from models_registry.spend_caps import check_cap
 
@@ -39,6 +40,8 @@ class Controls(ABC):
         job = self.job_to_pause_or_resume()
         details = self.apply_changes(job, changes)
         check_cap(job.spend_cap_usd, self.arm_ids(job))
+        if job.status == Job.Status.PAUSED:
+            caps.require_room(job)
         jobs.resume(job)
         audit.record(actor, f"{self.audited_as}.resumed", self.subject, **details)
 

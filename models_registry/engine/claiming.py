@@ -63,7 +63,7 @@ WHERE id = ANY (ARRAY(
     WHERE id = ANY (%(calls)s::bigint[]) AND (outcome = '' AND job_id IS NOT NULL) IS TRUE
     FOR NO KEY UPDATE SKIP LOCKED
 ))
-RETURNING priority, id, job_id, arm_id, purpose, attempts, rate_limits, budget,
+RETURNING priority, id, job_id, arm_id, purpose, attempts, rate_limits, budget, cut_at,
           CASE WHEN timed_out THEN total_ms / 1000 END,
           (SELECT spend_cap_usd IS NOT NULL FROM models_registry_job WHERE id = c.job_id)
 """
@@ -92,6 +92,7 @@ class Claim(NamedTuple):
     attempts: int
     rate_limits: int
     budget: int | None
+    cut_at: int | None
     timed_out_after: float | None
     is_capped: bool
     provider: Provider

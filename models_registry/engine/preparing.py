@@ -12,9 +12,8 @@ from datetime import datetime
 
 from django.db import InterfaceError, OperationalError, transaction
 
-from models_registry import jobs, spend, spend_caps
-from models_registry.engine import leases, throttle
-from models_registry.engine.caps import caps_on
+from models_registry import jobs
+from models_registry.engine import caps, leases, throttle
 from models_registry.engine.claiming import Claim
 from models_registry.engine.sharing import Allowances
 from models_registry.engine.streams import LeasedCall
@@ -29,7 +28,7 @@ def prepare(
 ) -> Iterator[list[LeasedCall]]:
     """Yields each job's calls as soon as they can go. Those that can't are freed again."""
     by_job = defaultdict(list)
-    for claim in claims:
+    for claim in sorted(claims):  # by priority, so that under a cap no arm runs ahead of the others
         by_job[claim.job_id].append(claim)
     arms = Arm.objects.filter(pk__in={claim.arm_id for claim in claims})
     targets = {arm.pk: arm.target() for arm in arms.select_related("provider")}
@@ -46,7 +45,7 @@ def prepare(
             with transaction.atomic():
                 leases.lock_engine()
                 if claimed[0].is_capped:
-                    calls = _within_cap(Job.objects.get(pk=job_id), calls)
+                    calls = caps.within_caps(Job.objects.get(pk=job_id), calls)
                 sent = {call.call_id for call in calls}
                 if unsent := [claim for claim in claimed if claim.id not in sent]:
                     _give_back(unsent, now)
@@ -90,6 +89,7 @@ def _with_request(claim: Claim, target: Target, request: Request, now: datetime)
         is_trial=claim.is_trial,
         arm_is_down=claim.arm_is_down,
         timed_out_after=claim.timed_out_after,
+        cut_at=claim.cut_at,
     )
 
 
@@ -99,35 +99,3 @@ def _give_back(unsent: list[Claim], now: datetime) -> None:
     counts = Counter(claim.provider.pk for claim in unsent if claim.provider.requests_per_minute)
     for provider in throttle.with_throttles(counts):
         throttle.note_sent(provider, now, -counts[provider.pk])
-
-
-def _within_cap(job: Job, calls: list[LeasedCall]) -> list[LeasedCall]:
-    """Drop the job's calls that could pass a cap, and pause it when not even one fits."""
-    prices = spend.prices_to_reserve(job, {call.arm_id for call in calls})
-    in_flight = Call.objects.filter(driver__isnull=False)
-    in_flight = in_flight.exclude(pk__in=[call.call_id for call in calls])
-    caps, usual_output = caps_on(job, in_flight), spend.usual_output(job)
-    # Some servers bill thinking beyond the budget, so an arm's first bill is awaited.
-    unbilled = in_flight.filter(job=job).exclude(arm__in=usual_output)
-    awaited = set(unbilled.values_list("arm", flat=True))
-    fitting = []
-    for call in calls:
-        if (price := prices.get(call.arm_id)) is None:
-            jobs.pause(job, spend_caps.ask_for_prices(Arm.objects.filter(pk=call.arm_id)))
-            break
-        if call.arm_id in awaited:
-            continue
-        if call.arm_id not in usual_output:
-            awaited.add(call.arm_id)
-        budget, usual = call.target.max_tokens, usual_output.get(call.arm_id, 0)
-        most = spend.worst_case(call.request, 2 * usual if usual > budget else budget, price)
-        if passed := [cap for cap in caps if not cap.has_room_for(most)]:
-            if final := next((cap for cap in passed if not cap.reserved), None):
-                jobs.pause(job, final.why_paused(most))
-            break
-        for cap in caps:
-            cap.reserved += most
-        fitting.append(Call(pk=call.call_id, reserved_usd=most))
-    Call.objects.bulk_update(fitting, ["reserved_usd"])
-    kept = {reservation.pk for reservation in fitting}
-    return [call for call in calls if call.call_id in kept]

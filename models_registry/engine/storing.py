@@ -8,7 +8,7 @@ import orjson
 from django.db import connection
 
 from models_registry import jobs
-from models_registry.engine import doubts, lanes, throttle, timeouts, versions
+from models_registry.engine import caps, doubts, lanes, throttle, timeouts, versions
 from models_registry.engine.streams import FinishedAttempt, LeasedCall
 from models_registry.models import Arm, Call, Driver, Lane
 from models_registry.prices import prompt_size
@@ -38,7 +38,7 @@ UPDATE models_registry_call c SET driver_id = NULL, reserved_usd = 0,
     first_attempt_failed = coalesce(c.first_attempt_failed, r.first_attempt_failed),
     first_error = CASE WHEN c.first_attempt_failed IS NULL AND r.first_attempt_failed
         THEN r.detail ELSE c.first_error END,
-    rate_limits = coalesce(r.rate_limits, c.rate_limits),
+    rate_limits = coalesce(r.rate_limits, c.rate_limits), cut_at = coalesce(r.cut_at, c.cut_at),
     {", ".join(f"{name} = c.{name} + r.{name}" for name in BILLED)},
     {", ".join(f"{name} = r.{name}" for name in REPLACED)}
 FROM json_populate_recordset(NULL::models_registry_call, %(rows)s) r
@@ -200,6 +200,8 @@ def _next_state(lane: Lane, call: LeasedCall, reply: Reply, now: datetime) -> di
         "fingerprint": reply.fingerprint,
         "attempts": call.attempts,
     }
+    if caps.was_cut_short(call, reply) and call.purpose != jobs.HEALTH_CHECK:
+        return row | NO_TOKENS | {"cut_at": call.target.max_tokens}  # the job pays, not the answer
     doubtful = doubts.is_doubtful(reply) and call.purpose != jobs.HEALTH_CHECK
     if reply.fault is Fault.RATE_LIMITED:
         row["rate_limits"] = call.rate_limits + 1
@@ -223,7 +225,7 @@ def _next_state(lane: Lane, call: LeasedCall, reply: Reply, now: datetime) -> di
         if row["first_attempt_failed"]:  # it is an error only if it is refused every time
             row["first_attempt_failed"] = None
         return row | {"not_before": now + throttle.wait(attempts, None)}
-    row["budget"] = call.target.max_tokens
+    row["budget"] = call.full_budget or call.target.max_tokens
     if doubtful:
         return row | {"doubted_outcome": reply.outcome.value}
     return row | {

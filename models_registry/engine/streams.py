@@ -44,6 +44,10 @@ class LeasedCall:
     arm_is_down: bool = False
     timed_out_after: float | None = None
     """The seconds that its last attempt had, if that timed out."""
+    full_budget: int | None = None
+    """Its own completion budget, if a spend cap has lowered the target's."""
+    cut_at: int | None = None
+    """The lowered budget that an earlier attempt used up."""
 
 
 FinishedAttempt = tuple[LeasedCall, Reply]  # it may yet be retried

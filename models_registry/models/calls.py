@@ -182,6 +182,7 @@ class Call(StoredReply):
     reserved_usd = models.FloatField(default=0, help_text="The most it can cost, while in flight.")
     attempts = models.PositiveSmallIntegerField(default=0)
     budget = models.PositiveIntegerField(null=True)
+    cut_at = models.PositiveIntegerField(null=True)  # a budget that a cap lowered, and it used up
     # When an attempt failed, until it is known whether that was the arm's failure or an outage.
     doubted_at = models.DateTimeField(null=True)
     # If no attempt is left: the outcome that it gets, should the failure be the arm's.

@@ -8,7 +8,9 @@ from models_registry.wire.types import Outcome, Target
 
 N = r"(\d{1,9})(?!\d)"
 BUDGET = re.compile(r"max_?(new_|completion_|output_?)?tokens|maximum tokens")
-TOO_HIGH = re.compile(r"too (large|high|big)|exceed|greater than (?!or equal)|less than|at most|<=")
+TOO_HIGH = re.compile(
+    r"too (large|high|big)|exceed|(?<!must be )greater than (?!or equal)|less than|at most|<="
+)
 CONTEXT = re.compile(
     rf"context length (?:is|of) (?:only )?{N}|context limit: \d+ \+ \d+ > {N}"
     rf"|tokens \+ .?max_new_tokens.? must be <= {N}"

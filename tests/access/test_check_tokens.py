@@ -6,11 +6,11 @@ from django.utils import timezone
 from accounts.models import Token, User
 from common import sealing
 from judging.checks.tokens import allows_address
-from models_registry.models import Arm, Driver, Job, Provider
+from models_registry.models import Arm, Driver, Job, Price, Provider
 from models_registry.spend import spent_by_token
 from tests.support import make
 from tests.support.applications import returning
-from tests.support.worker import claim, settle
+from tests.support.worker import claim, settle, sweep
 
 
 def test_it_learns_nothing_of_other_workloads_arms_or_checks(ci, api):
@@ -106,14 +106,18 @@ def test_a_star_stands_for_one_word_under_the_teams_domain(ci, api):
         assert "anyone's server" in refused.json()["addresses"][0]
 
 
+@pytest.mark.slow
 def test_its_cap_holds_over_concurrent_later_and_deleted_checks(ci, api):
     Arm.objects.update(max_tokens=20)
+    Price.objects.update(input=0, output=100)  # the four checks would cost $0.06
     client, token = ci.token(spend_cap_usd=0.02), Token.objects.get(name="ci")
     started = [ci.ask(client, {"system_prompt": f"Edit {n}."}).json()["id"] for n in range(2)]
     started += [
         ci.ask(client, {"spec": ci.arena.arm(m).name}).json()["id"] for m in ("new", "weak")
     ]
-    settle()
+    for _ in range(50):  # this worker does not stay for a job that waits on another's calls
+        if Job.objects.filter(status="running").exists():
+            sweep()
     spent = spent_by_token(token.pk)
     assert 0.01 < spent <= 0.02
     last = client.get(f"/api/v1/checks/{started[-1]}/").json()
@@ -138,6 +142,15 @@ def test_calls_in_flight_count_against_the_cap_after_their_check_is_cancelled(ci
     client.post(f"/api/v1/checks/{first}/cancel/")
     ci.ask(client, "weak", incumbent={"system_prompt": "Another."})
     assert claim(driver, timezone.now()) == []
+
+
+def test_applications_of_unknown_cost_are_tried_one_at_a_time_over_all_its_checks(ci):
+    client = ci.token(addresses=[f"{ci.arena.server.url}/pr-*"])
+    for number in (1, 2):
+        assert ci.ask(client, {"spec": f"{ci.arena.server.url}/pr-{number}"}).status_code == 201
+    driver = Driver.objects.create(worker="test", expires_at=timezone.now())
+    sent = claim(driver, timezone.now()) + claim(driver, timezone.now())
+    assert [call.target.is_application for call in sent].count(True) == 1
 
 
 def test_it_ends_with_its_revoking_or_its_admins_role(ci, api):
