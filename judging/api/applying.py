@@ -38,6 +38,9 @@ class WantedWorkloadSerializer(Strict):
 
     name = serializers.CharField(max_length=200)
     incumbent = serializers.CharField(help_text="A key of `arms`.", trim_whitespace=False)
+    judge = serializers.CharField(
+        default=None, allow_null=True, trim_whitespace=False, help_text="A key of `arms`."
+    )
     replay_set = reference(
         ReplaySet.objects.all(), default=None, allow_null=True, help_text="Null in a dry run."
     )
@@ -62,7 +65,11 @@ class DescriptionSerializer(Strict):
 
     def validate(self, values: dict[str, Any]) -> dict[str, Any]:
         if workload := values.get("workload"):
-            named = [workload["incumbent"], (workload["rubric"] or {}).get("judge")]
+            named = [
+                workload["incumbent"],
+                workload["judge"],
+                (workload["rubric"] or {}).get("judge"),
+            ]
             if missing := [name for name in named if name and name not in values["arms"]]:
                 raise serializers.ValidationError({"arms": f"“{missing[0]}” is not among them."})
             if not (workload["replay_set"] or values["dry_run"]):

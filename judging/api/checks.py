@@ -27,7 +27,7 @@ from judging.reports.regression import OUTCOMES, outcome_of, regression_report
 from judging.reports.worst_pairs import worst_pairs
 from judging.verdicts.refresh import current_verdicts
 from models_registry.models import Job, Provider
-from models_registry.serializers import PriceSerializer, SpecSerializer
+from models_registry.serializers import SpecSerializer
 from models_registry.spend import spent_by_token
 from replay_sets.models import ReplaySet
 from reviews.models import Workload
@@ -35,7 +35,6 @@ from reviews.models import Workload
 
 class ContestantSerializer(SpecSerializer):
     spec = serializers.CharField(max_length=701, required=False, allow_null=True)
-    price = PriceSerializer(required=False)
 
 
 class NewCheckSerializer(Strict):

@@ -86,8 +86,11 @@ def start(
     locks.hold(Lock.ADMINISTERING)  # as promotions do, so that the default stays the default
     found = None if replay_set else _workload_named(workload, token)
     contestants = Contestants(actor, token, found)
-    old = contestants.arm(incumbent or {}, found and found.incumbent, "incumbent")
-    keeps_prompt = found is not None and not (incumbent or {}).get("spec")
+    old = contestants.arm(incumbent or {}, found.incumbent if found else None, "incumbent")
+    # A contestant with a `name` is described in full, as in unseat.yaml.
+    keeps_prompt = (
+        bool(found) and "spec" not in (incumbent or {}) and "name" not in (challenger or {})
+    )
     new = contestants.arm(challenger or {}, old, "challenger", keeps_prompt)
     if new == old:
         if new.capabilities.is_application:
@@ -117,7 +120,9 @@ def judge_of(workload: Workload) -> Arm | None:
 
 
 def _workload_named(name: str, token: Token | None) -> Workload:
-    within_reach = Workload.objects.filter(pk__in=token.workloads) if token else Workload.objects
+    within_reach = (
+        Workload.objects.filter(pk__in=token.workloads or []) if token else Workload.objects
+    )
     if found := within_reach.filter(name=name).first():
         return found
     if token:  # the same whether or not it exists

@@ -39,12 +39,15 @@ class TokenContestants:
 
     def arm_for(self, spec: str, **given: Any) -> Arm:
         """`given` is as for `specs.resolve`. A provider's key stays the team's."""
+        named = None
         if spec.lower().startswith(("http://", "https://")):
             wanted = self._at_address(spec, given)
         elif named := self._named(spec):
             wanted = arms.settings_of(named)
         else:
             wanted = specs.usual_settings(*self._split(spec, given.get("base_url", "")))
+        if "name" in given and not named:
+            wanted |= specs.ABILITIES | {"name": given["name"]}
         provider = wanted["provider"]
         if given.get("base_url") not in (None, "", provider.base_url):
             raise self._refusal(f"{given['base_url']}, the address that is set for {spec} here")
@@ -76,9 +79,12 @@ class TokenContestants:
     def _at_address(self, spec: str, given: Fields) -> Fields:
         address, _, label = spec.partition("#")
         address = providers.checked_endpoint(address)
-        provider = self.allowed.filter(kind=Provider.Kind.HTTP, base_url=address).first()
+        there = self.allowed.filter(kind=Provider.Kind.HTTP, base_url=address)
+        provider = next((each for each in there if _is_as_described(each, given)), None)
         if not (provider or allows_address(self.token, address)):
-            raise self._refusal(address)
+            raise self._refusal(
+                f"{address} in that shape, with those headers" if there else address
+            )
         provider = provider or self._own_endpoint(address, given)
         return specs.usual_settings(provider, given.get("version") or label)
 
@@ -113,3 +119,12 @@ class TokenContestants:
             f"This token may not send the prompts to {what}. It may use {listed(places)}."
             " An admin can make one that allows more."
         )
+
+
+def _is_as_described(endpoint: Provider, given: Fields) -> bool:
+    """Another shape or other headers may choose another variant of the application."""
+    shape = {name: given[name] for name in providers.ENDPOINT_SHAPE if name in given}
+    wanted = providers.draft(kind=endpoint.kind, base_url=endpoint.base_url, **shape)
+    headers = providers.parsed_headers(given.get("headers") or {})
+    same_shape = all(getattr(endpoint, name) == getattr(wanted, name) for name in shape)
+    return same_shape and headers in ({}, endpoint.headers)

@@ -144,6 +144,7 @@ def _match_arm(name: str, fields: Fields, actor: User, applied: Applied) -> tupl
     fields = dict(fields)
     rates = fields.pop("price", None)
     arm, is_new = specs.resolve(actor=actor, **fields)
+    arms.show_in_lists([arm])
     if is_new:
         settings = {key: v for key, v in arms.settings_of(arm).items() if key != "provider"}
         shown = _under("", {"provider": arm.provider.name} | settings)
@@ -163,6 +164,7 @@ def _match_workload(
     dry_run: bool,
     *,
     incumbent: str,
+    judge: str | None,
     replay_set: ReplaySet | None,
     judge_instructions: str,
     checks: list[Any],
@@ -179,6 +181,7 @@ def _match_workload(
             " Describe that default here and make this a challenger, or name another workload."
         )
         raise ValidationError({"incumbent": message})
+    fields["judge"] = arms_by_name[judge] if judge else None
     if replay_set or not workload.pk:
         fields["replay_set"] = replay_set or _stand_in_set()
     if dry_run and not replay_set:  # the prompts that must have these names are not imported yet
@@ -210,6 +213,7 @@ def _workload_facts(workload: Workload) -> Facts:
     facts = {
         "workload": workload.name,
         "incumbent": workload.incumbent.name,
+        "judge": workload.judge and workload.judge.name,
         "guidelines": workload.guidelines,
         "judge_instructions": "" if instructions == INSTRUCTIONS.strip() else instructions,
         "shown_metadata": ", ".join(workload.shown_metadata),

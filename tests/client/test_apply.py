@@ -195,3 +195,36 @@ def test_an_endpoint_gets_its_template_secret_headers_version_and_price(
     incumbent = remote.workload_named(tmp_path.name)["incumbent"]
     assert remote.arm(incumbent)["price"]["per_call"] == 0.004
     assert changes(command("apply"), tmp_path.name)[0] == "Nothing has changed."
+
+
+@pytest.mark.slow
+def test_check_reads_the_file_and_changes_no_workload(
+    write, remote, command, monkeypatch, tmp_path
+):
+    priced = "    price: {input: 1, output: 4}\n"
+    file = FILE.replace(
+        "  NAME-new:\n    model: NAME/new\n", f"  NAME-new:\n    model: NAME/weak\n{priced}"
+    )
+    file = file.replace("incumbent:", f"  NAME-judge:\n    model: NAME/judge\n{priced}incumbent:")
+    file = file.replace("judge: NAME/judge", "judge: NAME-judge")
+    write(file)
+    assert command("check").exit_code == 10  # an admin's, which makes the workload
+    before = remote.workload_named(tmp_path.name)
+    token = command("token", "add", "ci", "--workload", tmp_path.name, "--spend-cap", "5").stdout
+    monkeypatch.setenv("UNSEAT_TOKEN", token.strip())
+    monkeypatch.delenv("LAB_KEY")
+
+    loosened = file.replace("Be right.", "Anything goes.").replace("Be kind.", "Be terse.")
+    write(loosened)
+    assert command("check", "--markdown", "report.md").exit_code == 10
+    assert f"- After: `{tmp_path.name}-new, prompt " in Path("report.md").read_text()
+    assert "can only run checks" in command("apply", "--yes").stderr
+
+    alone = loosened.replace("challengers: [NAME-new]\n", "")
+    write(alone)
+    assert command("check").stdout.startswith("Nothing has changed")
+    write(alone.replace("incumbent: NAME-old", "incumbent: NAME-new"))
+    assert command("check").exit_code == 10
+    write(loosened.replace("input: 1", "input: 0"))
+    assert "can't change the price" in command("check").stderr
+    assert remote.workload_named(tmp_path.name) == before

@@ -1,12 +1,12 @@
 """`unseat check`: a regression test for CI, decided by the judge alone."""
 
 import json
-import os
 import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -14,17 +14,20 @@ from unseat import contests, importing, revision
 from unseat.check_reports.junit import junit
 from unseat.check_reports.markdown import markdown
 from unseat.check_reports.result import Result
-from unseat.cli import options
+from unseat.cli import options, workload_files
 from unseat.client import Client, given
-from unseat.contestants import arm_for
+from unseat.contestants import arm_for, description
 from unseat.errors import BadInput, UnseatError
 from unseat.files import Upload, read_text
 from unseat.records import Json
-from unseat.shared.presets import from_environment
 from unseat.terminal import printable, say
+from unseat.workload_file import USUAL_NAME
+
+if TYPE_CHECKING:
+    from unseat.workload_file.reading import WorkloadFile
 
 EXIT_CODES = {"passed": 0, "regression": 10, "too_few_prompts": 11}
-UNCHANGED = {
+UNCHANGED: Json = {
     "regression": False,
     "too_few_prompts": False,
     "prompts_needed": None,
@@ -86,51 +89,78 @@ def check(
 ) -> None:
     """Check a new model, system prompt or application for a regression, in CI.
 
+    FILE is unseat.yaml, which is the default, or a file of prompts.
     Exits 10 if it is worse, and 11 if the prompts are too few to tell.
     """
     if workload and (file or privacy or all_turns):
         raise click.UsageError("A workload has its prompts. Leave out the file and its options.")
-    if not (workload or (file and incumbent and judge)):
-        raise click.UsageError("Give --workload, or a file of prompts, --incumbent and --judge.")
-    if not (challenger or system_prompt_file):
-        raise click.UsageError("Give --challenger, --system-prompt-file or both.")
+    if not (workload or file or Path(USUAL_NAME).exists()):
+        raise click.UsageError(f"Give --workload or a file of prompts, or write {USUAL_NAME}.")
+    record = {
+        "commit": revision.commit() if commit is None else commit,
+        "branch": revision.branch() if branch is None else branch,
+    }
     result = Result(
-        subject=workload or (file.name if file else ""),
-        commit=revision.commit() if commit is None else commit,
-        branch=revision.branch() if branch is None else branch,
+        workload or (file.name if file else USUAL_NAME), record["commit"], record["branch"]
     )
     with _reporting(result, markdown_file, junit_file):
-        old_prompt = incumbent_system_prompt_file and read_text(incumbent_system_prompt_file)
+        described = None
+        if not workload:
+            described = workload_files.described_by(file, privacy=privacy, all_turns=all_turns)
+        challengers = [challenger]
+        if described:
+            result.subject = workload = described.name
+            incumbent, challengers = _contest_in(described, incumbent, challenger)
+        else:
+            _require_flags(workload, incumbent, judge, challenger or system_prompt_file)
+        old_file = incumbent_system_prompt_file
+        old_prompt = read_text(old_file) if old_file else None
         new_prompt = read_text(system_prompt_file) if system_prompt_file else old_prompt
-        sides = {
-            "incumbent": _described(incumbent, old_prompt),
-            "challenger": _described(challenger, new_prompt),
-            "judge": _described(judge),
-        }
-        _add_prices(prices, list(sides.values()))
+        old, judging = _side(incumbent, described, old_prompt), _side(judge, described)
+        news = [_side(each, described, new_prompt) for each in challengers]
+        _add_prices(prices, [old, judging, *news])
         client = Client()
-        subject: Json = {"workload": workload}
-        if file and incumbent:
-            subject = {
-                "replay_set": _imported(client, file, privacy or "keep", all_turns, incumbent)
-            }
-        record = {"commit": result.commit, "branch": result.branch}
-        asked = subject | sides | record | {"policy": policy, "max_drop": max_drop}
-        _run(client, asked, result, timeout)
+        asked: Json = {"workload": workload}
+        if file and incumbent and not workload:
+            asked = {"replay_set": _imported(client, file, privacy or "keep", all_turns, incumbent)}
+        asked |= record | {"policy": policy, "max_drop": max_drop}
+        for new in news:
+            sides = {"incumbent": old, "challenger": new, "judge": judging}
+            _run(client, _start(client, asked | sides, described), result, timeout)
+            if result.outcome != "passed":
+                break
     shown = result.report | record
     click.echo(json.dumps(shown) if as_json else printable(result.summary))
     sys.exit(EXIT_CODES[result.outcome])
 
 
-def _described(spec: str | None, system_prompt: str | None = None) -> Json:
-    keys = from_environment(spec, os.environ) if spec else {}
-    return given({"spec": spec, "system_prompt": system_prompt}) | keys
+def _require_flags(
+    workload: str | None, incumbent: str | None, judge: str | None, change: object
+) -> None:
+    if not workload:
+        workload_files.require(incumbent=incumbent, judge=judge)
+    if not change:
+        raise click.UsageError("Give --challenger, --system-prompt-file or both.")
+
+
+def _contest_in(
+    file: "WorkloadFile", incumbent: str | None, challenger: str | None
+) -> tuple[str | None, list[str | None]]:
+    """A file without challengers has its incumbent checked against the workload's default."""
+    if challengers := [challenger] if challenger else file.challengers:
+        return incumbent or file.incumbent, [*challengers]
+    return incumbent, [file.incumbent]
+
+
+def _side(name: str | None, file: "WorkloadFile | None", system_prompt: str | None = None) -> Json:
+    named = description(file.contestant(name) if file else name) if name else {}
+    return named | given({"system_prompt": system_prompt})
 
 
 def _add_prices(typed: Sequence[str], sides: list[Json]) -> None:
     for price in typed:
         name, rates = options.parse_price(price)
-        named = [side for side in sides if side.get("spec") == name]
+        named = [side for side in sides if name in (side.get("spec"), side.get("name"))]
         if not named:
             raise options.bad_price(price)
         for side in named:
@@ -139,18 +169,33 @@ def _add_prices(typed: Sequence[str], sides: list[Json]) -> None:
 
 def _imported(client: Client, file: Path, privacy: str, all_turns: bool, incumbent: str) -> int:
     # The incumbent rewrites, since it sees this traffic anyway.
-    rewriter = {"rewriter": arm_for(client, incumbent)["id"]} if privacy == "rebuild" else {}
+    rewriter: Json = {"rewriter": arm_for(client, incumbent)["id"]} if privacy == "rebuild" else {}
     upload = Upload.of(file)
     return importing.upload(client, upload, privacy, ask=None, all_turns=all_turns, **rewriter)[
         "id"
     ]
 
 
-def _run(client: Client, asked: Json, result: Result, timeout: float) -> None:
+def _start(client: Client, asked: Json, file: "WorkloadFile | None") -> Json | None:
+    """A check changes no workload, but an admin's makes that of a file if there is none."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # how CI cancels a job
-    started = client.post("checks/", **asked)
+    try:
+        started = client.post("checks/", **asked)
+    except BadInput as error:
+        if not (file and isinstance(error.fields, dict) and "workload" in error.fields):
+            raise
+        from unseat.workload_file.applying import difference
+
+        difference(client, file).apply()
+        return client.post("checks/", **asked)
+    if file:
+        say("The prompts, rules, judge and policy are those of the last `unseat apply`.")
+    return started
+
+
+def _run(client: Client, started: Json | None, result: Result, timeout: float) -> None:
     if started is None:
-        result.report = UNCHANGED
+        result.report = result.report or UNCHANGED
         return
     result.check, path = started, f"checks/{started['id']}/"
 

@@ -22,7 +22,7 @@ SECRET_HEADER = re.compile("auth|key|token|secret|cookie|pass|sign|cred|session|
 WITH_VARIABLES = ("api_key", "token", "url", "base_url")
 # What is not stored with the workload. All else is.
 NOT_THE_WORKLOADS = (
-    "workload", "prompts", "privacy", "import_options", "providers", "arms", "challengers", "judge",
+    "workload", "prompts", "privacy", "import_options", "providers", "arms", "challengers",
 )  # fmt: skip
 
 
