@@ -27,7 +27,7 @@ from judging.reports.regression import OUTCOMES, outcome_of, regression_report
 from judging.reports.worst_pairs import worst_pairs
 from judging.verdicts.refresh import current_verdicts
 from models_registry.models import Job, Provider
-from models_registry.serializers import SpecSerializer
+from models_registry.serializers import CodeField, SpecSerializer
 from models_registry.spend import spent_by_token
 from replay_sets.models import ReplaySet
 from reviews.models import Workload
@@ -46,6 +46,7 @@ class NewCheckSerializer(Strict):
     challenger = ContestantSerializer(help_text="Without a `spec`, the incumbent's.")
     judge = ContestantSerializer(required=False, help_text="By default, the workload's.")
     policy = PolicyField(required=False)
+    code = serializers.DictField(child=CodeField(), required=False, help_text="As for evaluations.")
     max_drop = serializers.FloatField(min_value=0.01, max_value=0.49, required=False)
     commit = serializers.CharField(max_length=100, required=False, allow_blank=True)
     branch = serializers.CharField(max_length=255, required=False, allow_blank=True)

@@ -71,6 +71,7 @@ def start(
     challenger: Fields | None = None,
     judge: Fields | None = None,
     policy: Fields | None = None,
+    code: dict[str, str] | None = None,
     max_drop: float = USUAL_MAX_DROP,
     commit: str = "",
     branch: str = "",
@@ -100,7 +101,7 @@ def start(
     found = found or _workload_for_file(replay_set, old, actor)
     judging = contestants.arm(judge or {}, judge_of(found), "judge")
     rules = _policy(found, policy or {}, max_drop, token)
-    proposal = Proposal(found, [new], judging, rules, incumbent=old, is_check=True)
+    proposal = Proposal(found, [new], judging, rules, code=code or {}, incumbent=old, is_check=True)
     evaluation = evaluations.start(proposal, actor)
     if token:
         Job.objects.filter(pk=evaluation.job_id).update(check_token_id=token.pk)

@@ -228,3 +228,13 @@ def test_check_reads_the_file_and_changes_no_workload(
     write(loosened.replace("input: 1", "input: 0"))
     assert "can't change the price" in command("check").stderr
     assert remote.workload_named(tmp_path.name) == before
+
+
+@pytest.mark.slow
+def test_check_serves_the_files_functions(write, command):
+    code = "def {}(call):\n    return 'A {} reply to ' + call['prompt']\n"
+    Path("checked.py").write_text(code.format("old", "plain") + code.format("new", "worse"))
+    file = FILE.replace("incumbent: NAME-old", "incumbent: checked.py:old")
+    write(file.replace("[NAME-new]", '["checked.py:new"]'))
+    done = command("check", "--timeout", "60")
+    assert done.exit_code == 10, done.stderr

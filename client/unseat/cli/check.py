@@ -17,9 +17,10 @@ from unseat.check_reports.result import Result
 from unseat.cli import options, workload_files
 from unseat.client import Client, given
 from unseat.contestants import arm_for, description
-from unseat.errors import BadInput, UnseatError
+from unseat.errors import BadInput, NotAllowed, UnseatError
 from unseat.files import Upload, read_text
 from unseat.records import Json
+from unseat.serving import Serving
 from unseat.terminal import printable, say
 from unseat.workload_file import USUAL_NAME
 
@@ -124,9 +125,10 @@ def check(
         if file and incumbent and not workload:
             asked = {"replay_set": _imported(client, file, privacy or "keep", all_turns, incumbent)}
         asked |= record | {"policy": policy, "max_drop": max_drop}
-        for new in news:
-            sides = {"incumbent": old, "challenger": new, "judge": judging}
-            _run(client, _start(client, asked | sides, described), result, timeout)
+        for name, new in zip(challengers, news, strict=True):
+            serving = _functions(client, described, [incumbent, name])
+            sides = {"incumbent": old, "challenger": new, "judge": judging, "code": serving.code}
+            _run(client, _start(client, asked | sides, described), serving, result, timeout)
             if result.outcome != "passed":
                 break
     shown = result.report | record
@@ -155,6 +157,17 @@ def _contest_in(
 def _side(name: str | None, file: "WorkloadFile | None", system_prompt: str | None = None) -> Json:
     named = description(file.contestant(name) if file else name) if name else {}
     return named | given({"system_prompt": system_prompt})
+
+
+def _functions(client: Client, file: "WorkloadFile | None", names: list[str | None]) -> Serving:
+    sides = [file.contestant(name) if file else name for name in names if name]
+    serving = Serving(sides)
+    try:
+        for side in filter(serving.function_of, sides):
+            serving.arm_for(client, side)
+    except NotAllowed as error:
+        raise NotAllowed(f"{error}\nChecking a Python function takes an admin's token.") from None
+    return serving
 
 
 def _add_prices(typed: Sequence[str], sides: list[Json]) -> None:
@@ -193,19 +206,23 @@ def _start(client: Client, asked: Json, file: "WorkloadFile | None") -> Json | N
     return started
 
 
-def _run(client: Client, started: Json | None, result: Result, timeout: float) -> None:
+def _run(
+    client: Client, started: Json | None, serving: Serving, result: Result, timeout: float
+) -> None:
     if started is None:
         result.report = result.report or UNCHANGED
         return
     result.check, path = started, f"checks/{started['id']}/"
 
     def look() -> Json:
+        serving.raise_if_failed()
         result.check = client.get(path)
         return result.check["evaluation"]
 
     try:
         say(f"Incumbent: {started['incumbent_name']}.\nChallenger: {started['challenger_name']}.")
-        contests.follow(client, started["id"], timeout=timeout, look=look)
+        with serving.running(client, started["id"]):
+            contests.follow(client, started["id"], timeout=timeout, look=look)
     except (UnseatError, KeyboardInterrupt):
         with suppress(UnseatError):  # a check that nobody waits for should not go on spending
             client.post(f"{path}cancel/")
