@@ -1,7 +1,7 @@
 """From an evaluation's random order to pairs that are ready to compare."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from django.db import transaction
@@ -17,9 +17,9 @@ from models_registry.wire.types import REJECTED, Outcome
 from replay_sets.signals import prompt_purged
 from reviews.answers import Slot, ask
 from reviews.draws import drawn_at, prompts_at
-from reviews.models import Answer, Contest, Evaluation, Pair, Run, lock_pairs
+from reviews.models import Answer, Contest, Evaluation, Order, Pair, Run, lock_pairs
 from reviews.models.awaiting_vote import AWAITS_VOTE
-from reviews.models.order import Span
+from reviews.models.order import Span, stages_by_run
 from reviews.policy import MOST_IN_A_BLOCK, Policy
 from reviews.signals import pairs_ready
 from reviews.uploads.copies import copy_for_later_draws
@@ -43,16 +43,19 @@ class Need(NamedTuple):
     """And the sample's, or not."""
 
 
-def ask_sample(evaluation: Evaluation, runs: list[Run]) -> None:
-    """Ask for the answers that the gates rest on."""
-    _ask(evaluation, runs, [p for span in evaluation.order.samples for p in range(*span)])
+def ask_sample(evaluation: Evaluation, contests: Iterable[Contest]) -> None:
+    """Ask for the answers that these contests' gates rest on."""
+    runs = defaultdict(list)
+    for contest in contests:
+        runs[contest.stage].append(contest.run)
+    for stage, alike in runs.items():
+        order = evaluation.order.at_stage(stage)
+        positions = [position for span in order.samples for position in range(*span)]
+        _ask(order, [evaluation.incumbent_run, *alike], positions)
 
 
-def _ask(
-    evaluation: Evaluation, runs: list[Run], positions: Sequence[int]
-) -> dict[int, dict[Slot, int]]:
+def _ask(order: Order, runs: list[Run], positions: Sequence[int]) -> dict[int, dict[Slot, int]]:
     """The ids of each run's answers at these positions."""
-    order = evaluation.order
     priorities = {
         (order.prompts[position], repeat): position
         for position in positions
@@ -62,7 +65,7 @@ def _ask(
     for run in in_order:
         if not run.arm.capabilities.can_be_called:
             copy_for_later_draws(run, priorities)
-    return {run.pk: ask(evaluation.job, run, priorities) for run in in_order}
+    return {run.pk: ask(order.evaluation.job, run, priorities) for run in in_order}
 
 
 @transaction.atomic
@@ -77,7 +80,8 @@ def ask_pairs(evaluation: Evaluation, contest: Contest, end: int) -> None:
         end = order.end_of(order.blocks[contest.paired_until + room])
     if not (positions := range(contest.paired_until, end)):
         return
-    answers = _ask(evaluation, [contest.run, evaluation.incumbent_run], positions)
+    order = order.at_stage(contest.stage)
+    answers = _ask(order, [contest.run, evaluation.incumbent_run], positions)
     slots = [(order.prompts[position], order.repeats[position]) for position in positions]
     columns: dict[str, Sequence[Any]] = {
         "position": list(positions),
@@ -116,17 +120,24 @@ def asked_answers(evaluation: Evaluation, span: Span | None = None) -> QuerySet[
     order, contests = evaluation.order, evaluation.contests.all()
     start, stop = span or (0, order.length)
     end = min(stop, max(contest.paired_until for contest in contests))
-    sampled = [(max(start, first), min(stop, last)) for first, last in order.samples]
-    repeated = [(max(start, first), min(end, last)) for first, last in order.repeated]
+    runs = defaultdict(list)
+    for run_id, stage in stages_by_run(evaluation).items():
+        runs[stage].append(run_id)
     paired = Pair.objects.filter(
         contest__evaluation=evaluation, position__gte=start, position__lt=stop
     )
+    asked = Q(pk__in=paired.values("challenger")) | Q(pk__in=paired.values("incumbent"))
+    spans = [(start, end)]
+    for stage, alike in runs.items():
+        own = order.at_stage(stage)
+        sampled = [(max(start, first), min(stop, last)) for first, last in own.samples]
+        repeated = [(max(start, first), min(end, last)) for first, last in own.repeated]
+        asked |= drawn_at(evaluation, sampled + repeated) & Q(run__in=alike)
+        spans += sampled
     return Answer.objects.filter(
-        drawn_at(evaluation, sampled + repeated)
-        | Q(pk__in=paired.values("challenger"))
-        | Q(pk__in=paired.values("incumbent")),
+        asked,
         run__in=[evaluation.incumbent_run_id, *(contest.run_id for contest in contests)],
-        prompt__in=prompts_at(evaluation, [(start, end), *sampled]),
+        prompt__in=prompts_at(evaluation, spans),
     )
 
 
@@ -243,13 +254,13 @@ def sync_answer_calls(
     `needs` is by run. Answers that no longer matter are parked, and parked answers that matter
     again are taken up.
     """
-    order, job = evaluation.order, evaluation.job
+    job, stages = evaluation.job, stages_by_run(evaluation)
     paired_until = {contest.run_id: contest.paired_until for contest in contests}
     paired_until[evaluation.incumbent_run_id] = max(paired_until.values())
-    sampled = [(max(evaluation.graded, start), end) for start, end in order.samples]
     total = waiting = 0
     for run_id, paired in paired_until.items():
-        need = needs[run_id]
+        need, order = needs[run_id], evaluation.order.at_stage(stages[run_id])
+        sampled = [(max(evaluation.graded, start), end) for start, end in order.samples]
         promised = order.answer_count(
             paired if evaluation.frozen_policy.stop_early else max(paired, need.end)
         )

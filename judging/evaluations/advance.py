@@ -7,9 +7,9 @@ from django.db import transaction
 from django.db.models import Count, Min, Q
 
 from judging.evaluations import continuing, judge_pace, resting, version_checks
-from judging.gates import categories, panel
+from judging.gates import categories, growth, panel
 from judging.judge import services as judge
-from judging.models import Status, Verdict
+from judging.models import Verdict
 from judging.verdicts import racing
 from judging.verdicts.causes import Cause
 from judging.verdicts.refresh import refresh
@@ -21,6 +21,7 @@ from reviews.acceptance.missing_scores import is_getting_missing_scores
 from reviews.answers import note_version
 from reviews.models import Contest, Evaluation, Order, Pair
 from reviews.models.awaiting_vote import HOLDS_UP_COUNT
+from reviews.models.order import stages_by_run
 from reviews.pairs import Need
 from reviews.policy import Policy
 
@@ -76,7 +77,7 @@ def _calls_awaited(evaluation: Evaluation) -> bool:
 def _can_change(verdict: Verdict) -> bool:
     """An inconclusive verdict can still be vetoed, while the sample's answers are being scored."""
     if verdict.decision == Verdict.Decision.INCONCLUSIVE and not verdict.is_set_aside:
-        return any(gate.name == "acceptance" for gate in verdict.gates_that(Status.PENDING))
+        return growth.awaits_scores(verdict)
     return verdict.decision == Verdict.Decision.PENDING
 
 
@@ -93,6 +94,13 @@ def _step(evaluation: Evaluation) -> tuple[list[Verdict], int, int]:
     graded = _grade(evaluation)
     verdicts = [
         refresh(pk, Cause.MEASUREMENTS) for pk in evaluation.verdicts.values_list("pk", flat=True)
+    ]
+    contests = {contest.pk: contest for contest in evaluation.contests.all()}
+    verdicts = [
+        refresh(v.pk, Cause.MEASUREMENTS)
+        if growth.follow(evaluation, contests[v.contest_id], v)
+        else v
+        for v in verdicts
     ]
     if evaluation.is_race:
         verdicts = racing.steer(evaluation)
@@ -132,7 +140,8 @@ def sync_calls(evaluation: Evaluation, verdicts: list[Verdict]) -> tuple[int, in
     if stand_ins := version_checks.stand_ins(evaluation):
         for run in stand_ins:
             version_checks.send_one_call(evaluation, run)
-        return 0, order.answer_count(0) * len(evaluation.runs)
+        stages = stages_by_run(evaluation).values()
+        return 0, sum(order.at_stage(stage).answer_count(0) for stage in stages)
     contests = {contest.pk: contest for contest in evaluation.contests.all()}
     needs = {}
     for verdict in verdicts:
@@ -141,7 +150,8 @@ def sync_calls(evaluation: Evaluation, verdicts: list[Verdict]) -> tuple[int, in
         needs[contest.run_id] = need
         if need.end and job.status in jobs.SENDING:
             # The sample's answers are paid for anyway, so its pairs are ready in advance.
-            pairs.ask_pairs(evaluation, contest, max(need.end, order.end_of_first_sample))
+            sampled = order.at_stage(contest.stage).end_of_first_sample
+            pairs.ask_pairs(evaluation, contest, max(need.end, sampled))
         by_judge = evaluation.frozen_policy.decided_by == "judge" and not verdict.awaits_admin
         for_gate = categories.wanted_pairs(verdict) if by_judge else []
         judge.sync_judge_calls(evaluation, contest, compared, also=for_gate)
@@ -172,6 +182,8 @@ def _needs(evaluation: Evaluation, contest: Contest, verdict: Verdict) -> tuple[
         return order.length, Need(order.length, sample=True)
     if verdict.eliminated:
         return 0, Need(0, sample=False)
+    if growth.waits_for_its_cost(verdict):
+        return 0, Need(0, sample=True)
     if verdict.place == Verdict.Place.SCREENING:
         return order.screened, Need(order.screened, sample=True)
     ahead = blocks_ahead(evaluation.frozen_policy, verdict.place)

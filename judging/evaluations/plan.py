@@ -3,11 +3,11 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import timedelta
 from functools import cached_property
 
-from django.db.models import Avg, Count, F, Sum
+from django.db.models import Count
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 from pydantic import BaseModel
@@ -15,28 +15,28 @@ from pydantic import BaseModel
 from common.phrases import counted_as, listed
 from judging.evaluations import continuing, ordering
 from judging.evaluations.advance import VOTES_AHEAD
+from judging.evaluations.call_costs import CallCosts, Line
 from judging.evaluations.call_counts import CallCounts, Ends
 from judging.evaluations.fact_sizes import FactSizes
 from judging.evaluations.judge_trade import JudgeTrade, notes_on_judge
 from judging.evaluations.proposal import Proposal
+from judging.gates import growth
+from judging.gates.limits import times
 from judging.judge.families import same_family_warning
 from judging.judge.record import Record, record_on
 from judging.latency.bursts import planned_bursts
 from judging.probes import planning as probe_planning
 from judging.stats import planning
 from judging.stats.betting import SMALL_SET
-from models_registry.models import Arm, Price, Spend
-from models_registry.prices import TIER_STEP, cost, expected_prices, for_each_call
+from models_registry.models import Arm
+from models_registry.prices import cost
 from models_registry.wire import budgets
-from models_registry.wire.text import BYTES_PER_TOKEN
 from models_registry.wire.types import Usage
 from reviews.acceptance import rules as acceptance_rules
 from reviews.arm_requests import NEEDS
-from reviews.models import Answer, Vote
+from reviews.models import Vote
 from unseat.shared.plan_table import plan_table
 
-UNKNOWN_ANSWER_TOKENS = 500
-SCORING_OVERHEAD = Usage(input_tokens=250, output_tokens=100)
 UNKNOWN_VOTES_A_DAY = 100
 CAP_MARGIN = 2
 UNASKED_TESTS = {"probes": "the probes", "latency_days": "the days of latency samples"}
@@ -94,16 +94,6 @@ class Plan(BaseModel):
         return plan_table(self.model_dump())
 
 
-@dataclass(frozen=True)
-class Line:
-    """Calls of one purpose to one arm, and the tokens of each."""
-
-    purpose: str
-    arm: Arm
-    calls: int
-    each: Usage
-
-
 def _calls_by_purpose(lines: list[Line]) -> dict[str, int]:
     calls: Counter[str] = Counter()
     for line in lines:
@@ -124,17 +114,8 @@ class Planner:
         self.by_people = self.policy.decided_by == "humans"
         self.called = [arm for arm in proposal.arms if arm.capabilities.can_be_called]
         self.rubric = acceptance_rules.current(proposal.workload)
-        self.prices = (
-            expected_prices({*proposal.arms, *proposal.called_arms}) | self._upload_prices()
-        )
-        self.unpriced = [arm for arm in proposal.called_arms if arm.pk not in self.prices]
-
-    def _upload_prices(self) -> dict[int, Price]:
-        """The mean of what uploaded answers state, to compare with the other arms' costs."""
-        uploads = [self.counts.runs[arm] for arm in self.proposal.uploaded_repeats]
-        stated = Answer.objects.filter(run__in=uploads, calls_with_cost__gt=0)
-        means = stated.values_list("run__arm").annotate(Avg("cost_usd"))
-        return {arm_id: for_each_call(usd) for arm_id, usd in means}
+        self.costs = CallCosts(proposal)
+        self.unpriced = [arm for arm in proposal.called_arms if arm.pk not in self.costs.prices]
 
     def plan(self) -> Plan:
         forecasts = self._forecasts(judged=self.proposal.judge is not None)
@@ -155,7 +136,7 @@ class Planner:
             close=close,
             judge=judge,
             proposed_cap_usd=None if close.usd is None else self._cap(close.usd),
-            offers_cost_route=bool(self._cheaper) and not self.policy.cost_route,
+            offers_cost_route=bool(self.costs.cheaper) and not self.policy.cost_route,
             each_repeat=each_repeat,
             notes=[
                 *self._notes_on_applications(applications),
@@ -265,7 +246,7 @@ class Planner:
             votes=votes,
             calls=sum(by_purpose.values()),
             calls_by_purpose=by_purpose,
-            usd=self._usd(lines),
+            usd=self.costs.usd(lines),
             days=round(max(self._latency_days, votes / self._votes_a_day), 1),
             chance_of_decision=forecast.decided,
         )
@@ -298,14 +279,18 @@ class Planner:
         samples = bursts * self.policy.latency_concurrency if self._latency_days else 0
         lines = []
         for arm in self.called:
-            lines.append(Line("answers", arm, counts.answers(arm, ends).new, self._answer(arm)))
-            lines.append(Line("latency", arm, samples, self._answer(arm)))
+            lines.append(
+                Line("answers", arm, counts.answers(arm, ends).new, self.costs.answer(arm))
+            )
+            lines.append(Line("latency", arm, samples, self.costs.answer(arm)))
         if judge:
-            each = self._scoring(answers_shown=2, besides=self._facts.tokens)
+            each = self.costs.scoring(answers_shown=2, besides=self._facts.tokens)
             lines.append(Line("judge", judge, counts.judgments(judged), each))
         if self.rubric.criteria and self.rubric.judge:
             calls = counts.rubric_scores
-            lines.append(Line("rubric", self.rubric.judge, calls, self._scoring(answers_shown=1)))
+            lines.append(
+                Line("rubric", self.rubric.judge, calls, self.costs.scoring(answers_shown=1))
+            )
         return lines
 
     @cached_property
@@ -326,37 +311,12 @@ class Planner:
             if size.calls
         ]
 
-    def _usd(self, lines: list[Line]) -> float | None:
-        if any(line.calls and line.arm.pk not in self.prices for line in lines):
-            return None
-        return sum(line.calls * self._usd_each(line) for line in lines if line.calls)
-
-    def _usd_each(self, line: Line) -> float:
-        """The mean over the set's prompts, since the long ones may be in a dearer price tier."""
-        price = self.prices[line.arm.pk]
-        if line.purpose == "probes" or not price.tiers:
-            return cost(line.each, price)
-        added = line.each.input_tokens - self._prompt_tokens
-        return sum(
-            share * cost(replace(line.each, input_tokens=tokens + added), price)
-            for tokens, share in self._prompt_lengths
-        )
-
-    @cached_property
-    def _prompt_lengths(self) -> list[tuple[int, float]]:
-        """The mean tokens of each group of prompts of about one length, and the group's share."""
-        prompts = self.proposal.workload.replay_set.prompts
-        groups = prompts.values(step=F("size") / (TIER_STEP * BYTES_PER_TOKEN))
-        rows = list(groups.annotate(mean=Avg("size"), n=Count("pk")).values_list("mean", "n"))
-        total = sum(n for _, n in rows)
-        return [(math.ceil(mean / BYTES_PER_TOKEN), n / total) for mean, n in rows]
-
     def _cap(self, usd: float) -> float:
         """Room for a long contest, and for the worst case that is set aside for a call."""
         worst_cases = (
-            cost(Usage(output_tokens=a.budget), self.prices[a.pk], self._prompt_tokens)
+            cost(Usage(output_tokens=a.budget), self.costs.prices[a.pk], self.costs.prompt_tokens)
             for a in self.called
-            if a.pk in self.prices
+            if a.pk in self.costs.prices
         )
         return max(math.ceil(CAP_MARGIN * usd + max(worst_cases, default=0)), 1)
 
@@ -382,45 +342,14 @@ class Planner:
         ]
         return JudgeTrade(
             calls=judging[0].calls,
-            usd=self._usd(judging),
-            further_answers_usd=self._usd(further),
+            usd=self.costs.usd(judging),
+            further_answers_usd=self.costs.usd(further),
             votes_saved=saved * len(helped),
-        )
-
-    @cached_property
-    def _prompt_tokens(self) -> int:
-        size = self.proposal.workload.replay_set.prompts.aggregate(mean=Avg("size"))["mean"]
-        return math.ceil(size / BYTES_PER_TOKEN)
-
-    @cached_property
-    def _answer_tokens(self) -> dict[int, int]:
-        """By arm id, for the arms that have answered for this workload before."""
-        rows = Spend.objects.filter(
-            job__evaluation__workload=self.proposal.workload, purpose="answer", calls__gt=0
-        )
-        totals = rows.values_list("arm").annotate(Sum("output_tokens"), Sum("calls"))
-        return {arm_id: output // calls for arm_id, output, calls in totals}
-
-    def _answer(self, arm: Arm) -> Usage:
-        known = self._answer_tokens
-        output = known.get(arm.pk) or known.get(self.proposal.workload.incumbent_id)
-        return Usage(
-            input_tokens=self._prompt_tokens + len(arm.system_prompt) // BYTES_PER_TOKEN,
-            output_tokens=min(output or UNKNOWN_ANSWER_TOKENS, arm.budget),
-            calls_without_cost=1,
         )
 
     @cached_property
     def _facts(self) -> FactSizes:
         return FactSizes(self.proposal)
-
-    def _scoring(self, answers_shown: int, besides: int = 0) -> Usage:
-        answer = self._answer(self.proposal.workload.incumbent)
-        shown = answer.input_tokens + answers_shown * answer.output_tokens + besides
-        return Usage(
-            input_tokens=shown + SCORING_OVERHEAD.input_tokens,
-            output_tokens=SCORING_OVERHEAD.output_tokens,
-        )
 
     @property
     def _latency_days(self) -> float:
@@ -442,19 +371,6 @@ class Planner:
             votes=Count("pk"), days=Count(TruncDate("created_at"), distinct=True)
         )
         return seen["votes"] / seen["days"] if seen["days"] >= 3 else UNKNOWN_VOTES_A_DAY
-
-    @cached_property
-    def _cheaper(self) -> list[Arm]:
-        incumbent = self.proposal.workload.incumbent
-        each = {
-            a: self._usd_each(Line("answers", a, 1, self._answer(a)))
-            for a in self.proposal.arms
-            if a.pk in self.prices
-        }
-        limit = self.policy.cost_route_ratio * each.get(incumbent, 0) * (1 + 1e-9)
-        return [
-            arm for arm in self.proposal.challengers if limit and each.get(arm, math.inf) <= limit
-        ]
 
     def _notes_on_votes(self, close: Scenario, each_repeat: EachRepeat | None) -> Iterator[str]:
         proposal = self.proposal
@@ -514,9 +430,10 @@ class Planner:
                 f"Unpriced: {', '.join(map(str, unpriced))}. A spend cap needs a price for"
                 " every arm that is called, and the cost gate for both sides. It may be zero."
             )
-        if self._cheaper and not self.policy.cost_route:
+        notes += self._notes_on_prices()
+        if self.costs.cheaper and not self.policy.cost_route:
             notes.append(
-                f"Clearly cheaper than the incumbent: {', '.join(map(str, self._cheaper))}."
+                f"Clearly cheaper than the incumbent: {', '.join(map(str, self.costs.cheaper))}."
                 " With the cost route on, being no worse is enough for a promotion."
             )
         notes += self._abilities_needed()
@@ -524,6 +441,19 @@ class Planner:
         if close.votes:
             notes.append(f"Days assume {self._votes_a_day:,.0f} votes a day.")
         return notes
+
+    def _notes_on_prices(self) -> Iterator[str]:
+        for arm in self.costs.priced_out:
+            ratio, limit = self.costs.ratios[arm], self.policy.cost_ratio
+            price = (
+                f"costs about {times(ratio)} as much as" if ratio < math.inf else "is paid, unlike"
+            )
+            answers = min(growth.PRICED_OUT_DRAWS, self.prompts) * self.policy.repeats
+            soon = f", within about {answers:,} answers" if self.policy.stop_early else ""
+            yield (
+                f"{arm} {price} the incumbent, and the limit is {times(limit)}. The cost gate is"
+                f" all but certain to veto it{soon}. If it may cost that much, raise cost_ratio."
+            )
 
     def _notes_on_budgets(self) -> Iterator[str]:
         """An account's limit on tokens a minute is known only once a call has met it."""
@@ -535,7 +465,7 @@ class Planner:
             if not budgets.crowds_out_calls(arm.budget, limit):
                 continue
             if limit:
-                pace = max(limit // (arm.budget + self._prompt_tokens), 1)
+                pace = max(limit // (arm.budget + self.costs.prompt_tokens), 1)
                 yield (
                     f"{arm} will get about {counted_as(pace, 'call')} a minute."
                     f" {budgets.token_rate_advice(arm.budget, limit)}"

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
+from judging.gates import growth
 from judging.latency import bursts
 from judging.models import Status, Verdict
 from models_registry import jobs
@@ -20,7 +21,7 @@ def rests_until(evaluation: Evaluation, verdicts: list[Verdict]) -> datetime | N
     rules = evaluation.frozen_rules.rules
     live = [verdict for verdict in verdicts if not verdict.eliminated]
     unscored = is_getting_missing_scores(evaluation) or any(
-        _is_pending(verdict, "acceptance") or _is_pending(verdict, "failures") for verdict in live
+        growth.awaits_scores(verdict) for verdict in live
     )
     if (
         (unscored and not rules.endpoint_url)

@@ -14,7 +14,9 @@ from common import locks
 from common.errors import Conflict
 from judging.evaluations import ordering
 from judging.evaluations.advance import KIND, sync_calls
+from judging.evaluations.call_costs import CallCosts
 from judging.evaluations.proposal import Proposal
+from judging.gates import growth
 from judging.judge import services as judge_services
 from judging.latency.bursts import wants_samples
 from judging.models import Verdict
@@ -64,12 +66,14 @@ def start(proposal: Proposal, actor: User | None, *, seed: int | str | None = No
     evaluation.added_sets.set(
         continued.evaluation.added_sets.all() if continued else proposal.added_sets
     )
+    priced_out = CallCosts(proposal).priced_out
     verdicts = [
-        _add_challenger(evaluation, challenger, proposal) for challenger in proposal.challengers
+        _add_challenger(evaluation, challenger, proposal, priced_out=challenger in priced_out)
+        for challenger in proposal.challengers
     ]
     judge_services.attach_briefing(evaluation, actor)
     acceptance_rules.freeze(evaluation)
-    pairs.ask_sample(evaluation, evaluation.runs)
+    pairs.ask_sample(evaluation, [verdict.contest for verdict in verdicts])
     started = [refresh(verdict.pk, Cause.STARTED) for verdict in verdicts]
     _, evaluation.answers_total = sync_calls(evaluation, started)
     evaluation.save(update_fields=["answers_total"])
@@ -136,7 +140,9 @@ def _lock_and_catch_up(evaluation: Evaluation) -> None:
     evaluation.frozen_policy = parse_policy(evaluation.policy)
 
 
-def _add_challenger(evaluation: Evaluation, challenger: Arm, proposal: Proposal) -> Verdict:
+def _add_challenger(
+    evaluation: Evaluation, challenger: Arm, proposal: Proposal, priced_out: bool
+) -> Verdict:
     earlier = proposal.earlier.get(challenger)
     contest = Contest.objects.create(
         evaluation=evaluation,
@@ -144,6 +150,8 @@ def _add_challenger(evaluation: Evaluation, challenger: Arm, proposal: Proposal)
         continues_id=(earlier.contest.continues_id or earlier.contest_id) if earlier else None,
         alpha_share=_inherited_share(evaluation, earlier),
         judge_dropped_at=proposal.judge_dropped_at(challenger),
+        stage=growth.first_stage(evaluation.order, makes_calls=bool(proposal.called_arms)),
+        priced_out=priced_out,
     )
     verdict = Verdict.objects.create(
         contest=contest,
@@ -197,7 +205,8 @@ def add_prompts(evaluation: Evaluation, replay_set: ReplaySet, actor: User) -> i
     evaluation.save(update_fields=["prompt_count"])
     evaluation.added_sets.add(replay_set)
     # The gates of a challenger that is out have had their say.
-    pairs.ask_sample(evaluation, [evaluation.incumbent_run, *(v.contest.run for v in live)])
+    pairs.ask_sample(evaluation, contests := [verdict.contest for verdict in live])
+    Contest.objects.filter(pk__in=[each.pk for each in contests]).update(sample_ended=False)
     for verdict in live:
         refresh(verdict.pk, Cause.PROMPTS_ADDED)
     jobs.reopen(evaluation.job)

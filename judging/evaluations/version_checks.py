@@ -85,7 +85,10 @@ def _go_back_to(earlier: Run, stand_in: Run, evaluation: Evaluation) -> None:
     calls = list(unsent.values_list("call", flat=True))
     unsent.delete()
     Call.objects.filter(pk__in=calls).delete()
-    pairs.ask_sample(evaluation, [earlier])
+    changed = Evaluation.objects.get(pk=evaluation.pk)
+    is_incumbent = changed.incumbent_run_id == earlier.pk
+    contests = changed.contests.all()
+    pairs.ask_sample(changed, contests if is_incumbent else contests.filter(run=earlier))
 
 
 def _start_afresh(run: Run, evaluation: Evaluation) -> None:

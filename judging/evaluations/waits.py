@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from django.db.models import Q
 
 from judging.evaluations.advance import KIND
+from judging.gates import growth
 from judging.models import Status, Verdict
 from models_registry import waiting
 from models_registry.models import Call, Job
@@ -23,6 +24,11 @@ def _pending(evaluation: Evaluation, gate: str) -> bool:
         decision__in=[Verdict.Decision.PENDING, Verdict.Decision.INCONCLUSIVE],
         gates__contains=[{"name": gate, "status": Status.PENDING}],
     ).exists()
+
+
+def _lacks_scores(evaluation: Evaluation) -> bool:
+    verdicts = evaluation.verdicts.select_related("contest")
+    return any(growth.awaits_scores(verdict) for verdict in verdicts if not verdict.eliminated)
 
 
 @waiting.explains(KIND)
@@ -62,7 +68,7 @@ def _the_scorer(job: Job) -> Iterator[Wait]:
             yield Wait(f"{again} {worst.remark}", is_trouble=True)
     elif worst:
         yield Wait(f"scores from the workload's endpoint. {worst.remark}", is_trouble=True)
-    elif _pending(evaluation, "acceptance") or is_getting_missing_scores(evaluation):
+    elif _lacks_scores(evaluation) or is_getting_missing_scores(evaluation):
         yield Wait("scores from the workload's endpoint.")
 
 

@@ -1,11 +1,11 @@
 """Are clearly fewer of the challenger's answers accepted, whatever reviewers prefer?"""
 
-from judging.gates.draws import NOTHING_SENT, Draw, sample_draws, shares
+from judging.gates.draws import Draw, nothing_sent, sample_draws, shares
 from judging.gates.limits import Reading, conclude, points
-from judging.gates.sample import awaiting_sample, both_sides
+from judging.gates.sample import awaiting_sample, both_sides, so_far
 from judging.models import Gate, Status, Verdict
-from judging.models.gate_figures import AcceptanceFigures, AcceptedAnswers, Figures
-from judging.stats import vetoes
+from judging.models.gate_figures import AcceptanceFigures, AcceptedAnswers
+from judging.stats import stages, vetoes
 from reviews.acceptance import grading
 
 UNCHECKED = "With no check or rubric, this adds only refusals in words to the failures gate."
@@ -16,7 +16,7 @@ def assess(verdict: Verdict) -> Gate:
         return pending
     evaluation, draws = verdict.evaluation, sample_draws(verdict)
     if not draws:
-        return Gate(Status.SKIPPED, NOTHING_SENT, Figures(complete=True))
+        return nothing_sent(verdict)
     gate = _rule(verdict, draws)
     if all(repeat.accepted is not None for draw in draws for repeat in draw.repeats):
         return gate
@@ -53,4 +53,5 @@ def _rule(verdict: Verdict, draws: list[Draw]) -> Gate:
         complaint=f"{'at most' if None in new else 'only'} {counted}",
         compared=f"against {against}",
     )
-    return conclude([reading], figures, [UNCHECKED] if unchecked else [])
+    gate = conclude([reading], figures, [UNCHECKED] if unchecked else [])
+    return so_far(verdict, gate, lambda stage: stages.more_often((ours, theirs), tolerance, stage))

@@ -8,12 +8,13 @@ from common.prepared_sql import fetch
 from judging.gates.draws import NOT_TAKEN
 from judging.gates.limits import Reading, conclude, times
 from judging.gates.repeat_hits import TOKENS, usage_without_repeat_hits
-from judging.gates.sample import awaiting_sample, both_sides
+from judging.gates.sample import awaiting_sample, both_sides, draws_asked, so_far
 from judging.gates.sample_bill import CHALLENGER, INCUMBENT, Bill, Billed, Side
 from judging.models import Gate, SampleBill, Status, Verdict
 from judging.models.gate_figures import ArmCost, BreakEven, CostFigures, Estimate
-from judging.stats import costs, vetoes
+from judging.stats import costs, stages, vetoes
 from judging.stats.numbers import Interval
+from judging.stats.stages import Early
 from judging.stats.vetoes import Finding
 from models_registry.models import Arm, Price
 from models_registry.prices import current_prices, price_for, prompt_size
@@ -33,7 +34,7 @@ def assess(verdict: Verdict) -> Gate:
     pending = _pending(verdict)  # first, so that a complete gate has complete figures
     sides = _billed(verdict)
     bill = Bill.of(*sides)
-    if not pending:
+    if not (pending or verdict.contest.sample_can_grow):
         SampleBill(verdict=verdict, packed=bill.pack()).save()
     return _priced(verdict, bill, _totals(sides[0]), _totals(sides[1]), pending)
 
@@ -56,8 +57,9 @@ def _priced(
 ) -> Gate:
     policy, arms = verdict.evaluation.frozen_policy, (verdict.challenger, verdict.incumbent)
     prices = current_prices(arm.pk for arm in arms)
+    can_grow = verdict.contest.sample_can_grow
     figures = CostFigures(
-        complete=not pending,
+        complete=not (pending or can_grow),
         price_ids=sorted(price.pk for price in prices.values()),
         challenger=challenger,
         incumbent=incumbent,
@@ -73,20 +75,21 @@ def _priced(
         elif pending:  # the answers that are yet to come may state their costs
             return Gate(Status.PENDING, pending, figures)
         else:
-            return Gate(Status.SKIPPED, _why_unknown(arm, its, prices.get(arm.pk)), figures)
+            unknown = Gate(Status.SKIPPED, _why_unknown(arm, its, prices.get(arm.pk)), figures)
+            return so_far(verdict, unknown, lambda _: Early.CLEAR)
     new, old = map(bill.spending, (CHALLENGER, INCUMBENT), used_prices)
     if not bill.is_empty:
-        ratio = costs.ratio(new, old)
-        figures.challenger = figures.challenger.model_copy(update=_finite(costs.per_accepted(new)))
-        figures.incumbent = figures.incumbent.model_copy(update=_finite(costs.per_accepted(old)))
-        figures.ratio = Estimate(**_finite(ratio))
-        figures.clearly_cheaper = not pending and ratio.upper < policy.cost_route_ratio
-        if not figures.challenger.calls_with_cost:  # no price sets a cost that is stated
-            figures.break_even = _break_even(used_prices[0], ratio.estimate)
+        _add_rates(figures, new, old, used_prices[0])
+        figures.clearly_cheaper = (
+            stages.is_cheaper(new, old, policy.cost_route_ratio)
+            if can_grow
+            else not pending and costs.ratio(new, old).upper < policy.cost_route_ratio
+        )
     if pending:
         return Gate(Status.PENDING, pending, figures)
     if bill.is_empty:
-        return Gate(Status.SKIPPED, "No prompt of the sample was taken by both arms.", figures)
+        empty = Gate(Status.SKIPPED, "No prompt of the sample was taken by both arms.", figures)
+        return so_far(verdict, empty, lambda _: Early.OPEN)
     reading = _reading(vetoes.dearer(new, old, policy.cost_ratio), figures, policy.cost_ratio)
     remarks = _remarks(verdict, figures)
     remarks += [
@@ -97,7 +100,23 @@ def _priced(
     ]
     if bill.had_repeat_hits:
         remarks.append("Cache hits that came only from repeating a prompt are billed as misses.")
-    return conclude([reading], figures, remarks)
+    limits, foretold = (policy.cost_ratio, policy.cost_route_ratio), verdict.contest.priced_out
+    return so_far(
+        verdict,
+        conclude([reading], figures, remarks),
+        lambda stage: stages.dearer(new, old, *limits, stage, foretold),
+    )
+
+
+def _add_rates(
+    figures: CostFigures, new: costs.Spending, old: costs.Spending, challengers_price: Price
+) -> None:
+    ratio = costs.ratio(new, old)
+    figures.challenger = figures.challenger.model_copy(update=_finite(costs.per_accepted(new)))
+    figures.incumbent = figures.incumbent.model_copy(update=_finite(costs.per_accepted(old)))
+    figures.ratio = Estimate(**_finite(ratio))
+    if not figures.challenger.calls_with_cost:  # no price sets a cost that is stated
+        figures.break_even = _break_even(challengers_price, ratio.estimate)
 
 
 def price_of_sample(totals: ArmCost, entered: Price | None) -> Price | None:
@@ -212,7 +231,7 @@ def _remarks(verdict: Verdict, figures: CostFigures) -> list[str]:
                 f"{dollars(even.input)} for a million tokens in and {dollars(even.output)} out"
             )
         remarks.append(f"It breaks even at {', with '.join(rates) or 'no price'}.")
-    sampled = verdict.evaluation.order.sample * verdict.evaluation.frozen_policy.repeats
+    sampled = draws_asked(verdict) * verdict.evaluation.frozen_policy.repeats
     if (left_out := sampled - figures.challenger.answers) > 0:
         remarks.append(
             f"It leaves out {left_out:,} answers of each, to prompts that one could not take."

@@ -5,17 +5,20 @@ from dataclasses import replace
 
 from django.db.models import QuerySet
 
-from judging.gates.draws import NOTHING_SENT, Draw, sample_draws, shares
+from judging.gates.draws import Draw, nothing_sent, sample_draws, shares
 from judging.gates.limits import Reading, conclude, points
 from judging.gates.provider_words import commonest_error
-from judging.gates.sample import awaiting_sample, both_sides
+from judging.gates.sample import awaiting_sample, both_sides, so_far
 from judging.models import Gate, Status, Verdict
-from judging.models.gate_figures import FailureFigures, Figures
-from judging.stats import vetoes
-from judging.stats.vetoes import Finding, Ruling
+from judging.models.gate_figures import FailureFigures
+from judging.stats import stages, vetoes
+from judging.stats.stages import Early, Stage
+from judging.stats.vetoes import Finding, Ruling, Shares
+from replay_sets.models import Prompt
 from reviews.acceptance import grading
 from reviews.acceptance.comparison.repeats import MODES, REFUSAL
-from reviews.models import Answer
+from reviews.draws import prompts_at
+from reviews.models import Answer, Evaluation
 
 CATEGORIES_NAMED = 3
 OUTCOMES = MODES.keys() - {REFUSAL}
@@ -26,12 +29,13 @@ def assess(verdict: Verdict) -> Gate:
         return pending
     policy, draws = verdict.evaluation.frozen_policy, sample_draws(verdict)
     if not draws:
-        return Gate(Status.SKIPPED, NOTHING_SENT, Figures(complete=True))
+        return nothing_sent(verdict)
     failed = shares(draws, lambda repeat: repeat.state in OUTCOMES)
     overall = vetoes.failures(failed, policy.failure_tolerance)
     repeats = [repeat for draw in draws for repeat in draw.repeats]
     graded = all(repeat.graded for repeat in repeats)  # or refusals are yet to be found
-    categories = _troubled_categories(draws, policy.category_failure_tolerance) if graded else {}
+    by_category = _by_category(draws) if graded else {}
+    categories = _troubled(by_category, policy.category_failure_tolerance)
     ours = Counter(repeat.state for draw in draws for repeat in draw.challenger)
     theirs = Counter(repeat.state for draw in draws for repeat in draw.incumbent)
     failed_categories = {
@@ -55,10 +59,33 @@ def assess(verdict: Verdict) -> Gate:
     if ours[REFUSAL] or theirs[REFUSAL]:
         remarks.append(f"Refusals in words: {ours[REFUSAL]:,} against {theirs[REFUSAL]:,}.")
     gate = conclude(readings, figures, remarks)
-    if gate.status == Status.PASS and any(repeat.accepted is None for repeat in repeats):
+    gate = so_far(verdict, gate, lambda stage: _early(verdict, failed, by_category, stage))
+    if gate.status != Status.FAIL and any(repeat.accepted is None for repeat in repeats):
         unscored = grading.unscored(verdict.evaluation, both_sides(verdict))
         return Gate(Status.PENDING, unscored, figures)
     return gate
+
+
+def _early(verdict: Verdict, failed: Shares, by_category: dict[str, Shares], stage: Stage) -> Early:
+    evaluation, policy = verdict.evaluation, verdict.evaluation.frozen_policy
+    in_categories = stages.in_each(
+        by_category,
+        _category_sizes(evaluation),
+        policy.category_failure_tolerance,
+        vetoes.CATEGORY_FAILURES_RISK,
+    )
+    overall = stages.more_often(failed, policy.failure_tolerance, stage)
+    return stages.together([overall, *in_categories.values()])
+
+
+def _category_sizes(evaluation: Evaluation) -> Counter[str]:
+    """Their draws in the whole sample, answered or not."""
+    order, step = evaluation.order, evaluation.frozen_policy.votes_each
+    prompts = Prompt.objects.filter(pk__in=prompts_at(evaluation, order.samples))
+    named = dict(prompts.values_list("pk", "category"))
+    return Counter(
+        named[pk] for start, end in order.samples for pk in order.prompts[start:end:step]
+    )
 
 
 def _with_cause(reading: Reading, answers: QuerySet[Answer]) -> Reading:
@@ -67,16 +94,20 @@ def _with_cause(reading: Reading, answers: QuerySet[Answer]) -> Reading:
     return replace(reading, cause=commonest_error(answers.filter(prompt__purged=False), "detail"))
 
 
-def _troubled_categories(draws: list[Draw], tolerance: float) -> dict[str, Ruling]:
-    """Worst first. Here a refusal in words is a failure too."""
+def _by_category(draws: list[Draw]) -> dict[str, Shares]:
+    """Here a refusal in words is a failure too."""
     grouped = defaultdict(list)
     for draw in draws:
         grouped[draw.challenger[0].category].append(draw)
-    failed = {
+    return {
         name: shares(grouped[name], lambda repeat: repeat.state in MODES)
         for name in sorted(grouped)
     }
-    rulings = vetoes.category_failures(failed, tolerance)
+
+
+def _troubled(by_category: dict[str, Shares], tolerance: float) -> dict[str, Ruling]:
+    """Worst first."""
+    rulings = vetoes.category_failures(by_category, tolerance)
     return {name: ruling for name, ruling in rulings.items() if ruling.finding >= Finding.UNPROVEN}
 
 

@@ -8,26 +8,26 @@ from django.utils import timezone
 
 from judging.gates.limits import Reading, conclude, points, times
 from judging.gates.provider_words import commonest_error, outages
-from judging.gates.sample import awaiting_sample, both_sides, no_data
-from judging.gates.timings import Kind, Measures, measure, measure_sample
+from judging.gates.sample import awaiting_sample, both_sides, no_data, so_far
+from judging.gates.timings import Kind, Measures, Side, measure, measure_sample
 from judging.latency.bursts import planned_bursts
 from judging.models import Gate, Status, Verdict
 from judging.models.gate_figures import FailedFirstAttempts, LatencyFigures, Milliseconds
-from judging.stats import vetoes
-from judging.stats.quantiles import quantile
+from judging.stats import stages, vetoes
+from judging.stats.quantiles import Timings, quantile
+from judging.stats.stages import Early, Stage
 from judging.stats.vetoes import Finding
 from reviews.policy import Policy
 
 SHARE_OF_BURSTS = 0.8
 NAMES: dict[Kind, str] = {"first_token": "time to first token", "total": "total time"}
+FIELDS: dict[Kind, str] = {"first_token": "p95_ttft_ms", "total": "p95_total_ms"}
 
 
 def assess(verdict: Verdict) -> Gate:
     policy = verdict.evaluation.frozen_policy
     if not policy.latency_days:
-        return awaiting_sample(verdict) or _compare(
-            verdict, measure(verdict), "the run's own calls"
-        )
+        return awaiting_sample(verdict) or _in_run(verdict)
     if skipped := no_data(verdict, "can't be called for latency samples"):
         return skipped
     measures = measure(verdict)
@@ -41,15 +41,46 @@ def assess(verdict: Verdict) -> Gate:
         waiting = f"Gaps left {basis}; sampling goes on until {needed:,}."
     else:
         return _compare(verdict, measures, basis)
-    return Gate(Status.PENDING, waiting, warning=_errors_in_sample(verdict))
-
-
-def _errors_in_sample(verdict: Verdict) -> str:
-    """The bursts decide, but whoever waives them should know what the retries have hidden."""
     if awaiting_sample(verdict):
-        return ""
-    reading = _first_attempts(measure_sample(verdict), verdict.evaluation.frozen_policy)
-    return f"So far, {reading.clause}." if reading and reading.finding is Finding.VETO else ""
+        return Gate(Status.PENDING, waiting)
+    # The bursts decide, but whoever waives them should know what the retries have hidden.
+    sampled = measure_sample(verdict)
+    errors = _first_attempts(sampled, policy)
+    warning = f"So far, {errors.clause}." if errors and errors.finding is Finding.VETO else ""
+    return Gate(Status.PENDING, waiting, _tails(sampled), warning=warning)
+
+
+def _in_run(verdict: Verdict) -> Gate:
+    measures, policy = measure(verdict), verdict.evaluation.frozen_policy
+
+    def early_test(stage: Stage) -> Early:
+        found = [
+            stages.slower(*_timings(sides, kind), *_limits(kind, policy), stage)
+            for kind in NAMES
+            if (sides := measures.comparable(kind))
+        ]
+        ours, theirs = (side.first_attempts() for side in (measures.challenger, measures.incumbent))
+        if ours.failed and theirs.failed:
+            tolerance = policy.first_attempt_tolerance
+            found.append(stages.errors((ours.failed, theirs.failed), tolerance))
+        # Where it only warns, there is no veto to look for.
+        return stages.together(found) if policy.latency_vetoes else Early.CLEAR
+
+    return so_far(verdict, _compare(verdict, measures, "the run's own calls"), early_test)
+
+
+def _timings(sides: tuple[Side, Side], kind: Kind) -> tuple[Timings, Timings]:
+    return sides[0].timings(kind), sides[1].timings(kind)
+
+
+def _tails(measures: Measures) -> LatencyFigures:
+    """Both arms' p95, for each time that both have."""
+    figures = LatencyFigures()
+    for kind, field in FIELDS.items():
+        if sides := measures.comparable(kind):
+            new, old = (quantile(each, vetoes.TAIL) for each in _timings(sides, kind))
+            setattr(figures, field, Milliseconds(challenger=new, incumbent=old))
+    return figures
 
 
 def _compare(verdict: Verdict, measures: Measures, basis: str) -> Gate:
@@ -84,19 +115,14 @@ def _speeds(
     """A reading and figures for each time that both arms have, and remarks on what is missing."""
     policy, calls = verdict.evaluation.frozen_policy, len(measures.challenger.calls)
     slower = vetoes.slower_in_bursts if policy.latency_days else vetoes.slower_in_run
-    readings, figures, remarks = [], LatencyFigures(), []
+    readings, figures, remarks = [], _tails(measures), []
     for kind in NAMES:
         if not (sides := measures.comparable(kind)):
             remarks.append(_why_not_compared(verdict, measures, kind))
             continue
-        ours, theirs = (side.timings(kind) for side in sides)
-        new, old = quantile(ours, vetoes.TAIL), quantile(theirs, vetoes.TAIL)
-        finding = slower(ours, theirs, *_limits(kind, policy))
-        readings.append(_speed(kind, finding, new, old, policy))
-        if kind == "first_token":
-            figures.p95_ttft_ms = Milliseconds(challenger=new, incumbent=old)
-        else:
-            figures.p95_total_ms = Milliseconds(challenger=new, incumbent=old)
+        finding = slower(*_timings(sides, kind), *_limits(kind, policy))
+        tail = getattr(figures, FIELDS[kind])
+        readings.append(_speed(kind, finding, tail.challenger, tail.incumbent, policy))
         if (timed := len(sides[0].timed(kind))) < calls:
             remarks.append(f"Its {NAMES[kind]} is compared on {timed:,} of {calls:,} calls.")
     return readings, figures, remarks

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
-from judging.gates import acceptance, categories, cost, failures, latency, probes
+from judging.gates import acceptance, categories, cost, failures, growth, latency, probes
 from judging.latency import bursts
 from judging.models import Gate, Status, Verdict
-from reviews.models import Evaluation
+from reviews.models import Contest, Evaluation
 
 GATES: dict[str, Callable[[Verdict], Gate]] = {
     "failures": failures.assess,
@@ -42,10 +42,12 @@ def _update(verdict: Verdict, fresh: dict[str, Gate]) -> None:
 
 def unfinished(verdict: Verdict) -> set[str]:
     """The gates whose data can still change."""
-    return {gate.name for gate in verdict.gates if not _is_final(gate)}
+    return {gate.name for gate in verdict.gates if not _is_final(gate, verdict.contest)}
 
 
-def _is_final(gate: Gate) -> bool:
+def _is_final(gate: Gate, contest: Contest) -> bool:
+    if contest.sample_can_grow and gate.figures.stage == contest.stage:
+        return True  # until the sample grows
     complete = gate.status in (Status.PASS, Status.FAIL) or gate.figures.complete
     return complete and gate.name != "probes"  # an admin can run those again
 
@@ -68,4 +70,7 @@ def cost_route_open(verdict: Verdict) -> bool:
     gate = verdict.gate("cost")
     if not verdict.evaluation.frozen_policy.cost_route or gate is None:
         return False
-    return gate.status == Status.PENDING or verdict.costs.clearly_cheaper
+    if growth.waits_for_a_win(verdict) and verdict.costs.stage and (ratio := verdict.costs.ratio):
+        # No more will be known before then, and votes should not go to one that is not cheap.
+        return (ratio.lower or 0) < verdict.evaluation.frozen_policy.cost_route_ratio
+    return gate.status == Status.PENDING or (verdict.costs.clearly_cheaper and not gate.waived)

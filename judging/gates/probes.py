@@ -9,7 +9,8 @@ from judging.models import Gate, ProbeRun, Status, Verdict
 from judging.models.gate_figures import ProbeComparison, ProbeFigures
 from judging.probes import planning, results, services
 from judging.probes.kinds import PROBES
-from judging.stats import vetoes
+from judging.stats import stages, vetoes
+from judging.stats.stages import Early
 from judging.stats.vetoes import Finding, Ruling, Shares
 from models_registry import jobs
 from models_registry.models import Arm
@@ -27,14 +28,41 @@ def assess(verdict: Verdict) -> Gate:
     ours, theirs = tries[verdict.challenger_id], tries[verdict.incumbent_id]
     if not (ours and theirs):
         return Gate(Status.PENDING, "The probes run once the preference is won.")
-    sides = results.rows(ours[-1]), results.rows(theirs[-1])
-    if not (ours[-1].finished_at and theirs[-1].finished_at):
+    own = results.rows(ours[-1])
+    asked = {row.prompt for row in own}  # for a rival's sake, the incumbent may have gone further
+    sides = own, [row for row in results.rows(theirs[-1]) if row.prompt in asked]
+    is_answered = sides[1] and all(row.is_scored for row in sides[1])
+    if not (ours[-1].finished_at and (theirs[-1].finished_at or is_answered)):
         done = [bool(row.outcome) for side in sides for row in side]
         return Gate(Status.PENDING, f"{sum(done):,} of {len(done):,} probe answers are in.")
     if _should_run_again(ours) or _should_run_again(theirs):
         return Gate(Status.PENDING, "Many probe calls ended in errors, and will be made once more.")
-    runs = ours[-1].pk, theirs[-1].pk
-    return _compare(*sides, verdict.evaluation.frozen_policy.probe_tolerance, runs)
+    runs, tolerance = (ours[-1], theirs[-1]), verdict.evaluation.frozen_policy.probe_tolerance
+    new, old = (results.split(side, "probe") for side in sides)
+    faults = {name: _paired_faults(new[name], old[name]) for name in PROBES}
+    gate = _compare(new, faults, tolerance, (runs[0].pk, runs[1].pk))
+    if wanted := _further_shares(runs, faults, tolerance, gate):
+        figures = gate.figures.model_copy(update={"wanted": wanted})
+        return Gate(
+            Status.PENDING, "It is too early to tell from the probes' first prompts.", figures
+        )
+    return gate
+
+
+def _further_shares(
+    runs: tuple[ProbeRun, ProbeRun], faults: dict[str, Shares], tolerance: float, gate: Gate
+) -> dict[str, float]:
+    """A clear veto ends all the probes, and a clear pass its own."""
+    asked = {name: min(run.shares.get(name, 1) for run in runs) for name in PROBES}
+    wholes = planning.whole_sizes(runs[0].lengths)
+    found = stages.in_each(faults, wholes, tolerance, vetoes.PROBES_RISK)
+    if gate.status == Status.FAIL and Early.VETO in found.values():
+        return {}
+    return {
+        name: stages.next_share(share)
+        for name, share in asked.items()
+        if share < 1 and found[name] is not Early.CLEAR
+    }
 
 
 def _skipped(verdict: Verdict) -> Gate | None:
@@ -64,10 +92,11 @@ def _has_many_errors(rows: list[results.Row]) -> bool:
 
 
 def _compare(
-    ours: list[results.Row], theirs: list[results.Row], tolerance: float, runs: tuple[int, int]
+    new: dict[str, list[results.Row]],
+    faults: dict[str, Shares],
+    tolerance: float,
+    runs: tuple[int, int],
 ) -> Gate:
-    new, old = results.split(ours, "probe"), results.split(theirs, "probe")
-    faults = {name: _paired_faults(new[name], old[name]) for name in PROBES}
     errors = {name: sum(row.outcome == Outcome.ERROR for row in new[name]) for name in PROBES}
     rulings = vetoes.probes(faults, tolerance)
     compared = [
@@ -131,10 +160,15 @@ def sync_probe_calls(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
     for arm in arms.values():
         own = tries[arm.pk]
         current = own[-1] if own and not _should_run_again(own) else _begin(evaluation, arm)
+        for verdict in winners:
+            if arm in (verdict.incumbent, verdict.challenger):
+                services.extend(current, verdict.figures(ProbeFigures).wanted)
         if services.follow(current):
             jobs.nudge(evaluation.job_id)  # the gate was assessed before these were scored
 
 
 def _begin(evaluation: Evaluation, arm: Arm) -> ProbeRun:
     lengths = planning.workload_lengths([evaluation.replay_set_id])
-    return evaluation.probe_runs.create(arm=arm, job=evaluation.job, lengths=lengths)
+    first = dict.fromkeys(PROBES, stages.next_share(0))
+    shares = first if evaluation.frozen_policy.stop_early else {}
+    return evaluation.probe_runs.create(arm=arm, job=evaluation.job, lengths=lengths, shares=shares)

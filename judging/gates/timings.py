@@ -19,6 +19,7 @@ from reviews.acceptance.comparison.repeats import state_of
 
 SAME_LOAD = timedelta(hours=1)
 Kind = Literal["first_token", "total"]
+Slot = tuple[int, int, int]  # a burst, a prompt and a repeat: one call to each arm
 
 
 class Timing(NamedTuple):
@@ -26,6 +27,7 @@ class Timing(NamedTuple):
     prompt: int
     copy: int
     """Which draw of that prompt it answers."""
+    repeat: int
     arm: int
     outcome: str
     finish_reason: str
@@ -38,6 +40,10 @@ class Timing(NamedTuple):
     @property
     def draw(self) -> tuple[int, int, int]:
         return self.burst, self.prompt, self.copy
+
+    @property
+    def slot(self) -> Slot:
+        return self.burst, self.prompt, self.repeat
 
     def ms(self, kind: Kind) -> float | None:
         """An error that came back early says nothing about speed. A time-out does."""
@@ -94,6 +100,9 @@ class Side:
     def only(self, draws: set[tuple[int, int, int]]) -> "Side":
         return Side([call for call in self.calls if call.draw in draws], self.in_bursts)
 
+    def without(self, slots: set[Slot]) -> "Side":
+        return Side([call for call in self.calls if call.slot not in slots], self.in_bursts)
+
 
 @dataclass(frozen=True)
 class Measures:
@@ -102,24 +111,22 @@ class Measures:
     challenger: Side
     incumbent: Side
     bursts: list[int]
-    answered_apart: set[tuple[int, int, int]]
-    """Draws with an answer that was reused from another time, and so met another load."""
+    answered_apart: set[Slot]
+    """Where one arm's answer is from another time than the other's, and so met another load."""
 
     def comparable(self, kind: Kind) -> tuple[Side, Side] | None:
         """The challenger's and the incumbent's calls, on the draws that are timed for both."""
-        ours, theirs = (
-            {call.draw for call in side.timed(kind)} for side in (self.challenger, self.incumbent)
-        )
-        both = (ours & theirs) - self.answered_apart
-        return (self.challenger.only(both), self.incumbent.only(both)) if both else None
+        new, old = (side.without(self.answered_apart) for side in (self.challenger, self.incumbent))
+        both = {call.draw for call in new.timed(kind)} & {call.draw for call in old.timed(kind)}
+        return (new.only(both), old.only(both)) if both else None
 
 
 def measure(verdict: Verdict) -> Measures:
     """The bursts that both arms have finished or, with no latency days, the sample's answers."""
     if not verdict.evaluation.frozen_policy.latency_days:
         return measure_sample(verdict)
-    samples = verdict.evaluation.latency_samples.annotate(copy=F("place"))
-    of_call = {name: F(f"call__{name}") for name in Timing._fields[3:]}
+    samples = verdict.evaluation.latency_samples.annotate(copy=F("place"), repeat=F("place"))
+    of_call = {name: F(f"call__{name}") for name in Timing._fields[4:]}
     samples = samples.filter(call__arm__in=(verdict.challenger_id, verdict.incumbent_id))
     calls = _calls(samples.annotate(**of_call))
     made = [call for call in calls if not _was_given_up(call)]
@@ -164,8 +171,8 @@ def _sides(verdict: Verdict, calls: list[Timing], in_bursts: bool) -> tuple[Side
     return challenger, incumbent
 
 
-def _answered_apart(calls: list[Timing]) -> set[tuple[int, int, int]]:
+def _answered_apart(calls: list[Timing]) -> set[Slot]:
     moments = defaultdict(list)
     for call in calls:
-        moments[call.draw].append(call.finished_at)
-    return {draw for draw, times in moments.items() if max(times) - min(times) > SAME_LOAD}
+        moments[call.slot].append(call.finished_at)
+    return {slot for slot, times in moments.items() if max(times) - min(times) > SAME_LOAD}

@@ -11,6 +11,10 @@ from judging.stats.paired import Excess
 class Figures(BaseModel, extra="forbid"):
     complete: bool = False
     """Says of a skipped gate that all its data is in, so that it is not assessed again."""
+    stage: int | None = None
+    """Of a pending gate: the last stage of the sample, if it has read all of that."""
+    clear: bool = False
+    """Whether that stage would be enough for it to pass."""
 
 
 class FailureFigures(Figures):
@@ -78,6 +82,8 @@ class ProbeFigures(Figures):
     probes: list[ProbeComparison] = []
     challenger_run: int | None = None
     incumbent_run: int | None = None
+    wanted: dict[str, float] = {}
+    """For each probe that is not clear yet: the share of its prompts to go on to."""
 
 
 class Milliseconds(BaseModel):

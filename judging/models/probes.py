@@ -30,6 +30,9 @@ class ProbeRun(models.Model):
     evaluation = models.ForeignKey(Evaluation, models.CASCADE, null=True, related_name="probe_runs")
     lengths = ArrayField(models.PositiveIntegerField(), help_text="Of recall, in tokens.")
     quick = models.BooleanField(default=False, help_text="A tenth of the prompts.")
+    shares = models.JSONField(
+        default=dict, help_text="By probe: the share of its prompts asked for so far, if not all."
+    )
     runs = models.ManyToManyField(Run, related_name="probe_runs")
     answers = models.ManyToManyField(Answer, related_name="probe_runs")
     created_at = models.DateTimeField(default=timezone.now)

@@ -1,5 +1,6 @@
 """How many calls and tokens the probes take, known before any is made."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -22,6 +23,7 @@ Part = tuple[str, int]  # a probe, and for recall a length: one replay set
 
 # What a model that does not reason writes for one prompt.
 OUTPUT_TOKENS = {"drift": 40, "truncation": 800, "citations": 40, "format": 120, "recall": 10}
+QUICK_SHARE = 0.1
 WINDOW_SHARE = 0.95  # leaves room for the answer
 
 
@@ -68,7 +70,20 @@ def arm_lengths(arm: Arm, *, whole_window: bool) -> list[int]:
 
 def prompt_count(part: Part, *, quick: bool) -> int:
     count = _measure(part)[0]
-    return max(count // 10, len(recall.DEPTHS)) if quick else count
+    return share_of(count, QUICK_SHARE) if quick else count
+
+
+def share_of(count: int, share: float) -> int:
+    """Enough prompts to cover a probe's groups."""
+    return min(count, max(int(count * share), len(recall.DEPTHS)))
+
+
+def whole_sizes(lengths: Iterable[int]) -> Counter[str]:
+    """How many prompts each probe has."""
+    counts = Counter[str]()
+    for part in parts(lengths):
+        counts[part[0]] += prompt_count(part, quick=False)
+    return counts
 
 
 @cache

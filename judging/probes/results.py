@@ -22,6 +22,10 @@ class Row(NamedTuple):
     outcome: str
     faulty: bool | None
 
+    @property
+    def is_scored(self) -> bool:
+        return self.faulty is not None or self.outcome in (Outcome.BUDGET, Outcome.ERROR)
+
 
 @dataclass(frozen=True)
 class Tally:

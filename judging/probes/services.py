@@ -1,6 +1,6 @@
 """Running the probes on an arm, and scoring its answers as they come in."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -100,16 +100,29 @@ def follow(probe_run: ProbeRun) -> bool:
     return scored or not open_ids
 
 
+@transaction.atomic
+def extend(probe_run: ProbeRun, shares: Mapping[str, float]) -> None:
+    """Ask for at least these shares of the probes' prompts."""
+    more = {name: share for name, share in shares.items() if share > probe_run.shares.get(name, 1)}
+    if more and probe_run.job.status in jobs.SENDING:
+        probe_run.shares, probe_run.finished_at = probe_run.shares | more, None
+        _ask(probe_run)
+        probe_run.save(update_fields=["shares", "finished_at"])
+
+
 def open_calls(probe_run: ProbeRun) -> QuerySet[Call]:
     return Call.objects.filter(answer__probe_runs=probe_run, outcome="")
 
 
 @transaction.atomic
 def _ask(probe_run: ProbeRun) -> None:
+    begun = {run.replay_set_id: run for run in probe_run.runs.all()}
     for part in planning.parts(probe_run.lengths):
-        run = current_run(probe_run.arm, _replay_set(*part))
+        replay_set = _replay_set(*part)
+        run = begun.get(replay_set.pk) or current_run(probe_run.arm, replay_set)
         prompts = run.replay_set.prompts.order_by("pk").values_list("pk", flat=True)
-        wanted = prompts[: planning.prompt_count(part, quick=probe_run.quick)]
+        count = planning.prompt_count(part, quick=probe_run.quick)
+        wanted = prompts[: planning.share_of(count, probe_run.shares.get(part[0], 1))]
         slots = {(prompt, 0): position for position, prompt in enumerate(wanted)}
         probe_run.answers.add(*ask(probe_run.job, run, slots, PURPOSE).values())
         probe_run.runs.add(run)

@@ -164,10 +164,23 @@ class Contest(models.Model):
         null=True,
         help_text="The judge was no help, so from this position on each pair is a block by itself.",
     )
+    stage = models.PositiveIntegerField(
+        null=True, help_text="How many draws of the sample it has asked for. Null: all."
+    )
+    sample_ended = models.BooleanField(
+        default=False, help_text="Every gate clearly passed at this stage, so it is the last."
+    )
+    priced_out = models.BooleanField(
+        default=False, help_text="At its start, the list prices made a cost veto all but certain."
+    )
 
     class Meta:
         ordering = ["id"]
         constraints = [models.UniqueConstraint(fields=["evaluation", "run"], name="one_contest")]
+
+    @property
+    def sample_can_grow(self) -> bool:
+        return self.stage is not None and not self.sample_ended
 
 
 @constrained(

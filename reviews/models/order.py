@@ -1,3 +1,4 @@
+import math
 from bisect import bisect_left
 from copy import copy
 from functools import cached_property
@@ -67,6 +68,25 @@ class Order(models.Model):
         )
 
     @property
+    def first_sample(self) -> int:
+        """Those of them that are in the first batch."""
+        return self.samples[0][1] // self.evaluation.frozen_policy.votes_each
+
+    def at_stage(self, stage: int | None) -> "Order":
+        """With only so many draws of the first batch's sample, and as large a part of any other's.
+
+        Never store it.
+        """
+        if stage is None:
+            return self
+        own, step = copy(self), self.evaluation.frozen_policy.votes_each
+        own.samples = [
+            [start, start + step * math.ceil((end - start) // step * stage / self.first_sample)]
+            for start, end in self.samples
+        ]
+        return own
+
+    @property
     def repeated(self) -> list[Span]:
         """The positions whose draws get every repeat. Others get only the one to compare."""
         return self.samples if self.evaluation.frozen_policy.stop_early else [(0, self.length)]
@@ -121,3 +141,10 @@ class Order(models.Model):
     def end_of(self, blocks: int) -> int:
         """How many positions the first `blocks` blocks hold."""
         return bisect_left(self.blocks, blocks)
+
+
+def stages_by_run(evaluation: Evaluation) -> dict[int, int | None]:
+    """How far each run's sample is asked for. The incumbent's goes as far as any challenger's."""
+    stages = {contest.run_id: contest.stage for contest in evaluation.contests.all()}
+    furthest = max(stages.values(), key=lambda stage: stage or math.inf)
+    return stages | {evaluation.incumbent_run_id: furthest}

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.db.models.functions import JSONArray
 
 from models_registry.wire.types import REJECTED, Outcome
@@ -13,7 +13,7 @@ from reviews.acceptance.grading import graded
 from reviews.acceptance.rules import frozen
 from reviews.acceptance.sample import sample_answers
 from reviews.arm_requests import UNSUPPORTED
-from reviews.models import Evaluation
+from reviews.models import Answer, Evaluation
 
 REFUSAL = "refusal"
 
@@ -73,11 +73,17 @@ def state_of(outcome: str, finish_reason: str) -> str:
 def sample_repeats(
     evaluation: Evaluation, run_ids: list[int], *, with_purged: bool = False, **only: Any
 ) -> list[Repeat]:
+    answers = sample_answers(evaluation, *run_ids).filter(**only)
+    return repeats_of(evaluation, answers, with_purged=with_purged)
+
+
+def repeats_of(
+    evaluation: Evaluation, answers: QuerySet[Answer], *, with_purged: bool = False
+) -> list[Repeat]:
     """`with_purged` keeps the figures of answers that were finished before a purge erased them."""
     kept = ~Q(finish_reason=PURGED) if with_purged else Q(prompt__purged=False)
     grade = graded(evaluation, JSONArray("refusal", "accepted", "score", "awaiting", "faults"))
-    answers = sample_answers(evaluation, *run_ids).filter(kept, **only)
-    rows = answers.order_by("prompt", "repeat").values_list(
+    rows = answers.filter(kept).order_by("prompt", "repeat").values_list(
         "run", "prompt", "prompt__category", "repeat",
         "outcome", "finish_reason", "model_version", grade,
     )  # fmt: skip

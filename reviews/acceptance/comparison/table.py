@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from statistics import fmean
 
+from django.db.models import Prefetch, prefetch_related_objects
 from django.shortcuts import get_object_or_404
 
 from models_registry.models import Arm
@@ -20,7 +21,8 @@ from reviews.acceptance.comparison.repeats import (
 from reviews.acceptance.missing_scores import MissingScores, missing_scores
 from reviews.acceptance.rules import frozen
 from reviews.arm_requests import UNSUPPORTED
-from reviews.models import Evaluation, Run
+from reviews.models import Contest, Evaluation, Run
+from reviews.models.order import stages_by_run
 
 ERRATIC = 0.25  # of the score's scale
 FAULTS_SHOWN = 5
@@ -86,12 +88,14 @@ def evaluation_by(pk: int) -> Evaluation:
 
 
 def runs_of(evaluation: Evaluation) -> list[Run]:
-    contests = evaluation.contests.select_related("run__arm")
-    return [evaluation.incumbent_run, *(contest.run for contest in contests)]
+    with_arms = Prefetch("contests", Contest.objects.select_related("run__arm"))
+    prefetch_related_objects([evaluation], with_arms)
+    return evaluation.runs
 
 
 def table(evaluation: Evaluation) -> Table:
     runs, rules, order = runs_of(evaluation), frozen(evaluation), evaluation.order
+    order = order.at_stage(stages_by_run(evaluation)[evaluation.incumbent_run_id])
     asked = sample_repeats(evaluation, [run.pk for run in runs], with_purged=True)
     repeats = [each for each in asked if each.state]
     by_run, scale = group_by("run", repeats), score_scale(evaluation, repeats)

@@ -41,7 +41,8 @@ def test_cost_is_every_billed_token_over_accepted_answers(arena, api, price):
     arena.override(new=half_empty)
     price("old", 1)
     price("new", 2)
-    verdict = api.get(f"/api/v1/verdicts/{verdict_of(arena.start()).pk}/").json()
+    evaluation = arena.start(stop_early=False)
+    verdict = api.get(f"/api/v1/verdicts/{verdict_of(evaluation).pk}/").json()
     assert verdict["cost_per_accepted"]["challenger"] == pytest.approx(0.004)
     assert "With no check or rubric" in verdict["gates"][1]["detail"]
 

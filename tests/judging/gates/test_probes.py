@@ -35,8 +35,14 @@ def win(evaluation):
     return verdict_of(evaluation)
 
 
+def in_one_stage(workload):
+    workload.policy["stop_early"] = False
+    workload.save()
+    return workload
+
+
 def test_probes_wait_for_the_win_then_veto_and_are_reused(workload, model_server):
-    first = challenge(workload, "forgetful")
+    first = challenge(in_one_stage(workload), "forgetful")
     assert gate(first, "probes")["status"] == "pending"
     assert not ProbeRun.objects.exists()
 
@@ -73,7 +79,7 @@ def test_a_new_model_version_is_probed_anew(workload, model_server):
 def test_errors_get_a_second_try_and_never_count_as_faults(
     workload, model_server, model, errors, status, says
 ):
-    evaluation = challenge(workload, "sound")
+    evaluation = challenge(in_one_stage(workload), "sound")
     broken = iter([Script(status=400)] * errors * REFUSALS_TO_COUNT)
 
     def answer(request):
@@ -87,3 +93,11 @@ def test_errors_get_a_second_try_and_never_count_as_faults(
     assert says in gate(evaluation, "probes")["detail"]
     assert ("The probes are incomplete" in verdict_of(evaluation).summary) == (errors == 99)
     assert ProbeRun.objects.filter(arm__model=model).count() == 2
+
+
+def test_a_probe_that_is_plainly_failed_ends_them_all(workload, model_server, monkeypatch):
+    monkeypatch.setattr("judging.probes.planning.prompt_count", lambda part, quick: 100)
+    evaluation = challenge(workload, "forgetful")
+    win(evaluation)
+    assert gate(evaluation, "probes")["status"] == "fail"
+    assert gate(evaluation, "probes")["figures"]["probes"][0]["n"] <= 50

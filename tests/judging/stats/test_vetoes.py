@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -52,3 +54,35 @@ def test_steady_errors_are_no_outage():
 def test_all_gates_together_seldom_veto_a_noisy_equal():
     rates = gates.false_vetoes(np.random.default_rng(0), gates.NOISY, 100, contests=100)
     assert max(rates["any, run"], rates["any, week"]) <= 0.05
+
+
+def ends(challenger, incumbent, contests):
+    """The share vetoed, the share whose whole sample would be, and the mean draws answered."""
+    rng, played = np.random.default_rng(0), []
+    for _ in range(contests):
+        sample = gates.Sample(rng, (challenger, incumbent), 500)
+        vetoed, draws = gates.in_stages([sample], 500)
+        played.append((any(vetoed.values()), any(sample.last(500).values()), draws))
+    return np.mean(played, axis=0)
+
+
+CLEAN = replace(gates.QUIET, failing=0, refusing=0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("fault", [{"failing": 0.025}, {"running_away": 0.01}])
+def test_a_rare_fault_does_not_slip_through_an_early_pass(fault):
+    in_stages, on_the_whole, _ = ends(replace(CLEAN, **fault), CLEAN, contests=100)
+    assert in_stages >= on_the_whole - 0.025 > 0.5
+
+
+def test_an_incumbents_unseen_runaways_get_no_challenger_vetoed():
+    vetoed, _, _ = ends(replace(CLEAN, price=2.9), replace(CLEAN, running_away=0.02), contests=20)
+    assert vetoed <= 0.05
+
+
+@pytest.mark.parametrize(("change", "most_draws"), [({"price": 5}, 20), ({}, 350)])
+def test_a_clear_result_ends_the_sample_early(change, most_draws):
+    vetoed, whole, draws = ends(replace(CLEAN, **change), CLEAN, contests=8)
+    assert vetoed == whole == bool(change)
+    assert draws <= most_draws
