@@ -49,6 +49,7 @@ class Lock(Enum):
     ADVANCING = 23  # shared by advances, so that an admin's action can keep them out
     WRITING_EVIDENCE = 30  # shared by reviewers, scorers and refreshes, so that erasing can wait
     ACTING_AS_REVIEWER = 31  # one for each reviewer: their votes, leases and exclusion take turns
+    COUNTING_VOTES = 32  # under a vote cap, leases and votes take turns, so that none passes it
     LEASING_CALLS = 2  # a single worker leases or stores model calls, so limits hold across all
 
 

@@ -7,6 +7,7 @@ from django.core.exceptions import ValidationError
 from pydantic import Field
 
 MOST_IN_A_BLOCK = 64
+MOST_VOTES = 10_000_000
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Milliseconds = Annotated[float, Field(ge=0, le=3_600_000)]
@@ -47,6 +48,8 @@ class Policy(pydantic.BaseModel):
     """Attention checks among the pairs that a reviewer sees."""
     spend_cap_usd: float | None = Field(None, ge=0, le=1e9, title="Spend cap, USD")
     """Pause before spending more than this."""
+    vote_cap: int | None = Field(None, ge=1, le=MOST_VOTES)
+    """Ask people for no more votes than this. What is undecided by then is inconclusive."""
 
     failure_tolerance: Share = 0.02
     """How far the challenger's share of failed answers may exceed the incumbent's."""

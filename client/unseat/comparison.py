@@ -27,6 +27,8 @@ def compare(
     judge: AnyContestant | None = None,
     policy: Mapping[str, Any] | None = None,
     quick: bool = False,
+    budget: float | None = None,
+    votes: int | None = None,
     workload: str | None = None,
     import_options: Mapping[str, Any] | None = None,
     progress: bool = True,
@@ -44,6 +46,8 @@ def compare(
         judge: An LLM judge. It decides alone with `policy={"decided_by": "judge"}`.
         policy: The policy's fields that differ from the workload's, such as `spend_cap_usd`.
         quick: No probes, and no week of latency samples.
+        budget: A spend cap in USD. The plan gives up what it must to fit, and says what.
+        votes: The most votes to ask people for.
         workload: The workload to use or make. By default it is named after the prompts.
         import_options: How to read the prompts, such as `{"prompt_column": "question"}`.
         progress: Whether to show the plan, notes and progress bars, on standard error.
@@ -69,6 +73,7 @@ def compare(
             )["id"],
             "code": serving.code,
         }
+        proposal = contests.within(proposal, budget, votes)
         if progress:
             say(contests.plan_in_words(client.plan(proposal)))
         evaluation = client.start(proposal)
@@ -116,7 +121,7 @@ class Comparison:
         return self
 
     def resume(self, **changes: Any) -> Self:
-        """Go on after a pause, with a new `spend_cap_usd` or `cost_route` if given."""
+        """Go on after a pause, with a new `spend_cap_usd`, `vote_cap` or `cost_route` if given."""
         self.client.post(f"evaluations/{self.id}/resume/", **changes)
         return self
 

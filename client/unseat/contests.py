@@ -8,7 +8,7 @@ from unseat import importing
 from unseat.client import Client
 from unseat.errors import Conflict, Stopped, TimedOut
 from unseat.files import Upload
-from unseat.records import Arm, Evaluation, Json, Workload
+from unseat.records import Arm, Evaluation, Json, Proposal, Workload
 from unseat.shared.plan_table import plan_table
 from unseat.terminal import Progress
 
@@ -42,6 +42,16 @@ def workload_for(
     raise Conflict(f"The default of the workload “{names[0]}” is not {incumbent['name']}.")
 
 
+def within(proposal: Proposal, budget: float | None, votes: int | None) -> Proposal:
+    """The proposal, to be fitted to those of these limits that are given."""
+    limited = proposal.copy()
+    if budget is not None:
+        limited["budget"] = budget
+    if votes is not None:
+        limited["votes"] = votes
+    return limited
+
+
 def plan_in_words(plan: Json) -> str:
     reused = f", reusing about {plan['answers_reused']:,} answers" if plan["answers_reused"] else ""
     lines = [
@@ -51,7 +61,7 @@ def plan_in_words(plan: Json) -> str:
     heads = (f"{name} ({plan[name]['win_rate']:.0%})" for name in ("clear", "close"))
     for label, clear, close in [("If the contest is", *heads), *plan_table(plan)]:
         lines.append(f"  {'  ' * label.islower() + label:<22}{clear:>13}{close:>13}")
-    return "\n".join([*lines, "", *plan["notes"]])
+    return "\n".join([*lines, "", *plan.get("limits", []), *plan["notes"]])
 
 
 def start_in_words(evaluation: Evaluation) -> str:

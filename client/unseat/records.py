@@ -48,6 +48,10 @@ class Proposal(TypedDict):
     judge: int | None
     policy: Json
     code: NotRequired[dict[str, str]]
+    budget: NotRequired[float]
+    """In USD: the spend cap, to which the plan is fitted."""
+    votes: NotRequired[int]
+    """The vote cap."""
 
 
 class AnswerCount(TypedDict):

@@ -14,6 +14,7 @@ from common.addresses import public_url
 from common.inputs import checked, reference
 from judging.api.fields import DownloadQuery, PolicyField, Strict, download_type
 from judging.evaluations import services
+from judging.evaluations.budgets import fit
 from judging.evaluations.deleting import delete_evaluation
 from judging.evaluations.plan import Plan, plan
 from judging.evaluations.proposal import MOST_CHALLENGERS, Proposal
@@ -24,6 +25,7 @@ from models_registry.spend import spent
 from replay_sets.models import ReplaySet
 from reviews import exports
 from reviews.models import Evaluation, Workload
+from reviews.policy import MOST_VOTES
 
 
 class ProposalSerializer(Strict):
@@ -38,6 +40,25 @@ class ProposalSerializer(Strict):
         required=False,
         help_text="By the id of each arm that is a function, the only code that may answer for it.",
     )
+    budget = serializers.FloatField(
+        required=False,
+        allow_null=True,
+        min_value=0,
+        help_text="In USD. It sets the spend cap, and the plan gives up what it must to fit.",
+    )
+    votes = serializers.IntegerField(
+        required=False,
+        allow_null=True,
+        min_value=1,
+        max_value=MOST_VOTES,
+        help_text="It sets the vote cap.",
+    )
+
+
+def _proposal(request: Request) -> Proposal:
+    fields = dict(checked(ProposalSerializer, request.data))
+    limits = {name: fields.pop(name, None) for name in ("budget", "votes")}
+    return fit(Proposal(**fields), **limits)
 
 
 class ProgressSerializer(serializers.Serializer):
@@ -106,6 +127,7 @@ class ResumeSerializer(Strict):
     unknown = "This can't change once an evaluation has started."
 
     spend_cap_usd = serializers.FloatField(required=False, allow_null=True, min_value=0)
+    vote_cap = serializers.IntegerField(required=False, allow_null=True, min_value=1)
     cost_route = serializers.BooleanField(required=False)
 
     def validate(self, changes: dict[str, Any]) -> dict[str, Any]:
@@ -148,16 +170,14 @@ class Evaluations(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     @extend_schema(request=ProposalSerializer, responses={201: EvaluationDetailSerializer})
     def create(self, request: Request) -> Response:
         """Start an evaluation at once. If the very same contest is running, this gives that."""
-        proposal = Proposal(**checked(ProposalSerializer, request.data))
-        evaluation = services.start_once(proposal, actor(request))
+        evaluation = services.start_once(_proposal(request), actor(request))
         return self._answer(evaluation, status.HTTP_201_CREATED)
 
     @extend_schema(request=ProposalSerializer, responses=Plan)
     @action(detail=False, methods=["post"], url_path="plan")
     def preview(self, request: Request) -> Response:
         """The votes, calls, days and dollars that this evaluation would take. It starts nothing."""
-        proposal = Proposal(**checked(ProposalSerializer, request.data))
-        return Response(plan(proposal).model_dump(mode="json"))
+        return Response(plan(_proposal(request)).model_dump(mode="json"))
 
     @extend_schema(request=MorePromptsSerializer)
     @action(detail=True, methods=["post"], url_path="add-prompts")
@@ -177,7 +197,7 @@ class Evaluations(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     @extend_schema(request=ResumeSerializer)
     @action(detail=True, methods=["post"])
     def resume(self, request: Request, pk: int) -> Response:
-        """Carry on, with a new spend cap or cost route if given."""
+        """Carry on, with a new spend cap, vote cap or cost route if given."""
         evaluation = self.get_object()
         changes = checked(ResumeSerializer, request.data)
         services.EvaluationControls(evaluation).resume(actor(request), **changes)

@@ -3,7 +3,7 @@
 Where that order is yet to be drawn at random, a stand-in meets about as many stored answers.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from judging.evaluations import continuing
 from judging.evaluations.advance import blocks_ahead
 from judging.evaluations.judge_pace import judged_until
 from judging.evaluations.proposal import Proposal
+from judging.gates import growth
 from judging.judge.services import instructions_of
 from judging.models import Verdict
 from models_registry.models import Arm
@@ -32,13 +33,18 @@ class Answers(NamedTuple):
 
 
 class CallCounts:
-    def __init__(self, proposal: Proposal) -> None:
+    def __init__(
+        self, proposal: Proposal, priced_out: Sequence[Arm], by_cost: Sequence[Arm]
+    ) -> None:
+        """`by_cost` are the other challengers, which a race is taken to favour in this order."""
+        self.priced_out, self._by_cost = priced_out, by_cost
         self.proposal, self.policy = proposal, proposal.frozen_policy
         draft = Evaluation(
             policy=self.policy.model_dump(),
             judge=proposal.judge,
             challenger_count=len(proposal.challengers),
         )
+        self.is_race = draft.is_race
         seed = None if self.policy.decided_by == "judge" else 0  # so that a plan stays the same
         self.order = proposal.draw_order(draft, seed)
         self.runs = {arm: proposal.reused_run(arm) for arm in proposal.arms}
@@ -54,7 +60,16 @@ class CallCounts:
             return order.length
         if earlier and earlier.sealed:
             return order.end_of(order.blocks[earlier.last_position] + 1)
-        return order.end_of(self._blocks_behind(challenger) + blocks_ahead(self.policy))
+        if challenger in self.priced_out:
+            return 0
+        ahead = blocks_ahead(self.policy, self._place(challenger))
+        return order.end_of(self._blocks_behind(challenger) + ahead)
+
+    def _place(self, challenger: Arm) -> str:
+        if not self.is_race:
+            return Verdict.Place.FULL_TEST
+        first = dict(zip(self._by_cost, [Verdict.Place.LEADING, Verdict.Place.NEXT], strict=False))
+        return first.get(challenger, Verdict.Place.WAITING)
 
     def judged(self, ends: Ends, reviewed: int = 0) -> dict[Arm, int]:
         """How much of `ends` the judge sees, once it has had a part in so many prompts' blocks."""
@@ -78,17 +93,29 @@ class CallCounts:
 
     def _blocks_behind(self, challenger: Arm) -> int:
         earlier = self._counted(challenger)
-        return self._order_of(challenger).blocks[earlier.scored_until - 1] + 1 if earlier else 0
+        start = max(earlier.scored_until if earlier else 0, self.order.screened)
+        return self._order_of(challenger).blocks[start - 1] + 1 if start else 0
 
     def _order_of(self, challenger: Arm) -> Order:
         dropped_at = self.proposal.judge_dropped_at(challenger)
         return self.order.as_cut_for(Contest(judge_dropped_at=dropped_at))
 
-    def answers(self, arm: Arm, ends: Ends) -> Answers:
-        end = max(ends.get(arm, max(ends.values())), self.order.end_of_first_sample)
-        wanted = self._sample | self._slots(range(end))
+    def answers(self, arm: Arm, ends: Ends, tested: Collection[Arm]) -> Answers:
+        """`tested` are the challengers that get the whole sample."""
+        order = self._at_its_stage(arm, tested)
+        end = ends.get(arm, max(ends.values()))
+        paired = range(max(end, order.end_of_first_sample) if end else 0)
+        wanted = self._sample(order) | self._slots(order, paired)
         reused = len(wanted & self._answered[arm].keys())
         return Answers(len(wanted) - reused, reused)
+
+    def _at_its_stage(self, arm: Arm, tested: Collection[Arm]) -> Order:
+        """One that is priced out may well end at its first stage, but is counted to its second."""
+        own = {arm} if arm in self.proposal.challengers else set(self.proposal.challengers)
+        stage = growth.first_stage(self.order, makes_calls=bool(self.proposal.called_arms))
+        if stage and own & set(self.priced_out):
+            stage = growth.stage_after(stage, self.order)
+        return self.order.at_stage(None if own & set(tested) else stage)
 
     def judgments(self, ends: Ends) -> int:
         """One for each pair, and a second for each that is judged in both orders."""
@@ -123,8 +150,7 @@ class CallCounts:
         )
         return set(pairs.values_list("prompt", "challenger__repeat"))
 
-    @cached_property
-    def rubric_scores(self) -> int:
+    def rubric_scores(self, tested: Collection[Arm]) -> int:
         """One for each complete answer to the sample that the same rubric has not scored."""
         rules, calls = acceptance_rules.current(self.proposal.workload), 0
         scored = Grade.objects.filter(
@@ -133,15 +159,13 @@ class CallCounts:
         for arm, run in self.runs.items():
             known = scored.filter(answer__run=run).values_list("answer__prompt", "answer__repeat")
             failed = {slot for slot, end in self._answered[arm].items() if end != Outcome.OK}
-            calls += len(self._sample - failed - set(known))
+            calls += len(self._sample(self._at_its_stage(arm, tested)) - failed - set(known))
         return calls
 
-    @cached_property
-    def _sample(self) -> set[Slot]:
-        return self._slots(position for span in self.order.samples for position in range(*span))
+    def _sample(self, order: Order) -> set[Slot]:
+        return self._slots(order, (position for span in order.samples for position in range(*span)))
 
-    def _slots(self, positions: Iterable[int]) -> set[Slot]:
-        order = self.order
+    def _slots(self, order: Order, positions: Iterable[int]) -> set[Slot]:
         return {
             (order.prompts[position], repeat)
             for position in positions

@@ -24,13 +24,13 @@ class JudgeTrade(BaseModel):
 
 
 def notes_on_judge(
-    trade: JudgeTrade, record: Record, policy: Policy, prompts: int
+    trade: JudgeTrade, record: Record, policy: Policy, prompts: int, screens_a_race: bool
 ) -> Iterator[str]:
     """Where people decide."""
     costs = f"The judge costs {counted_as(trade.calls, 'call')}"
     if trade.usd is not None:
         costs += f" ({dollars(trade.usd)})"
-    if why := _why_it_cannot_save(policy, prompts):
+    if not screens_a_race and (why := _why_it_cannot_save(policy, prompts)):
         yield (
             f"{costs} and saves no votes, because {why}. Leave it out, unless you want its early"
             " opinion or to check it against people."

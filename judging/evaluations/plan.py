@@ -2,10 +2,11 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from datetime import timedelta
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 from django.db.models import Count
 from django.db.models.functions import TruncDate
@@ -13,10 +14,11 @@ from django.utils import timezone
 from pydantic import BaseModel
 
 from common.phrases import counted_as, listed
-from judging.evaluations import continuing, ordering
-from judging.evaluations.advance import VOTES_AHEAD
+from judging.evaluations import cap_notes, continuing, ordering
+from judging.evaluations.advance import blocks_ahead
 from judging.evaluations.call_costs import CallCosts, Line
 from judging.evaluations.call_counts import CallCounts, Ends
+from judging.evaluations.cap_notes import Decidable
 from judging.evaluations.fact_sizes import FactSizes
 from judging.evaluations.judge_trade import JudgeTrade, notes_on_judge
 from judging.evaluations.proposal import Proposal
@@ -25,9 +27,11 @@ from judging.gates.limits import times
 from judging.judge.families import same_family_warning
 from judging.judge.record import Record, record_on
 from judging.latency.bursts import planned_bursts
+from judging.models import Verdict
 from judging.probes import planning as probe_planning
-from judging.stats import planning
+from judging.stats import planning, race_planning
 from judging.stats.betting import SMALL_SET
+from judging.stats.rule import COST_BAR
 from models_registry.models import Arm
 from models_registry.prices import cost
 from models_registry.wire import budgets
@@ -88,6 +92,13 @@ class Plan(BaseModel):
     proposed_cap_usd: float | None
     offers_cost_route: bool
     each_repeat: EachRepeat | None
+    given_up: list[str]
+    """To fit the budget."""
+    exceeds_cap: bool
+    """Whether a close contest costs more than the spend cap."""
+    decidable: Decidable | None
+    limits: list[str]
+    """The last three in words."""
     notes: list[str]
 
     def table(self) -> list[tuple[str, str, str]]:
@@ -110,11 +121,16 @@ class Planner:
     def __init__(self, proposal: Proposal) -> None:
         self.proposal, self.policy = proposal, proposal.frozen_policy
         self.prompts = ordering.draw_count(proposal.traffic)
-        self.counts = CallCounts(proposal)
         self.by_people = self.policy.decided_by == "humans"
         self.called = [arm for arm in proposal.arms if arm.capabilities.can_be_called]
         self.rubric = acceptance_rules.current(proposal.workload)
         self.costs = CallCosts(proposal)
+        priced_out = self.costs.priced_out if self.policy.stop_early else []
+        others = (arm for arm in proposal.challengers if arm not in priced_out)
+        # The dearest first. A race's plan has it win, so as not to count too little.
+        self.contenders = sorted(others, key=lambda arm: -self.costs.ratios.get(arm, 1))
+        self.counts = CallCounts(proposal, priced_out, self.contenders)
+        self.finalists = self.contenders[:1] if self.counts.is_race else self.contenders
         self.unpriced = [arm for arm in proposal.called_arms if arm.pk not in self.costs.prices]
 
     def plan(self) -> Plan:
@@ -125,12 +141,22 @@ class Planner:
         at_once = _calls_by_purpose(self._lines_at_start())
         ends = self.counts.ends_at_start
         applications = self._application_calls(forecasts)
+        cap, decidable = self.policy.spend_cap_usd, self._decidable()
+        limits = list(cap_notes.on_spend_cap(self.proposal, clear.usd, close.usd))
+        if decidable and self.policy.vote_cap:
+            limits += cap_notes.on_vote_cap(self.policy.vote_cap, decidable, self._is_race)
         return Plan(
+            limits=limits,
+            given_up=self.proposal.given_up,
+            exceeds_cap=cap is not None and (close.usd or 0) > cap,
+            decidable=decidable,
             prompts=len(self.proposal.traffic),
             draws=self.prompts,
             calls_at_once=sum(at_once.values()),
             calls_at_once_by_purpose=at_once,
-            answers_reused=sum(self.counts.answers(arm, ends).reused for arm in self.called),
+            answers_reused=sum(
+                self.counts.answers(arm, ends, self.finalists).reused for arm in self.called
+            ),
             applications=list(applications.values()),
             clear=clear,
             close=close,
@@ -145,6 +171,32 @@ class Planner:
             ],
         )
 
+    @property
+    def close_usd(self) -> float | None:
+        close = self._forecast(self.policy.target, judged=self.proposal.judge is not None)
+        return self.costs.usd(self._lines(close))
+
+    @property
+    def judge_saves_votes(self) -> bool:
+        """By screening a race, or in blocks of several prompts."""
+        order = self.counts.order
+        return bool(order.screened) or order.end_of(1) > self.policy.votes_each
+
+    def _decidable(self) -> Decidable | None:
+        if self._most_votes is None:
+            return None
+        at = partial(self._forecast, judged=self.proposal.judge is not None)
+        return Decidable(
+            wins_from=planning.nearest_decided(at, self.policy.target, 1),
+            turned_down_up_to=None
+            if self._is_race
+            else planning.nearest_decided(at, self._highest_loser, 0),
+        )
+
+    @property
+    def _highest_loser(self) -> float:
+        return COST_BAR if self.policy.cost_route else self.policy.bar
+
     def _application_calls(self, forecasts: planning.Plan) -> dict[Arm, ApplicationCalls]:
         if not self.proposal.applications:
             return {}
@@ -153,7 +205,10 @@ class Planner:
             "at_once": self._lines_at_start(),
             "clear": self._lines(forecasts.clear),
             "close": self._lines(forecasts.close),
-            "most": self._lines_until(whole, planned_bursts(self.policy), whole) + self._probes,
+            "most": self._lines_until(
+                whole, planned_bursts(self.policy), whole, self.proposal.challengers
+            )
+            + self._probes,
         }
         return {
             arm: ApplicationCalls(
@@ -189,19 +244,57 @@ class Planner:
             )
 
     def _forecasts(self, judged: bool, votes_each: int = 0) -> planning.Plan:
-        policy = self.policy
-        return planning.plan(
-            self.prompts,
-            bar=policy.bar,
-            target=policy.target,
-            alpha=policy.alpha,
-            challengers=len(self.proposal.challengers),
-            cost_route=policy.cost_route,
-            max_block=policy.max_block,
-            judged=judged and policy.judge_can_save_votes,
-            votes_each=votes_each or policy.votes_each,
-            correlation=self._judge_record.correlation if judged else 0,
-        )
+        at = partial(self._forecast, judged=judged, votes_each=votes_each)
+        return planning.plan(at, self.policy.target)
+
+    def _forecast(self, rate: float, judged: bool, votes_each: int = 0) -> planning.Forecast:
+        policy, screened = self.policy, self.counts.order.screened // self.policy.votes_each
+        settings: dict[str, Any] = {
+            "bar": policy.bar,
+            "target": policy.target,
+            "alpha": policy.alpha,
+            "max_block": policy.max_block,
+            "judged": judged and policy.judge_can_save_votes,
+            "votes_each": votes_each or policy.votes_each,
+            "correlation": self._judge_record.correlation if judged else 0,
+            "most_votes": self._most_votes,
+        }
+        prompts = self.prompts - screened
+        if self._is_race:
+            settings |= {"screened": screened * judged, "challengers": len(self._open)}
+            return race_planning.forecast(rate, prompts, **settings)
+        settings |= {"challengers": len(self.proposal.challengers), "cost_route": policy.cost_route}
+        return planning.forecast(rate, prompts, **settings)
+
+    @property
+    def _is_race(self) -> bool:
+        return self.counts.is_race and len(self._open) > 1
+
+    @cached_property
+    def _open(self) -> list[Arm]:
+        """The challengers that will need votes."""
+        return [arm for arm in self.contenders if arm not in self._settled]
+
+    @property
+    def _asked_for_each_vote(self) -> float:
+        """With second reviews and attention checks."""
+        return 1 + self.policy.overlap_share + self.policy.attention_share
+
+    @cached_property
+    def _most_votes(self) -> int | None:
+        """The first votes that the cap leaves a race or, otherwise, each contest."""
+        if not (self.policy.vote_cap and self.by_people and self._open):
+            return None
+        cast = sum(self._cast(arm) for arm in self._open)
+        total = cast + int(self.policy.vote_cap / self._asked_for_each_vote)
+        return max(1, total if self._is_race else total // len(self._open))
+
+    def _cast(self, challenger: Arm) -> int:
+        earlier = self.proposal.earlier.get(challenger)
+        return earlier.human_votes if earlier else 0
+
+    def _part_of(self, challenger: Arm, forecast: planning.Forecast) -> planning.Forecast:
+        return forecast.rival if forecast.rival and challenger != self._open[0] else forecast
 
     @cached_property
     def _judge_record(self) -> Record:
@@ -232,10 +325,9 @@ class Planner:
 
     def _votes(self, forecast: planning.Forecast) -> int:
         """Those still to be cast, with second reviews and attention checks."""
-        cast = {arm: verdict.human_votes for arm, verdict in self.proposal.earlier.items()}
-        open_ = (arm for arm in self.proposal.challengers if arm not in self._settled)
-        votes = sum(max(forecast.votes - cast.get(arm, 0), 0) for arm in open_) * self.by_people
-        return round(votes * (1 + self.policy.overlap_share + self.policy.attention_share))
+        left = (self._part_of(arm, forecast).votes - self._cast(arm) for arm in self._open)
+        votes = round(sum(max(each, 0) for each in left) * self._asked_for_each_vote)
+        return min(votes, self.policy.vote_cap or votes) * self.by_people
 
     def _scenario(self, forecast: planning.Forecast) -> Scenario:
         lines = self._lines(forecast)
@@ -253,45 +345,61 @@ class Planner:
 
     def _lines(self, forecast: planning.Forecast) -> list[Line]:
         """The calls of a whole contest."""
-        ends = self._ends_after(forecast)
-        judged = self.counts.judged(ends, forecast.judged)
-        return self._lines_until(ends, planned_bursts(self.policy), judged) + self._probes
+        ends, judged = self._ends_after(forecast), dict[Arm, int]()
+        for arm, end in ends.items():
+            reviewed = self.counts.order.screened + self._part_of(arm, forecast).judged
+            judged |= self.counts.judged({arm: end}, reviewed)
+        lines = self._lines_until(ends, planned_bursts(self.policy), judged, self.finalists)
+        return lines + self._probes_of(self.finalists)
 
     def _ends_after(self, forecast: planning.Forecast) -> dict[Arm, int]:
-        ahead = VOTES_AHEAD * forecast.prompts // max(forecast.votes, 1)
-        reach = (forecast.prompts + ahead) * self.policy.votes_each
-        return {
-            arm: end if arm in self._settled else max(end, min(reach, self.counts.order.length))
-            for arm, end in self.counts.ends_at_start.items()
-        }
+        ends, order = dict(self.counts.ends_at_start), self.counts.order
+        for arm in self._open:
+            own, place = self._part_of(arm, forecast), Verdict.Place.FULL_TEST
+            if self.counts.is_race:
+                place = Verdict.Place.LEADING if own is forecast else Verdict.Place.NEXT
+            each = self.policy.votes_each
+            ahead = blocks_ahead(self.policy, place) * each * own.prompts // max(own.votes, 1)
+            reach = order.screened + (own.prompts + ahead) * each
+            ends[arm] = max(ends[arm], min(reach, order.length))
+        return ends
 
     def _lines_at_start(self) -> list[Line]:
         """The calls that wait for no vote, and for no later hour."""
         winners = [arm for arm in self._settled if self.proposal.earlier[arm].preferred]
-        probed = [self.proposal.workload.incumbent, *winners] if winners else []
-        probes = [line for line in self._probes if line.arm in probed]
         ends = self.counts.ends_at_start
-        return self._lines_until(ends, 1, self.counts.judged(ends)) + probes
+        tested = winners if self.counts.is_race else self.contenders
+        lines = self._lines_until(ends, 1, self.counts.judged(ends), tested)
+        return lines + self._probes_of(winners)
 
-    def _lines_until(self, ends: Ends, bursts: int, judged: Ends) -> list[Line]:
-        """For each challenger, `ends` says how many positions are answered, and `judged` judged."""
+    def _lines_until(
+        self, ends: Ends, bursts: int, judged: Ends, tested: Collection[Arm]
+    ) -> list[Line]:
+        """For each challenger, `ends` says how many positions are answered, and `judged` judged.
+
+        Those that are `tested` get the whole sample.
+        """
         counts, judge = self.counts, self.proposal.judge
-        samples = bursts * self.policy.latency_concurrency if self._latency_days else 0
+        timed = {*self.finalists, *tested}
+        timed |= {self.proposal.workload.incumbent} if timed else set()
         lines = []
         for arm in self.called:
-            lines.append(
-                Line("answers", arm, counts.answers(arm, ends).new, self.costs.answer(arm))
-            )
-            lines.append(Line("latency", arm, samples, self.costs.answer(arm)))
+            each = self.costs.answer(arm)
+            lines.append(Line("answers", arm, counts.answers(arm, ends, tested).new, each))
+            own = bursts if arm in timed else not counts.is_race
+            samples = own * self.policy.latency_concurrency if self._latency_days else 0
+            lines.append(Line("latency", arm, samples, each))
         if judge:
             each = self.costs.scoring(answers_shown=2, besides=self._facts.tokens)
             lines.append(Line("judge", judge, counts.judgments(judged), each))
         if self.rubric.criteria and self.rubric.judge:
-            calls = counts.rubric_scores
-            lines.append(
-                Line("rubric", self.rubric.judge, calls, self.costs.scoring(answers_shown=1))
-            )
+            each = self.costs.scoring(answers_shown=1)
+            lines.append(Line("rubric", self.rubric.judge, counts.rubric_scores(tested), each))
         return lines
+
+    def _probes_of(self, winners: Collection[Arm]) -> list[Line]:
+        probed = [self.proposal.workload.incumbent, *winners] if winners else []
+        return [line for line in self._probes if line.arm in probed]
 
     @cached_property
     def _probes(self) -> list[Line]:
@@ -326,17 +434,22 @@ class Planner:
         lines = self._lines(close)
         judging = [line for line in lines if line.purpose == "judge"]
         alone = self._forecasts(judged=False).close
-        saved = max(alone.votes - close.votes, 0) if self.by_people else alone.votes
-        if self.by_people and close.prompts <= close.votes:
-            saved = 0
-        helped = [
-            arm
-            for arm in self.proposal.challengers
-            if arm not in self._settled and not self.proposal.judge_dropped_at(arm)
-        ]
+        saved = sum(
+            max(
+                self._part_of(arm, alone).votes - self.by_people * self._part_of(arm, close).votes,
+                0,
+            )
+            for arm in self._open
+            if not self.proposal.judge_dropped_at(arm)
+        )
         unaided = self._ends_after(alone)
         further = [
-            replace(line, calls=max(line.calls - self.counts.answers(line.arm, unaided).new, 0))
+            replace(
+                line,
+                calls=max(
+                    line.calls - self.counts.answers(line.arm, unaided, self.finalists).new, 0
+                ),
+            )
             for line in lines
             if line.purpose == "answers" and close.prompts > close.votes
         ]
@@ -344,7 +457,7 @@ class Planner:
             calls=judging[0].calls,
             usd=self.costs.usd(judging),
             further_answers_usd=self.costs.usd(further),
-            votes_saved=saved * len(helped),
+            votes_saved=saved,
         )
 
     @cached_property
@@ -397,6 +510,11 @@ class Planner:
                 f" {min(each_repeat.chance_of_decision, 0.99):.0%} in a close one."
                 f"{votes if self.by_people else ''}"
             )
+        if self._is_race:
+            yield (
+                "It is a race: the votes go to the likeliest winner. The figures are for one good"
+                " challenger among rivals that are level with the incumbent."
+            )
         categories = proposal.replay_set.prompts.values("category").distinct()
         if self.by_people and len(categories[:2]) > 1:
             yield "A winner gets about 10 more votes, to check that it loses no large category."
@@ -407,13 +525,14 @@ class Planner:
             notes.append(
                 "Nobody has read a sample of the scrubbed prompts yet. See the set's page."
             )
-        if close.chance_of_decision < 0.5:
+        if close.chance_of_decision < 0.5 and (self._most_votes or math.inf) >= self.prompts:
             notes.append(
                 f"With {self.prompts:,} prompts, a close contest will probably end inconclusive."
                 " You can add prompts then, and keep the votes."
             )
         if judge and self.by_people:
-            notes += notes_on_judge(judge, self._judge_record, self.policy, self.prompts)
+            screens = bool(self.counts.order.screened)
+            notes += notes_on_judge(judge, self._judge_record, self.policy, self.prompts, screens)
         if judge:
             notes += self._facts.notes()
         if self.proposal.judge and (

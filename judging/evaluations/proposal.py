@@ -39,6 +39,8 @@ class Proposal:
     """Their prompts are replayed too."""
     code: dict[str, str] = field(default_factory=dict)
     """By an arm's id, a digest of the function that the caller has loaded for it."""
+    given_up: list[str] = field(default_factory=list)
+    """What it does without, to fit a budget."""
     is_check: bool = False
     incumbent: Arm | None = None
     """For a check: it stands in for the workload's default, as the base branch's version does."""

@@ -230,7 +230,7 @@ class EvaluationControls(Controls):
         return Job.objects.get(evaluation=self.subject.pk)
 
     def apply_changes(self, job: Job, changes: dict[str, Any]) -> dict[str, Any]:
-        """Take a new spend cap or cost route, and lift whatever was waiting for an admin."""
+        """Take new caps or a new cost route, and lift whatever was waiting for an admin."""
         evaluation = self.subject
         judge_services.ask_again(evaluation)
         _lock_and_catch_up(evaluation)
@@ -239,7 +239,7 @@ class EvaluationControls(Controls):
         evaluation.save(update_fields=["policy"])
         for verdict in evaluation.verdicts.all():
             skips.allow_more(verdict)
-            if verdict.awaits_admin or "cost_route" in changes:
+            if verdict.awaits_admin or changes.keys() & {"cost_route", "vote_cap"}:
                 refresh(verdict.pk, Cause.RESUMED)
         job.spend_cap_usd = evaluation.frozen_policy.spend_cap_usd
         job.save(update_fields=["spend_cap_usd"])

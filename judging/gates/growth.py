@@ -26,10 +26,10 @@ class Extent(NamedTuple):
 
 def first_stage(order: Order, makes_calls: bool) -> int | None:
     is_staged = makes_calls and order.evaluation.frozen_policy.stop_early
-    return _stage_after(0, order) if is_staged else None
+    return stage_after(0, order) if is_staged else None
 
 
-def _stage_after(stage: int, order: Order) -> int | None:
+def stage_after(stage: int, order: Order) -> int | None:
     following = stages.after(stage, order.first_sample)
     return following if following < order.first_sample else None
 
@@ -46,7 +46,7 @@ def wanted(verdict: Verdict) -> Extent:
     all_clear = all(g.figures.clear and g.figures.stage == contest.stage for g in _readers(verdict))
     if all_clear and draws_asked(verdict) >= stages.FEWEST_TO_PASS:
         return Extent(contest.stage, sample_ended=True)
-    return Extent(_stage_after(contest.stage, verdict.evaluation.order))
+    return Extent(stage_after(contest.stage, verdict.evaluation.order))
 
 
 def waits_for_a_win(verdict: Verdict) -> bool:

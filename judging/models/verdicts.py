@@ -90,6 +90,9 @@ class Verdict(models.Model):
     skips_allowed = models.PositiveIntegerField(
         default=0, help_text="Since an admin resumed it, this many skipped pairs don't pause it."
     )
+    out_of_votes = models.BooleanField(
+        default=False, help_text="Its evaluation has reached its vote cap."
+    )
     human_votes = models.PositiveIntegerField(default=0)
     simulated_votes = models.PositiveIntegerField(default=0)
 
@@ -136,6 +139,17 @@ class Verdict(models.Model):
     def undecided(self) -> bool:
         """Whether more votes are wanted."""
         return self.preference == self.Preference.OPEN and not self.eliminated
+
+    @property
+    def awaits_only_votes(self) -> bool:
+        return [gate.name for gate in self.gates_that(Status.PENDING)] == ["categories"]
+
+    @property
+    def stopped_at_vote_cap(self) -> bool:
+        """Whether it is inconclusive, and a higher cap would let it go on."""
+        prompts_ran_out = self.overall is not None and not self.preferred
+        is_open = self.decision == self.Decision.INCONCLUSIVE and not self.is_set_aside
+        return self.out_of_votes and is_open and not prompts_ran_out
 
     @property
     def abandoned(self) -> bool:

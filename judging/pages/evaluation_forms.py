@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 
 from common.forms import KeepsNewerSaves
+from judging.evaluations.budgets import fit
 from judging.evaluations.proposal import Proposal
 from judging.pages.workload_forms import policy_field
 from models_registry.models import Arm
@@ -20,15 +21,16 @@ PRESETS: dict[str, tuple[str, dict[str, Any]]] = {
         policy_presets.AUDIT,
     ),
 }
-CHANGEABLE = ("cost_route", "spend_cap_usd")
+CHANGEABLE = ("cost_route", "spend_cap_usd", "vote_cap")
 ON_THE_FORM = (*CHANGEABLE, "vote_each_repeat")
 
 
 class ChangeableForm(forms.Form):
-    """The two policy fields that can change while an evaluation runs."""
+    """The policy fields that can change while an evaluation runs."""
 
     cost_route = policy_field("cost_route", Policy.model_fields["cost_route"])
     spend_cap_usd = policy_field("spend_cap_usd", Policy.model_fields["spend_cap_usd"])
+    vote_cap = policy_field("vote_cap", Policy.model_fields["vote_cap"])
 
 
 class EvaluationForm(ChangeableForm):
@@ -52,7 +54,16 @@ class EvaluationForm(ChangeableForm):
         widget=forms.RadioSelect,
     )
 
-    field_order = ["challengers", "judge", "judge_decides", "preset", "vote_each_repeat"]
+    fit = forms.BooleanField(
+        label="Fit the plan to the spend cap",
+        required=False,
+        help_text="If it would cost more, give up what matters least. The plan says what.",
+    )
+
+    field_order = [
+        "challengers", "judge", "judge_decides", "preset", "vote_each_repeat", "cost_route",
+        "spend_cap_usd", "fit",
+    ]  # fmt: skip
 
     def __init__(self, workload: Workload, data: Any = None) -> None:
         policy = workload.policy
@@ -70,7 +81,8 @@ class EvaluationForm(ChangeableForm):
         data = self.cleaned_data
         policy = PRESETS[data["preset"]][1] | {name: data[name] for name in ON_THE_FORM}
         policy["decided_by"] = "judge" if data["judge_decides"] else "humans"
-        return Proposal(self.workload, list(data["challengers"])[::-1], data["judge"], policy)
+        wanted = Proposal(self.workload, list(data["challengers"])[::-1], data["judge"], policy)
+        return fit(wanted, budget=data["spend_cap_usd"] if data["fit"] else None)
 
 
 class MorePromptsForm(forms.Form):

@@ -115,7 +115,7 @@ def act(request: UserRequest, pk: int) -> HttpResponse:
 @for_admins
 def limits(request: UserRequest, pk: int) -> HttpResponse:
     found = _find(pk)
-    initial = {name: found.policy[name] for name in CHANGEABLE}
+    initial = {name: getattr(found.frozen_policy, name) for name in CHANGEABLE}
     form = LimitsForm(request.POST or None, initial=initial)
     if form.is_valid():
         with showing_refusals(form):
@@ -124,7 +124,7 @@ def limits(request: UserRequest, pk: int) -> HttpResponse:
             return redirect(found)
     context = {
         "form": form,
-        "heading": "Spend cap and cost route",
+        "heading": "Caps and cost route",
         "lead": "These are the only rules that can change once an evaluation has started.",
         "submit": "Save and carry on",
         "back": found.get_absolute_url(),

@@ -35,7 +35,8 @@ def policy_field(name: str, info: FieldInfo) -> forms.Field:
         )
     if info.annotation is bool:
         return forms.BooleanField(**options)
-    return forms.IntegerField(**options) if info.annotation is int else forms.FloatField(**options)
+    is_whole = info.annotation in (int, int | None)
+    return forms.IntegerField(**options) if is_whole else forms.FloatField(**options)
 
 
 class WorkloadForm(KeepsNewerSaves, forms.ModelForm):

@@ -1,6 +1,8 @@
 """What a contest will take, from seeded simulations of the rule itself."""
 
 import math
+from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from statistics import NormalDist
@@ -12,7 +14,7 @@ from numpy.typing import ArrayLike
 from judging.stats.betting import Observations, place_bets
 from judging.stats.numbers import Floats
 from judging.stats.rule import Terms, block_sizes, countdown
-from judging.stats.simulation import Outcomes, Whole, play
+from judging.stats.simulation import Draw, Outcomes, Whole, play
 
 TIES = 0.27
 JUDGE_CORRELATION = 0.53
@@ -33,7 +35,9 @@ class Forecast:
     judged: int
     """Those of them that came before the judge, if there is one, was dropped."""
     decided: float
-    """The chance of any decision before the prompts run out."""
+    """The chance of any decision before the prompts or the votes run out."""
+    rival: "Forecast | None" = None
+    """In a race, what each of the others takes."""
 
 
 @dataclass(frozen=True)
@@ -60,40 +64,61 @@ class Future:
     votes_each: int
 
 
-@lru_cache(maxsize=256)
-def plan(
+def plan(forecast_at: Callable[[float], Forecast], target: float) -> Plan:
+    """For one challenger that is ten points past the target, and for one right on it."""
+    return Plan(forecast_at(min(round(target + CLEAR_LEAD, 9), 1)), forecast_at(target))
+
+
+@lru_cache(maxsize=1024)
+def forecast(
+    rate: float,
     prompts: int,
     *,
     max_block: int = 8,
     judged: bool = False,
     votes_each: int = 1,
     correlation: float = JUDGE_CORRELATION,
+    most_votes: int | None = None,
     **terms: Unpack[Terms],
-) -> Plan:
-    """Means for one challenger that is ten points past the target, and for one right on it.
+) -> Forecast:
+    """Means for one challenger with this true win rate.
 
     `judged` is for a judge that assists people; one that decides alone is a plan without it.
     `votes_each` is how many repeats of each prompt are voted on. `correlation` is the judge's
     with people.
     """
+    future = future_of(prompts, max_block, judged, votes_each, most_votes)
+    covered = np.concatenate([[0], future.sizes.cumsum()])
+    lead = max(rate - terms["bar"], terms["target"] - rate)
+    rates = np.full(_contests(future.sizes.size, lead, terms["alpha"]), rate)
+    ends = _simulate(Observations([]), rates, future, TIES, correlation, terms)
+    with_judge = covered[ends.judged]
+    return Forecast(
+        rate,
+        votes=round(votes_each * ends.votes.mean()),
+        prompts=round((with_judge + ends.votes - ends.judged).mean()),
+        judged=round(with_judge.mean()),
+        decided=float(ends.decided.mean()),
+    )
+
+
+def future_of(
+    prompts: int, max_block: int, judged: bool, votes_each: int, most_votes: int | None
+) -> Future:
+    """The blocks of a contest that has not started, as far as the votes go."""
     sizes = block_sizes(prompts, max_block, judged)
-    covered = np.concatenate([[0], sizes.cumsum()])
-    future = Future(sizes, countdown(sizes.size), votes_each)
+    blocks = sizes.size if most_votes is None else max(1, most_votes // votes_each)
+    return Future(sizes[:blocks], countdown(sizes.size)[:blocks], votes_each)
 
-    def forecast(rate: float) -> Forecast:
-        rates = np.full(_contests(sizes.size, rate - terms["bar"], terms["alpha"]), rate)
-        ends = _simulate(Observations([]), rates, future, TIES, correlation, terms)
-        judged = covered[ends.judged]
-        return Forecast(
-            rate,
-            votes=round(votes_each * ends.votes.mean()),
-            prompts=round((judged + ends.votes - ends.judged).mean()),
-            judged=round(judged.mean()),
-            decided=float(ends.decided.mean()),
-        )
 
-    target = terms["target"]
-    return Plan(forecast(min(round(target + CLEAR_LEAD, 9), 1)), forecast(target))
+def nearest_decided(
+    forecast_at: Callable[[float], Forecast], start: float, end: float
+) -> float | None:
+    """The first win rate from `start` towards `end`, in points, that is decided 80% of the time."""
+    step = 1 if end > start else -1
+    points = range(round(100 * start), round(100 * end) + step, step)
+    first = bisect_left(points, True, key=lambda each: forecast_at(each / 100).decided >= POWER)
+    return points[first] / 100 if first < len(points) else None
 
 
 def outlook(
@@ -198,16 +223,24 @@ def _simulate(
     correlation: float,
     terms: Terms,
 ) -> Outcomes:
+    done = np.size(past.human)
+    remaining = np.concatenate([np.broadcast_to(past.remaining, done), future.remaining])
+    draw, sizes = scores_for(past, rates, future, ties, correlation), _sizes(past, future)
+    return play(draw, rates.size, sizes, start=done, remaining=remaining, **terms)
+
+
+def _sizes(past: Observations, future: Future) -> Whole:
+    sizes = np.ones(np.size(past.human)) if past.judge is None else np.asarray(past.block_size)
+    return np.concatenate([sizes.astype(np.intp), future.sizes])
+
+
+def scores_for(
+    past: Observations, rates: Floats, future: Future, ties: float, correlation: float
+) -> Draw:
     """The simulated judge copies the person's score, or else gives that of another prompt."""
     people, rng = np.random.default_rng(0).spawn(2)
-    done = np.size(past.human)
-    if past.judge is None:
-        known, sizes = np.array([past.human] * 3, float), np.ones(done, np.intp)
-    else:
-        known = np.array([past.human, past.judge, past.block_mean], float)
-        sizes = np.asarray(past.block_size, np.intp)
-    sizes = np.concatenate([sizes, future.sizes])
-    remaining = np.concatenate([np.broadcast_to(past.remaining, done), future.remaining])
+    seen = [past.human] * 3 if past.judge is None else [past.human, past.judge, past.block_mean]
+    known, sizes = np.array(seen, float), _sizes(past, future)
 
     def draw(contests: Whole, span: slice) -> Floats:
         rate, size = rates[contests, None], sizes[span]
@@ -233,4 +266,4 @@ def _simulate(
         drawn[..., : history.shape[-1]] = history
         return drawn
 
-    return play(draw, rates.size, sizes, start=done, remaining=remaining, **terms)
+    return draw

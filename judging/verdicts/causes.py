@@ -9,7 +9,7 @@ class Cause(models.TextChoices):
     VOTE = "vote", "A vote came in."
     WITHDRAWAL = "withdrawal", "A vote or skip was taken back, or a reviewer's standing changed."
     PRICE = "price", "A price changed."
-    RESUMED = "resumed", "An admin resumed the evaluation, or changed its cost route."
+    RESUMED = "resumed", "An admin resumed the evaluation, or changed its cost route or vote cap."
     WAIVER = "waiver", "An admin waived a gate."
     PROMPTS_ADDED = "prompts_added", "An admin added prompts."
     RECHECK = "recheck", "The gates were checked again before an admin's action."

@@ -12,7 +12,7 @@ from judging.judge.record import picks_and_agreements
 from judging.models import Judgment, Status, Verdict
 from judging.stats.paired import proportion
 from judging.verdicts import dropped_judge
-from judging.verdicts.outlook import prompts_to_settle
+from judging.verdicts.outlook import prompts_to_settle, votes_to_settle
 from judging.verdicts.scores import mean_lengths
 from judging.verdicts.tally import Tally
 from reviews.models import Pair, Vote
@@ -60,12 +60,20 @@ def on_gates(verdict: Verdict) -> Iterator[str]:
             yield f"{UNMEASURED[gate.name]} was not compared. {gate.detail}"
 
 
+def _what_would_settle_it(verdict: Verdict, counted: Tally) -> Iterator[str]:
+    if verdict.stopped_at_vote_cap:
+        yield "An admin can raise the vote cap and go on. The votes so far still count."
+        if verdict.observations and not verdict.preferred:
+            yield f"About {votes_to_settle(verdict):,} more votes might settle it."
+    elif more := prompts_to_settle(verdict):
+        yield f"About {more:,} more prompts would probably settle it."
+    elif counted.pairs:
+        yield "The judge may only like longer answers. It takes people's votes to tell."
+
+
 def _pairs(verdict: Verdict, counted: Tally) -> Iterator[str]:
     if verdict.decision == Decision.INCONCLUSIVE and not verdict.is_set_aside:
-        if more := prompts_to_settle(verdict):
-            yield f"About {more:,} more prompts would probably settle it."
-        elif counted.pairs:
-            yield "The judge may only like longer answers. It takes people's votes to tell."
+        yield from _what_would_settle_it(verdict, counted)
     for arm, missing in [
         (verdict.incumbent, counted.won_unanswered),
         (verdict.challenger, counted.lost_unanswered),

@@ -12,8 +12,10 @@ FEWEST_TO_ADD = 10
 
 def votes_remaining(verdict: Verdict) -> int | None:
     """About how many more votes an open contest will take."""
-    if not verdict.undecided:
-        return None
+    return votes_to_settle(verdict) if verdict.undecided else None
+
+
+def votes_to_settle(verdict: Verdict) -> int:
     return cached_if_large(
         "remaining", [verdict], lambda: _outlook(verdict, verdict.cost_route_open)
     )

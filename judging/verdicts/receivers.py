@@ -19,7 +19,7 @@ from judging.verdicts.refresh import answer_requests, with_order
 from judging.verdicts.requests import request_refresh
 from models_registry import jobs
 from reviews.models import Evaluation
-from reviews.signals import eliminations_wanted, evidence_withdrawn, score_changed
+from reviews.signals import eliminations_wanted, evidence_withdrawn, score_changed, votes_ran_out
 
 ADVANCE_DELAY = 0.6  # seconds; votes this close share one advance of their evaluation
 REQUEST_REFRESH = (
@@ -72,6 +72,11 @@ def _refresh_or_postpone(verdict_id: int) -> None:
 @receiver(evidence_withdrawn)
 def on_withdrawal(contest_ids: list[int], **_: Any) -> None:
     request_refresh(Verdict.objects.filter(contest__in=contest_ids), Cause.WITHDRAWAL)
+
+
+@receiver(votes_ran_out)
+def on_last_vote(evaluation_id: int, **_: Any) -> None:
+    request_refresh(Verdict.objects.filter(evaluation=evaluation_id), Cause.VOTE)
 
 
 @receiver(eliminations_wanted)

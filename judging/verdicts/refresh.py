@@ -21,6 +21,7 @@ from judging.models import Status, Verdict
 from judging.signals import became_cheaper, decision_changed
 from judging.verdicts import dropped_judge, evidence, notes, skips, wording
 from judging.verdicts.causes import BY_PEOPLE, REOPENING, THOROUGH, TOLD_FIRST, Cause
+from judging.verdicts.out_of_votes import is_out_of_votes
 from judging.verdicts.requests import outdated
 from judging.verdicts.staleness import why_stale
 from judging.verdicts.tally import Tally, tally
@@ -195,6 +196,7 @@ def _read_evidence(verdict: Verdict, weigh: bool) -> None:
         seen = evidence.read(verdict)
         jobs.nudge(verdict.evaluation.job_id)
     verdict.scored_until = seen.scored_until
+    verdict.out_of_votes = is_out_of_votes(verdict)
     if weigh:
         _weigh_preference(verdict, seen)
     _count_votes(verdict)
@@ -226,6 +228,8 @@ def decision(verdict: Verdict) -> str:
         return Decision.PROMOTE
     if verdict.preference in (Preference.EXHAUSTED, Preference.SET_ASIDE):
         return Decision.INCONCLUSIVE
+    if verdict.out_of_votes and verdict.preferred and verdict.awaits_only_votes:
+        return Decision.INCONCLUSIVE
     return Decision.PENDING
 
 
@@ -250,6 +254,8 @@ def _weigh_preference(verdict: Verdict, seen: evidence.Evidence) -> None:
     dropped = verdict.place in (Place.UNLIKELY, Place.OUTRUN) and result.preference == "open"
     if dropped or (verdict.place == Place.WITHDRAWN and result.preference != "no_clear_win"):
         verdict.preference = Preference.SET_ASIDE
+    elif verdict.preference == Preference.OPEN and verdict.out_of_votes:
+        verdict.preference = Preference.EXHAUSTED
     verdict.estimate, verdict.lower, verdict.upper = result.estimate, result.lower, result.upper
     verdict.observations, verdict.check_at = result.votes, evidence.next_check(verdict, seen) or 0
     verdict.last_position = seen.ends[result.votes - 1] if result.votes else -1
@@ -266,9 +272,8 @@ def _count_votes(verdict: Verdict) -> None:
 
 def _open_or_close_review(verdict: Verdict, counted: Tally) -> None:
     contest = verdict.contest
-    asks_people = (
-        verdict.evaluation.frozen_policy.decided_by == "humans" and not verdict.awaits_admin
-    )
+    by_people = verdict.evaluation.frozen_policy.decided_by == "humans"
+    asks_people = by_people and not (verdict.awaits_admin or verdict.out_of_votes)
     # Someone else may yet vote on the skipped pairs, and so decide it.
     ran_out = verdict.preference == Preference.EXHAUSTED and not verdict.eliminated
     has_its_turn = verdict.undecided and not verdict.waits_its_turn

@@ -45,6 +45,9 @@ def _decision(verdict: Verdict) -> str:
             return f"Keep {old}."
         case Decision.INCONCLUSIVE if verdict.is_set_aside:
             return f"{new} is set aside, not beaten: {_why_set_aside(verdict)}."
+        case Decision.INCONCLUSIVE if verdict.stopped_at_vote_cap:
+            cap = counted_as(verdict.evaluation.frozen_policy.vote_cap or 0, "vote")
+            return f"No decision: the evaluation reached its cap of {cap}."
         case Decision.INCONCLUSIVE:
             return "No decision: the prompts ran out."
     return _why_pending(verdict)
@@ -147,7 +150,7 @@ def _undecided(verdict: Verdict, counted: Tally) -> str:
     if counted.identical and not counted.differing:
         pairs = counted_as(counted.identical, "pair")
         return f"{new} and {old} gave the same answer every time, in {pairs}"
-    if verdict.preference == Preference.EXHAUSTED:
+    if verdict.preference == Preference.EXHAUSTED and not verdict.out_of_votes:
         return f"No pair of {new} and {old} could be compared"
     if verdict.evaluation.order.screened and counted.differing and verdict.guess is not None:
         return f"{new} has been compared with {old} only in the judge's screening"
@@ -157,6 +160,8 @@ def _undecided(verdict: Verdict, counted: Tally) -> str:
 def _waiting(verdict: Verdict) -> str:
     if verdict.awaits_admin or verdict.evaluation.job.status == Job.Status.CANCELLED:
         return ""
+    if verdict.stopped_at_vote_cap:
+        return " No votes were left to check that it loses no large category."
     awaited = [AWAITED[g.name] for g in verdict.gates_that(Status.PENDING)]
     return f" Waiting for {listed(awaited)}."
 

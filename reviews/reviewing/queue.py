@@ -13,6 +13,7 @@ from accounts.models import User
 from common import locks
 from common.locks import Lock
 from common.prepared_sql import fetch, inserting
+from reviews import vote_caps
 from reviews.models import Assignment, Kind
 from reviews.models.awaiting_vote import AWAITS_VOTE
 from reviews.reviewing import pair_selection
@@ -29,7 +30,7 @@ ATTEMPTS, BACK_OFF = 60, 0.002  # under four seconds in all
 
 NOT_EXCLUDED = "NOT EXISTS (SELECT FROM reviews_exclusion WHERE reviewer_id = %(reviewer)s)"
 OPEN_CONTESTS = f"""
-SELECT contest.id, evaluation_id, workload_id
+SELECT contest.id, evaluation_id, workload_id, (policy ->> 'vote_cap')::int AS vote_cap
 FROM reviews_contest contest
 JOIN reviews_evaluation evaluation ON evaluation.id = evaluation_id
 JOIN models_registry_job job ON job.id = job_id
@@ -94,7 +95,8 @@ def next_pair(reviewer: User, evaluation: int | None = None) -> BlindPair | None
 
 def lease(reviewer: User, evaluation: int | None, ahead: bool = False) -> Assignment | None:
     """The assignment to show now or, with `ahead`, the one to show after it."""
-    contests = [contest.id for contest in open_contests(reviewer, evaluation)]
+    wanting = open_contests(reviewer, evaluation)
+    contests = [contest.id for contest in wanting]
     states = [State.PREFETCHED] if ahead else OPEN
     idle = False  # whether nothing was free
     # A round ends empty-handed when another request got in its way. None waits for a lock on a
@@ -108,13 +110,13 @@ def lease(reviewer: User, evaluation: int | None, ahead: bool = False) -> Assign
             if own := [row.id for state in states for row in recent if row.state == state]:
                 if wanted := _still_wanted(reviewer, own[0], contests, evaluation):
                     found = wanted if ahead else _make_current(wanted, now)
-            elif not contests:
+            elif not (with_room := _under_their_caps(wanting)):
                 return None
             elif free := pair_selection.free_pairs(
-                reviewer, contests, now, reserve=True, idle=idle
+                reviewer, with_room, now, reserve=True, idle=idle
             ):
                 found = _start(reviewer, free, recent, now, ahead, idle)
-            elif not pair_selection.free_pairs(reviewer, contests, now, idle=idle):
+            elif not pair_selection.free_pairs(reviewer, with_room, now, idle=idle):
                 if ahead or idle:
                     return None
                 idle = True
@@ -122,6 +124,11 @@ def lease(reviewer: User, evaluation: int | None, ahead: bool = False) -> Assign
             return found
         time.sleep(attempt * BACK_OFF)
     return None
+
+
+def _under_their_caps(contests: list[Any]) -> list[int]:
+    full = vote_caps.fully_booked({c.evaluation_id: c.vote_cap for c in contests if c.vote_cap})
+    return [contest.id for contest in contests if contest.evaluation_id not in full]
 
 
 def renew(reviewer: User, lease_id: UUID) -> None:

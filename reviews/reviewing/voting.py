@@ -13,7 +13,7 @@ from accounts import audit
 from accounts.models import User
 from common.errors import Conflict
 from common.prepared_sql import fetch, inserting
-from reviews import signals
+from reviews import signals, vote_caps
 from reviews.models import Assignment, Choice, Flag, Kind, Pair, Vote
 from reviews.models.awaiting_vote import HOLDS_UP_COUNT
 from reviews.reviewing import queue, scores, skips
@@ -34,6 +34,7 @@ ORDER BY position LIMIT 1
 """
 LOCK_LEASE = f"""
 SELECT lease.*, workload_id, (policy ->> 'overlap_share')::float AS overlap_share,
+    evaluation_id, (policy ->> 'vote_cap')::int AS vote_cap,
     EXISTS (SELECT FROM reviews_exclusion WHERE reviewer_id = lease.reviewer_id) AS excluded,
     (SELECT purged FROM replay_sets_prompt WHERE id = leased.prompt_id) AS purged,
     leased.skipped AS pair_skipped, ({STUCK_AT_SKIP}) AS stuck_at_skip
@@ -68,6 +69,7 @@ def record_vote(
             raise Conflict("You have voted differently on this pair. Undo that vote first.")
         return earlier
     _refuse_purged(assignment)
+    vote_caps.take_one(assignment.evaluation_id, assignment.vote_cap)
     now = timezone.now()
     vote = Vote(
         pair_id=assignment.pair_id,

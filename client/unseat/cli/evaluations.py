@@ -33,6 +33,10 @@ EXIT_CODES = {"promote": 0, "keep": 10, "inconclusive": 11, "stale": 11, "pendin
 @click.option("--judge", metavar=options.ARM, help="An LLM judge.")
 @click.option("--workload", metavar="NAME", help="By default, named after the file.")
 @click.option("--quick", is_flag=True, help="No probes, no latency week.")
+@click.option(
+    "--budget", type=click.FloatRange(min=0), metavar="USD", help="Fit the plan to this spend cap."
+)
+@click.option("--votes", type=click.IntRange(min=1), metavar="N", help="Ask for no more votes.")
 @options.all_turns
 @options.policy
 @options.prices
@@ -45,6 +49,8 @@ def evaluate(
     judge: str | None,
     workload: str | None,
     quick: bool,
+    budget: float | None,
+    votes: int | None,
     all_turns: bool,
     policy: Json,
     prices: tuple[str, ...],
@@ -77,8 +83,10 @@ def evaluate(
         "policy": (policy_presets.QUICK if quick else {}) | policy,
         "code": serving.code,
     }
+    proposal = contests.within(proposal, budget, votes)
+    rules = given(chosen["policy"]) | proposal["policy"] | given({"spend_cap_usd": budget})
     plan = client.plan(proposal)
-    _show_plan(plan, given(chosen["policy"]) | proposal["policy"])
+    _show_plan(plan, rules)
     if not yes:
         click.confirm("Start?", abort=True)
     evaluation = client.start(proposal)

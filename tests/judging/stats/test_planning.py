@@ -1,13 +1,19 @@
 from dataclasses import astuple
+from functools import partial
 
 import numpy as np
 import pytest
 
-from judging.stats import replay
-from judging.stats.planning import outlook, plan, prompts_to_settle, smallest_drop, votes_saved
+from judging.stats import planning, replay
+from judging.stats.planning import outlook, prompts_to_settle, smallest_drop, votes_saved
 from judging.stats.rule import Observations, observe
 
 POLICY = {"bar": 0.55, "target": 0.60, "alpha": 0.05}
+
+
+def plan(prompts, **settings):
+    at = partial(planning.forecast, prompts=prompts, **settings)
+    return planning.plan(at, settings["target"])
 
 
 def scores(rate, shape, seed=0):
