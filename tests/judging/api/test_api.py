@@ -64,7 +64,7 @@ def test_an_evaluation_freezes_the_policy(arena, api, workload):
     started = api.post(
         "/api/v1/evaluations/", {"workload": pk, "challengers": [arena.arm("new").pk]}
     )
-    assert (started.status_code, started.json()["answers"]) == (201, {"total": 80, "done": 0})
+    assert (started.status_code, started.json()["answers"]) == (201, {"total": 64, "done": 0})
     api.patch(f"/api/v1/workloads/{pk}/", {"policy": {"repeats": 5}})
     assert api.get(f"/api/v1/evaluations/{started.json()['id']}/").json()["policy"]["repeats"] == 2
 
