@@ -69,11 +69,11 @@ class Serving:
         run = copy_context().run  # which keeps it as silent as its caller
         self._thread = threading.Thread(target=run, args=(self._serve, runner), daemon=True)
         self._thread.start()
-        atexit.register(self.stop)
+        atexit.register(self._leave)
 
     def stop(self) -> None:
         """Hand in the answers under way, and free the other calls for the next process."""
-        atexit.unregister(self.stop)
+        atexit.unregister(self._leave)
         self._stopping.set()
         if self._thread:
             self._thread.join()
@@ -89,6 +89,15 @@ class Serving:
     def raise_if_failed(self) -> None:
         if self._failure:
             raise self._failure
+
+    def _leave(self) -> None:
+        """For a script that ends without waiting."""
+        is_needed = not (self._stopping.is_set() or self._failure)
+        self.stop()
+        if is_needed:
+            say(
+                f"Evaluation {self._evaluation} will wait for any further answers of its functions."
+            )
 
     def _load(self, contestants: list[Contestant]) -> None:
         targets = {_key(each): each.target for each in contestants}
@@ -162,6 +171,9 @@ class Serving:
             runner.forget(results)
             if is_last:
                 return
+            self._say_once(
+                f"Stopping once the calls under way end, or in {LAST_CALLS_WAIT} seconds."
+            )
             runner.wait(LONGEST_PAUSE, BATCH_WAIT)
 
     def _post(self, **body: object) -> Json:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from judging.evaluations.advance import KIND
 from judging.gates import growth
 from judging.models import Status, Verdict
-from models_registry import waiting
-from models_registry.models import Call, Job
+from models_registry import functions, waiting
+from models_registry.models import Call, Job, Provider
 from models_registry.waiting import Wait
 from reviews.acceptance import grading
 from reviews.acceptance.missing_scores import is_getting_missing_scores, to_try_again
@@ -53,6 +53,14 @@ def _shared_calls(job: Job) -> Iterator[Wait]:
     for replies, its in needed.items():
         if of_others.filter(its).exists():
             yield Wait(f"{replies} that it shares with another job, which is asking for them.")
+            yield from _unserved(of_others.filter(its))
+
+
+def _unserved(calls: QuerySet[Call]) -> Iterator[Wait]:
+    to_functions = calls.filter(provider__kind=Provider.Kind.FUNCTION)
+    for call in to_functions.distinct("job", "provider").select_related("job", "provider"):
+        if call.job and (trouble := functions.why_unserved(call.job, call.provider)):
+            yield Wait(trouble, is_trouble=True)
 
 
 @waiting.explains(KIND)

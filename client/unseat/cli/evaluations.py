@@ -138,7 +138,7 @@ def _serve(client: Client, serving: Serving, evaluation: Evaluation, plan: Json)
         say(f"Nothing serves its functions now. To carry on: {command}")
         raise
     if may_need_more and not stays and last["status"] == "running":
-        click.echo(printable(f"Votes will ask for more answers. Serve them with: {command}"))
+        click.echo(printable(f"It may need more answers later. Serve them with: {command}"))
 
 
 def _show_plan(plan: Json, rules: Json) -> None:

@@ -9,6 +9,7 @@ import threading
 import time
 import traceback
 from collections.abc import Awaitable, Callable
+from contextvars import copy_context
 from functools import cache
 from typing import Any
 
@@ -38,7 +39,8 @@ class Runner:
         self._waiting.put((function, call))
         if not self._idle.acquire(blocking=False):
             self._threads += 1
-            threading.Thread(target=self._work, name="unseat call", daemon=True).start()
+            run = copy_context().run  # with the caller's context variables
+            threading.Thread(target=run, args=(self._work,), daemon=True).start()
 
     def wait(self, seconds: float, batch_wait: float) -> None:
         """Up to `seconds` for a result, and then `batch_wait` more for the calls that still run."""

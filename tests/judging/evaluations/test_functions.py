@@ -126,7 +126,11 @@ def test_a_process_for_one_evaluation_serves_another_only_for_shared_answers(
     process.turn(process.turn(), is_last=True)
     settle()
     evaluation = team.start()
-    team.process(answer=answer, evaluation=evaluation.pk).serve()
+    own = team.process(answer=answer, evaluation=evaluation.pk)
+    own.turn(own.turn(), is_last=True)
+    settle()
+    assert "unseat serve" in troubles(evaluation)[0]
+    own.serve()
     assert len(team.answers(evaluation)) == 6
     assert abandoned.job.calls.filter(arm=team.arm, outcome="").count() == left_for_the_first
 
