@@ -49,6 +49,8 @@ def why_unserved(job: Job, provider: Provider) -> str | None:
             f"the function {name} as it was at the start. It has been edited since, and the two"
             " are never mixed. Serve the earlier code, or start afresh."
         )
+    if provider.code:
+        return f"the function {name}, whose `unseat check` has stopped. Run that again."
     if is_in_a_file(name):
         return f"the function {name}, which no process is serving. Run: unseat serve {quote(name)}"
     return f"the function {name}, whose script or notebook has stopped serving it. Run that again."

@@ -140,14 +140,20 @@ def _endpoint_at(
     return providers.create_provider(actor=actor, name=free_name(Provider, name), **fields)
 
 
-def function_named(name: str, actor: User, **limits: Any) -> Provider:
-    """The provider whose arms are this Python function. Limits that are left out stay."""
+def function_named(
+    name: str, actor: User, *, code: str = "", check_token_id: int | None = None, **limits: Any
+) -> Provider:
+    """The provider whose arms are this Python function. Limits that are left out stay.
+
+    With `code`, it is a check's own, and not the team's.
+    """
     if shape := limits.keys() - set(providers.LIMITS):
         raise ValidationError(dict.fromkeys(shape, "This goes only with an address."))
-    place = {"kind": Provider.Kind.FUNCTION, "base_url": name}
-    if known := Provider.objects.callable().filter(**place).first():
+    place: dict[str, Any] = {"kind": Provider.Kind.FUNCTION, "base_url": name}
+    place |= {"code": code, "check_token_id": check_token_id}
+    if known := Provider.objects.filter(**place).first():
         return providers.update_provider(known, actor=actor, **limits) if limits else known
-    shown = free_name(Provider, _shortened(name))
+    shown = free_name(Provider, _shortened(f"{name}, code {code[:6]}" if code else name))
     return providers.create_provider(actor=actor, name=shown, **place, **limits)
 
 

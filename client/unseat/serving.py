@@ -53,6 +53,11 @@ class Serving:
             self.by_arm[arm["id"]] = function
         return arm
 
+    def assign(self, arms: Iterable[tuple[int, AnyContestant | None]]) -> None:
+        """Serve these arms and no others, as far as they are functions that it has loaded."""
+        found = {arm: self.function_of(contestant) for arm, contestant in arms if contestant}
+        self.by_arm = {arm: function for arm, function in found.items() if function}
+
     @property
     def code(self) -> dict[str, str]:
         """For a proposal, so that no other code answers in its evaluation."""
@@ -65,6 +70,7 @@ class Serving:
         from unseat.functions.running import Runner
 
         self._client, self._evaluation, runner = client, evaluation, Runner(self._show_error)
+        self._stopping.clear()
         self._turn(runner)  # so that whoever looks next finds it served
         run = copy_context().run  # which keeps it as silent as its caller
         self._thread = threading.Thread(target=run, args=(self._serve, runner), daemon=True)

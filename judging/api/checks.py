@@ -35,6 +35,7 @@ from reviews.models import Workload
 
 class ContestantSerializer(SpecSerializer):
     spec = serializers.CharField(max_length=701, required=False, allow_null=True)
+    code = CodeField(required=False)
 
 
 class NewCheckSerializer(Strict):
@@ -46,7 +47,6 @@ class NewCheckSerializer(Strict):
     challenger = ContestantSerializer(help_text="Without a `spec`, the incumbent's.")
     judge = ContestantSerializer(required=False, help_text="By default, the workload's.")
     policy = PolicyField(required=False)
-    code = serializers.DictField(child=CodeField(), required=False, help_text="As for evaluations.")
     max_drop = serializers.FloatField(min_value=0.01, max_value=0.49, required=False)
     commit = serializers.CharField(max_length=100, required=False, allow_blank=True)
     branch = serializers.CharField(max_length=255, required=False, allow_blank=True)

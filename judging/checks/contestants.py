@@ -6,8 +6,8 @@ from rest_framework.exceptions import PermissionDenied
 from accounts.models import Token, User
 from judging.checks.check_arms import Fields, variation
 from judging.checks.token_contestants import TokenContestants
-from models_registry import arms, prices, specs
-from models_registry.models import Arm
+from models_registry import arms, prices, providers, specs
+from models_registry.models import Arm, Provider
 from reviews.models import Workload
 
 
@@ -23,6 +23,8 @@ class Contestants:
         given = {name: value for name, value in given.items() if value is not None}
         spec = given.pop("spec", "")
         try:
+            if spec and "code" in given:
+                return self._priced(self._function(spec, given), given)
             if usual and (not spec or (self.limited and spec == usual.name)):
                 return self._priced(variation(arms.settings_of(usual), given, self.actor)[0], given)
             if not spec:
@@ -31,7 +33,7 @@ class Contestants:
                 given.setdefault("system_prompt", usual.system_prompt)
             if self.limited:
                 return self._priced(self.limited.arm_for(spec, **given), given)
-            rest = {name: value for name, value in given.items() if name != "price"}
+            rest = {name: value for name, value in given.items() if name not in ("price", "code")}
             arm, is_new = specs.resolve(spec, actor=self.actor, **rest)
             if is_new:
                 arm.for_checks = True
@@ -39,6 +41,32 @@ class Contestants:
             return self._priced(arm, given)
         except ValidationError as error:
             raise ValidationError({role: error.messages}) from None
+
+    def _function(self, name: str, given: Fields) -> Arm:
+        """Each code gets an arm of its own.
+
+        So a pull request never answers for the team's function, and the version that it states
+        makes no other verdict stale.
+        """
+        limits = {key: given[key] for key in providers.LIMITS if key in given}
+        token_id = self.limited.token.pk if self.limited else None
+        provider = specs.function_named(
+            name, self.actor, code=given["code"], check_token_id=token_id, **limits
+        )
+        usual = specs.usual_settings(provider, given.get("version", ""))
+        arm, is_new = variation(usual, given, self.actor)
+        if is_new:
+            self._price_like_the_teams(arm)
+        return arm
+
+    def _price_like_the_teams(self, function: Arm) -> None:
+        its = function.provider
+        teams = Provider.objects.listed().filter(kind=its.kind, base_url=its.base_url)
+        alike = Arm.objects.filter(provider__in=teams, model=function.model).order_by("pk").last()
+        if rates := alike and prices.rates_in_force(alike):
+            prices.add_price(function, actor=self.actor, **rates)
+        elif self.limited:
+            self.limited.give_a_price(function)
 
     def _priced(self, arm: Arm, given: Fields) -> Arm:
         """A token's cap rests on the team's prices, so it can price only its own applications."""

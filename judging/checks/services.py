@@ -71,7 +71,6 @@ def start(
     challenger: Fields | None = None,
     judge: Fields | None = None,
     policy: Fields | None = None,
-    code: dict[str, str] | None = None,
     max_drop: float = USUAL_MAX_DROP,
     commit: str = "",
     branch: str = "",
@@ -101,7 +100,8 @@ def start(
     found = found or _workload_for_file(replay_set, old, actor)
     judging = contestants.arm(judge or {}, judge_of(found), "judge")
     rules = _policy(found, policy or {}, max_drop, token)
-    proposal = Proposal(found, [new], judging, rules, code=code or {}, incumbent=old, is_check=True)
+    code = {str(arm.pk): arm.provider.code for arm in (old, new) if arm.provider.code}
+    proposal = Proposal(found, [new], judging, rules, code=code, incumbent=old, is_check=True)
     evaluation = evaluations.start(proposal, actor)
     if token:
         Job.objects.filter(pk=evaluation.job_id).update(check_token_id=token.pk)

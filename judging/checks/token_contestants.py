@@ -53,7 +53,7 @@ class TokenContestants:
             raise self._refusal(f"{given['base_url']}, the address that is set for {spec} here")
         arm, is_new = variation(wanted, given, self.actor)
         if is_new and provider.check_token_id:
-            self._price(arm)
+            self.give_a_price(arm)
         return arm
 
     def _named(self, name: str) -> Arm | None:
@@ -106,7 +106,7 @@ class TokenContestants:
             actor=self.actor, name=name, headers=headers, **place, **shape, **limits
         )
 
-    def _price(self, arm: Arm) -> None:
+    def give_a_price(self, arm: Arm) -> None:
         """A cap needs one for calls that state no cost. It is the default's for a call, or zero."""
         default_id = self.workload.incumbent_id
         default = prices.current_prices([default_id]).get(default_id)

@@ -215,9 +215,11 @@ class Proposal:
             raise ValidationError({"challengers": f"Choose 1 to {MOST_CHALLENGERS} challengers."})
         if self.workload.incumbent in self.challengers:
             raise ValidationError({"challengers": f"{self.workload.incumbent} is the incumbent."})
-        if not self.is_check and any(arm.provider.check_token_id for arm in self.arms):
+        if not self.is_check and any(
+            a.provider.check_token_id or a.provider.code for a in self.arms
+        ):
             raise ValidationError(
-                {"challengers": "A check token's application is only for checks."}
+                {"challengers": "An application that a check brought is only for checks."}
             )
         if len(set(self.challengers)) < len(self.challengers):
             raise ValidationError({"challengers": "An arm is listed twice."})

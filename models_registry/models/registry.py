@@ -39,8 +39,8 @@ def _kinds_that(are_able: Callable[[Capabilities], bool]) -> list[str]:
 
 class ProviderQuerySet(models.QuerySet["Provider"]):
     def listed(self) -> Self:
-        """The team's, without those that a check token made for itself."""
-        return self.filter(check_token_id=None)
+        """The team's, without those that a check or its token made for itself."""
+        return self.filter(check_token_id=None, code="")
 
     def callable(self) -> Self:
         return (
@@ -131,6 +131,12 @@ class Provider(models.Model):
         blank=True,
         help_text="Where the answer is in its reply, in JMESPath: data.answer, or"
         " {text: data.answer, sources: data.docs, cost_usd: usage.usd, version: build}.",
+    )
+    code = models.CharField(
+        max_length=64,
+        blank=True,
+        editable=False,
+        help_text="For a function that a check brought: a digest of the only code that it is.",
     )
     check_token_id = models.BigIntegerField(
         null=True, editable=False, help_text="The check token that made it, for its own use."

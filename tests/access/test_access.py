@@ -110,4 +110,5 @@ def test_a_check_token_is_refused_everywhere_but_at_its_checks(db):
         "GET /api/v1/checks/0/",
         "GET /api/v1/checks/0/report/",
         "POST /api/v1/checks/0/cancel/",
+        "POST /api/v1/function-calls/",
     }

@@ -1,5 +1,6 @@
 """`unseat apply`, and the commands that read `unseat.yaml`, against a real installation."""
 
+import json
 import re
 from pathlib import Path
 
@@ -231,10 +232,18 @@ def test_check_reads_the_file_and_changes_no_workload(
 
 
 @pytest.mark.slow
-def test_check_serves_the_files_functions(write, command):
-    code = "def {}(call):\n    return 'A {} reply to ' + call['prompt']\n"
+def test_check_serves_the_files_functions(write, command, monkeypatch, tmp_path):
+    code = "def {}(call):\n    print('Hi')\n    return 'A {} reply to ' + call['prompt']\n"
     Path("checked.py").write_text(code.format("old", "plain") + code.format("new", "worse"))
     file = FILE.replace("incumbent: NAME-old", "incumbent: checked.py:old")
+    priced = "  NAME-judge:\n    model: NAME/judge\n    price: {input: 1, output: 4}\n"
+    file = file.replace("incumbent:", f"{priced}incumbent:").replace(
+        ": NAME/judge\ng", ": NAME-judge\ng"
+    )
     write(file.replace("[NAME-new]", '["checked.py:new"]'))
     done = command("check", "--timeout", "60")
     assert done.exit_code == 10, done.stderr
+    token = command("token", "add", "ci", "--workload", tmp_path.name, "--spend-cap", "5").stdout
+    monkeypatch.setenv("UNSEAT_TOKEN", token.strip())
+    done = command("check", "--timeout", "60", "--json")
+    assert done.exit_code == 10 and json.loads(done.stdout)["regression"], done.stderr

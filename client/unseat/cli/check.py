@@ -4,7 +4,7 @@ import json
 import signal
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,8 +16,8 @@ from unseat.check_reports.markdown import markdown
 from unseat.check_reports.result import Result
 from unseat.cli import options, workload_files
 from unseat.client import Client, given
-from unseat.contestants import arm_for, description
-from unseat.errors import BadInput, NotAllowed, UnseatError
+from unseat.contestants import AnyContestant, arm_for, description
+from unseat.errors import BadInput, UnseatError
 from unseat.files import Upload, read_text
 from unseat.records import Json
 from unseat.serving import Serving
@@ -104,7 +104,8 @@ def check(
     result = Result(
         workload or (file.name if file else USUAL_NAME), record["commit"], record["branch"]
     )
-    with _reporting(result, markdown_file, junit_file):
+    # What a function prints must not get into the result.
+    with _reporting(result, markdown_file, junit_file), redirect_stdout(sys.stderr):
         described = None
         if not workload:
             described = workload_files.described_by(file, privacy=privacy, all_turns=all_turns)
@@ -117,8 +118,13 @@ def check(
         old_file = incumbent_system_prompt_file
         old_prompt = read_text(old_file) if old_file else None
         new_prompt = read_text(system_prompt_file) if system_prompt_file else old_prompt
-        old, judging = _side(incumbent, described, old_prompt), _side(judge, described)
-        news = [_side(each, described, new_prompt) for each in challengers]
+        named = {
+            name: described.contestant(name) if described and name else name
+            for name in (incumbent, judge, *challengers)
+        }
+        serving = Serving(filter(None, map(named.get, [incumbent, *challengers])))
+        old, judging = _side(named[incumbent], serving, old_prompt), _side(named[judge], serving)
+        news = [_side(named[each], serving, new_prompt) for each in challengers]
         _add_prices(prices, [old, judging, *news])
         client = Client()
         asked: Json = {"workload": workload}
@@ -126,9 +132,11 @@ def check(
             asked = {"replay_set": _imported(client, file, privacy or "keep", all_turns, incumbent)}
         asked |= record | {"policy": policy, "max_drop": max_drop}
         for name, new in zip(challengers, news, strict=True):
-            serving = _functions(client, described, [incumbent, name])
-            sides = {"incumbent": old, "challenger": new, "judge": judging, "code": serving.code}
-            _run(client, _start(client, asked | sides, described), serving, result, timeout)
+            sides = {"incumbent": old, "challenger": new, "judge": judging}
+            if started := _start(client, asked | sides, described):
+                arms = started["evaluation"]["incumbent"], *started["evaluation"]["challengers"]
+                serving.assign(zip(arms, [named[incumbent], named[name]], strict=True))
+            _run(client, started, serving, result, timeout)
             if result.outcome != "passed":
                 break
     shown = result.report | record
@@ -154,20 +162,12 @@ def _contest_in(
     return incumbent, [file.incumbent]
 
 
-def _side(name: str | None, file: "WorkloadFile | None", system_prompt: str | None = None) -> Json:
-    named = description(file.contestant(name) if file else name) if name else {}
-    return named | given({"system_prompt": system_prompt})
-
-
-def _functions(client: Client, file: "WorkloadFile | None", names: list[str | None]) -> Serving:
-    sides = [file.contestant(name) if file else name for name in names if name]
-    serving = Serving(sides)
-    try:
-        for side in filter(serving.function_of, sides):
-            serving.arm_for(client, side)
-    except NotAllowed as error:
-        raise NotAllowed(f"{error}\nChecking a Python function takes an admin's token.") from None
-    return serving
+def _side(
+    contestant: AnyContestant | None, serving: Serving, system_prompt: str | None = None
+) -> Json:
+    function = serving.function_of(contestant) if contestant else None
+    named = description(contestant, function.name if function else None) if contestant else {}
+    return named | given({"system_prompt": system_prompt, "code": function and function.code})
 
 
 def _add_prices(typed: Sequence[str], sides: list[Json]) -> None:
