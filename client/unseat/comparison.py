@@ -145,7 +145,8 @@ class Comparison:
 
     def _is_decided(self, _: records.Evaluation) -> bool:
         self._serving.raise_if_failed()
-        return contests.is_decided(self.client, self.id)
+        self._serving.is_decided = contests.is_decided(self.client, self.id)
+        return self._serving.is_decided
 
     def __repr__(self) -> str:
         return f"<Comparison {self.id}: {self.url}>"

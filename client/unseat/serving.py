@@ -33,6 +33,7 @@ class Serving:
     def __init__(self, contestants: Iterable[AnyContestant]) -> None:
         self._loaded: dict[object, Function] = {}
         self.by_arm: dict[int, Function] = {}
+        self.is_decided = False
         self._process = str(uuid.uuid4())
         self._evaluation: int | None = None
         self._stopping = threading.Event()
@@ -97,8 +98,7 @@ class Serving:
             raise self._failure
 
     def _leave(self) -> None:
-        """For a script that ends without waiting."""
-        is_needed = not (self._stopping.is_set() or self._failure)
+        is_needed = not (self.is_decided or self._stopping.is_set() or self._failure)
         self.stop()
         if is_needed:
             say(

@@ -138,14 +138,15 @@ def test_callables_that_differ_only_in_settings_get_their_own_names_and_digests(
     [
         ("def helper(): return 'b'", True),
         ("STYLE = 'long'", True),
-        ("def helper(): return 'a'", False),
+        ("def helper(): return dict(b='a')", True),
+        ("def helper(): return dict(a='a')", False),
         ("answer({}); other = 1", False),
     ],
 )
 def test_a_notebook_cell_that_changes_what_a_function_uses_is_an_edit(cell, is_edit):
     notebook = {}
-    exec("STYLE, calls = 'short', 0\ndef helper(): return 'a'", notebook)
-    exec("def answer(request):\n global calls\n calls += 1\n return helper() + STYLE", notebook)
+    exec("STYLE, calls = 'short', 0\ndef helper(): return dict(a='a')", notebook)
+    exec("def answer(request):\n global calls\n calls += 1\n return helper(), STYLE", notebook)
     function = load(notebook["answer"])
     exec(cell, notebook)
     assert function.was_edited() is is_edit

@@ -154,6 +154,7 @@ def test_paths_start_at_the_files_folder_and_variables_are_read_when_needed(monk
     assert file.contestant("a") == Contestant("x/y", name="a", system_prompt="Be kind.")
     assert file.contestant("b").target.name == "app.py:answer"
     assert file.contestant("b").target.file == Path("team/app.py").resolve()
+    assert file.functions() == [file.contestant("b")]
     with pytest.raises(BadInput, match=r"line 11: The variable APP_TOKEN is not set\."):
         file.contestant("c")
     monkeypatch.setenv("APP_TOKEN", "sk-secret\n")

@@ -46,7 +46,8 @@ def state_of(target: Any) -> State:
             for inner, each in _parts(value):
                 visit(inner, each, values, depth + 1)
             if _is_own_class(type(value)):
-                for inner, each in list(getattr(value, "__dict__", {}).items()):
+                shared = {n: v for n, v in vars(type(value)).items() if not n.startswith("__")}
+                for inner, each in (shared | getattr(value, "__dict__", {})).items():
                     visit(inner, each, state.attributes, depth + 1)
 
     visit("", target, state.variables, 0)
@@ -107,7 +108,8 @@ def _read(code: CodeType) -> tuple[str, list[str], set[str]]:
         elif step.opname in ("STORE_GLOBAL", "STORE_DEREF"):
             stored.add(argument)
         steps.append(f"{step.opname} {argument!r}")
-    return "\n".join(steps), read, stored
+    keywords = [each for each in code.co_consts if type(each) is tuple]  # 3.11 hides these
+    return "\n".join([*steps, repr(code.co_varnames), repr(keywords)]), read, stored
 
 
 def _is_constant(value: Any) -> bool:
