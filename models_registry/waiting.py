@@ -111,7 +111,8 @@ def _troubles(lane: Lane) -> Iterator[Wait]:
     provider = lane.arm.provider
     if lane.last_error:
         state = "is down" if lane.is_down else "failed"
-        yield Wait(f"{lane.arm} at {provider}, which {state}: {lane.last_error}", is_trouble=True)
+        where = "" if lane.arm.name == provider.name else f" at {provider}"
+        yield Wait(f"{lane.arm}{where}, which {state}: {lane.last_error}", is_trouble=True)
     if hasattr(provider, "throttle") and (error := provider.throttle.last_error):
         yield Wait(f"a rate limit at {provider} to pass: {error}", is_trouble=True)
 

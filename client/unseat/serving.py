@@ -133,7 +133,7 @@ class Serving:
                 except UnseatError as error:
                     if type(error) not in (Unreachable, UnseatError):  # no try would do better
                         raise
-                    self._say_once(f"{error} The answers are kept, and it is asked again.")
+                    self._say_once(f"{error}\nThe answers are kept, and it is asked again.")
                     self._stopping.wait(LONGEST_PAUSE)
         except UnseatError as error:
             self._failure = error

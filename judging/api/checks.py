@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.db.models import F, QuerySet
+from drf_spectacular.authentication import TokenScheme
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import mixins, serializers, viewsets
 from rest_framework.authentication import SessionAuthentication
@@ -31,6 +32,13 @@ from models_registry.serializers import CodeField, SpecSerializer
 from models_registry.spend import spent_by_token
 from replay_sets.models import ReplaySet
 from reviews.models import Workload
+
+
+class CheckTokenScheme(TokenScheme):
+    """Its name in the API's description, apart from other tokens."""
+
+    target_class = "accounts.authentication.BearerOrCheckToken"
+    name, priority = "checkToken", 0
 
 
 class ContestantSerializer(SpecSerializer):
