@@ -13,13 +13,15 @@ import numpy as np
 
 from benchmarks.votes import ALPHA, BAR, TARGET, TwoOrders
 from judging.stats import race
+from judging.stats.betting import Observations
+from judging.stats.judge_worth import blocks_until_dropped, without_judge_after
 from judging.stats.numbers import Floats
 from judging.stats.race_simulation import play_races
-from judging.stats.rule import block_sizes, observe, trials_for
+from judging.stats.rule import observe, trials_for
 from judging.stats.simulation import Whole, first_crossing
 
 CHALLENGERS, MAX_BLOCK, BATCH = 8, 8, 25
-FAIR = TwoOrders(0.73)  # a correlation of 0.6 with people
+FAIR = TwoOrders(0.77)  # one ruling has a correlation of 0.6 with people
 BIAS = 0.1  # on the scale of the judge's hidden margin
 
 
@@ -41,40 +43,50 @@ SCENARIOS = {
 
 
 def scores(scenario: Scenario, rates: Floats, rng: np.random.Generator) -> Floats:
-    """People's and the judge's, by race, challenger and prompt."""
+    """People's, and the judge's in an order drawn at random, by race, challenger and prompt."""
     judge, positions = scenario.judge or FAIR, np.arange(scenario.prompts)
+    firsts = rng.integers(2, size=(rates.size, positions.size))
     drawn = [
-        replace(judge, bias=rng.normal(0, BIAS))(rng, rate, 1, positions) for rate in rates.flat
+        replace(judge, bias=rng.normal(0, BIAS))(rng, rate, 1, positions, first)
+        for rate, first in zip(rates.flat, firsts, strict=True)
     ]
     return np.moveaxis(drawn, 1, 0).reshape(2, *rates.shape, -1)
 
 
-def judged_pairs(scenario: Scenario, votes: Whole, screened: int = 0) -> Floats:
-    sizes = block_sizes(scenario.prompts - screened, MAX_BLOCK, judged=True)
-    pairs = screened + np.insert(sizes.cumsum(), 0, 0)[votes.clip(max=sizes.size)]
-    return pairs.sum(axis=-1) * bool(scenario.judge)
+def observed(scenario: Scenario, human: Floats, judge: Floats) -> Observations:
+    seen = observe(human, judge if scenario.judge else None, MAX_BLOCK)
+    return without_judge_after(seen, blocks_until_dropped(seen))
+
+
+def judge_calls(seen: Observations, votes: Whole) -> Floats:
+    """One for each pair of a block that people reached, and a second for the reviewed pair."""
+    if seen.judge is None:
+        return np.zeros(len(votes))
+    sizes = np.asarray(seen.block_size)
+    calls = np.where(sizes[..., :1] > 1, (sizes + 1) * (sizes > 1), 1)
+    return (calls * (np.arange(sizes.shape[-1]) < votes[..., None])).sum(axis=(-1, -2))
 
 
 def raced(scenario: Scenario, human: Floats, judge: Floats) -> list[Floats]:
-    """By race: the votes, the judged pairs and the winner."""
+    """By race: the votes, the judge calls and the winner."""
     screened = race.screened_draws(scenario.prompts) if scenario.judge else 0
     means = judge[..., :screened].mean(axis=-1) if screened else np.zeros(human.shape[:2])
-    tested = judge[..., screened:] if scenario.judge else None
-    seen = observe(human[..., screened:], tested, MAX_BLOCK)
+    seen = observed(scenario, human[..., screened:], judge[..., screened:])
     ends = play_races(seen, means, bar=BAR, target=TARGET, alpha=ALPHA)
-    return [ends.votes.sum(axis=-1), judged_pairs(scenario, ends.votes, screened), ends.winner]
+    calls = CHALLENGERS * screened + judge_calls(seen, ends.votes)
+    return [ends.votes.sum(axis=-1), calls, ends.winner]
 
 
 def tested_apart(scenario: Scenario, human: Floats, judge: Floats) -> list[Floats]:
     """The same, where the winner is the one with the highest estimate among those that passed."""
-    seen = observe(human, judge if scenario.judge else None, MAX_BLOCK)
+    seen = observed(scenario, human, judge)
     (trial,) = trials_for(seen, BAR, TARGET, ALPHA, CHALLENGERS)
     passes_at = first_crossing(trial.passing, never=trial.votes + 1)
     votes = np.minimum(passes_at, first_crossing(trial.failing, never=trial.votes))
     estimates = np.take_along_axis(trial.for_win.estimates(), votes[..., None] - 1, -1)[..., 0]
     passed = votes == passes_at
     winner = np.where(passed.any(axis=-1), np.where(passed, estimates, 0).argmax(axis=-1), -1)
-    return [votes.sum(axis=-1), judged_pairs(scenario, votes), winner]
+    return [votes.sum(axis=-1), judge_calls(seen, votes), winner]
 
 
 def cells(rates: Floats, votes: Floats, judged: Floats, winner: Whole) -> list[str]:
@@ -96,7 +108,7 @@ def main() -> None:
     options = parser.parse_args()
     print(
         "| scenario | way | votes | finds a winner | chosen, under the best | wrong promotions"
-        " | judged pairs |"
+        " | judge calls |"
     )
     for name, scenario in SCENARIOS.items():
         rng = np.random.default_rng([options.seed, *name.encode()])

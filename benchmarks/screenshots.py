@@ -19,6 +19,7 @@ def main() -> None:
         page.goto(installation.sign_in_url)
         shots = {
             "verdict": (f"/verdicts/{verdicts['results'][0]['id']}/", 925),
+            "race": (f"/evaluations/{verdicts['results'][0]['evaluation']}/", 925),
             "review": ("/review/", 520),
         }
         for name, (path, height) in shots.items():

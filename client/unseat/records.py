@@ -59,6 +59,14 @@ class AnswerCount(TypedDict):
     done: int
 
 
+class Choice(TypedDict):
+    best: int | None
+    cheapest_good_enough: int | None
+    level_with_best: int | None
+    finalists: list[int]
+    summary: list[str]
+
+
 class Evaluation(TypedDict):
     id: int
     status: Status
@@ -71,6 +79,7 @@ class Evaluation(TypedDict):
     policy: Json
     prompt_count: int
     answers: AnswerCount
+    choice: Choice
     waiting_on: list[str]
     warnings: list[str]
     spent_usd: float | None

@@ -1,4 +1,4 @@
-"""The demo: one verdict of each kind, and a contest that the newcomer's own votes decide.
+"""The demo: one verdict of each kind, a race, and a contest that the newcomer's own votes decide.
 
 It goes through the real services and engine, and each step picks up where a stopped one left off.
 """
@@ -33,6 +33,7 @@ from unseat.shared import policy_presets
 
 GUIDELINES = "Prefer the answer that is **correct**, then the one that does all that was asked."
 HEAD_START = 8  # simulated votes in the open contest
+VOTES_AT_A_TIME = 12
 STEP_SECONDS = 120  # the longest that one step of seeding may take
 
 # USD per million tokens, for input and output.
@@ -41,7 +42,12 @@ PRICES = {
     "strong": (1.25, 6),
     "strong-2": (1.5, 6),
     "strong-3": (1, 5),
+    "strong-4": (2, 7),
+    "steady-2": (0.5, 2),
     "close": (2, 8),
+    "close-2": (1, 4),
+    "slow": (1, 5),
+    "weak-2": (0.1, 0.4),
     "weak": (0.15, 0.6),
     "flaky": (0.8, 4),
     "judge": (1, 4),
@@ -55,19 +61,21 @@ def seed(admin: User) -> None:
 
     # The judge alone finds two winners. Promoting one leaves the other's verdict stale.
     judged = demo.evaluate("Email drafts (demo)", ["strong", "strong-2"], decided_by="judge")
-    reviewed = demo.evaluate("Help desk (demo)", ["weak", "flaky", "close", "strong"])
+    reviewed = demo.evaluate("Help desk (demo)", ["weak", "flaky", "close"], race=False)
+    raced = demo.evaluate(
+        "Product questions (demo)", ["weak-2", "slow", "strong-4", "close-2", "steady-2"]
+    )
     _work(judged, until=_decided)
     if not judged.workload.default_changes.exists():
         promote(judged.verdicts.earliest("pk"), admin)
 
-    _work(reviewed, until=_ready)
-    review(reviewed)
-    _work(reviewed, until=_decided)
+    for evaluation in (reviewed, raced):
+        _work(evaluation, until=_reviewed_to_its_end)
 
     waiting = demo.evaluate(
         "Team assistant (demo)", ["strong-3"], overlap_share=0, attention_share=0
     )
-    _work(waiting, until=_ready)
+    _work(waiting, until=_is_idle)
     review(waiting, most=max(HEAD_START - waiting.verdicts.get().human_votes, 0))
     advance_job(waiting.job_id)
     with transaction.atomic():
@@ -122,15 +130,16 @@ def _work(evaluation: Evaluation, until: Callable[[Evaluation], bool]) -> None:
     raise TimeoutError(f"The demo's {evaluation} did not get on within {STEP_SECONDS} seconds.")
 
 
-def _ready(evaluation: Evaluation) -> bool:
-    """Whether all pairs are made, and every gate that needs no votes has been assessed."""
+def _is_idle(evaluation: Evaluation) -> bool:
     unpaired = Pair.objects.filter(contest__evaluation=evaluation, state=Pair.State.WAITING)
-    gates = (gate for verdict in evaluation.verdicts.all() for gate in verdict.gates)
-    return not (
-        jobs.open_calls(evaluation.job).exists()
-        or unpaired.exists()
-        or any(gate.status == "pending" and gate.name != "categories" for gate in gates)
-    )
+    return not (jobs.open_calls(evaluation.job).exists() or unpaired.exists())
+
+
+def _reviewed_to_its_end(evaluation: Evaluation) -> bool:
+    """A few votes at a time, and only once the calls are done, so that every demo ends alike."""
+    if _is_idle(evaluation):
+        review(evaluation, most=VOTES_AT_A_TIME)
+    return _decided(evaluation)
 
 
 def _decided(evaluation: Evaluation) -> bool:

@@ -3,7 +3,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema, extend_schema_view
+from drf_spectacular.utils import extend_schema, extend_schema_field, extend_schema_view
 from rest_framework import mixins, serializers, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -13,11 +13,13 @@ from accounts.access import actor
 from common.addresses import public_url
 from common.inputs import checked, reference
 from judging.api.fields import DownloadQuery, PolicyField, Strict, download_type
-from judging.evaluations import services
+from judging.evaluations import follow_ups, services
 from judging.evaluations.budgets import fit
 from judging.evaluations.deleting import delete_evaluation
 from judging.evaluations.plan import Plan, plan
 from judging.evaluations.proposal import MOST_CHALLENGERS, Proposal
+from judging.reports.choice import choice_of, choose, finalists
+from judging.verdicts.refresh import current_verdicts
 from models_registry import troubles, waiting
 from models_registry.models import Arm, Job
 from models_registry.serializers import CodeField
@@ -89,7 +91,22 @@ class EvaluationSerializer(serializers.ModelSerializer):
         return [verdict.pk for verdict in evaluation.verdicts.all()]
 
 
+class ChoiceSerializer(serializers.Serializer):
+    """Arms' ids. Only a challenger that could be promoted is picked."""
+
+    best = serializers.IntegerField(allow_null=True)
+    cheapest_good_enough = serializers.IntegerField(allow_null=True)
+    level_with_best = serializers.IntegerField(
+        allow_null=True, help_text="A winner that only a run-off can tell apart from the best."
+    )
+    finalists = serializers.ListField(
+        child=serializers.IntegerField(), help_text="Of a race that the judge decided alone."
+    )
+    summary = serializers.ListField(child=serializers.CharField(), help_text="The two lines.")
+
+
 class EvaluationDetailSerializer(EvaluationSerializer):
+    choice = serializers.SerializerMethodField()
     waiting_on = serializers.SerializerMethodField(help_text="Each follows “Waiting for”.")
     warnings = serializers.SerializerMethodField(help_text="Lowered budgets, and calls given up.")
     spent_usd = serializers.SerializerMethodField(help_text="Null while an arm is unpriced.")
@@ -99,12 +116,28 @@ class EvaluationDetailSerializer(EvaluationSerializer):
     class Meta(EvaluationSerializer.Meta):
         fields = [
             *EvaluationSerializer.Meta.fields,
+            "choice",
             "waiting_on",
             "warnings",
             "spent_usd",
             "url",
             "review_url",
         ]
+
+    @extend_schema_field(ChoiceSerializer)
+    def get_choice(self, evaluation: Evaluation) -> dict[str, Any]:
+        field = list(current_verdicts(evaluation=evaluation))
+        choice = choose(field)
+        is_settled = choice.run_off and choice.run_off.sealed
+        picks = {
+            "best": choice.best.verdict,
+            "cheapest_good_enough": choice.cheapest.verdict,
+            "level_with_best": None if is_settled else choice.level_with,
+        }
+        return {name: verdict and verdict.challenger_id for name, verdict in picks.items()} | {
+            "finalists": [verdict.challenger_id for verdict in finalists(field)],
+            "summary": [pick.in_words(title) for title, pick in choice.lines],
+        }
 
     def get_url(self, evaluation: Evaluation) -> str:
         return public_url(evaluation.get_absolute_url())
@@ -178,6 +211,13 @@ class Evaluations(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     def preview(self, request: Request) -> Response:
         """The votes, calls, days and dollars that this evaluation would take. It starts nothing."""
         return Response(plan(_proposal(request)).model_dump(mode="json"))
+
+    @extend_schema(request=None, responses={201: EvaluationDetailSerializer})
+    @action(detail=True, methods=["post"], url_path="run-off")
+    def run_off(self, request: Request, pk: int) -> Response:
+        """Start an evaluation between its two winners that can't be told apart."""
+        proposal = follow_ups.run_off(choice_of(self.get_object()))
+        return self._answer(services.start_once(proposal, actor(request)), status.HTTP_201_CREATED)
 
     @extend_schema(request=MorePromptsSerializer)
     @action(detail=True, methods=["post"], url_path="add-prompts")

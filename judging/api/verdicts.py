@@ -14,7 +14,7 @@ from common.inputs import checked
 from judging.api.evaluations import EvaluationDetailSerializer
 from judging.api.fields import DownloadQuery, download_type
 from judging.api.workloads import DefaultChangeSerializer
-from judging.evaluations import services
+from judging.evaluations import follow_ups, services
 from judging.evaluations.proposal import rematch
 from judging.models import Verdict
 from judging.reports.verdict_page import as_file
@@ -51,8 +51,8 @@ class Verdicts(viewsets.ReadOnlyModelViewSet):
 
     def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
         only = checked(VerdictQuery, self.request.query_params)
-        if not (self.detail or "evaluation" in only):  # checks have a list of their own
-            only["evaluation__is_check"] = False
+        if not (self.detail or "evaluation" in only):  # only those that can promote
+            only |= {"evaluation__is_check": False, "evaluation__is_run_off": False}
         if self.action == "export" or (self.action == "list" and "decision" in only):
             catch_up(**{name: value for name, value in only.items() if name != "decision"})
         return queryset.filter(**only)
@@ -87,6 +87,13 @@ class Verdicts(viewsets.ReadOnlyModelViewSet):
         """Give the challenger its full test, whatever its place in a race."""
         verdict = racing.bring_back(self.get_object(), actor(request))
         return Response(VerdictSerializer(verdict).data)
+
+    @extend_schema(request=None, responses={201: EvaluationDetailSerializer})
+    @action(detail=True, methods=["post"])
+    def confirm(self, request: Request, pk: int) -> Response:
+        """Have people decide a contest that the judge decided alone, on the same answers."""
+        evaluation = services.start_once(follow_ups.confirmation(self.get_object()), actor(request))
+        return Response(EvaluationDetailSerializer(evaluation).data, status=201)
 
     @extend_schema(request=None, responses={201: EvaluationDetailSerializer})
     @action(detail=True, methods=["post"])

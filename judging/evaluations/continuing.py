@@ -39,8 +39,10 @@ def earlier_verdicts(
         stale_reason="",
         evaluation__guidelines=workload.guidelines,
         evaluation__shown_metadata=workload.shown_metadata,
-        evaluation__policy__decided_by=policy.decided_by,
     )
+    same_decider = Q(evaluation__policy__decided_by=policy.decided_by)
+    chosen_among_several = Q(evaluation__challenger_count__gt=1)
+    standing = standing.filter(same_decider | chosen_among_several)
     applications = Arm.objects.applications()
     for run in ("contest__run", "evaluation__incumbent_run"):  # with no version, it is other code
         standing = standing.exclude(
@@ -48,6 +50,7 @@ def earlier_verdicts(
         )
     if policy.decided_by == "judge":
         standing = standing.filter(
+            same_decider,
             evaluation__judge=judge,
             evaluation__briefings__instructions=judge_services.instructions_of(workload),
         )
@@ -59,9 +62,8 @@ def earlier_verdicts(
     earlier_sets = ReplaySet.objects.filter(pk__in=standing.values("evaluation__replay_set"))
     copies = [each for each in earlier_sets if same_prompts(each, workload.replay_set)]
     found: dict[Arm, Verdict] = {}
-    for verdict in sorted(
-        standing.filter(evaluation__replay_set__in=copies), key=_progress, reverse=True
-    ):
+    alike = [_carried(each, policy) for each in standing.filter(evaluation__replay_set__in=copies)]
+    for verdict in sorted(alike, key=_progress, reverse=True):
         first = next(iter(found.values()), verdict)
         if verdict.challenger in found:
             continue
@@ -76,6 +78,19 @@ def earlier_verdicts(
                 " evaluation for it alone."
             )
     return found
+
+
+def _carried(verdict: Verdict, policy: Policy) -> Verdict:
+    """What of it holds under this policy. The result is never saved.
+
+    The best of several may only have been lucky, so it keeps its share of `alpha`. When people
+    confirm what the judge chose, that share and the order hold, and the judge's scores do not.
+    """
+    if verdict.has_evidence and not verdict.contest.alpha_share:
+        verdict.contest.alpha_share = 1 / verdict.evaluation.challenger_count
+    if verdict.evaluation.frozen_policy.decided_by != policy.decided_by:
+        verdict.preference, verdict.observations, verdict.scored_until = "open", 0, 0
+    return verdict
 
 
 def _progress(verdict: Verdict) -> tuple[int, ...]:

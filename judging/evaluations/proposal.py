@@ -42,8 +42,9 @@ class Proposal:
     given_up: list[str] = field(default_factory=list)
     """What it does without, to fit a budget."""
     is_check: bool = False
+    is_run_off: bool = False
     incumbent: Arm | None = None
-    """For a check: it stands in for the workload's default, as the base branch's version does."""
+    """For a check or a run-off: it stands in for the workload's default."""
 
     def __post_init__(self) -> None:
         if self.incumbent:
@@ -239,7 +240,7 @@ class Proposal:
 def rematch(verdict: Verdict) -> Proposal:
     """The same contest on today's models. A promoted challenger meets its predecessor.
 
-    A check's challenger gets a full evaluation, under the workload's own policy.
+    That of a check or a run-off gets a full evaluation, under the workload's own policy.
     """
     evaluation = verdict.evaluation
     workload = Workload.objects.get(pk=evaluation.workload_id)
@@ -248,5 +249,5 @@ def rematch(verdict: Verdict) -> Proposal:
     # Prompts that were added to a set which the workload has since given up go with that set.
     same_set = workload.replay_set_id == evaluation.replay_set_id
     added = list(evaluation.added_sets.order_by("pk")) if same_set else []
-    policy = {} if evaluation.is_check else evaluation.policy
+    policy = evaluation.policy if evaluation.can_promote else {}
     return Proposal(workload, [challenger], evaluation.judge, policy, added)

@@ -48,6 +48,7 @@ def start(proposal: Proposal, actor: User | None, *, seed: int | str | None = No
     evaluation = Evaluation.objects.create(
         workload=proposal.workload,
         is_check=proposal.is_check,
+        is_run_off=proposal.is_run_off,
         replay_set=proposal.replay_set,
         incumbent_run=proposal.run_for(proposal.workload.incumbent),
         judge=proposal.judge,

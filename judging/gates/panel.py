@@ -6,6 +6,7 @@ from dataclasses import replace
 from judging.gates import acceptance, categories, cost, failures, growth, latency, probes
 from judging.latency import bursts
 from judging.models import Gate, Status, Verdict
+from judging.models.gate_figures import Figures
 from reviews.models import Contest, Evaluation
 
 GATES: dict[str, Callable[[Verdict], Gate]] = {
@@ -26,11 +27,17 @@ def sync_gate_calls(evaluation: Evaluation, verdicts: list[Verdict]) -> None:
 
 def assess(verdict: Verdict, names: Collection[str]) -> None:
     """Bring these gates up to date, in `verdict.gates`. The others keep their results."""
-    _update(verdict, {name: GATES[name](verdict) for name in names})
+    _update(verdict, {name: _result(GATES[name], verdict) for name in names})
 
 
 def reprice(verdict: Verdict) -> None:
-    _update(verdict, {"cost": cost.reprice(verdict)})
+    _update(verdict, {"cost": _result(cost.reprice, verdict)})
+
+
+def _result(gate: Callable[[Verdict], Gate], verdict: Verdict) -> Gate:
+    if verdict.evaluation.is_run_off:
+        return Gate(Status.SKIPPED, "A run-off has no gates.", Figures(complete=True))
+    return gate(verdict)
 
 
 def _update(verdict: Verdict, fresh: dict[str, Gate]) -> None:

@@ -172,9 +172,16 @@ class Verdict(models.Model):
             return "set aside"
         if self.decision == self.Decision.PROMOTE and self.evaluation.is_check:
             return "no worse"
+        if self.sealed and self.evaluation.is_run_off and not self.stale_reason:
+            return "run-off"
         if not self.promoted or self.decision == self.Decision.STALE:
             return self.decision
         return "promoted" if self.decision == self.Decision.PROMOTE else "in doubt"
+
+    @property
+    def tone(self) -> str:
+        """The word that colours its label."""
+        return {"set aside": "", "run-off": "info"}.get(self.label, self.decision)
 
     @property
     def win_rate(self) -> dict[str, float]:
@@ -201,7 +208,7 @@ class Verdict(models.Model):
         cancelled = self.evaluation.job.status == Job.Status.CANCELLED
         closed = not (self.evaluation.frozen_policy.cost_route or self.stale_reason or vetoed)
         promising = unproven and self.upper > 0.5 and self.costs.clearly_cheaper
-        return closed and promising and not (cancelled or self.evaluation.is_check)
+        return closed and promising and self.evaluation.can_promote and not cancelled
 
     def gate(self, name: str) -> Gate | None:
         return next((gate for gate in self.gates if gate.name == name), None)

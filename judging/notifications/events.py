@@ -80,7 +80,7 @@ def on_decision_changed(verdict: Verdict, before: str, cause: Cause, **_: Any) -
         }
         return Message(text, verdict.get_absolute_url(), _about(verdict.evaluation) | data)
 
-    if verdict.evaluation.is_check:  # CI tells its result, and its "promote" promotes nothing
+    if not verdict.evaluation.can_promote:  # so its "promote" must reach no script
         return
     if verdict.decision == Verdict.Decision.STALE:
         announce(Event.VERDICT_STALE, write)

@@ -13,13 +13,13 @@ from judging.evaluations import services
 from judging.evaluations.deleting import delete_evaluation
 from judging.evaluations.plan import plan
 from judging.judge.health import count_replies
+from judging.pages.choice import comparison
 from judging.pages.evaluation_forms import (
     CHANGEABLE,
     EvaluationForm,
     LimitsForm,
     MorePromptsForm,
 )
-from judging.reports.standings import recommendation
 from judging.verdicts.outlook import votes_remaining
 from judging.verdicts.refresh import catch_up, current_verdicts
 from models_registry import troubles, waiting
@@ -73,8 +73,6 @@ def evaluation(request: UserRequest, pk: int) -> HttpResponse:
         "evaluation": found,
         "job": found.job,
         "still_samples": services.still_samples(found),
-        "standings": [(verdict, votes_remaining(verdict)) for verdict in verdicts],
-        "recommendation": recommendation(verdicts),
         "warnings": troubles.warnings(found.job),
         "waiting_on": waiting.waiting_on(found.job),
         "pairs_waiting": awaiting_votes(found).count(),
@@ -84,6 +82,10 @@ def evaluation(request: UserRequest, pk: int) -> HttpResponse:
         ],
         "replies": count_replies(found.judgments.all()) if found.judge_id else None,
     }
+    if verdicts[1:]:
+        context |= comparison(request, verdicts)
+    else:
+        context |= {"verdict": verdicts[0], "remaining": votes_remaining(verdicts[0])}
     in_place = "HX-Request" in request.headers
     return render(request, f"evaluations/{'progress' if in_place else 'detail'}.html", context)
 

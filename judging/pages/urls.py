@@ -2,6 +2,7 @@ from django.urls import path
 
 from judging.pages import (
     checks,
+    choice,
     evaluations,
     judges,
     latency,
@@ -31,6 +32,8 @@ pages = [
     path("verdicts/<int:pk>/", verdicts.verdict, name="verdict"),
     path("verdicts/<int:pk>/promote/", verdicts.promote, name="verdict_promote"),
     path("verdicts/<int:pk>/rerun/", verdicts.rerun, name="verdict_rerun"),
+    path("verdicts/<int:pk>/confirm/", choice.confirm, name="verdict_confirm"),
+    path("evaluations/<int:pk>/run-off/", choice.run_off, name="evaluation_run_off"),
     path("verdicts/<int:pk>/set-aside/", verdicts.set_aside, name="verdict_set_aside"),
     path("verdicts/<int:pk>/bring-back/", verdicts.bring_back, name="verdict_bring_back"),
     path("verdicts/<int:pk>/waive/<slug:gate>/", verdicts.waive, name="verdict_waive"),

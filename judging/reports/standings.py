@@ -12,7 +12,6 @@ from judging.verdicts.figure_cache import cached_if_large
 from judging.verdicts.refresh import brought_up_to_date
 from judging.verdicts.scores import scored_pairs
 from reviews.models import Workload
-from unseat.shared.money import dollars
 
 ROUNDS = 200
 
@@ -91,24 +90,3 @@ def _rank(by_contest: dict[int, Verdict]) -> Ranking[int] | None:
     challengers = [by_contest[contest].challenger_id for contest in contests]
     incumbents = [by_contest[contest].incumbent_id for contest in contests]
     return rank(challengers, incumbents, scores, prompts, rounds=ROUNDS)
-
-
-def recommendation(verdicts: list[Verdict]) -> tuple[Verdict, str] | None:
-    """Where several challengers could be promoted: which one, and why."""
-    winners = [verdict for verdict in verdicts if verdict.decision == Verdict.Decision.PROMOTE]
-    if len(winners) < 2:
-        return None
-    best = max(winners, key=lambda v: (v.preference == Verdict.Preference.WIN, v.estimate, v.lower))
-    level = [v for v in winners if v.preference == best.preference and v.estimate >= best.lower]
-    costs = {v: usd for v in level if (usd := v.costs.challenger.estimate) is not None}
-    cheapest = min(costs, key=costs.__getitem__, default=best)
-    if best in costs and costs[cheapest] < costs[best]:
-        return cheapest, (
-            f"Choose {cheapest.challenger}. Its win rate ({cheapest.estimate:.0%}) is within the"
-            f" bounds of the highest ({best.challenger}, {best.estimate:.0%}), and an accepted"
-            f" answer costs {dollars(costs[cheapest])} instead of {dollars(costs[best])}."
-        )
-    return best, (
-        f"Choose {best.challenger}. It has the highest win rate ({best.estimate:.0%}), and no"
-        " other winner is known to be both as good and cheaper."
-    )

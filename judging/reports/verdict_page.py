@@ -13,10 +13,9 @@ from judging.judge.health import count_replies
 from judging.models import Judgment, Verdict
 from judging.models.gate_figures import AcceptanceFigures
 from judging.reports.breakdown import breakdown, win_rate_chart
+from judging.reports.choice import choice_of
 from judging.reports.costs import monthly_bill
-from judging.reports.standings import recommendation
 from judging.stats.strengths import gap
-from judging.verdicts.refresh import current_verdicts
 
 STYLES = ("base.css", "components.css", "verdict.css")
 
@@ -40,9 +39,7 @@ def page_context(verdict: Verdict) -> dict[str, Any]:
             accepted.incumbent,
         ),
     ]
-    rivals = (
-        list(current_verdicts(evaluation=evaluation)) if evaluation.challenger_count > 1 else []
-    )
+    several = evaluation.challenger_count > 1
     return {
         "verdict": verdict,
         "evaluation": evaluation,
@@ -51,7 +48,7 @@ def page_context(verdict: Verdict) -> dict[str, Any]:
         "chart": win_rate_chart(verdict),
         "breakdown": breakdown(verdict),
         "strength_gap": gap(verdict.estimate, verdict.observations),
-        "recommendation": recommendation(rivals),
+        "choice": choice_of(evaluation) if several else None,
         "judge": _judge(verdict) if evaluation.judge_id else None,
         "promotion": verdict.promotions.select_related("actor").first(),
         "sides": [

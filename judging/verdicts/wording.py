@@ -24,10 +24,26 @@ AWAITED = {
 def headline(verdict: Verdict, counted: Tally) -> str:
     if verdict.stale_reason:
         return f"This verdict on {verdict.challenger} no longer holds: {verdict.stale_reason}."
+    if verdict.evaluation.is_run_off and verdict.decision != Decision.PENDING:
+        return _run_off(verdict, counted)
     sentences = [_decision(verdict), _reason(verdict, counted), _identical(verdict, counted)]
     if verdict.decision == Decision.PROMOTE:
         sentences.append(_trade_off(verdict))
     return " ".join(filter(None, sentences))
+
+
+def _run_off(verdict: Verdict, counted: Tally) -> str:
+    one, other = verdict.challenger, verdict.incumbent
+    if not verdict.sealed:
+        return f"The run-off ended undecided. {_undecided(verdict, counted)}."
+    winner, loser = (one, other) if verdict.preferred else (other, one)
+    rate = verdict.estimate if verdict.preferred else 1 - verdict.estimate
+    least = verdict.lower if verdict.preferred else 1 - verdict.upper
+    level = "" if least >= 0.5 else " They may be level, but it is not much worse."
+    return (
+        f"{winner} won the run-off against {loser} ({rate:.0%}, at least {lower_bound(least)})."
+        + level
+    )
 
 
 def _decision(verdict: Verdict) -> str:
@@ -72,9 +88,9 @@ def _why_set_aside(verdict: Verdict) -> str:
     if verdict.place == Place.WITHDRAWN:
         return "an admin stopped its test"
     if verdict.place == Place.OUTRUN:
-        return "another challenger passed first, so its own test was not finished"
+        return "another challenger passed first"
     target = verdict.evaluation.frozen_policy.target
-    return f"it looks unlikely to reach a win rate of {target:.0%}, so its test was not finished"
+    return f"it looks unlikely to reach a win rate of {target:.0%}"
 
 
 def _reason(verdict: Verdict, counted: Tally) -> str:
@@ -130,7 +146,7 @@ def _not_preferred(verdict: Verdict, counted: Tally) -> str:
 
 
 def _undecided(verdict: Verdict, counted: Tally) -> str:
-    new, old = verdict.challenger, verdict.incumbent
+    new, old = "It" if verdict.is_set_aside else verdict.challenger, verdict.incumbent
     if counted.pairs:
         rate = f"{verdict.estimate:.0%}"
         stands = (

@@ -90,6 +90,9 @@ class Evaluation(models.Model):
     is_check = models.BooleanField(
         default=False, help_text="It asks only whether a change is worse, and can't promote."
     )
+    is_run_off = models.BooleanField(
+        default=False, help_text="It sets two winners against each other, and can't promote."
+    )
     challenger_count = models.PositiveSmallIntegerField(
         default=1, help_text="The allowed chance of a wrong verdict is split among them."
     )
@@ -125,6 +128,10 @@ class Evaluation(models.Model):
     @cached_property
     def frozen_policy(self) -> Policy:
         return Policy.model_validate(self.policy)
+
+    @property
+    def can_promote(self) -> bool:
+        return not (self.is_check or self.is_run_off)
 
     @property
     def is_race(self) -> bool:

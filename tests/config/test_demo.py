@@ -9,6 +9,7 @@ from config.demo.removing import SEEDED, SET_NAME
 from judging.evaluations.proposal import Proposal
 from judging.evaluations.services import start
 from judging.models import Finding, Verdict
+from judging.verdicts.refresh import current_verdicts
 from models_registry import specs
 from models_registry.models import Arm, Call
 from models_registry.wire.simulated.material import question_in
@@ -29,14 +30,18 @@ def standing(verdict):
 
 def test_a_newcomer_finds_each_kind_of_verdict_and_decides_one_more(transactional_db, admin, api):
     seed(admin)
-    verdicts = list(Verdict.objects.order_by("pk"))
+    verdicts = list(current_verdicts().order_by("pk"))
     assert [standing(verdict) for verdict in verdicts] == [
         ("strong", "promote", "win", []),
         ("strong-2", "stale", "win", []),
         ("weak", "keep", "no_clear_win", []),
         ("flaky", "keep", "open", ["failures", "acceptance"]),
         ("close", "inconclusive", "exhausted", []),
-        ("strong", "promote", "win", []),
+        ("weak-2", "inconclusive", "set_aside", []),
+        ("slow", "keep", "open", ["latency"]),
+        ("strong-4", "promote", "win", []),
+        ("close-2", "inconclusive", "set_aside", []),
+        ("steady-2", "inconclusive", "set_aside", []),
         ("strong-3", "pending", "open", []),
     ]
     assert not Arm.objects.filter(simulated=False).exists()

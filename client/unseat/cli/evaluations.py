@@ -100,6 +100,8 @@ def evaluate(
         click.echo(printable(found["summary"]))
         if found["decision"] == "pending":
             click.echo(f"Wait for the decision with: unseat verdict {verdict_id} --wait")
+    if len(evaluation["verdicts"]) > 1:
+        click.echo(printable("\n".join(client.evaluation(evaluation["id"])["choice"]["summary"])))
 
 
 @click.command()

@@ -139,13 +139,14 @@ def test_the_spend_cap_pauses_and_resume_takes_a_new_one(arena, api, price):
     assert 0 < api.get(url).json()["spent_usd"] < 5
 
 
-def test_of_two_equal_winners_the_page_recommends_the_cheaper(arena, api, pages, price):
+def test_of_two_equal_winners_the_cheaper_is_named(arena, api, pages, price):
     for model, usd in {"old": 2, "new": 2, "other": 1}.items():
         price(model, usd)
     evaluation = arena.start("new", "other")
     Pair.objects.update(human_score=1)
     advance_all()
-    assert f"Choose {arena.arm('other')}." in pages.get(evaluation.get_absolute_url()).text
+    choice = api.get(f"/api/v1/evaluations/{evaluation.pk}/").json()["choice"]
+    assert choice["cheapest_good_enough"] == arena.arm("other").pk
     table = api.get(f"/api/v1/workloads/{evaluation.workload_id}/standings/").json()["arms"]
     assert table[-1]["is_default"]
     assert all(arm["cost_per_accepted"] > 0 for arm in table)

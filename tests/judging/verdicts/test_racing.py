@@ -9,9 +9,10 @@ from judging.models import Judgment, Verdict
 from judging.verdicts import racing
 from judging.verdicts.refresh import catch_up
 from models_registry.prices import add_price
-from reviews.models import Pair, Vote
+from reviews.models import Pair, Vote, Workload
 from tests.support.contests import RANK, judge_says, shown_answers, status_of
 from tests.support.worker import settle
+from unseat.shared.money import dollars
 
 FIELD = ("weak", "other", "new")  # the worst, the best and the second best
 SMALL = {"prompts": 100, "sample": 10}
@@ -165,3 +166,78 @@ def test_started_again_alone_it_keeps_its_share_and_the_screen(arena, race):
     assert arena.vote(by_rank)
     assert not Pair.objects.filter(position__lt=SCREENED, human_score__isnull=False).exists()
     assert outcome(again) == {"new": ("promote", "win")}
+
+
+def choice_of(api, evaluation):
+    return api.get(f"/api/v1/evaluations/{evaluation.pk}/").json()["choice"]
+
+
+def test_it_ends_with_the_best_the_cheapest_and_a_table(arena, race, api, pages):
+    for model, price in {"old": 10, "other": 10, "new": 1, "weak": 10}.items():
+        add_price(arena.arm(model), actor=None, input=price, output=price)
+    evaluation = race(cost_route=True)
+    Workload.objects.update(monthly_volume=1_000_000)
+    assert choice_of(api, evaluation)["summary"][0] == "Best: none. No challenger has won yet."
+    arena.vote(by_rank)
+
+    choice, found = choice_of(api, evaluation), standings(evaluation)
+    assert choice["best"] == arena.arm("other").pk
+    assert choice["cheapest_good_enough"] == arena.arm("new").pk
+    best, cheapest = choice["summary"]
+    assert f"{arena.arm('weak')} was set aside without a full test" in best
+    assert f"at {dollars(1e6 * found['new'].costs.challenger.estimate)} a month" in cheapest
+    assert "no worse than" in cheapest
+
+    def order(query):
+        table = pages.get(evaluation.get_absolute_url() + query).context["table"]
+        return [row.verdict.challenger.model for row in table.rows]
+
+    assert order("")[-1] == order("?sort=win-rate&reversed")[-1] == "weak"  # it has no win rate
+    assert order("?sort=cost")[0] == order("?sort=cost&reversed")[-1] == "new"
+
+
+def test_two_winners_that_cannot_be_told_apart_get_a_run_off(arena, api, pages):
+    evaluation = arena.start("new", "other", **SMALL)
+    url = f"/api/v1/evaluations/{evaluation.pk}/run-off/"
+    assert api.post(url).status_code == 409
+    arena.vote(by_rank)
+    choice, arms = choice_of(api, evaluation), {arena.arm("new").pk, arena.arm("other").pk}
+    assert {choice["best"], choice["level_with_best"]} == arms
+    assert "can't be told apart" in choice["summary"][0]
+    [offer] = pages.get(evaluation.get_absolute_url()).context["offers"]
+    assert offer.price.votes > 0
+
+    started = api.post(url).json()
+    assert api.post(url).json()["id"] == started["id"]
+    settle()
+    arena.vote(by_rank)
+    choice = choice_of(api, evaluation)
+    assert (choice["best"], choice["level_with_best"]) == (arena.arm("other").pk, None)
+    assert (
+        f"{arena.arm('other')} won the run-off against {arena.arm('new')}" in choice["summary"][0]
+    )
+    [run_off] = started["verdicts"]
+    assert api.post(f"/api/v1/verdicts/{run_off}/promote/").status_code == 409
+    assert api.post(url).status_code == 409
+    assert Workload.objects.get().incumbent == arena.arm("old")
+    assert pages.get(f"/verdicts/{run_off}/").status_code == 200
+
+
+def test_people_confirm_a_judges_finalist_at_its_share_and_on_its_answers(arena, race, api, pages):
+    evaluation = race(decided_by="judge")
+    finalist = standings(evaluation)["other"]
+    assert choice_of(api, evaluation)["finalists"][0] == finalist.challenger_id
+    offers = pages.get(evaluation.get_absolute_url()).context["offers"]
+    assert offers[0].label == f"Have people confirm {finalist.challenger}"
+
+    started = api.post(f"/api/v1/verdicts/{finalist.pk}/confirm/").json()
+    settle()
+    confirming = Verdict.objects.get(pk=started["verdicts"][0])
+    assert (confirming.decision, confirming.observations) == ("pending", 0)
+    assert confirming.contest.alpha_share == finalist.contest.alpha_share < 1
+    assert confirming.contest.run == finalist.contest.run
+    votes = arena.vote(lambda left, right: by_rank(right, left))  # people disagree with the judge
+    assert min(vote.pair.position for vote in votes) == SCREENED
+    assert votes[0].pair.challenger == finalist.contest.pairs.get(position=SCREENED).challenger
+    assert outcome(confirming.evaluation) == {"other": ("keep", "no_clear_win")}
+    assert api.post(f"/api/v1/verdicts/{confirming.pk}/confirm/").status_code == 409

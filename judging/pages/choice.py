@@ -1,0 +1,62 @@
+"""The part of an evaluation's page that compares its challengers, and what can follow it."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from accounts.access import UserRequest, for_admins
+from common.errors import Conflict
+from common.inputs import reporting_refusals
+from judging.evaluations import follow_ups, services
+from judging.evaluations.plan import Scenario, plan
+from judging.models import Verdict
+from judging.reports.candidates import candidates
+from judging.reports.choice import choice_of, choose, finalists
+from judging.verdicts.refresh import verdict_or_404
+from reviews.models import Evaluation
+
+
+@dataclass(frozen=True)
+class Offer:
+    label: str
+    url: str
+    price: Scenario
+
+
+def comparison(request: UserRequest, field: list[Verdict]) -> dict[str, Any]:
+    choice, to_confirm, offers = choose(field), finalists(field), []
+    with suppress(Conflict, ValidationError):  # as when the set has been purged since
+        if choice.level_with and not choice.run_off:
+            url = reverse("evaluation_run_off", args=[field[0].evaluation_id])
+            price = plan(follow_ups.run_off(choice)).close
+            offers.append(Offer("Start a run-off between them", url, price))
+        for verdict in to_confirm:
+            url = reverse("verdict_confirm", args=[verdict.pk])
+            price = plan(follow_ups.confirmation(verdict)).clear
+            offers.append(Offer(f"Have people confirm {verdict.challenger}", url, price))
+    table = candidates(field, request.GET.get("sort", ""), "reversed" in request.GET)
+    return {"choice": choice, "table": table, "finalists": to_confirm, "offers": offers}
+
+
+@for_admins
+@require_POST
+def run_off(request: UserRequest, pk: int) -> HttpResponse:
+    found = get_object_or_404(Evaluation, pk=pk)
+    with reporting_refusals(request):
+        return redirect(services.start_once(follow_ups.run_off(choice_of(found)), request.user))
+    return redirect(found)
+
+
+@for_admins
+@require_POST
+def confirm(request: UserRequest, pk: int) -> HttpResponse:
+    found = verdict_or_404(pk)
+    with reporting_refusals(request):
+        return redirect(services.start_once(follow_ups.confirmation(found), request.user))
+    return redirect(found)
