@@ -1,16 +1,14 @@
-"""What scrubbing removes, what it changes needlessly, and how fast, beside two other tools.
+"""What scrubbing removes, and what it changes needlessly, beside two other tools.
 
     python -m benchmarks.scrubbing [--public synth_dataset_v2.json] [--arena-hard FOLDER]
-        [--peers PYTHON] [--speed 4000] [--tuning]
+        [--peers PYTHON] [--tuning]
 
 It scores the held-out cases and shows only figures. `--tuning` scores the others, and lists misses.
 """
 
 import argparse
 import json
-import resource
 import subprocess
-import time
 from pathlib import Path
 from random import Random
 
@@ -33,17 +31,19 @@ def scrub(texts: list[str]) -> list[Scrubbed]:
     return [result for batch in batches for result in scrubber.scrub(batch)]
 
 
-def unseat(texts: list[str]) -> dict[str, Spans]:
-    """The parts of each text that were replaced with something else."""
-    found = {}
+def unseat(texts: list[str]) -> tuple[dict[str, Spans], dict[str, float]]:
+    """The parts of each text that were replaced with something else, and each text's doubt."""
+    found: dict[str, Spans] = {}
+    doubts = {}
     for text, result in zip(texts, scrub(texts), strict=True):
         made, found[text], shift = result.item["messages"][0]["content"], [], 0
+        doubts[text] = result.doubt
         for change in result.changes[0]:
             start, new = change["start"] + shift, made[change["start"] : change["end"]]
             if new != change["was"]:
                 found[text].append((start, start + len(change["was"])))
             shift += len(change["was"]) - len(new)
-    return found
+    return found, doubts
 
 
 def peer(python: str, name: str, texts: list[str]) -> dict[str, Spans]:
@@ -57,39 +57,27 @@ def peer(python: str, name: str, texts: list[str]) -> dict[str, Spans]:
     return dict(zip(texts, result["spans"], strict=True))
 
 
-def measure_speed(arena_hard: Path, count: int) -> None:
-    """On real prompts, run together and cut at random places so that no two are the same."""
-    lines = (arena_hard / "v2.0/question.jsonl").read_bytes().splitlines()
-    prompts = (json.loads(line) for line in lines)
-    text = "\n\n".join(each["prompt"] for each in prompts if each["category"] == "hard_prompt")
-    starts = Random(0).sample(range(len(text) - 2000), count)
-    began, used = time.monotonic(), time.process_time()
-    scrub([text[start : start + 2000] for start in starts])
-    seconds, used = time.monotonic() - began, time.process_time() - used
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"{count:,} prompts: {seconds:.0f} s, {used:.0f} s of CPU, {megabytes:,.0f} MB")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--public", type=Path, help="from presidio-evaluator's source archive")
     parser.add_argument("--arena-hard", type=Path, help="with v0.1/ and v2.0/question.jsonl")
     parser.add_argument("--peers", help="a Python that has what peers.py needs")
-    parser.add_argument("--speed", type=int, help="only time this many prompts of Arena-Hard's")
     parser.add_argument("--tuning", action="store_true")
     given = parser.parse_args()
-    if given.speed:
-        return measure_speed(given.arena_hard, given.speed)
     held_out = not given.tuning
     parts: dict[str, list[Case]] = {"Generated": cases.generated(held_out=held_out)}
     if held_out:
-        parts["Model-written"] = list(cases.written())
+        parts["Model-written"] = cases.written("written.txt")
+    harder = cases.written("harder.txt")[held_out::2]
+    parts["Harder"] = [case for case in harder if case.details]
+    parts["Short coding questions"] = [case for case in harder if not case.details]
     if given.public:
         parts["Public"] = cases.public(given.public, held_out=held_out)
     if given.arena_hard:
         parts["Coding prompts"] = cases.coding(given.arena_hard, held_out=held_out)
     texts = sorted({case.text for part in parts.values() for case in part})
-    found = {"Unseat": unseat(texts)}
+    found: dict[str, dict[str, Spans]] = {}
+    found["Unseat"], doubts = unseat(texts)
     if given.peers:
         sample = Random(0).sample(texts, round(SAMPLED * len(texts)))
         found["Presidio"] = peer(given.peers, "Presidio", texts)
@@ -97,9 +85,9 @@ def main() -> None:
         found["privacy-filter, sample"] = peer(given.peers, "privacy-filter", sample)
     for name, part in parts.items():
         scoring.print_table(name, part, found)
+        scoring.print_leaks_in_sample(part, found["Unseat"], doubts)
         if given.tuning:
             scoring.print_mistakes(part, found["Unseat"])
-    return None
 
 
 if __name__ == "__main__":

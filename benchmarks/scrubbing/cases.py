@@ -4,12 +4,13 @@ import json
 import re
 import string
 import tomllib
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote_plus
 
 from faker import Faker
+
+from replay_sets.scrubbing.locales import Language
 
 HERE = Path(__file__).parent
 LOCALES = [
@@ -139,16 +140,20 @@ class Person:
         return number.translate(FULL_WIDTH) if wide else number
 
 
-def written() -> Iterator[Case]:
-    for line in (HERE / "written.txt").read_text("utf-8").splitlines():
-        if not line.startswith("#"):
-            text, details = "", []
-            pieces = MARK.split(line.replace("⏎", "\n"))
-            for before, kind, detail in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=False):
-                text += before
-                details.append(Detail(len(text), len(text + detail), kind))
-                text += detail
-            yield Case(text + pieces[-1], details)
+def written(file: str) -> list[Case]:
+    lines = (HERE / file).read_text("utf-8").splitlines()
+    return [_marked(line.replace("⏎", "\n")) for line in lines if not line.startswith("#")]
+
+
+def _marked(line: str) -> Case:
+    text, details, pieces = "", [], MARK.split(line)
+    for before, kind, detail in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=False):
+        text += before
+        script = SCRIPTS.get(Language(line).locale_for(detail)[:2]) if kind == "name" else None
+        group = f"{script} names" if script else ""
+        details.append(Detail(len(text), len(text + detail), kind, group))
+        text += detail
+    return Case(text + pieces[-1], details)
 
 
 def public(path: Path, *, held_out: bool) -> list[Case]:

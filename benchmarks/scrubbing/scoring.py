@@ -40,6 +40,17 @@ def print_table(name: str, cases: list[Case], found: dict[str, dict[str, Spans]]
         print(f"| {row} | {' | '.join(column.get(row, '') for column in columns)} |")
 
 
+def print_leaks_in_sample(
+    cases: list[Case], found: dict[str, Spans], doubts: dict[str, float]
+) -> None:
+    """A sample in random order would have a tenth of them."""
+    in_order = sorted(cases, key=lambda case: -doubts[case.text])
+    leaks = [any(missed(case, found[case.text])) for case in in_order]
+    if any(leaks):
+        early = sum(leaks[: round(len(leaks) / 10)])
+        print(f"\nThe most doubted tenth has {early} of the {sum(leaks)} texts that keep a detail.")
+
+
 def print_mistakes(cases: list[Case], found: dict[str, Spans]) -> None:
     for case in cases:
         left = [case.text[each.start : each.end] for each in missed(case, found[case.text])]

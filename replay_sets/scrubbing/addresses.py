@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+import numpy as np
 import regex
 
 from replay_sets.scrubbing.lexicon import Lexicon
-from replay_sets.scrubbing.reading import FAINT, LIKELY, POSSIBLE, Reader, Reading
+from replay_sets.scrubbing.reading import FAINT, LIKELY, POSSIBLE, SURE, Reader, Reading
 from replay_sets.scrubbing.spans import Kind, Span
 
 ADDRESS = "private_address"
@@ -47,7 +48,7 @@ LABELLED_POSTCODE = regex.compile(
     r"(?i)(?P<label>(?<![a-z.])(?:(?:zip|postal)(?:[ _-]?code)?|post[ _-]?code|plz|postleitzahl|cep"
     r"|código postal|postnummer|почтовый индекс)|[邮郵](?:政?[编編][码碼]?|遞區號|便番号)"
     r"|우편 ?번호|الرمز البريدي)(?:\W{1,4}(?:is )?|[是为為は는] ?)?"
-    r"(?P<code>\d{3,5}-\d{3,4}|\d{4,7})(?![\da-z])"
+    r"(?P<code>\d{3,5}-\d{3,4}|\d{3} \d\d|\d{4,7}|[a-z]{1,2}\d[a-z\d]? ?\d[a-z][a-z\d])(?![\da-z])"
 )
 # Chinese and Japanese have no spaces, so there each character is a piece.
 PIECE = regex.compile(
@@ -113,15 +114,38 @@ def find_addresses(readings: list[Reading], lexicon: Lexicon, read: Reader) -> l
             odds = alone.odds_of(ADDRESS, piece.start - block[0].start, piece.end - block[0].start)
             chain[index] = piece._replace(odds=max(odds, piece.odds))
     return [
-        [span for chain in each for span in _addresses_in(chain, reading.text, lexicon)]
+        [
+            *(span for chain in each for span in _addresses_in(chain, reading.text, lexicon)),
+            *_in_our_opinion(reading),
+        ]
         for reading, each in zip(readings, chains, strict=True)
     ]
+
+
+def _in_our_opinion(reading: Reading) -> Iterator[Span]:
+    """Addresses, and postcodes by themselves, of which our head is sure."""
+    for start, end in reading.stretches("address"):
+        pieces = [
+            piece
+            for piece in PIECE.finditer(reading.text, max(0, start - 20), end + 20)
+            if piece.start() < end and piece.end() > start
+        ]
+        while pieces and reading.mean_odds("address", *pieces[0].span()) < SURE:
+            del pieces[0]
+        if not pieces or reading.is_in_code(start, end):
+            continue
+        start, end = pieces[0].start(), pieces[-1].end()
+        written = reading.text[start:end]
+        is_whole = len(written) > 3 and HAS_NUMBER.search(written) and "\0" not in written
+        if is_whole and reading.mean_odds("address", start, end) >= 0.8:
+            yield Span(start, end, Kind.ADDRESS)
 
 
 def _chains(reading: Reading) -> Iterator[list[Piece]]:
     """Words and numbers in a row, with nothing between them that an address can't have."""
     text = PROSE.sub(lambda word: "\0" * len(word[0]), reading.text)
-    odds = reading.odds_for(ADDRESS).copy()
+    opinion = reading.odds_for("address")
+    odds = np.maximum(reading.odds_for(ADDRESS), opinion * (opinion >= SURE)).clip(max=0.999)
     for form in FORMS.finditer(text):
         odds[form.start() : form.end()] = 1
     for postcode in LABELLED_POSTCODE.finditer(reading.text):
@@ -130,15 +154,17 @@ def _chains(reading: Reading) -> Iterator[list[Piece]]:
             start, end = postcode.span("label")
             text = text[:start] + "\0" * (end - start) + text[end:]
     phone, person = reading.odds_for("private_phone"), reading.odds_for("private_person")
+    name = reading.odds_for("name")
     chain: list[Piece] = []
     for match in PIECE.finditer(text):
         start, end = match.span()
         gap = _gap(text, chain[-1], start) if chain else None
         is_phone = phone[end - 1] >= LIKELY and odds[end - 1] < POSSIBLE
-        if chain and (is_phone or not gap):
+        is_other = is_phone or (name[start] >= SURE and odds[start] < 1)
+        if chain and (is_other or not gap):
             yield chain
             chain = []
-        if not is_phone:
+        if not is_other:
             highest = max(odds[start], odds[end - 1])
             is_person = person[end - 1] >= max(POSSIBLE, highest)
             chain.append(Piece(start, end, match[0], highest, bool(gap and gap["line"]), is_person))

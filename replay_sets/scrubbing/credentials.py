@@ -59,7 +59,7 @@ RULES: list[tuple[str, Callable[[Match], object]]] = [
         rf"(?<![\w-])(?:{SECRET_PREFIX})[\w-]{{12,}}(?:\.[\w-]{{6,}}){{0,2}}",
         lambda match: re.search(r"[A-Z\d]", match[0][4:]),
     ),
-    (r"://[^\s:/@]{0,64}:(?P<it>[^\s/@${<]{3,128})@", bool),
+    (r"://[^\s:/@]{0,64}:(?!pass(?:word)?@)(?P<it>[^\s/@${<]{3,128})@", bool),
     (
         r"""\bcurl [^\n]{0,200}?(?<= )(?:-u|--user) ["']?[\w.@-]{1,64}:(?P<it>\w[^\s"']{3,128})""",
         bool,

@@ -9,11 +9,12 @@ import regex
 
 from replay_sets.scrubbing.addresses import find_addresses
 from replay_sets.scrubbing.lexicon import Lexicon
-from replay_sets.scrubbing.model.network import LABELS, Network
+from replay_sets.scrubbing.model.network import COLUMNS, LABELS, Network
 from replay_sets.scrubbing.names.finding import find_names
 from replay_sets.scrubbing.numbers import digits_of, find_numbers
 from replay_sets.scrubbing.passwords import find_secrets
 from replay_sets.scrubbing.patterns import find_forms
+from replay_sets.scrubbing.placeholders import without_placeholders
 from replay_sets.scrubbing.reading import FAINT, Reading
 from replay_sets.scrubbing.spans import Kind, Span
 
@@ -29,13 +30,15 @@ DOTLESS_EMAIL = regex.compile(
     r"(?i)\w[\w.+-]*@[\w-]+,(?:com|net|org|[a-z]{2})\b|\w+[.\d][\w.+-]*@[a-z]{3,}\b(?![-:]|\.\w)"
 )
 CHINESE_EMAIL = regex.compile(r"\p{Han}{1,3}@(?:[a-z\d-]+|\p{Han}{1,9})\.(?:[a-z.]*[a-z]|中国)")
+DOUBTED_WORD = regex.compile(r"[\p{LC}\d][\p{LC}\p{M}\d]+|[\p{Lo}ー][\p{Lo}\p{M}ー]+")
+MODELS, OURS = slice(len(LABELS)), slice(len(LABELS), None)  # of a reading's columns
 REMEMBERED_CHARACTERS = 2_000_000
 
 
 class Finds(NamedTuple):
     spans: list[Span]
-    doubt: float
-    """The model's highest odds for anything that is left."""
+    doubts: dict[str, float]
+    """Words that were left, with the odds that they are private."""
 
 
 class Finder:
@@ -56,8 +59,8 @@ class Finder:
         addresses = find_addresses(list(map(_without, readings, forms)), self.lexicon, self._read)
         found = {}
         for reading, *finds in zip(readings, names, addresses, forms, strict=True):
-            spans = list(chain(*finds))
-            found[reading.text] = Finds(spans, _doubt(reading, spans))
+            spans = without_placeholders(reading.text, list(chain(*finds)))
+            found[reading.text] = Finds(spans, _left(reading, spans))
         return found
 
     def _read(self, texts: list[str]) -> list[Reading]:
@@ -69,7 +72,7 @@ class Finder:
 
 def find_by_form(text: str) -> Iterator[Span]:
     """What can be found without the model. Any number that can be dialled counts."""
-    return _by_form(Reading(text, np.full((len(text), len(LABELS)), FAINT)))
+    return _by_form(Reading(text, np.full((len(text), len(COLUMNS)), FAINT)))
 
 
 def _by_form(reading: Reading) -> Iterator[Span]:
@@ -93,8 +96,19 @@ def _without(reading: Reading, spans: list[Span]) -> Reading:
     return Reading("".join(characters), reading.odds)
 
 
-def _doubt(reading: Reading, spans: list[Span]) -> float:
-    left = reading.odds.sum(axis=1) * np.fromiter(map(str.isalnum, reading.text), bool)
+def _left(reading: Reading, spans: list[Span]) -> dict[str, float]:
+    """The words that were left though they may be private, each with its odds."""
+    ours, models = (reading.odds[:, each].sum(axis=1) for each in (OURS, MODELS))
+    odds = (0.7 * np.sqrt(ours) + 0.3 * np.sqrt(models)) ** 2
+    characters = list(reading.text)
     for start, end, _ in spans:
-        left[start:end] = 0
-    return float(left.max(initial=0))
+        characters[start:end] = " " * (end - start)
+    left: dict[str, float] = {}
+    for word in DOUBTED_WORD.finditer("".join(characters)):
+        if (own := odds[slice(*word.span())]).max() < FAINT:
+            continue
+        places = np.flatnonzero(own >= own.max() / 3)
+        # Where there are no spaces, a "word" may be a whole clause.
+        part = word[0][places[0] : places[-1] + 1] if OTHER_SCRIPTS.match(word[0]) else word[0]
+        left[part] = max(left.get(part, 0), float(np.sort(own)[-4:].mean()))
+    return left

@@ -4,8 +4,6 @@ from functools import cached_property
 
 import regex
 
-from replay_sets.checks.prose import language
-
 # For each script, its languages' locales. The first serves for any other language.
 LOCALES = {
     "Latin": (
@@ -23,11 +21,17 @@ LOCALES = {
     "Hebrew": ("he_IL",),
     "Devanagari": ("hi_IN",),
 }  # fmt: skip
+CODES = sorted({locale[:2] for locales in LOCALES.values() for locale in locales})
+SHORT = 300  # characters
+CLEAR_LEAD = 8  # over English, in log-odds
 SCRIPT = regex.compile("|".join(rf"(?P<{script}>\p{{{script}}})" for script in LOCALES))
 COVERED = "".join(rf"\p{{{script}}}" for script in (*LOCALES, "Common", "Inherited"))
 # One letter alone may be a symbol or part of an emoticon.
 UNCOVERED_WORD = regex.compile(rf"[\p{{L}}--[{COVERED}]][[\p{{L}}\p{{M}}]--[{COVERED}]]", regex.V1)
-ENGLISH = regex.compile(r"(?i)\b(?:the|and|you|with|this|that|please|my|from|about|to|is|I)\b")
+ENGLISH = regex.compile(
+    r"(?i)\b(?:the|and|you|with|this|that|please|from|about|ask|tell|call|thanks"
+    r"|my name|I am)\b"
+)
 KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
 PROSE_WORD = regex.compile(r"(?<!\S)[\p{Ll}\p{Lo}]+(?=[\s,.?!]|$)")
 
@@ -60,8 +64,13 @@ class Language:
 
     @cached_property
     def code(self) -> str:
-        """Names and code would mislead, so it goes by the plain words."""
+        """Names and code would mislead, so it goes by the plain words, unless they are too few."""
+        import py3langid
+
         words = PROSE_WORD.findall(self.text)
-        if len(words) < 3 or len(ENGLISH.findall(self.text)) >= len(words) / 8:
+        if len(ENGLISH.findall(self.text)) >= max(1, len(words) / 12):
             return "en"
-        return language(" ".join(words))
+        is_short = len(self.text) < SHORT and len(words) < 12
+        scores = dict(py3langid.rank(self.text if is_short else " ".join(words)))
+        best = max(CODES, key=scores.__getitem__)
+        return best if scores[best] - scores["en"] > CLEAR_LEAD else "en"

@@ -143,6 +143,8 @@ def _cards(match: re.Match[str]) -> Iterator[Span]:
 def _kind_of(match: re.Match[str], reading: Reading) -> Kind | None:
     written, digits = match[0], digits_of(match[0])
     phone = reading.odds_of("private_phone", *match.span())
+    if (opinion := reading.mean_odds("phone", *match.span())) >= LIKELY:
+        phone = max(phone, opinion)
     other = reading.odds_of("account_number", *match.span())
     labelled = _after(PHONE_LABEL, match)
     if len(digits) < 6 or _after(THINGS_LABEL, match) or DECIMAL.search(written):

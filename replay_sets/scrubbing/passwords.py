@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable, Iterator
 
+import regex
+
 from replay_sets.scrubbing.credentials import STANDS_FOR_ONE, Match
 from replay_sets.scrubbing.labels import ABOUT, END, LINK, START, TOLD
 from replay_sets.scrubbing.lexicon import Lexicon
-from replay_sets.scrubbing.reading import LIKELY, Reading
+from replay_sets.scrubbing.reading import LIKELY, SURE, Reading
 from replay_sets.scrubbing.spans import Kind, Span
 
 PASSWORD = r"pass(?:word|wd|phrase|code|wort)|pwd?|contraseña|mot de passe|senha|wachtwoord|пароль"
@@ -131,6 +133,9 @@ TOLD_IN_OTHER_SCRIPTS = re.compile(
 )
 VALUE = re.compile(r"(?:[\w!@#$%^*+/~.-]|&(?!\w{1,30}=))+", re.ASCII)
 KEY = re.compile(r"[A-Za-z_.-]{1,24}=[\"']?\w{4}")  # the name of a cookie or a parameter
+SHORT_HASH = re.compile(r"[\da-f]{7}")
+# The password and the port of a URL, which have a rule of their own.
+LOGIN = regex.compile(r"(?<=://[^\s/?]{0,200}:)")
 # A hash, an id or a name in code, which the model often takes for a secret.
 NO_SECRET = re.compile(
     r"(?i)[\da-f-]{32,64}|0x[\da-f]+|[a-z]+(?:[_.][a-z]+)+\d?|[\d.-]+|.*(?:\d\.\d|\.\.|##).*"
@@ -142,18 +147,32 @@ def find_secrets(reading: Reading, lexicon: Lexicon) -> Iterator[Span]:
     for told in TOLD_IN_OTHER_SCRIPTS.finditer(reading.text):
         if re.search(r"[\d!@#$%^&*]", told[1]):
             yield Span(*told.span(1), Kind.SECRET)
-    odds = reading.odds_for("secret")
-    for match in VALUE.finditer(reading.text) if odds.max(initial=0) >= LIKELY else ():
-        value = match[0].rstrip(".")
-        start, end = match.start(), match.start() + len(value)
-        if len(value) < 4 or odds[start:end].mean() < LIKELY or KEY.match(reading.text, start):
+    if not any(reading.stretches("secret", "password")):
+        return
+    for match in VALUE.finditer(reading.text):
+        start, end = match.start(), match.start() + len(match[0].rstrip("."))
+        if end - start < 4 or KEY.match(reading.text, start) or LOGIN.match(reading.text, start):
             continue
-        pin = value.isdigit() and len(value) <= 8 and odds[start:end].min() >= LIKELY
-        ordinary = (
-            NO_SECRET.fullmatch(value) or NO_PASSWORD.search(value) or lexicon.is_token(value)
-        )
-        jumble = re.search(r"[\d!@#$%^&*]", value) or (
-            len(value) < 20 and not reading.is_in_code(start, end)
-        )
-        if pin or GENERATED.fullmatch(value) or (jumble and not ordinary):
+        if _is_found_key(reading, start, end, lexicon) or _is_found_password(reading, start, end):
             yield Span(start, end, Kind.SECRET)
+
+
+def _is_found_key(reading: Reading, start: int, end: int, lexicon: Lexicon) -> bool:
+    value, odds = reading.text[start:end], reading.odds_for("secret")[start:end]
+    if odds.mean() < LIKELY:
+        return False
+    pin = value.isdigit() and len(value) <= 8 and odds.min() >= LIKELY
+    ordinary = NO_SECRET.fullmatch(value) or NO_PASSWORD.search(value) or lexicon.is_token(value)
+    jumble = re.search(r"[\d!@#$%^&*]", value) or (
+        len(value) < 20 and not reading.is_in_code(start, end)
+    )
+    return bool(pin or GENERATED.fullmatch(value) or (jumble and not ordinary))
+
+
+def _is_found_password(reading: Reading, start: int, end: int) -> bool:
+    """By our head, which takes plain words too where the sentence shows them to be a password."""
+    value = reading.text[start:end]
+    if reading.mean_odds("password", start, end) < (SURE if value.isalpha() else 0.6):
+        return False
+    in_code = (NO_SECRET.fullmatch(value) or SHORT_HASH.fullmatch(value)) and not value.isdigit()
+    return not (in_code or NO_PASSWORD.search(value) or STATES.fullmatch(value))

@@ -33,6 +33,7 @@ class Scrubbed:
     stand_ins: list[str] = field(default_factory=list)
     changes: list[list[Change]] = field(default_factory=list)  # for each of `Item.texts`
     doubt: float = 0
-    """The model's highest odds that something which was left is private."""
+    """The odds that something which was left is private."""
+    doubted: list[str] = field(default_factory=list)  # the words that are most likely to be
     left_out: str = ""
     """Why scrubbing can't vouch for the prompt, if it can't. Then `item` must not be passed on."""

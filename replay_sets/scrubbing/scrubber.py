@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import regex
@@ -11,22 +12,21 @@ import regex
 from replay_sets.checks import parse_checks
 from replay_sets.items import Item, map_text, strings_in, with_texts
 from replay_sets.metadata import texts_in_metadata, with_changed_texts
-from replay_sets.scrubbing.finding import Finder, find_by_form
+from replay_sets.scrubbing.encoded import holds_encoded_data
+from replay_sets.scrubbing.finding import Finder, Finds, find_by_form
 from replay_sets.scrubbing.locales import UNCOVERED_WORD, Language
 from replay_sets.scrubbing.names import cased
 from replay_sets.scrubbing.protocol import BESIDE_TURNS, Change, Scrubbed, ScrubSettings
-from replay_sets.scrubbing.spans import Kind, Span, without_overlaps
+from replay_sets.scrubbing.spans import EDGE, Kind, Span, without_overlaps
 from replay_sets.scrubbing.spelling import Plain
 from replay_sets.scrubbing.standins import StandIns, same_case
 
 PATTERN_SECONDS = 5
+DOUBTED = 0.05  # the odds from which a word that was left is marked in the sample
 LONGEST_DETAIL = 300  # that a second pass may name
-# Where a term starts and ends: not inside a word, in scripts that have spaces between words.
-EDGE = r"(?:(?<![\p{LC}\d])|(?![\p{LC}\d]))"
 WORDS = regex.compile(r"[\p{L}\p{M}'’]+")
 NOT_BLANK = regex.compile(r"[^\0\s](?:[^\0]*[^\0\s])?")
 LABEL = regex.compile(r"(?=.*[a-z])[a-z\d_:-]{1,64}|[A-Z_-]{0,8}\d{1,8}")
-EMBEDDED_FILE = regex.compile(r"(?i)data:[^,\n]{0,300}; ?base64,(?:\r?\n *)?[a-z\d+/]{4}")
 
 
 class Scrubber:
@@ -54,8 +54,15 @@ class Scrubber:
             }
             made = self._replace(item, found)
             made.item["category"] = self.label(item.category)
-            doubt = max((finds[text].doubt for text in read), default=0)
-            results.append(replace(made, doubt=doubt, left_out=_why_not_vouched_for(found)))
+            doubts = self._doubts((finds[text] for text in read), made.details)
+            results.append(
+                replace(
+                    made,
+                    doubt=max(doubts.values(), default=0),
+                    doubted=sorted(word for word, odds in doubts.items() if odds >= DOUBTED),
+                    left_out=_why_not_vouched_for(found),
+                )
+            )
         return results
 
     def scrub_also(self, item: Item, details: list[str], stand_ins: list[str]) -> Scrubbed:
@@ -79,6 +86,18 @@ class Scrubber:
         plain, language = Plain(typed), Language(typed)
         spans = self._settled(plain.text, [*find_by_form(plain.text), *self._own(plain.text)])
         return _spliced(plain, spans, partial(self.stand_ins.of, language=language))[0]
+
+    def _doubts(self, finds: Iterable[Finds], replaced: list[str]) -> dict[str, float]:
+        """Less the words that were replaced after all, and those that the team wants kept."""
+        by_odds = sorted(
+            (pair for each in finds for pair in each.doubts.items()), key=itemgetter(1)
+        )
+        settled = set(replaced)
+        return {
+            word: odds
+            for word, odds in by_odds
+            if word not in settled and not (self.kept and self.kept.fullmatch(word))
+        }
 
     def _is_label(self, text: str) -> bool:
         """A row's id or a word of a schema. With no context, the model takes many for secrets."""
@@ -140,6 +159,7 @@ class Scrubber:
                 for m in (again.finditer(text) if again else ())
             )
             made, changes[typed] = _spliced(plain, self._settled(text, spans), stand_in)
+            used.update(made[change["start"] : change["end"]] for change in changes[typed])
             return made
 
         made = _changed(item, scrubbed)
@@ -156,12 +176,12 @@ def _is_sought_as_is(detail: str, kind: Kind) -> bool:
     return len(detail) > 5
 
 
-def _why_not_vouched_for(texts: Iterable[str]) -> str:
-    for text in texts:
+def _why_not_vouched_for(found: dict[str, list[Span]]) -> str:
+    for text, spans in found.items():
         if UNCOVERED_WORD.search(text):
             return "it has words in a script that scrubbing doesn't cover"
-        if EMBEDDED_FILE.search(text):
-            return "it holds an encoded file, which can't be scrubbed"
+        if holds_encoded_data(text, [span for span in spans if span.kind is Kind.SECRET]):
+            return "it holds an encoded file or text, which can't be scrubbed"
     return ""
 
 

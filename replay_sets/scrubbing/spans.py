@@ -2,6 +2,9 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
+# Where a term starts and ends: not inside a word, in scripts that have spaces between words.
+EDGE = r"(?:(?<![\p{LC}\d])|(?![\p{LC}\d]))"
+
 
 class Kind(StrEnum):
     """Where two finds overlap, the kind listed first wins."""

@@ -1,5 +1,7 @@
 """The scrubber with its real model. These model-written cases were used in tuning it."""
 
+import base64
+import gzip
 import ipaddress
 import json
 import re
@@ -12,6 +14,7 @@ from faker.providers.person.de_DE import Provider as GermanNames
 from stdnum import iban, luhn
 
 from replay_sets.items import Item
+from replay_sets.scrubbing.locales import Language
 from replay_sets.scrubbing.protocol import ScrubSettings
 
 # What is between ⟦ and ⟧ must go; all else must stay.
@@ -94,6 +97,11 @@ PRIVATE = [
     "Pay me at UPI ⟦ravi.k92@okhdfcbank⟧ or a/c ⟦50100234567812⟧.",
     "Ship to ⟦北京市朝阳区建国路88号⟧，邮编⟦100022⟧",
     '{"addr1":"⟦880 Juniper Ct⟧","postal":⟦97035⟧}',
+    "Do you deliver to ⟦LS6 2QT⟧? My zip is ⟦97214⟧, if that helps.",
+    "I keep typing ⟦marmalade77⟧ and the portal says it's wrong.",
+    "⟦鷲尾奏太⟧から見積もりの返事がまだ来ない。",
+    "اكتب رسالة اعتذار إلى ⟦مهند⟧ ⟦الزعبي⟧ بسبب تأخر الشحنة.",
+    "⟦Alice⟧ and ⟦Bob⟧ are on ⟦415-555-0134⟧, behind ⟦192.168.1.17⟧",
     "⟦Acme Corp⟧ filed ⟦CUST-99182⟧ about Ada Lovelace",
 ]
 INTACT = [
@@ -117,6 +125,8 @@ INTACT = [
     '<path d="M 120 340 5600 780 L 415 555 0193"/> renders nothing',
     "مع التحية،\nفريق الدعم",
     "เราจะติดต่อคุณภายหลัง เราจะโทรหาคุณพรุ่งนี้ค่ะ",
+    "How can Alice prove to Bob that she owns user@example.com?",
+    "postgres://user:password@localhost:5432/mydb fails behind 192.168.1.1 in 10.0.0.0/16",
     "api_key = 'YOUR_API_KEY_HERE'; max_tokens: 100000; std::vector<int> getUserById2FactorAuth",
 ]
 
@@ -219,6 +229,40 @@ def test_an_encoded_file_is_left_out_however_short_but_talk_of_one_is_not(scrubb
     assert ["file" in each.left_out for each in made] == [True, True, False, False]
 
 
+def test_encoded_text_is_never_passed_on_but_hashes_and_paths_are(scrubber):
+    row = "Sarah Connolly,4539148803436467,415-555-0111\n"
+    long = (row * 9).encode()
+    hidden = [base64.b64encode(row.encode(each)) for each in ("utf-8", "utf-16-le")]
+    hidden += [base64.encodebytes(long), base64.b64encode(gzip.compress(long, mtime=0))]
+    hidden += [b"https://x.test/u/" + base64.urlsafe_b64encode(long), long.hex().encode()]
+    hidden += [base64.b64encode("王小明 13812345678".encode())]
+    made = scrubber.scrub([asking(f"What is in this? {each.decode()}") for each in hidden])
+    for each, data in zip(made, hidden, strict=True):
+        is_replaced = data[-20:].decode() not in each.item["messages"][0]["content"]
+        assert is_replaced or "encoded" in each.left_out
+    assert made[3].left_out
+    plain = [
+        "Authorization: Basic YWRtaW46aHVudGVyMjAyNA==",
+        "git show 9fceb02d0ae598e95dc970b74767f19372d61af8",
+        "src/main/java/org/AbstractSingletonProxyFactoryBean/" * 3,
+    ]
+    assert not any(each.left_out for each in scrubber.scrub(list(map(asking, plain))))
+
+
+@pytest.mark.parametrize(
+    ("text", "locale"),
+    [
+        ("Spedire a Gianluca Ferraro, Via Garibaldi 45.", "it_IT"),
+        ("Bitte an Jörg Weißmüller liefern.", "de_DE"),
+        ("Mvh Åsa Lindqvist, Storgatan 18", "sv_SE"),
+        ("Thanks, Pat", "en_US"),
+        ('{"name": "Tom Baker", "plan": "pro"}', "en_US"),
+    ],
+)
+def test_a_short_prompt_gets_stand_ins_in_its_language(text, locale):
+    assert Language(text).locale_for("name") == locale
+
+
 def test_a_detail_is_found_wherever_it_falls_in_a_long_text(scrubber):
     texts = [
         f"{'and so ' * words}my name is Oluwaseun Quillfeather. {'Go on. ' * 9}"
@@ -272,7 +316,7 @@ def test_no_rule_is_slow_on_repeated_text(scrubber, monkeypatch):
     """The model is left out, since its time grows only with a text's length."""
     monkeypatch.setattr(scrubber.finder, "readings", {})
     monkeypatch.setattr(
-        scrubber.finder.network, "odds", lambda texts, lead: [np.zeros((len(t), 6)) for t in texts]
+        scrubber.finder.network, "odds", lambda texts, lead: [np.zeros((len(t), 10)) for t in texts]
     )
     units = ["a", "1", "1 ", "Aa ", "a.", "a@", "1 Aa ", ":", "token:", "sk-", "pw for ", "curl "]
     units += ["PIN ", "my password ", "王", "ก", "%20", "?a=+"]

@@ -3,25 +3,45 @@
 import math
 import os
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
-from typing import Any
+from functools import partial
+from itertools import pairwise, starmap
+from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
 import tiktoken
 
 from replay_sets.scrubbing.model import files, operations
+from replay_sets.scrubbing.model.heads import Head, beside, normalised, softmax
 
 LABELS = (
     "account_number", "private_address", "private_email", "private_person", "private_phone",
     "secret",
 )  # fmt: skip
+OPINIONS = ("name", "address", "phone", "password")  # of the second head
+COLUMNS = (*LABELS, *OPINIONS)
+GATE_DEPTH = 2  # layers that every token goes through
+SUSPECT = 0.02  # the gate's odds, from which a token goes through the others
+CONTEXT = 8  # tokens on each side, which go with it
 WINDOW = 240  # tokens of a text that are read at once
 LONGEST = 256  # with the words that lead in to them
 MARGIN = 16  # tokens at a window's inner edges, which are there only as context
 GROUP = 16_000  # tokens that go through the layers together, each expert being loaded once
 STRETCH = 100_000  # characters
 THREADS = min(os.cpu_count() or 1, 4)
+
+
+class Tokens(NamedTuple):
+    """A row for each token of some windows."""
+
+    ids: np.ndarray
+    windows: np.ndarray  # which it is in
+    positions: np.ndarray  # in that window
+    states: np.ndarray
+
+    def texts(self, lead: int) -> np.ndarray:
+        """Like `windows`, but with the lead set apart: the heads learnt on texts without it."""
+        return np.where(self.positions < lead, -1, self.windows)
 
 
 class Network:
@@ -35,13 +55,14 @@ class Network:
         )
         self.attention = operations.session(operations.ATTENTION)
         self.expert = operations.session(operations.EXPERT)
+        self.gate, self.opinion = Head("gate"), Head("opinion")
         self.cos, self.sin = _rotations(config["head_dim"], **config["rope_parameters"])
         # The model tells a detail's beginning, inside and end apart. Here they are added up.
         tags = [config["id2label"][str(n)] for n in range(len(config["id2label"]))]
         self.tag_labels = np.array([[tag[2:] == label for label in LABELS] for tag in tags], "f")
 
     def odds(self, texts: list[str], lead: str) -> list[np.ndarray]:
-        """For each text, a row for each character with the odds of each of `LABELS`.
+        """For each text, a row for each character with the odds of each of `COLUMNS`.
 
         The model reads `lead` before each window of a text.
         """
@@ -55,9 +76,10 @@ class Network:
         total = sum(len(tokens) for *_, tokens in windows)
         count = min(len(windows), THREADS * math.ceil(total / GROUP / THREADS))
         groups = [windows[first::count] for first in range(count)]
-        by_token = [np.zeros((len(tokens), len(LABELS)), "f") for tokens in encoded]
+        by_token = [np.zeros((len(tokens), len(COLUMNS)), "f") for tokens in encoded]
         with ThreadPoolExecutor(THREADS) as pool:
-            results = pool.map(self._read, ([tokens for *_, tokens in each] for each in groups))
+            read = partial(self._read, lead=len(before))
+            results = pool.map(read, ([tokens for *_, tokens in each] for each in groups))
             for group, result in zip(groups, results, strict=True):
                 for (number, start, _), with_lead in zip(group, result, strict=True):
                     odds = with_lead[len(before) :]
@@ -77,34 +99,66 @@ class Network:
         starts_character = np.frombuffer(b"".join(pieces), np.uint8) & 0xC0 != 0x80
         return odds.repeat(list(map(len, pieces)), axis=0)[starts_character]
 
-    def _read(self, windows: list[list[int]]) -> list[np.ndarray]:
-        edges = np.cumsum([0, *map(len, windows)])
-        places = [slice(*pair) for pair in pairwise(edges)]
-        states = self._load("embed_tokens")[np.concatenate(windows)].astype("f")
-        for layer in range(self.config["num_hidden_layers"]):
-            self._consult_experts(layer, states, *self._attend(layer, states, places))
-        states /= np.sqrt(np.mean(states**2, -1, keepdims=True) + self.config["rms_norm_eps"])
-        scores = np.einsum("th,hc->tc", states * self._load("norm"), self._load("score"))
-        scores += self._load("score_bias")
-        odds = np.exp(scores - scores.max(-1, keepdims=True))
-        odds = np.einsum("tc,cl->tl", odds / odds.sum(-1, keepdims=True), self.tag_labels)
-        return [odds[place] for place in places]
+    def _read(self, windows: list[list[int]], lead: int) -> list[np.ndarray]:
+        sizes = list(map(len, windows))
+        tokens = self.embedded(windows)
+        odds = np.zeros((sum(sizes), len(COLUMNS)), "f")
+        for_gate = self.gate.start(len(odds))
+        for depth in range(GATE_DEPTH + 1):
+            if depth:
+                self.pass_through(depth - 1, tokens)
+            self.gate.look(for_gate, depth, tokens.states)
+        suspect = self.gate.odds(for_gate, tokens.texts(lead))[:, 0] >= SUSPECT
+        suspect &= tokens.positions >= lead
+        kept = _near(suspect, tokens.windows, CONTEXT)
+        if kept.any():
+            tokens = Tokens(*(each[kept] for each in tokens))
+            for_opinion = self.opinion.start(len(tokens.states))
+            self.opinion.look(for_opinion, 0, self._embedding(tokens.ids))
+            for layer in range(GATE_DEPTH, self.config["num_hidden_layers"]):
+                self.pass_through(layer, tokens)
+                self.opinion.look(for_opinion, layer + 1, tokens.states)
+            odds[kept, : len(LABELS)] = self.labelled(tokens.states)
+            opinions = self.opinion.odds(for_opinion, tokens.texts(lead))
+            odds[kept, len(LABELS) :] = opinions[:, : len(OPINIONS)]
+            # Beside a gap, a token has lost its neighbours.
+            odds[kept] *= _near(suspect[kept], tokens.windows, CONTEXT // 2)[:, None]
+        return np.split(odds, np.cumsum(sizes[:-1]))
 
-    def _attend(self, layer: int, states: np.ndarray, places: list[slice]) -> list[np.ndarray]:
-        """Changes `states`. Gives each token's input to its experts, their shares, and which."""
+    def embedded(self, windows: list[list[int]]) -> Tokens:
+        ids, sizes = np.concatenate(windows), list(map(len, windows))
+        positions = np.concatenate(list(map(np.arange, sizes)))
+        return Tokens(ids, np.arange(len(sizes)).repeat(sizes), positions, self._embedding(ids))
+
+    def pass_through(self, layer: int, tokens: Tokens) -> None:
+        """Changes their states."""
+        self._consult_experts(layer, tokens.states, *self._attend(layer, tokens))
+
+    def labelled(self, states: np.ndarray) -> np.ndarray:
+        """The odds of `LABELS`, from the states after the last layer."""
+        weights = self._load("norm")[:, None] * self._load("score")
+        scores = operations.product(normalised(states), weights) + self._load("score_bias")
+        return operations.product(softmax(scores), self.tag_labels)
+
+    def _embedding(self, ids: np.ndarray) -> np.ndarray:
+        return self._load("embed_tokens")[ids].astype("f")
+
+    def _attend(self, layer: int, tokens: Tokens) -> list[np.ndarray]:
+        """Changes the states. Gives each token's input to its experts, their shares, and which."""
         names = [each.name for each in self.attention.get_inputs()[4:]]
         weights = {name: self._load(f"{layer}.{name}") for name in names}
         sinks, positions = self._load(f"{layer}.sinks"), np.arange(LONGEST)
         too_far = abs(positions - positions[:, None]) > self.config["sliding_window"]
         mask = np.empty((1, len(sinks), LONGEST, LONGEST + 1), "f")
         mask[..., 0], mask[..., 1:] = sinks[:, None], too_far * -1e9
-        results = []
-        for place in places:
+        results, states = [], tokens.states
+        edges = np.flatnonzero(np.diff(tokens.windows, prepend=-1, append=-1))
+        for place in starmap(slice, pairwise(edges)):
             size = place.stop - place.start
             inputs = {
                 "x": states[None, place],
-                "cos": self.cos[None, :size],
-                "sin": self.sin[None, :size],
+                "cos": self.cos[None, tokens.positions[place]],
+                "sin": self.sin[None, tokens.positions[place]],
                 "mask": np.ascontiguousarray(mask[:, :, :size, : size + 1]),
             }
             states[place], *routing = (
@@ -136,6 +190,10 @@ class Network:
     def _load(self, name: str) -> np.ndarray:
         """Mapped from its file, and out of memory again once it is let go."""
         return np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="r"))
+
+
+def _near(chosen: np.ndarray, windows: np.ndarray, reach: int) -> np.ndarray:
+    return np.asarray(beside(chosen[:, None], windows, reach).any(axis=1))
 
 
 def _rotations(size: int, **yarn: Any) -> tuple[np.ndarray, np.ndarray]:

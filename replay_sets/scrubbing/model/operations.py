@@ -3,6 +3,9 @@
 Weights are inputs like any other, so that they can stay on disk until they are used.
 """
 
+from functools import cache
+
+import numpy as np
 import onnx.parser
 import onnxruntime
 
@@ -82,7 +85,15 @@ expert (
 }
 """
 
+PRODUCT = "product (float[T, I] x, float[I, O] weight) => (float[T, O] y) { y = MatMul(x, weight) }"
 
+
+def product(x: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    """On the caller's thread. NumPy would start threads of its own, which then spin."""
+    return np.asarray(session(PRODUCT).run(None, {"x": x, "weight": weight})[0])
+
+
+@cache
 def session(graph: str) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # each core is given texts of its own

@@ -7,8 +7,15 @@ import regex
 
 from replay_sets.scrubbing.lexicon import Lexicon, words
 from replay_sets.scrubbing.names import cues
-from replay_sets.scrubbing.names.candidates import ENOUGH, PERSON, Candidate, model_points
-from replay_sets.scrubbing.reading import LIKELY, Reading
+from replay_sets.scrubbing.names.candidates import (
+    ENOUGH,
+    NAME,
+    PERSON,
+    Candidate,
+    model_points,
+    opinion_points,
+)
+from replay_sets.scrubbing.reading import LIKELY, SURE, Reading
 from replay_sets.scrubbing.spans import Kind, Span
 
 WORD = regex.compile(r"(?:[OD]['’])?\p{LC}[\p{LC}\p{Mn}]*")
@@ -51,6 +58,7 @@ class Word(NamedTuple):
     said: str  # in lower case
     capitalised: bool
     found: bool  # by the model
+    opinion: float  # the odds that our head gives it
 
 
 def candidates(reading: Reading, lexicon: Lexicon) -> Iterator[Candidate]:
@@ -61,8 +69,14 @@ def candidates(reading: Reading, lexicon: Lexicon) -> Iterator[Candidate]:
             and lexicon.is_ordinary(run[0].said, reading.language)
         ):
             run = run[1:]  # such as `Yesterday Anna`
+        if any(word.opinion >= LIKELY for word in run):
+            run = [word for word in run if word.opinion >= 0.02 or lexicon.is_listed(word.said)]
         if not _is_term(reading.text, run, lexicon):
             yield Candidate([word[:2] for word in run], _points(reading, run, lexicon))
+    yield from _in_identifiers(reading, lexicon)
+
+
+def _in_identifiers(reading: Reading, lexicon: Lexicon) -> Iterator[Candidate]:
     for match in USER_NAME.finditer(reading.text):
         if match[1].lower() in lexicon.english_first and match[2].lower() in lexicon.english_last:
             yield Candidate([match.span(1), match.span(2)], ENOUGH - 1)
@@ -108,16 +122,21 @@ def _runs(reading: Reading, lexicon: Lexicon) -> Iterator[list[Word]]:
     """Words that may be in a name, with at most initials and particles between them."""
     text, run = reading.text, list[Word]()
     found = reading.odds_for(PERSON) >= LIKELY
+    opinions = reading.odds_for(NAME)
     for match in WORD.finditer(text):
         start, end = match.span()
         capitalised = bool(CAPITALISED.fullmatch(match[0]))
         said = lexicon.as_listed(match[0].lower()) if capitalised else match[0].lower()
-        word = Word(start, end, said, capitalised, bool(found[start] or found[end - 1]))
+        opinion = float(opinions[start] + opinions[end - 1]) / 2
+        is_found = bool(found[start] or found[end - 1]) or opinion >= LIKELY
+        word = Word(start, end, said, capitalised, is_found, opinion)
         if run and not BETWEEN.fullmatch(text, run[-1].end, start):
             yield run
             run = []
         fits = _fits_capitalised if capitalised else _fits_in_one_case
-        if fits(text, word, run, lexicon) and not _is_something_else(text, word):
+        if (opinion >= SURE or fits(text, word, run, lexicon)) and not _is_something_else(
+            text, word
+        ):
             run.append(word)
     if run:
         yield run
@@ -160,6 +179,8 @@ def _is_something_else(text: str, word: Word) -> bool:
         return True
     if said in MONTHS and DATE.match(text, word.end):
         return True
+    if word.opinion >= SURE and len(said) > 2 and not text.startswith("(", word.end):
+        return False
     if CAMEL_CASE.match(text, word.start) or IN_CODE_AFTER.match(text, word.end):
         return True
     return bool(IN_CODE_BEFORE.match(text, word.start)) and not cues.SURE.match(text, word.start)
@@ -169,6 +190,7 @@ def _points(reading: Reading, run: list[Word], lexicon: Lexicon) -> int:
     start, end = run[0].start, run[-1].end
     cued = cues.points(reading.text, start, end)
     points = model_points(reading, start, end) + cued + _list_points(reading.text, run, lexicon)
+    points += opinion_points(reading, [word[:2] for word in run])
     if not cued:
         points -= _doubts(reading, run, lexicon)
     if points >= ENOUGH - 1 and cued < ENOUGH:  # only then is a dictionary worth loading

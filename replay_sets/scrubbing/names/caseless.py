@@ -7,8 +7,14 @@ import regex
 from replay_sets.scrubbing.lexicon import Lexicon
 from replay_sets.scrubbing.locales import Language
 from replay_sets.scrubbing.names import cues
-from replay_sets.scrubbing.names.candidates import ENOUGH, PERSON, Candidate, model_points
-from replay_sets.scrubbing.reading import Reading
+from replay_sets.scrubbing.names.candidates import (
+    ENOUGH,
+    NAME,
+    Candidate,
+    model_points,
+    opinion_points,
+)
+from replay_sets.scrubbing.reading import LIKELY, Reading, stretches_of
 
 CASELESS = regex.compile(r"[\p{Lo}々ー][\p{Lo}\p{M}々ー]*")
 # Titles and little words that stand against a name. They are blanked out, to show where it ends.
@@ -56,11 +62,9 @@ CHINESE_LITTLE_WORDS = (
     "让讓跟及或为為已这這那我你他她吗呢吧写发打"
 )
 
-# In a long find, a name in Chinese is among other words.
-_IN_NAME = rf"[\p{{Han}}--[{CHINESE_LITTLE_WORDS}]]"
-NAME_PART = regex.compile(
-    rf"(?<!{_IN_NAME}){_IN_NAME}{{2,5}}(?!{_IN_NAME})|[[\p{{Lo}}\p{{M}}]--\p{{Han}}]+", regex.V1
-)
+CASELESS_RUN = regex.compile(rf"{CASELESS.pattern}(?:[ ・]{CASELESS.pattern})*")
+WHOLE_WORD = regex.compile(rf"{SPACED_WORD.pattern}|[\p{{Katakana}}ー]+", regex.V1)
+SUSPECTED = 0.25  # our head's odds, from which a character is part of a name that it finds
 
 # Each with the places of its words, and the points that its script's lists and rules give it.
 Proposals = Iterator[tuple[list[tuple[int, int]], int]]
@@ -71,22 +75,11 @@ def candidates(reading: Reading, lexicon: Lexicon) -> Iterator[Candidate]:
         return
     text = BESIDE_NAMES.sub(lambda word: "\0" * len(word[0]), reading.text)
     japanese = bool(KANA.search(reading.text))
-    for start, end in reading.stretches(PERSON):
-        whole = japanese or (end - start <= 4 and text[end - 1] not in CHINESE_LITTLE_WORDS)
-        words = [
-            word.span() for word in (CASELESS if whole else NAME_PART).finditer(text, start, end)
-        ]
-        words = [
-            word
-            for word in words
-            if 1 < word[1] - word[0] < 20
-            and not _is_common(text[slice(*word)], lexicon)
-            and not BEFORE_THAI_VERB.match(reading.text, word[0])
-        ]
-        if words:
-            yield Candidate(
-                words, ENOUGH - 1 + cues.points(reading.text, words[0][0], words[-1][1])
-            )
+    for words in _in_our_opinion(reading, text, lexicon):
+        start, end = words[0][0], words[-1][1]
+        points = model_points(reading, start, end) + cues.points(reading.text, start, end)
+        likely = max(reading.mean_odds(NAME, *word) for word in words) >= LIKELY
+        yield Candidate(words, ENOUGH if likely else points + opinion_points(reading, words))
     yield from _by_place(reading, text, lexicon)
     han = [_japanese] if japanese else [_chinese, _japanese_apart]
     for script in (*han, _korean, _thai, _spaced):
@@ -95,7 +88,27 @@ def candidates(reading: Reading, lexicon: Lexicon) -> Iterator[Candidate]:
             if BEFORE_THAI_VERB.match(reading.text, start) and len(words) == 1:
                 continue
             points += model_points(reading, start, end) + cues.points(reading.text, start, end)
-            yield Candidate(words, points)
+            yield Candidate(words, points + opinion_points(reading, words))
+
+
+def _in_our_opinion(
+    reading: Reading, text: str, lexicon: Lexicon
+) -> Iterator[list[tuple[int, int]]]:
+    """The words of each stretch that our head suspects. It takes a word whole or not at all."""
+    odds = reading.odds_for(NAME).copy()
+    for word in WHOLE_WORD.finditer(text):
+        place = slice(*word.span())
+        odds[place] = odds[place].mean()
+    for run in CASELESS_RUN.finditer(text):
+        for start, end in stretches_of(odds[slice(*run.span())] >= SUSPECTED):
+            found = CASELESS.finditer(text, run.start() + start, run.start() + end)
+            words = [
+                (word.start() + _has_prefix(word[0], lexicon), word.end())
+                for word in found
+                if not _is_common(word[0], lexicon) or _has_prefix(word[0], lexicon)
+            ]
+            if words and words[-1][1] - words[0][0] > 1:
+                yield words
 
 
 def _by_place(reading: Reading, text: str, lexicon: Lexicon) -> Iterator[Candidate]:
@@ -125,6 +138,12 @@ def _is_common(word: str, lexicon: Lexicon) -> bool:
         for pair in halves
         if not SPACED_WORD.match(word)
     )
+
+
+def _has_prefix(word: str, lexicon: Lexicon) -> bool:
+    """In Arabic, `and`, `to` and `with` are letters that join the next word."""
+    joined = word[0] in "وبل" and len(word) > 4 and word[1:] in lexicon.first
+    return joined and word not in lexicon.first
 
 
 def _stands_apart(text: str, start: int, end: int) -> bool:
@@ -226,13 +245,7 @@ def _spaced(text: str, lexicon: Lexicon) -> Proposals:
     words = list(SPACED_WORD.finditer(text))
     for index, first in enumerate(words):
         listed = first[0] in lexicon.first or first[0] in JOINS_NAMES[2:]
-        # In Arabic, `and`, `to` and `with` are letters that join the next word.
-        prefix = (
-            not listed
-            and first[0][0] in "وبل"
-            and len(first[0]) > 4
-            and first[0][1:] in lexicon.first
-        )
+        prefix = _has_prefix(first[0], lexicon)
         listed = listed or prefix
         if not listed and lexicon.is_token(first[0]) and not text.endswith("\0 ", 0, first.start()):
             continue
