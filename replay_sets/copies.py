@@ -5,14 +5,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from django.db.models import Q, TextField
+from django.db.models import Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from models_registry.wire.messages import SYSTEM_ROLES, text_of
 from models_registry.wire.types import Message
-from replay_sets.editing import Drafts, versions_of
 from replay_sets.metadata import Metadata, without_stamps
-from replay_sets.models import Prompt
+from replay_sets.models import Prompt, ReplaySet
 
 # If more prompts than this say the same under other system prompts or with other metadata, the
 # words may be a greeting or a stock request that many customers make, and only an admin can tell.
@@ -20,6 +19,7 @@ FEW = 3
 SEARCHED_LENGTH = 200  # of a first turn, to narrow the search
 
 Key = TypeVar("Key")
+Form = tuple[list[Message], Metadata]  # of a prompt, in one version of its set
 
 
 @dataclass
@@ -32,16 +32,13 @@ class Copies(Generic[Key]):
 
 
 class Original:
-    """A prompt in each version of its set. `keep_edited` leaves out the later versions."""
+    """A prompt in each of these versions of its set."""
 
-    def __init__(self, prompt: Prompt, *, keep_edited: bool = False) -> None:
-        versions = versions_of(prompt.replay_set, later=not keep_edited)
+    def __init__(self, prompt: Prompt, versions: QuerySet[ReplaySet]) -> None:
         self.prompt = prompt
         self.in_versions = Prompt.objects.filter(replay_set__in=versions, purged=False)
         itself = self.in_versions.filter(key=prompt.key).order_by()
-        self.forms: list[tuple[list[Message], Metadata]] = list(
-            itself.values_list("messages", "metadata").distinct()
-        )
+        self.forms: list[Form] = list(itself.values_list("messages", "metadata").distinct())
 
     def stored_copies(self) -> Copies[int]:
         """By id, in any of the team's ready sets. They include the prompt itself."""
@@ -52,29 +49,27 @@ class Original:
         candidates = stored.alias(text=Cast("messages", TextField())).filter(
             Q(*(_may_hold(messages) for messages, _ in self.forms), _connector=Q.OR)
         )
-        found = self._among(candidates.values_list("pk", "messages", "metadata").iterator(200))
+        prompts = candidates.values_list("pk", "messages", "metadata").iterator(200)
+        found = among(self.forms, prompts)
         found.certain |= set(self.in_versions.filter(own).values_list("pk", flat=True))
         found.under_other_system_prompts -= found.certain
         return found
 
-    def copies_in(self, drafts: Drafts) -> Copies[str]:
-        """By key."""
-        items = drafts.items(drafts.numbers)
-        return self._among((item.key, item.messages, item.metadata) for item in items)
 
-    def _among(self, prompts: Iterable[tuple[Key, list[Message], Metadata]]) -> Copies[Key]:
-        found = Copies[Key]()
-        for key, messages, metadata in prompts:
-            alike = [form for form in self.forms if _says_the_same(form[0], messages)]
-            system = _texts(messages, SYSTEM_ROLES)
-            if any(
-                _texts(our_turns, SYSTEM_ROLES) == system and _agree(our_metadata, metadata)
-                for our_turns, our_metadata in alike
-            ):
-                found.certain.add(key)
-            elif alike:
-                found.under_other_system_prompts.add(key)
-        return found
+def among(forms: list[Form], prompts: Iterable[tuple[Key, list[Message], Metadata]]) -> Copies[Key]:
+    """Those of these prompts that are copies of a prompt in any of these forms."""
+    found = Copies[Key]()
+    for key, messages, metadata in prompts:
+        alike = [form for form in forms if _says_the_same(form[0], messages)]
+        system = _texts(messages, SYSTEM_ROLES)
+        if any(
+            _texts(our_turns, SYSTEM_ROLES) == system and _agree(our_metadata, metadata)
+            for our_turns, our_metadata in alike
+        ):
+            found.certain.add(key)
+        elif alike:
+            found.under_other_system_prompts.add(key)
+    return found
 
 
 def _says_the_same(ours: list[Message], theirs: list[Message]) -> bool:

@@ -21,6 +21,7 @@ from models_registry.models import Call
 from models_registry.wire.types import Outcome
 from replay_sets import copies
 from replay_sets.building import lifecycle
+from replay_sets.building.running_build import note_purge
 from replay_sets.editing import Drafts, lock_versions, versions_of
 from replay_sets.models import Build, Prompt, ReplaySet
 from replay_sets.services import recount
@@ -35,13 +36,15 @@ class Purge:
     """All that purging one prompt would erase. `keep_edited` spares later versions' fixed text."""
 
     def __init__(self, prompt: Prompt, *, keep_edited: bool = False) -> None:
-        original = copies.Original(prompt, keep_edited=keep_edited)
-        self.stored = original.stored_copies()
+        original = copies.Original(prompt, versions_of(prompt.replay_set, later=not keep_edited))
+        self.forms, self.stored = original.forms, original.stored_copies()
         self.unapproved: dict[Drafts, copies.Copies[str]] = {}
         for build in Build.objects.filter(stage=Build.Stage.REVIEW):
             with suppress(VaultLost), transaction.atomic():  # a lost vault holds no copy
                 drafts = Drafts(build)
-                self.unapproved[drafts] = original.copies_in(drafts)
+                items = drafts.items(drafts.numbers)
+                prompts = ((item.key, item.messages, item.metadata) for item in items)
+                self.unapproved[drafts] = copies.among(self.forms, prompts)
 
     @property
     def in_doubt(self) -> int:
@@ -61,7 +64,7 @@ def purge(
     other_system_prompts: bool | None = None,
 ) -> int:
     """Erase a prompt and its copies, and return how many those are."""
-    list(Build.objects.filter(stage=Build.Stage.REVIEW).order_by("pk").select_for_update())
+    builds = list(Build.objects.order_by("pk").select_for_update())
     lock_versions(ReplaySet.objects.filter(internal=False))
     prompt = replay_set.prompts.filter(key=key, purged=False).first()
     if not prompt:
@@ -77,6 +80,10 @@ def purge(
     widely, dropped = other_system_prompts is not False, 0
     for drafts, among in found.unapproved.items():
         dropped += _drop(drafts, among.chosen(widely))
+    for build in builds:
+        if build.stage != Build.Stage.REVIEW:
+            with suppress(VaultLost), transaction.atomic():
+                note_purge(build, found.forms, other_system_prompts)
     ids = sorted(found.stored.chosen(widely))
     audit.record(actor, "prompt.purged", replay_set, prompts=ids, answers=_erase(ids))
     return len(ids) + dropped

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from models_registry import jobs
 from models_registry.models import Arm, Call
+from replay_sets import copies
 from replay_sets.batching import MOST_ITEMS, in_batches
 from replay_sets.building import lifecycle, time_slices
 from replay_sets.building.options import Options
@@ -40,6 +41,8 @@ SENT_TO_SECOND_PASS = "second pass"
 SENT_TO_CLASSIFIER = "pooled"
 SENT_TO_REWRITER = "sent"
 DRAFTS = "drafts"  # finished, and waiting for an admin
+MARKS = "marks"  # beside the drafts: each one's stand-ins, and the words that scrubbing doubted
+PURGES = "purges"  # of other sets' prompts, made while this set was being built
 OPEN_QUESTIONS = "asked"  # by call id: the request, and what it is about
 
 
@@ -85,10 +88,28 @@ class RunningBuild:
 
     def vouched_for(self, numbers: list[int]) -> Iterator[dict[int, dict[str, Any]]]:
         """In batches, the scrubbed form of those of these prompts that may be passed on."""
-        scrubbed = self.vault.get(SCRUBBED, numbers)
+        purged = self.purged_copies()
+        scrubbed = self.vault.get(SCRUBBED, (each for each in numbers if each not in purged))
         return record_batches(
             (number, Item(**each["item"])) for number, each in scrubbed if not each.get("left_out")
         )
+
+    def purged_copies(self) -> set[int]:
+        """The prompts that, as drawn or as scrubbed, are copies of one that has been purged."""
+        purged = set()
+        for _, purge in self.vault.get(PURGES, self.vault.numbers(PURGES)):
+            prompts = ((n, item.messages, item.metadata) for n, item in self._in_each_form())
+            found = copies.among(purge["forms"], prompts)
+            if (widely := purge["other_system_prompts"]) is None:
+                widely = len(found.under_other_system_prompts) <= copies.FEW
+            purged |= found.chosen(widely)
+        return purged
+
+    def _in_each_form(self) -> Iterator[tuple[int, Item]]:
+        for number, record in self.vault.get(DRAWN, self.vault.numbers(DRAWN)):
+            yield number, Item(**record)
+        for number, record in self.vault.get(SCRUBBED, self.vault.numbers(SCRUBBED)):
+            yield number, Item(**record["item"])
 
     def ask(self, arm_id: int | None, questions: list[Question]) -> None:
         """Each has a `request` and its prompt's `number`, and comes back with the reply."""
@@ -119,6 +140,13 @@ class RunningBuild:
 
     def has_open_calls(self) -> bool:
         return Call.objects.filter(job=self.build.job).exists()
+
+
+def note_purge(build: Build, forms: list[copies.Form], other_system_prompts: bool | None) -> None:
+    """Have a locked build leave out a purged prompt's copies, which it may not have read yet."""
+    vault = Vault(build.vault)
+    purge = {"forms": forms, "other_system_prompts": other_system_prompts}
+    vault.put(PURGES, {len(vault.numbers(PURGES)): purge})
 
 
 def record_batches(items: Iterable[tuple[int, Item]]) -> Iterator[dict[int, dict[str, Any]]]:

@@ -80,6 +80,7 @@ def _with_replaced(
     return scrubbed | {
         "item": again.item,
         "details": sorted({*scrubbed["details"], *again.details}),
+        "stand_ins": sorted({*scrubbed.get("stand_ins", []), *again.stand_ins}),
         "counts": Counter(scrubbed["counts"]) + Counter(again.counts),
         "doubt": 1 if again.counts else scrubbed.get("doubt", 0),  # the first pass missed some
     }

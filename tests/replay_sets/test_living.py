@@ -140,6 +140,20 @@ def test_a_purge_finds_copies_in_other_conversations_and_unapproved_sets(
     assert api.get(f"/api/v1/replay-sets/{only_copies['id']}/").json()["status"] == "failed"
 
 
+@pytest.mark.parametrize("privacy", ["keep", "scrub"])
+def test_a_purge_reaches_a_set_that_is_being_built(
+    api, made, upload, act, exported, loaded_scrubber, privacy
+):
+    building = upload(ROWS, privacy=privacy, hold=True).json()
+    assert building["status"] == "building"
+    act(made, "purge", id="a")
+    settle()
+    assert stores_holding("Grüße") == set()
+    [left_out] = act(building, "approve").json()["report"]["left_out"]
+    assert left_out["count"] == 1 and "purged" in left_out["reason"]
+    assert [each["id"] for each in exported(building["id"])] == ["b", "c"]
+
+
 def test_a_purge_asks_before_it_takes_a_stock_request_for_a_copy(upload, act, exported, pages):
     rows = [chat("Summarise this.", system=f"Record {n}") | {"id": n} for n in range(10)]
     made = upload(rows).json()
