@@ -13,7 +13,7 @@ from accounts import audit
 from accounts.models import User
 from common.errors import Conflict
 from replay_sets.building import lifecycle
-from replay_sets.building.running_build import DRAFTS
+from replay_sets.building.running_build import DRAFTS, MARKS
 from replay_sets.items import FIELDS, Item
 from replay_sets.models import Build, ReplaySet
 from replay_sets.reading import metadata
@@ -40,6 +40,11 @@ class Drafts:
     def items(self, keys: Iterable[str]) -> Iterator[Item]:
         numbers = (self.numbers[key] for key in keys if key in self.numbers)
         return (Item(**record) for _, record in self.vault.get(DRAFTS, numbers))
+
+    def marks(self, keys: list[str]) -> dict[str, dict[str, list[str]]]:
+        """By key, the `stand_ins` in these prompts and the words that scrubbing `doubted`."""
+        found = dict(self.vault.get(MARKS, (self.numbers[key] for key in keys)))
+        return {key: found.get(self.numbers[key], {}) for key in keys}
 
     def change(self, new: Mapping[str, Item | None]) -> None:
         """Replace these prompts, or drop those that are None, and count them all again."""

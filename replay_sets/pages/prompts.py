@@ -17,6 +17,7 @@ from replay_sets import editing, overview
 from replay_sets.building import lifecycle, starting
 from replay_sets.models import ReplaySet
 from replay_sets.pages.forms import PromptForm
+from replay_sets.scrubbing import showing
 from replay_sets.vault import VaultLost
 
 
@@ -44,13 +45,17 @@ def sample(request: UserRequest, pk: int) -> HttpResponse:
         messages.success(request, f"Approved {replay_set}.")
         return onward(request, replay_set.get_absolute_url())
     page = Paginator(keys, editing.SAMPLE).get_page(request.GET.get("page"))
+    build, prompts = editing.unapproved_build(replay_set), editing.find(replay_set, list(page))
+    marks = editing.Drafts(build).marks(list(page)) if build else {}
+    marked = [showing.marked_again(item, **marks.get(item.key, {})) for item in prompts]
     context = {
         "set": replay_set,
         "report": replay_set.report,
         "mix": overview.mix_of(replay_set),
-        "awaits_approval": editing.unapproved_build(replay_set),
+        "awaits_approval": build,
         "page": page,
-        "prompts": editing.find(replay_set, list(page)),
+        "prompts": list(zip(prompts, marked, strict=True)),
+        "has_marks": any(marked),
     }
     return render(request, "replay_sets/sample.html", context)
 

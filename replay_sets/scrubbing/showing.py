@@ -1,18 +1,21 @@
-"""What scrubbing would do to a few prompts, for a preview."""
+"""What scrubbing would do to a few prompts, for a preview, and what it did, for a sample."""
 
 import json
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import islice
+
+import regex
 
 from replay_sets.items import Item, with_texts
 from replay_sets.metadata import Metadata
 from replay_sets.scrubbing.model import files
 from replay_sets.scrubbing.process import IMPORT_ROOT, ScrubberProcess, ScrubbingFailed
 from replay_sets.scrubbing.protocol import Change, ScrubSettings
+from replay_sets.scrubbing.spans import EDGE
 
 SHOWN_CHARACTERS = 6000  # of one prompt, since someone is waiting
 LEAST_OF_A_TEXT = 200
@@ -64,6 +67,20 @@ def marked(items: list[Item], settings: ScrubSettings) -> list[MarkedPrompt]:
         texts += _marked_metadata(original.metadata, item.metadata)
         prompts.append(MarkedPrompt(item.key, item.category, texts, result.left_out))
     return prompts
+
+
+def marked_again(
+    item: Item, stand_ins: Sequence[str] = (), doubted: Sequence[str] = ()
+) -> list[MarkedText]:
+    """A scrubbed prompt's texts, if there is anything to mark. It may have been edited since."""
+    kinds = dict.fromkeys(doubted, "doubted") | dict.fromkeys(stand_ins, "stand-in")
+    if not kinds:
+        return []
+    pattern = regex.compile(rf"{EDGE}(\L<words>){EDGE}", words=list(kinds))
+    return [
+        MarkedText(role, [Piece(each, kinds.get(each, "")) for each in pattern.split(text)])
+        for role, text in item.texts()
+    ]
 
 
 def _shortened(item: Item) -> Item:

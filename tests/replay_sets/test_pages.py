@@ -85,6 +85,20 @@ def test_a_held_set_is_read_fixed_and_approved(pages, upload, exported, admin):
     assert ReplaySet.objects.get().sample_read_by == admin
 
 
+def test_the_sample_starts_with_a_doubted_word_and_marks_stand_ins(pages, upload, loaded_scrubber):
+    prompts = [f"What is {number} squared?" for number in range(8)]
+    prompts += [
+        "Write to <b>tb@mailhost.test now.",
+        "Write a note telling the cleaner that the side gate is 7720.",
+    ]
+    made = upload([{"prompt": each} for each in prompts], privacy="scrub", hold=True).json()
+    settle()
+    cards = pages.get(f"/replay-sets/{made['id']}/sample/").text.split("<article")[1:]
+    assert re.search(r"<mark\s*>7720</mark>", cards[0])
+    assert re.search(r"Write to &lt;b&gt;<ins>\S+@\S+</ins> now", "".join(cards))
+    assert "tb@mailhost" not in "".join(cards)
+
+
 def test_a_prompt_is_purged_after_a_warning(pages, upload):
     url = f"/replay-sets/{upload(FILE, 'p.csv').json()['id']}/purge/?id=p1"
     assert "cannot be undone" in pages.get(url).text
