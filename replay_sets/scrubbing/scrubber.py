@@ -59,7 +59,7 @@ class Scrubber:
                 replace(
                     made,
                     doubt=max(doubts.values(), default=0),
-                    doubted=sorted(word for word, odds in doubts.items() if odds >= DOUBTED),
+                    doubted=self._worth_marking(doubts),
                     left_out=_why_not_vouched_for(found),
                 )
             )
@@ -98,6 +98,11 @@ class Scrubber:
             for word, odds in by_odds
             if word not in settled and not (self.kept and self.kept.fullmatch(word))
         }
+
+    def _worth_marking(self, doubts: dict[str, float]) -> list[str]:
+        """Not words such as `and`, which are doubted only for standing beside a detail."""
+        doubted = (word for word, odds in doubts.items() if odds >= DOUBTED)
+        return sorted(word for word in doubted if not self.finder.lexicon.is_everyday(word))
 
     def _is_label(self, text: str) -> bool:
         """A row's id or a word of a schema. With no context, the model takes many for secrets."""
