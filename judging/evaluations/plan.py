@@ -263,7 +263,9 @@ class Planner:
         if self._is_race:
             settings |= {"screened": screened * judged, "challengers": len(self._open)}
             return race_planning.forecast(rate, prompts, **settings)
-        settings |= {"challengers": len(self.proposal.challengers), "cost_route": policy.cost_route}
+        kept_shares = [each.contest.alpha_share or 1 for each in self.proposal.earlier.values()]
+        among = max(len(self.proposal.challengers), 1 / min(kept_shares, default=1))
+        settings |= {"challengers": among, "cost_route": policy.cost_route}
         return planning.forecast(rate, prompts, **settings)
 
     @property
@@ -488,9 +490,10 @@ class Planner:
     def _notes_on_votes(self, close: Scenario, each_repeat: EachRepeat | None) -> Iterator[str]:
         proposal = self.proposal
         for arm, earlier in proposal.earlier.items():
+            votes = " and those votes" if earlier.has_evidence else ""
             yield (
                 f"{arm} has met {earlier.incumbent} on these prompts, in {earlier.evaluation}. It"
-                " goes on from that order and those votes, since fresh tries would let any"
+                f" goes on from that order{votes}, since fresh tries would let any"
                 " challenger win sooner or later."
             )
         if self.policy.votes_each != 1 and not proposal.wanted_policy.vote_each_repeat:
