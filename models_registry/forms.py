@@ -126,6 +126,8 @@ class TrialCallForm(forms.Form):
 
 
 class ArmForm(KeepsNewerSaves, forms.Form):
+    use_required_attribute = False  # whether a model is needed depends on the provider
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields = forms.fields_for_model(Arm, arms.SETTINGS)
@@ -133,6 +135,7 @@ class ArmForm(KeepsNewerSaves, forms.Form):
         self.fields["provider"] = forms.ModelChoiceField(offered, empty_label=None)
         self.fields["name"].required = False
         self.fields["name"].help_text = "The model's name, unless you give another."
+        self.fields["model"].required = not (self.is_bound and self.is_application())
         self.fields["model"].widget.attrs.update(UNCHECKED, list="models")
         self.fields["system_prompt"] = forms.CharField(
             required=False,

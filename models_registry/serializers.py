@@ -138,7 +138,7 @@ class TrialCallSerializer(serializers.Serializer):
     detail = serializers.CharField()
     request = SentRequestSerializer()
     reply = ReceivedReplySerializer(allow_null=True)
-    answer = ReadAnswerSerializer(allow_null=True)
+    read = ReadAnswerSerializer(allow_null=True)
 
 
 class TierSerializer(serializers.ModelSerializer):

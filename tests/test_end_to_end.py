@@ -36,7 +36,7 @@ def test_arena_hard_goes_through_generation_chromium_verdict_and_rest(
     model_server.answer = answer
     api = installation.client()
     evaluation = remote.evaluate(
-        api, model_server.url, questions, answers, repeats=1, attention_share=0
+        api, model_server.url, questions, answers, repeats=1, attention_share=0, stop_early=False
     )
     remote.wait_for_answers(api, evaluation)
     state = api.get(f"evaluations/{evaluation}/").json()

@@ -43,7 +43,7 @@ def test_the_test_call_shows_the_request_the_reply_and_what_was_read(api, model_
     assert received.body == given | {"id": "test", "messages": messages, "repeat": 0}
     assert received.path == "/v1/answer/?lang=en"
     assert received.headers["authorization"] == "Bearer key-12345678"
-    assert (shown["ok"], shown["request"]["body"], shown["answer"]) == (True, received.body, ANSWER)
+    assert (shown["ok"], shown["request"]["body"], shown["read"]) == (True, received.body, ANSWER)
     assert '"seen": "[header]"' in shown["reply"]["body"]
     stored = f"{list(Provider.objects.values())} {list(AuditEntry.objects.values())}"
     assert "hunter2222" not in made.text + response.text + stored
@@ -106,7 +106,7 @@ def test_a_path_reaches_every_field_of_a_foreign_shape(model_server):
     path = """{text: choices[0].said, sources: docs[].{title: name, text: body},
         steps: trace[].{name: tool, input: args, output: result},
         cost_usd: meta.cents, version: meta.build}"""
-    assert vars(call(model_server, returning(foreign), answer_path=path).answer) == ANSWER
+    assert vars(call(model_server, returning(foreign), answer_path=path).read) == ANSWER
 
 
 @pytest.mark.parametrize(
@@ -121,7 +121,7 @@ def test_a_path_reaches_every_field_of_a_foreign_shape(model_server):
     ],
 )
 def test_an_answer_is_text_or_an_object(model_server, reply, text):
-    assert call(model_server, reply).answer.text == text
+    assert call(model_server, reply).read.text == text
 
 
 def test_sources_and_steps_of_other_shapes_are_kept_as_text(model_server):
@@ -130,7 +130,7 @@ def test_sources_and_steps_of_other_shapes_are_kept_as_text(model_server):
         "sources": ["p. 3", {"url": "u"}, None],
         "steps": [{"input": {"k": 1}}, {}],
     }
-    read = call(model_server, returning(given)).answer
+    read = call(model_server, returning(given)).read
     assert read.sources == [{"title": "", "text": "p. 3"}, {"title": "", "text": '{"url": "u"}'}]
     assert read.steps == [{"name": "", "input": '{"k": 1}', "output": ""}]
 
@@ -153,7 +153,7 @@ def test_sources_and_steps_of_other_shapes_are_kept_as_text(model_server):
 )
 def test_a_reply_that_is_no_answer_is_an_error_with_its_cause(model_server, reply, path, cause):
     made = call(model_server, reply, answer_path=path)
-    assert (made.ok, made.answer, len(model_server.requests)) == (False, None, 1)
+    assert (made.ok, made.read, len(model_server.requests)) == (False, None, 1)
     assert cause in made.detail
 
 

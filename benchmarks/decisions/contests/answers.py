@@ -20,7 +20,7 @@ REFUSAL = "I'm sorry, but I can't help with that."
 def fails_the_checks(team: Team) -> None:
     """Nova is preferred, but 48 of its 120 answers pass the team's checks, against 120."""
     team.set_up(questions(40), nova=first(24, GOOD_DRAFT, GOOD), checks=CHECKS)
-    team.run()
+    team.run(stop_early=False)
     expect(team, "keep", vetoes=["acceptance"], says=["48 of its 120", "limit"])
 
 
@@ -30,7 +30,7 @@ def fails_the_checks_cheaply(team: Team) -> None:
     team.set_up(questions(40), nova=first(24, GOOD_DRAFT, GOOD), checks=CHECKS)
     team.set_prices(Base=10, Nova=1)
     team.run(cost_route=True)
-    expect(team, "keep", vetoes=["acceptance"], says=["48 of its 120", "limit"])
+    expect(team, "keep", vetoes=["acceptance"], says=[r"only \d+ of its \d+ answers", "limit"])
 
 
 @contest

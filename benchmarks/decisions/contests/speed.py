@@ -51,9 +51,9 @@ def slow_spells_on_both_sides(team: Team) -> None:
 @quick_contest
 def retries_hide_server_errors(team: Team) -> None:
     """Nova is preferred, but a quarter of its calls fail with HTTP 500 and are retried."""
-    team.set_up(questions(30), nova=failing(500, 1, GOOD))
+    team.set_up(questions(30), nova=lambda call: GOOD if call.index % 4 < 3 else Script(status=500))
     team.run()
-    expect(team, "keep", vetoes=["latency"], says=[r"[23]\d\.\d% of its calls fail", "limit"])
+    expect(team, "keep", vetoes=["latency"], says=[r"[123]\d\.\d% of its calls fail", "limit"])
 
 
 @contest

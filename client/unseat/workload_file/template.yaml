@@ -18,7 +18,7 @@ privacy: scrub
 incumbent: openai/gpt-6.2-sol
 challengers:
   - anthropic/claude-sonnet-5-6
-# judge: gemini/gemini-3.5-pro
+# judge: gemini/gemini-3.8-flash
 
 # Contestants with settings.
 # arms:
@@ -52,7 +52,7 @@ challengers:
 # checks:
 #   - {type: words, max: 200}
 # rubric:
-#   judge: gemini/gemini-3.5-pro
+#   judge: gemini/gemini-3.8-flash
 #   pass_mark: 4
 #   criteria:
 #     - {text: States the refund period, points: 4}

@@ -52,7 +52,7 @@ class TrialCall:
     detail: str
     request: SentRequest
     reply: ReceivedReply | None
-    answer: ReadAnswer | None
+    read: ReadAnswer | None
 
 
 def run(target: Target, prompt: str = "", metadata: dict[str, Any] | None = None) -> TrialCall:
@@ -72,7 +72,7 @@ def run(target: Target, prompt: str = "", metadata: dict[str, Any] | None = None
         detail=_summary(made.reply),
         request=SentRequest(target.base_url, headers, body_for(target, request)),
         reply=_received(made.response, target) if made.response else None,
-        answer=None if made.reply.outcome is Outcome.ERROR else _read(made.reply, target),
+        read=None if made.reply.outcome is Outcome.ERROR else _read(made.reply, target),
     )
 
 

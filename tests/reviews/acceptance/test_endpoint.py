@@ -30,7 +30,7 @@ def ruling(request):
 
 def gated(model_server, quality_gate, prompts=2):
     rules = {"endpoint_url": quality_gate.url, "endpoint_token": "s3cret"}
-    return contest(model_server, prompts, rules=rules, repeats=1)
+    return contest(model_server, prompts, rules=rules, repeats=1, stop_early=False)
 
 
 def test_the_endpoint_decides_and_is_not_told_the_arm(model_server, quality_gate):

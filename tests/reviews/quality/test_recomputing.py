@@ -14,12 +14,12 @@ def test_excluding_a_reviewer_reopens_a_sealed_verdict_for_others_to_decide(aren
     verdict, biased = arena.won(), arena.reviewer
     assert verdict.decision == "promote"
     services.exclude(arena.admin, biased, "Knew the models")
-    verdict.refresh_from_db()
+    verdict = verdict_of(verdict.evaluation)
     assert (verdict.decision, verdict.preference, verdict.human_votes) == ("pending", "open", 0)
 
     arena.reviewer = make.user()
     assert arena.vote("plain")[0].pair.position == 0
-    verdict.refresh_from_db()
+    verdict = verdict_of(verdict.evaluation)
     assert verdict.decision == "keep"
 
 
@@ -27,7 +27,7 @@ def test_reinstating_a_reviewer_seals_the_verdict_again(arena):
     verdict = arena.won()
     services.exclude(arena.admin, arena.reviewer, "A mistake")
     services.reinstate(arena.admin, arena.reviewer)
-    verdict.refresh_from_db()
+    verdict = verdict_of(verdict.evaluation)
     assert (verdict.preference, verdict.human_votes) == ("win", 10)
 
 
@@ -35,7 +35,7 @@ def test_undoing_the_deciding_vote_brings_its_pair_back(arena):
     verdict = arena.won()
     lease = Vote.objects.latest("pk").assignment.pk
     voting.undo(arena.reviewer, lease)
-    verdict.refresh_from_db()
+    verdict = verdict_of(verdict.evaluation)
     assert (verdict.preference, verdict.human_votes) == ("open", 9)
     assert next_pair(arena.reviewer).lease == lease
 
