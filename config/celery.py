@@ -15,6 +15,7 @@ PERIODIC = {  # seconds
     "judging.notifications.tasks.forget_old_deliveries": 600,
     "judging.upkeep.waived_gates.sample_after_waivers": 30,
     "judging.upkeep.refreshing.refresh_outdated": 30,
+    "judging.findings.tasks.keep_up": 30,
     "judging.upkeep.versions.watch": 60,
     "replay_sets.tasks.end_abandoned": 60,
     "reviews.reviewing.tasks.mark_skipped_pairs": 60,

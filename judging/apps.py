@@ -9,6 +9,9 @@ class JudgingConfig(AppConfig):
         """Register its tasks, signal receivers, and the functions that build and advance jobs."""
         import judging.evaluations.advance
         import judging.evaluations.waits
+        import judging.findings.purging
+        import judging.findings.tasks
+        import judging.findings.themes.searching
         import judging.judge.tasks
         import judging.notifications.tasks
         import judging.probes.tasks

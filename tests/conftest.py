@@ -66,6 +66,13 @@ def public_data():
 
 
 @pytest.fixture
+def no_topic_model(monkeypatch, tmp_path):
+    """A machine on which the topics' model can't be had."""
+    monkeypatch.setattr("judging.findings.topics.model_files.FOLDER", tmp_path / "topics")
+    monkeypatch.setenv("UNSEAT_TOPIC_MODEL", str(tmp_path / "no such folder"))
+
+
+@pytest.fixture
 def admin(db):
     return make.user("admin")
 

@@ -16,6 +16,7 @@ from config.demo.reviewers import review
 from config.demo.scores import start_scoring
 from judging.evaluations.proposal import Proposal
 from judging.evaluations.services import start
+from judging.findings.themes import searching
 from judging.models import Verdict
 from judging.verdicts.promotion import promote
 from models_registry import arms, jobs, prices, specs
@@ -32,6 +33,7 @@ from reviews.workloads import save_workload
 from unseat.shared import policy_presets
 
 GUIDELINES = "Prefer the answer that is **correct**, then the one that does all that was asked."
+TEAMS = {"coding": "engineering", "reasoning": "engineering"}  # by category
 HEAD_START = 8  # simulated votes in the open contest
 VOTES_AT_A_TIME = 12
 STEP_SECONDS = 120  # the longest that one step of seeding may take
@@ -50,6 +52,7 @@ PRICES = {
     "weak-2": (0.1, 0.4),
     "weak": (0.15, 0.6),
     "flaky": (0.8, 4),
+    "patchy": (0.5, 2),
     "judge": (1, 4),
 }
 
@@ -72,6 +75,12 @@ def seed(admin: User) -> None:
     for evaluation in (reviewed, raced):
         _work(evaluation, until=_reviewed_to_its_end)
 
+    # Its win rate settles nothing. Its findings show why: it loses one team's prompts.
+    patchy = demo.evaluate("Company chat (demo)", ["patchy"], decided_by="judge", stop_early=False)
+    _work(patchy, until=lambda each: _is_idle(each) and _decided(each))
+    if not (verdict := patchy.verdicts.get()).theme_searches.exists():
+        searching.start(verdict, admin, demo.arms["judge"])
+
     waiting = demo.evaluate(
         "Team assistant (demo)", ["strong-3"], overlap_share=0, attention_share=0
     )
@@ -88,7 +97,11 @@ class Demo:
         self.admin = admin
         self.arms = {model: self._arm(model) for model in PRICES}
         items = [
-            Item(messages=[{"role": "user", "content": each.prompt}], category=each.category)
+            Item(
+                messages=[{"role": "user", "content": each.prompt}],
+                category=each.category,
+                metadata={"team": TEAMS.get(each.category, "operations")},
+            )
             for each in questions()
         ]
         made = ReplaySet.objects.filter(name=SET_NAME).first()

@@ -40,6 +40,7 @@ def by_category(verdict: Verdict) -> dict[str, CategoryScores]:
     found: dict[str, CategoryScores] = defaultdict(CategoryScores)
     further: dict[str, list[float]] = defaultdict(list)
     out_of_turn: dict[str, list[float]] = defaultdict(list)
+    picked = set() if by_judge else set(verdict.contest.confirming_pairs)
     for _, group in groupby(rows, lambda row: row.position // policy.votes_each):
         draw = list(group)
         name = draw[0].prompt__category
@@ -54,9 +55,11 @@ def by_category(verdict: Verdict) -> dict[str, CategoryScores]:
         elif draw[0].position < verdict.scored_until and any(row.for_human_review for row in draw):
             category.scores.append(score)
         else:
-            # A missing answer scores at once. Ahead of the votes, it would skew the rate.
+            # A missing answer scores at once, and a weak slice's pairs are picked for being weak.
+            # Ahead of the other votes, either would skew the rate.
             out_of_turn[name].append(score)
-            if not category.unscored or any(row.state == State.TO_COMPARE for row in draw):
+            compared = {row.pk for row in draw if row.state == State.TO_COMPARE}
+            if not category.unscored or (compared and not compared & picked):
                 further[name] += out_of_turn.pop(name)
     for name, scores in further.items():
         found[name].scores += scores

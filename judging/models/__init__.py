@@ -1,6 +1,15 @@
-"""The tables of verdicts, checks, the judge, probes, latency samples and webhooks."""
+"""The tables of verdicts, findings, checks, the judge, probes, latency samples and webhooks."""
 
 from judging.models.checks import Check
+from judging.models.findings import (
+    Confirmation,
+    Findings,
+    PromptProfiles,
+    Slice,
+    Theme,
+    ThemeCall,
+    ThemeSearch,
+)
 from judging.models.gates import Gate, Status
 from judging.models.judge import Briefing, Judgment
 from judging.models.latency import LatencySample
@@ -11,19 +20,26 @@ from judging.models.webhooks import Delivery, Event, Webhook
 __all__ = [
     "Briefing",
     "Check",
+    "Confirmation",
     "DefaultChange",
     "Delivery",
     "Event",
     "Finding",
+    "Findings",
     "Gate",
     "Judgment",
     "LatencySample",
     "Notice",
     "ProbeRun",
     "ProbeSet",
+    "PromptProfiles",
     "RefreshRequest",
     "SampleBill",
+    "Slice",
     "Status",
+    "Theme",
+    "ThemeCall",
+    "ThemeSearch",
     "Verdict",
     "Webhook",
 ]

@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from judging.findings.listing import pair_filter
 from judging.judge.prompting import read_opinion
 from judging.judge.services import score_of
 from judging.models import Judgment, Verdict
@@ -45,15 +46,18 @@ class PairFilter(forms.Form):
     )
     category = forms.CharField(required=False, strip=False)
     tag = forms.ChoiceField(label="Reason tag", required=False, choices=[("", "Any"), *Tag.choices])
+    finding = forms.CharField(required=False, widget=forms.HiddenInput)
 
 
 def pairs_of(
-    verdict: Verdict, result: str = "", category: str = "", tag: str = ""
+    verdict: Verdict, result: str = "", category: str = "", tag: str = "", finding: str = ""
 ) -> QuerySet[Pair]:
     condition = RESULTS[result][1] if result else SCORED
     pairs = with_scores().filter(condition, contest=verdict.contest_id)
     if category:
         pairs = pairs.filter(prompt__category=category)
+    if finding:
+        pairs = pairs.filter(pair_filter(verdict, finding))
     if tag:
         tagged = Vote.objects.opinions().filter(pair=OuterRef("pk"), tags__contains=[tag])
         pairs = pairs.filter(Exists(tagged))

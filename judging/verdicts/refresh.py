@@ -28,6 +28,7 @@ from judging.verdicts.tally import Tally, tally
 from models_registry import jobs
 from models_registry.models import Arm, Job
 from reviews.models import Contest, Evaluation, Vote
+from reviews.models.awaiting_vote import UNVOTED
 from reviews.purging import purged_count
 
 Decision, Place, Preference = Verdict.Decision, Verdict.Place, Verdict.Preference
@@ -279,6 +280,9 @@ def _open_or_close_review(verdict: Verdict, counted: Tally) -> None:
     has_its_turn = verdict.undecided and not verdict.waits_its_turn
     reviewing = asks_people and (has_its_turn or (ran_out and counted.skipped > 0))
     category_pairs = categories.wanted_pairs(verdict) if asks_people else []
+    if contest.confirming_pairs and not verdict.stale_reason:
+        unvoted = contest.pairs.filter(UNVOTED.q, pk__in=contest.confirming_pairs, skipped=False)
+        category_pairs = sorted({*category_pairs, *unvoted.values_list("pk", flat=True)})
     if (contest.reviewing, contest.category_pairs) != (reviewing, category_pairs):
         contest.reviewing, contest.category_pairs = reviewing, category_pairs
         Contest.objects.filter(pk=contest.pk).update(

@@ -164,6 +164,12 @@ class Contest(models.Model):
         default=list,
         help_text="Once the preference is settled: the pairs that the categories gate wants voted.",
     )
+    confirming_pairs = ArrayField(
+        models.BigIntegerField(),
+        default=list,
+        db_default=[],
+        help_text="All that were asked for to confirm a weak slice. They join `category_pairs`.",
+    )
     paired_until = models.PositiveIntegerField(
         default=0, help_text="The positions before this one have a pair."
     )

@@ -28,7 +28,9 @@ def standing(verdict):
     return verdict.challenger.model, verdict.decision, verdict.preference, failed
 
 
-def test_a_newcomer_finds_each_kind_of_verdict_and_decides_one_more(transactional_db, admin, api):
+def test_a_newcomer_finds_each_kind_of_verdict_and_decides_one_more(
+    transactional_db, admin, api, no_topic_model
+):
     seed(admin)
     verdicts = list(current_verdicts().order_by("pk"))
     assert [standing(verdict) for verdict in verdicts] == [
@@ -38,10 +40,11 @@ def test_a_newcomer_finds_each_kind_of_verdict_and_decides_one_more(transactiona
         ("flaky", "keep", "open", ["failures", "acceptance"]),
         ("close", "inconclusive", "exhausted", []),
         ("weak-2", "inconclusive", "set_aside", []),
-        ("slow", "keep", "open", ["latency"]),
+        ("slow", "keep", "win", ["latency"]),
         ("strong-4", "promote", "win", []),
         ("close-2", "inconclusive", "set_aside", []),
         ("steady-2", "inconclusive", "set_aside", []),
+        ("patchy", "inconclusive", "exhausted", []),
         ("strong-3", "pending", "open", []),
     ]
     assert not Arm.objects.filter(simulated=False).exists()
@@ -59,6 +62,15 @@ def test_a_newcomer_finds_each_kind_of_verdict_and_decides_one_more(transactiona
     decided = Verdict.objects.get(pk=verdicts[-1].pk)
     assert (decided.decision, decided.simulated_votes) == ("promote", HEAD_START)
     assert 5 < decided.human_votes - HEAD_START < 20
+
+    url = f"/api/v1/verdicts/{verdicts[-2].pk}/findings/"
+    api.get(url)
+    settle()
+    found = api.get(url).json()
+    assert "team: engineering" in [
+        each["name"] for each in found["slices"] if each["clearly_worse"]
+    ]
+    assert found["themes"] and all(each["simulated"] for each in found["themes"])
 
     faults = Finding.objects.filter(faulty=True).values_list(
         "answer__run__arm__model", "answer__run__replay_set__probe_set__probe"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from random import Random
 
 from models_registry.wire import messages
-from models_registry.wire.simulated import abstention, material, probes
+from models_registry.wire.simulated import abstention, material, probes, themes
 from models_registry.wire.text import BYTES_PER_TOKEN, estimate_tokens
 from models_registry.wire.types import Listing, OfferedModel, Outcome, Reply, Request, Target, Usage
 
@@ -24,6 +24,7 @@ class Personality:
     ms_per_token: float = 9
     failure_rate: float = 0
     flaw: str = ""  # a fault that one of the probes finds
+    weak_in: tuple[str, ...] = ()  # categories of the demo's prompts that it answers badly
 
 
 # A suffix, as in "steady-2", gives an equal model with answers of its own.
@@ -33,6 +34,7 @@ NAMED = {
     "close": Personality((0.25, 0.43, 0.32), first_token_ms=300),
     "weak": Personality((0.85, 0.15, 0), first_token_ms=180, ms_per_token=4, flaw="forgetful"),
     "flaky": Personality((0, 0.1, 0.9), failure_rate=0.3, ms_per_token=6),
+    "patchy": Personality((0, 0.02, 0.98), weak_in=("coding", "reasoning")),
     "slow": Personality((0, 0.1, 0.9), first_token_ms=1900, ms_per_token=25),
 }
 
@@ -75,6 +77,8 @@ def reply(target: Target, request: Request) -> Reply:
 
 
 def _text(said: str, request: Request, traits: Personality, chance: Random) -> str:
+    if about_themes := themes.answer(request.response_format, said, PAIR):
+        return about_themes
     if pair := PAIR.search(said):
         return _judgment(material.preference(said[: pair.start()], pair[2], pair[3], chance))
     turns = [messages.text_of(turn) for turn in request.messages if turn["role"] == "user"]
@@ -82,7 +86,8 @@ def _text(said: str, request: Request, traits: Personality, chance: Random) -> s
     if tested := probes.answer(traits.flaw, turns) or abstention.answer(said, skill, chance):
         return tested
     [grade] = chance.choices(material.GRADES, traits.grades)
-    answer = getattr(material.question_in(said), grade)
+    question = material.question_in(said)
+    answer = question.bad if question.category in traits.weak_in else getattr(question, grade)
     if messages.wants_json(request):
         return json.dumps({"answer": answer})
     return f"{answer}\n\n{chance.choice(CLOSINGS)}".strip()

@@ -1,0 +1,1 @@
+"""Themes: how two arms' answers differ, as a model proposes and then counts it."""

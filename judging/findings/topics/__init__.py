@@ -1,0 +1,1 @@
+"""Topics that nobody labelled, found from the prompts on this machine."""

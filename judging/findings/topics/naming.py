@@ -1,0 +1,57 @@
+"""A topic's name: the nearest of some everyday subjects, then words that set its prompts apart."""
+
+import math
+from collections import Counter
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+import regex
+
+from judging.findings.topics.encoder import encode
+from judging.stats.topics import TopicSpace, Vectors, unit
+
+# Chinese has no spaces, and most of its words are two characters long.
+WORD = regex.compile(r"(?V1)\p{Han}{2}|\b[[\p{L}\p{M}]--\p{Han}--\p{Hiragana}]{3,20}\b")
+FEWEST_USES = 3  # prompts that a word is in, so that no one prompt gives a name
+CANDIDATES, KEYWORDS = 12, 3
+LEAST_LIKENESS = 0.3  # of a subject to the topic, once what all the prompts share is taken out
+
+
+class Namer:
+    def __init__(self, space: TopicSpace, texts: list[str]) -> None:
+        """`texts` are those of the space's sample."""
+        self.space = space
+        self.words = [set(WORD.findall(text.lower())) for text in texts]
+        self.uses = Counter(word for words in self.words for word in words)
+
+    def name(self, members: np.ndarray) -> tuple[str, list[str]]:
+        """The subject, which may be empty and holds nothing of the prompts; and the keywords."""
+        own = self.space.axes @ self.space.sample[members].mean(axis=0)
+        centre = unit(self.space.mean / 2 + own)
+        names, vectors = _subjects()
+        likeness = vectors @ centre
+        subject = names[likeness.argmax()] if likeness.max() >= LEAST_LIKENESS else ""
+        candidates = self._telling_words(members)
+        keywords: list[str] = []
+        for place in np.argsort(-(encode(candidates) @ centre)):
+            if not any(candidates[place][:4] == word[:4] for word in keywords):  # poem, poems
+                keywords.append(candidates[place])
+        return subject, keywords[:KEYWORDS]
+
+    def _telling_words(self, members: np.ndarray) -> list[str]:
+        inside = Counter(word for row in np.flatnonzero(members) for word in self.words[row])
+        share = members.mean()
+
+        def weight(word: str) -> float:
+            return inside[word] * math.log(inside[word] / (share * self.uses[word]) / 2)
+
+        telling = [word for word in sorted(inside) if inside[word] >= FEWEST_USES]
+        return sorted((w for w in telling if weight(w) > 0), key=weight, reverse=True)[:CANDIDATES]
+
+
+@cache
+def _subjects() -> tuple[list[str], Vectors]:
+    lines = files(__package__).joinpath("subjects.txt").read_text("utf-8").splitlines()
+    vectors = encode(lines)
+    return [line.partition(":")[0] for line in lines], unit(vectors - vectors.mean(axis=0) / 2)
