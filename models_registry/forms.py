@@ -131,7 +131,9 @@ class ArmForm(KeepsNewerSaves, forms.Form):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.fields = forms.fields_for_model(Arm, arms.SETTINGS)
-        offered = Provider.objects.callable()
+        offered = Provider.objects.shown().callable()
+        if isinstance(its := self.initial.get("provider"), Provider):
+            offered |= Provider.objects.filter(pk=its.pk)
         self.fields["provider"] = forms.ModelChoiceField(offered, empty_label=None)
         self.fields["name"].required = False
         self.fields["name"].help_text = "The model's name, unless you give another."

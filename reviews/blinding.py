@@ -1,5 +1,6 @@
 """A pair as reviewers and the judge get it: with nothing that names a model."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +22,7 @@ ARRAY(SELECT text FROM reviews_maskedterm ORDER BY id) AS added
 """
 ANSWERS = f"""
 SELECT source.id, source.text, source.tool_calls::json, source.sources::json, source.steps::json,
+(SELECT base_url FROM models_registry_provider WHERE id = arm.provider_id) AS address,
 {NAMES}
 FROM reviews_answer source
 JOIN reviews_run run ON run.id = source.run_id
@@ -75,10 +77,17 @@ def blind_answers(
     written = tuple(answer_text(row.text, row.tool_calls) for row in answers)
     texts = tuple(mask_answer(text, terms, asked) for text in written)
     labels = {label for row in answers for label in (row.arm_name, row.model, row.model_version)}
+    labels |= _telling_parts([row.address for row in answers])
     given = tuple(workings_of(answers))
     workings = tuple(_masked_workings(each, terms, labels, asked) for each in given)
     facts = _masked_facts(facts_of(prompt, shown_metadata), terms, asked)
     return Blinded(texts, workings, facts, masked=(texts, workings) != (written, given))
+
+
+def _telling_parts(addresses: list[str]) -> set[str]:
+    """Those that only some have, as `rag_v2` of `rag_v2.py:answer`, or `v2` of `…/v2/ask`."""
+    parts = [set(re.split(r"(?:\.py)?[/:?&=]", address)) for address in addresses]
+    return set.union(*parts) - set.intersection(*parts)
 
 
 def _masked_facts(facts: Facts, terms: list[Term], asked: str) -> Facts:

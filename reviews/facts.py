@@ -41,6 +41,12 @@ class Facts:
     def texts(self) -> Iterator[str]:
         yield from filter(None, [self.reference, *self.metadata, *self.metadata.values()])
 
+    def parts(self) -> dict[str, str]:
+        """As a judge reads them, by their tags."""
+        metadata = "\n".join(_hanging(f"{name}: {value}") for name, value in self.metadata.items())
+        parts = {"metadata": metadata, "reference": self.reference}
+        return {tag: text for tag, text in parts.items() if text}
+
 
 @dataclass(frozen=True)
 class Workings:
@@ -51,6 +57,24 @@ class Workings:
 
     def texts(self) -> Iterator[str]:
         return (text for entry in (*self.sources, *self.steps) for text in entry.values())
+
+    def parts(self) -> dict[str, str]:
+        """As a judge reads them, by their tags."""
+        parts = {
+            "sources": _numbered(self.sources, "{title}\nText: {text}"),
+            "steps": _numbered(self.steps, "{name}\nInput: {input}\nOutput: {output}"),
+        }
+        return {tag: text for tag, text in parts.items() if text}
+
+
+def _numbered(entries: list[Entry], form: str) -> str:
+    indented = ({part: _hanging(text) for part, text in entry.items()} for entry in entries)
+    return "\n\n".join(f"[{n}] {form.format(**entry)}" for n, entry in enumerate(indented, 1))
+
+
+def _hanging(text: str) -> str:
+    """Later lines are indented, so that none can pass for another entry or field."""
+    return "\n  ".join(text.splitlines())
 
 
 def facts_of(prompt: Prompt, shown_metadata: Collection[str]) -> Facts:

@@ -1,6 +1,7 @@
 """From the contestants that a check names, or leaves to its workload, to arms."""
 
 from django.core.exceptions import ValidationError
+from django.db.models import Max
 from rest_framework.exceptions import PermissionDenied
 
 from accounts.models import Token, User
@@ -34,10 +35,13 @@ class Contestants:
             if self.limited:
                 return self._priced(self.limited.arm_for(spec, **given), given)
             rest = {name: value for name, value in given.items() if name not in ("price", "code")}
+            latest = Provider.objects.aggregate(id=Max("pk", default=0))["id"]
             arm, is_new = specs.resolve(spec, actor=self.actor, **rest)
             if is_new:
                 arm.for_checks = True
                 arm.save(update_fields=["for_checks"])
+                made = Provider.objects.filter(arms=arm, pk__gt=latest, kind=Provider.Kind.HTTP)
+                made.update(for_checks=True)
             return self._priced(arm, given)
         except ValidationError as error:
             raise ValidationError({role: error.messages}) from None

@@ -114,7 +114,12 @@ class TokenContestants:
 
     def _refusal(self, what: str) -> PermissionDenied:
         """The same whether or not the thing exists."""
-        places = [*(f"{provider}/MODEL" for provider in self.allowed), *self.token.addresses]
+        places = [
+            each.base_url if each.kind == Provider.Kind.HTTP else f"{each}/MODEL"
+            for each in self.allowed
+            if each.capabilities.can_be_called and not each.is_function
+        ]
+        places += [*self.token.addresses, "its own functions"]
         return PermissionDenied(
             f"This token may not send the prompts to {what}. It may use {listed(places)}."
             " An admin can make one that allows more."

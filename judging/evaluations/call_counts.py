@@ -153,9 +153,8 @@ class CallCounts:
     def rubric_scores(self, tested: Collection[Arm]) -> int:
         """One for each complete answer to the sample that the same rubric has not scored."""
         rules, calls = acceptance_rules.current(self.proposal.workload), 0
-        scored = Grade.objects.filter(
-            rules__criteria=rules.criteria, rules__judge=rules.judge_id, score__isnull=False
-        )
+        alike = rules.with_same_rubric(self.proposal.workload.shown_metadata)
+        scored = Grade.objects.filter(rules__in=alike, score__isnull=False)
         for arm, run in self.runs.items():
             known = scored.filter(answer__run=run).values_list("answer__prompt", "answer__repeat")
             failed = {slot for slot, end in self._answered[arm].items() if end != Outcome.OK}

@@ -24,6 +24,7 @@ class FactSizes:
         self.answers = {
             arm: _latest_answers(arm) for arm in proposal.arms if not arm.capabilities.counts_tokens
         }
+        self.own_answers = [self.answers.get(arm, []) for arm in proposal.arms]
         if self.workload.incumbent not in self.answers or len(self.answers) == 1:
             self.answers = {}  # a model gives no sources or steps, so no pair will show any
 
@@ -31,6 +32,12 @@ class FactSizes:
     def tokens(self) -> int:
         """The mean for a pair. Sources and steps are taken to be as in the arms' latest answers."""
         workings = fmean(self._workings(arm) for arm in self.challengers)
+        return round((self._prompts_facts() + workings) / BYTES_PER_TOKEN)
+
+    @cached_property
+    def tokens_for_rubric(self) -> int:
+        """The mean for one answer, which is shown with its own sources and steps."""
+        workings = fmean(fmean([_length([a]) for a in its] or [0]) for its in self.own_answers)
         return round((self._prompts_facts() + workings) / BYTES_PER_TOKEN)
 
     def notes(self) -> Iterator[str]:
@@ -52,11 +59,11 @@ class FactSizes:
 
     def _workings(self, challenger: Arm) -> float:
         sides = (self.answers.get(arm, []) for arm in (challenger, self.workload.incumbent))
-        lengths = [
-            sum(len(text) for side in facts.workings_of(list(pair)) for text in side.texts())
-            for pair in zip(*sides, strict=False)
-        ]
-        return fmean(lengths or [0])
+        return fmean([_length(list(pair)) for pair in zip(*sides, strict=False)] or [0])
+
+
+def _length(answers: list[Any]) -> int:
+    return sum(len(text) for side in facts.workings_of(answers) for text in side.texts())
 
 
 def _latest_answers(arm: Arm) -> list[Any]:

@@ -14,7 +14,7 @@ from django.utils import timezone
 from pydantic import BaseModel
 
 from common.phrases import counted_as, listed
-from judging.evaluations import cap_notes, continuing, ordering
+from judging.evaluations import cap_notes, continuing, missing_metadata, ordering
 from judging.evaluations.advance import blocks_ahead
 from judging.evaluations.call_costs import CallCosts, Line
 from judging.evaluations.call_counts import CallCounts, Ends
@@ -395,7 +395,7 @@ class Planner:
             each = self.costs.scoring(answers_shown=2, besides=self._facts.tokens)
             lines.append(Line("judge", judge, counts.judgments(judged), each))
         if self.rubric.criteria and self.rubric.judge:
-            each = self.costs.scoring(answers_shown=1)
+            each = self.costs.scoring(answers_shown=1, besides=self._facts.tokens_for_rubric)
             lines.append(Line("rubric", self.rubric.judge, counts.rubric_scores(tested), each))
         return lines
 
@@ -538,6 +538,7 @@ class Planner:
             notes += notes_on_judge(judge, self._judge_record, self.policy, self.prompts, screens)
         if judge:
             notes += self._facts.notes()
+        notes += missing_metadata.notes(self.proposal.applications, self.proposal.replay_set)
         if self.proposal.judge and (
             warning := same_family_warning(self.proposal.judge, self.proposal.arms)
         ):

@@ -9,7 +9,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 
-from judging.evaluations import continuing, ordering, version_checks
+from judging.evaluations import continuing, missing_metadata, ordering, version_checks
 from judging.judge.services import instructions_of
 from judging.models import Verdict
 from judging.stats.race import screened_draws
@@ -233,6 +233,7 @@ class Proposal:
             raise ValidationError({"challengers": message})
         if not self.traffic:
             raise ValidationError({"workload": "Its replay set has no prompt to replay."})
+        missing_metadata.refuse_misspelt(self.applications, self.replay_set)
         if (cap := self.frozen_policy.spend_cap_usd) is not None:
             check_cap(cap, [arm.pk for arm in self.called_arms])
 

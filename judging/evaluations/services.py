@@ -23,7 +23,7 @@ from judging.models import Verdict
 from judging.verdicts import skips
 from judging.verdicts.causes import Cause
 from judging.verdicts.refresh import catch_up, current_verdicts, lock_evaluation, refresh
-from judging.verdicts.requests import request_for_coming_prices
+from judging.verdicts.requests import request_for_coming_prices, request_refresh, standing_with
 from models_registry import jobs
 from models_registry.arms import show_in_lists
 from models_registry.controls import Controls
@@ -60,6 +60,10 @@ def start(proposal: Proposal, actor: User | None, *, seed: int | str | None = No
         challenger_count=len(proposal.challengers),
         prompt_count=len(proposal.traffic),
     )
+    for arm in proposal.applications:  # verdicts on a function's earlier code go stale
+        if code := proposal.code.get(str(arm.pk)):
+            same = {"evaluation__job__code__contains": {str(arm.provider_id): code}}
+            request_refresh(standing_with(arm.pk).exclude(**same), Cause.NEW_VERSION)
     if not proposal.is_check:
         show_in_lists([*proposal.arms, proposal.judge])
     ordering.store(proposal.draw_order(evaluation, seed))

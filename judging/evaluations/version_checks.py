@@ -60,6 +60,8 @@ def settle(evaluation: Evaluation) -> bool:
             _go_back_to(earlier, run, evaluation)
         else:
             _start_afresh(run, evaluation)
+    for run in stated.keys() - came_back.keys():  # asking for the sample has queued its calls too
+        send_one_call(evaluation, run)
     return True
 
 

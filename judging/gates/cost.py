@@ -129,7 +129,7 @@ def price_of_sample(totals: ArmCost, entered: Price | None) -> Price | None:
 
 def _why_unknown(arm: Arm, totals: ArmCost, price: Price | None) -> str:
     if price is None and not totals.calls_with_cost:
-        return f"{arm} is unpriced, and its answers state no cost."
+        return f"{arm} is unpriced, and its answers state no cost in `cost_usd`."
     count = totals.uncounted if price else totals.answers - totals.calls_with_cost
     lacking = f"{count:,} of the {totals.answers:,} answers of {arm}"
     if price is None:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, field_validator
 from models_registry.wire.rulings import read_ruling, takes_back, without_quotations
 from models_registry.wire.text import storable
 from models_registry.wire.types import Message
-from reviews.facts import Entry, Facts, Workings
+from reviews.facts import Facts, Workings
 
 INSTRUCTIONS = """\
 You compare two answers to the same conversation and decide which serves the user better.
@@ -93,7 +93,7 @@ def judge_messages(
     """`workings` has those of answers A and B, if any are shown."""
     parts = {
         "conversation": conversation,
-        **_parts_for_facts(facts or Facts()),
+        **(facts or Facts()).parts(),
         "answer_a": answers[0],
         "answer_b": answers[1],
         **_parts_for_workings(workings),
@@ -116,28 +116,9 @@ def judge_messages(
     ]
 
 
-def _parts_for_facts(facts: Facts) -> dict[str, str]:
-    metadata = "\n".join(_hanging(f"{name}: {value}") for name, value in facts.metadata.items())
-    parts = {"metadata": metadata, "reference": facts.reference}
-    return {tag: text for tag, text in parts.items() if text}
-
-
 def _parts_for_workings(workings: Sequence[Workings]) -> dict[str, str]:
-    parts = {}
-    for side, its in zip("ab", workings, strict=False):
-        parts[f"sources_{side}"] = _numbered(its.sources, "{title}\nText: {text}")
-        parts[f"steps_{side}"] = _numbered(its.steps, "{name}\nInput: {input}\nOutput: {output}")
-    return {tag: text for tag, text in parts.items() if text}
-
-
-def _numbered(entries: list[Entry], form: str) -> str:
-    indented = ({part: _hanging(text) for part, text in entry.items()} for entry in entries)
-    return "\n\n".join(f"[{n}] {form.format(**entry)}" for n, entry in enumerate(indented, 1))
-
-
-def _hanging(text: str) -> str:
-    """Later lines are indented, so that none can pass for another entry or field."""
-    return "\n  ".join(text.splitlines())
+    sides = zip("ab", workings, strict=False)
+    return {f"{tag}_{side}": text for side, its in sides for tag, text in its.parts().items()}
 
 
 def read_opinion(reply: str, shown: Sequence[str] = ()) -> Opinion | None:

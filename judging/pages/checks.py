@@ -39,7 +39,7 @@ class CheckTokenForm(forms.Form):
         label="Spend cap, USD", min_value=0, help_text="For all its checks together."
     )
     providers = forms.ModelMultipleChoiceField(
-        Provider.objects.callable(),
+        Provider.objects.shown().callable(),
         label="Further providers",
         required=False,
         widget=forms.CheckboxSelectMultiple,

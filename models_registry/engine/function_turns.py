@@ -26,6 +26,7 @@ from models_registry.engine.preparing import prepare
 from models_registry.engine.sharing import Allowances
 from models_registry.engine.storing import store
 from models_registry.engine.streams import REFUSED_WITHIN, LeasedCall
+from models_registry.engine.versions import version_changed
 from models_registry.functions import Offer
 from models_registry.models import Call, Driver, Job, Provider
 from models_registry.wire.application.function import TARGET, read_result
@@ -103,6 +104,8 @@ class Turn:
         if code is None:
             job.code[str(provider.pk)] = offer.code
             job.save(update_fields=["code"])
+            for arm in provider.arms.all():  # it may have been edited since their last job
+                version_changed.send(Job, arm_id=arm.pk)
         elif code != offer.code:
             self.notes.append(
                 f"Calls wait for {provider.base_url} as it was before an edit, and are left alone."

@@ -143,10 +143,11 @@ def stop_if_hopeless(lane: Lane, failure: Reply, now: datetime) -> None:
     assert lane.failing_since is not None
     waited, rate_limited = now - lane.failing_since, failure.fault is Fault.RATE_LIMITED
     if failure.fault is Fault.NEEDS_ADMIN:
-        _pause(lane, f"refused a call to {lane.arm}. {failure.detail}", now)
+        _pause(lane, f"refused a call{_naming('to', lane)}. {failure.detail}", now)
     elif lane.refused_trials >= (DENIALS_TO_PAUSE if failure.access_denied else REFUSALS_TO_PAUSE):
         tries = f"{lane.refused_trials} times in a row"
-        _pause(lane, f"refused a call to {lane.arm} {tries}. {failure.detail}", now)
+        did = "failed" if lane.arm.capabilities.is_application else f"refused a call to {lane.arm}"
+        _pause(lane, f"{did} {tries}. {failure.detail}", now)
     elif waited > (LONG_WAIT if rate_limited else SHORT_WAIT) and (rate_limited or lane.is_down):
         if can_do_without(lane):
             _give_up(lane, failure, now)
@@ -154,7 +155,12 @@ def stop_if_hopeless(lane: Lane, failure: Reply, now: datetime) -> None:
             left = counted_as(lane.open_calls().count(), "call")
             _pause(lane, f"keeps rate limiting {lane.arm}, with {left} left. {failure.detail}", now)
         elif waited > LONG_WAIT or not lane.has_answered:
-            _pause(lane, f"gives no answer for {lane.arm}. {doubts.words_of(failure)}", now)
+            _pause(lane, f"gives no answer{_naming('for', lane)}. {doubts.words_of(failure)}", now)
+
+
+def _naming(preposition: str, lane: Lane) -> str:
+    """The arm, unless it has its provider's name, as most applications do."""
+    return "" if lane.arm.name == lane.arm.provider.name else f" {preposition} {lane.arm}"
 
 
 def can_do_without(lane: Lane) -> bool:

@@ -42,6 +42,11 @@ class ProviderQuerySet(models.QuerySet["Provider"]):
         """The team's, without those that a check or its token made for itself."""
         return self.filter(check_token_id=None, code="")
 
+    def shown(self) -> Self:
+        """For pages: also without endpoints that only admins' checks have used."""
+        in_use = Arm.objects.filter(provider=models.OuterRef("pk"), for_checks=False)
+        return self.listed().filter(Q(for_checks=False) | models.Exists(in_use))
+
     def callable(self) -> Self:
         return (
             self.listed()
@@ -140,6 +145,11 @@ class Provider(models.Model):
     )
     check_token_id = models.BigIntegerField(
         null=True, editable=False, help_text="The check token that made it, for its own use."
+    )
+    for_checks = models.BooleanField(
+        default=False,
+        editable=False,
+        help_text="An endpoint that an admin's check named first. It shows once an arm does.",
     )
 
     objects = ProviderQuerySet.as_manager()

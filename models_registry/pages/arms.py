@@ -31,7 +31,7 @@ def listing(request: UserRequest) -> HttpResponse:
 
 @for_admins
 def new(request: UserRequest) -> HttpResponse:
-    latest = Provider.objects.callable().order_by("pk").last()
+    latest = Provider.objects.shown().callable().order_by("pk").last()
     initial = {"provider": request.GET.get("provider", latest)}
     form = ArmForm(request.POST or None, initial=initial)
     if form.is_valid():

@@ -27,7 +27,7 @@ SERVERS = Provider.objects.filter(kind__in=Provider.SERVER_KINDS)
 @for_admins
 def listing(request: UserRequest) -> HttpResponse:
     listed_arms = Count("arms", filter=Q(arms__for_checks=False))
-    rows = Provider.objects.listed().annotate(arm_count=listed_arms).order_by("name")
+    rows = Provider.objects.shown().annotate(arm_count=listed_arms).order_by("name")
     errors = troubles.by_provider()
     shown = [(provider, errors.get(provider.pk)) for provider in rows]
     return render(request, "registry/providers.html", {"providers": shown})

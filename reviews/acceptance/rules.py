@@ -7,6 +7,7 @@ import pydantic
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q
+from django.utils import timezone
 from pydantic import Field, StringConstraints
 
 from accounts import audit
@@ -37,6 +38,10 @@ def current(workload: Workload) -> AcceptanceRules:
 
 def freeze(evaluation: Evaluation) -> None:
     rules = current(evaluation.workload)
+    if rules.criteria and rules.shown_metadata != evaluation.shown_metadata:
+        # Grades belong to one version, and those so far were given on other facts.
+        rules.pk, rules.created_at = None, timezone.now()
+        rules.shown_metadata = evaluation.shown_metadata
     if rules.pk is None:
         rules.save()
     FrozenRules.objects.create(evaluation=evaluation, rules=rules)
@@ -66,6 +71,7 @@ def save_rules(
         criteria=_criteria(criteria or []),
         pass_mark=pass_mark if criteria else None,
         judge=judge if criteria else None,
+        shown_metadata=workload.shown_metadata if criteria else [],
         endpoint_url=endpoint_url,
         detect_refusals=detect_refusals,
     )

@@ -1,3 +1,4 @@
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -21,6 +22,11 @@ class AcceptanceRules(models.Model):
     criteria = models.JSONField(default=list, help_text="The rubric: each has text and points.")
     pass_mark = models.FloatField(null=True)
     judge = models.ForeignKey(Arm, models.PROTECT, null=True, related_name="+")
+    shown_metadata = ArrayField(
+        models.CharField(max_length=200),
+        default=list,
+        help_text="The names in a prompt's metadata that the rubric's judge sees.",
+    )
     endpoint_url = models.CharField(max_length=500, blank=True)
     endpoint_token = models.TextField(blank=True, help_text="Encrypted.")
     detect_refusals = models.BooleanField(default=True, db_default=True)
@@ -34,6 +40,12 @@ class AcceptanceRules(models.Model):
     @property
     def points(self) -> float:
         return sum(criterion["points"] for criterion in self.criteria)
+
+    def with_same_rubric(self, shown_metadata: list[str]) -> "models.QuerySet[AcceptanceRules]":
+        """Those whose judge is asked the same, so that its points hold."""
+        return AcceptanceRules.objects.filter(
+            criteria=self.criteria, judge=self.judge_id, shown_metadata=shown_metadata
+        )
 
     def passes(self, points: float | None) -> bool:
         return points is not None and self.pass_mark is not None and points >= self.pass_mark

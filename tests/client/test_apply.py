@@ -247,3 +247,18 @@ def test_check_serves_the_files_functions(write, command, monkeypatch, tmp_path)
     monkeypatch.setenv("UNSEAT_TOKEN", token.strip())
     done = command("check", "--timeout", "60", "--json")
     assert done.exit_code == 10 and json.loads(done.stdout)["regression"], done.stderr
+
+
+@pytest.mark.slow
+def test_a_check_accounts_for_each_of_several_challengers(write, command):
+    code = "def {0}(call):\n    return 'A {0} reply to ' + call['prompt']\n"
+    Path("several.py").write_text("".join(map(code.format, ["plain", "better", "worse", "last"])))
+    file = FILE.replace("incumbent: NAME-old", "incumbent: several.py:plain")
+    names = ["several.py:better", "several.py:worse", "several.py:last"]
+    write(file.replace("[NAME-new]", json.dumps(names)))
+    done = command("check", "--timeout", "60", "--markdown", "report.md", "--junit", "report.xml")
+    assert done.exit_code == 10, done.stderr
+    for told in (done.stdout, Path("report.md").read_text(), Path("report.xml").read_text()):
+        assert "Before that, several.py:better: No regression." in told
+        assert "Not checked, since this one did not pass: several.py:last." in told
+    assert "- After: `several.py:worse" in Path("report.md").read_text()

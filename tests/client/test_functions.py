@@ -55,6 +55,23 @@ def test_the_digest_follows_imported_code_and_not_comments():
     assert (first.call({}), third.call({})) == ("a", "b")
 
 
+@pytest.mark.parametrize(
+    ("loads", "counts_the_rest"),
+    [("import_module('steps.rank')", False), ("import_module('steps.' + request['step'])", True)],
+)
+def test_the_digest_follows_a_module_that_is_imported_by_a_call(loads, counts_the_rest):
+    app = f"import importlib\n\ndef answer(request):\n    return importlib.{loads}.TOP\n"
+    write({"app.py": app, "steps/rank.py": "TOP = 3", "other.py": ""})
+    first = loaded("app.py:answer").code
+    write({".venv/setup.py": "x = 1"})
+    assert loaded("app.py:answer").code == first
+    write({"other.py": "x = 1"})
+    second = loaded("app.py:answer").code
+    write({"steps/rank.py": "TOP = 4"})
+    assert loaded("app.py:answer").code != second
+    assert (first != second) == counts_the_rest
+
+
 def test_a_scripts_function_is_the_one_that_serve_would_load():
     own = "def answer(request):\n    return request in {'a', 'b', 'c'}\n"
     show = "from unseat.functions.loading import load\nprint(load(answer).name, load(answer).code)"

@@ -114,6 +114,17 @@ def test_a_step_loses_what_tells_its_arm(db, output, shown):
     assert pair.masked == ("[masked]" in shown)
 
 
+@pytest.mark.parametrize(
+    ("kind", "address"), [("function", "{}.py:answer"), ("http", "http://127.0.0.1/{}/answer")]
+)
+def test_a_step_loses_the_part_of_a_file_or_an_address_that_tells_its_arm(db, kind, address):
+    providers = [make.provider(address.format(each), kind=kind) for each in ("rag_v1", "rag_v2")]
+    ready_pairs(1, arms=[make.arm("", provider) for provider in providers])
+    pair = blinded(steps=[step('{"answer": "from rag_v2.py", "app": "rag_v1"}')])
+    shown = pair.workings[0].steps[0]["output"]
+    assert shown == '{"answer": "from [masked].py", "app": "[masked]"}'
+
+
 def test_a_source_keeps_the_models_that_it_is_about(evaluation):
     about = source("Claude Monet painted. Google made Go.", title="Summary by ChatGPT")
     [shown] = blinded(sources=[about]).workings[0].sources

@@ -24,7 +24,7 @@ def markdown(result: Result) -> str:
     """The first line is the same for every check of one workload, to find its comment by."""
     marker = quote(result.subject, safe="", errors="replace").replace("-", "%2D")
     facts = [f"- {name}: {_span(value)}" for name, value in result.facts.items()]
-    if (usd := result.check.get("evaluation", {}).get("spent_usd")) is not None:
+    if (usd := result.spent_usd) is not None:
         facts.append(f"- Spent: {dollars(usd)}")
     gates = [f"- **{g['name']}**: {g['status']}. {_span(g['detail'])}" for g in result.gates]
     parts = [

@@ -30,6 +30,21 @@ class Result:
     report: Json = field(default_factory=dict)
     """As `checks/{id}/report/` gives it, once it has finished."""
     error: str = ""
+    earlier: list[str] = field(default_factory=list)
+    """Of several challengers, what became of those before this one. All of them passed."""
+    earlier_usd: float = 0
+    later: list[str] = field(default_factory=list)
+    """The names of those that have not had their turn."""
+
+    def turn_to_next(self, passed: str) -> None:
+        self.earlier.append(f"{passed}: {self.report['summary']}")
+        self.earlier_usd += self.check.get("evaluation", {}).get("spent_usd") or 0
+        self.check, self.report = {}, {}
+
+    @property
+    def spent_usd(self) -> float | None:
+        usd = self.check.get("evaluation", {}).get("spent_usd")
+        return (self.earlier_usd or None) if usd is None else usd + self.earlier_usd
 
     @property
     def outcome(self) -> str:
@@ -41,7 +56,10 @@ class Result:
 
     @property
     def summary(self) -> str:
-        return self.error or self.report["summary"]
+        parts = [self.error or self.report["summary"]]
+        if self.later:
+            parts.append(f"Not checked, since this one did not pass: {', '.join(self.later)}.")
+        return "\n\n".join([*parts, *(f"Before that, {each}" for each in self.earlier)])
 
     @property
     def gates(self) -> list[Gate]:

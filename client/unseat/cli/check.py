@@ -131,7 +131,10 @@ def check(
         if file and incumbent and not workload:
             asked = {"replay_set": _imported(client, file, privacy or "keep", all_turns, incumbent)}
         asked |= record | {"policy": policy, "max_drop": max_drop}
-        for name, new in zip(challengers, news, strict=True):
+        for place, (name, new) in enumerate(zip(challengers, news, strict=True)):
+            if place:
+                result.turn_to_next(passed=str(challengers[place - 1]))
+            result.later = [str(each) for each in challengers[place + 1 :]]
             sides = {"incumbent": old, "challenger": new, "judge": judging}
             if started := _start(client, asked | sides, described):
                 arms = started["evaluation"]["incumbent"], *started["evaluation"]["challengers"]
@@ -139,7 +142,7 @@ def check(
             _run(client, started, serving, result, timeout)
             if result.outcome != "passed":
                 break
-    shown = result.report | record
+    shown = result.report | record | {"summary": result.summary}
     click.echo(json.dumps(shown) if as_json else printable(result.summary))
     sys.exit(EXIT_CODES[result.outcome])
 
@@ -210,7 +213,7 @@ def _run(
     client: Client, started: Json | None, serving: Serving, result: Result, timeout: float
 ) -> None:
     if started is None:
-        result.report = result.report or UNCHANGED
+        result.report = UNCHANGED
         return
     result.check, path = started, f"checks/{started['id']}/"
 

@@ -14,6 +14,9 @@ from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
 
+IMPORT_BY_NAME = ("import_module", "__import__")
+LOADERS = (*IMPORT_BY_NAME, "spec_from_file_location", "run_module", "run_path")
+
 
 @dataclass
 class Sources:
@@ -25,15 +28,14 @@ class Sources:
 
 def sources_of(files: Iterable[Path]) -> Sources:
     found, unread = Sources(), [file.resolve() for file in files]
+    searched: set[Path] = set()
     while unread:
         file = unread.pop()
         if file in found.digests:
             continue
-        try:
-            tree = ast.parse(file.read_bytes())
-        except (OSError, SyntaxError, ValueError):  # so it can't be imported either
+        if (tree := _parsed(file)) is None:
             continue
-        found.digests[file] = sha256(ast.dump(tree).encode()).hexdigest()
+        found.digests[file] = _digest(tree)
         late = {
             node
             for function in ast.walk(tree)
@@ -41,13 +43,38 @@ def sources_of(files: Iterable[Path]) -> Sources:
             for node in ast.walk(function)
         }
         for node in ast.walk(tree):
-            for name in _imported_by(node, file):
+            names = _imported_by(node, file)
+            if _name_called(node) in LOADERS and not names:
+                searched.add(file.parents[len(package_of(file))])
+            for name in names:
                 package, *inner = name.split(".")
                 places = places_of(package)
                 unread += [each for place in places for each in _files_along(place, inner)]
                 if places and node in late:
                     found.imported_late[package] = places
+    for file in {each for folder in searched for each in _code_under(folder)}:
+        if file not in found.digests and (tree := _parsed(file)):
+            found.digests[file] = _digest(tree)
     return found
+
+
+def _parsed(file: Path) -> ast.Module | None:
+    try:
+        return ast.parse(file.read_bytes())
+    except (OSError, SyntaxError, ValueError):  # so it can't be imported either
+        return None
+
+
+def _digest(tree: ast.Module) -> str:
+    return sha256(ast.dump(tree).encode()).hexdigest()
+
+
+def _code_under(folder: Path) -> Iterator[Path]:
+    """All that a file may load when it works out a module's name or path as it runs."""
+    yield from filter(is_own, folder.glob("*.py"))
+    for inner in folder.glob("*/"):
+        if inner.name.isidentifier() and not inner.is_symlink() and any(inner.glob("*.py")):
+            yield from _code_under(inner)
 
 
 def package_of(file: Path) -> list[str]:
@@ -85,7 +112,17 @@ def _libraries() -> list[Path]:
     return [Path(folder).resolve() for folder in folders]
 
 
+def _name_called(node: ast.AST) -> str:
+    match node:
+        case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name)):
+            return name
+    return ""
+
+
 def _imported_by(node: ast.AST, file: Path) -> list[str]:
+    match node:
+        case ast.Call(args=[ast.Constant(str(name))], keywords=[]) if not name.startswith("."):
+            return [name] if _name_called(node) in IMPORT_BY_NAME else []
     if isinstance(node, ast.Import):
         return [alias.name for alias in node.names]
     if not isinstance(node, ast.ImportFrom):

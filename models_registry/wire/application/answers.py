@@ -68,7 +68,9 @@ class Answer(pydantic.BaseModel):
     text: Text
     sources: list[Source] = []
     steps: list[Step] = []
-    cost_usd: Dollars | None = None
+    cost_usd: Dollars | None = Field(
+        None, validation_alias=AliasChoices("cost_usd", "costUsd", "costUSD")
+    )
     version: Text = Field("", validation_alias=AliasChoices("version", "model_version"))
     input_tokens: TokenCount = 0
     cached_tokens: TokenCount = 0

@@ -16,6 +16,7 @@ FIELDS = (*TELL_PROMPTS_APART, "repeat", "model", "tools", "tool_choice", "respo
 PLACEHOLDER = re.compile(r"\{\{\s*([^{}]*?)\s*\}\}")
 # A field, and then keys and indexes: metadata."order id", or messages[0].content.
 PATH = re.compile(r'([A-Za-z_]\w*)(?:\.[A-Za-z_]\w*|\."[^"\\]+"|\[-?\d+\])*', re.ASCII)
+METADATA_NAME = re.compile(r'metadata\.(\w+|"[^"]+")')
 STRING_OR_PLACEHOLDER = re.compile(rf'"(?:[^"\\]|\\.)*"|{PLACEHOLDER.pattern}')
 
 
@@ -62,6 +63,12 @@ def check_template(template: str) -> None:
         used.add(match[1])
     if used.isdisjoint(TELL_PROMPTS_APART):
         raise ValueError("It would send the same for every prompt. Put {{prompt}} in it.")
+
+
+def metadata_used_by(template: str) -> set[str]:
+    """The names that its placeholders take from a prompt's metadata."""
+    found = map(METADATA_NAME.match, _paths_in(_parsed(template)) if template else [])
+    return {match[1].strip('"') for match in found if match}
 
 
 @lru_cache(maxsize=64)

@@ -12,6 +12,7 @@ from models_registry.wire.types import Outcome, Request
 from reviews.acceptance.sample import awaiting
 from reviews.acceptance.scoring import rubric_prompt
 from reviews.blinding import blind_answers, load_answers
+from reviews.facts import facts_of, workings_of
 from reviews.models import AcceptanceRules, Evaluation, Grade, save_scores
 from reviews.rendering import transcript
 
@@ -51,7 +52,7 @@ def _ask(evaluation: Evaluation, rules: AcceptanceRules, grades: list[Grade]) ->
 def _reuse_scores(rules: AcceptanceRules, grades: Iterable[Grade]) -> None:
     """A new check or pass mark is no reason to pay for the same points again."""
     by_answer = {grade.answer_id: grade for grade in grades}
-    same_rubric = AcceptanceRules.objects.filter(criteria=rules.criteria, judge=rules.judge_id)
+    same_rubric = rules.with_same_rubric(rules.shown_metadata)
     known = Grade.objects.filter(rules__in=same_rubric, answer__in=by_answer, score__isnull=False)
     for answer_id, score, reason in known.values_list("answer", "score", "remark"):
         by_answer[answer_id].record_score(score, rules.passes(score), reason)
@@ -60,19 +61,20 @@ def _reuse_scores(rules: AcceptanceRules, grades: Iterable[Grade]) -> None:
 def _read_replies(rules: AcceptanceRules) -> bool:
     """Returns whether any gave no score."""
     replied: QuerySet[Grade] = rules.grades.filter(awaiting=True, call__outcome__gt="")
-    grades = list(replied.select_related("call", "answer"))
+    grades = list(replied.select_related("call", "answer__prompt"))
     replies = [grade.call_id for grade in grades if grade.call_id]
     for grade in grades:
         call = grade.call
         assert call is not None
-        answer = grade.answer.text
+        answer, facts = grade.answer, facts_of(grade.answer.prompt, rules.shown_metadata)
+        shown = [answer.text, *facts.metadata.values(), *workings_of([answer])[0].texts()]
         if call.outcome == Outcome.CONTEXT_OVERFLOW:
             grade.record_failure(SMALL_CONTEXT)
         elif call.outcome != Outcome.OK:
             grade.record_failure(
                 f"The rubric's judge gave no reply ({call.detail[:200] or call.outcome})."
             )
-        elif read := rubric_prompt.read_score(call.text, rules.criteria, answer):
+        elif read := rubric_prompt.read_score(call.text, rules.criteria, *shown):
             grade.record_score(read[0], rules.passes(read[0]), read[1])
         else:
             grade.record_failure("The rubric's judge gave no readable score.")
@@ -109,10 +111,13 @@ def rubric_requests(call_ids: list[int]) -> dict[int, Request]:
     for grade in grades:
         prompt, rules = grade.answer.prompt, grade.rules
         assert grade.call_id and rules.judge
+        blinded = blind_answers(prompt, [answers[grade.answer_id]], rules.shown_metadata)
         material = {
             "conversation": transcript(prompt),
+            **blinded.facts.parts(),
             "reference": prompt.reference,
-            "answer": blind_answers(prompt, [answers[grade.answer_id]]).texts[0],
+            "answer": blinded.texts[0],
+            **blinded.workings[0].parts(),
         }
         images = [
             image for turn in prompt.messages if rules.judge.vision for image in images_of(turn)

@@ -119,3 +119,14 @@ def test_a_check_of_an_earlier_release_joins_the_list_with_its_result(ci, api):
     assert len(api.get(f"/api/v1/checks/{old.pk}/report/").json()["worst_pairs"]) == 5
     assert list(Workload.objects.listed()) == [ci.workload]
     assert list(Arm.objects.filter(for_checks=True)) == [edited]
+
+
+def test_the_endpoint_of_an_admins_check_stays_out_of_pages_until_it_is_used(ci, api, pages):
+    def shown_on():
+        return [path for path in ("/providers/", "/arms/new/") if "/pr-7" in pages.get(path).text]
+
+    address = f"{ci.arena.server.url}/pr-7"
+    (arm,) = ci.ask(api, {"spec": address}).json()["evaluation"]["challengers"]
+    assert shown_on() == [] and "/pr-7" in pages.get(f"/arms/{arm}/edit/").text
+    assert api.post("/api/v1/arms/resolve/", {"spec": address}).json()["id"] == arm
+    assert len(shown_on()) == 2

@@ -56,3 +56,9 @@ def test_a_token_serves_the_functions_of_its_own_checks_and_no_others(ci, teams)
     assert other.post(replies={call["ticket"]: '{"answer": "Forged"}'}).status_code == 400
     waits = mine.get(f"/api/v1/checks/{check}/").json()["evaluation"]["waiting_on"]
     assert any("Run: unseat serve app.py:answer" in wait for wait in waits)
+
+
+def test_a_refusal_does_not_offer_a_function_as_a_provider_of_models(ci, teams):
+    token = ci.token(addresses=["https://pr-*.example.com/ask"])
+    refusal = ci.ask(token, "new").json()["detail"]
+    assert "It may use https://pr-*.example.com/ask and its own functions." in refusal

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 import time_machine
+from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from common.errors import Conflict
@@ -13,7 +14,7 @@ from judging.evaluations.plan import plan
 from judging.evaluations.proposal import Proposal
 from judging.gates import cost
 from judging.upkeep.versions import watch
-from models_registry import spend
+from models_registry import jobs, spend
 from models_registry.models import Call
 from reviews.models import Answer
 from tests.support import make
@@ -269,3 +270,31 @@ def test_prompts_are_not_added_to_answers_of_an_unknown_version(arena, apps):
     evaluation = arena.start(prompts=2)
     with pytest.raises(Conflict, match="has stated no version"):
         services.add_prompts(evaluation, make.replay_set(5), arena.admin)
+
+
+def test_metadata_that_a_template_uses_and_no_prompt_has_is_named(arena):
+    workload = arena.workload([{"text": "Hi", "metadata": {"customer_id": "c-9"}}])
+
+    def using(name):
+        template = '{"q": "{{prompt}}", "user": "{{metadata.NAME}}"}'.replace("NAME", name)
+        return Proposal(workload, [endpoint_arm(arena.server, request_template=template)])
+
+    with pytest.raises(ValidationError, match=r"`customerid`.* Did you mean `customer_id`"):
+        services.start(using("customerid"), None)
+    assert any("No prompt has `locale`" in note for note in plan(using("locale")).notes)
+    assert not any("No prompt has" in note for note in plan(using("customer_id")).notes)
+
+
+def test_a_cost_may_be_named_as_in_javascript(arena, apps):
+    apps.states = {"old": {"cost_usd": 0.004}, "new": {"costUsd": 0.011}}
+    assert verdict_of(arena.start(prompts=6)).gate("cost").status == "fail"
+
+
+def test_one_version_check_that_ends_first_sends_the_other_arm_no_more_calls(arena, apps):
+    apps.states = {"old": {"version": "1"}, "new": {"version": "2"}}
+    workload = arena.start(prompts=6).workload
+    again = services.start(Proposal(workload, [arena.arm("new")]), None)
+    checked = again.incumbent_run.answers.filter(call__job=again.job)
+    checked.update(outcome="ok", text="Yes", model_version="1")
+    assert version_checks.settle(again)
+    assert jobs.open_calls(again.job).filter(arm=arena.arm("new")).count() == 1

@@ -5,11 +5,12 @@ import uuid
 from datetime import timedelta
 
 import pytest
+import time_machine
 from django.utils import timezone
 
 from models_registry import spend, waiting
 from models_registry.engine import leases
-from models_registry.models import Call, Driver
+from models_registry.models import Call, Driver, Provider
 from replay_sets.purging import erase_calls
 from reviews.models import Answer, Evaluation
 from tests.support import make
@@ -114,6 +115,29 @@ def test_answers_are_reused_only_under_the_same_version_and_code(team, version, 
     assert len(team.answers(evaluation)) == 6
 
 
+@pytest.mark.parametrize(
+    ("name", "code", "pinned_at_start", "is_stale"),
+    [
+        ("app.py:answer", "second", True, True),
+        ("app.py:answer", "second", False, True),
+        ("app.py:answer", "first", True, False),
+        ("closure", "second", True, False),
+    ],
+)
+def test_a_verdict_is_withdrawn_once_its_function_is_seen_to_be_edited(
+    team, name, code, pinned_at_start, is_stale
+):
+    Provider.objects.filter(arms=team.arm).update(base_url=name)
+    earlier = team.start()
+    team.process().serve()
+    later = team.start(code if pinned_at_start else None)
+    team.process(code).turn()
+    shown = team.api.get(f"/api/v1/verdicts/{verdict_of(earlier).pk}/").json()
+    assert (shown["decision"] == "stale") == is_stale
+    assert (f"was edited before evaluation {later.pk}" in shown["summary"]) == is_stale
+    assert verdict_of(later).decision == "pending"
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("version", "left_for_the_first"), [("1", 0), ("", 5)])
 def test_a_process_for_one_evaluation_serves_another_only_for_shared_answers(
@@ -206,3 +230,12 @@ def test_its_limits_can_be_set_and_its_pages_open(team, api, pages):
     assert "runs in your own process" in pages.get("/providers/").text
     assert "<dt>Function</dt>" in pages.get(f"/arms/{team.arm}/").text
     assert "optional label" in pages.post("/arms/models/", {"provider": arm["provider"]}).text
+
+
+def test_a_function_that_never_gives_an_answer_is_said_to_fail(team):
+    evaluation, process = team.start(), team.process(answer=lambda call: {"answer": None})
+    for turn in range(10):
+        with time_machine.travel(timezone.now() + timedelta(seconds=5 * turn)):
+            process.serve()
+    evaluation.job.refresh_from_db()
+    assert evaluation.job.reason.startswith("app.py:answer failed 8 times in a row. The answer")
