@@ -95,6 +95,8 @@ def _step(evaluation: Evaluation) -> tuple[list[Verdict], int, int]:
     verdicts = [
         refresh(pk, Cause.MEASUREMENTS) for pk in evaluation.verdicts.values_list("pk", flat=True)
     ]
+    if evaluation.is_race:  # first, since a challenger's place can make its sample grow
+        verdicts = racing.steer(evaluation)
     contests = {contest.pk: contest for contest in evaluation.contests.all()}
     verdicts = [
         refresh(v.pk, Cause.MEASUREMENTS)
@@ -102,8 +104,6 @@ def _step(evaluation: Evaluation) -> tuple[list[Verdict], int, int]:
         else v
         for v in verdicts
     ]
-    if evaluation.is_race:
-        verdicts = racing.steer(evaluation)
     evaluation.job.refresh_from_db(fields=["status"])
     done, total = sync_calls(evaluation, verdicts)
     return verdicts, done if graded else min(done, evaluation.answers_done), total

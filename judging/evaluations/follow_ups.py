@@ -33,5 +33,9 @@ def confirmation(verdict: Verdict) -> Proposal:
     """The same contest, decided by people. `continuing.py` keeps its answers and its share."""
     if verdict.evaluation.frozen_policy.decided_by != "judge":
         raise Conflict("People decide this contest already.")
+    if verdict.challenger_id == verdict.evaluation.workload.incumbent_id:
+        raise Conflict(
+            f"{verdict.challenger} is the default now. Roll it back to have it confirmed."
+        )
     again = rematch(verdict)
     return replace(again, policy=again.policy | {"decided_by": "humans"})

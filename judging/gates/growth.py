@@ -41,7 +41,9 @@ def wanted(verdict: Verdict) -> Extent:
     if contest.stage is None or contest.sample_ended or verdict.eliminated or verdict.awaits_admin:
         return as_it_is
     price_in_doubt = contest.priced_out and contest.stage < PRICED_OUT_DRAWS
-    if (waits_for_a_win(verdict) and not price_in_doubt) or not _stage_is_over(verdict):
+    votes_may_be_wasted = verdict.likely_vetoes and not verdict.waits_its_turn
+    can_wait = waits_for_a_win(verdict) and not (price_in_doubt or votes_may_be_wasted)
+    if can_wait or not _stage_is_over(verdict):
         return as_it_is
     all_clear = all(g.figures.clear and g.figures.stage == contest.stage for g in _readers(verdict))
     if all_clear and draws_asked(verdict) >= stages.FEWEST_TO_PASS:

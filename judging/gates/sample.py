@@ -53,7 +53,7 @@ def so_far(verdict: Verdict, gate: Gate, early_test: Callable[[Stage], Early]) -
     if found is Early.VETO and gate.status == Status.FAIL:
         return ended
     seen = {"complete": False, "stage": verdict.contest.stage, "clear": found is Early.CLEAR}
-    figures = gate.figures.model_copy(update=seen)
+    figures = gate.figures.model_copy(update=seen | {"would_veto": gate.status == Status.FAIL})
     return Gate(Status.PENDING, f"It is too early to tell from {draws} prompts.", figures)
 
 

@@ -15,6 +15,8 @@ class Figures(BaseModel, extra="forbid"):
     """Of a pending gate: the last stage of the sample, if it has read all of that."""
     clear: bool = False
     """Whether that stage would be enough for it to pass."""
+    would_veto: bool = False
+    """Whether it would fail, if that stage were the whole sample."""
 
 
 class FailureFigures(Figures):

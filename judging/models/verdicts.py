@@ -141,6 +141,12 @@ class Verdict(models.Model):
         return self.preference == self.Preference.OPEN and not self.eliminated
 
     @property
+    def likely_vetoes(self) -> list[str]:
+        """The gates that look set to fail, by the sample so far. Slowness may be a bad spell."""
+        pending = self.gates_that(Status.PENDING)
+        return [g.name for g in pending if g.figures.would_veto and g.name != "latency"]
+
+    @property
     def awaits_only_votes(self) -> bool:
         return [gate.name for gate in self.gates_that(Status.PENDING)] == ["categories"]
 

@@ -18,7 +18,8 @@ from judging.evaluations.plan import Scenario, plan
 from judging.models import Verdict
 from judging.reports.candidates import candidates
 from judging.reports.choice import choice_of, choose, finalists
-from judging.verdicts.refresh import verdict_or_404
+from judging.verdicts.confirmations import confirmations_of
+from judging.verdicts.refresh import brought_up_to_date, verdict_or_404, verdicts
 from reviews.models import Evaluation
 
 
@@ -30,7 +31,10 @@ class Offer:
 
 
 def comparison(request: UserRequest, field: list[Verdict]) -> dict[str, Any]:
-    choice, to_confirm, offers = choose(field), finalists(field), []
+    confirmations = _confirmations(field)
+    put_to_people = {verdict.challenger_id for verdict in confirmations}
+    to_confirm = [each for each in finalists(field) if each.challenger_id not in put_to_people]
+    choice, offers = choose(field), []
     with suppress(Conflict, ValidationError):  # as when the set has been purged since
         if choice.level_with and not choice.run_off:
             url = reverse("evaluation_run_off", args=[field[0].evaluation_id])
@@ -41,7 +45,19 @@ def comparison(request: UserRequest, field: list[Verdict]) -> dict[str, Any]:
             price = plan(follow_ups.confirmation(verdict)).clear
             offers.append(Offer(f"Have people confirm {verdict.challenger}", url, price))
     table = candidates(field, request.GET.get("sort", ""), "reversed" in request.GET)
-    return {"choice": choice, "table": table, "finalists": to_confirm, "offers": offers}
+    return {
+        "choice": choice,
+        "table": table,
+        "finalists": to_confirm,
+        "confirmations": confirmations,
+        "offers": offers,
+    }
+
+
+def _confirmations(field: list[Verdict]) -> list[Verdict]:
+    latest = (confirmations_of(verdict).values_list("pk", flat=True).last() for verdict in field)
+    found = brought_up_to_date(verdicts().filter(pk__in=list(filter(None, latest))))
+    return [verdict for verdict in found if not verdict.abandoned]
 
 
 @for_admins

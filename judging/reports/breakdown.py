@@ -126,4 +126,6 @@ def win_rate_chart(verdict: Verdict) -> Chart | None:
     chart.dot((verdict.observations, verdict.estimate), "challenger")
     chart.rule(policy.bar, f"bar {policy.bar:.0%}", above=False)
     chart.rule(policy.target, f"target {policy.target:.0%}")
+    if verdict.cost_route_open:
+        chart.rule(rule.COST_BAR, f"no worse {rule.COST_BAR:.0%}", above=False)
     return chart

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from common.phrases import listed, lower_bound, upper_bound
-from judging.models import Verdict
+from judging.models import Status, Verdict
 from judging.reports.costs import monthly_bill
 from judging.stats import race
 from judging.verdicts.refresh import current_verdicts
@@ -13,6 +13,7 @@ from unseat.shared.money import dollars
 Decision, Preference = Verdict.Decision, Verdict.Preference
 
 MOST_FINALISTS = 3
+NOTABLY_CHEAPER = 0.9  # as a share of the cost of the pick
 NO_FINALIST = (Verdict.Place.SCREENING, Verdict.Place.UNLIKELY, Verdict.Place.WITHDRAWN)
 
 
@@ -81,7 +82,7 @@ def choose(field: list[Verdict]) -> Choice:
         among = f"It can't be told apart from {level.challenger}, which also won ({bounds})."
     else:
         among = "It is clearly ahead of the other winners." if others else ""
-    reason = " ".join(filter(None, [_how_sure(best), among, _untested(field)]))
+    reason = " ".join(filter(None, [_how_sure(best), among, _lapsed(field), _untested(field)]))
     return Choice(Pick(best, reason), cheapest, level, run_off)
 
 
@@ -90,12 +91,18 @@ def finalists(field: list[Verdict]) -> list[Verdict]:
     evaluation = field[0].evaluation
     if not evaluation.is_race or evaluation.frozen_policy.decided_by != "judge":
         return []
-    if any(verdict.undecided and not verdict.waits_its_turn for verdict in field):
+    if any(v.undecided and not (v.waits_its_turn or v.awaits_admin) for v in field):
         return []
-    standing = [v for v in field if v.decision not in (Decision.KEEP, Decision.STALE)]
+    if any(verdict.promoted for verdict in field):
+        return []
+    standing = [verdict for verdict in field if _could_pass(verdict)]
     rates = {v: _likely_rate(v) for v in standing if v.place not in NO_FINALIST}
     hopeful = [verdict for verdict in rates if verdict.preferred or rates[verdict] > 0.5]
     return sorted(hopeful, key=lambda v: (v.preferred, rates[v]), reverse=True)[:MOST_FINALISTS]
+
+
+def _could_pass(verdict: Verdict) -> bool:
+    return verdict.decision not in (Decision.KEEP, Decision.STALE) and not verdict.likely_vetoes
 
 
 def _likely_rate(verdict: Verdict) -> float:
@@ -130,13 +137,22 @@ def _names(verdicts: list[Verdict]) -> str:
     return listed([str(verdict.challenger) for verdict in verdicts])
 
 
+def _lapsed(field: list[Verdict]) -> str:
+    """Those that were good enough, until something such as a rival's promotion made them stale."""
+    stale = [v for v in field if v.stale_reason and v.preferred and not v.gates_that(Status.FAIL)]
+    return " ".join(
+        f"The result of {v.challenger} ({v.estimate:.0%}) no longer holds: {v.stale_reason}."
+        for v in stale
+    )
+
+
 def _untested(field: list[Verdict]) -> str:
     """Those that might yet be better."""
     said = []
     if pending := [v for v in field if v.decision == Decision.PENDING and not v.abandoned]:
         said.append(f"Still undecided: {_names(pending)}.")
     unfinished = [v for v in field if v.decision == Decision.INCONCLUSIVE or v.abandoned]
-    if aside := [verdict for verdict in unfinished if verdict.is_set_aside]:
+    if aside := [v for v in field if v.is_set_aside and not v.gates_that(Status.FAIL)]:
         count = f"{len(aside)} challengers were" if aside[1:] else f"{_names(aside)} was"
         said.append(f"{count} set aside without a full test, which can miss a good one.")
     if undecided := [verdict for verdict in unfinished if not verdict.is_set_aside]:
@@ -152,8 +168,11 @@ def _why_no_best(field: list[Verdict]) -> str:
     pending = [v for v in field if v.decision == Decision.PENDING and not v.abandoned]
     if won := [verdict for verdict in pending if verdict.preference == Preference.WIN]:
         return f"{_names(won)} won the comparison, but some gates are still pending."
+    if lapsed := _lapsed(field):
+        return f"{lapsed} {_untested(field)}".strip()
     if pending:
-        return "No challenger has won yet."
+        vetoed = any(verdict.preference == Preference.WIN for verdict in field)
+        return f"No challenger has {'both won and passed its gates' if vetoed else 'won'} yet."
     return f"No challenger both won and passed its gates. {_untested(field)}".strip()
 
 
@@ -166,21 +185,25 @@ def _cheapest(passed: list[Verdict], field: list[Verdict]) -> Pick:
         return Pick(None, f"The costs of {_names(passed)} are not known.")
     pick = min(costs, key=costs.__getitem__, default=passed[0])
     said = [_how_sure(pick) if passed[1:] or pick.preference != Preference.WIN else ""]
-    said.append("" if passed[1:] else "No other challenger has passed.")
+    said.append(_lapsed(field) or ("" if passed[1:] else "No other challenger has passed."))
     if unpriced := [verdict for verdict in passed if verdict not in costs]:
         said.append(f"The cost of {_names(unpriced)} is not known.")
     most = pick.costs.challenger.upper
     if close := [v for v in costs if v != pick and (v.costs.challenger.lower or 0) <= (most or 0)]:
         said.append(f"{_names(close)} may cost as little.")
-    if not policy.cost_route and (cheaper := [v for v in field if _might_do(v, costs.get(pick))]):
-        said.append(
-            f"{_names(cheaper)} would cost less. The cost route tests whether such a challenger is"
-            " no worse."
-        )
+    if cheaper := [v for v in field if v not in passed and _might_do(v, costs.get(pick))]:
+        said.append(f"{_names(cheaper)} would cost less, and may yet be good enough.")
+        ratios = (v.costs.ratio and v.costs.ratio.estimate for v in cheaper)
+        if not policy.cost_route and any(
+            ratio is not None and ratio < policy.cost_route_ratio for ratio in ratios
+        ):
+            said.append("The cost route tests whether such a challenger is no worse.")
     return Pick(pick, " ".join(filter(None, said)))
 
 
 def _might_do(verdict: Verdict, cost_of_pick: float | None) -> bool:
     cost = verdict.costs.challenger.estimate
-    is_cheaper = cost is not None and cost_of_pick is not None and cost < cost_of_pick
-    return is_cheaper and verdict.could_take_cost_route
+    if cost is None or cost_of_pick is None or cost >= NOTABLY_CHEAPER * cost_of_pick:
+        return False
+    is_unproven = _could_pass(verdict) and verdict.place != Verdict.Place.UNLIKELY
+    return is_unproven or verdict.could_take_cost_route

@@ -48,6 +48,8 @@ class Entrant:
     was_leading: bool = False
     cost: float | None = None
     """Its cost, as a share of the incumbent's, if it can take the cost route."""
+    faces_veto: bool = False
+    """Whether a gate looks set to fail it. It then goes last."""
 
 
 @dataclass(frozen=True)
@@ -117,6 +119,7 @@ def places(entrants: Sequence[Entrant], finishers: Finishers, target: float) -> 
     }
     cheaper = [k for k in sorted(costs, key=costs.__getitem__) if costs[k] < finishers.lowest_cost]
     in_turn = list(dict.fromkeys(cheaper if finishers.one_has_won else by_promise + cheaper))
+    in_turn.sort(key=lambda k: entrants[k].faces_veto)
 
     def place(k: int) -> Place:
         if k in in_turn[:2]:

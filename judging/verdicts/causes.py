@@ -16,6 +16,7 @@ class Cause(models.TextChoices):
     NEW_VERSION = "new_version", "A model's version changed."
     EXPIRY = "expiry", "The verdict passed its date."
     NEW_DEFAULT = "new_default", "The workload's default changed."
+    OVERRULED = "overruled", "People did not confirm the judge's choice."
     RACE = "race", "The race moved on."
     SET_ASIDE = "set_aside", "An admin set the challenger aside, or brought it back."
     PURGE = "purge", "Its replay set was purged."

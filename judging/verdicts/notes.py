@@ -1,10 +1,11 @@
 """What a reader must know besides the headline. A note that is true of every verdict is none."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from django.db.models import Count
 
-from common.phrases import counted_as
+from common.phrases import counted_as, listed
 from judging.gates.provider_words import outages
 from judging.judge.families import same_family_warning
 from judging.judge.health import count_replies
@@ -50,14 +51,19 @@ def on_gates(verdict: Verdict) -> Iterator[str]:
     yield from (f"Also, {veto}." for veto in vetoes[1:])
     if verdict.eliminated and not verdict.promoted:
         return  # no other doubt about the challenger matters any more
+    if verdict.evaluation.is_run_off:
+        return
     waiting = verdict.preferred and verdict.decision == Decision.PENDING
+    gates_by_detail = defaultdict(list)
     for gate in verdict.gates:
         if gate.warning:
             yield gate.warning
         elif gate.waived or (waiting and gate.status == Status.PENDING):
-            yield f"{gate.name.capitalize()} gate: {gate.detail}"
+            gates_by_detail[gate.detail].append(gate.name)
         elif verdict.preferred and gate.status == Status.SKIPPED and gate.name in UNMEASURED:
             yield f"{UNMEASURED[gate.name]} was not compared. {gate.detail}"
+    for detail, names in gates_by_detail.items():
+        yield f"{listed(names).capitalize()} {'gates' if names[1:] else 'gate'}: {detail}"
 
 
 def _what_would_settle_it(verdict: Verdict, counted: Tally) -> Iterator[str]:
@@ -171,7 +177,9 @@ def _material(verdict: Verdict, counted: Tally) -> Iterator[str]:
         if arm.capabilities.is_application and counted.pairs and not run.model_version:
             yield f"{arm} states no version, so an edit to its code would go unnoticed."
     if first := verdict.contest.continues:
-        yield f"It goes on from the order and votes of evaluation {first.evaluation_id}."
+        had_votes = first.evaluation.frozen_policy.decided_by == "humans"
+        kept = "order and votes" if had_votes else "order and answers"
+        yield f"It goes on from the {kept} of evaluation {first.evaluation_id}."
     if policy.repeats < USUAL_REPEATS:
         repeats = "1 repeat" if policy.repeats == 1 else f"{policy.repeats} repeats"
         yield f"It rests on {repeats} of each prompt, not the usual {USUAL_REPEATS}."

@@ -68,7 +68,9 @@ def _end_screening(evaluation: Evaluation, field: list[Verdict]) -> bool:
     )
     means = {pk: (score + LEVEL_PAIRS / 2) / (n + LEVEL_PAIRS) for pk, score, n in totals}
     lowest = min(means.values(), default=0.5)  # for one that is out, and may yet come back
-    guesses = race.guesses([means.get(verdict.contest_id, lowest) for verdict in field])
+    guesses = race.guesses(
+        [lowest if v.likely_vetoes else means.get(v.contest_id, lowest) for v in field]
+    )
     for verdict, guess, share in zip(field, guesses, race.alpha_shares(guesses), strict=True):
         verdict.guess = float(guess)
         Verdict.objects.filter(pk=verdict.pk).update(guess=verdict.guess)
@@ -93,6 +95,7 @@ def _entrant(verdict: Verdict) -> race.Entrant:
         estimate=verdict.estimate,
         was_leading=verdict.place == Place.LEADING,
         cost=_cost(verdict) if verdict.cost_route_open else None,
+        faces_veto=bool(verdict.likely_vetoes),
     )
 
 

@@ -13,8 +13,10 @@ from django.dispatch import receiver
 from common.prepared_sql import fetch
 from judging.models import Verdict
 from judging.models.gates import Status
+from judging.signals import decision_changed
 from judging.verdicts import evidence
 from judging.verdicts.causes import Cause
+from judging.verdicts.confirmations import confirmed_by
 from judging.verdicts.refresh import answer_requests, with_order
 from judging.verdicts.requests import request_refresh
 from models_registry import jobs
@@ -77,6 +79,12 @@ def on_withdrawal(contest_ids: list[int], **_: Any) -> None:
 @receiver(votes_ran_out)
 def on_last_vote(evaluation_id: int, **_: Any) -> None:
     request_refresh(Verdict.objects.filter(evaluation=evaluation_id), Cause.VOTE)
+
+
+@receiver(decision_changed)
+def overrule_the_judge(verdict: Verdict, **_: Any) -> None:
+    if verdict.decision == Verdict.Decision.KEEP:
+        request_refresh(confirmed_by(verdict), Cause.OVERRULED)
 
 
 @receiver(eliminations_wanted)

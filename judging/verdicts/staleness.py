@@ -5,6 +5,7 @@ from django.db.models import Q
 from judging.models import DefaultChange, Verdict
 from judging.verdicts.causes import Cause
 from models_registry.models import Arm
+from judging.verdicts.confirmations import confirmations_of
 from reviews.answers import version_change
 from reviews.models import Evaluation
 from unseat.shared.function_names import is_in_a_file
@@ -28,6 +29,9 @@ def why_stale(verdict: Verdict) -> tuple[Cause, str] | None:
             Cause.EXPIRY,
             f"its evidence is more than {evaluation.frozen_policy.valid_days:g} days old",
         )
+    keep = Verdict.Decision.KEEP
+    if verdict.decision != keep and (no := confirmations_of(verdict).filter(decision=keep).first()):
+        return Cause.OVERRULED, f"it was turned down in verdict {no.pk}, which people decided"
     since = DefaultChange.objects.filter(
         workload=evaluation.workload_id, at__gte=evaluation.created_at
     )

@@ -74,11 +74,16 @@ def _why_pending(verdict: Verdict) -> str:
     if verdict.evaluation.job.status == Job.Status.CANCELLED:
         return "Cancelled before a decision."
     if verdict.awaits_admin:
-        return f"{new} is no longer ruled out, and goes on once an admin resumes its evaluation."
+        return f"{new} is back in the running, and goes on once an admin resumes its evaluation."
     if verdict.evaluation.job.status == Job.Status.PAUSED:
         return "Paused before a decision."
     if verdict.place == Place.SCREENING and verdict.undecided:
         return "No decision yet: the race starts once the judge has screened every challenger."
+    if verdict.waits_its_turn and verdict.likely_vetoes:
+        return (
+            "No decision yet: it goes last in the race, because its first answers point to a veto"
+            f" on {listed(verdict.likely_vetoes)}."
+        )
     if verdict.waits_its_turn:
         return "No decision yet: it waits its turn in the race."
     return "No decision yet."
@@ -152,10 +157,11 @@ def _undecided(verdict: Verdict, counted: Tally) -> str:
         stands = (
             "level with" if rate == "50%" else "ahead of" if verdict.estimate > 0.5 else "behind"
         )
-        return (
-            f"{new} is {stands} {old} ({rate}), but its true win rate could be anywhere from"
-            f" {lower_bound(verdict.lower)} to {upper_bound(verdict.upper)}"
-        )
+        bounds = f"{lower_bound(verdict.lower)} to {upper_bound(verdict.upper)}"
+        doubt = f"its true win rate could be anywhere from {bounds}"
+        if bounds == "0% to 100%":
+            doubt = f"that is after only {counted_as(counted.pairs, 'pair')}, too few to tell"
+        return f"{new} is {stands} {old} ({rate}), but {doubt}"
     if counted.uncounted:
         return (
             f"{new} has been compared with {old} on {counted_as(counted.uncounted, 'pair')},"

@@ -6,7 +6,7 @@ from common.errors import Conflict
 from judging.evaluations import services
 from judging.evaluations.proposal import rematch
 from judging.models import Judgment, Verdict
-from judging.verdicts import racing
+from judging.verdicts import notes, racing
 from judging.verdicts.refresh import catch_up
 from models_registry.prices import add_price
 from reviews.models import Pair, Vote, Workload
@@ -187,6 +187,7 @@ def test_it_ends_with_the_best_the_cheapest_and_a_table(arena, race, api, pages)
     assert f"{arena.arm('weak')} was set aside without a full test" in best
     assert f"at {dollars(1e6 * found['new'].costs.challenger.estimate)} a month" in cheapest
     assert "no worse than" in cheapest
+    assert "no worse 45%" in pages.get(found["new"].get_absolute_url()).text
 
     def order(query):
         table = pages.get(evaluation.get_absolute_url() + query).context["table"]
@@ -221,6 +222,7 @@ def test_two_winners_that_cannot_be_told_apart_get_a_run_off(arena, api, pages):
     assert api.post(url).status_code == 409
     assert Workload.objects.get().incumbent == arena.arm("old")
     assert pages.get(f"/verdicts/{run_off}/").status_code == 200
+    assert "not compared" not in Verdict.objects.get(pk=run_off).summary
 
 
 def test_people_confirm_a_judges_finalist_at_its_share_and_on_its_answers(arena, race, api, pages):
@@ -241,3 +243,108 @@ def test_people_confirm_a_judges_finalist_at_its_share_and_on_its_answers(arena,
     assert votes[0].pair.challenger == finalist.contest.pairs.get(position=SCREENED).challenger
     assert outcome(confirming.evaluation) == {"other": ("keep", "no_clear_win")}
     assert api.post(f"/api/v1/verdicts/{confirming.pk}/confirm/").status_code == 409
+    assert "order and answers" in standings(confirming.evaluation)["other"].summary
+
+    overruled = api.get(f"/api/v1/verdicts/{finalist.pk}/").json()
+    assert overruled["decision"] == "stale"
+    assert f"turned down in verdict {confirming.pk}, which people decided" in overruled["summary"]
+    assert api.post(f"/api/v1/verdicts/{finalist.pk}/promote/").status_code == 409
+    settle()
+    choice = choice_of(api, evaluation)
+    assert choice["best"] is None
+    assert finalist.challenger_id not in choice["finalists"]
+    assert status_of(evaluation) == "paused"  # the rest of the race waits for an admin
+
+
+def test_a_finalist_is_offered_to_people_once_and_not_after_its_promotion(arena, race, api, pages):
+    evaluation = race(decided_by="judge")
+    finalist = standings(evaluation)["other"]
+    confirm = f"/api/v1/verdicts/{finalist.pk}/confirm/"
+    api.post(confirm)
+    settle()
+    arena.vote(by_rank)
+    page = pages.get(evaluation.get_absolute_url())
+    assert finalist not in page.context["finalists"]
+    assert [verdict.decision for verdict in page.context["confirmations"]] == ["promote"]
+    assert f"People's verdict on {finalist.challenger}" in page.text
+
+    assert api.post(f"/api/v1/verdicts/{finalist.pk}/promote/").status_code == 200
+    assert choice_of(api, evaluation)["finalists"] == []
+    assert "is the default now" in api.post(confirm).json()["detail"]
+
+
+def price(arena, **rates):
+    for model, rate in (dict.fromkeys(("old", *FIELD), 1) | rates).items():
+        add_price(arena.arm(model), actor=None, input=rate, output=rate)
+
+
+def reasons(pages, evaluation):
+    table = pages.get(evaluation.get_absolute_url()).context["table"]
+    return {row.verdict.challenger.model: row.why for row in table.rows}
+
+
+def test_a_favourite_that_looks_too_dear_goes_last(arena, race, pages):
+    price(arena, other=2.5)
+    evaluation = race(sample=40)
+    dear = standings(evaluation)["other"]
+    assert "point to a veto on cost" in dear.headline
+    assert dear.contest.alpha_share == pytest.approx(1 / 3)
+    assert reasons(pages, evaluation)["other"] == "waits its turn; likely veto: cost"
+    arena.vote(by_rank)
+    found = standings(evaluation)
+    assert found["new"].decision == "promote"
+    assert (found["other"].human_votes, found["other"].contest.stage) == (0, 12)
+
+
+def test_a_leader_whose_price_rises_gets_no_more_votes(arena, race):
+    price(arena)
+    evaluation = race(sample=40)
+    assert standings(evaluation)["other"].place == "leading"
+    add_price(arena.arm("other"), actor=None, input=20, output=20)
+    settle()
+    arena.vote(by_rank)
+    assert outcome(evaluation)["new"] == ("promote", "win")
+    assert standings(evaluation)["other"].human_votes == 0
+
+
+def test_if_its_turn_comes_a_likely_veto_is_settled_without_votes(arena, race):
+    price(arena, other=2.5)
+    evaluation = race(sample=40)
+    for name in ("new", "weak"):
+        racing.set_aside(standings(evaluation)[name], arena.admin)
+    settle()
+    assert outcome(evaluation)["other"] == ("keep", "open")
+    assert status_of(evaluation) == "finished"
+
+
+def test_the_cheapest_line_names_a_cheaper_one_that_was_set_aside(arena, race, api):
+    price(arena, new=0.5)
+    evaluation = race()
+    arena.vote(by_rank)
+    cheapest = choice_of(api, evaluation)["summary"][1]
+    assert f"{arena.arm('new')} would cost less, and may yet be good enough. The cost" in cheapest
+
+
+def test_a_promotion_does_not_hide_the_other_winner(arena, api):
+    evaluation = arena.start("new", "other", **SMALL)
+    arena.vote(by_rank)
+    api.post(f"/api/v1/verdicts/{standings(evaluation)['new'].pk}/promote/")
+    for line in choice_of(api, evaluation)["summary"]:
+        assert f"The result of {arena.arm('other')} (100%) no longer holds" in line
+        assert "No other challenger has passed" not in line
+
+
+def test_at_the_vote_cap_nothing_says_that_the_prompts_ran_out(arena, race, pages):
+    evaluation = race(vote_cap=3)
+    arena.vote(by_rank)
+    assert set(reasons(pages, evaluation).values()) == {"reached the vote cap"}
+    assert "after only 3 pairs, too few to tell" in standings(evaluation)["other"].headline
+
+
+def test_a_winners_gates_that_wait_for_the_same_say_so_once(arena, race):
+    price(arena)
+    evaluation = race(sample=40)
+    winner = standings(evaluation)["other"]
+    winner.preference = "win"
+    [note] = [note for note in notes.on_gates(winner) if "too early" in note]
+    assert note.startswith("Failures, acceptance")
