@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import psutil
 from rapidfuzz import fuzz, process
 
 from benchmarks.findings.data import answers, rows
@@ -16,6 +17,7 @@ from benchmarks.startup import megabytes
 from tests.support import remote
 from tests.support.installation import Installation
 from tests.support.provider import ModelServer
+from unseat.findings import in_words
 
 INCUMBENT, CHALLENGERS = "gpt-4-0314", ("gpt-4-0613", "gpt-3.5-turbo-0125")
 SHOWN = re.compile(r"<(?:conversation|answer_a|answer_b)_(\w+)>\n(.*?)\n</\w+_\1>", re.DOTALL)
@@ -83,25 +85,10 @@ def published(folder: Path) -> None:
                 installation, _judged(installation, server, judged, model, said, scores)
             )
             print(f"\n{model} against {INCUMBENT}, by GPT-4-Turbo's published judgments")
-            _print(found)
-
-
-def _print(found: dict) -> None:
-    for each in found["slices"]:
-        mark = "clearly worse" * each["clearly_worse"] + "clearly better" * each["clearly_better"]
-        rate = "{estimate:4.0%} ({lower:.0%} to {upper:.0%})".format(**each["win_rate"])
-        print(f"  {rate:18} {each['pairs']:4} pairs  {each['name']}  {mark}".rstrip())
-        if mark:
-            print(f"      such as {', '.join(each['prompts'][:5])}")
-    for each in found["differences"]:
-        form = ",.0f" if each["name"] == "Length" else ".0%"
-        pull = each["by_judge"] and "{estimate:+.0%} ({lower:+.0%} to {upper:+.0%})".format(
-            **each["by_judge"]
-        )
-        print(
-            f"  {each['name']}: {each['challenger']:{form}} against {each['incumbent']:{form}},"
-            f" clearly more in {each['more_in'] or 'neither'}; the judge: {pull or 'too few'}"
-        )
+            print(in_words(found))
+            for each in found["slices"]:
+                if each["clearly_worse"] or each["clearly_better"]:
+                    print(f"To read, in “{each['name']}”: {' '.join(each['prompts'][:12])}")
 
 
 def speed(folder: Path, pairs: int = 4_000) -> None:
@@ -114,13 +101,20 @@ def speed(folder: Path, pairs: int = 4_000) -> None:
     with _running() as (installation, server):
         verdict = _judged(installation, server, prompts, CHALLENGERS[0], said, scores)
         installation.manage("shell", "-c", FORGET)
-        idle, started = megabytes(installation), time.monotonic()
+        idle, worked = megabytes(installation), _processor_seconds(installation)
+        started = time.monotonic()
         found, peak = _findings(installation, verdict)
-        seconds = time.monotonic() - started
+        seconds, worked = time.monotonic() - started, _processor_seconds(installation) - worked
         print(
-            f"{len(found['slices'])} slices of {pairs:,} pairs in {seconds:.1f} s."
+            f"{len(found['slices'])} slices of {pairs:,} pairs in {seconds:.1f} s,"
+            f" and {worked:.1f} s of processor time."
             f" The installation's memory rose from {idle:.0f} MB to {peak:.0f} MB"
         )
+
+
+def _processor_seconds(installation: Installation) -> float:
+    processes = psutil.Process(installation.pids()["up"]).children(recursive=True)
+    return sum(sum(each.cpu_times()[:4]) for each in processes)
 
 
 # What was worked out while the scores came in.

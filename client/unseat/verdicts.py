@@ -6,6 +6,7 @@ from typing import Literal
 
 from unseat import records
 from unseat.client import Client
+from unseat.findings import findings_of
 from unseat.importing import text_of
 from unseat.records import Json
 from unseat.shared.money import dollars
@@ -65,6 +66,10 @@ class Verdict:
         found = self.client.each(f"verdicts/{self.id}/pairs/", result=result)
         pairs = [{"question": _last_user_turn(pair["messages"]), **pair} for pair in found]
         return sorted(pairs, key=lambda pair: pair["position"])
+
+    def findings(self, timeout: float | None = None) -> Json:
+        """Its `slices`, `differences` and `themes`, once they have been worked out."""
+        return findings_of(self.client, self.id, timeout)
 
     def __str__(self) -> str:
         gates = [f"  {g['name']:<12}{g['status']:<9}{g['detail']}" for g in self.gates]

@@ -7,7 +7,7 @@ from accounts.models import User
 from common import locks
 from common.deleting import delete_with_dependants
 from common.errors import Conflict
-from judging.models import DefaultChange, Notice, Verdict
+from judging.models import DefaultChange, Notice, ThemeSearch, Verdict
 from models_registry import jobs
 from models_registry.models import Call
 from reviews.models import Contest, Evaluation, Vote, Workload
@@ -44,6 +44,7 @@ def _prepare(evaluations: QuerySet[Evaluation]) -> None:
     """Stop them, and move what other evaluations share with them."""
     verdicts = Verdict.objects.filter(evaluation__in=evaluations)
     jobs.retire(evaluations.values_list("job", flat=True))
+    jobs.retire(ThemeSearch.objects.filter(verdict__in=verdicts).values_list("job", flat=True))
     for rows in (evaluations, verdicts):
         Notice.objects.filter(url__in=[each.get_absolute_url() for each in rows]).delete()
     # A contest that was started again shares its votes, so the earliest start left takes them over.

@@ -10,7 +10,7 @@ from common import locks
 from judging.findings.confirming import confirmations
 from judging.findings.figures import FindingsReport, ShownSlice
 from judging.findings.listing import slice_id, slices_and_themes
-from judging.findings.tasks import ask_for
+from judging.findings.tasks import ask_for, has_failed
 from judging.findings.topics.model_files import REPOSITORY
 from judging.models import Findings, Theme, Verdict
 from judging.stats.topics import FEWEST_PROMPTS
@@ -66,6 +66,8 @@ def share_names(verdict: Verdict, shared: bool, actor: User) -> None:
 
 
 def _notes(findings: Findings, viewer: User | None) -> list[str]:
+    if has_failed(findings.verdict_id):
+        return ["These could not be brought up to date. The worker's log has the reason."]
     if findings.topics == Topics.TOO_FEW:
         return [f"Topics need scored pairs, and a set of at least {FEWEST_PROMPTS} prompts."]
     if findings.topics == Topics.DOWNLOADING:

@@ -24,6 +24,7 @@ logger = logging.getLogger(__name__)
 Topics = Findings.Topics
 
 THE_MODEL = 0  # the errand's subject
+FAULT = "findings:fault"  # in the cache, for each verdict
 JUST_DECIDED = timedelta(minutes=5)
 
 
@@ -35,11 +36,17 @@ def ask_for(verdict: Verdict) -> Findings:
     may_get_topics = findings.topics == Topics.NO_MODEL or (
         findings.topics == Topics.FAILED and (findings.worked_out_at or retry_before) < retry_before
     )
-    if findings.wanted or may_get_topics or findings.evidence != scores.summary(verdict):
+    is_behind = may_get_topics or findings.evidence != scores.summary(verdict)
+    if findings.wanted or (is_behind and not has_failed(verdict.pk)):
         findings.wanted = True
         rows.filter(pk=findings.pk).update(wanted=True, was_read=True)
         wake_worker()
     return findings
+
+
+def has_failed(verdict_id: int) -> bool:
+    """Whether working them out has just raised an error. It is tried again later."""
+    return bool(cache.get(f"{FAULT}:{verdict_id}"))
 
 
 def wake_worker() -> None:
@@ -58,7 +65,10 @@ def work_out() -> None:
             updating.step(findings)
         except Exception:  # one verdict's fault must not hold up the others
             logger.exception("Could not work out the findings of verdict %s", findings.verdict_id)
+            cache.set(f"{FAULT}:{findings.verdict_id}", True, TRY_AGAIN_AFTER)
             wanted.filter(pk=findings.pk).update(wanted=False)
+        else:
+            cache.delete(f"{FAULT}:{findings.verdict_id}")
     if Findings.objects.filter(topics=Topics.DOWNLOADING, wanted=False).exists():
         download.start(THE_MODEL)
     if wanted.exists():

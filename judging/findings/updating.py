@@ -25,8 +25,8 @@ TRY_AGAIN_AFTER = 600  # seconds
 MOST_SHAPES_AT_ONCE = 5_000  # prompts
 
 
-def step(findings: Findings) -> bool:
-    """Returns whether they are now up to date."""
+def step(findings: Findings) -> None:
+    """They stay `wanted` until the last step."""
     verdict = current_verdicts(pk=findings.verdict_id).get()
     summary, evidence = scores.summary(verdict), scores.read(verdict)
     slices: list[Slice] = []
@@ -36,7 +36,7 @@ def step(findings: Findings) -> bool:
         prompt_ids = list(dict.fromkeys(pair.prompt for pair in evidence.pairs))
         while profiles.add_shapes(prompt_ids):
             if len(prompt_ids) > MOST_SHAPES_AT_ONCE or profiles.row.whole_set:
-                return False
+                return
         topics, error = _topics(findings, profiles)
         if topics == Topics.FOUND:
             try:
@@ -47,7 +47,7 @@ def step(findings: Findings) -> bool:
         if topics != Topics.FOUND:
             profiles.arrays.pop("axes", None)
         if profiles.lacks(prompt_ids):
-            return False
+            return
         slices = Slicing(verdict, evidence, profiles).slices()
     found = [each.model_dump(mode="json") for each in differences(verdict, evidence, findings)]
     with transaction.atomic():
@@ -69,7 +69,6 @@ def step(findings: Findings) -> bool:
                 update_fields=["public_name", "prompts", "figures"],
                 batch_size=20,
             )
-    return True
 
 
 def _topics(findings: Findings, profiles: Profiles) -> tuple[Findings.Topics, str]:

@@ -45,6 +45,13 @@ def test_a_list_goes_to_verdicts_with_pairs_and_answers_as_records(remote, model
     assert "20 prompts: 140 calls at the start" in said.err and "60/60" in said.err
 
 
+@pytest.mark.slow
+def test_findings_are_waited_for_and_printed(remote, command):
+    [won] = compare().wait(timeout=60).verdicts
+    assert "Length" in [each["name"] for each in won.findings(timeout=60)["differences"]]
+    assert "Length: " in command("findings", str(won.id)).output
+
+
 def test_waiting_names_what_it_waits_for_and_can_be_silent(remote, capsys):
     comparison = compare(QUESTIONS[:2], judge=None, policy={"repeats": 1}, progress=False)
     with pytest.raises(TimeoutError, match="No decision yet"):

@@ -54,6 +54,7 @@ def _print_version(ctx: click.Context, _: click.Parameter, asked: bool) -> None:
     commands=[
         evaluations.evaluate,
         evaluations.verdict,
+        evaluations.findings,
         check.check,
         serve.serve,
         workload_files.init,

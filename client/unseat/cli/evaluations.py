@@ -1,4 +1,4 @@
-"""`unseat evaluate` and `unseat verdict`."""
+"""`unseat evaluate`, `unseat verdict` and `unseat findings`."""
 
 import json
 import math
@@ -16,6 +16,7 @@ from unseat.client import Client, given
 from unseat.contestants import arm_for
 from unseat.errors import Stopped
 from unseat.files import Upload
+from unseat.findings import findings_of, in_words
 from unseat.records import Evaluation, Json, Proposal, Verdict
 from unseat.serving import Serving
 from unseat.shared import policy_presets
@@ -115,6 +116,16 @@ def verdict(verdict_id: int, wait: bool, timeout: float | None, as_json: bool) -
     found = _decided(client, verdict_id, timeout) if wait or timeout else client.verdict(verdict_id)
     click.echo(json.dumps(found) if as_json else str(verdicts.Verdict(client, found)))
     sys.exit(EXIT_CODES[found["decision"]])
+
+
+@click.command()
+@click.argument("verdict_id", metavar="ID", type=click.IntRange(min=0))
+@options.timeout()
+@options.as_json
+def findings(verdict_id: int, timeout: float | None, as_json: bool) -> None:
+    """Show where a verdict's challenger loses, and how its answers differ."""
+    found = findings_of(Client(), verdict_id, timeout)
+    click.echo(json.dumps(found) if as_json else in_words(found))
 
 
 def _serve(client: Client, serving: Serving, evaluation: Evaluation, plan: Json) -> None:

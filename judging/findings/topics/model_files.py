@@ -106,3 +106,7 @@ class _Network:
         name = f"constant{len(self.constants)}"
         self.constants.append(self.onnx.numpy_helper.from_array(values, name))
         return name
+
+
+if __name__ == "__main__":
+    install()

@@ -14,6 +14,7 @@ from tests.support import make
 from tests.support.contests import RANK, number, verdict_of
 from tests.support.stores import stores_holding
 from tests.support.worker import settle
+from unseat.findings import in_words
 
 SECRET = "<b>Zorvex</b> Ltd"
 
@@ -63,6 +64,7 @@ def test_a_weak_metadata_value_is_found_kept_from_readers_and_purged(
     assert "UNSEAT_TOPIC_MODEL" in found["notes"][0]
     lists = next(each for each in found["differences"] if each["name"] == "Lists")
     assert (lists["challenger"], lists["incumbent"], lists["more_in"]) == (0.75, 0, "challenger")
+    assert f"{weak['name']}: it wins 0% of 14 pairs, and 100% elsewhere" in in_words(found)
     assert Pair.objects.filter(pair_filter(verdict, weak["id"])).count() == 14
     assert not Pair.objects.filter(pair_filter(verdict, "slice-x")).exists()
     with django_assert_num_queries(2):
@@ -89,6 +91,7 @@ def test_a_weak_metadata_value_is_found_kept_from_readers_and_purged(
     assert findings_of(verdict)["slices"] == []
 
 
+@pytest.mark.slow
 def test_people_confirm_a_slice_and_it_becomes_a_category(
     arena, judged, findings_of, no_topic_model, api
 ):
@@ -102,6 +105,7 @@ def test_people_confirm_a_slice_and_it_becomes_a_category(
     assert len(arena.vote("plain")) == 14
     [asked] = findings_of(verdict)["confirmations"]
     assert (asked["status"], asked["slice"]) == ("confirmed", weak["id"])
+    assert "confirmed, with 14 of 14 votes" in in_words(findings_of(verdict))
     after = verdict_of(verdict.evaluation)
     assert (after.decision, after.win_rate) == (verdict.decision, verdict.win_rate)
     assert after.contest.category_pairs == []
@@ -161,6 +165,26 @@ def test_an_unlabelled_topic_in_several_languages_is_found_and_named(
     assert keywords not in json.dumps(findings_of(verdict, api_as(make.user("reader"))))
     purge_whole(verdict.evaluation.replay_set, admin)
     assert not stores_holding(keywords)
+
+
+@pytest.mark.slow
+def test_the_model_finds_one_subject_across_languages(judged, findings_of):
+    asked = [
+        *("How do I bake {} loaves of bread?", "Wie koche ich Suppe für {} Leute?"),
+        *("Write SQL for the top {} rows.", "Why is my database index on table {} slow?"),
+        *("Find me a hotel for {} nights.", "Cherche un vol pour Rome le {} mai."),
+    ]
+    texts = [f"Question {n}. {asked[n % 6].format(n // 6 + 2)}" for n in range(48)]
+    found = findings_of(judged(texts, lambda n: n % 6 < 2))
+    [topic] = [each for each in weak_ones(found) if not each["explained_by"]]
+    assert (topic["source"], topic["pairs"]) == ("topic", 16)
+    assert topic["name"].startswith("Food")
+
+
+def test_a_fault_ends_the_building_with_a_note(judged, findings_of, monkeypatch):
+    monkeypatch.setattr("judging.findings.updating.step", lambda findings: 1 / 0)
+    [note] = findings_of(judged(1, is_weak))["notes"]
+    assert "could not be brought up to date" in note
 
 
 def test_lengths_languages_and_turns_are_slices(judged, findings_of, no_topic_model):

@@ -3,6 +3,7 @@ import json
 from judging.findings.listing import pair_filter
 from judging.findings.themes.prompting import read_count, read_themes
 from judging.models import ThemeSearch
+from models_registry.models import Job
 from models_registry.prices import add_price
 from replay_sets.purging import purge
 from reviews.models import Pair
@@ -10,6 +11,7 @@ from tests.support import make
 from tests.support.contests import number, shown_answers, verdict_of
 from tests.support.stores import stores_holding
 from tests.support.worker import settle
+from unseat.findings import in_words
 
 LISTS, ALWAYS_FIRST = "uses <i>Zorvex</i> lists", "sounds wise"
 
@@ -55,6 +57,7 @@ def test_themes_are_priced_capped_counted_on_other_pairs_and_purged(
     assert showing.count() == sum(n % 4 > 0 for n in counted_on) == theme["win_rate"]["n"]
     assert theme["share"]["estimate"] == showing.count() / 24
     assert showing.filter(position__in=theme["examples"]).count() == 3
+    assert f"{LISTS}: more in the challenger" in in_words(findings_of(verdict))
     assert "&lt;i&gt;Zorvex" in pages.get(f"/verdicts/{verdict.pk}/findings/").text
     assert findings_of(verdict, api_as(make.user("reader")))["themes"][0]["name"] == "Theme 1"
     assert verdict_of(verdict.evaluation).summary == verdict.summary
@@ -63,6 +66,10 @@ def test_themes_are_priced_capped_counted_on_other_pairs_and_purged(
     assert len(findings_of(verdict)["themes"]) == 1
     purge(verdict.evaluation.replay_set, str(min(proposed_from)), admin)
     assert not stores_holding("Zorvex") and not ThemeSearch.objects.exists()
+
+    assert api.post(url, {"arm": arm.pk}).status_code == 201
+    assert api.delete(f"/api/v1/evaluations/{verdict.evaluation_id}/").status_code == 204
+    assert not Job.objects.filter(status="running").exists()
 
 
 def test_proposals_are_merged_and_unreadable_replies_count_for_nothing():
