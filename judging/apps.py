@@ -15,6 +15,7 @@ class JudgingConfig(AppConfig):
         import judging.judge.tasks
         import judging.notifications.tasks
         import judging.probes.tasks
+        import judging.trials.purging
         import judging.upkeep.prices
         import judging.upkeep.purges
         import judging.upkeep.refreshing

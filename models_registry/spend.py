@@ -1,6 +1,8 @@
 """What a job has spent, and the most that a call can add."""
 
+import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
@@ -15,6 +17,8 @@ from models_registry.prices import cost, current_prices, for_each_call, price_fo
 from models_registry.wire.types import Request, Usage
 
 STATED_COST_MARGIN = 2  # times an application's dearest call so far
+CALLS_IN_FLIGHT = 4  # for which a default cap has room, at the most that each could cost
+LONGEST_REQUEST = 20  # times the usual tokens, since a cap reserves a token for each byte
 
 
 @dataclass(frozen=True)
@@ -132,6 +136,22 @@ def usual_output(job: Job) -> dict[int, int]:
     billed = job.spend.exclude(calls_without_cost__gt=0, calls=F("failures"))  # failures state none
     sums = billed.values_list("arm").annotate(Sum("output_tokens"), Sum("calls"))
     return {arm: tokens // calls for arm, tokens, calls in sums if calls}
+
+
+def cost_and_cap(lines: Sequence[tuple[Arm, int, Usage]]) -> tuple[float | None, float | None]:
+    """What calls should cost, and a cap for them: twice that, and room for calls in flight.
+
+    Each line is an arm, its calls and the tokens of each. Both are None if an arm has no price.
+    """
+    prices = current_prices(arm.pk for arm, _, _ in lines)
+    if any(arm.pk not in prices for arm, _, _ in lines):
+        return None, None
+    usd = room = 0.0
+    for arm, calls, each in lines:
+        usd += calls * cost(each, prices[arm.pk])
+        longest = Usage(LONGEST_REQUEST * each.input_tokens, output_tokens=arm.budget)
+        room = max(room, cost(longest, prices[arm.pk]))
+    return usd, math.ceil((2 * usd + CALLS_IN_FLIGHT * room) * 100) / 100
 
 
 def worst_case(request: Request, budget: int, price: Price) -> float:

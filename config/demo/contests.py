@@ -18,6 +18,8 @@ from judging.evaluations.proposal import Proposal
 from judging.evaluations.services import start
 from judging.findings.themes import searching
 from judging.models import Verdict
+from judging.trials import services as trials
+from judging.trials.planning import Wanted
 from judging.verdicts.promotion import promote
 from models_registry import arms, jobs, prices, specs
 from models_registry.engine import driver
@@ -36,6 +38,7 @@ GUIDELINES = "Prefer the answer that is **correct**, then the one that does all 
 TEAMS = {"coding": "engineering", "reasoning": "engineering"}  # by category
 HEAD_START = 8  # simulated votes in the open contest
 VOTES_AT_A_TIME = 12
+TRIAL_PAIRS = 40
 STEP_SECONDS = 120  # the longest that one step of seeding may take
 
 # USD per million tokens, for input and output.
@@ -89,6 +92,10 @@ def seed(admin: User) -> None:
     advance_job(waiting.job_id)
     with transaction.atomic():
         start_scoring(demo.arms, admin)
+        # A cheap judge proves biased, and on the other workload gets instructions that cure it.
+        weak, strong = demo.arms["weak"], demo.arms["strong"]
+        trials.start(Wanted(reviewed.workload, judge=weak, pairs=TRIAL_PAIRS), admin)
+        trials.start(Wanted(raced.workload, judge=weak, writer=strong, pairs=TRIAL_PAIRS), admin)
         audit.record(None, SEEDED, "Simulated models, reviewers and votes")
 
 

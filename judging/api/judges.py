@@ -28,15 +28,31 @@ def report(request: Request, pk: int) -> Response:
 
 class BriefingSerializer(serializers.ModelSerializer):
     created_by: Any = serializers.StringRelatedField()
+    model_written = serializers.SerializerMethodField(
+        help_text="An arm suggested the instructions."
+    )
 
     class Meta:
         model = Briefing
-        fields = ["id", "version", "instructions", "criteria", "created_by", "created_at"]
+        fields = [
+            "id",
+            "version",
+            "instructions",
+            "criteria",
+            "model_written",
+            "created_by",
+            "created_at",
+        ]
         read_only_fields = ["version", "created_at"]
         extra_kwargs = {
             name: {"required": False, "max_length": services.LONGEST_TEXT}
             for name in ("instructions", "criteria")
         }
+
+    def get_model_written(self, briefing: Briefing) -> bool:
+        if "suggested" not in self.context:
+            self.context["suggested"] = services.suggested_texts(briefing.workload_id)
+        return services.plain(briefing.instructions) in self.context["suggested"]
 
 
 class Briefings(ListAPIView):

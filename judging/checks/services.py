@@ -17,13 +17,13 @@ from judging.checks.check_arms import Fields
 from judging.checks.contestants import Contestants
 from judging.evaluations import services as evaluations
 from judging.evaluations.proposal import Proposal
+from judging.judge.services import judge_of
 from judging.models import Check
 from judging.verdicts.refresh import catch_up
 from models_registry import spend
 from models_registry.models import Arm, Job
 from models_registry.naming import lock_names
 from replay_sets.models import ReplaySet
-from reviews.acceptance import rules as acceptance_rules
 from reviews.models import Workload
 from reviews.policy import parse_policy
 from reviews.workloads import save_workload
@@ -109,15 +109,6 @@ def start(
     check = Check.objects.create(evaluation=evaluation, max_drop=max_drop, **record)
     audit.record(actor, "check.started", check, **record)
     return check
-
-
-def judge_of(workload: Workload) -> Arm | None:
-    """Its own; or else that of its latest evaluation that had one, or of its rubric."""
-    if workload.judge:
-        return workload.judge
-    judged = workload.evaluations.filter(is_check=workload.for_checks).exclude(judge=None)
-    latest = judged.order_by("pk").last()
-    return latest.judge if latest else acceptance_rules.current(workload).judge
 
 
 def _workload_named(name: str, token: Token | None) -> Workload:

@@ -33,6 +33,7 @@ def delete_workload(workload: Workload, actor: User) -> None:
     """With its evaluations, its checks and the history of its default."""
     workload = Workload.objects.get(pk=workload.pk)
     _prepare(workload.evaluations.all())
+    jobs.retire(workload.judge_trials.values_list("job", flat=True))
     for evaluation in workload.evaluations.all():
         _record(evaluation, actor)
     audit.record(actor, "workload.deleted", workload, incumbent=str(workload.incumbent))

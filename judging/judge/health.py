@@ -1,6 +1,7 @@
 """Whether a judge's replies can be used at all."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import Count, Q, QuerySet
 
@@ -62,22 +63,29 @@ class Replies:
         return self.fault or self.context_fault
 
     @property
+    def unusable_fault(self) -> str:
+        """That too many of its replies have no verdict, if so, as the end of a sentence."""
+        if self.unusable <= MOST_UNUSABLE * self.total:
+            return ""
+        if 2 * self.overflowed >= self.unusable:
+            return self.context_fault
+        cause = f" ({self.cut_off:,} were cut off by its max_tokens)" if self.cut_off else ""
+        if self.overflowed:
+            cause += f", and {self.context_fault}"
+        return f"gave no readable verdict in {self.unusable:,} of {self.total:,} replies{cause}"
+
+    @property
     def fault(self) -> str:
         """What makes the judge unfit to decide so far, as the end of a sentence."""
-        if self.unusable > MOST_UNUSABLE * self.total:
-            if 2 * self.overflowed >= self.unusable:
-                return self.context_fault
-            cause = f" ({self.cut_off:,} were cut off by its max_tokens)" if self.cut_off else ""
-            if self.overflowed:
-                cause += f", and {self.context_fault}"
-            return f"gave no readable verdict in {self.unusable:,} of {self.total:,} replies{cause}"
+        if self.unusable_fault:
+            return self.unusable_fault
         side, picks = max(("first", self.first), ("second", self.second), key=lambda s: s[1])
         if picks >= FEWEST_PICKS and picks >= NEARLY_ALL * (self.total - self.unusable):
             return f"picked the answer shown {side} in {picks:,} of {self.total:,} replies"
         return ""
 
 
-def count_replies(judgments: QuerySet[Judgment]) -> Replies:
+def count_replies(judgments: QuerySet[Any]) -> Replies:
     conditions = {
         "first": Q(winner="A"),
         "second": Q(winner="B"),

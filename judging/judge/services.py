@@ -3,6 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import cycle
 from statistics import fmean
 from typing import Any
@@ -14,14 +15,16 @@ from accounts import audit
 from accounts.models import User
 from common.bulk import insert_rows
 from judging.judge.prompting import INSTRUCTIONS, Opinion, judge_messages, read_opinion
-from judging.models import Briefing, Judgment
+from judging.models import Briefing, Judgment, TrialSide
 from models_registry import jobs
-from models_registry.models import Call, Job
+from models_registry.models import Arm, Call, Job
 from models_registry.wire.messages import parts
 from models_registry.wire.rulings import ruling_request
 from models_registry.wire.types import Outcome, Request
 from replay_sets.models import Prompt
-from reviews.blinding import blind_all, terms_of_evaluations
+from reviews.acceptance import rules as acceptance_rules
+from reviews.blinding import Blinded, blind_all, terms_of_evaluations
+from reviews.facts import Facts
 from reviews.masking import mask_note
 from reviews.models import Contest, Evaluation, Pair, Workload, lock_pairs
 from reviews.policy import MOST_IN_A_BLOCK
@@ -29,6 +32,9 @@ from reviews.rendering import transcript
 from reviews.workloads import save_workload
 
 State = Judgment.State
+# A judgment, its pair, the call's outcome and text, and the two answers.
+UnreadReply = tuple[int, int, str, str, str, str]
+REPLIED = (Outcome.OK, Outcome.EMPTY, Outcome.BUDGET)
 PURPOSE = "judge"
 ATTEMPTS = 2
 BATCH = 500
@@ -40,6 +46,28 @@ HAS_FACTS = (
     | ~Q(challenger__sources=[]) & ~Q(incumbent__sources=[])
     | ~Q(challenger__steps=[]) & ~Q(incumbent__steps=[])
 )
+
+
+def judge_of(workload: Workload) -> Arm | None:
+    """Its own; or else that of its latest evaluation that had one, or of its rubric."""
+    if workload.judge:
+        return workload.judge
+    judged = workload.evaluations.filter(is_check=workload.for_checks).exclude(judge=None)
+    latest = judged.order_by("pk").last()
+    return latest.judge if latest else acceptance_rules.current(workload).judge
+
+
+def plain(text: str) -> str:
+    """A browser sends other line ends than REST does, which makes no other instructions."""
+    return text.replace("\r\n", "\n").strip()
+
+
+def suggested_texts(workload: Workload | int) -> set[str]:
+    """The instructions that an arm has written for this workload."""
+    written = TrialSide.objects.filter(
+        trial__workload=workload, trial__writer__isnull=False, role=TrialSide.Role.TRIED
+    )
+    return set(written.values_list("instructions", flat=True))
 
 
 def instructions_of(workload: Workload) -> str:
@@ -235,31 +263,50 @@ def judge_requests(call_ids: list[int]) -> dict[int, Request]:
     pairs = Pair.objects.select_related("prompt").in_bulk({row.pair_id for row in judgments})
     blinded = blind_all(pairs.values(), {j.pair_id: j.evaluation.shown_metadata for j in judgments})
     criteria = {
-        evaluation: _criteria(evaluation) for evaluation in {j.evaluation for j in judgments}
+        evaluation: masked_criteria(evaluation.briefings.all()[0].criteria, evaluation.pk)
+        for evaluation in {j.evaluation for j in judgments}
     }
     requests = {}
     for judgment in judgments:
-        evaluation, prompt = judgment.evaluation, pairs[judgment.pair_id].prompt
+        evaluation, shown = judgment.evaluation, blinded[judgment.pair_id]
         (briefing,) = evaluation.briefings.all()
-        shown, order = blinded[judgment.pair_id], 1 if judgment.challenger_first else -1
-        first, second = shown.texts[::order]
-        messages = judge_messages(
+        assert evaluation.judge is not None
+        requests[judgment.call_id] = judge_request(
+            evaluation.judge,
             briefing.instructions,
             criteria[evaluation],
-            transcript(prompt),
-            (first, second),
-            _images(prompt) if evaluation.judge and evaluation.judge.vision else (),
-            shown.facts if evaluation.judge_sees_facts else None,
-            shown.workings[::order] if evaluation.judge_sees_facts else (),
+            pairs[judgment.pair_id].prompt,
+            shown if evaluation.judge_sees_facts else replace(shown, facts=Facts(), workings=()),
+            judgment.challenger_first,
         )
-        requests[judgment.call_id] = ruling_request(Opinion, messages)
     return requests
 
 
-def _criteria(evaluation: Evaluation) -> str:
+def judge_request(
+    judge: Arm,
+    instructions: str,
+    criteria: str,
+    prompt: Prompt,
+    shown: Blinded,
+    challenger_first: bool,
+) -> Request:
+    order = 1 if challenger_first else -1
+    first, second = shown.texts[::order]
+    messages = judge_messages(
+        instructions,
+        criteria,
+        transcript(prompt),
+        (first, second),
+        _images(prompt) if judge.vision else (),
+        shown.facts,
+        shown.workings[::order],
+    )
+    return ruling_request(Opinion, messages)
+
+
+def masked_criteria(criteria: str, evaluation_id: int) -> str:
     """Masked, as for reviewers: guidelines may name an arm."""
-    (briefing,) = evaluation.briefings.all()
-    return briefing.criteria and mask_note(briefing.criteria, terms_of_evaluations([evaluation.pk]))
+    return criteria and mask_note(criteria, terms_of_evaluations([evaluation_id]))
 
 
 def _images(prompt: Prompt) -> list[dict[str, Any]]:
@@ -268,42 +315,44 @@ def _images(prompt: Prompt) -> list[dict[str, Any]]:
 
 def read_replies(evaluation: Evaluation) -> None:
     replied = _asked(evaluation).exclude(call__outcome="")
-    while rows := list(
-        replied.values_list(
-            "pk",
-            "pair",
-            "call__outcome",
-            "call__text",
-            "pair__challenger__text",
-            "pair__incumbent__text",
-        )[:BATCH]
-    ):
+    while rows := replies_to_read(replied):
         _read(evaluation, rows)
 
 
 @transaction.atomic
-def _read(evaluation: Evaluation, rows: list[tuple[int, int, str, str, str, str]]) -> None:
+def _read(evaluation: Evaluation, rows: list[UnreadReply]) -> None:
+    _repeat(evaluation, store_readings(Judgment.objects.all(), rows, evaluation.shown_metadata))
+    _score({pair for _, pair, *_ in rows})
+
+
+def replies_to_read(replied: QuerySet[Any]) -> list[UnreadReply]:
+    columns = ("call__outcome", "call__text", "pair__challenger__text", "pair__incumbent__text")
+    return list(replied.values_list("pk", "pair", *columns)[:BATCH])
+
+
+def store_readings(
+    judgments: QuerySet[Any], rows: list[UnreadReply], shown_metadata: list[str]
+) -> QuerySet[Any]:
+    """Give these judgments their state and winner. Returns those that are worth asking again."""
     readings = defaultdict(list)
-    beside = _shown_beside_answers(evaluation, {pair for _, pair, *_ in rows})
+    beside = _shown_beside_answers(shown_metadata, {pair for _, pair, *_ in rows})
     for pk, pair, outcome, reply, *answers in rows:
         shown = [*answers, *beside.get(pair, ())]
-        if outcome not in (Outcome.OK, Outcome.EMPTY, Outcome.BUDGET):
+        if outcome not in REPLIED:
             readings[State.FAILED, ""].append(pk)
         elif outcome == Outcome.OK and (opinion := read_opinion(reply, shown)):
             readings[State.READ, opinion.winner].append(pk)
         else:
             readings[State.UNREADABLE, ""].append(pk)
     for (state, winner), ids in readings.items():
-        Judgment.objects.filter(pk__in=ids).update(state=state, winner=winner)
+        judgments.filter(pk__in=ids).update(state=state, winner=winner)
     # The engine has retried failed calls already, and a spent budget would only be spent again.
-    unreadable = Judgment.objects.filter(pk__in=readings[State.UNREADABLE, ""])
-    _repeat(evaluation, unreadable.filter(attempt__lt=ATTEMPTS).exclude(call__outcome="budget"))
-    _score({pair for _, pair, *_ in rows})
+    unreadable = judgments.filter(pk__in=readings[State.UNREADABLE, ""])
+    return unreadable.filter(attempt__lt=ATTEMPTS).exclude(call__outcome="budget")
 
 
-def _shown_beside_answers(evaluation: Evaluation, pair_ids: set[int]) -> dict[int, list[str]]:
+def _shown_beside_answers(names: list[str], pair_ids: set[int]) -> dict[int, list[str]]:
     """By pair. A verdict can be planted in a source, just as in an answer."""
-    names = evaluation.shown_metadata
     pairs = list(Pair.objects.filter(Q() if names else HAS_FACTS, pk__in=pair_ids))
     blinded = blind_all(pairs, dict.fromkeys(pair_ids, names)) if pairs else {}
     return {

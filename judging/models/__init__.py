@@ -12,6 +12,7 @@ from judging.models.findings import (
 )
 from judging.models.gates import Gate, Status
 from judging.models.judge import Briefing, Judgment
+from judging.models.judge_trials import JudgeTrial, TrialJudgment, TrialSide
 from judging.models.latency import LatencySample
 from judging.models.probes import Finding, ProbeRun, ProbeSet
 from judging.models.verdicts import DefaultChange, Notice, RefreshRequest, SampleBill, Verdict
@@ -27,6 +28,7 @@ __all__ = [
     "Finding",
     "Findings",
     "Gate",
+    "JudgeTrial",
     "Judgment",
     "LatencySample",
     "Notice",
@@ -40,6 +42,8 @@ __all__ = [
     "Theme",
     "ThemeCall",
     "ThemeSearch",
+    "TrialJudgment",
+    "TrialSide",
     "Verdict",
     "Webhook",
 ]

@@ -68,6 +68,7 @@ class EvaluationForm(ChangeableForm):
     def __init__(self, workload: Workload, data: Any = None) -> None:
         policy = workload.policy
         initial = {"preset": "workload", "judge_decides": policy.get("decided_by") == "judge"}
+        initial["judge"] = workload.judge_id
         super().__init__(data, initial=initial | {name: policy.get(name) for name in ON_THE_FORM})
         self.workload = workload
         challengers: Any = self.fields["challengers"]

@@ -57,5 +57,10 @@ def briefing(request: UserRequest, pk: int) -> HttpResponse:
         saved = services.edit_briefing(workload, request.user, **form.cleaned_data)
         messages.success(request, f"New evaluations will use version {saved.version}.")
         return redirect(request.path)
-    context = {"workload": workload, "form": form, "versions": versions}
+    context = {
+        "workload": workload,
+        "form": form,
+        "versions": versions,
+        "suggested": services.suggested_texts(workload),
+    }
     return render(request, "judges/briefing.html", context)

@@ -1,15 +1,16 @@
-"""How well a judge has done, over every evaluation that it took part in."""
+"""How well a judge has done: for each workload and version of its instructions, and in all."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
 
-from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet
-from pydantic import BaseModel
+from django.db.models import Count, F, Q, QuerySet
 
 from judging.judge.families import same_family_warning
 from judging.judge.health import count_replies
-from judging.judge.services import PURPOSE, score_of
-from judging.models import Judgment, Verdict
+from judging.judge.quality import Quality, faults, judged_pairs, quality
+from judging.judge.services import PURPOSE
+from judging.models import Briefing, Judgment, Verdict
 from judging.stats import planning
 from judging.stats.numbers import Interval
 from judging.stats.paired import proportion
@@ -19,28 +20,18 @@ from models_registry.spend import spent
 from reviews.models import Evaluation, Kind, Pair, Vote
 
 LATEST_PAIRS = 5_000
+LATEST_VERSIONS = 20
 
 
-class JudgeReport(BaseModel):
-    """Shares are null until there is something to count. They cover the latest 5,000 pairs."""
+class JudgeRecord(Quality):
+    """The shares cover the latest 5,000 pairs."""
 
-    judge: int
-    name: str
     evaluations: int
     replies: int
     unreadable: int
     failed: int
-    agreement: Interval | None
-    """Replies that match the first human vote on the pair. One with no verdict does not."""
-    agreement_challenger_first: Interval | None
-    agreement_incumbent_first: Interval | None
     people_agreement: Interval | None
     """Second reviews that match the first vote, on the same evaluations."""
-    orders_agree: Interval | None
-    """Of the pairs that it saw in both orders."""
-    picks_first: Interval | None
-    picks_longer: Interval | None
-    people_pick_longer: Interval | None
     usd: float | None
     votes_saved: int
     simulated_votes: int
@@ -48,78 +39,110 @@ class JudgeReport(BaseModel):
     warnings: list[str]
 
 
+class VersionRecord(JudgeRecord):
+    workload: int
+    workload_name: str
+    version: int | None
+    """Of the workload's instructions for the judge."""
+    is_latest: bool
+    """Whether the judge has worked under no later version on this workload."""
+
+
+class JudgeReport(JudgeRecord):
+    """All versions and workloads together. `warnings` are of each workload's latest version."""
+
+    judge: int
+    name: str
+    family_warning: str
+    """If it is of the same model family as an arm that it has judged. It is in `warnings` too."""
+    versions: list[VersionRecord]
+    """Each workload and version apart: the 20 that were used last."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """A judge's part in one evaluation."""
+
+    evaluation: Evaluation
+    verdicts: list[Verdict]
+    usd: float | None
+    votes_saved: int
+
+
 def judge_report(judge: Arm, evaluations: QuerySet[Evaluation]) -> JudgeReport:
-    judgments = Judgment.objects.filter(evaluation__in=evaluations, latest=True)
-    replies = count_replies(judgments)
-    pairs = Pair.objects.filter(
-        contest__evaluation__in=evaluations, state=Pair.State.TO_COMPARE, judged=True
-    )
-    pairs = pairs.exclude(Exists(Vote.objects.filter(pair=OuterRef("pk")).exclude(original=None)))
-    latest = pairs.order_by("-pk").values_list(
-        "pk", "human_score", F("challenger_length") - F("incumbent_length")
-    )[:LATEST_PAIRS]
-    people = {pk: score for pk, score, _ in latest}
-    gaps = {pk: gap for pk, _, gap in latest}
-    said: dict[bool, dict[int, float | None]] = defaultdict(dict)  # by order, then by pair
-    answered = judgments.filter(pair__gte=min(people, default=0))
-    for pair, first, winner in answered.values_list("pair", "challenger_first", "winner"):
-        if pair in people:
-            said[first][pair] = score_of(winner, first) if winner else None
-    matches = {
-        first: [s == people[pk] for pk, s in said[first].items() if people[pk] is not None]
-        for first in (True, False)
-    }
-    verdicts = list(
-        Verdict.objects.filter(evaluation__in=evaluations).select_related(
-            "evaluation", "challenger", "incumbent"
+    parts = _parts(judge, evaluations)
+    briefings = Briefing.objects.filter(evaluations__in=evaluations)
+    version_of = dict(briefings.values_list("evaluations", "version"))
+    apart: dict[tuple[int, int | None], list[Part]] = defaultdict(list)
+    for part in parts:
+        apart[part.evaluation.workload_id, version_of.get(part.evaluation.pk)].append(part)
+    latest: dict[int, int | None] = {}
+    versions = [
+        VersionRecord(
+            workload=workload,
+            workload_name=its[0].evaluation.workload.name,
+            version=version,
+            is_latest=latest.setdefault(workload, version) == version,
+            **_record(its),
         )
-    )
-    bills = [spent(evaluation.job) for evaluation in evaluations.select_related("job")]
-    picks = replies.first + replies.second
-    fault = replies.warning and f"It {replies.warning}."
-    kin = same_family_warning(judge, (arm for v in verdicts for arm in (v.challenger, v.incumbent)))
+        for (workload, version), its in list(apart.items())[:LATEST_VERSIONS]
+    ]
+    warnings = [
+        f"{each.workload_name}: {warning}"
+        for each in versions
+        if each.is_latest
+        for warning in each.warnings
+    ]
+    arms = (arm for part in parts for v in part.verdicts for arm in (v.challenger, v.incumbent))
+    if kin := same_family_warning(judge, arms):
+        warnings.append(kin)
+    in_all = _record(parts) | {"warnings": warnings}
     return JudgeReport(
-        judge=judge.pk,
-        name=str(judge),
-        evaluations=len(bills),
-        replies=replies.total,
-        unreadable=replies.unreadable,
-        failed=replies.failed,
-        agreement=_share(matches[True] + matches[False]),
-        agreement_challenger_first=_share(matches[True]),
-        agreement_incumbent_first=_share(matches[False]),
-        people_agreement=_people_agreement(evaluations),
-        orders_agree=_share(
-            s is not None and s == said[False][pk]
-            for pk, s in said[True].items()
-            if pk in said[False]
-        ),
-        picks_first=proportion(replies.first, picks) if picks else None,
-        picks_longer=_picks_longer([*said[True].items(), *said[False].items()], gaps),
-        people_pick_longer=_picks_longer(people.items(), gaps),
-        usd=None
-        if any(judge in bill.unpriced for bill in bills)
-        else sum(bill.by_purpose.get(PURPOSE, 0) for bill in bills),
-        votes_saved=sum(map(_votes_saved, verdicts)),
-        simulated_votes=sum(verdict.simulated_votes for verdict in verdicts),
-        warnings=[warning for warning in (fault, kin) if warning],
+        judge=judge.pk, name=str(judge), family_warning=kin, versions=versions, **in_all
     )
 
 
-def _share(hits: Iterable[bool]) -> Interval | None:
-    hits = list(hits)
-    return proportion(sum(hits), len(hits)) if hits else None
+def _parts(judge: Arm, evaluations: QuerySet[Evaluation]) -> list[Part]:
+    """The latest first."""
+    verdicts = defaultdict(list)
+    reached = Verdict.objects.filter(evaluation__in=evaluations)
+    for verdict in reached.select_related("evaluation", "challenger", "incumbent"):
+        verdicts[verdict.evaluation_id].append(verdict)
+    parts = []
+    for evaluation in evaluations.select_related("job", "workload").order_by("-pk"):
+        bill, its = spent(evaluation.job), verdicts[evaluation.pk]
+        usd = None if judge in bill.unpriced else bill.by_purpose.get(PURPOSE, 0)
+        parts.append(Part(evaluation, its, usd, sum(map(_votes_saved, its))))
+    return parts
 
 
-def _picks_longer(
-    scores: Iterable[tuple[int, float | None]], gaps: dict[int, int]
-) -> Interval | None:
-    return _share((s == 1) == (gaps[pk] > 0) for pk, s in scores if s in (0, 1) and gaps[pk])
+def _record(parts: list[Part]) -> dict[str, Any]:
+    ids = [part.evaluation.pk for part in parts]
+    judgments = Judgment.objects.filter(evaluation__in=ids, latest=True)
+    replies = count_replies(judgments)
+    latest = Pair.objects.filter(contest__evaluation__in=ids, judged=True).order_by("-pk")
+    oldest = min(latest.values_list("pk", flat=True)[:LATEST_PAIRS], default=0)
+    pairs = judged_pairs(
+        judgments.filter(pair__gte=oldest, pair__judged=True, pair__state=Pair.State.TO_COMPARE)
+    )
+    unusable = replies.unusable_fault or replies.context_fault
+    bills = [part.usd for part in parts]
+    return dict(quality(pairs)) | {
+        "evaluations": len(parts),
+        "replies": replies.total,
+        "unreadable": replies.unreadable,
+        "failed": replies.failed,
+        "people_agreement": _people_agreement(ids),
+        "usd": None if None in bills else sum(filter(None, bills)),
+        "votes_saved": sum(part.votes_saved for part in parts),
+        "simulated_votes": sum(v.simulated_votes for part in parts for v in part.verdicts),
+        "warnings": [f"It {unusable}."] * bool(unusable) + faults(pairs),
+    }
 
 
-def _people_agreement(evaluations: QuerySet[Evaluation]) -> Interval | None:
+def _people_agreement(evaluation_ids: list[int]) -> Interval | None:
     seconds = Vote.objects.opinions().filter(
-        kind=Kind.SECOND, pair__contest__evaluation__in=evaluations
+        kind=Kind.SECOND, pair__contest__evaluation__in=evaluation_ids
     )
     counts = seconds.aggregate(
         n=Count("pk"), same=Count("pk", filter=Q(score=F("pair__human_score")))

@@ -67,7 +67,7 @@ def _check_new(rules: AcceptanceRules, answers: QuerySet[Answer]) -> bool:
         graded = []
         for pk, outcome, text, tool_calls, checks, reference in batch:
             graded.append(
-                (pk, *_judge(rules, outcome, Output(text, tool_calls, reference), checks))
+                (pk, *by_checks(rules, outcome, Output(text, tool_calls, reference), checks))
             )
             if late := time.monotonic() > deadline:
                 break
@@ -78,9 +78,10 @@ def _check_new(rules: AcceptanceRules, answers: QuerySet[Answer]) -> bool:
     return True
 
 
-def _judge(
+def by_checks(
     rules: AcceptanceRules, outcome: str, output: Output, checks: list[dict]
 ) -> tuple[bool, str, bool | None, bool]:
+    """A new grade's `refusal`, `faults`, `accepted` and `awaiting`."""
     if outcome != Outcome.OK:
         return False, "", False, False
     declines = rules.detect_refusals and not output.tool_calls and is_refusal(output.text)

@@ -52,9 +52,20 @@ def frozen(evaluation: Evaluation) -> AcceptanceRules:
 
 
 @transaction.atomic
-def save_rules(
+def save_rules(workload: Workload, actor: User | None, **fields: Any) -> AcceptanceRules:
+    """Put new rules in force for later evaluations. The fields are those of `draft`."""
+    rules, before = draft(workload, **fields), current(workload)
+    if rules.endpoint_url:
+        _correct_endpoint(before, rules)
+    elif before.pk and terms_of(before) == terms_of(rules):
+        return before  # its grades stay in use; an endpoint may have changed its mind
+    rules.save()
+    audit.record(actor, "workload.acceptance_changed", workload, **terms_of(rules))
+    return rules
+
+
+def draft(
     workload: Workload,
-    actor: User | None,
     *,
     checks: Any = None,
     criteria: list[Any] | None = None,
@@ -64,7 +75,7 @@ def save_rules(
     endpoint_token: str | None = None,
     detect_refusals: bool = True,
 ) -> AcceptanceRules:
-    """Put new rules in force for later evaluations. Without a token, an endpoint keeps its own."""
+    """Valid rules, unsaved. Without a token, an endpoint keeps its own."""
     rules = AcceptanceRules(
         workload=workload,
         checks=valid_checks(checks),
@@ -77,21 +88,15 @@ def save_rules(
     )
     if rules.criteria:
         _require_whole_rubric(rules)
-    before = current(workload)
     if endpoint_url:
         _require_plain_url(endpoint_url)
         rules.endpoint_token = (
-            before.endpoint_token if endpoint_token is None else _sealed(endpoint_token)
+            current(workload).endpoint_token if endpoint_token is None else _sealed(endpoint_token)
         )
-        _correct_endpoint(before, rules)
-    if before.pk and _terms(before) == _terms(rules) and not endpoint_url:
-        return before  # its grades stay in use; an endpoint may have changed its mind
-    rules.save()
-    audit.record(actor, "workload.acceptance_changed", workload, **_terms(rules))
     return rules
 
 
-def _terms(rules: AcceptanceRules) -> dict[str, Any]:
+def terms_of(rules: AcceptanceRules) -> dict[str, Any]:
     names = ("checks", "criteria", "pass_mark", "judge_id", "endpoint_url", "detect_refusals")
     return {name: getattr(rules, name) for name in names}
 

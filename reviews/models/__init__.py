@@ -5,6 +5,7 @@ from reviews.models.answers import Answer, Run
 from reviews.models.evaluations import Contest, Evaluation, Pair, Workload, lock_pairs
 from reviews.models.order import Order
 from reviews.models.oversight import WINNERS, Exclusion, Flag, GoldPair, withheld_prompts
+from reviews.models.rules_trials import RulesTrial, TriedAnswer
 from reviews.models.votes import Assignment, Choice, Kind, MaskedTerm, Tag, Vote, VoteQuerySet
 
 __all__ = [
@@ -24,8 +25,10 @@ __all__ = [
     "MaskedTerm",
     "Order",
     "Pair",
+    "RulesTrial",
     "Run",
     "Tag",
+    "TriedAnswer",
     "Vote",
     "VoteQuerySet",
     "Workload",

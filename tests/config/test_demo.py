@@ -8,7 +8,8 @@ from config.demo.contests import HEAD_START, seed
 from config.demo.removing import SEEDED, SET_NAME
 from judging.evaluations.proposal import Proposal
 from judging.evaluations.services import start
-from judging.models import Finding, Verdict
+from judging.models import Finding, JudgeTrial, Verdict
+from judging.trials.report import report
 from judging.verdicts.refresh import current_verdicts
 from models_registry import specs
 from models_registry.models import Arm, Call
@@ -78,6 +79,12 @@ def test_a_newcomer_finds_each_kind_of_verdict_and_decides_one_more(
     assert set(faults) == {("steady", "recall"), ("weak", "drift")}
     scores = dict(BenchmarkRun.objects.values_list("arm__model", "score"))
     assert scores["weak"] < scores["strong"] == 1
+
+    tried, suggested = map(report, JudgeTrial.objects.order_by("pk"))
+    print(tried, suggested, sep="\n")
+    assert (tried.outcome, suggested.outcome) == ("worse", "unclear")
+    assert "biased by position" in tried.tried.warnings[0]
+    assert suggested.tried.model_written and not suggested.tried.warnings
 
     own = make.workload(Arm.objects.get(model="weak"))
     removed = api.delete("/api/v1/demo/").json()

@@ -14,6 +14,11 @@ from models_registry.wire.types import Listing, OfferedModel, Outcome, Reply, Re
 PAIR = re.compile(
     r"<answer_a_(\w+)>\n(.*)\n</answer_a_\1>\s*<answer_b_\1>\n(.*)\n</answer_b_\1>", re.S
 )
+ASKS_FOR_INSTRUCTIONS = '{"instructions": "…"}'
+INSTRUCTIONS = (  # which cure haste
+    "Simulated: read both answers to their end before you decide. Prefer the one that is correct,"
+    " then the one that leaves less of the request undone. Their order means nothing."
+)
 CLOSINGS = ("", "", "", "Hope that helps.", "Ask if you need more.", "Anything else?")
 
 
@@ -25,6 +30,7 @@ class Personality:
     failure_rate: float = 0
     flaw: str = ""  # a fault that one of the probes finds
     weak_in: tuple[str, ...] = ()  # categories of the demo's prompts that it answers badly
+    haste: float = 0  # as a judge, how often it picks the first answer unread
 
 
 # A suffix, as in "steady-2", gives an equal model with answers of its own.
@@ -32,7 +38,9 @@ NAMED = {
     "strong": Personality((0, 0.06, 0.94), first_token_ms=280, ms_per_token=5),
     "steady": Personality((0.35, 0.45, 0.2), flaw="lost-in-the-middle"),
     "close": Personality((0.25, 0.43, 0.32), first_token_ms=300),
-    "weak": Personality((0.85, 0.15, 0), first_token_ms=180, ms_per_token=4, flaw="forgetful"),
+    "weak": Personality(
+        (0.85, 0.15, 0), first_token_ms=180, ms_per_token=4, flaw="forgetful", haste=0.6
+    ),
     "flaky": Personality((0, 0.1, 0.9), failure_rate=0.3, ms_per_token=6),
     "patchy": Personality((0, 0.02, 0.98), weak_in=("coding", "reasoning")),
     "slow": Personality((0, 0.1, 0.9), first_token_ms=1900, ms_per_token=25),
@@ -79,7 +87,11 @@ def reply(target: Target, request: Request) -> Reply:
 def _text(said: str, request: Request, traits: Personality, chance: Random) -> str:
     if about_themes := themes.answer(request.response_format, said, PAIR):
         return about_themes
+    if ASKS_FOR_INSTRUCTIONS in said:
+        return json.dumps({"instructions": INSTRUCTIONS})
     if pair := PAIR.search(said):
+        if traits.haste and INSTRUCTIONS not in said and chance.random() < traits.haste:
+            return _judgment(1)
         return _judgment(material.preference(said[: pair.start()], pair[2], pair[3], chance))
     turns = [messages.text_of(turn) for turn in request.messages if turn["role"] == "user"]
     skill = 1 - traits.grades[0] / sum(traits.grades)

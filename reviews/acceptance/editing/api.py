@@ -8,8 +8,8 @@ from rest_framework.views import APIView
 from accounts.access import actor
 from common.inputs import checked, reference
 from models_registry.models import Arm
-from reviews.acceptance import rules
-from reviews.models import Workload
+from reviews.acceptance import rules, trying
+from reviews.models import AcceptanceRules, RulesTrial, Workload
 
 
 class CriterionSerializer(serializers.Serializer):
@@ -51,3 +51,50 @@ class AcceptanceView(APIView):
         given = checked(AcceptanceSerializer, request.data)
         saved = rules.save_rules(workload, actor(request), **given)
         return Response(AcceptanceSerializer(saved).data)
+
+
+class PastedAnswerSerializer(serializers.Serializer):
+    prompt = serializers.CharField(default="", allow_blank=True, max_length=trying.LONGEST_PASTED)
+    answer = serializers.CharField(max_length=trying.LONGEST_PASTED)
+
+
+class RulesTrialSerializer(AcceptanceSerializer):
+    answers = serializers.ListField(
+        child=PastedAnswerSerializer(),
+        default=list,
+        max_length=trying.MOST_PASTED,
+        help_text="By default, five stored answers to the workload's prompts.",
+    )
+
+
+class StartedRulesTrialSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+
+
+def _to_try(request: Request, pk: int) -> tuple[AcceptanceRules, trying.Pasted]:
+    workload = get_object_or_404(Workload, pk=pk)
+    given = checked(RulesTrialSerializer, request.data)
+    pasted = [(each["prompt"], each["answer"]) for each in given.pop("answers")]
+    is_given = set(request.data) - {"answers"}
+    return rules.draft(workload, **given) if is_given else rules.current(workload), pasted
+
+
+class TrialPlanView(APIView):
+    @extend_schema(request=RulesTrialSerializer, responses=trying.RulesTrialPlan)
+    def post(self, request: Request, pk: int) -> Response:
+        """The calls and the cost of trying these rules. Nothing is started."""
+        return Response(trying.plan(*_to_try(request, pk)).model_dump(mode="json"))
+
+
+class TrialView(APIView):
+    @extend_schema(responses=trying.RulesTrialResult)
+    def get(self, request: Request, pk: int) -> Response:
+        """How each answer fared in the workload's latest trial of its rules."""
+        trial = get_object_or_404(RulesTrial, workload=pk)
+        return Response(trying.result(trial).model_dump(mode="json"))
+
+    @extend_schema(request=RulesTrialSerializer, responses={201: StartedRulesTrialSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Try these rules on a few answers, without saving them. With none, the saved ones."""
+        tried, pasted = _to_try(request, pk)
+        return Response({"id": trying.start(tried, actor(request), pasted).pk}, status=201)

@@ -5,12 +5,15 @@ from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
 
 from accounts.access import UserRequest, for_admins
 from common.forms import showing_refusals
 from models_registry.models import Arm
+from models_registry.wire.text import storable
 from replay_sets.checks import Output, failed_checks
 from reviews.acceptance import rules as acceptance_rules
+from reviews.acceptance import trying
 from reviews.acceptance.editing import presets
 from reviews.acceptance.refusals import is_refusal
 from reviews.models import AcceptanceRules, Workload
@@ -66,14 +69,8 @@ def edit(request: UserRequest, pk: int) -> HttpResponse:
             form.add_error(None, CHANGED_MEANWHILE)
         elif form.is_valid():
             with showing_refusals(form):
-                scorer = _scorer(form.cleaned_data, criteria)
-                acceptance_rules.save_rules(
-                    workload,
-                    request.user,
-                    checks=_checks(checks),
-                    detect_refusals=form.cleaned_data["refusals"] != "ignore",
-                    **scorer,
-                )
+                fields = _fields(form.cleaned_data, request.POST)
+                acceptance_rules.save_rules(workload, request.user, **fields)
                 messages.success(request, "Saved. The next evaluation uses these rules.")
                 return redirect("workload_acceptance", pk)
     else:
@@ -103,6 +100,49 @@ def trial(request: UserRequest, pk: int) -> HttpResponse:
     refusal = request.POST.get("refusals") != "ignore" and is_refusal(text)
     context = {"faults": failed_checks(checks, Output(text)), "refusal": refusal}
     return render(request, "acceptance/trial.html", context)
+
+
+@for_admins
+@require_POST
+def start_trial(request: UserRequest, pk: int) -> HttpResponse:
+    """Show what trying the form's rules would cost or, with `start` at that cost, do it."""
+    workload, form = get_object_or_404(Workload, pk=pk), RulesForm(request.POST)
+    prompt, answer = (
+        storable(presets.as_typed(request.POST.get(name, ""))) for name in ("prompt", "answer")
+    )
+    pasted = [(prompt, answer)] if answer else []
+    context: dict[str, Any] = {"workload": workload, "pasted": pasted}
+    try:
+        if not form.is_valid():
+            raise ValidationError(
+                [f"{form[name].label}: {why[0]}" for name, why in form.errors.items()]
+            )
+        if max(len(prompt), len(answer)) > trying.LONGEST_PASTED:
+            raise ValidationError(f"Paste at most {trying.LONGEST_PASTED:,} characters.")
+        rules = acceptance_rules.draft(workload, **_fields(form.cleaned_data, request.POST))
+        context["scorer"] = rules.scorer
+        context["plan"] = plan = trying.plan(rules, pasted)
+        if request.POST.get("start") == str(plan.calls):
+            context["result"] = trying.result(trying.start(rules, request.user, pasted))
+        else:
+            context["changed"] = "start" in request.POST
+    except ValidationError as error:
+        context["invalid"] = error.messages[0]
+    return render(request, "acceptance/trial_plan.html", context)
+
+
+@for_admins
+def trial_result(request: UserRequest, pk: int) -> HttpResponse:
+    workload = get_object_or_404(Workload, pk=pk)
+    latest = trying.latest(workload)
+    context = {"workload": workload, "result": latest and trying.result(latest)}
+    return render(request, "acceptance/trial_result.html", context)
+
+
+def _fields(data: dict[str, Any], posted: QueryDict) -> dict[str, Any]:
+    scorer = _scorer(data, _rows(posted, "criterion_text", "criterion_points"))
+    checks = _checks(_rows(posted, "check_kind", "check_value"))
+    return {"checks": checks, "detect_refusals": data["refusals"] != "ignore", **scorer}
 
 
 def _rows(posted: QueryDict, *names: str) -> Rows:

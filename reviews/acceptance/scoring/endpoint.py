@@ -88,7 +88,7 @@ def _claim(ids: list[int]) -> list[Grade]:
 
 
 def _score(rules: AcceptanceRules, grades: list[Grade]) -> list[Grade]:
-    rulings = errands.wait_for(_ask_all(rules, [_payload(grade.answer) for grade in grades]))
+    rulings = ask(rules, [grade.answer for grade in grades])
     for grade, ruling in zip(grades, rulings, strict=True):
         if isinstance(ruling, Ruling):
             grade.record_score(ruling.score, ruling.passed, storable(ruling.reason or "")[:1000])
@@ -107,6 +107,11 @@ def _lock(grades: QuerySet[Grade]) -> set[int]:
     locks.share(Lock.WRITING_EVIDENCE)
     locked = grades.select_for_update(no_key=True, of=["self"]).order_by("pk")
     return set(locked.values_list("pk", flat=True))
+
+
+def ask(rules: AcceptanceRules, answers: list[Answer]) -> list[Ruling | GateDown]:
+    """Only from an errand."""
+    return errands.wait_for(_ask_all(rules, list(map(_payload, answers))))
 
 
 def _payload(answer: Answer) -> dict[str, Any]:
@@ -130,7 +135,7 @@ async def _ask_all(
     if token := unseal(rules.endpoint_token):
         headers["Authorization"] = f"Bearer {token}"
 
-    async def ask(payload: dict[str, Any]) -> Ruling | GateDown:
+    async def ask_one(payload: dict[str, Any]) -> Ruling | GateDown:
         url = rules.endpoint_url
         post = outbound.request(http, "POST", url, LIMITS, headers=headers, json=payload)
         try:
@@ -148,4 +153,4 @@ async def _ask_all(
             return GateDown(f"gave an unreadable reply ({explain(error)})")
 
     async with outbound.connect() as http:
-        return await asyncio.gather(*map(ask, payloads))
+        return await asyncio.gather(*map(ask_one, payloads))

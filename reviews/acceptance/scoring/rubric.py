@@ -4,16 +4,18 @@ from collections.abc import Iterable
 
 from django.db.models import Count, Q, QuerySet
 
+from common.prepared_sql import Row
 from models_registry import jobs
 from models_registry.models import Call, Job
 from models_registry.wire.messages import images_of
 from models_registry.wire.rulings import ruling_request
 from models_registry.wire.types import Outcome, Request
+from replay_sets.models import Prompt
 from reviews.acceptance.sample import awaiting
 from reviews.acceptance.scoring import rubric_prompt
 from reviews.blinding import blind_answers, load_answers
 from reviews.facts import facts_of, workings_of
-from reviews.models import AcceptanceRules, Evaluation, Grade, save_scores
+from reviews.models import AcceptanceRules, Answer, Evaluation, Grade, save_scores
 from reviews.rendering import transcript
 
 PURPOSE = "rubric"
@@ -64,25 +66,29 @@ def _read_replies(rules: AcceptanceRules) -> bool:
     grades = list(replied.select_related("call", "answer__prompt"))
     replies = [grade.call_id for grade in grades if grade.call_id]
     for grade in grades:
-        call = grade.call
-        assert call is not None
-        answer, facts = grade.answer, facts_of(grade.answer.prompt, rules.shown_metadata)
-        shown = [answer.text, *facts.metadata.values(), *workings_of([answer])[0].texts()]
-        if call.outcome == Outcome.CONTEXT_OVERFLOW:
-            grade.record_failure(SMALL_CONTEXT)
-        elif call.outcome != Outcome.OK:
-            grade.record_failure(
-                f"The rubric's judge gave no reply ({call.detail[:200] or call.outcome})."
-            )
-        elif read := rubric_prompt.read_score(call.text, rules.criteria, *shown):
-            grade.record_score(read[0], rules.passes(read[0]), read[1])
+        assert grade.call is not None
+        score, remark = read_reply(rules, grade.call, grade.answer)
+        if score is None:
+            grade.record_failure(remark)
         else:
-            grade.record_failure("The rubric's judge gave no readable score.")
+            grade.record_score(score, rules.passes(score), remark)
     # Once its grade lets go of a reply, a purge could no longer find it.
     kept = {grade.call_id for grade in grades}
     Call.objects.filter(pk__in=[pk for pk in replies if pk not in kept]).update(text="")
     save_scores(grades)
     return any(grade.awaiting for grade in grades)
+
+
+def read_reply(rules: AcceptanceRules, call: Call, answer: Answer) -> tuple[float | None, str]:
+    """The points and the judge's reason, or else None and why there are none."""
+    if call.outcome == Outcome.CONTEXT_OVERFLOW:
+        return None, SMALL_CONTEXT
+    if call.outcome != Outcome.OK:
+        return None, f"The rubric's judge gave no reply ({call.detail[:200] or call.outcome})."
+    facts = facts_of(answer.prompt, rules.shown_metadata)
+    shown = [answer.text, *facts.metadata.values(), *workings_of([answer])[0].texts()]
+    read = rubric_prompt.read_score(call.text, rules.criteria, *shown)
+    return read or (None, "The rubric's judge gave no readable score.")
 
 
 def _pause_if_broken(job: Job, rules: AcceptanceRules) -> None:
@@ -109,19 +115,27 @@ def rubric_requests(call_ids: list[int]) -> dict[int, Request]:
     answers = load_answers(grade.answer_id for grade in grades)
     requests = {}
     for grade in grades:
-        prompt, rules = grade.answer.prompt, grade.rules
-        assert grade.call_id and rules.judge
-        blinded = blind_answers(prompt, [answers[grade.answer_id]], rules.shown_metadata)
-        material = {
-            "conversation": transcript(prompt),
-            **blinded.facts.parts(),
-            "reference": prompt.reference,
-            "answer": blinded.texts[0],
-            **blinded.workings[0].parts(),
-        }
-        images = [
-            image for turn in prompt.messages if rules.judge.vision for image in images_of(turn)
-        ]
-        messages = rubric_prompt.messages(rules.criteria, material, images)
-        requests[grade.call_id] = ruling_request(rubric_prompt.Marks, messages)
+        assert grade.call_id
+        answer = answers[grade.answer_id]
+        requests[grade.call_id] = score_request(grade.rules, grade.answer.prompt, answer)
     return requests
+
+
+def score_request(rules: AcceptanceRules, prompt: Prompt, answer: Row | str) -> Request:
+    """`answer` is as `load_answers` gives it, or else a text that no arm wrote."""
+    assert rules.judge
+    if isinstance(answer, str):
+        facts, own = facts_of(prompt, rules.shown_metadata), {"answer": answer}
+    else:
+        blinded = blind_answers(prompt, [answer], rules.shown_metadata)
+        facts, own = blinded.facts, {"answer": blinded.texts[0], **blinded.workings[0].parts()}
+    material = {
+        "conversation": transcript(prompt),
+        **facts.parts(),
+        "reference": prompt.reference,
+        **own,
+    }
+    images = [image for turn in prompt.messages if rules.judge.vision for image in images_of(turn)]
+    return ruling_request(
+        rubric_prompt.Marks, rubric_prompt.messages(rules.criteria, material, images)
+    )

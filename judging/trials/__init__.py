@@ -1,0 +1,1 @@
+"""Trying a judge or instructions on pairs that people have voted on, and suggesting better ones."""
