@@ -8,78 +8,245 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('judging', '0014_vote_cap'),
-        ('models_registry', '0016_functions_of_checks'),
-        ('replay_sets', '0005_prompt_metadata'),
-        ('reviews', '0024_run_offs'),
+        ("judging", "0015_findings"),
+        ("models_registry", "0016_functions_of_checks"),
+        ("replay_sets", "0005_prompt_metadata"),
+        ("reviews", "0024_run_offs"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='JudgeTrial',
+            name="JudgeTrial",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('criteria', models.TextField(blank=True, help_text="The workload's guidelines, as they were.")),
-                ('shown_metadata', django.contrib.postgres.fields.ArrayField(base_field=models.CharField(max_length=200), default=list, size=None)),
-                ('quotations_dropped', models.PositiveIntegerField(default=0, help_text='In sentences.')),
-                ('failure', models.TextField(blank=True, help_text='Why it has no instructions to adopt.')),
-                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('adopted_as', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='trials', to='judging.briefing')),
-                ('created_by', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to=settings.AUTH_USER_MODEL)),
-                ('job', models.OneToOneField(on_delete=django.db.models.deletion.PROTECT, related_name='judge_trial', to='models_registry.job')),
-                ('pairs', models.ManyToManyField(help_text='Those that it is scored on.', related_name='+', to='reviews.pair')),
-                ('prompts_seen', models.ManyToManyField(help_text='By the writer.', related_name='+', to='replay_sets.prompt')),
-                ('workload', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='judge_trials', to='reviews.workload')),
-                ('writer', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='models_registry.arm')),
-                ('writer_call', models.OneToOneField(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='suggestion', to='models_registry.call')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "criteria",
+                    models.TextField(
+                        blank=True, help_text="The workload's guidelines, as they were."
+                    ),
+                ),
+                (
+                    "shown_metadata",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.CharField(max_length=200), default=list, size=None
+                    ),
+                ),
+                (
+                    "quotations_dropped",
+                    models.PositiveIntegerField(default=0, help_text="In sentences."),
+                ),
+                (
+                    "failure",
+                    models.TextField(blank=True, help_text="Why it has no instructions to adopt."),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "adopted_as",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="trials",
+                        to="judging.briefing",
+                    ),
+                ),
+                (
+                    "created_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "job",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="judge_trial",
+                        to="models_registry.job",
+                    ),
+                ),
+                (
+                    "pairs",
+                    models.ManyToManyField(
+                        help_text="Those that it is scored on.", related_name="+", to="reviews.pair"
+                    ),
+                ),
+                (
+                    "prompts_seen",
+                    models.ManyToManyField(
+                        help_text="By the writer.", related_name="+", to="replay_sets.prompt"
+                    ),
+                ),
+                (
+                    "workload",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="judge_trials",
+                        to="reviews.workload",
+                    ),
+                ),
+                (
+                    "writer",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="models_registry.arm",
+                    ),
+                ),
+                (
+                    "writer_call",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="suggestion",
+                        to="models_registry.call",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='TrialSide',
+            name="TrialSide",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('role', models.CharField(choices=[('current', 'Current'), ('tried', 'Tried'), ('draft', 'Draft')], max_length=10)),
-                ('instructions', models.TextField(blank=True, help_text='Blank once a purge has erased them.')),
-                ('judge', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='models_registry.arm')),
-                ('trial', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='sides', to='judging.judgetrial')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[("current", "Current"), ("tried", "Tried"), ("draft", "Draft")],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "instructions",
+                    models.TextField(blank=True, help_text="Blank once a purge has erased them."),
+                ),
+                (
+                    "judge",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="models_registry.arm",
+                    ),
+                ),
+                (
+                    "trial",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="sides",
+                        to="judging.judgetrial",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
-            name='TrialJudgment',
+            name="TrialJudgment",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('challenger_first', models.BooleanField()),
-                ('attempt', models.PositiveSmallIntegerField(default=1)),
-                ('latest', models.BooleanField(default=True, help_text='False once asked again, or purged.')),
-                ('state', models.CharField(choices=[('asked', 'Asked'), ('read', 'Read'), ('unreadable', 'Unreadable'), ('failed', 'Failed')], default='asked', max_length=10)),
-                ('winner', models.CharField(blank=True, max_length=3)),
-                ('is_example', models.BooleanField(default=False, help_text='The writer is shown it.')),
-                ('call', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_query_name='trial_judgment', to='models_registry.call')),
-                ('pair', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='reviews.pair')),
-                ('side', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='judgments', to='judging.trialside')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("challenger_first", models.BooleanField()),
+                ("attempt", models.PositiveSmallIntegerField(default=1)),
+                (
+                    "latest",
+                    models.BooleanField(
+                        default=True, help_text="False once asked again, or purged."
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("asked", "Asked"),
+                            ("read", "Read"),
+                            ("unreadable", "Unreadable"),
+                            ("failed", "Failed"),
+                        ],
+                        default="asked",
+                        max_length=10,
+                    ),
+                ),
+                ("winner", models.CharField(blank=True, max_length=3)),
+                (
+                    "is_example",
+                    models.BooleanField(default=False, help_text="The writer is shown it."),
+                ),
+                (
+                    "call",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_query_name="trial_judgment",
+                        to="models_registry.call",
+                    ),
+                ),
+                (
+                    "pair",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="reviews.pair",
+                    ),
+                ),
+                (
+                    "side",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="judgments",
+                        to="judging.trialside",
+                    ),
+                ),
             ],
         ),
         migrations.AddConstraint(
-            model_name='trialside',
-            constraint=models.UniqueConstraint(fields=('trial', 'role'), name='one_trial_side'),
+            model_name="trialside",
+            constraint=models.UniqueConstraint(fields=("trial", "role"), name="one_trial_side"),
         ),
         migrations.AddConstraint(
-            model_name='trialside',
-            constraint=models.CheckConstraint(condition=models.Q(('role__in', ['current', 'tried', 'draft'])), name='trialside_role_is_a_choice'),
+            model_name="trialside",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("role__in", ["current", "tried", "draft"])),
+                name="trialside_role_is_a_choice",
+            ),
         ),
         migrations.AddConstraint(
-            model_name='trialjudgment',
-            constraint=models.UniqueConstraint(fields=('side', 'pair', 'challenger_first', 'attempt'), name='one_trial_judgment'),
+            model_name="trialjudgment",
+            constraint=models.UniqueConstraint(
+                fields=("side", "pair", "challenger_first", "attempt"), name="one_trial_judgment"
+            ),
         ),
         migrations.AddConstraint(
-            model_name='trialjudgment',
-            constraint=models.CheckConstraint(condition=models.Q(('state__in', ['asked', 'read', 'unreadable', 'failed'])), name='trialjudgment_state_is_a_choice'),
+            model_name="trialjudgment",
+            constraint=models.CheckConstraint(
+                condition=models.Q(("state__in", ["asked", "read", "unreadable", "failed"])),
+                name="trialjudgment_state_is_a_choice",
+            ),
         ),
         migrations.AddConstraint(
-            model_name='trialjudgment',
-            constraint=models.CheckConstraint(condition=models.Q(models.Q(('state', 'read'), models.Q(('winner', ''), _negated=True)), models.Q(models.Q(('state', 'read'), _negated=True), ('winner', '')), _connector='OR'), name='trialjudgment_winner_only_if_read'),
+            model_name="trialjudgment",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("state", "read"), models.Q(("winner", ""), _negated=True)),
+                    models.Q(models.Q(("state", "read"), _negated=True), ("winner", "")),
+                    _connector="OR",
+                ),
+                name="trialjudgment_winner_only_if_read",
+            ),
         ),
     ]

@@ -4,8 +4,8 @@ from django.db.models import Q
 
 from judging.models import DefaultChange, Verdict
 from judging.verdicts.causes import Cause
-from models_registry.models import Arm
 from judging.verdicts.confirmations import confirmations_of
+from models_registry.models import Arm
 from reviews.answers import version_change
 from reviews.models import Evaluation
 from unseat.shared.function_names import is_in_a_file
