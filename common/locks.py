@@ -41,6 +41,7 @@ class Lock(Enum):
     BUILDING_SET = 40  # a single worker builds replay sets, which leaves the rest to evaluations
     REFRESHING_OUTDATED = 41  # the same for refreshing verdicts in the background
     WORKING_OUT_FINDINGS = 45  # and for their findings
+    INDEXING_WORDS = 48  # one for each contest: a single worker indexes its pairs for searching
 
     # Held until the transaction ends, or by a worker until its advance does.
     CHANGING_PEOPLE = 20  # so that a name stays free, and the last admin stays, once checked

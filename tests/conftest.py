@@ -30,7 +30,8 @@ settings.load_profile("seeded")
 # Tests that start, break or upgrade an installation of their own, or repeat a page's in Firefox.
 SLOW_FIXTURES = {"new_installation", "all_upgraded", "open_in_firefox"}
 SLOW_FILES = {
-    "test_backups", "test_demo", "test_doctor", "test_examples", "test_migrations",
+    "test_backups", "test_demo", "test_doctor", "test_examples", "test_memo",
+    "test_migrations",
     "test_position_counters", "test_promise", "test_racing", "test_vendor_sdks", "test_vetoes",
     "test_judge_trials", "test_trial_on_pandalm",
 }  # fmt: skip

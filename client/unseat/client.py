@@ -80,6 +80,10 @@ class Client:
     def verdict(self, verdict_id: int) -> Verdict:
         return self.get(f"verdicts/{verdict_id}/")
 
+    def memo(self, verdict_id: int, *, html: bool = False) -> str:
+        path = f"verdicts/{verdict_id}/{'report' if html else 'memo'}/"
+        return b"".join(self.download(path)).decode()
+
     def get(self, path: str, /, **params: Any) -> Any:
         return self.request("GET", path, params=params or None)
 

@@ -1,11 +1,12 @@
 """Telling the person what is going on, on standard error. Standard output is for results."""
 
-import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Self
+
+from unseat.shared.markdown import CONTROL
 
 if TYPE_CHECKING:
     from tqdm import tqdm
@@ -18,7 +19,7 @@ _silent = ContextVar("silent", default=False)
 
 def printable(text: str) -> str:
     """Without the control characters by which a provider's text could steer a terminal."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
+    return CONTROL.sub(" ", text)
 
 
 def say(text: str) -> None:

@@ -61,11 +61,17 @@ class Verdict:
     def url(self) -> str:
         return self.record["url"]
 
-    def pairs(self, result: Result = "all") -> list[Json]:
-        """Both answers to each prompt, with the challenger's score and the judge's reasons."""
-        found = self.client.each(f"verdicts/{self.id}/pairs/", result=result)
-        pairs = [{"question": _last_user_turn(pair["messages"]), **pair} for pair in found]
-        return sorted(pairs, key=lambda pair: pair["position"])
+    def pairs(self, result: Result = "all", **filters: str) -> list[Json]:
+        """Both answers to each prompt, with the challenger's score, notes and the judge's reasons.
+
+        The filters are those of REST, such as `search`, `slice` and `sort`.
+        """
+        found = self.client.each(f"verdicts/{self.id}/pairs/", result=result, **filters)
+        return [{"question": _last_user_turn(pair["messages"]), **pair} for pair in found]
+
+    def memo(self, *, html: bool = False) -> str:
+        """One page for someone who will never open Unseat, in Markdown or HTML."""
+        return self.client.memo(self.id, html=html)
 
     def findings(self, timeout: float | None = None) -> Json:
         """Its `slices`, `differences` and `themes`, once they have been worked out."""

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 
 from accounts import audit
 from accounts.models import User
@@ -18,6 +19,8 @@ from judging.evaluations.proposal import Proposal
 from judging.evaluations.services import start
 from judging.findings.themes import searching
 from judging.models import Verdict
+from judging.reports.grid.filters import pairs_of
+from judging.reports.memo import examples
 from judging.trials import services as trials
 from judging.trials.planning import Wanted
 from judging.verdicts.promotion import promote
@@ -83,6 +86,8 @@ def seed(admin: User) -> None:
     _work(patchy, until=lambda each: _is_idle(each) and _decided(each))
     if not (verdict := patchy.verdicts.get()).theme_searches.exists():
         searching.start(verdict, admin, demo.arms["judge"])
+    for shown in (verdict, *raced.verdicts.filter(decision=Verdict.Decision.PROMOTE)):
+        _pick_examples(shown, admin)
 
     waiting = demo.evaluate(
         "Team assistant (demo)", ["strong-3"], overlap_share=0, attention_share=0
@@ -148,6 +153,14 @@ def _work(evaluation: Evaluation, until: Callable[[Evaluation], bool]) -> None:
             return
         time.sleep(0.02)
     raise TimeoutError(f"The demo's {evaluation} did not get on within {STEP_SECONDS} seconds.")
+
+
+def _pick_examples(verdict: Verdict, admin: User) -> None:
+    """For its memo: the first pair that the challenger won, and the first that it lost."""
+    for score in (1, 0):
+        scored = pairs_of(verdict).filter(Q(score=score), state=Pair.State.TO_COMPARE)
+        if pair := scored.order_by("position").first():
+            examples.pick(verdict, pair.position, admin)
 
 
 def _is_idle(evaluation: Evaluation) -> bool:

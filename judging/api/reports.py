@@ -1,11 +1,7 @@
-from typing import Any
-
-from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.decorators import api_view, permission_classes
-from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -13,12 +9,11 @@ from accounts.access import CanRead
 from common.inputs import checked
 from judging.reports.breakdown import Breakdown, breakdown
 from judging.reports.latency import LatencyReport, latency_report
-from judging.reports.pairs import RESULTS, judge_opinions, pairs_of
 from judging.reports.regression import regression_report
 from judging.reports.standings import Standings, standings
 from judging.verdicts.refresh import verdict_or_404
 from judging.verdicts.serializers import VerdictSerializer
-from reviews.models import Pair, Tag, Workload
+from reviews.models import Workload
 
 
 @extend_schema(responses=Breakdown, operation_id="verdicts_breakdown")
@@ -69,42 +64,3 @@ def verdict_regression(request: Request, pk: int) -> Response:
     """Whether the challenger is worse, as `unseat check` reports it. 409 if there is no telling."""
     asked = checked(RegressionQuery, request.query_params)
     return Response(regression_report(verdict_or_404(pk), **asked))
-
-
-class PairQuery(serializers.Serializer):
-    result = serializers.ChoiceField(list(RESULTS), required=False)
-    category = serializers.CharField(required=False, trim_whitespace=False)
-    tag = serializers.ChoiceField(Tag.choices, required=False)
-
-
-class PairSerializer(serializers.ModelSerializer):
-    prompt = serializers.CharField(source="prompt.key")
-    messages = serializers.JSONField(source="prompt.messages")
-    category = serializers.CharField(source="prompt.category")
-    challenger = serializers.CharField(source="challenger.text")
-    incumbent = serializers.CharField(source="incumbent.text")
-    score = serializers.FloatField(allow_null=True, help_text="The challenger's.")
-    judge = serializers.SerializerMethodField()
-
-    class Meta:
-        model = Pair
-        fields = [
-            "id", "position", "prompt", "messages", "category", "state", "score", "judge_score",
-            "challenger", "incumbent", "judge",
-        ]  # fmt: skip
-
-    def get_judge(self, pair: Pair) -> list[dict[str, Any]]:
-        return judge_opinions(pair)
-
-
-@extend_schema(parameters=[PairQuery])
-class Pairs(ListAPIView):
-    """The pairs behind a verdict, unmasked, with the judge's reasons."""
-
-    queryset = Pair.objects.none()
-    serializer_class = PairSerializer
-
-    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
-        filters = checked(PairQuery, self.request.query_params)
-        pairs = pairs_of(verdict_or_404(self.kwargs["pk"]), **filters)
-        return pairs.prefetch_related("prompt", "challenger", "incumbent", "judgments__call")

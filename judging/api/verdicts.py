@@ -17,7 +17,6 @@ from judging.api.workloads import DefaultChangeSerializer
 from judging.evaluations import follow_ups, services
 from judging.evaluations.proposal import rematch
 from judging.models import Verdict
-from judging.reports.verdict_page import as_file
 from judging.verdicts import promotion, racing
 from judging.verdicts.refresh import brought_up_to_date, catch_up, current_verdicts, verdicts
 from judging.verdicts.serializers import VerdictSerializer
@@ -101,12 +100,6 @@ class Verdicts(viewsets.ReadOnlyModelViewSet):
         """Start the same contest again, on today's models and incumbent."""
         evaluation = services.start_once(rematch(self.get_object()), actor(request))
         return Response(EvaluationDetailSerializer(evaluation).data, status=201)
-
-    @extend_schema(responses={(200, "text/html"): OpenApiTypes.STR})
-    @action(detail=True)
-    def report(self, request: Request, pk: int) -> HttpResponseBase:
-        """The verdict as one self-contained HTML page."""
-        return as_file(self.get_object())
 
     @extend_schema(parameters=[VerdictQuery, DownloadQuery], responses=OpenApiTypes.BINARY)
     @action(detail=False)

@@ -22,6 +22,7 @@ OFFERED = 8  # pairs of each open category, so that several reviewers can work a
 FEWEST_JUDGED = 5  # for the judge to point people to a small category
 ALWAYS_IDENTICAL = 10  # draws, after which no more answers are bought to find some that differ
 MOST_NAMED = 3
+MOSTLY_SKIPPED = "Reviewers skipped most pairs in"
 
 
 def assess(verdict: Verdict) -> Gate:
@@ -146,9 +147,7 @@ def _passing(standings: list[CategoryStanding], figures: CategoryFigures) -> Gat
         lost = _some([each.record for each in behind])
         warnings.append(f"It loses {lost}, which is not enough for a veto.")
     if skipped := [each.label for each in unsettled if each.skipped > each.pairs]:
-        warnings.append(
-            f"Reviewers skipped most pairs in {_some(skipped)}, so it is untested there."
-        )
+        warnings.append(f"{MOSTLY_SKIPPED} {_some(skipped)}, so it is untested there.")
     warning = " ".join(warnings)
     detail = " ".join(said) or "No category is large enough to check."
     return Gate(Status.PASS if sound else Status.SKIPPED, detail, figures, warning=warning)

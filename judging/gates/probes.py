@@ -19,6 +19,7 @@ from reviews.models import Evaluation
 
 MOST_ERRORS = 0.2  # past this share of a probe's calls, the probe is run again
 MOST_TRIES = 2
+INCOMPLETE = "The probes are incomplete."
 
 
 def assess(verdict: Verdict) -> Gate:
@@ -117,7 +118,7 @@ def _compare(
         _reading(name, ruling, tolerance) for name, ruling in rulings.items() if ruling.gap.n
     ]
     untested = blank or any(map(_has_many_errors, new.values()))
-    warning = f"The probes are incomplete. {' '.join(remarks)}" if untested else ""
+    warning = f"{INCOMPLETE} {' '.join(remarks)}" if untested else ""
     if not readings:
         return Gate(Status.SKIPPED, remarks[0], figures, warning=warning)
     if over_limit := [each for each in readings if each.finding > Finding.WITHIN_LIMIT]:

@@ -15,7 +15,7 @@ from accounts import audit
 from accounts.models import User
 from common.bulk import insert_rows
 from judging.judge.prompting import INSTRUCTIONS, Opinion, judge_messages, read_opinion
-from judging.models import Briefing, Judgment, TrialSide
+from judging.models import Briefing, Judgment, PairWords, TrialSide
 from models_registry import jobs
 from models_registry.models import Arm, Call, Job
 from models_registry.wire.messages import parts
@@ -246,6 +246,7 @@ def ask_again(evaluation: Evaluation) -> None:
         )
         lock_pairs(lost.values_list("pair", flat=True))
         Pair.objects.filter(pk__in=lost.values("pair")).update(judged=False, judge_score=None)
+        PairWords.objects.filter(pair__in=lost.values("pair")).delete()
         _repeat(evaluation, lost)
 
 

@@ -15,6 +15,7 @@ from judging.models.judge import Briefing, Judgment
 from judging.models.judge_trials import JudgeTrial, TrialJudgment, TrialSide
 from judging.models.latency import LatencySample
 from judging.models.probes import Finding, ProbeRun, ProbeSet
+from judging.models.reading import MemoExample, PairWords
 from judging.models.verdicts import DefaultChange, Notice, RefreshRequest, SampleBill, Verdict
 from judging.models.webhooks import Delivery, Event, Webhook
 
@@ -31,7 +32,9 @@ __all__ = [
     "JudgeTrial",
     "Judgment",
     "LatencySample",
+    "MemoExample",
     "Notice",
+    "PairWords",
     "ProbeRun",
     "ProbeSet",
     "PromptProfiles",

@@ -147,6 +147,14 @@ class Verdict(models.Model):
         return [g.name for g in pending if g.figures.would_veto and g.name != "latency"]
 
     @property
+    def takes_votes(self) -> bool:
+        """Whether reviewers are being asked about its pairs, or are yet to be."""
+        by_people = self.evaluation.frozen_policy.decided_by == "humans"
+        asking = by_people and (self.undecided or self.contest.reviewing)
+        cancelled = self.evaluation.job.status == Job.Status.CANCELLED
+        return (asking or bool(self.contest.category_pairs)) and not cancelled
+
+    @property
     def awaits_only_votes(self) -> bool:
         return [gate.name for gate in self.gates_that(Status.PENDING)] == ["categories"]
 

@@ -1,13 +1,8 @@
-"""All that a verdict's page tells, and that page as one file to send to someone."""
+"""All that a verdict's page tells."""
 
-from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.db.models import Avg, Count
-from django.http import HttpResponse
-from django.template.loader import render_to_string
-from django.utils import timezone
 
 from judging.judge.health import count_replies
 from judging.models import Judgment, Verdict
@@ -16,8 +11,6 @@ from judging.reports.breakdown import breakdown, win_rate_chart
 from judging.reports.choice import choice_of
 from judging.reports.costs import monthly_bill
 from judging.stats.strengths import gap
-
-STYLES = ("base.css", "components.css", "verdict.css")
 
 
 def page_context(verdict: Verdict) -> dict[str, Any]:
@@ -71,14 +64,3 @@ def _judge(verdict: Verdict) -> dict[str, Any]:
         "briefing": verdict.evaluation.briefings.first(),
         **verdict.contest.pairs.aggregate(estimate=Avg("judge_score"), pairs=Count("judge_score")),
     }
-
-
-def as_file(verdict: Verdict) -> HttpResponse:
-    """It holds figures and names, and no prompt or answer."""
-    folder = Path(settings.ASSETS) / "static" / "css"
-    styles = "".join((folder / name).read_text() for name in STYLES)
-    context = page_context(verdict) | {"styles": styles, "standalone": True, "now": timezone.now()}
-    return HttpResponse(
-        render_to_string("verdicts/file.html", context),
-        headers={"Content-Disposition": f'attachment; filename="verdict-{verdict.pk}.html"'},
-    )

@@ -6,7 +6,7 @@ from django.db.models import Exists, F, OuterRef, Q
 from django.utils.text import Truncator
 
 from judging.models import Verdict
-from judging.reports.pairs import judge_opinions
+from judging.reports.grid.texts import judge_opinions
 from judging.verdicts.scores import with_scores
 from reviews.models import Answer, Grade, Pair
 from reviews.rendering.conversation import answer_text, turns

@@ -11,8 +11,6 @@ BY_JUDGE = Q(contest__evaluation__policy__decided_by="judge")
 IN_PREFERENCE = Q(score__isnull=False, is_screening=False) & (BY_JUDGE | Q(for_human_review=True))
 # Past the unbroken prefix, pairs settled by rule have a score and their neighbours have none.
 UNBROKEN = IN_PREFERENCE & Q(position__lt=F("contest__verdict__scored_until"))
-# The pairs behind the verdict's win rate.
-COUNTED = IN_PREFERENCE & Q(position__lte=F("contest__verdict__last_position"))
 LENGTH_SAMPLE = 500  # positions; enough for a ratio, and cheap to read on every refresh
 
 

@@ -8,6 +8,8 @@ document.addEventListener("click", async ({ target }) => {
   const toggle = target.closest("[data-toggle]");
   toggle?.setAttribute("aria-expanded", toggle.getAttribute("aria-expanded") !== "true");
 
+  if (target.closest("[data-print]")) print();
+
   const copier = target.closest("[data-copy]");
   if (copier) {
     const source = document.getElementById(copier.dataset.copy);

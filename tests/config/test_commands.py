@@ -31,6 +31,8 @@ def test_a_pasted_address_and_token_work_and_a_missing_verdict_is_named(installa
     assert CliRunner().invoke(app, ["set", "list"], env=environment).exit_code == 0
     missing = CliRunner().invoke(app, ["verdict", "999999"], env=environment)
     assert (missing.exit_code, "verdicts/999999/" in missing.output) == (1, True)
+    missing = CliRunner().invoke(app, ["memo", "999999"], env=environment)
+    assert (missing.exit_code, "no such verdict" in missing.output) == (1, True)
 
 
 def test_polling_outlasts_a_restart(model_server, monkeypatch):

@@ -1,22 +1,15 @@
-"""The report for a pull request's comment.
+"""The report for a pull request's comment. All text that is not this module's own goes in code."""
 
-Escaping does not stop GitHub from making mentions, issue references and bare addresses live. Only
-code is left alone, so all text that is not this module's own goes in a code span or block.
-"""
-
-import re
-import textwrap
 from urllib.parse import quote
 
 from unseat.check_reports.result import HEADINGS, PAIR_PARTS, Result
 from unseat.records import Json
+from unseat.shared.markdown import block, link, span
 from unseat.shared.money import dollars
 from unseat.terminal import printable
 
 MOST_BYTES = 60_000  # GitHub takes 65,536 characters
 BLOCK_BYTES, SPAN_BYTES = 2000, 600
-WIDTH = 100  # a code block does not wrap by itself
-FENCE = "````"
 SIGNS = {"passed": "✅", "regression": "❌", "too_few_prompts": "⚠️", "error": "⚠️"}
 
 
@@ -32,7 +25,7 @@ def markdown(result: Result) -> str:
         f"## {SIGNS[result.outcome]} {HEADINGS[result.outcome]}: {_span(result.subject)}",
         _block(result.summary, 2 * BLOCK_BYTES),
         "\n".join(facts),
-        f"[See it in Unseat](<{quote(result.check['url'], safe=':/[]%')}>)" if result.check else "",
+        link("See it in Unseat", result.check["url"]) if result.check else "",
         _folded("The gates", "\n".join(gates)) if gates else "",
         "### The worst pairs" if result.worst_pairs else "",
     ]
@@ -60,19 +53,11 @@ def _folded(title: str, body: str, is_open: bool = False) -> str:
 
 
 def _span(text: str) -> str:
-    one_line = " ".join(_clipped(text, SPAN_BYTES).replace("`", "'").split())
-    return f"`{one_line}`" if one_line else ""
+    return span(_clipped(text, SPAN_BYTES))
 
 
 def _block(text: str, most_bytes: int = BLOCK_BYTES) -> str:
-    lines = [
-        # A line that could close the block can't once it is indented. A longer fence is no cure,
-        # since GitHub counts only 255 backticks.
-        f"    {line}" if re.match(f" *{FENCE}", line) else line
-        for paragraph in _clipped(text, most_bytes).splitlines()
-        for line in textwrap.wrap(paragraph, WIDTH, break_on_hyphens=False) or [""]
-    ]
-    return "\n".join([f"{FENCE}text", *lines, FENCE])
+    return block(_clipped(text, most_bytes))
 
 
 def _clipped(text: str, most_bytes: int) -> str:

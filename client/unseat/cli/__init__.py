@@ -55,6 +55,7 @@ def _print_version(ctx: click.Context, _: click.Parameter, asked: bool) -> None:
         evaluations.evaluate,
         evaluations.verdict,
         evaluations.findings,
+        evaluations.memo,
         check.check,
         serve.serve,
         workload_files.init,

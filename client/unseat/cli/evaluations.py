@@ -128,6 +128,14 @@ def findings(verdict_id: int, timeout: float | None, as_json: bool) -> None:
     click.echo(json.dumps(found) if as_json else in_words(found))
 
 
+@click.command()
+@click.argument("verdict_id", metavar="ID", type=click.IntRange(min=0))
+@click.option("--html", is_flag=True, help="As a printable HTML file, not Markdown.")
+def memo(verdict_id: int, html: bool) -> None:
+    """Print a verdict's memo: one page for someone who will never open Unseat."""
+    click.echo(printable(Client().memo(verdict_id, html=html)).encode(), nl=False)
+
+
 def _serve(client: Client, serving: Serving, evaluation: Evaluation, plan: Json) -> None:
     """Until the functions are needed no more. A script is not kept waiting for people's votes."""
     calls = [each for each in plan["applications"] if each["arm"] in serving.by_arm]

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 from django.db.models import Count, Q, QuerySet
 
-from common.prepared_sql import Row
 from models_registry import jobs
 from models_registry.models import Call, Job
 from models_registry.wire.messages import images_of
@@ -13,7 +12,7 @@ from models_registry.wire.types import Outcome, Request
 from replay_sets.models import Prompt
 from reviews.acceptance.sample import awaiting
 from reviews.acceptance.scoring import rubric_prompt
-from reviews.blinding import blind_answers, load_answers
+from reviews.blinding import Row, blind_answers, load_answers
 from reviews.facts import facts_of, workings_of
 from reviews.models import AcceptanceRules, Answer, Evaluation, Grade, save_scores
 from reviews.rendering import transcript

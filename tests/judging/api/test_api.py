@@ -115,14 +115,6 @@ def test_exports_keep_text_whole_and_inert(arena, api):
     assert b"estimate" in b"".join(api.get("/api/v1/verdicts/export/?type=csv").streaming_content)
 
 
-def test_the_report_is_one_page_that_needs_nothing_else(arena, api_as):
-    verdict = arena.won(judge=True)
-    page = api_as(make.user("reader")).get(f"/api/v1/verdicts/{verdict.pk}/report/").text
-    assert verdict.headline in page
-    assert "<svg" in page
-    assert not any(reference in page for reference in ("href=", "src=", "url(", "Question 1"))
-
-
 def test_a_category_where_the_challenger_is_clearly_worse_is_flagged(arena, api):
     prompts = [
         {"text": f"Question {n}", "category": "code" if n < 8 else "chat"} for n in range(16)

@@ -1,0 +1,1 @@
+"""All the pairs of a verdict: filtering, searching, sorting and comparing them."""
