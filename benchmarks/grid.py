@@ -113,13 +113,20 @@ def fill(folder: Path, count: int) -> None:
     connection.cursor().execute("VACUUM ANALYZE")
 
 
+def index(contest_id: int) -> None:
+    from judging.reports.grid.word_index import index_batch
+
+    start = 0
+    while (start := index_batch(contest_id, start)) is not None:
+        pass
+
+
 def measure() -> None:
     from django.db import connection
     from django.test import Client
 
     from accounts.models import User
     from judging.models import PairWords, Verdict
-    from judging.reports.grid.word_index import index_batch
 
     verdict, browser = Verdict.objects.get(), Client(headers={"Host": "localhost"})
     browser.force_login(User.objects.get(role="admin"))
@@ -142,17 +149,13 @@ def measure() -> None:
         )
         print(f"{processor:6.0f} ms of processor, {wall:6.0f} ms in all  {path}", flush=True)
 
-    def index() -> None:
-        start = 0
-        while (start := index_batch(verdict.contest_id, start)) is not None:
-            pass
-
     page = f"/verdicts/{verdict.pk}/pairs/"
     if not PairWords.objects.exists():
         print("Before the index is built:")
         for query in ("?search=python", "?search=nowhere0"):
             show(page + query, times=1)
-        print(f"Building it takes {timed(index)[1] / 1000:.0f} s of processor time.")
+        _, spent = timed(lambda: index(verdict.contest_id))
+        print(f"Building it takes {spent / 1000:.0f} s of processor time.")
     with connection.cursor() as cursor:
         cursor.execute("VACUUM ANALYZE judging_pairwords")
         cursor.execute("SELECT pg_total_relation_size('judging_pairwords')")

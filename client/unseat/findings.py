@@ -13,7 +13,7 @@ RATE = "{estimate:.0%} ({lower:.0%} to {upper:.0%})"
 
 def findings_of(client: Client, verdict_id: int, timeout: float | None = None) -> Json:
     """As REST gives them, once they are up to date."""
-    started, told = time.monotonic(), set()
+    started, told = time.monotonic(), set[str]()
     while (found := client.get(f"verdicts/{verdict_id}/findings/"))["status"] != "ready":
         if timeout is not None and time.monotonic() - started >= timeout:
             raise TimedOut("The findings are still being worked out. Ask again later.")

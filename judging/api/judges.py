@@ -1,3 +1,5 @@
+from collections.abc import Callable, Collection
+from functools import cache, cached_property
 from typing import Any
 
 from django.db.models import QuerySet
@@ -50,9 +52,12 @@ class BriefingSerializer(serializers.ModelSerializer):
         }
 
     def get_model_written(self, briefing: Briefing) -> bool:
-        if "suggested" not in self.context:
-            self.context["suggested"] = services.suggested_texts(briefing.workload_id)
-        return services.plain(briefing.instructions) in self.context["suggested"]
+        return services.plain(briefing.instructions) in self._suggested(briefing.workload_id)
+
+    @cached_property
+    def _suggested(self) -> Callable[[int], Collection[str]]:
+        """One query for a whole list."""
+        return cache(services.suggested_texts)
 
 
 class Briefings(ListAPIView):

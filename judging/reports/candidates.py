@@ -72,7 +72,8 @@ class Candidate:
         if vetoes := [gate.name for gate in verdict.gates_that(Status.FAIL)]:
             return f"vetoed: {', '.join(vetoes)}"
         if verdict.is_set_aside or verdict.undecided:
-            likely = verdict.likely_vetoes and f"likely veto: {', '.join(verdict.likely_vetoes)}"
+            gates = ", ".join(verdict.likely_vetoes)
+            likely = gates and f"likely veto: {gates}"
             return "; ".join(filter(None, [BY_PLACE.get(verdict.place), likely]))
         if verdict.stopped_at_vote_cap:
             return "reached the vote cap"

@@ -48,15 +48,15 @@ def spellings(text: str) -> list[str]:
 def needs(setup: Setup, pairs: Sequence[VotedPair], *, both_orders: bool = True) -> Needs:
     """Without `both_orders`, whichever is stored will do."""
     by_answers = {(pair.challenger, pair.incumbent): pair.pk for pair in pairs}
-    stored = {}
+    stored: dict[tuple[int, bool], dict[str, Any]] = {}
     for source in _sources(setup):
         rows = source.filter(pair__challenger__in=[pair.challenger for pair in pairs])
         for row in rows.values(
             "call_id", "state", "winner", "attempt", "challenger_first",
             ours=F("pair__challenger"), theirs=F("pair__incumbent"),
         ):  # fmt: skip
-            if pair := by_answers.get((row.pop("ours"), row.pop("theirs"))):
-                key = pair, row["challenger_first"]
+            if pk := by_answers.get((row.pop("ours"), row.pop("theirs"))):
+                key = pk, row["challenger_first"]
                 stored[key] = _better(stored.get(key), row)
     missing = []
     for place, pair in enumerate(pairs):
@@ -148,7 +148,7 @@ def trial_requests(call_ids: list[int]) -> dict[int, Request]:
         side__instructions=""
     )
     rows = list(asked.values_list("call", "side", "pair", "challenger_first"))
-    requests = {}
+    requests: dict[int, Request] = {}
     sides = TrialSide.objects.select_related("trial", "judge")
     for side in sides.filter(pk__in={row[1] for row in rows}):
         its = {call: (pair, first) for call, pk, pair, first in rows if pk == side.pk}

@@ -164,7 +164,7 @@ def _side(side: TrialSide, pairs: list[JudgedPair], prompts: int | None) -> Side
     replies = count_replies(its)
     calls = Call.objects.filter(trial_judgment__in=its).defer("text")
     price = prices.current_prices([side.judge_id]).get(side.judge_id)
-    usd = price and sum(prices.cost(call, price, call.prompt_tokens) for call in calls)
+    usd = sum(prices.cost(call, price, call.prompt_tokens) for call in calls) if price else None
     unusable = replies.unusable_fault or replies.context_fault
     arms = {arm for pair in pairs for arm in (pair.challenger_arm, pair.incumbent_arm)}
     kin = same_family_warning(side.judge, Arm.objects.filter(pk__in=arms))
@@ -267,7 +267,7 @@ def _disagreements(tried: TrialSide, ids: list[int]) -> list[Disagreement]:
     for pk, pair, winner, first, people in read.values_list(
         "pk", "pair", "winner", "challenger_first", "pair__human_score"
     ):
-        if gap := abs(score_of(winner, first) - people):
+        if people is not None and (gap := abs(score_of(winner, first) - people)):
             by_pair[pair] = -gap, pk
     chosen = [pk for _, pk in sorted(by_pair.values())[:MOST_DISAGREEMENTS]]
     rows = read.filter(pk__in=chosen, pair__contest__verdict__isnull=False).values_list(

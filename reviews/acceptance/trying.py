@@ -117,7 +117,7 @@ def _material(rules: AcceptanceRules, pasted: Pasted) -> Material:
 
 def _reuse_scores(rules: AcceptanceRules, tried: list[TriedAnswer]) -> None:
     """Another check or pass mark is no reason to pay again. An endpoint is always asked afresh."""
-    known = {}
+    known: dict[tuple[int | None, str, str], tuple[float | None, str]] = {}
     if rules.criteria:
         grades = Grade.objects.filter(
             rules__in=rules.with_same_rubric(rules.shown_metadata),
@@ -129,10 +129,10 @@ def _reuse_scores(rules: AcceptanceRules, tried: list[TriedAnswer]) -> None:
             trial__terms__judge_id=rules.judge_id,
             trial__terms__shown_metadata=rules.shown_metadata,
         )
-        for answer, *scored in grades.exclude(score=None).values_list("answer", "score", "remark"):
-            known[answer, "", ""] = scored
+        for grade in grades.exclude(score=None):
+            known[grade.answer_id, "", ""] = grade.score, grade.remark
         for each in earlier.exclude(score=None):
-            known[each.answer_id, each.pasted_prompt, each.pasted_text] = [each.score, each.remark]
+            known[each.answer_id, each.pasted_prompt, each.pasted_text] = each.score, each.remark
     for each in tried:
         each.awaiting = bool(rules.scorer)
         if found := known.get((each.answer_id, each.pasted_prompt, each.pasted_text)):

@@ -55,7 +55,9 @@ class Grid:
         """The positions before and after this one, whether or not it matches itself."""
         earlier, later, _ = self._around(position)
         ids = [next(self.search.matching(side), None) for side in (earlier, later)]
-        positions = dict(Pair.objects.filter(pk__in=ids).values_list("pk", "position"))
+        positions = dict(
+            Pair.objects.filter(pk__in=filter(None, ids)).values_list("pk", "position")
+        )
         return [positions.get(pk) if pk else None for pk in ids]
 
     def _around(self, position: int | None) -> tuple[list[int], list[int], list[int]]:
