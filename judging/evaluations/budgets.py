@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from judging.evaluations.plan import Planner
+from judging.evaluations.call_forecast import CallForecast
 from judging.evaluations.proposal import Proposal
 
 
@@ -40,9 +40,9 @@ def fit(wanted: Proposal, budget: float | None = None, votes: int | None = None)
     if budget is None:
         return wanted
     wanted.check()
-    planner = Planner(wanted)
-    usd, made = planner.close_usd or 0, list[Saving]()
-    for saving in SAVINGS if planner.judge_saves_votes else [NO_JUDGE, *SAVINGS]:
+    forecast = CallForecast(wanted)
+    usd, made = forecast.close_usd or 0, list[Saving]()
+    for saving in SAVINGS if forecast.judge_saves_votes else [NO_JUDGE, *SAVINGS]:
         if usd <= budget:
             break
         if _applies(saving, _with(wanted, made)) and (less := _usd(wanted, [*made, saving])) < usd:
@@ -75,4 +75,4 @@ def _with(wanted: Proposal, made: Sequence[Saving]) -> Proposal:
 
 
 def _usd(wanted: Proposal, made: Sequence[Saving]) -> float:
-    return Planner(_with(wanted, made)).close_usd or 0
+    return CallForecast(_with(wanted, made)).close_usd or 0

@@ -14,7 +14,8 @@ from accounts.access import UserRequest, for_admins
 from common.errors import Conflict
 from common.inputs import reporting_refusals
 from judging.evaluations import follow_ups, services
-from judging.evaluations.plan import Scenario, plan
+from judging.evaluations.call_forecast import Scenario
+from judging.evaluations.plan import plan
 from judging.models import Verdict
 from judging.reports.candidates import candidates
 from judging.reports.choice import choice_of, choose, finalists
