@@ -64,9 +64,9 @@ def work_out() -> None:
         try:
             updating.step(findings)
         except Exception:  # one verdict's fault must not hold up the others
-            logger.exception("Could not work out the findings of verdict %s", findings.verdict_id)
-            cache.set(f"{FAULT}:{findings.verdict_id}", True, TRY_AGAIN_AFTER)
-            wanted.filter(pk=findings.pk).update(wanted=False)
+            if wanted.filter(pk=findings.pk).update(wanted=False):  # or it was deleted meanwhile
+                logger.exception("Could not work out verdict %s's findings", findings.verdict_id)
+                cache.set(f"{FAULT}:{findings.verdict_id}", True, TRY_AGAIN_AFTER)
         else:
             cache.delete(f"{FAULT}:{findings.verdict_id}")
     if Findings.objects.filter(topics=Topics.DOWNLOADING, wanted=False).exists():
