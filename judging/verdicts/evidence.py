@@ -108,7 +108,7 @@ def read(verdict: Verdict) -> Evidence:
         scored_until=int(whole["end"].max(initial=min(screened, verdict.contest.paired_until) - 1))
         + 1,
         blocks=int(scored["block"].max(initial=first_block - 1)) + 1,
-        differing=scored["size"] / (scored["size"] + scored["identical"]),
+        differing=1 - scored["identical"] / (scored["size"] + scored["identical"]).clip(min=1),
         identical_blocks=int(np.sum((whole["size"] == 0) & (whole["identical"] > 0))),
         lengths=(scored["challenger_length"], scored["incumbent_length"])
         if policy.decided_by == "judge"
