@@ -91,6 +91,7 @@ class Piece(NamedTuple):
     odds: float
     starts_line: bool
     is_person: bool  # rather than a part of an address, going by the model
+    our_odds: float  # going by our head alone
 
     @property
     def shaped(self) -> bool:
@@ -167,7 +168,8 @@ def _chains(reading: Reading) -> Iterator[list[Piece]]:
         if not is_other:
             highest = max(odds[start], odds[end - 1])
             is_person = person[end - 1] >= max(POSSIBLE, highest)
-            chain.append(Piece(start, end, match[0], highest, bool(gap and gap["line"]), is_person))
+            starts_line, ours = bool(gap and gap["line"]), opinion[start:end].max()
+            chain.append(Piece(start, end, match[0], highest, starts_line, is_person, ours))
     if chain:
         yield chain
 
@@ -217,7 +219,8 @@ def _without_lead_in(pieces: list[Piece], text: str) -> list[Piece]:
         return pieces
     if STREET.fullmatch(opening.text) or ADDRESS_WORD.fullmatch(opening.text.lower()):
         return pieces
-    is_prose = opening.odds < LIKELY or opening.is_person
+    begins_later = opening.our_odds < POSSIBLE and pieces[number].our_odds >= SURE
+    is_prose = opening.odds < LIKELY or opening.is_person or begins_later
     for index in reversed(range(1, number)):
         before, piece = pieces[index - 1], pieces[index]
         after_addressee = before.is_person and text[before.end] == ","
