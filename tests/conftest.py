@@ -30,10 +30,11 @@ settings.load_profile("seeded")
 # Tests that start, break or upgrade an installation of their own, or repeat a page's in Firefox.
 SLOW_FIXTURES = {"new_installation", "all_upgraded", "open_in_firefox"}
 SLOW_FILES = {
-    "test_backups", "test_demo", "test_doctor", "test_examples", "test_memo",
-    "test_migrations",
-    "test_position_counters", "test_promise", "test_racing", "test_vendor_sdks", "test_vetoes",
-    "test_judge_trials", "test_trial_on_pandalm",
+    "test_applications", "test_apply", "test_backups", "test_decisions", "test_demo",
+    "test_doctor", "test_dropping", "test_examples", "test_functions", "test_judge_trials",
+    "test_latency", "test_memo", "test_migrations", "test_position_counters", "test_probes",
+    "test_promise", "test_racing", "test_serving", "test_trial_on_pandalm", "test_vendor_sdks",
+    "test_vetoes",
 }  # fmt: skip
 
 

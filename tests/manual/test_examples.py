@@ -11,6 +11,7 @@ import pyarrow.parquet
 import pytest
 
 from tests.support import contests, remote
+from tests.support.applications import returning
 from tests.support.installation import UNSEAT
 from tests.support.manual import PAGES
 from tests.support.provider import ModelServer, default_answer
@@ -43,10 +44,12 @@ curl() {{ command curl --fail-with-body --noproxy '*' "$@"; }}
 def adapted(example, server, ids):
     """With the tests' addresses, paths and ids in place of the reader's."""
     for pattern, replacement in [
-        (r"https?://[^\s\"']+", server.url),
+        (r"http://localhost:(\d+)/answer", rf"{server.url}/answer/\1"),
+        (rf"(?!{server.url})https?://[^\s\"']+", server.url),
         (r"_KEY=…", "_KEY=sk-test"),
         (r"scripts/unseat", "unseat"),
         (r"/srv/", "srv/"),
+        (r"(unseat (?:findings|memo)) \d+", rf"\1 {ids['verdict']}"),
         *((rf"\b({kind}s?\W+)\d+\b", rf"\g<1>{pk}") for kind, pk in ids.items()),
     ]:
         example = re.sub(pattern, replacement, example)
@@ -56,6 +59,8 @@ def adapted(example, server, ids):
 @pytest.fixture(scope="module")
 def server():
     def answer(request):
+        if "/answer/" in request.path:
+            return returning({"text": request.path})
         if request.model in ("old", "new", "judge"):
             return contests.answer(request)
         if '{"details": [' in str(request.body["messages"]):  # a second pass of scrubbing
@@ -72,7 +77,9 @@ def server():
 def ids(installation, server):
     """Those of a contest that was won. The arms and items that examples name are there too."""
     api = installation.client()
-    proposal = remote.propose(api, server.url, 30, judge="judge", repeats=1)
+    rows = ({"prompt": f"Question {n}", "plan": "pro", "order_date": "today"} for n in range(30))
+    prompts = "\n".join(map(json.dumps, rows))
+    proposal = remote.propose(api, server.url, prompts, judge="judge", repeats=1)
     first = remote.create(api, "evaluations/", **proposal, policy={"decided_by": "judge"})
     workload = api.get(f"workloads/{proposal['workload']}/").json()
     provider = api.get(f"arms/{workload['incumbent']}/").json()["provider"]

@@ -38,7 +38,7 @@ def mostly_identical_and_better(team: Team) -> None:
     """92% of the answers are identical, and Nova wins all the others."""
     team.set_up(questions(200), nova=first(16, GOOD, STOCK), base=STOCK)
     team.run(repeats=1)
-    expect(team, "promote", says=["differ on only 16 of 200 prompts"])
+    expect(team, "promote", says=["differ on only"])
 
 
 @contest

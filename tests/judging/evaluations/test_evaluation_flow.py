@@ -62,7 +62,7 @@ def test_a_missing_answer_loses_and_a_spent_budget_is_left_out(arena):
 
 
 def test_a_challenger_that_wins_every_pair_but_fails_half_its_calls_is_kept_out(arena):
-    arena.override(new=lambda request: number(request.prompt) % 2 and Script(status=500))
+    arena.override(new=lambda request: number(request.prompt) % 2 == 0 and Script(status=500))
     evaluation = arena.start(prompts=40)
     verdict = verdict_of(evaluation)
     assert (verdict.decision, verdict.gate("failures").status) == ("keep", "fail")
@@ -293,7 +293,7 @@ def test_a_purged_prompt_without_a_vote_drops_out_and_holds_nothing_up(arena, ap
 
 
 def test_pairs_settled_by_rule_past_the_prefix_skew_no_figure(arena, api):
-    arena.override(new=lambda request: number(request.prompt) % 2 and Script(""))
+    arena.override(new=lambda request: number(request.prompt) % 2 == 0 and Script(""))
     verdict = verdict_of(arena.start(prompts=40))
     figures = api.get(f"/api/v1/verdicts/{verdict.pk}/breakdown/").json()
     assert figures["losses"] == verdict.observations < 10

@@ -36,7 +36,7 @@ def test_an_unpriced_arm_skips_the_gate_and_never_costs_zero(arena, api, price):
 def test_cost_is_every_billed_token_over_accepted_answers(arena, api, price):
     def half_empty(request):
         usage = {"prompt_tokens": 600, "completion_tokens": 400}
-        return Script("" if number(request.prompt) % 2 else "A better reply", usage=usage)
+        return Script("A better reply" if number(request.prompt) % 2 else "", usage=usage)
 
     arena.override(new=half_empty)
     price("old", 1)

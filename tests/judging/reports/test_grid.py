@@ -139,14 +139,15 @@ def test_filters_combine_and_pages_follow_the_sort(verdict, api, monkeypatch):
     assert [int(pair["prompt"]) for pair in first["results"] + last["results"]] == worst
     assert (first["count"], first["previous"], last["next"]) == (6, None, None)
     assert api.get(last["previous"]).json()["results"] == first["results"]
-    for bad in ("sort=up", "slice=3", "search=a+b+c+d+e+f+g+h+i", "after=99", "search=%00"):
+    for bad in ("sort=up", "slice=3", "search=a+b+c+d+e+f+g+h+i", "after=99"):
         refused = api.get(f"/api/v1/verdicts/{verdict.pk}/pairs/?{bad}")
         assert (refused.status_code, list(refused.json())) == (400, [bad.partition("=")[0]])
+    assert api.get(f"/api/v1/verdicts/{verdict.pk}/pairs/?search=%00").status_code == 400
 
 
 def test_a_row_shows_notes_reasons_and_matches_as_text(verdict, pages, django_assert_num_queries):
     url = f"/verdicts/{verdict.pk}/pairs/"
-    with django_assert_num_queries(16):
+    with django_assert_num_queries(15):
         page = pages.get(url).text
     assert "Like a llama." in page
     assert "A giraffe in a café." in page

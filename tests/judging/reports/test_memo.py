@@ -103,7 +103,7 @@ def test_it_follows_a_verdict_from_its_start_to_its_expiry(arena, memo, time_mac
 
 
 def test_a_veto_is_what_gets_worse(arena, memo):
-    arena.override(new=lambda request: Script("") if number(request.prompt) % 2 else None)
+    arena.override(new=lambda request: None if number(request.prompt) % 2 else Script(""))
     said = memo(verdict_of(arena.start(prompts=20)))
     assert said["Recommendation"].startswith("**Stay with Old.** New is ruled out")
     assert "- It fails to answer 50.0% of the time (against 0.0%" in said["What gets worse"]

@@ -120,8 +120,10 @@ def test_a_trial_reuses_an_open_contests_judgments_and_leaves_it_alone(arena, ru
 
 def test_a_cap_pauses_it_and_what_was_paid_for_outlasts_cancelling(arena, api, voted, run):
     Arm.objects.update(max_tokens=200)
-    trial = run(voted, pairs=10, spend_cap_usd=0.003)
-    assert trial["status"] == "paused" and 0 < trial["spent_usd"] <= 0.003
+    usage = {"prompt_tokens": 500, "completion_tokens": 200}
+    arena.override(judge=lambda request: Script(judge_says("A"), usage=usage))
+    trial = run(voted, pairs=10, spend_cap_usd=0.01)
+    assert trial["status"] == "paused" and 0 < trial["spent_usd"] <= 0.01
     assert api.post(f"/api/v1/workloads/{voted.pk}/judge-trials/").status_code == 409
     assert api.post(f"/api/v1/judge-trials/{trial['id']}/adopt/").status_code == 409
     assert api.post(f"/api/v1/judge-trials/{trial['id']}/cancel/").json()["status"] == "cancelled"

@@ -145,6 +145,7 @@ def test_periodic_work_and_pages_take_no_more_queries_with_a_longer_history(won,
         tasks = {task: count_queries(app.tasks[task]) for task in PERIODIC}
         return tasks | {path: count_queries(lambda p=path: pages.get(p)) for path in paths}
 
+    Verdict.objects.update(decided_at=timezone.now() - timedelta(hours=1))
     counts()
     few = counts()
     copy_evaluation(won.evaluation_id, 40)
