@@ -152,12 +152,17 @@ class Team(ExitStack):
     def review(self, until: Callable[[], object] | None = None, *, contrary: bool = False) -> None:
         """Vote on every pair that is offered, until the condition holds or all is decided."""
 
-        def is_over() -> object:
+        is_over = until or self.has_ended
+
+        def vote_on_all() -> bool:
+            before = len(self.votes)
             while self.reviewer.take_pair(self.evaluation):
                 self.reviewer.vote(contrary=contrary)
-            return until() if until else self.has_ended()
+            return len(self.votes) > before
 
-        self.wait_for(is_over, "the end of the review")
+        vote_on_all()
+        while not is_over():
+            self.wait_for(lambda: vote_on_all() or is_over(), "a pair, or the end of the review")
 
     def hand_pair_to(self, reviewer: Reviewer) -> None:
         self.wait_for(lambda: reviewer.take_pair(self.evaluation), "a pair to review")
@@ -173,7 +178,8 @@ class Team(ExitStack):
         deadline, pause = time.monotonic() + PATIENCE, 0.2
         while not condition():
             if time.monotonic() > deadline:
-                raise Wrong(f"Gave up waiting for {what}: {self.verdict()['summary']}")
+                verdicts = self.get("verdicts/", evaluation=self.evaluation)["results"]
+                raise Wrong(f"Gave up waiting for {what}: {[each['summary'] for each in verdicts]}")
             time.sleep(pause := min(1.5 * pause, 1))
 
     @property
