@@ -114,9 +114,7 @@ class Slicing:
         numbered = (f"{subject or 'Topic'} {n}" for n in range(1 + bool(subject), len(taken) + 3))
         public_name = next(n for n in [subject, *numbered] if n and n not in public_names)
         words = ", ".join(keywords)
-        if subject and words:
-            return f"{subject}: {words}", public_name
-        return words.capitalize() or public_name, public_name
+        return f"{subject or 'Various subjects'}: {words}" if words else public_name, public_name
 
     @cached_property
     def _naming(self) -> tuple[Namer, stats.Members]:

@@ -1,4 +1,4 @@
-"""A topic's name: the nearest of some everyday subjects, then words that set its prompts apart."""
+"""A topic's name: the everyday subjects that its prompts are on, then words that set them apart."""
 
 import math
 from collections import Counter
@@ -16,6 +16,7 @@ WORD = regex.compile(r"(?V1)\p{Han}{2}|\b[[\p{L}\p{M}]--\p{Han}--\p{Hiragana}]{3
 FEWEST_USES = 3  # prompts that a word is in, so that no one prompt gives a name
 CANDIDATES, KEYWORDS = 12, 3
 LEAST_LIKENESS = 0.3  # of a subject to the topic, once what all the prompts share is taken out
+LEAST_SHARE = 1 / 3  # of a topic's prompts, that are nearest to the subjects in its name
 
 
 class Namer:
@@ -27,17 +28,14 @@ class Namer:
 
     def name(self, members: np.ndarray) -> tuple[str, list[str]]:
         """The subject, which may be empty and holds nothing of the prompts; and the keywords."""
-        own = self.space.axes @ self.space.sample[members].mean(axis=0)
-        centre = unit(self.space.mean / 2 + own)
-        names, vectors = _subjects()
-        likeness = vectors @ centre
-        subject = names[likeness.argmax()] if likeness.max() >= LEAST_LIKENESS else ""
+        prompts = self.space.mean / 2 + self.space.sample[members] @ self.space.axes.T
+        centre = unit(prompts.mean(axis=0))
         candidates = self._telling_words(members)
         keywords: list[str] = []
         for place in np.argsort(-(encode(candidates) @ centre)):
             if not any(candidates[place][:4] == word[:4] for word in keywords):  # poem, poems
                 keywords.append(candidates[place])
-        return subject, keywords[:KEYWORDS]
+        return _subject_of(prompts, centre), keywords[:KEYWORDS]
 
     def _telling_words(self, members: np.ndarray) -> list[str]:
         inside = Counter(word for row in np.flatnonzero(members) for word in self.words[row])
@@ -50,8 +48,23 @@ class Namer:
         return sorted((w for w in telling if weight(w) > 0), key=weight, reverse=True)[:CANDIDATES]
 
 
+def _subject_of(prompts: Vectors, centre: Vectors) -> str:
+    """Each prompt has a vote, since the centre of a mixed topic can be near any subject at all."""
+    names, vectors = _subjects()
+    nearest = Counter((prompts @ vectors.T).argmax(axis=1).tolist()).most_common(2)
+    leading = {
+        names[subject]: votes
+        for subject, votes in nearest
+        if votes > nearest[0][1] / 2 and vectors[subject] @ centre >= LEAST_LIKENESS
+    }
+    return " / ".join(leading) if sum(leading.values()) >= LEAST_SHARE * len(prompts) else ""
+
+
 @cache
 def _subjects() -> tuple[list[str], Vectors]:
-    lines = files(__package__).joinpath("subjects.txt").read_text("utf-8").splitlines()
-    vectors = encode(lines)
-    return [line.partition(":")[0] for line in lines], unit(vectors - vectors.mean(axis=0) / 2)
+    lines = files(__package__).joinpath("subjects.txt").read_text("utf-8").splitlines()[1:]
+    requests = dict(line.split(": ", 1) for line in lines)
+    vectors = np.array(
+        [encode([name, *typical.split(" | ")]).mean(axis=0) for name, typical in requests.items()]
+    )
+    return list(requests), unit(vectors - vectors.mean(axis=0) / 2)

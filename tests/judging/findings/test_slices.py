@@ -7,7 +7,10 @@ from judging.findings.differences import NAMES, measure
 from judging.findings.listing import pair_filter, slices_and_themes
 from judging.findings.tasks import keep_up
 from judging.findings.texts import template_of, without_template
+from judging.findings.topics.encoder import encode
+from judging.findings.topics.naming import Namer
 from judging.gates.category_scores import by_category
+from judging.stats import topics
 from replay_sets.purging import purge, purge_whole
 from reviews.models import Pair
 from tests.support import make
@@ -161,7 +164,8 @@ def test_an_unlabelled_topic_in_several_languages_is_found_and_named(
     topic = next(each for each in weak_ones(findings_of(verdict)) if each["source"] == "topic")
     assert sum(int(key) < 40 for key in topic["prompts"]) > 0.7 * max(len(topic["prompts"]), 40)
     subject, _, keywords = topic["name"].partition(": ")
-    assert subject in ("Creative writing", "Poems and songs", "Role play") and keywords
+    assert set(subject.split(" / ")) < {"Creative writing", "Poems and songs", "Role play"}
+    assert keywords
     assert keywords not in json.dumps(findings_of(verdict, api_as(make.user("reader"))))
     purge_whole(verdict.evaluation.replay_set, admin)
     assert not stores_holding(keywords)
@@ -179,6 +183,18 @@ def test_the_model_finds_one_subject_across_languages(judged, findings_of):
     [topic] = [each for each in weak_ones(found) if not each["explained_by"]]
     assert (topic["source"], topic["pairs"]) == ("topic", 16)
     assert topic["name"].startswith("Food")
+
+
+@pytest.mark.slow
+def test_a_topic_is_not_named_after_a_subject_that_few_of_its_prompts_are_on(public_data):
+    lines = (public_data / "arena-hard/v0.1/question.jsonl").read_bytes().splitlines()
+    technical = [json.loads(line)["prompt"] for line in lines]
+    vectors = encode(technical)
+    space = topics.fit(vectors)
+    namer, broad = Namer(space, technical), space.members(space.place(vectors))[: len(space.broad)]
+    subjects = {each for members in broad for each in namer.name(members)[0].split(" / ")}
+    assert {"Debugging", ""} <= subjects
+    assert not subjects & {"Returns and refunds", "Orders and delivery", "Jobs"}
 
 
 def test_a_fault_ends_the_building_with_a_note(judged, findings_of, monkeypatch):
