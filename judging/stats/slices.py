@@ -80,7 +80,8 @@ class Standout:
 def standouts(members: Members, scores: Scores, alpha: float, optional: Members) -> list[Standout]:
     """The slices that are clearly worse or better, the plainest first.
 
-    An `optional` one yields to another that is nearly as plain, and is left out once explained.
+    An `optional` one yields to another that is nearly as plain. It is left out once it is
+    explained, or once most of its prompts are in plainer ones.
     """
     tested = contrasts(members, scores, alpha)
     lead = np.array([scores.sums[row].sum() - scores.counts[row].sum() / 2 for row in members])
@@ -93,6 +94,8 @@ def standouts(members: Members, scores: Scores, alpha: float, optional: Members)
             first, rows = int(rows[0]), rows[1:]
             rest = rest.among(~members[first])
             explained = sign * _weigh(members[rows], rest)[0] < STILL_STANDS_OUT
+            is_repeat = 2 * (members[rows] @ rest.counts) < members[rows] @ scores.counts
+            explained |= is_repeat & optional[rows]
             found.append(Standout(first, sign < 0, None))
             found += [Standout(int(r), sign < 0, first) for r in rows[explained & ~optional[rows]]]
             rows = rows[~explained]

@@ -1,9 +1,11 @@
 """A topic's name: the everyday subjects that its prompts are on, then words that set them apart."""
 
 import math
+import unicodedata
 from collections import Counter
 from functools import cache
 from importlib.resources import files
+from statistics import mode
 
 import numpy as np
 import regex
@@ -44,8 +46,13 @@ class Namer:
         def weight(word: str) -> float:
             return inside[word] * math.log(inside[word] / (share * self.uses[word]) / 2)
 
-        telling = [word for word in sorted(inside) if inside[word] >= FEWEST_USES]
+        usual = mode(map(_script, inside.elements())) if inside else ""
+        telling = [w for w in sorted(inside) if inside[w] >= FEWEST_USES and _script(w) == usual]
         return sorted((w for w in telling if weight(w) > 0), key=weight, reverse=True)[:CANDIDATES]
+
+
+def _script(word: str) -> str:
+    return unicodedata.name(word[0], "").partition(" ")[0]
 
 
 def _subject_of(prompts: Vectors, centre: Vectors) -> str:
