@@ -26,12 +26,23 @@ def leaning(sides: ArrayLike, traits: int) -> int:
 def pull(scores: Floats, sides: Floats, held_equal: Floats, traits: int) -> Interval | None:
     """What an answer's chance of winning gains when it alone has the trait, with an interval.
 
-    One entry for each prompt. It is the slope of a least-squares fit, whose level takes up one
-    arm's being better anyway. The standard error is the larger of the classical one and HC3
-    (MacKinnon and White, 1985). The interval holds for all the `traits` at once.
+    One entry for each prompt. The interval holds for all the `traits` at once. It also covers the
+    gain with nothing held equal, since holding equal what a trait depends on can make up a link.
     """
     if len(sides) - np.unique(sides, return_counts=True)[1].max(initial=0) < FEWEST_UNUSUAL:
         return None
+    held, plain = (_slope(scores, sides, each, traits) for each in (held_equal, 0 * held_equal))
+    if held is None or plain is None:
+        return None
+    lower, upper = min(held.lower, plain.lower), max(held.upper, plain.upper)
+    return Interval(held.estimate, lower, upper, held.n)
+
+
+def _slope(scores: Floats, sides: Floats, held_equal: Floats, traits: int) -> Interval | None:
+    """Of a least-squares fit, whose level takes up one arm's being better anyway.
+
+    The standard error is the larger of the classical one and HC3 (MacKinnon and White, 1985).
+    """
     others = np.column_stack([np.ones(len(scores)), held_equal])
     own = sides - others @ np.linalg.lstsq(others, sides)[0]
     if (spread := own @ own) < 1:  # it can't be told apart from what is held equal

@@ -41,6 +41,12 @@ def test_a_slice_that_only_shares_the_weak_prompts_is_explained_by_them():
     assert sorted(weak(members, scores)) == [(0, 1), (1, None), (2, None)]
 
 
+def test_two_topics_with_mostly_the_same_prompts_are_one_finding():
+    members = np.array([EACH < 40, (EACH >= 10) & (EACH < 50)])
+    scores = Scores.of_pairs(EACH, EACH >= 50, EACH)
+    assert [each.row for each in standouts(members, scores, 0.05, np.ones(2, bool))] == [0]
+
+
 def test_a_slice_that_is_won_is_not_weak_though_the_rest_are_won_more():
     scores = Scores.of_pairs(EACH, (EACH >= 40) | (EACH % 5 > 1), EACH)
     assert weak(np.array([EACH < 40]), scores) == []
@@ -62,6 +68,14 @@ def test_votes_follow_a_trait_only_if_they_change_with_it():
     assert pull_of(0.8).lower < 0 < pull_of(0.8).upper  # the arm with the lists is better anyway
     assert 0 < pull_of(0.4 + 0.3 * lists).lower < 0.3
     assert pull_of(0.5, np.ones(600)) is None
+
+
+def test_holding_length_equal_makes_up_no_link():
+    length = np.tile([-1.0, -0.1, 0.1, 1.0, 0.0], 200)
+    too_long = np.sign(length) * (np.abs(length) < 0.5)
+    scores = 0.5 + 0.4 * length * (np.abs(length) > 0.5)
+    found = pull(scores, too_long, length + too_long / 2, traits=7)
+    assert found.estimate < -0.1 and found.lower < 0 < found.upper
 
 
 def test_a_leaning_allows_for_the_number_of_traits():
