@@ -3,12 +3,13 @@
 from common.phrases import counted_as, listed, lower_bound, upper_bound
 from judging.models import Status, Verdict
 from judging.models.gate_figures import LatencyFigures
+from judging.stats.paired import proportion
 from judging.verdicts.tally import Tally
 from models_registry.models import Job
 
 Decision, Place, Preference = Verdict.Decision, Verdict.Place, Verdict.Preference
 
-LOSES_UNDER = 0.45  # a win rate
+BEHIND_UNDER = 0.45  # a win rate
 NOTABLE_SHARE = 0.25  # of the pairs, for identical or missing answers to change the wording
 NOTABLE_COST, NOTABLE_TIME, NOTABLE_MS = 1.1, 1.2, 200
 AWAITED = {
@@ -138,8 +139,10 @@ def _not_preferred(verdict: Verdict, counted: Tally) -> str:
     rate = f"{verdict.estimate:.0%}"
     if counted.skipped > counted.pairs:
         return f"{new} was turned down, but on pairs that reviewers mostly skipped"
-    if verdict.estimate < LOSES_UNDER or verdict.upper <= 0.5:
-        return f"{new} loses (a win rate of {rate} in {counted_as(counted.pairs, 'pair')})"
+    if verdict.estimate < BEHIND_UNDER or verdict.upper <= 0.5:
+        by_count = proportion(verdict.estimate * counted.pairs, counted.pairs)
+        fares = "loses" if min(verdict.upper, by_count.upper) <= 0.5 else "is behind"
+        return f"{new} {fares} (a win rate of {rate} in {counted_as(counted.pairs, 'pair')})"
     if (
         verdict.upper > policy.target
         and verdict.estimate > policy.bar

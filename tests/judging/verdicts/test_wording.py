@@ -47,6 +47,13 @@ def test_a_challenger_at_29_percent_loses(arena):
     assert f"{arena.arm('new')} loses (a win rate of 2" in verdict_of(evaluation).headline
 
 
+def test_a_challenger_that_may_be_level_is_behind_and_does_not_lose(arena):
+    evaluation = arena.start(prompts=150)
+    turns = cycle(["better", "plain", "better", "plain", "better", "plain", "plain"])
+    arena.vote(lambda left, right: "left" if next(turns) in left else "right")
+    assert f"{arena.arm('new')} is behind (a win rate of 4" in verdict_of(evaluation).headline
+
+
 def test_ties_and_one_busy_reviewer_are_warned_of(arena):
     evaluation = arena.start(prompts=100)
     arena.vote(lambda left, right: "tie", limit=3)
