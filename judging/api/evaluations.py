@@ -35,7 +35,9 @@ class ProposalSerializer(Strict):
     challengers = serializers.ListField(
         child=reference(Arm.objects.all()), max_length=MOST_CHALLENGERS
     )
-    judge = reference(Arm.objects.all(), required=False, allow_null=True)
+    judge = reference(
+        Arm.objects.all(), required=False, allow_null=True, help_text="By default, the workload's."
+    )
     policy = PolicyField(required=False, help_text="What differs from the workload's policy.")
     code = serializers.DictField(
         child=CodeField(),
@@ -59,6 +61,7 @@ class ProposalSerializer(Strict):
 
 def _proposal(request: Request) -> Proposal:
     fields = dict(checked(ProposalSerializer, request.data))
+    fields.setdefault("judge", fields["workload"].judge)
     limits = {name: fields.pop(name, None) for name in ("budget", "votes")}
     return fit(Proposal(**fields), **limits)
 

@@ -23,7 +23,12 @@ from reviews.workloads import save_workload
 class WorkloadSerializer(Strict, serializers.ModelSerializer):
     incumbent = reference(Arm.objects.all())
     replay_set = reference(ReplaySet.objects.all())
-    judge = reference(Arm.objects.all(), required=False, allow_null=True, help_text="For checks.")
+    judge = reference(
+        Arm.objects.all(),
+        required=False,
+        allow_null=True,
+        help_text="For new evaluations and checks.",
+    )
     policy = PolicyField(required=False)
 
     class Meta:

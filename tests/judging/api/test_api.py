@@ -69,6 +69,15 @@ def test_an_evaluation_freezes_the_policy(arena, api, workload):
     assert api.get(f"/api/v1/evaluations/{started.json()['id']}/").json()["policy"]["repeats"] == 2
 
 
+def test_the_workloads_judge_is_used_unless_the_request_says_otherwise(arena, api):
+    workload = arena.workload(prompts=6)
+    api.patch(f"/api/v1/workloads/{workload.pk}/", {"judge": arena.arm("judge").pk})
+    body = {"workload": workload.pk, "challengers": [arena.arm("new").pk]}
+    url = "/api/v1/evaluations/plan/"
+    assert api.post(url, body, format="json").json()["judge"]["calls"]
+    assert api.post(url, body | {"judge": None}, format="json").json()["judge"] is None
+
+
 def test_the_plan_starts_nothing_and_its_first_calls_are_exact(arena, api):
     workload = arena.workload(prompts=60, sample=55, repeats=2)
     for model, usd in {"old": 10, "new": 7, "judge": 1}.items():
