@@ -54,6 +54,7 @@ def test_a_newcomer_finds_each_kind_of_verdict_and_decides_one_more(
     memo = api.get(f"/api/v1/verdicts/{verdicts[7].pk}/memo/").text
     assert "simulated answers, judge's scores and votes" in memo
     assert "At 2,000,000 usable answers a month" in memo
+    assert "The figure for demo-steady (simulated) could be anywhere from $" in memo
     assert "A simulated reviewer preferred demo-strong-4 (simulated)" in memo
 
     made = Call.objects.count(), Vote.objects.count()

@@ -3,6 +3,7 @@
 from django.utils import timezone
 
 from common.phrases import counted_as, lower_bound, upper_bound
+from judging.findings.figures import FindingsReport
 from judging.models import Status, Verdict
 from judging.verdicts.tally import tally
 
@@ -53,6 +54,16 @@ def _why_not_the_plain_count(verdict: Verdict) -> str:
     if verdict.evaluation.judge_id:
         return "because an AI judge's scores of further prompts correct for the luck of the draw"
     return "because some comparisons stood as skipped when it was worked out"
+
+
+def on_slices(findings: FindingsReport) -> list[str]:
+    if not any(each.clearly_worse or each.clearly_better for each in findings.slices):
+        return []
+    return [
+        "The groups of prompts above were picked for standing out, so their figures are likely to"
+        " be a little too extreme. Up to one test in 20 shows a weak group by luck, and as many a"
+        " strong one."
+    ]
 
 
 def doubts(verdict: Verdict) -> list[str]:

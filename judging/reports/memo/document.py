@@ -38,8 +38,10 @@ def memo_of(verdict: Verdict, viewer: User) -> Memo:
     findings = findings_report(verdict, viewer)
     better, worse = changes.better_and_worse(verdict, findings)
     gaps = untested.gaps(verdict, findings)
+    doubts = [*certainty.on_slices(findings), *certainty.doubts(verdict)]
     advice = recommendation.advice(verdict)
-    so_far = " so far" * (verdict.decision == Verdict.Decision.PENDING)
+    is_open = verdict.decision == Verdict.Decision.PENDING or findings.status == "building"
+    so_far = " so far" * is_open
     nothing = f"Nothing that was measured is clearly {{}}{so_far}."
     sections = [
         Section("Recommendation", advice.action, advice.reason, advice.rivals, advice.tone),
@@ -48,9 +50,7 @@ def memo_of(verdict: Verdict, viewer: User) -> Memo:
         Section("What gets worse", text="" if worse else nothing.format("worse"), points=worse),
         Section("How the answers differ", points=changes.differences(verdict, findings)),
         Section("What was not tested", points=gaps),
-        Section(
-            "How sure it is", text=certainty.in_short(verdict), points=certainty.doubts(verdict)
-        ),
+        Section("How sure it is", text=certainty.in_short(verdict), points=doubts),
     ]
     today = timezone.localdate()
     return Memo(

@@ -31,9 +31,14 @@ def bill(verdict: Verdict) -> tuple[str, str]:
     lower, upper = costs.ratio.lower, costs.ratio.upper
     if new != old and (lower or 0) <= 1 <= (upper if upper is not None else 1):
         said.append("The difference could be chance.")
-    if gate.status == Status.PENDING or gate.waived:
-        answers = f"{costs.challenger.answers:,} of its answers"
-        said.append(f"That is a first estimate, from {answers}.")
+    first = "a first" if gate.status == Status.PENDING or gate.waived else "an"
+    said.append(f"That is {first} estimate, from {costs.challenger.answers:,} of its answers.")
+    least, most = (
+        _rounded(old * (bound or 0) / (costs.incumbent.estimate or 1))
+        for bound in (costs.incumbent.lower, costs.incumbent.upper)
+    )
+    if costs.incumbent.upper and least != most:
+        said.append(f"The figure for {verdict.incumbent} could be anywhere from {least} to {most}.")
     if costs.challenger.tokens_estimated or costs.incumbent.tokens_estimated:
         said.append("Some token counts were estimated.")
     if not volume:
