@@ -55,8 +55,9 @@ def offer(verdict: Verdict, weak: Slice) -> Offer:
     available = unseen if fresh else list(unvoted.values())
     if len(available) < FEWEST_VOTES:
         raise Conflict(
-            f"Confirming it takes at least {FEWEST_VOTES} of its prompts that nobody has voted on,"
-            f" and it has {len(available)}."
+            f"Confirming it takes at least {FEWEST_VOTES} of its prompts that have both answers"
+            f" and no vote, and it has {len(available)}. As a category, it would be checked in"
+            " the next evaluation."
         )
     return Offer(available[: votes_to_confirm(figures.win_rate.estimate)], fresh)
 

@@ -22,10 +22,11 @@ def forget_findings(prompt_ids: list[int], **_: Any) -> None:
     evaluations = Evaluation.objects.filter(Q(replay_set__in=sets) | Q(added_sets__in=sets))
     theirs = Q(verdict__evaluation__in=evaluations)
     PromptProfiles.objects.filter(evaluation__in=evaluations).delete()
-    Confirmation.objects.filter(theirs).exclude(slice__source__in=["category", "shape"]).update(
+    named_after_them = Q(source="topic") | Q(source="metadata", prompts__overlap=prompt_ids)
+    Slice.objects.filter(theirs & named_after_them).delete()
+    Confirmation.objects.filter(theirs, slice=None).update(
         name="A slice from before a purge", public_name="A slice from before a purge"
     )
-    Slice.objects.filter(theirs).exclude(source__in=["category", "shape"]).delete()
     if earlier := dict(Findings.objects.filter(theirs).values_list("verdict", "was_read")):
         Findings.objects.filter(theirs).delete()
         again = [Findings(verdict_id=pk, was_read=was_read) for pk, was_read in earlier.items()]

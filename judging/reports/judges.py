@@ -17,7 +17,7 @@ from judging.stats.paired import proportion
 from judging.verdicts import evidence
 from models_registry.models import Arm
 from models_registry.spend import spent
-from reviews.models import Evaluation, Kind, Pair, Vote
+from reviews.models import Contest, Evaluation, Kind, Pair, Vote
 
 LATEST_PAIRS = 5_000
 LATEST_VERSIONS = 20
@@ -122,9 +122,10 @@ def _record(parts: list[Part]) -> dict[str, Any]:
     replies = count_replies(judgments)
     latest = Pair.objects.filter(contest__evaluation__in=ids, judged=True).order_by("-pk")
     oldest = min(latest.values_list("pk", flat=True)[:LATEST_PAIRS], default=0)
-    pairs = judged_pairs(
-        judgments.filter(pair__gte=oldest, pair__judged=True, pair__state=Pair.State.TO_COMPARE)
-    )
+    shown = judgments.filter(pair__gte=oldest, pair__judged=True, pair__state=Pair.State.TO_COMPARE)
+    # People were asked about these because the judge scored them low, so they are no fair sample.
+    asked = Contest.objects.filter(evaluation__in=ids).values_list("confirming_pairs", flat=True)
+    pairs = judged_pairs(shown.exclude(pair__in=[pk for each in asked for pk in each]))
     unusable = replies.unusable_fault or replies.context_fault
     bills = [part.usd for part in parts]
     return dict(quality(pairs)) | {

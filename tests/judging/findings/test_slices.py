@@ -112,12 +112,17 @@ def test_people_confirm_a_slice_and_it_becomes_a_category(
     after = verdict_of(verdict.evaluation)
     assert (after.decision, after.win_rate) == (verdict.decision, verdict.win_rate)
     assert after.contest.category_pairs == []
+    assert api.get(f"/api/v1/judges/{arena.arm('judge').pk}/").json()["agreement"] is None
+    assert "a weak group by luck" in api.get(f"/api/v1/verdicts/{verdict.pk}/memo/").text
 
     made = api.post(f"{url}category/", {"name": "key account"}).json()
     assert "25% of the traffic" in made["detail"]
     verdict.evaluation.workload.refresh_from_db()
     again = arena.start(workload=verdict.evaluation.workload, judge=True, run=False)
     assert again.order.categories["key account"] == 0.25
+
+    purge(verdict.evaluation.replay_set, "1", arena.admin)  # which is not in the slice
+    assert findings_of(verdict)["confirmations"] == [asked]
 
 
 @pytest.mark.slow
