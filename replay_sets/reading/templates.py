@@ -68,9 +68,21 @@ class AsNunjucks(NodeTransformer):
             case nodes.For():
                 in_pairs = nodes.Const(isinstance(node.target, nodes.Tuple))
                 node.iter = _filtered(node.iter, "looped", in_pairs)
-            case nodes.Assign() | nodes.Filter():  # each can multiply a text
-                node.node = _filtered(node.node, "counted")
-        return node
+        return _with_counting(node)
+
+
+def _with_counting(node: nodes.Node) -> nodes.Node:
+    """Each of these can multiply a text."""
+    match node:
+        case nodes.Assign() | nodes.Filter():
+            node.node = _filtered(node.node, "counted")
+        case nodes.Concat():
+            node.nodes = [_filtered(each, "counted") for each in node.nodes]
+        case nodes.List() | nodes.Tuple(ctx="load"):
+            node.items = [_filtered(each, "held") for each in node.items]
+        case nodes.Pair():
+            node.value = _filtered(node.value, "held")
+    return node
 
 
 def _unsupported(node: nodes.Node) -> str:
@@ -118,6 +130,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
             "compared": javascript.compare,
             "condition": javascript.condition,
             "counted": self._counted,
+            "held": self._held,
             "looped": self._looped,
             "printed": javascript.printed,
         }
@@ -131,7 +144,9 @@ class Sandbox(ImmutableSandboxedEnvironment):
             lists = _lists_in(tree)
             AsNunjucks().visit(tree).set_lineno(1).set_environment(self)
             return Template(self.from_string(tree), variables, lists)
-        except (TemplateSyntaxError, RecursionError, SyntaxError) as error:
+        except (RecursionError, SyntaxError):  # Python's own limits on nesting
+            raise Unreadable("The prompt template is nested too deeply.") from None
+        except TemplateSyntaxError as error:
             raise Unreadable("The prompt template can't be read:", str(error)) from None
 
     def render(self, template: Template, variables: dict[str, Any]) -> str:
@@ -157,6 +172,12 @@ class Sandbox(ImmutableSandboxedEnvironment):
         return value
 
     @pass_context
+    def _held(self, context: Any, value: Any) -> Any:
+        """An item of a new list counts in full, or lists of lists could double it for free."""
+        self._counted(context, javascript.as_json(value))
+        return value
+
+    @pass_context
     def _looped(self, _: Any, value: Any, in_pairs: bool) -> Any:
         if isinstance(value, dict) and not in_pairs:
             raise ValueError("promptfoo loops over an object only as in `for key, value in`.")
@@ -172,7 +193,7 @@ class Sandbox(ImmutableSandboxedEnvironment):
     def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
         if operator != "+":
             raise SecurityError(f"{operator} is not allowed")
-        return javascript.add(left, right)
+        return self._counted(context, javascript.add(left, right))
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         return self.getitem(obj if attribute == "length" else unpacked(obj), attribute)

@@ -287,6 +287,9 @@ def test_a_template_only_reads_variables(upload, template):
     [
         "{% for i in a %}" * 3 + "{% endfor %}" * 3,
         "{% set a = a ~ a %}" * 40,
+        "{% set a = [a, a] %}" * 40 + "{{ a }}",
+        "{% set a = {'x': a, 'y': a} %}" * 40 + "{{ a|dump }}",
+        "{% if a" + " ~ a" * 5_000 + " %}{% endif %}",
         "{{ a" + "|dump" * 40 + " }}",
         "{% set b %}{{ a }}{{ a }}{% endset %}" + "{% set b %}{{ b }}{{ b }}{% endset %}" * 40,
     ],
