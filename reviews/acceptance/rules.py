@@ -6,7 +6,7 @@ import httpx
 import pydantic
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 from pydantic import Field, StringConstraints
 
@@ -56,7 +56,7 @@ def save_rules(workload: Workload, actor: User | None, **fields: Any) -> Accepta
     """Put new rules in force for later evaluations. The fields are those of `draft`."""
     rules, before = draft(workload, **fields), current(workload)
     if rules.endpoint_url:
-        _correct_endpoint(before, rules)
+        _correct_endpoint(rules)
     elif before.pk and terms_of(before) == terms_of(rules):
         return before  # its grades stay in use; an endpoint may have changed its mind
     rules.save()
@@ -150,12 +150,15 @@ def _sealed(token: str) -> str:
     return seal(token.strip().removeprefix("Bearer "))
 
 
-def _correct_endpoint(before: AcceptanceRules, new: AcceptanceRules) -> None:
-    """A new token reaches all that use the address, and a new address all that fail at the old."""
+def _correct_endpoint(new: AcceptanceRules) -> None:
+    """A new token reaches all that use the address. A new address reaches all that wait for scores
+    from one that has failed, or has passed no answer yet.
+    """
     earlier = new.workload.acceptance_rules.exclude(endpoint_url="")
-    failing = Grade.objects.filter(awaiting=True, failed_tries__gt=0)
-    stuck = earlier.filter(endpoint_url=before.endpoint_url, grades__in=failing).values("pk")
-    corrected = earlier.filter(Q(pk__in=stuck) | Q(endpoint_url=new.endpoint_url))
+    grades = Grade.objects.filter(rules=OuterRef("pk"))
+    awaited, scored = grades.filter(awaiting=True), grades.filter(awaiting=False, accepted=True)
+    stuck = Exists(awaited.exclude(remark="")) | (Exists(awaited) & ~Exists(scored))
+    corrected = earlier.filter(stuck | Q(endpoint_url=new.endpoint_url))
     corrected.update(endpoint_url=new.endpoint_url, endpoint_token=new.endpoint_token)
     Grade.objects.filter(rules__in=corrected, awaiting=True).update(failed_tries=0, not_before=None)
     waiting = Evaluation.objects.filter(frozen_rules__rules__in=corrected, job__status="running")

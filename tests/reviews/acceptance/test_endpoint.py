@@ -86,12 +86,14 @@ def test_it_backs_off_and_recovers_under_a_new_token(model_server, quality_gate)
     assert gate(evaluation, "failures")["status"] == "pass"
 
 
+@pytest.mark.parametrize("since", [{}, {"failed_tries": 0}, {"failed_tries": 0, "remark": ""}])
 def test_a_corrected_address_keeps_its_token_and_frees_a_stuck_evaluation(
-    model_server, quality_gate, closed_port
+    model_server, quality_gate, closed_port, since
 ):
     rules = {"endpoint_url": closed_port, "endpoint_token": "s3cret"}
     evaluation = contest(model_server, 2, rules=rules, repeats=1)
     assert gate(evaluation, "failures")["status"] == "pending"
+    Grade.objects.update(awaiting=True, **since)  # as after Try again now, or while it hangs
     save_rules(evaluation.workload, None, endpoint_url=quality_gate.url)
     settle()
     assert {each.headers["authorization"] for each in quality_gate.requests} == {"Bearer s3cret"}
