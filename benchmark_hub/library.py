@@ -96,8 +96,11 @@ def _with_loaded(definition: Public, items: list[Item]) -> list[Item]:
     ready = Benchmark.objects.filter(kind=definition.slug, status=Status.READY)
     latest = BenchmarkItem.objects.filter(benchmark=ready.order_by("loaded_at").last())
     loaded = [Item(**row) for row in latest.values("key", "category", "content")]
-    by_key = {item.key: item for item in [*loaded, *items]}
-    return [by_key[key] for key in sorted(by_key)]
+    new = [item for item in items if all(item.content != each.content for each in loaded)]
+    if taken := {item.key for item in new} & {item.key for item in loaded}:
+        message = f"Another item is called {min(taken)[:80]}. Rename the file to add this one."
+        raise ValidationError({"file": message})
+    return sorted([*loaded, *new], key=lambda item: item.key)
 
 
 def _read(definition: Public, source: Source) -> list[Item]:

@@ -1,6 +1,5 @@
 """Starting, pausing, resuming and cancelling benchmark runs."""
 
-from django.db import transaction
 from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
@@ -9,6 +8,7 @@ from accounts.models import User
 from benchmark_hub.kinds.base import Mark
 from benchmark_hub.models import BenchmarkResult, BenchmarkRun
 from benchmark_hub.plans import Plan
+from common import locks
 from common.errors import Conflict
 from models_registry import jobs
 from models_registry.controls import Controls
@@ -17,6 +17,7 @@ from models_registry.spend_caps import check_cap
 from reviews.models import Run
 
 JOB = "benchmark"
+TERMS = ("sample", "arm", "judge", "attempts", "search_url", "parameters")
 
 
 def stored() -> QuerySet[BenchmarkRun]:
@@ -37,18 +38,18 @@ def with_progress() -> QuerySet[BenchmarkRun]:
     )
 
 
-@transaction.atomic
+@locks.administering()
 def start(plan: Plan, actor: User, spend_cap_usd: float | None = None) -> BenchmarkRun:
+    """If the very same run is under way, that one, so that no call is paid for twice."""
     check_cap(spend_cap_usd, [arm.pk for arm in (plan.arm, plan.judge) if arm])
+    terms = {name: getattr(plan, name) for name in TERMS}
+    running = stored().filter(job__status=Job.Status.RUNNING, job__spend_cap_usd=spend_cap_usd)
+    if same := running.filter(**terms).first():
+        return same
     run = BenchmarkRun.objects.create(
         job=jobs.start(JOB, spend_cap_usd=spend_cap_usd),
         run=Run.objects.create(arm=plan.arm, replay_set=plan.sample.replay_set, reusable=False),
-        sample=plan.sample,
-        arm=plan.arm,
-        judge=plan.judge,
-        attempts=plan.attempts,
-        search_url=plan.search_url,
-        parameters=plan.parameters,
+        **terms,
     )
     results = [BenchmarkResult(run=run, prompt=prompt) for prompt in plan.prompts]
     for result in results:

@@ -64,7 +64,7 @@ def scorecards(arm: Arm | None = None) -> dict[Arm, Card]:
 
 def _is_trial(run: BenchmarkRun, imported: ImportedScore) -> bool:
     """Whether it had fewer items than the import, and than the benchmark's usual sample."""
-    theirs = imported.n or run.sample.benchmark.item_count or 0
+    theirs = imported.n or run.definition.size or run.sample.benchmark.item_count or 0
     return run.sample.size < min(theirs, run.definition.size or theirs)
 
 

@@ -238,5 +238,6 @@ def test_arc_tasks_that_are_loaded_one_by_one_add_up(hub):
     def load(name, output):
         return hub.upload("arc-agi-2", arc_task(output), name).json()
 
-    counts = [load(name, [[n]])["item_count"] for n, name in enumerate(["a.json", "b.json"] * 2)]
-    assert counts == [1, 2, 2, 2]
+    files = [("a.json", 0), ("b.json", 1), ("a.json", 0), ("copy of a.json", 0)]
+    assert [load(name, [[n]])["item_count"] for name, n in files] == [1, 2, 2, 2]
+    assert "Another item is called a." in load("a.json", [[2]])["file"][0]

@@ -133,6 +133,19 @@ def test_raw_outputs_are_for_admins_and_the_readers_they_choose(hub, api_as, pag
     assert statuses(reader) == statuses(other) == {403}
 
 
+def test_an_import_of_no_stated_size_is_not_replaced_by_a_run_on_a_few_items(hub):
+    arm = hub.arm()
+    hub.run(hub.load(), arm)
+    hub.import_score(arm, score=66, n=None)
+    assert [(row["source"], row["score"]) for row in hub.rows(arm)] == [("imported", 66)]
+
+
+def test_the_same_run_asked_for_twice_is_started_once(hub, api):
+    body = {"benchmark": hub.load(), "arm": hub.arm().pk}
+    first, second = (api.post("/api/v1/benchmark-runs/", body).json()["id"] for _ in range(2))
+    assert first == second
+
+
 def test_the_latest_import_is_shown_and_no_trial_run_replaces_it(hub):
     arm, benchmark = hub.arm(), hub.load()
     hub.import_score(arm, n=200)
