@@ -18,6 +18,8 @@ NO_LIST = (404, 405, 501)
 # A request that no server can answer, or bill. llama.cpp would answer an empty list of messages,
 # and LiteLLM fails on Gemini's format without `contents`.
 EMPTY = {"model": "", "contents": []}
+# Some servers turn an empty request down before they look at its key.
+KEY_UNPROVED = " Only a call to a model can show that the key is right."
 BUDGET_CAP_FIELDS = (
     ("max_tokens",), ("outputTokenLimit",), ("max_completion_tokens",),
     ("top_provider", "max_completion_tokens"),
@@ -42,29 +44,32 @@ async def fetch(wire: streaming.Format, http: outbound.Client, target: Target) -
     except outbound.FAILURES as error:
         return Listing(False, streaming.connection_failure(error, target).detail)
     try:
-        return (await _key_refusal(wire, http, target) if listing.ok else None) or listing
+        return await _with_key_tried(listing, wire, http, target) if listing.ok else listing
     except outbound.FAILURES:
-        return replace(listing, detail=f"{listing.detail} The key could not be checked.")
+        return replace(listing, detail=listing.detail + KEY_UNPROVED)
 
 
-async def _key_refusal(
-    wire: streaming.Format, http: outbound.Client, target: Target
-) -> Listing | None:
+async def _with_key_tried(
+    listing: Listing, wire: streaming.Format, http: outbound.Client, target: Target
+) -> Listing:
     """A list that anyone may read says nothing of the key, so an empty request tries that."""
     anonymous = streaming.headers_for(wire, replace(target, api_key="", headers=()))
     url = wire.models_url(target)
     async with outbound.request(http, "GET", url, LIMITS, headers=anonymous) as response:
         if response.status_code != 200:
-            return None
+            return listing
     status, reply = await _send_empty(wire, http, target)
-    return Listing(False, reply.detail) if _refuses_key(status, reply) else None
+    if _refuses_key(status, reply):
+        return Listing(False, reply.detail)
+    return replace(listing, detail=listing.detail + KEY_UNPROVED * bool(target.api_key))
 
 
 async def _without_a_list(wire: streaming.Format, http: outbound.Client, target: Target) -> Listing:
     """A server without a list shows that it is there by how it takes an empty request."""
     status, reply = await _send_empty(wire, http, target)
     if status in (200, 400, 422) and not _refuses_key(status, reply):
-        return Listing(True, "Connected. It does not list its models.")
+        unproved = KEY_UNPROVED * bool(target.api_key)
+        return Listing(True, f"Connected. It does not list its models.{unproved}")
     if status in NO_LIST and reply.fault is Fault.NEEDS_ADMIN:
         return Listing(False, "No model server answers there. Check the base URL.")
     return Listing(False, reply.detail)

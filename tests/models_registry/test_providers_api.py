@@ -2,6 +2,7 @@ import pytest
 
 from accounts.models import AuditEntry
 from models_registry.models import Job, Provider, Spend
+from models_registry.wire.catalogue import KEY_UNPROVED
 from tests.support import make
 from tests.support.provider import Script
 
@@ -118,7 +119,7 @@ def test_testing_lists_the_models_whose_limits_new_arms_then_get(api, provider, 
     model_server.models = [{"id": "small", "max_completion_tokens": 4096, "context_window": 9000}]
     assert api.post(f"{URL}{provider.pk}/test/").json() == {
         "ok": True,
-        "detail": "Connected. It lists 1 model.",
+        "detail": f"Connected. It lists 1 model.{KEY_UNPROVED}",
         "models": [{"name": "small", "max_tokens": 4096, "context_window": 9000}],
     }
     assert model_server.listings[0].headers["authorization"] == f"Bearer {KEY}"
@@ -142,6 +143,7 @@ def test_testing_lists_the_models_whose_limits_new_arms_then_get(api, provider, 
         (Script(status=404), Script(status=400, error="No connected db."), False, "not accepted"),
         ([{"id": "public"}], Script(status=401, error="No such user"), False, "No such user"),
         ([{"id": "public"}], Script(status=404, error="Unknown model"), True, "lists 1 model"),
+        ([{"id": "public"}], Script(status=400, error="No messages"), True, "Only a call"),
     ],
 )
 def test_testing_says_what_is_wrong(api, provider, model_server, models, answer, ok, words):
