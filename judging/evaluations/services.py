@@ -19,7 +19,7 @@ from judging.evaluations.proposal import Proposal
 from judging.gates import growth
 from judging.judge import services as judge_services
 from judging.latency.bursts import wants_samples
-from judging.models import Verdict
+from judging.models import Notice, Verdict
 from judging.verdicts import skips
 from judging.verdicts.causes import Cause
 from judging.verdicts.refresh import catch_up, current_verdicts, lock_evaluation, refresh
@@ -239,6 +239,7 @@ class EvaluationControls(Controls):
         evaluation = self.subject
         judge_services.ask_again(evaluation)
         _lock_and_catch_up(evaluation)
+        self._dismiss_calls_to_resume()
         evaluation.frozen_policy = parse_policy(evaluation.policy | changes)
         evaluation.policy = evaluation.frozen_policy.model_dump()
         evaluation.save(update_fields=["policy"])
@@ -258,6 +259,11 @@ class EvaluationControls(Controls):
 
     def stop(self, actor: User) -> bool:
         self.subject.refresh_from_db()
+        self._dismiss_calls_to_resume()
         if still_samples(self.subject):
             jobs.reopen(self.job())
         return self.job().status != Job.Status.CANCELLED and super().stop(actor)
+
+    def _dismiss_calls_to_resume(self) -> None:
+        urls = [each.get_absolute_url() for each in self.subject.verdicts.filter(awaits_admin=True)]
+        Notice.objects.filter(kind="qualifies", url__in=urls).update(dismissed=True)

@@ -87,7 +87,8 @@ def test_a_price_entered_ahead_applies_from_its_date(arena, price, time_machine)
     assert verdict_of(verdict.evaluation).decision == "keep"
 
 
-def test_a_challenger_priced_back_in_waits_for_an_admin(arena, api, price):
+@pytest.mark.parametrize(("action", "votes"), [("resume", 10), ("cancel", 0)])
+def test_a_challenger_priced_back_in_waits_for_an_admin(arena, api, price, action, votes):
     price("old", 1)
     price("new", 3)
     evaluation = arena.start()
@@ -97,8 +98,9 @@ def test_a_challenger_priced_back_in_waits_for_an_admin(arena, api, price):
     assert arena.vote() == []
     assert status_of(evaluation) == "paused"
     assert "more votes" in Notice.objects.get().text
-    api.post(f"/api/v1/evaluations/{evaluation.pk}/resume/")
-    assert len(arena.vote()) == 10
+    api.post(f"/api/v1/evaluations/{evaluation.pk}/{action}/")
+    assert Notice.objects.get().dismissed
+    assert len(arena.vote()) == votes
 
 
 def test_the_cost_route_promotes_an_equal_and_cheaper_challenger_on_the_same_votes(
