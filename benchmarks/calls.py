@@ -108,6 +108,7 @@ def run_promptfoo(program: str, providers: list[dict], calls: int, folder: Path)
         folder,
         PROMPTFOO_DISABLE_TELEMETRY="1",
         PROMPTFOO_DISABLE_UPDATE="1",
+        PROMPTFOO_DISABLE_DEBUG_LOG="1",  # with it, a fast run can crash as it exits
         PROMPTFOO_CONFIG_DIR=tempfile.mkdtemp(dir=folder),
     )
 

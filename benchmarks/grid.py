@@ -8,8 +8,10 @@ The processor time is that of this process and of its PostgreSQL process togethe
 """
 
 import argparse
+import atexit
 import json
 import os
+import shutil
 import statistics
 import tempfile
 import time
@@ -172,14 +174,15 @@ def main() -> None:
     parser.add_argument("--pairs", type=int, default=40_000)
     parser.add_argument("--keep", type=Path, help="A folder to keep the data in, or to reuse.")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["UNSEAT_DATA_DIR"] = str(options.keep or scratch)
-        local.setup_django()
-        from reviews.models import Pair
+    scratch = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, scratch)  # after the servers in it have stopped, also at exit
+    os.environ["UNSEAT_DATA_DIR"] = str(options.keep or scratch)
+    local.setup_django()
+    from reviews.models import Pair
 
-        if not Pair.objects.exists():
-            fill(options.folder, options.pairs)
-        measure()
+    if not Pair.objects.exists():
+        fill(options.folder, options.pairs)
+    measure()
 
 
 if __name__ == "__main__":
