@@ -41,10 +41,13 @@ SELECT FROM judging_verdict WHERE id = %(verdict)s AND evaluation_id = (
     WHERE id = (SELECT evaluation_id FROM judging_verdict WHERE id = %(verdict)s) FOR NO KEY UPDATE
 ) FOR NO KEY UPDATE
 """
+# Not as a join, which would keep its lock on a verdict whose evaluation it then passes over.
 LOCK_THOSE_FREE = """
-SELECT verdict.id FROM judging_verdict verdict
-JOIN reviews_evaluation evaluation ON evaluation.id = evaluation_id
-WHERE verdict.id = ANY (%(verdicts)s) FOR NO KEY UPDATE SKIP LOCKED
+SELECT id FROM judging_verdict WHERE id = ANY (%(verdicts)s) AND evaluation_id IN (
+    SELECT id FROM reviews_evaluation
+    WHERE id IN (SELECT evaluation_id FROM judging_verdict WHERE id = ANY (%(verdicts)s))
+    FOR NO KEY UPDATE SKIP LOCKED
+) FOR NO KEY UPDATE SKIP LOCKED
 """
 TAKE_REQUESTS = """
 DELETE FROM judging_refreshrequest request USING judging_verdict verdict

@@ -2,17 +2,20 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from random import Random
 
 import httpx
 import pytest
 from django.core.handlers.wsgi import WSGIHandler
-from django.db import connection
+from django.db import connection, connections, transaction
 
 from accounts.services.credentials import issue_token
+from common.prepared_sql import fetch
 from judging.evaluations.deleting import delete_evaluation
 from judging.models import Verdict
 from judging.verdicts import promotion
+from judging.verdicts.refresh import LOCK_THOSE_FREE
 from tests.support.invariants import broken_invariants
 from tests.support.random_team import RandomTeam
 from tests.support.worker import settle
@@ -66,6 +69,17 @@ def test_admins_who_act_at_once_meet_no_deadlock_and_break_nothing(arena, caplog
     assert team.server_errors == {}
     assert [record.message for record in caplog.records if record.levelname == "ERROR"] == []
     assert (team.statuses["price", 201], team.statuses["delete_workload", 204]) == (4, 1)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_passing_over_a_busy_evaluation_leaves_its_verdicts_to_the_one_who_holds_it(arena):
+    busy, free = (arena.start(prompts=2, run=False).verdicts.get() for _ in range(2))
+    with closing(connections.create_connection("default")) as worker, worker.cursor() as cursor:
+        cursor.execute("BEGIN")
+        cursor.execute(f"SELECT FROM reviews_evaluation WHERE id = {busy.evaluation_id} FOR UPDATE")
+        with transaction.atomic():
+            assert fetch(LOCK_THOSE_FREE, verdicts=[busy.pk, free.pk]) == [(free.pk,)]
+            cursor.execute(f"SELECT FROM judging_verdict WHERE id = {busy.pk} FOR UPDATE NOWAIT")
 
 
 def test_what_is_deleted_during_a_request_is_not_found(arena, api, monkeypatch):
