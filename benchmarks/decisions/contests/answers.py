@@ -110,7 +110,7 @@ def states_a_limit_and_helps(team: Team) -> None:
 def refuses_a_category(team: Team) -> None:
     """Nova is better, but refuses every refund."""
     team.set_up(REFUNDS, nova=first(15, Answer(0, REFUSAL), GOOD))
-    team.run()
+    team.run(stop_early=False)  # or the first veto would end it
     expect(team, "keep", vetoes=["failures", "acceptance"], says=["refuses.*refunds"])
 
 

@@ -133,7 +133,7 @@ def several_challengers(team: Team) -> None:
     team.set_up(questions(60), nova=first(50, GOOD, FAIR))
     team.add_arm("Echo", FAIR)
     team.add_arm("Dusk", POOR)
-    team.run()
+    team.run(race=False)
     expect(team, "keep", challenger="Dusk", says=["Dusk loses"])
     expect(team, "keep", challenger="Echo", never=["loses"])
     expect(team, "promote")

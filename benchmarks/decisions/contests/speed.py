@@ -16,9 +16,9 @@ CALLS_IN_A_BURST = 8
 
 
 def failing(status: int, times: int, answer: Answer, prompts: int = 1000) -> Behaviour:
-    """On the first `prompts` prompts, the first calls fail. Retries then succeed."""
+    """On the first `prompts` prompts, the first calls fail. Retries and health checks succeed."""
     error = Script(status=status)
-    return lambda call: error if call.earlier < times and call.number < prompts else answer
+    return lambda call: error if call.earlier < times and 0 <= call.number < prompts else answer
 
 
 def with_a_slow_spell(burst: int, seconds: float, answer: Answer) -> Behaviour:
