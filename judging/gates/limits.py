@@ -7,6 +7,12 @@ from judging.models import Gate, Status
 from judging.models.gate_figures import Figures
 from judging.stats.vetoes import Finding
 
+# Why a figure that is over its limit vetoes nothing.
+DOUBTS = {
+    Finding.UNPROVEN: "that could be chance",
+    Finding.IN_A_SPELL: "only in part of the run, which may have been its provider's bad spell",
+}
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -32,8 +38,9 @@ class Reading:
     def sentences(self) -> str:
         if self.finding is Finding.WITHIN_LIMIT:
             return f"{self.measured} That is within the limit of {self.limit}."
-        chance = "and beyond chance" if self.finding is Finding.VETO else "but it could be chance"
-        return f"{self.measured} That is over the limit of {self.limit}, {chance}."
+        doubt = DOUBTS.get(self.finding)
+        weight = f"though {doubt}" if doubt else "and beyond chance"
+        return f"{self.measured} That is over the limit of {self.limit}, {weight}."
 
 
 def conclude(readings: Sequence[Reading], figures: Figures, remarks: Sequence[str] = ()) -> Gate:
@@ -42,8 +49,8 @@ def conclude(readings: Sequence[Reading], figures: Figures, remarks: Sequence[st
     detail = " ".join([worst.sentences, *(other.sentences for other in others), *remarks])
     if worst.finding is Finding.VETO:
         return Gate(Status.FAIL, detail, figures, veto=worst.clause)
-    doubt = f"{worst.clause[0].upper()}{worst.clause[1:]}, though that could be chance."
-    warning = doubt if worst.finding is Finding.UNPROVEN else ""
+    doubt = DOUBTS.get(worst.finding)
+    warning = f"{worst.clause[0].upper()}{worst.clause[1:]}, though {doubt}." if doubt else ""
     return Gate(Status.PASS, detail, figures, warning=warning)
 
 

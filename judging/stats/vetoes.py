@@ -50,7 +50,9 @@ class Finding(IntEnum):
     WITHIN_LIMIT = 0
     LIKELY_CHANCE = 1
     UNPROVEN = 2
-    VETO = 3
+    IN_A_SPELL = 3
+    """Beyond chance, but in only a part of one run."""
+    VETO = 4
 
 
 @dataclass(frozen=True)
@@ -139,7 +141,7 @@ def _if_throughout(
         return finding
     parts = min(parts, *map(np.size, calls))
     ours, theirs = (np.array_split(np.asarray(side, dtype=float), parts) for side in calls)
-    return finding if all(map(is_worse, ours, theirs)) else Finding.UNPROVEN
+    return finding if all(map(is_worse, ours, theirs)) else Finding.IN_A_SPELL
 
 
 def _more_often(shares: Shares, tolerance: float, risk: float) -> Ruling:

@@ -15,10 +15,14 @@ TWELVE_BURSTS = 60 / 86_400  # latency_days
 CALLS_IN_A_BURST = 8
 
 
-def failing(status: int, times: int, answer: Answer, prompts: int = 1000) -> Behaviour:
-    """On the first `prompts` prompts, the first calls fail. Retries and health checks succeed."""
+def failing(status: int, every: int, answer: Answer, prompts: int = 1000) -> Behaviour:
+    """On the first `prompts` prompts, one call in `every` fails. Health checks succeed."""
     error = Script(status=status)
-    return lambda call: error if call.earlier < times and 0 <= call.number < prompts else answer
+
+    def behave(call: Call) -> Answer:
+        return error if call.earlier % every == 0 and 0 <= call.number < prompts else answer
+
+    return behave
 
 
 def with_a_slow_spell(burst: int, seconds: float, answer: Answer) -> Behaviour:
@@ -58,8 +62,8 @@ def retries_hide_server_errors(team: Team) -> None:
 
 @contest
 def retries_hide_many_server_errors(team: Team) -> None:
-    """Nova is preferred, but on 77% of the prompts its first three calls fail with HTTP 500."""
-    team.set_up(questions(30), nova=failing(500, 3, GOOD, prompts=23))
+    """Nova is preferred, but on 77% of the prompts every other call fails with HTTP 500."""
+    team.set_up(questions(30), nova=failing(500, 2, GOOD, prompts=23))
     team.run()
     expect(team, "keep", vetoes=["latency"], says=[r"[5-7]\d\.\d% of its calls fail", "limit"])
 
@@ -67,7 +71,7 @@ def retries_hide_many_server_errors(team: Team) -> None:
 @contest
 def both_have_server_errors(team: Team) -> None:
     """Nova is better, and a quarter of both models' calls fail with HTTP 500."""
-    team.set_up(questions(30), nova=failing(500, 1, GOOD), base=failing(500, 1, FAIR))
+    team.set_up(questions(30), nova=failing(500, 4, GOOD), base=failing(500, 4, FAIR))
     team.run()
     expect(team, "promote")
 
@@ -75,7 +79,7 @@ def both_have_server_errors(team: Team) -> None:
 @contest
 def rate_limited(team: Team) -> None:
     """Nova is better, and meets a rate limit on a third of the prompts."""
-    team.set_up(questions(30), nova=failing(429, 1, GOOD, prompts=10))
+    team.set_up(questions(30), nova=failing(429, 4, GOOD, prompts=10))
     team.run()
     expect(team, "promote", never=["fail"])
 

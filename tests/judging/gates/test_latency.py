@@ -158,6 +158,20 @@ def test_each_burst_with_errors_counts_once(arena, pass_hours, bad_bursts, statu
     assert gate["figures"]["failed_first_attempts"]["challenger"] == pytest.approx(bad_bursts / 26)
 
 
+def test_errors_in_part_of_the_run_are_not_put_down_to_chance(arena):
+    evaluation = arena.start(prompts=60)
+    early = [pk for place, pk in enumerate(answers_of(arena, "new")[:40]) if place % 4]
+    Answer.objects.filter(pk__in=early).update(first_attempt_failed=True)
+
+    gate = latency_gate(evaluation)
+    assert (gate["status"], gate["warning"]) == (
+        "pass",
+        "50.0% of its calls fail at the first attempt (against 0.0%; the limit is 5 points more),"
+        " though only in part of the run, which may have been its provider's bad spell.",
+    )
+    assert "chance" not in gate["detail"]
+
+
 def test_the_samples_hidden_errors_are_told_while_the_week_runs(arena):
     arena.override(new=failing_first(1))
     gate = verdict_of(arena.start(prompts=10, latency_days=7)).gate("latency").as_json()

@@ -41,8 +41,8 @@ def test_a_long_spell_in_a_run_is_no_veto():
     spell, groups = np.arange(300) < 140, spells.stretches(300, vetoes.TIMED_STRETCHES)
     times = Timings(np.where(spell, 900, 300), groups), Timings([300] * 300, groups)
     assert vetoes.slower_in_bursts(*times, 1.1, 200) is Finding.VETO
-    assert vetoes.slower_in_run(*times, 1.1, 200) is Finding.UNPROVEN
-    assert vetoes.errors_in_run((spell, [0] * 300), 100, 0.05) is Finding.UNPROVEN
+    assert vetoes.slower_in_run(*times, 1.1, 200) is Finding.IN_A_SPELL
+    assert vetoes.errors_in_run((spell, [0] * 300), 100, 0.05) is Finding.IN_A_SPELL
 
 
 def test_steady_errors_are_no_outage():
