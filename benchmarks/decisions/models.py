@@ -47,7 +47,7 @@ def fair_judge(lead_of_a: int) -> str:
 
 def first(count: int, these: Answer | Script, others: Answer | Script) -> Behaviour:
     """One reply to the prompts numbered under `count`, and another to the rest."""
-    return lambda call: these if call.number < count else others
+    return lambda call: these if 0 <= call.number < count else others
 
 
 def number_in(text: str) -> int:
