@@ -9,6 +9,7 @@ from judging.stats.vetoes import Finding
 
 # Why a figure that is over its limit vetoes nothing.
 DOUBTS = {
+    Finding.LIKELY_CHANCE: "that could be chance",
     Finding.UNPROVEN: "that could be chance",
     Finding.IN_A_SPELL: "only in part of the run, which may have been its provider's bad spell",
 }
@@ -38,9 +39,10 @@ class Reading:
     def sentences(self) -> str:
         if self.finding is Finding.WITHIN_LIMIT:
             return f"{self.measured} That is within the limit of {self.limit}."
-        doubt = DOUBTS.get(self.finding)
-        weight = f"though {doubt}" if doubt else "and beyond chance"
-        return f"{self.measured} That is over the limit of {self.limit}, {weight}."
+        over = f"{self.measured} That is over the limit of {self.limit}"
+        if self.finding is Finding.VETO:
+            return f"{over}, and beyond chance."
+        return f"{over}, though {DOUBTS[self.finding]}."
 
 
 def conclude(readings: Sequence[Reading], figures: Figures, remarks: Sequence[str] = ()) -> Gate:
@@ -49,8 +51,9 @@ def conclude(readings: Sequence[Reading], figures: Figures, remarks: Sequence[st
     detail = " ".join([worst.sentences, *(other.sentences for other in others), *remarks])
     if worst.finding is Finding.VETO:
         return Gate(Status.FAIL, detail, figures, veto=worst.clause)
-    doubt = DOUBTS.get(worst.finding)
-    warning = f"{worst.clause[0].upper()}{worst.clause[1:]}, though {doubt}." if doubt else ""
+    if worst.finding < Finding.UNPROVEN:
+        return Gate(Status.PASS, detail, figures)
+    warning = f"{worst.clause[0].upper()}{worst.clause[1:]}, though {DOUBTS[worst.finding]}."
     return Gate(Status.PASS, detail, figures, warning=warning)
 
 
