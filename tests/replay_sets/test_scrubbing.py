@@ -1,10 +1,12 @@
 """The scrubber with its real model. These model-written cases were used in tuning it."""
 
+import ast
 import base64
 import gzip
 import ipaddress
 import json
 import re
+import time
 from pathlib import Path
 
 import numpy as np
@@ -179,6 +181,25 @@ def test_reported_inputs(scrubber, name):
     text, gone, kept = REPORTED[name]
     [result] = scrubbed(scrubber, text)
     assert [each for each in gone + kept if each in result] == kept
+
+
+def test_threads_take_turns_to_parse_the_headers_of_weights(monkeypatch):
+    from replay_sets.scrubbing.model import network
+
+    parse, under_way, at_once = ast.literal_eval, [], set()
+
+    def slowly(header):
+        under_way.append(header)
+        time.sleep(0.002)
+        at_once.add(len(under_way))
+        under_way.remove(header)
+        return parse(header)
+
+    model = network.Network()
+    monkeypatch.setattr(network, "THREADS", 2)
+    monkeypatch.setattr(ast, "literal_eval", slowly)
+    model.odds(["I am Priya Raghunathan.", "I am Marcus Webb."], "")
+    assert at_once == {1}
 
 
 def test_stand_ins_keep_the_script_and_the_language(scrubber):

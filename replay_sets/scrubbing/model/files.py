@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,9 @@ FILES = ["config.json", "model.safetensors", "tokenizer.json"]
 FOLDER = user_cache_path("unseat") / f"privacy-filter-{REVISION[:12]}"
 # The bytes that stand for themselves in a byte-level vocabulary. The others follow from U+0100.
 PRINTABLE = [*range(33, 127), *range(161, 173), *range(174, 256)]
+# Held to open weights. NumPy reads their headers with `ast`, which on Python 3.11 can raise
+# SystemError if two threads use it at once.
+OPENING = threading.Lock()
 
 
 def installed() -> Path:

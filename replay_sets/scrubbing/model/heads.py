@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from replay_sets.scrubbing.model.files import OPENING
 from replay_sets.scrubbing.model.operations import product
 
 REACH = 3  # tokens on each side that a head sees
@@ -21,7 +22,8 @@ class Head:
 
     @cached_property
     def weights(self) -> dict[str, np.ndarray]:
-        return {name: each.astype("f") for name, each in np.load(self.path).items()}
+        with OPENING:
+            return {name: each.astype("f") for name, each in np.load(self.path).items()}
 
     def start(self, tokens: int) -> np.ndarray:
         """What it has seen of each token, before any `look`."""

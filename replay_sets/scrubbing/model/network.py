@@ -177,7 +177,8 @@ class Network:
     ) -> None:
         names = [each.name for each in self.expert.get_inputs()[2:]]
         weights = {name: self._load(f"{layer}.{name}") for name in names}
-        for expert in np.unique(chosen):
+        # Not np.unique, whose first use imports a module that uses `ast`: see files.OPENING.
+        for expert in np.flatnonzero(np.bincount(chosen.ravel())):
             every_token, every_rank = np.nonzero(chosen == expert)
             own = {name: stacked[expert] for name, stacked in weights.items()}
             for start in range(0, len(every_token), LONGEST):  # few enough for the CPU's cache
@@ -189,7 +190,8 @@ class Network:
 
     def _load(self, name: str) -> np.ndarray:
         """Mapped from its file, and out of memory again once it is let go."""
-        return np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="r"))
+        with files.OPENING:
+            return np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="r"))
 
 
 def _near(chosen: np.ndarray, windows: np.ndarray, reach: int) -> np.ndarray:
