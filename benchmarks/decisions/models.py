@@ -45,8 +45,10 @@ def fair_judge(lead_of_a: int) -> str:
     return {1: "A", 0: "tie", -1: "B"}[lead_of_a]
 
 
-def first(count: int, these: Answer | Script, others: Answer | Script) -> Behaviour:
-    """One reply to the prompts numbered under `count`, and another to the rest."""
+def first(
+    count: int, these: Answer | Script, others: Answer | Script
+) -> Callable[[Call], Answer | Script]:
+    """One reply to the team's prompts numbered under `count`, and another to all other calls."""
     return lambda call: these if 0 <= call.number < count else others
 
 

@@ -31,7 +31,8 @@ def check_drop_on_enough_prompts(team: Team) -> None:
 def check_failed_checks(team: Team) -> None:
     """The judge prefers Nova, but it fails 60% of the checks."""
     done = team.check(questions(40, checks=CHECKS), nova=first(24, GOOD_DRAFT, GOOD))
-    expect_exit(team, done, 10, says=[r"only \d+ of its \d+ answers pass"])
+    # The veto can come after 12, 30 or all 40 prompts, each answered three times.
+    expect_exit(team, done, 10, says=[r"only (\d+ of its (36|90)|48 of its 120) answers pass"])
 
 
 @contest

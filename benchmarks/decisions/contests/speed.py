@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import count
 
 from benchmarks.decisions.expectations import expect, expect_words
-from benchmarks.decisions.models import FAIR, GOOD, Answer, Behaviour, Call
+from benchmarks.decisions.models import FAIR, GOOD, Answer, Behaviour, Call, first
 from benchmarks.decisions.playing import contest, quick_contest
 from benchmarks.decisions.prompts import questions
 from benchmarks.decisions.team import Team, require
@@ -16,13 +16,9 @@ CALLS_IN_A_BURST = 8
 
 
 def failing(status: int, every: int, answer: Answer, prompts: int = 1000) -> Behaviour:
-    """On the first `prompts` prompts, one call in `every` fails. Health checks succeed."""
-    error = Script(status=status)
-
-    def behave(call: Call) -> Answer:
-        return error if call.earlier % every == 0 and 0 <= call.number < prompts else answer
-
-    return behave
+    """On each of the first `prompts` prompts, the first call fails, and then one in `every`."""
+    faulty = first(prompts, Script(status=status), answer)
+    return lambda call: answer if call.earlier % every else faulty(call)
 
 
 def with_a_slow_spell(burst: int, seconds: float, answer: Answer) -> Behaviour:
