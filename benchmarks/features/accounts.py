@@ -12,8 +12,8 @@ FILL = """
 from django.db import connection
 from django.utils import timezone
 from accounts.models import AuditEntry, User
-from judging.webhooks.models import Delivery
-from judging.webhooks.services import add_webhook
+from judging.models import Delivery
+from judging.notifications.services import add_webhook
 
 people = User.objects.bulk_create(User(username=f"p{n}", role="reviewer") for n in range(PEOPLE))
 AuditEntry.objects.bulk_create((

@@ -10,7 +10,7 @@ from tests.support.provider import ModelServer
 CHECKS = [{"type": "words", "max": 200}, {"type": "regex", "pattern": r"\bthe\b"}]
 POLICY = remote.QUIET | {"stop_early": False, "bar": 0.4999, "target": 0.5001}
 GRADED = """
-from reviews.checks.models import Grade
+from reviews.models import Grade
 from time import sleep
 while Grade.objects.count() < {}:
     sleep(0.5)
