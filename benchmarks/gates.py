@@ -331,6 +331,40 @@ FAULTS: list[tuple[str, Trial, str, float]] = [
 
 
 def main() -> None:
+    """Prints the results, in about three minutes. These are from the default options.
+
+    Columns are for QUIET (q) and NOISY (n) arms, and the number of prompts. "Run" is
+    `latency_days` 0. The first table is for a challenger that people prefer and that is
+    otherwise equal, over 2,000 contests each. Standard errors are at most 0.4 points.
+
+        vetoed by       q, 50  q, 100  q, 500  n, 50  n, 100  n, 500
+        failures         0.0%    0.0%    0.0%   0.1%    0.1%    0.2%
+        acceptance       0.4%    0.4%    0.0%   0.5%    0.6%    1.1%
+        cost             0.0%    0.0%    0.0%   0.1%    0.0%    0.0%
+        categories       0.0%    0.1%    0.4%   0.0%    0.0%    0.4%
+        probes           0.0%    0.0%    0.1%   0.5%    0.4%    0.4%
+        latency, run     0.0%    0.0%    0.0%   2.1%    1.4%    1.3%
+        latency, week    0.0%    0.0%    0.0%   0.1%    0.1%    0.2%
+        any gate, run    0.4%    0.5%    0.5%   3.2%    2.5%    3.4%
+        any gate, week   0.4%    0.5%    0.5%   1.2%    1.1%    2.4%
+
+    The second is how often a fault is caught, over 200 contests each. Standard errors are at
+    most 3.5 points. The refused category is a ninth of the traffic.
+
+        fault                                 q, 50  q, 100  q, 500  n, 50  n, 100  n, 500
+        failures: 15 points more                80%    100%    100%    54%     92%    100%
+        failures: refuses 90% of a category     57%     96%    100%    45%     88%    100%
+        acceptance: 10 points fewer             43%     82%    100%    10%     30%     96%
+        acceptance: 30 points fewer             99%    100%    100%    86%    100%    100%
+        probes: 15 points more on one          100%    100%    100%    82%     78%     80%
+        latency, week: 1.5 times as slow       100%    100%    100%    81%     78%     80%
+        latency, week: 3 times as slow         100%    100%    100%   100%    100%    100%
+        latency, week: 25 points more errors   100%    100%    100%   100%    100%    100%
+        latency, run: 1.5 times as slow         98%    100%    100%    44%     50%     66%
+        latency, run: 3 times as slow          100%    100%    100%    92%     94%     94%
+        latency, run: 25 points more errors    100%    100%    100%    85%     92%     92%
+        cost: twice the price                  100%    100%    100%    98%    100%    100%
+    """
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--contests", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=2027)

@@ -102,6 +102,20 @@ def cells(rates: Floats, votes: Floats, judged: Floats, winner: Whole) -> list[s
 
 
 def main() -> None:
+    """Prints the results. docs/method.md has the main ones, and these are the rest.
+
+    They are from `--races 1000`. Each cell has the race's figure, then that of full tests.
+    "Shortfall" is how far the chosen one's win rate is under the best. The means of votes have
+    a standard error of about 3% or less.
+
+        scenario            votes        finds a winner  shortfall      wrong        judge calls
+        a fair judge                                     0.005 / 0.004               3,917 / 10,501
+        no judge                                         0.013 / 0.004
+        a useless judge     484 / 2,399  89.6% / 99.5%   0.015 / 0.004  0.1% / 0.0%  2,997 / 3,553
+        500 prompts         343 / 1,589  88.4% / 91.4%   0.006 / 0.004  0.0% / 0.0%  1,143 / 1,589
+        only one at 0.60                                                             4,580 / 8,449
+        all at the bar                                                               8,289 / 16,741
+    """
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--races", type=int, default=2000)
     parser.add_argument("--seed", type=int, default=2027)

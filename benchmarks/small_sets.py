@@ -61,6 +61,27 @@ def check_exit(human: Floats, differ: Floats) -> int:
 
 
 def main() -> None:
+    """Prints the results. These are from the default options.
+
+    There are 27% ties, and a prompt's repeats are correlated 0.31. Errors were 3.2 to 4.6% each
+    way. Each cell has the share of inconclusive contests, and the mean votes.
+
+        prompts  no deadline   with it  and each of 3 repeats
+        50           78%, 47   46%, 42               34%, 116
+        100          44%, 77   29%, 69               18%, 178
+        200         23%, 108  16%, 102                9%, 239
+        500          9%, 152   6%, 148                1%, 300
+
+    Each row below is 1,000 checks at the default `--max-drop`, without the gates.
+
+        prompts  win rate  passes  regression  too few to tell
+        20           0.50     74%          2%              25%
+        20           0.35      5%         49%              45%
+        20           0.30    0.8%         78%              22%
+        50           0.50     95%          3%               2%
+        50           0.35      3%         94%               4%
+        50           0.30    0.0%       99.8%             0.2%
+    """
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--contests", type=int, default=8_000)
     parser.add_argument("--seed", type=int, default=2027)

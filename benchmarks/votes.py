@@ -1,6 +1,6 @@
 """Human votes per decision and error rates of the rule, in simulation.
 
-    python -m benchmarks.votes [--contests 16000] [--seed 2027] [--pandalm FOLDER]
+    python -m benchmarks.votes [--contests 8000] [--seed 2027] [--pandalm FOLDER]
 
 Each row plays CONTESTS contests at each true win rate from 0.40 to 0.70. FOLDER holds the test
 set and recorded judgments of WeOpenML/PandaLM (`data/`), which replace the simulated scores.
@@ -258,6 +258,60 @@ def pandalm(folder: Path) -> dict[str, Recorded]:
 
 
 def main() -> None:
+    """Prints the results. These are from the default options.
+
+    The rule's constants were tuned on other seeds. Standard errors are under 1 on votes, and
+    about 0.25 points on error rates. Correlations are for both orders, at a win rate of 0.55.
+    Judge calls leave out the judge's lead over reviewers, which `benchmarks.judge_calls`
+    includes. "Won" is at 0.55, and "lost" at 0.60.
+
+        judge                                    corr.  votes  calls  dropped   won  lost
+        none                                              178      0           4.7%  4.3%
+        useless                                   0.00    181    419      71%  4.5%  4.2%
+        fair                                      0.53    143  1,027     0.0%  4.7%  4.1%
+        fair, copying                             0.53    145  1,036     0.3%  4.5%  4.5%
+        good                                      0.75    102    806     0.0%  4.5%  4.5%
+        good, copying                             0.75    105    820     0.0%  4.5%  4.4%
+        good, but leans far to the first answer   0.67    126    941     0.0%  4.3%  4.6%
+        favours the challenger (scores 0.80)      0.63    125    937     0.0%  4.6%  4.6%
+        favours the default (scores 0.26)         0.63    127    946     0.0%  4.4%  4.6%
+        always picks the challenger                       178    278      87%  4.6%  4.1%
+        always picks the first answer                     177    279      88%  4.5%  4.2%
+        contrary                                 −0.75    182    278      88%  4.0%  4.5%
+        drifts from good to contrary                      175    637      37%  4.5%  4.7%
+        drifts from one favourite to the other            118    888     0.0%  4.6%  4.1%
+        helps only while the challenger leads             159    442      54%  4.7%  4.4%
+        helps only while the default leads                162    443      56%  4.5%  4.0%
+
+    At most 0.4% of the contests ran out of blocks, without the further ones that dropping a
+    judge frees on the server. Close contests take the most votes:
+
+        win rate    0.40  0.45  0.50  0.55  0.60  0.65  0.70
+        no judge      49    71   127   405   408   120    63
+        fair judge    35    52    98   335   339    93    47
+        good judge    30    42    73   227   233    71    41
+
+    On PandaLM, people seldom tie, so decisions take more votes. Its judges' verdicts are in one
+    order. With either judge, under 0.7% of the contests ran out of prompts.
+
+        judge          corr.  votes  calls  dropped   won  lost
+        none                    217      0           4.3%  4.6%
+        gpt-3.5-turbo   0.56    171  1,162     0.1%  4.3%  4.6%
+        PandaLM-7B      0.49    183  1,220     0.4%  4.5%  4.3%
+
+    A judge with correlation ρ leaves 1 − ρ²(1 − 1/n) of the variance in blocks of n, and votes
+    fall roughly in proportion. So larger blocks save few votes for many calls. This is the good
+    judge on 40,000 prompts, over 1,000 contests at each rate:
+
+        max_block      8     16     32     64
+        mean votes    98     90     89     87
+        judge calls  880  1,536  2,936  5,550
+
+    Other designs gain little. Judging every pair in both orders to the end takes 182 votes and
+    1,837 calls with the useless judge, and 103 and 1,210 with the good one. Counting a slight
+    lead as half a win saves 2 more votes if the good judge gauges leads well, and 6 fewer if it
+    does so at random. Bets sized from the true win rate would take 96 votes instead of 102.
+    """
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--contests", type=int, default=8_000)
     parser.add_argument("--seed", type=int, default=2027)

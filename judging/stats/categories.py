@@ -2,6 +2,9 @@
 
 One is against a win rate of a half, and the other against a collapse. Like the preference, they
 may be looked at after every vote.
+
+With four categories, ten losses in ten are a veto, and three wins in three end a category's
+votes.
 """
 
 from typing import Literal
@@ -17,7 +20,7 @@ LEAST_SHARE = 0.05  # of the traffic, for a category to be given votes of its ow
 MOST_VOTES = 50  # a category that is still open with this many gets no more
 FAR_UNDER = 0.35  # no category with a higher win rate has collapsed
 COLLAPSE = 0.25  # a category is sound once a win rate this low is ruled out
-FALSE_ALARMS = 0.015  # a ceiling, over all categories; docs/method.md has the rate in simulation
+FALSE_ALARMS = 0.015  # a ceiling, over all categories; benchmarks/gates.py simulates the rate
 MISSES = 0.1  # the same for a category at COLLAPSE that is found sound
 STAKES = {"collapsed": (1.2, 1.9), "sound": (1.2, 2.4)}
 

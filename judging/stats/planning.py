@@ -1,4 +1,7 @@
-"""What a contest will take, from seeded simulations of the rule itself."""
+"""What a contest will take, from seeded simulations of the rule itself.
+
+Each figure rests on a few hundred contests, so it can be off by about a tenth.
+"""
 
 import math
 from bisect import bisect_left

@@ -1,6 +1,11 @@
 """The rule that turns votes into a preference. docs/method.md states it and argues its promise.
 
 A score is 1 where the challenger is preferred, 0.5 for a tie and 0 for a loss.
+
+A block has a 350th of the prompts that remain, up to `max_block`. The estimate is the mean of
+the corrected scores, z. The priors and stakes affect only how many votes a decision takes. On
+the cost route, `no_clear_win` needs both tests to fail. `replay` takes every prompt to count,
+so its blocks differ from the server's where pairs were identical or left out.
 """
 
 import math

@@ -3,6 +3,11 @@
 Intervals come from a Bayesian bootstrap over prompts (Rubin, 1981) with Jeffreys' prior, half a
 win and half a loss for each arm, so that a clean sweep of five votes does not look certain.
 SciPy and choix are imported on first use, because web processes load this module.
+
+Zero is the arms' weighted average, and arms that never met are ranked in separate groups. On
+LLMFAO (Dmitry Ustalov, dustalov/llmfao), which has 8,931 crowd workers' votes on 59 models, the
+fit gives evalica's published scores to one part in 10,000. tests/judging/stats/test_analyze.py
+checks that, and `python -m benchmarks.strengths` times both.
 """
 
 import math

@@ -3,6 +3,9 @@
 Each test has a risk: the most often that it may veto a challenger that is no worse. The risks are
 small because they add up, and all gates together must stay under 5%. `benchmarks/gates.py` runs
 these same functions on simulated arms.
+
+A prompt's repeats count once. So does a burst of timed calls, and bursts are taken to be
+independent. Against a faultless incumbent, a probe of 200 prompts vetoes at 11 faults.
 """
 
 import math
