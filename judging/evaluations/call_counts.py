@@ -1,6 +1,9 @@
 """How many calls a proposal needs, counted along the order that it would get.
 
 Where that order is yet to be drawn at random, a stand-in meets about as many stored answers.
+
+The count at the start is exact, unless answers fail or are identical, the sample ends early, or
+only some answers are stored and the order is new.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence

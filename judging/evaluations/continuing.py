@@ -1,6 +1,9 @@
 """A contest that is started again goes on from its earlier order and votes.
 
 With a fresh order each time, any challenger would win sooner or later.
+
+It keeps the earlier `vote_each_repeat`, and expires when the earlier votes would have. Its
+policy and gates are otherwise its own. A vote that is withdrawn goes from every start.
 """
 
 from collections.abc import Iterable

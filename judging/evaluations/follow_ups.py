@@ -1,4 +1,7 @@
-"""The evaluations that can follow one with several challengers."""
+"""The evaluations that can follow one with several challengers.
+
+A run-off has no gates and promotes nothing.
+"""
 
 from dataclasses import replace
 

@@ -1,4 +1,7 @@
-"""Are clearly fewer of the challenger's answers accepted, whatever reviewers prefer?"""
+"""Are clearly fewer of the challenger's answers accepted, whatever reviewers prefer?
+
+With no check, rubric or scorer, it adds only refusals in words to what `failures` counts.
+"""
 
 from judging.gates.draws import Draw, nothing_sent, sample_draws, shares
 from judging.gates.limits import Reading, conclude, points

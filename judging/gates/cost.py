@@ -1,4 +1,7 @@
-"""Does an accepted answer cost clearly more from the challenger? Or clearly less?"""
+"""Does an accepted answer cost clearly more from the challenger? Or clearly less?
+
+Every billed token of every attempt counts, and each call is priced in its own tier.
+"""
 
 import math
 from collections import defaultdict

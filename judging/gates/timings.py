@@ -1,4 +1,12 @@
-"""The timings and failed first attempts that the latency gate and its page rest on."""
+"""The timings and failed first attempts that the latency gate and its page rest on.
+
+A first attempt has failed if it met a server error, a time-out or a cut stream, even if a retry
+answered. It has not if it waited out a rate limit, had its budget lowered or its images or
+tools rejected, was refused and then answered, or fell in an outage or a stall of Unseat's own.
+
+Uploaded answers are compared on the timings that they give, and their file's order is taken as
+the order of sending.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Container

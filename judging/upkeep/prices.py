@@ -1,4 +1,8 @@
-"""Verdicts follow prices, with no model call and no new vote."""
+"""Verdicts follow prices, with no model call and no new vote.
+
+Admins are told if a challenger that was out now qualifies, needs more votes, or could take the
+cost route. One that needs votes waits until an admin resumes it.
+"""
 
 from datetime import datetime
 from typing import Any

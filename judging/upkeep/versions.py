@@ -1,4 +1,7 @@
-"""Noticing that a model states another version, and acting on any change of model."""
+"""Noticing that a model states another version, and acting on any change of model.
+
+Only the model's stated name counts. A system fingerprint varies between requests.
+"""
 
 from datetime import timedelta
 from typing import Any
