@@ -3,6 +3,18 @@
     .venv/bin/python -m benchmarks.wasted_votes
 
 It runs under pytest, which provides the database.
+
+Each row is 20 contests on the real queue. Each reviewer skips 5% of their pairs, undoes 5%, and
+walks away from 2% for up to 15 minutes. Another 1 to 2% of the votes were on a pair that went
+to two reviewers and came second.
+
+    decided at pair  more cast: mean, worst  within 15%
+    30                             52%, 77%     0 of 20
+    60                             21%, 47%     7 of 20
+    100                            13%, 26%    14 of 20
+    200                             7%, 16%    19 of 20
+    400                              4%, 6%    20 of 20
+    the last of 100                    none    20 of 20
 """
 
 from statistics import mean

@@ -1,6 +1,9 @@
 """What answers are judged by besides the conversation, cut to the size that is shown.
 
 A prompt has its `Facts`, and an application's answer its `Workings`. All of it is plain text.
+
+Reviewers see a change of `shown_metadata` at once, but a running evaluation's judge keeps what
+it started with.
 """
 
 import json

@@ -1,4 +1,10 @@
-"""The judge's prompt, and reading its reply. Both treat the answers as untrusted text."""
+"""The judge's prompt, and reading its reply. Both treat the answers as untrusted text.
+
+The verdict may be the JSON object that was asked for, even among prose, in a wrapper or with a
+slip of syntax. It may also be a sentence such as `Verdict: B`. A reply is no vote if it is cut
+short, contradicts itself, or only quotes a verdict from an answer or the facts. Second thoughts
+are recognised only in English.
+"""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,8 @@
-"""Having the judge score pairs blind, in one order or in both."""
+"""Having the judge score pairs blind, in one order or in both.
+
+An evaluation from a release whose judge saw no facts goes on without them, so its judgments are
+reused only for pairs that have none.
+"""
 
 import random
 from collections import defaultdict

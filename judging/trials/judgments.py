@@ -1,4 +1,9 @@
-"""Getting a side's judgments: from what is stored where that is possible, or else by a call."""
+"""Getting a side's judgments: from what is stored where that is possible, or else by a call.
+
+A trial reuses what the same judge said to the same request, in any evaluation or trial.
+Evaluations never reuse a trial's replies: a judge that was picked for matching those votes
+would flatter itself.
+"""
 
 from collections.abc import Iterable, Sequence
 from functools import cache

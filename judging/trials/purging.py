@@ -1,4 +1,8 @@
-"""What a purge means for trials."""
+"""What a purge means for trials.
+
+Purging a prompt that a writer saw erases that suggestion and the workload's later ones. If one
+was adopted, it stays, and admins are told to read it again.
+"""
 
 from typing import Any
 

@@ -1,4 +1,10 @@
-"""Masking the names by which a model gives itself away, and not those that it writes about."""
+"""Masking the names by which a model gives itself away, and not those that it writes about.
+
+It goes by phrases, so unusual wording gets through, and an invented character who says "I'm
+Claude" is masked. Before the phrases were fitted to them, it missed 10 of 50 self-references in
+75 model-written, model-labelled answers, and masked 3 answers needlessly. In 44 more, mostly
+credits, fields and texts in someone else's voice, it missed 9 of 28 and masked 5 needlessly.
+"""
 
 import re
 from collections.abc import Iterable

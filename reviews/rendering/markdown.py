@@ -2,6 +2,8 @@
 
 HTML in the source is shown as written, so `List<String>` survives and `<script>` is only text.
 A text is shown unformatted if formatting would drop anything from it but markup.
+
+Some text is ambiguous: `*word*` is italic, and `- 5` starts a list.
 """
 
 from collections.abc import Sequence

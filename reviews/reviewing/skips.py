@@ -1,4 +1,10 @@
-"""Keeping `Pair.skipped`, which says that nobody will vote on a pair, in step with the skips."""
+"""Keeping `Pair.skipped`, which says that nobody will vote on a pair, in step with the skips.
+
+The count goes on without a pair once every active reviewer has skipped it, or its prompt is
+flagged for private data. It then scores 0 in the test for a win and 1 in the test for turning
+down, since leaving it out would bias the win rate. Anyone who has not skipped it is still
+offered it.
+"""
 
 from collections.abc import Sequence
 
