@@ -2,6 +2,10 @@
 
 The prompts are real and the scores simulated. The slices are the topics, with random values of
 three metadata columns.
+
+The prompts' own labels are hidden from the search. There are six scenarios with no difference,
+which include repeats, conversations and repeated looks. The planted topic was found in 100% of
+200 verdicts for writing, 98% for mathematics and 95% for coding.
 """
 
 from pathlib import Path

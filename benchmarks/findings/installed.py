@@ -1,4 +1,8 @@
-"""Findings from a real installation, with a loopback server that replays published answers."""
+"""Findings from a real installation, with a loopback server that replays published answers.
+
+Against gpt-4-0314, gpt-4-0613 has one weak slice, mostly of open requests for advice (26%
+against 45%). Its answers are shorter, and hedge more. gpt-3.5-turbo-0125 has none.
+"""
 
 import json
 import re

@@ -1,4 +1,8 @@
-"""Running the probes on an arm, and scoring its answers as they come in."""
+"""Running the probes on an arm, and scoring its answers as they come in.
+
+An empty or refused answer is a fault. So is a context overflow, except in the truncation probe,
+where it means that the provider owned up. Errors and spent budgets are not scored.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

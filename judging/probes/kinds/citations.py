@@ -1,4 +1,7 @@
-"""Questions on a few short documents, half of which the documents can't answer."""
+"""Questions on a few short documents, half of which the documents can't answer.
+
+It reads English by patterns, so an invention with no source or figure can pass.
+"""
 
 import re
 from collections.abc import Iterator

@@ -2,6 +2,9 @@
 
 A key is a word. In scripts that put no spaces between words, it is two neighbouring characters.
 Two short words in a row are a key too: nearly every text has "the" and "of", and few have "the of".
+
+Every word of a search must match, from its start. A quoted phrase, or a word of one or two
+letters, must match whole.
 """
 
 from dataclasses import dataclass
