@@ -1,7 +1,4 @@
-"""Noticing that a model states another version, and acting on any change of model.
-
-Only the model's stated name counts. A system fingerprint varies between requests.
-"""
+"""Noticing that a model states another version, and acting on any change of model."""
 
 from datetime import timedelta
 from typing import Any
