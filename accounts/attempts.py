@@ -1,4 +1,7 @@
-"""The limit on guessing passwords. It counts in PostgreSQL, so it holds without Redis."""
+"""The limit on guessing passwords. It counts in PostgreSQL, so it holds without Redis.
+
+For IPv6, a whole /64 counts as one address.
+"""
 
 from datetime import timedelta
 from ipaddress import ip_address, ip_network

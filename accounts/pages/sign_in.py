@@ -1,4 +1,8 @@
-"""Signing in by password or by link, and signing out."""
+"""Signing in by password or by link, and signing out.
+
+A script with a cookie jar signs in by fetching a command's link. A mail scanner uses a link up only
+if it opens it in a real browser.
+"""
 
 import re
 import time
