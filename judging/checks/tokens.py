@@ -1,4 +1,9 @@
-"""Tokens that can only run checks: on given workloads, at given places, under a spend cap."""
+"""Tokens that can only run checks: on given workloads, at given places, under a spend cap.
+
+The cap counts all the token's checks, even cancelled and deleted ones. Revoking the token stops its
+running checks. It serves only the functions that its own checks bring, each priced like the team's
+function of that name.
+"""
 
 import re
 from collections.abc import Sequence
