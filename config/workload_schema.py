@@ -1,6 +1,7 @@
 """Writes the client's JSON Schema of `unseat.yaml`: `python -m config.workload_schema`.
 
 The policy, the checks and an import's options are declared elsewhere, and are taken from there.
+Run it after changing any of them. A new key also goes in `judging/api/applying.py`.
 """
 
 import json

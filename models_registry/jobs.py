@@ -5,6 +5,9 @@ sent. An *advancer* looks at a job's stored rows, takes in what has finished and
 whatever is missing; it runs after calls finish, and again every few seconds, so it must be
 idempotent. Two never run at once for one job. One that awaits no call may return a time instead:
 the job then rests until that time, or until it is nudged.
+
+A call that is no longer needed is *parked*, not deleted, and any job that needs it *adopts* it.
+That is how evaluations share answers, and how a withdrawn vote resumes work.
 """
 
 from collections.abc import Callable, Iterable, Sequence

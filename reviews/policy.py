@@ -1,4 +1,8 @@
-"""The rules of a contest. A workload holds them, and each evaluation freezes a copy."""
+"""The rules of a contest. A workload holds them, and each evaluation freezes a copy.
+
+Give a new field a title in words. Forms, REST and the commands take it from here. Then run
+`python -m config.workload_schema`.
+"""
 
 from typing import Annotated, Any, Literal, Self
 

@@ -1,4 +1,9 @@
-"""All the gates together, with admins' waivers applied."""
+"""All the gates together, with admins' waivers applied.
+
+To add a gate, write `assess(verdict) -> Gate` in this package and list it in `GATES`. Its figures
+go in `judging/models/gate_figures.py`, its rule and its risk in `judging/stats/vetoes.py`, and what
+it waits for in `judging/verdicts/wording.py`.
+"""
 
 from collections.abc import Callable, Collection
 from dataclasses import replace

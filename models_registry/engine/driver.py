@@ -1,4 +1,9 @@
-"""The engine's loop: store the replies that have come, lease more calls, and repeat."""
+"""The engine's loop: store the replies that have come, lease more calls, and repeat.
+
+Each worker runs at most one *driver*, whose event loop streams hundreds of calls. A turn of the
+driver is one transaction, under a lock that all workers share. While the database is away, the
+driver keeps its replies in memory.
+"""
 
 import logging
 import time

@@ -1,4 +1,8 @@
-"""Who holds which calls. A driver's row is the lease on all that it has in flight."""
+"""Who holds which calls. A driver's row is the lease on all that it has in flight.
+
+The leased calls are exactly those in flight. So limits and spend caps hold across workers, and a
+crash can pay twice only for calls in flight. They are sent again once the lease has lapsed.
+"""
 
 from collections.abc import Iterable
 from datetime import timedelta

@@ -1,4 +1,8 @@
-"""How each kind of provider is called. To add a kind, list its adapter in ADAPTERS."""
+"""How each kind of provider is called.
+
+To add a kind, write its module in this package, list its adapter in ADAPTERS, and add it to
+`Provider.Kind`.
+"""
 
 import asyncio
 import logging

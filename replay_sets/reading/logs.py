@@ -1,6 +1,7 @@
 """Finding the request in a row of Langfuse's, Braintrust's, LangSmith's or LiteLLM's exports.
 
 Each reader takes what it uses out of the row, and returns a request that is its own to change.
+List a new one in `shapes.py`.
 """
 
 import re

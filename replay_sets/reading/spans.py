@@ -2,6 +2,8 @@
 
 An SDK cuts long attributes and drops those past its limit, so a request is taken only if nothing
 shows that part of it is gone.
+
+For a new convention, record what the real library sends with `benchmarks/real_traces.py`.
 """
 
 import re

@@ -1,4 +1,8 @@
-"""Leases: handing out pairs so that two reviewers share one only when the first stalls."""
+"""Leases: handing out pairs so that two reviewers share one only when the first stalls.
+
+Reviewers share no lock. A request reserves the first free pairs with `SKIP LOCKED`, chooses one,
+and looks again if another request got there first.
+"""
 
 import time
 from datetime import datetime, timedelta
