@@ -1,6 +1,9 @@
 """Processor time to decode and read one span of a chat call, in batches of 512.
 
 python -m benchmarks.span_reading
+
+A span of 2 to 4 KB took 0.1 to 0.2 ms as protobuf, and up to 0.35 ms as JSON, on one core of a busy
+two-core virtual machine.
 """
 
 import gzip

@@ -1,4 +1,7 @@
-"""Finding where else a prompt's text is stored."""
+"""Finding where else a prompt's text is stored.
+
+A copy has all the prompt's user turns, or only the first of them, as an earlier call does.
+"""
 
 import json
 from collections.abc import Iterable

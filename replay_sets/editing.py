@@ -1,4 +1,8 @@
-"""Fixing and dropping prompts: in place while a set awaits approval, later as a new version."""
+"""Fixing and dropping prompts: in place while a set awaits approval, later as a new version.
+
+An edit builds on the newest version, and is refused if its prompt has changed since the version
+that was edited. A prompt keeps its count.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace

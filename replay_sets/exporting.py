@@ -1,4 +1,9 @@
-"""A set as a file."""
+"""A set as a file.
+
+In a CSV, text that a spreadsheet would run as a formula gets an apostrophe, which an import takes
+off. If `prompt` has been edited, it replaces the last user turn of `messages`. An export is
+imported whole, with no draw among a conversation's calls.
+"""
 
 import json
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The stated limits on a prompt file. docs/replay-sets.md lists them."""
+"""The stated limits on a prompt file. docs/replay-sets.md gives the main ones."""
 
 MB = 1000**2
 

@@ -1,6 +1,9 @@
 """Erasing prompts that were found to hold private data.
 
 Pairs and orders point at prompts, so the rows stay and their text goes.
+
+The set keeps its hash, though its export and its task mix no longer have the prompt. A set that is
+being built leaves out the copies when it ends.
 """
 
 from contextlib import suppress

@@ -4,6 +4,46 @@
         [--peers PYTHON] [--tuning]
 
 It scores the held-out cases and shows only figures. `--tuning` scores the others, and lists misses.
+
+The public sentences are the odd-numbered templates of `synth_dataset_v2.json`, by the Presidio
+contributors (MIT), in the source archive of `presidio-evaluator`. The generated cases put Faker's
+details into model-written sentences, signatures, JSON and URLs. The coding prompts are from
+Arena-Hard v0.1, less eight in which Unseat found a real detail, as model-labelled. The harder
+prompts and the coding questions were written by the model that tuned the rules on as many others,
+so they are the least independent cases.
+
+Presidio 2.2 ran with its defaults and spaCy's `en_core_web_lg`. privacy-filter ran in Transformers,
+on a seeded fifth of the cases. All that either found, including dates and places, counts as removed
+and as changed. The totals are in docs/privacy.md. By kind of detail, these were removed:
+
+    details                                   how many   Unseat   Presidio   privacy-filter
+    public: names                                  435      93%        83%              71%
+      street addresses                             303      95%         9%              73%
+      cards, IBANs, e-mail, ids, IP addresses       95     100%        98%             100%
+      phone numbers                                 24      79%        58%           3 of 8
+    generated: names                             1,714    97.5%        40%              74%
+      street addresses                             484      96%         2%              54%
+      cards                                        160     100%        61%              97%
+      IBANs                                        180     100%        83%              79%
+      e-mail addresses                             494     100%       100%              99%
+      keys                                         250     100%         6%              84%
+      phone numbers                                738     100%        76%              94%
+    model-written: secrets, mostly passwords        37      81%        19%          8 of 11
+
+Scrubbing knows Faker's names, so each script is also tried on 6 to 10 model-written names:
+
+    names removed    Chinese   Japanese   Korean     Thai   Cyrillic   Arabic
+    Faker's              99%       100%     100%      93%        98%      95%
+    model-written       100%       100%     100%     100%        90%     100%
+    harder prompts    4 of 4    8 of 10   2 of 4   8 of 8     4 of 4   4 of 7
+
+    texts in which something else was changed   Unseat   Presidio   privacy-filter
+    746 public sentences                           14%        41%              21%
+    2,294 generated texts                           5%        21%              13%
+    55 harder prompts                              27%    not run          not run
+
+privacy-filter changed none of its 39 coding prompts. Of the 50 public sentences that keep a detail,
+25 are in the tenth that scrubbing doubted most.
 """
 
 import argparse

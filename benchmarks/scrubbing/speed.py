@@ -1,6 +1,10 @@
 """How long scrubbing takes, in a process of its own and in batches, as a build does it.
 
 python -m benchmarks.scrubbing.speed ARENA_HARD_FOLDER [PROMPTS]
+
+The times in docs/privacy.md are estimated from 200 prompts in English and code and 100 in Chinese,
+and took 0.9 GB. Scrubbing uses up to four cores. On one slower core, Unseat read 14,000 characters
+a second. Presidio read 15,000 in 1.1 GB, and privacy-filter in PyTorch 620 in 9.2 GB.
 """
 
 import json

@@ -1,6 +1,9 @@
 """Trains the two heads in replay_sets/scrubbing/model/heads.py, in about four minutes of one core.
 
 python -m benchmarks.scrubbing.training synth_dataset_v2.json ARENA_HARD_FOLDER
+
+They learn from model-written sentences, Django's translations, the public templates that are not
+held out, and Arena-Hard v2.0.
 """
 
 import sys

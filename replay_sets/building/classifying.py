@@ -1,4 +1,9 @@
-"""Asking an arm for a prompt's category, and how many more prompts to ask it about."""
+"""Asking an arm for a prompt's category, and how many more prompts to ask it about.
+
+The arm sees only scrubbed prompts, even under `keep`, and at most 4,000 characters of each. It
+labels a random pool in rounds until the mix is full. Without a mix it labels just the sample, with
+the preset's categories. Its labels are marked as model-labelled until an admin corrects them.
+"""
 
 import math
 import re

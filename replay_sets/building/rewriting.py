@@ -1,4 +1,9 @@
-"""Having an arm write a synthetic equivalent of a prompt, and telling whether it did."""
+"""Having an arm write a synthetic equivalent of a prompt, and telling whether it did.
+
+A rewrite is rejected if it keeps a detail or its stand-in, shares ten words in a row with the
+original, is under about half or over about twice its length, answers the prompt, or changes its
+task or language. If none of the first 50 prompts succeeds, the build fails and spends no more.
+"""
 
 import json
 import re

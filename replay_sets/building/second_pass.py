@@ -1,4 +1,8 @@
-"""A second pass over scrubbed prompts: an arm lists the private details that are still there."""
+"""A second pass over scrubbed prompts: an arm lists the private details that are still there.
+
+Those are replaced before a classifier or a rewriter sees the prompt. A prompt about which the arm
+gives no usable answer is left out. If that is so for all of the first 50, the build fails.
+"""
 
 from collections import Counter
 from typing import Any

@@ -1,4 +1,7 @@
-"""From an uploaded file to a set that is ready, or to a build for a worker."""
+"""From an uploaded file to a set that is ready, or to a build for a worker.
+
+With `keep`, a file of up to 50,000 rows and 50 million characters is ready at once.
+"""
 
 import hashlib
 import hmac

@@ -2,6 +2,9 @@
 
 Their answers tend to be good or bad together, so a test that took each for new evidence would
 be sure too soon. Calls are joined by their ids, and where one's turns are the start of another's.
+
+One call of each is drawn, so each conversation weighs the same, however long it was. An id on over
+90% of the calls, or on over 200 that are also over a tenth, names a project and is ignored.
 """
 
 from array import array

@@ -2,6 +2,10 @@
 
 Each reader takes what it uses out of the row, and returns a request that is its own to change.
 List a new one in `shapes.py`.
+
+Of Braintrust and LangSmith, `llm` spans and runs are read, and LangSmith's dataset examples.
+LiteLLM's failed calls are left out. Langfuse does not log the response schema of a LangChain call,
+nor a Responses call's `text` or `previous_response_id`.
 """
 
 import re

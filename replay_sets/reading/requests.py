@@ -1,4 +1,8 @@
-"""Making a prompt of a request, by taking out of it each field that is understood."""
+"""Making a prompt of a request, by taking out of it each field that is understood.
+
+A logged final answer is taken off. So is a prefilled start of one, since many models refuse it.
+`choices` or `options` are listed below the question.
+"""
 
 import re
 from collections import Counter

@@ -1,4 +1,10 @@
-"""Telling what shape a record has, and making a prompt of it."""
+"""Telling what shape a record has, and making a prompt of it.
+
+A shape is known by the names of its fields, as `SHAPES` lists them. Of MT-Bench only the first turn
+is read, since the second depends on an answer.
+
+A `count` is a whole number: blank means 1, and 0 leaves the row out.
+"""
 
 from collections import Counter
 from collections.abc import Callable

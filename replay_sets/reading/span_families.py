@@ -1,6 +1,8 @@
 """What the spans of one export say about each other.
 
 A span's parent may come in a later export. Then both stand alone, joined only by their trace's id.
+
+A call that both log is then read twice, and lacks what only the parent logs, such as `session.id`.
 """
 
 from collections.abc import Iterator

@@ -4,6 +4,9 @@ An SDK cuts long attributes and drops those past its limit, so a request is take
 shows that part of it is gone.
 
 For a new convention, record what the real library sends with `benchmarks/real_traces.py`.
+
+The conventions are GenAI's (attributes, and the older span events), and those of OpenInference,
+OpenLLMetry, LiteLLM and Vercel's AI SDK. A failed call is left out, since its retry has a span.
 """
 
 import re

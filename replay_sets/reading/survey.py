@@ -1,6 +1,9 @@
 """Two passes over a file: one counts and indexes its prompts, and one fetches those wanted.
 
 So the memory that a log takes grows with its rows, and not with their text.
+
+Rows with the same request and metadata are one prompt. The first of them gives its id, category,
+checks and reference answer. A prompt without an id gets `p1`, `p2` and so on.
 """
 
 import re

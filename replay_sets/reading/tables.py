@@ -1,4 +1,9 @@
-"""CSV, TSV and Parquet, one record at a time."""
+"""CSV, TSV and Parquet, one record at a time.
+
+A table may have a title above its header, blank rows, and commas, semicolons, tabs or bars between
+cells. If the rows above the header could be part of the table, the file is refused. Cells are text,
+but one that holds a list of turns, as JSON or as Python prints it, is a conversation.
+"""
 
 import csv
 import re

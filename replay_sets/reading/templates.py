@@ -1,4 +1,8 @@
-"""Filling variables into a template, within bounds on what it may do."""
+"""Filling variables into a template, within bounds on what it may do.
+
+Values are treated as promptfoo's Nunjucks treats them: `"5" == 5`, an empty list is true, `1.0`
+prints as `1`, and a list as `a,b`. What Nunjucks would read otherwise is refused.
+"""
 
 from functools import lru_cache
 from typing import Any, NamedTuple

@@ -1,4 +1,8 @@
-"""XLSX, with each cell as Excel shows it."""
+"""XLSX, with each cell as Excel shows it.
+
+That is in US English, as in `15%` or `$4.50`. Excel's default date format differs by region, so
+such a date becomes `2027-03-01`. A merged cell's value goes to each row that it spans.
+"""
 
 import re
 import zipfile

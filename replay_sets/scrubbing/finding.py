@@ -1,4 +1,9 @@
-"""All the private details in some texts: the model's finds, checked and added to by rules."""
+"""All the private details in some texts: the model's finds, checked and added to by rules.
+
+Checksums, numbering plans, Faker's lists of names and cues such as "my name is" add to what the
+model finds, and take back code and figures. In scripts without capitals, the word beside a rare
+name is often taken too.
+"""
 
 from collections.abc import Iterable, Iterator
 from itertools import chain

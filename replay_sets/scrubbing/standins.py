@@ -1,4 +1,9 @@
-"""Realistic stand-ins. Under one salt, the same detail always gets the same one."""
+"""Realistic stand-ins. Under one salt, the same detail always gets the same one.
+
+That holds within a language, unless two people in one prompt would then share a name. A stand-in
+keeps its detail's script and form. It is not inflected, so a Russian or Polish one may be in the
+wrong case.
+"""
 
 import hmac
 import re
