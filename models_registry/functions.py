@@ -2,6 +2,9 @@
 
 A function runs in its owner's process, which tells Unseat a digest of its code. A job takes answers
 from one code only: the one that it was started with, or else the first that served it.
+
+The digest covers the function's file and the team's modules that it imports, without comments.
+After an edit, the earlier evaluation is left waiting, and a new one reuses none of its answers.
 """
 
 from dataclasses import dataclass

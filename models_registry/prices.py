@@ -1,4 +1,8 @@
-"""Dated prices, applied when read."""
+"""Dated prices, applied when read.
+
+Spend is added up by the day (UTC), so a new price also covers that day's earlier calls. Spend finds
+a call's tier from its input rounded up to 1,000 tokens, while the cost gate uses the exact count.
+"""
 
 import math
 from collections.abc import Iterable, Mapping

@@ -1,4 +1,8 @@
-"""Adding, changing and testing providers."""
+"""Adding, changing and testing providers.
+
+Once its arms have answered, a provider's kind is fixed, and so are an application's template and
+answer path. A key or a header is never sent to a new address.
+"""
 
 import json
 import os

@@ -1,4 +1,7 @@
-"""From what someone types after `--incumbent` to an arm, making whatever is missing."""
+"""From what someone types after `--incumbent` to an arm, making whatever is missing.
+
+A preset at another address becomes a provider of its own, such as `openai@gateway.internal`.
+"""
 
 from typing import Any
 from urllib.parse import urlsplit

@@ -3,6 +3,9 @@
 A lane starts by sending one call at a time (`trials.py`), and goes back to that after a row of
 failures. If those trial calls fail too, the arm is down: the trouble is the provider's or the
 account's, and nothing counts against the model. The lane waits, and in the end pauses its job.
+
+It waits 15 minutes, or 40 seconds if the arm has never answered. Latency samples, and a judge that
+works beside people, are given up after 40 seconds instead, and the job goes on.
 """
 
 from collections import defaultdict

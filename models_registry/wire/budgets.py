@@ -1,4 +1,9 @@
-"""Reading from a refusal what is wrong with the completion budget, and which one would do."""
+"""Reading from a refusal what is wrong with the completion budget, and which one would do.
+
+The call is sent again with the limit that the error names, or else with half. OpenAI and Azure
+count the whole budget against an account's tokens a minute. A request over that whole limit gets a
+budget that fits, but never less than 4,096 tokens.
+"""
 
 import re
 from collections.abc import Mapping

@@ -2,6 +2,8 @@
 
 A server that does not parse its model's template passes them on as text. An answer that only
 talks about such a token, in code, in prose or because the prompt does, keeps it.
+
+The first token is timed at the first character that is left.
 """
 
 import re

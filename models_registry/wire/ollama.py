@@ -1,4 +1,8 @@
-"""Noticing that Ollama cut a prompt to fit its context, which it does without a word."""
+"""Noticing that Ollama cut a prompt to fit its context, which it does without a word.
+
+A prompt is taken for cut if its token count sits at the context's size, or at half of it. From a
+conversation Ollama drops whole turns, which shows only once it is twice the context.
+"""
 
 from contextlib import suppress
 from dataclasses import replace

@@ -1,4 +1,7 @@
-"""Finding the opening that a workload's prompts share, and marking it for a vendor's cache."""
+"""Finding the opening that a workload's prompts share, and marking it for a vendor's cache.
+
+Nothing else is marked, so no surcharge is paid for writing what would not be read again.
+"""
 
 import re
 from collections import Counter

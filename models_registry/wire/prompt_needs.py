@@ -1,4 +1,9 @@
-"""What a prompt needs of a model, and the words in which providers say that a model lacks it."""
+"""What a prompt needs of a model, and the words in which providers say that a model lacks it.
+
+A rejection in those words means that the arm can't take the prompt. If the arm's `vision` or
+`tools` is false, so does an unexplained rejection, provided that the arm answers other prompts. The
+outcome is `error`, with the finish reason `rejected`. If both arms reject it, it is left out.
+"""
 
 import re
 

@@ -1,4 +1,8 @@
-"""Asking for JSON where a provider can't enforce the prompt's schema as it is written."""
+"""Asking for JSON where a provider can't enforce the prompt's schema as it is written.
+
+Anthropic enforces only closed schemas. One that closing would narrow is given whole in the system
+prompt: one with a free-form map, a value of any type, a tuple, recursion or a multi-part `allOf`.
+"""
 
 import json
 from collections.abc import Iterator

@@ -1,6 +1,8 @@
 """A reply's token counts as billed tokens, whatever a server calls them and however they add up.
 
 Gateways pass one vendor's names along in another vendor's format, so every format knows them all.
+
+Tokens that only the total shows are billed as output.
 """
 
 from contextlib import suppress

@@ -1,4 +1,7 @@
-"""What an application is sent for a prompt, in Unseat's shape or in that of a template."""
+"""What an application is sent for a prompt, in Unseat's shape or in that of a template.
+
+In a template, a placeholder that is a whole string keeps its value's type. No value needs escaping.
+"""
 
 import json
 import re

@@ -1,4 +1,8 @@
-"""A model's name fixes its personality, and with the request, its whole reply."""
+"""A model's name fixes its personality, and with the request, its whole reply.
+
+Each has model-written answers to the demo's prompts, the probes and the Abstention benchmark, and a
+placeholder for anything else.
+"""
 
 import json
 import re
