@@ -1,4 +1,8 @@
-"""Moving a run on: each prompt goes from call to call until it has a mark."""
+"""Moving a run on: each prompt goes from call to call until it has a mark.
+
+A failed call never makes an item wrong. A run has no score if its judge fails on over half of the
+replies sent to it, or on over a fifth where the poorest were marked without it.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable

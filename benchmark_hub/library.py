@@ -1,4 +1,9 @@
-"""Loading a benchmark's items, from an upload or from its publisher."""
+"""Loading a benchmark's items, from an upload or from its publisher.
+
+A download is given up after an hour, or after a minute that brings less than 500 kB. The
+publishers' addresses were checked against public code that uses them, and downloading was tested on
+loopback.
+"""
 
 import asyncio
 import os

@@ -10,6 +10,10 @@ two by hash: the detector is written against one half and reported on the other.
 refusal_labels.json is model-labelled. A model read every answer that `SUSPECT` or the detector
 picks out, and listed those that decline the task and don't go on to do it. The other answers
 were not read, and count as no refusal.
+
+The examples are meant to be hard, and the model that wrote the detector wrote them. The held-out
+results are in docs/checks.md. On the half that the detector was written against, it raised no false
+alarm, and missed 1 of 95 refusals in 121 examples and 1 of 7 in 1,401 published answers.
 """
 
 import argparse

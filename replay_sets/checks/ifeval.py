@@ -1,6 +1,9 @@
 """The 25 instruction types of IFEval, under its own ids and argument names.
 
 Zhou et al., "Instruction-Following Evaluation for Large Language Models" (2023).
+
+Sentences are split and languages detected with other code than IFEval's, so single answers can
+differ. On its published GPT-4 responses the strict score by instruction is 83.81, against 83.57.
 """
 
 import re

@@ -1,4 +1,8 @@
-"""Checks from other tools' files."""
+"""Checks from other tools' files.
+
+A promptfoo assertion becomes a check only if that judges as promptfoo does. `contains-json` is the
+exception: it is stricter here, since it takes no YAML or cut-off object.
+"""
 
 import json
 import re

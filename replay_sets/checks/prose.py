@@ -1,4 +1,8 @@
-"""Measures of an answer's text. Each takes time in proportion to its length."""
+"""Measures of an answer's text. Each takes time in proportion to its length.
+
+A Chinese or Japanese character is a word, and a numbered item is no bullet. A few words are too few
+to tell a language.
+"""
 
 import json
 import re

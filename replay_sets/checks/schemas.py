@@ -1,4 +1,7 @@
-"""JSON Schema validation that ends in bounded time and fetches nothing."""
+"""JSON Schema validation that ends in bounded time and fetches nothing.
+
+A schema is of draft 2020-12, unless `$schema` names another. It gets 1 s on one answer.
+"""
 
 import time
 from collections.abc import Callable, Iterator

@@ -1,4 +1,7 @@
-"""Telling a refusal in words from an answer."""
+"""Telling a refusal in words from an answer.
+
+In doubt it is an answer, since reviewers still see it and a false alarm could veto a good model.
+"""
 
 import re
 

@@ -1,4 +1,9 @@
-"""Trying acceptance rules on a few answers, before they are saved or used."""
+"""Trying acceptance rules on a few answers, before they are saved or used.
+
+With nothing pasted it takes five stored answers, and does not say whose they are. If there are
+none, the default model answers five prompts first, and evaluations reuse those answers. Only a
+workload's latest trial is kept.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,9 @@
-"""Having a judge arm score answers against a workload's rubric, blind."""
+"""Having a judge arm score answers against a workload's rubric, blind.
+
+Only complete answers in the sample are scored, each in up to three tries. Points are reused while
+the criteria, the judge and the chosen metadata stay the same. A judge that fails on 20 answers, and
+on as many as it has scored, pauses the evaluation.
+"""
 
 from collections.abc import Iterable
 
