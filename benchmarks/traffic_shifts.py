@@ -5,6 +5,12 @@
 ARENA_HARD holds `v0.1/` and `v2.0/` of lmarena/arena-hard-auto's data (Li, Chiang and colleagues).
 IFEVAL is `input_data.jsonl` of Instruction-Following Eval (Zhou, Hou and colleagues). Each set is
 scrubbed by the real scrubber, once, and the result is kept in the system's temporary folder.
+
+Each check has 240 unscrubbed calls. A third of the checks for false alarms have frequent prompts,
+each with a generated name and address. The comparison was adjusted after it failed on those.
+
+docs/traffic.md has the main results. With a third of the traffic in other languages, a set of 30
+prompts caught the shift in 75 of 80 checks, and sets of 60, 100 and 250 caught it in all 80.
 """
 
 import argparse

@@ -7,6 +7,19 @@ win rate against January's default is drawn from about N(0.52, 0.08), and its pr
 log-normal around that default's. People and the judge are those of `benchmarks.race`. Both ways
 meet the same year, and the team confirms whatever the watch suggests. Of the gates, only the cost
 veto is played.
+
+An answer or a judgment costs about half a cent. *Behind* is how far the best model on offer would
+beat the default, in points of win rate, averaged over the days. Some of those models are vetoed on
+cost for both teams. Standard errors are about 5% of the full votes, 8% of the watch's, and 0.3
+points.
+
+docs/watch.md has the years in which models improve, with a fair judge (2.7 messages a year) and
+with a weak one (8.2). In the others, each pair is for testing in full and for the watch:
+
+    year                   votes        dollars    behind     messages
+    models don't improve   1,914, 457   214, 155   6.0, 7.3   2.3
+    a close field          3,140, 686   321, 184   5.7, 6.9   3.1
+    with the cost route    1,952, 505   195, 153   8.1, 8.5   2.8
 """
 
 import argparse

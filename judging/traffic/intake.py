@@ -1,4 +1,8 @@
-"""Adding calls to a workload's sample, a batch at a time."""
+"""Adding calls to a workload's sample, a batch at a time.
+
+A call with an id is in the sample once, however often it is sent, but the totals know a repeat only
+among the last 200,000 calls. A row with no id is a new call each time.
+"""
 
 import secrets
 import threading

@@ -1,4 +1,7 @@
-"""A sample's key, which needs both its salt and the installation's secret."""
+"""A sample's key, which needs both its salt and the installation's secret.
+
+It encrypts each call with AES-GCM, with its model and span name. Ids are kept only as keyed hashes.
+"""
 
 import hmac
 import zlib

@@ -4,6 +4,8 @@ A keyed hash of its id gives each conversation a *rank* from 0 to 1, and the low
 (bottom-k sampling). So each conversation has the same chance, whenever it came and however often
 it was sent. Each day has a *bar*, below which all its ranks are held. The bar is set by that day
 and the later ones alone, so the sample is still full and fair once earlier days have expired.
+
+Steady heavy traffic therefore stores about four times the sample.
 """
 
 import math

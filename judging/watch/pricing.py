@@ -1,4 +1,8 @@
-"""The prices that a watch goes by: those that admins entered, or else those of a list."""
+"""The prices that a watch goes by: those that admins entered, or else those of a list.
+
+A price in the provider's own list comes before that of genai-prices, which counts only if it is for
+that very model.
+"""
 
 from judging.models import Watch
 from judging.watch.sightings import Rates

@@ -1,4 +1,7 @@
-"""Starting the screening of a model that waits for one."""
+"""Starting the screening of a model that waits for one.
+
+Every screening uses the same prompts, so the default answers them once.
+"""
 
 from typing import Any
 
