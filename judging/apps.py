@@ -16,6 +16,7 @@ class JudgingConfig(AppConfig):
         import judging.notifications.tasks
         import judging.probes.tasks
         import judging.rechecks.behaviour
+        import judging.rechecks.old_against_new
         import judging.rechecks.schedule
         import judging.reports.grid.word_index
         import judging.reports.memo.examples

@@ -29,7 +29,6 @@ from replay_sets.purging import erase_calls
 from replay_sets.signals import prompt_purged
 from reviews.answers import latest_change
 from reviews.arm_requests import application_request, request_for
-from reviews.models import Answer
 
 KIND = "recheck"  # of the job, and its calls' purpose
 BUDGET_STEPS = 100  # in tokens
@@ -139,9 +138,9 @@ def _conclude(recheck: Recheck, job: Job) -> tuple[Result, str]:
 def _signs_of_outage(recheck: Recheck, earlier: list[Answers], latest: Answers) -> str:
     """A provider in trouble may answer with nothing, or with one message. That is no new model."""
     unanswered = recheck.answers.filter(call__outcome__in=NO_ANSWER).count()
-    before = Answer.objects.filter(run=recheck.run_id, prompt__in=recheck.answers.values("prompt"))
-    usual = before.filter(outcome__in=NO_ANSWER).count() / max(before.count(), 1)
-    if recheck.run_id and unanswered >= Recheck.CALLS * (usual + MANY_MORE):
+    before = material.earlier_outcomes(recheck)
+    usual = sum(outcome in NO_ANSWER for outcome in before) / max(len(before), 1)
+    if before and unanswered >= Recheck.CALLS * (usual + MANY_MORE):
         return f"It gave no answer in {unanswered} of {Recheck.CALLS} calls, far more than before."
     if any(earlier) and _share_alike([latest]) >= _share_alike(earlier) + MOSTLY:
         return "It gave one and the same answer to most of the prompts, unlike before."

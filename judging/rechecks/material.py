@@ -145,6 +145,17 @@ def stored_answers(recheck: Recheck) -> model_change.Answers:
     return dict(texts)
 
 
+def earlier_outcomes(recheck: Recheck) -> list[str]:
+    """Of the stored answers to its prompts or, after a change, of the first recheck since."""
+    if recheck.run_id:
+        stored = Answer.objects.filter(
+            run=recheck.run_id, prompt__in=recheck.answers.values("prompt")
+        )
+        return list(stored.values_list("outcome", flat=True))
+    first = RecheckAnswer.objects.filter(recheck=recheck.since_id)
+    return list(first.values_list("call__outcome", flat=True))
+
+
 def answers_of(recheck_ids: list[int], version: str) -> list[model_change.Answers]:
     """The complete ones of each recheck, but for any that state another version than this."""
     complete = RecheckAnswer.objects.filter(

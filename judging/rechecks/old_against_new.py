@@ -6,10 +6,12 @@ Those are copied into an arm that is never called, as uploaded answers are, so t
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Min, Q, QuerySet
+from django.dispatch import receiver
 
 from accounts.models import User
 from common import locks
@@ -20,6 +22,8 @@ from judging.evaluations.plan import Plan, plan
 from judging.evaluations.proposal import Proposal
 from judging.judge.services import judge_of
 from judging.models import Recheck, Verdict
+from judging.notifications.notices import tell_admins
+from judging.signals import decision_changed
 from judging.verdicts.refresh import current_verdicts
 from models_registry.models import Arm, ModelVersion
 from models_registry.naming import free_name
@@ -68,6 +72,13 @@ def start(arm: Arm, workload: Workload | None, actor: User) -> Evaluation:
     if workload is None or workload not in runs:
         raise Conflict(f"{arm} has no answers from before it changed, for {workload or 'any use'}.")
     return services.start_once(_proposal(change, workload, runs[workload]), actor)
+
+
+@receiver(decision_changed)
+def tell_the_answer(verdict: Verdict, before: str, **_: Any) -> None:
+    """As a notice, since the webhooks for verdicts carry only those that can promote."""
+    if verdict.asks_if_worse and before == Verdict.Decision.PENDING and not verdict.stale_reason:
+        tell_admins("did_it_get_worse", verdict.headline, verdict.get_absolute_url())
 
 
 def _proposal(change: ModelVersion, workload: Workload, run: Run) -> Proposal:

@@ -187,3 +187,14 @@ def test_an_outage_that_looks_like_answers_is_told_and_makes_nothing_stale(
     arena.override()
     assert recheck(old) == "unchanged"
     assert verdict_of(verdict.evaluation).decision == "promote"
+
+
+def test_a_rise_in_empty_answers_is_told_after_a_change_too(arena, recheck):
+    arena.won()
+    old = arena.arm("old")
+    arena.override(old=swapped)
+    assert recheck(old) == "changed"
+    arena.override(old=lambda r: Script("") if number(r.prompt) % 3 == 1 else swapped(r))
+    recheck(old)
+    latest = Recheck.objects.latest("pk")
+    assert (latest.result, "no answer in 10 of 30" in latest.summary) == ("failed", True)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from judging.models import Verdict
+from judging.models import Notice, Verdict
 from judging.verdicts.refresh import current_verdicts
 from models_registry.models import Arm
 from replay_sets.purging import purge
@@ -50,7 +50,9 @@ def test_the_headline_answers_it(
     arena.vote(preferred)
     verdict = current_verdicts(pk=pk).get()
     assert verdict.headline.startswith(f"Did it get worse? {answer}")
-    assert verdict.label == label
+    told = api.get(f"/api/v1/verdicts/{pk}/").json()
+    assert (told["label"], told["can_promote"]) == (label, False)
+    assert Notice.objects.get(kind="did_it_get_worse").text == verdict.headline
     assert api.post(f"/api/v1/verdicts/{pk}/promote/").status_code == 409
     for path in ("", "memo/", "pairs/", "findings/", "latency/"):
         assert pages.get(f"/verdicts/{pk}/{path}").status_code == 200
