@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
 
+from benchmark_hub.models import BenchmarkRun
 from common.phrases import counted_as, listed
 from judging.models import Notice, Verdict
 from judging.reports.rows import foremost
@@ -55,6 +56,10 @@ def _paused() -> Iterator[Need]:
     for evaluation in _evaluations(Job.Status.PAUSED):
         title = f"The evaluation of {evaluation.workload} is paused"
         yield Need("stuck", title, evaluation.job.reason, "Open", evaluation.get_absolute_url())
+    runs = BenchmarkRun.objects.filter(job__status=Job.Status.PAUSED).order_by("-pk")
+    for run in runs.select_related("job", "arm", "sample__benchmark")[:MOST]:
+        title = f"The run of {run} is paused"
+        yield Need("stuck", title, run.job.reason, "Open", run.get_absolute_url())
 
 
 def _in_trouble() -> Iterator[Need]:
@@ -78,18 +83,41 @@ def _withheld() -> Iterator[Need]:
 
 
 def _decisions() -> Iterator[Need]:
-    promotable = Verdict.objects.filter(decision=Verdict.Decision.PROMOTE, promoted=False)
-    evaluations = Evaluation.objects.filter(
-        pk__in=promotable.values("evaluation"), is_check=False, is_run_off=False
-    )
     asked = set()
-    for verdict in foremost_verdicts(evaluations.order_by("-pk")[:MOST]):
+    for verdict in foremost_verdicts(_evaluations_to_decide()):
         workload, new = verdict.evaluation.workload, verdict.challenger
         is_open = verdict.decision == Verdict.Decision.PROMOTE and not verdict.promoted
         if is_open and (workload, new) not in asked:
             asked.add((workload, new))
             title, (_, reason) = f"Make {new} the default for {workload}?", wording.parts(verdict)
             yield Need("decide", title, reason, "Decide", verdict.get_absolute_url())
+        elif verdict.label == "inconclusive":
+            yield _inconclusive(verdict)
+
+
+def _evaluations_to_decide() -> QuerySet[Evaluation]:
+    """An inconclusive one asks only until its workload has moved on to another evaluation."""
+    full = Evaluation.objects.filter(is_check=False, is_run_off=False).order_by("-pk")
+    its = Verdict.objects.filter(evaluation=OuterRef("pk"))
+    promotable = full.filter(Exists(its.filter(decision=Verdict.Decision.PROMOTE, promoted=False)))
+    inconclusive = full.filter(
+        Exists(its.filter(decision=Verdict.Decision.INCONCLUSIVE)),
+        ~Exists(full.filter(workload=OuterRef("workload"), pk__gt=OuterRef("pk"))),
+        job__status__in=[Job.Status.RUNNING, Job.Status.FINISHED],
+    )
+    return full.filter(Q(pk__in=promotable[:MOST]) | Q(pk__in=inconclusive[:MOST]))
+
+
+def _inconclusive(verdict: Verdict) -> Need:
+    evaluation, sides = verdict.evaluation, (verdict.challenger, verdict.incumbent)
+    title = f"It is not clear yet whether {verdict.challenger} is better for {evaluation.workload}"
+    if verdict.stopped_at_vote_cap:
+        button, url = "Raise the vote cap", reverse("evaluation_limits", args=[evaluation.pk])
+    elif all(side.capabilities.can_be_called for side in sides):
+        button, url = "Add prompts", reverse("evaluation_add_prompts", args=[evaluation.pk])
+    else:
+        button, url = "Open", verdict.get_absolute_url()
+    return Need("unclear", title, wording.parts(verdict)[1], button, url)
 
 
 def _reviews() -> Iterator[Need]:

@@ -1,10 +1,12 @@
 """What the home page says needs an admin."""
 
+from benchmark_hub.models import BenchmarkRun
 from judging.evaluations.services import EvaluationControls
 from judging.notifications.notices import tell_admins
 from judging.verdicts import promotion
 from models_registry.models import Lane
 from reviews.models import Flag, Pair
+from tests.benchmark_hub.support import Hub
 from tests.support import make
 from tests.support.contests import verdict_of
 from tests.support.history import copy_evaluation
@@ -43,6 +45,27 @@ def test_a_paused_evaluation_is_stuck_and_a_cancelled_one_is_not_pending(arena, 
     assert pages.get("/verdicts/?decision=pending").context["rows"] == []
 
 
+def test_an_inconclusive_verdict_asks_for_prompts_until_the_workload_moves_on(arena, pages):
+    evaluation = arena.start(prompts=3)
+    arena.vote()
+    assert needs(pages) == [("unclear", f"/evaluations/{evaluation.pk}/add-prompts/")]
+    later = arena.start("weak", workload=evaluation.workload)
+    assert needs(pages) == [("review", f"/review/?evaluation={later.pk}")]
+
+
+def test_a_verdict_at_its_vote_cap_asks_for_a_higher_one(arena, pages):
+    evaluation = arena.start(vote_cap=2)
+    arena.vote()
+    assert needs(pages) == [("unclear", f"/evaluations/{evaluation.pk}/limits/")]
+
+
+def test_a_paused_benchmark_run_is_stuck(api, model_server, pages):
+    hub = Hub(api, model_server)
+    run = hub.start(hub.load(), hub.arm())
+    hub.post(f"benchmark-runs/{run}/pause")
+    assert needs(pages) == [("stuck", BenchmarkRun.objects.get().get_absolute_url())]
+
+
 def test_one_trouble_is_told_once_for_all_that_it_holds_up(arena, pages):
     first, second = (arena.start(prompts=count, run=False) for count in (2, 3))
     assert needs(pages) == []
@@ -72,7 +95,7 @@ def test_it_tells_of_prompts_flagged_for_private_data(arena, pages):
 
 def test_the_lists_take_a_fixed_number_of_queries(arena, pages, django_assert_num_queries):
     evaluation = arena.won().evaluation
-    queries = {"/": 16, "/verdicts/": 8, "/workloads/": 3}
+    queries = {"/": 17, "/verdicts/": 8, "/workloads/": 3}
     queries[evaluation.workload.get_absolute_url()] = 16
     for copies in (1, 20):
         copy_evaluation(evaluation.pk, copies)
