@@ -15,6 +15,7 @@ from django.core.exceptions import ValidationError
 
 from accounts.models import User
 from common import sealing
+from common.phrases import counted_as
 from models_registry import prices, providers, specs
 from models_registry.models import Arm, Provider
 from models_registry.models.registry import ListedModel
@@ -84,6 +85,10 @@ class Connection:
         """The one in the server's environment, if that is meant for this address."""
         return key_for_address(self.address, os.environ)
 
+    def enter(self, api_key: str, address: str) -> None:
+        """A hosted provider's key goes only to its own address."""
+        self.api_key, self.typed_address = api_key, address if self.asks_for_address else ""
+
     def draft(self) -> Provider:
         """Checked, but not stored."""
         if not self.asks_for_key:
@@ -114,6 +119,17 @@ class Connection:
             providers.keep_models(provider, self.listing)
         return provider
 
+    def offer(self) -> tuple[list[str], str]:
+        """Its models for the pickers, and a sentence on them. This costs and stores nothing."""
+        draft = self.draft()
+        if draft.api_version or draft.is_endpoint or not draft.is_server:
+            return [], ""  # Azure lists models, but calls deployments
+        listing = providers.try_connection(draft)
+        if not listing.ok:
+            return [], f"Its models could not be listed. {listing.detail}"
+        names = sorted(f"{self.name}/{each.name}" for each in listing.models)[:MOST_SUGGESTED]
+        return names, f"The boxes above now offer its {counted_as(len(names), 'model')}."
+
     def stand_in_for_key(self) -> None:
         """A plan calls nobody, so it needs no key."""
         self.api_key = "unused" if self.needs_key else ""
@@ -142,11 +158,15 @@ class Choices:
         self.newly_priced: set[str] = set()
         self.connections: dict[str, Connection] = {}
         self.served_by: dict[str, Connection] = {}
+        self.unfinished: list[str] = []
+        """Only a provider so far. Its key can be given first, to pick from its models."""
         for text in self.fields:
-            name, _, model = text.partition("/")
-            if name and model and not (text in self.named or _is_application(text)):
+            name, slash, model = text.partition("/")
+            if name and slash and not (text in self.named or _is_application(text)):
                 found = Connection.named(name)
                 self.served_by[text] = self.connections.setdefault(found.name, found)
+                if not model:
+                    self.unfinished.append(text)
 
     def doubts(self) -> dict[str, list[str]]:
         """By field, what the providers say against the keys and names. Asking costs nothing.

@@ -1,7 +1,7 @@
 """The one screen from a file to a running evaluation.
 
-The form is sent after every change, and answered with the same page and its plan. Keys are sent
-only to start, and stay in the browser's fields until then.
+The form is sent after every change, and answered with the same page and its plan. A key is sent
+only to list its provider's models and to start. Until the start, only the browser keeps it.
 """
 
 from hashlib import sha256
@@ -10,11 +10,12 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.http import HttpResponse, HttpResponseBase, QueryDict
+from django.http import HttpResponse, HttpResponseBase, JsonResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.csrf import csrf_exempt, csrf_protect
 from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_POST
 from django.views.generic import RedirectView
 from django_htmx.http import HttpResponseClientRedirect
 
@@ -23,7 +24,7 @@ from common.forms import showing_refusals
 from judging.evaluations import setting_up
 from judging.evaluations.plan import plan
 from judging.evaluations.setting_up import Setup
-from judging.pages.start_form import NEWEST, PRESETS, PRIVACY, StartForm
+from judging.pages.start_form import NEWEST, PRESETS, PRIVACY, ConnectionForm, StartForm
 from models_registry import choosing, prices
 from models_registry.models import Arm
 from replay_sets import editing, limits, overview
@@ -52,6 +53,20 @@ def new(request: UserRequest) -> HttpResponseBase:
 
 
 new_workload = for_admins(RedirectView.as_view(pattern_name="evaluation_new", query_string=True))
+
+
+@for_admins
+@require_POST
+@sensitive_post_parameters()
+def offered_models(request: UserRequest) -> JsonResponse:
+    """Those of a provider whose key has just been typed."""
+    form = ConnectionForm(request.POST)
+    names: list[str] = []
+    try:
+        names, note = form.connection().offer()
+    except ValidationError as error:
+        note = " ".join(error.messages)
+    return JsonResponse({"models": names, "note": note})
 
 
 @csrf_protect
@@ -143,6 +158,8 @@ def _missing(form: StartForm, setup: Setup) -> dict[str, str]:
         missing["incumbent"] = "Choose today's model."
     if not (setup.challengers or form["challengers"].errors):
         missing["challengers"] = "Choose a challenger."
+    for text in form.models.unfinished:
+        missing[form.models.fields[text]] = f"Add a model's name after “{text}”."
     for each in form.models.connections.values():
         if each.asks_for_address and not each.address:
             missing[each.address_field] = f"Give the address of {each}."
@@ -160,7 +177,8 @@ def _go_on(
     if isinstance(setup.prompts, DroppedFile) and not form["privacy"].data:
         missing["privacy"] = "Choose what happens to private data."
     for field, ask in missing.items():
-        if not (form.has_error(field) or (saves and field == "challengers")):
+        is_needed = not (saves and field == "challengers" and not setup.challengers)
+        if is_needed and not form.has_error(field):
             form.add_error(field, ask)
     if form.errors:
         return None
@@ -182,6 +200,8 @@ def _go_on(
 def _rehearse(form: StartForm, setup: Setup, context: Context) -> None:
     """Add the models' prices and the plan, as far as the choices so far allow."""
     form.show_usual(setup.workload.policy if setup.workload else {})
+    if form.models.unfinished:
+        return
     if not all(each.address or not each.asks_for_address for each, *_ in form.connections()):
         return
     with showing_refusals(form), setup.rehearsal() as arms:

@@ -65,6 +65,21 @@ def _picker(label: str, placeholder: str) -> forms.CharField:
     return forms.CharField(label=label, required=False, max_length=LONGEST_NAME, widget=box)
 
 
+class ConnectionForm(forms.Form):
+    provider = forms.CharField(max_length=LONGEST_NAME)
+    api_key = forms.CharField(required=False)
+    address = forms.CharField(required=False, max_length=500)
+
+    def connection(self) -> Connection:
+        if not self.is_valid():
+            raise forms.ValidationError(
+                [e for each in self.errors.as_data().values() for e in each]
+            )
+        found = Connection.named(self.cleaned_data["provider"])
+        found.enter(self.cleaned_data["api_key"], self.cleaned_data["address"])
+        return found
+
+
 class StartForm(forms.Form):
     workload = forms.ModelChoiceField(
         Workload.objects.listed().select_related("incumbent", "replay_set", "judge"),
@@ -142,9 +157,7 @@ class StartForm(forms.Form):
             self.fields[each.address_field] = forms.CharField(
                 label=f"{each} address", required=False, max_length=500, widget=box
             )
-            each.api_key = self._value(each.key_field) or ""
-            if each.asks_for_address:
-                each.typed_address = self._value(each.address_field) or ""
+            each.enter(self._value(each.key_field) or "", self._value(each.address_field) or "")
 
     def clean(self) -> None:
         for text in self.models.fields:

@@ -36,6 +36,7 @@ pages = [
     path("sightings/<int:pk>/confirm/", watch.confirm, name="sighting_confirm"),
     path("evaluations/", evaluations.evaluations, name="evaluations"),
     path("evaluations/new/", start.new, name="evaluation_new"),
+    path("evaluations/new/models/", start.offered_models, name="evaluation_new_models"),
     path("evaluations/<int:pk>/", decision.of_evaluation, name="evaluation"),
     path("evaluations/<int:pk>/act/", evaluations.act, name="evaluation_act"),
     path("evaluations/<int:pk>/limits/", evaluations.limits, name="evaluation_limits"),

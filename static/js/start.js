@@ -9,6 +9,7 @@ const LONG_TEXTS = ["guidelines", "template"]; // too long for the address
 const form = document.getElementById("start");
 const byId = (id) => document.getElementById(id);
 const secrets = new Map(); // so that a key outlasts a typo in its provider's name
+const tried = new WeakMap(); // for each provider's fields, the key and address last sent
 let file, typing, lastSent;
 let turns = Promise.resolve();
 let waiting = 0;
@@ -82,6 +83,39 @@ function show(newer, button) {
   fault?.closest(".field")?.querySelector("input, select")?.focus({ preventScroll: true });
 }
 
+// A key that was just typed is tried at once, and the pickers learn its provider's models.
+async function offerModels(connection) {
+  const [key, address] = ["[data-secret]", "[inputmode=url]"].map((each) => connection.querySelector(each)?.value ?? "");
+  const [list, status, asked] = [byId("models"), connection.querySelector("[role=status]"), `${key} ${address}`];
+  if (!key || tried.get(connection) === asked) return;
+  tried.set(connection, asked);
+  const body = new URLSearchParams({ provider: connection.dataset.provider, api_key: key, address });
+  body.set("csrfmiddlewaretoken", form.elements.csrfmiddlewaretoken.value);
+  const { models, note } = await fetch(list.dataset.more, { method: "POST", body })
+    .then((response) => response.json())
+    .catch(() => ({ models: [], note: "" })); // names can still be typed, and starting tries the key again
+  if (tried.get(connection) !== asked) return;
+  const known = new Set([...list.options].map(({ value }) => value));
+  list.prepend(...models.filter((name) => !known.has(name)).map((name) => new Option("", name)));
+  status.textContent = note;
+}
+
+const isUnfinished = (field) => field.list?.id === "models" && /^[^/]+\/$/.test(field.value);
+
+// Moves the cursor to the next box that must be filled in, or else to the `last` one.
+async function leadOn(from, last) {
+  const nextNeeded = () => {
+    const boxes = [...form.querySelectorAll("#contestants input:not([type=number])")].filter((box) => box !== from && box.offsetParent);
+    const empty = boxes.filter((box) => !box.value && box.id !== "id_judge" && !box.closest("[data-optional]"));
+    return isUnfinished(from) ? empty.find((box) => box.closest(".connection")) : (boxes.find(isUnfinished) ?? empty[0]);
+  };
+  const known = nextNeeded();
+  known?.focus();
+  update();
+  await turns; // which may bring a field for a key
+  if (!known && document.activeElement === from) (nextNeeded() ?? last)?.focus();
+}
+
 function take(chosen) {
   const most = byId("id_file").dataset.most;
   if (!chosen || byId("drop").closest("[hidden]")) return;
@@ -100,15 +134,21 @@ form.addEventListener("change", (event) => {
     take(target.files[0]);
     target.value = "";
   } else {
+    if (target.closest(".connection")) offerModels(target.closest(".connection"));
     // Another workload brings its own judge.
     update({ without: target.name === "workload" && !form.elements.judge.value && "judge" });
   }
 });
 
-form.addEventListener("input", ({ target }) => {
-  if (target.matches("[data-secret]")) return secrets.set(target.name, target.value);
+form.addEventListener("input", ({ target, inputType }) => {
+  if (target.matches("[data-secret]")) {
+    secrets.set(target.name, target.value);
+    if (inputType !== "insertFromPaste") return;
+    offerModels(target.closest(".connection"));
+    return leadOn(target, form.elements.judge.value ? null : form.elements.judge);
+  }
   const isHalfTyped = target.list?.id === "models"
-    ? !/.\/./.test(target.value) && ![...target.list.options].some(({ value }) => value === target.value && !value.endsWith("/"))
+    ? !/.\/./.test(target.value) && ![...target.list.options].some(({ value }) => value === target.value)
     : target.type !== "number" && !target.closest("#naming");
   clearTimeout(typing);
   if (!isHalfTyped) typing = setTimeout(update, TYPING_PAUSE);
@@ -120,6 +160,12 @@ form.addEventListener("submit", (event) => {
   if (!form.hasAttribute("aria-busy")) update({ button: { name, value } });
 });
 
+// A pointer's choice of privacy is final, while the arrow keys pass through each choice.
+byId("privacy").addEventListener("click", ({ target, detail }) => {
+  const choice = detail && target.closest("label")?.control;
+  if (choice) setTimeout(() => leadOn(choice));
+});
+
 form.addEventListener("click", ({ target }) => {
   if (!target.dataset.category) return;
   form.elements.category_column.value = target.dataset.category;
@@ -127,18 +173,11 @@ form.addEventListener("click", ({ target }) => {
 });
 
 // Enter never starts anything. It leads to the next thing that is needed.
-form.addEventListener("keydown", async (event) => {
+form.addEventListener("keydown", (event) => {
   const { key, target, isComposing } = event;
   if (key !== "Enter" || isComposing || !target.matches("input:not([type=file])")) return;
   event.preventDefault();
-  const nextEmpty = () => [...form.querySelectorAll("#contestants input:not(#id_judge, [type=number])")].find(
-    (field) => !field.value && field.offsetParent && !field.closest("[data-optional]"),
-  );
-  const known = nextEmpty();
-  known?.focus();
-  update();
-  await turns; // which may bring a field for a key
-  if (!known && document.activeElement === target) nextEmpty()?.focus();
+  leadOn(target);
 });
 
 for (const type of ["dragover", "dragleave", "drop"]) {
