@@ -56,9 +56,9 @@ class Plan:
 
     def why_skipped(self, prompt: Prompt) -> str:
         if prompt.tools and not self.arm.tools:
-            return "It needs an arm with tools."
+            return "It needs a model with tools."
         if samples.question_of(prompt).image and not self.arm.vision:
-            return "It has an image, and the arm takes text only."
+            return "It has an image, and the model takes text only."
         return prompt.meta.get("skip", "")
 
     @cached_property

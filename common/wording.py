@@ -29,6 +29,9 @@ KINDS = {
     "dict": "an object",
     "model": "an object",
 }
+# What people call the things that the code and REST name otherwise.
+GLOSSARY = {"arm": "model", "incumbent": "default", "replay set": "prompt set"}
+CODES_WORD = re.compile(rf"\b({'|'.join(GLOSSARY)})(?=s?\b)")
 NAME = re.compile(r"`([^`\n]+)`|(?<![\w./-])([a-z]+(?:_[a-z]+)+)(?![\w/-])")
 
 
@@ -58,6 +61,11 @@ def with_labels(text: str, labels: Mapping[str, str]) -> str:
         return f"“{label}”" if label else bare
 
     return NAME.sub(shown, text)
+
+
+def name_in_words(name: str) -> str:
+    """A name from the code, such as `replay_set.created`, as "prompt set created"."""
+    return CODES_WORD.sub(lambda word: GLOSSARY[word[1]], re.sub("[._]", " ", name))
 
 
 def as_sentence(clause: str) -> str:

@@ -10,6 +10,7 @@ from rest_framework import exceptions, pagination, serializers, status, views
 from rest_framework.response import Response
 
 from common.errors import Conflict
+from common.wording import name_in_words
 
 MISSING = re.compile(r"No (\w+) matches the given query\.")
 
@@ -24,7 +25,7 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     if isinstance(error, Conflict):
         return Response({"detail": str(error)}, status=status.HTTP_409_CONFLICT)
     if isinstance(error, Http404) and (missing := MISSING.fullmatch(str(error))):
-        name = camel_case_to_spaces(missing[1])
+        name = name_in_words(camel_case_to_spaces(missing[1]))
         error = exceptions.NotFound(f"There is no such {name}.")
     if isinstance(error, ValidationError):
         error = exceptions.ValidationError(serializers.as_serializer_error(error))

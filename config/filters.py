@@ -4,7 +4,7 @@ from decimal import Decimal
 
 from django import template
 
-from common.wording import with_labels
+from common.wording import name_in_words, with_labels
 from reviews import policy
 from unseat.shared.import_options import OPTIONS
 from unseat.shared.money import dollars
@@ -22,6 +22,9 @@ LABELS = {
 def labelled(text: str, fields: str) -> str:
     """A sentence that the command and REST give too, with the pages' labels for these fields."""
     return with_labels(text, LABELS[fields])
+
+
+register.filter("in_words", name_in_words)
 
 
 @register.filter

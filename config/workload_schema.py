@@ -15,7 +15,7 @@ from unseat.workload_file import SCHEMA
 
 Schema = dict[str, Any]
 
-CONTESTANT = "PROVIDER/MODEL, an address, FILE.py:FUNCTION, or an arm's name."
+CONTESTANT = "PROVIDER/MODEL, an address, FILE.py:FUNCTION, or one of your models."
 ENDPOINT_ONLY = ("headers", "request_template", "answer_path")
 
 
@@ -83,7 +83,7 @@ def _arm() -> Schema:
     return _keys(
         "A model, an endpoint or a function, with its settings.",
         {
-            "model": _text("PROVIDER/MODEL, or the name of an arm that the installation has."),
+            "model": _text("PROVIDER/MODEL, or the name of a model that the installation has."),
             "url": _text(
                 "An endpoint of your application.",
                 pattern=r"^(https?://|\$\{)",
@@ -100,7 +100,7 @@ def _arm() -> Schema:
             "max_tokens": _of("integer", "The completion budget."),
             "vision": _of("boolean", "Whether it takes images."),
             "tools": _of("boolean", "Whether it takes tools."),
-            "version": _text("An application's. Each is an arm, and is sent as `model`."),
+            "version": _text("An application's. Each counts as a model, and is sent as `model`."),
             "headers": _headers(),
             "request_template": _of(["object", "string"], "The body that the endpoint expects."),
             "answer_path": _text("Where the answer is in the endpoint's reply, in JMESPath."),
@@ -167,8 +167,8 @@ def schema() -> Schema:
         "import_options": _keys("How the prompts are read.", options),
         "incumbent": _text(f"Today's default. {CONTESTANT}"),
         "challengers": _texts(f"What `evaluate` and `check` set against it. Each is {CONTESTANT}"),
-        "judge": _text("The LLM judge: PROVIDER/MODEL, or an arm's name."),
-        "arms": _of("object", "Contestants with settings, by name.", additionalProperties=_arm()),
+        "judge": _text("The LLM judge: PROVIDER/MODEL, or one of your models."),
+        "arms": _of("object", "Models with settings, by name.", additionalProperties=_arm()),
         "providers": _of("object", "Your own, by name.", additionalProperties=_provider()),
         **_text_or_file("guidelines", "What makes an answer better, for reviewers and the judge."),
         **_text_or_file("judge_instructions", "In place of those that Unseat gives the judge."),
@@ -177,7 +177,7 @@ def schema() -> Schema:
         "rubric": _rubric(),
         "scoring_endpoint": _keys("Your own, in place of a rubric.", endpoint, required=["url"]),
         "detect_refusals": _of("boolean", "Whether a refusal in words counts as a failure."),
-        "monthly_volume": _of("integer", "Requests a month, to work out each arm's bill."),
+        "monthly_volume": _of("integer", "Requests a month, to work out each model's bill."),
         "policy": _keys("The rules of a contest.", _fields(Policy)),
     }
     required = ["workload", "prompts", "privacy", "incumbent"]

@@ -59,7 +59,7 @@ class ProviderViewSet(RegistryViewSet):
         return self.respond_with(providers.update_provider(saved, actor=actor(request), **changes))
 
     def destroy(self, request: Request, pk: int) -> Response:
-        """Delete a provider that has no arms."""
+        """Delete a provider that has no models."""
         providers.delete_provider(self.get_object(), actor=actor(request))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
@@ -93,20 +93,20 @@ class ArmViewSet(RegistryViewSet):
 
     @extend_schema(responses={200: ArmSerializer, 201: ArmSerializer})
     def partial_update(self, request: Request, pk: int) -> Response:
-        """Edit an arm. One that has been used stays as it is, and a new one is made (201)."""
+        """Edit a model. One that has been used stays as it is, and a new one is made (201)."""
         changes = checked(ArmSerializer, request.data, partial=True)
         arm = arms.edit_arm(self.get_object(), actor=actor(request), **changes)
         return self.respond_with(arm, created=arm.pk != pk)
 
     def destroy(self, request: Request, pk: int) -> Response:
-        """Delete an arm that was never used."""
+        """Delete a model that was never used."""
         arms.delete_arm(self.get_object(), actor=actor(request))
         return Response(status=status.HTTP_204_NO_CONTENT)
 
     @extend_schema(request=SpecSerializer, responses={200: ArmSerializer, 201: ArmSerializer})
     @action(detail=False, methods=["post"])
     def resolve(self, request: Request) -> Response:
-        """Find the arm for a name or for PROVIDER/MODEL, or make it and its provider (201)."""
+        """Find the model for a name or for PROVIDER/MODEL, or make it and its provider (201)."""
         arm, created = specs.resolve(actor=actor(request), **checked(SpecSerializer, request.data))
         arms.show_in_lists([arm])
         return self.respond_with(arm, created=created)
@@ -114,7 +114,7 @@ class ArmViewSet(RegistryViewSet):
     @extend_schema(request=SpecSerializer, responses=TrialSerializer)
     @action(detail=False, methods=["post"])
     def test(self, request: Request) -> Response:
-        """Try streaming, usage, tools, images and schemas in a few paid calls. It makes no arm."""
+        """Try streaming, usage, tools, images and schemas in a few paid calls. It adds no model."""
         from models_registry.wire import trial  # slow to import, and few requests need it
 
         given = checked(SpecSerializer, request.data)
@@ -126,7 +126,7 @@ class ArmViewSet(RegistryViewSet):
     @extend_schema(methods=["post"], request=PriceSerializer, responses={201: PriceSerializer})
     @action(detail=True, methods=["get", "post"])
     def prices(self, request: Request, pk: int) -> Response:
-        """An arm's dated prices, in USD per million tokens, or for each call."""
+        """A model's dated prices, in USD per million tokens, or for each call."""
         arm = self.get_object()
         if request.method != "POST":
             page = self.paginate_queryset(arm.prices.all())

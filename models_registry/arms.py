@@ -41,7 +41,7 @@ def create_arm(*, actor: User | None, like: Arm | None = None, **fields: Any) ->
     lock_names()
     arm = Arm(**fields)
     if not arm.capabilities.can_be_called:
-        raise ValidationError({"provider": "Its arms are made by uploading their answers."})
+        raise ValidationError({"provider": "Its models are made by uploading their answers."})
     arm.clean()  # first, since its name may come from its model
     arm.name = arm.name or free_name(Arm, usual_name(arm.provider, arm.model))
     arm.full_clean()

@@ -116,7 +116,7 @@ class TrialCallForm(forms.Form):
         widget=forms.TextInput(UNCHECKED),
         help_text='Such as {"customer_id": "c-9"}.',
     )
-    model = forms.CharField(label="Label", required=False, help_text="An arm's, sent as model.")
+    model = forms.CharField(label="Label", required=False, help_text="Sent as “model”.")
 
     def clean_metadata(self) -> dict[str, Any]:
         metadata = self.cleaned_data["metadata"] or {}

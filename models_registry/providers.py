@@ -203,10 +203,10 @@ def update_provider(
 
 def _refuse_to_change_its_arms(saved: Provider, edited: Provider, moved_unvouched: bool) -> None:
     if edited.capabilities != saved.capabilities and saved.arms.exists():
-        raise ValidationError({"kind": "It has arms, which can't change from or to applications."})
+        raise ValidationError({"kind": "Its models can't change from or to applications."})
     if not has_answered(saved):
         return
-    advice = "Its arms have answers from {}. Add a new provider for the new one"
+    advice = "Its models have answers from {}. Add a new provider for the new one"
     for name in ("kind", *ENDPOINT_SHAPE):
         if getattr(edited, name) != getattr(saved, name):
             raise ValidationError({name: advice.format("this format") + "."})
@@ -224,7 +224,7 @@ def has_answered(provider: Provider) -> bool:
 def delete_provider(provider: Provider, *, actor: User) -> None:
     lock_names()
     if provider.arms.exists():
-        raise Conflict("It has arms, so it can't be deleted.")
+        raise Conflict("It has models, so it can't be deleted.")
     audit.record(actor, "provider.deleted", provider)
     provider.delete()
 

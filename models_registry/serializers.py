@@ -104,7 +104,7 @@ class TrialPromptSerializer(serializers.Serializer):
 
     prompt = serializers.CharField(required=False)
     metadata = serializers.DictField(required=False)
-    model = serializers.CharField(required=False, allow_blank=True, help_text="An arm's label.")
+    model = serializers.CharField(required=False, allow_blank=True, help_text="Its label.")
 
 
 class SentRequestSerializer(serializers.Serializer):
@@ -203,7 +203,8 @@ class ArmSerializer(serializers.ModelSerializer):
 
 class SpecSerializer(serializers.Serializer):
     spec = serializers.CharField(
-        max_length=701, help_text="An arm's name, PROVIDER/MODEL, an address or FILE.py:FUNCTION."
+        max_length=701,
+        help_text="One of your models, PROVIDER/MODEL, an address or FILE.py:FUNCTION.",
     )
     is_function = serializers.BooleanField(
         required=False, help_text="`spec` names a function, though perhaps no file."
@@ -214,13 +215,13 @@ class SpecSerializer(serializers.Serializer):
     api_key = serializers.CharField(required=False, allow_blank=True)
     base_url = serializers.CharField(required=False, allow_blank=True)
     headers = HeadersField(required=False)
-    name = serializers.CharField(required=False, max_length=200, help_text="For a new arm.")
+    name = serializers.CharField(required=False, max_length=200, help_text="For a new model.")
     temperature = serializers.FloatField(required=False)
     reasoning = serializers.CharField(required=False)
     max_tokens = serializers.IntegerField(required=False)
     vision = serializers.BooleanField(default=None, allow_null=True)
     tools = serializers.BooleanField(default=None, allow_null=True)
-    version = serializers.CharField(required=False, help_text="An application's: its arm's label.")
+    version = serializers.CharField(required=False, help_text="An application's label.")
     request_template = TemplateField(required=False)
     answer_path = serializers.CharField(required=False)
     max_concurrency = serializers.IntegerField(required=False, help_text="An application's.")

@@ -135,18 +135,26 @@ def _endpoint_at(
         ]
     elif len(known) > 1:
         names = listed([provider.name for provider in known])
-        raise ValidationError({"spec": f"{names} are all at that address. Give an arm's name."})
+        raise ValidationError(
+            {"spec": f"{names} are all at that address. Name one of their models."}
+        )
     if known:
         return providers.update_provider(known[0], actor=actor, **fields)
     return providers.create_provider(actor=actor, name=free_name(Provider, name), **fields)
 
 
 def function_named(
-    name: str, actor: User, *, code: str = "", check_token_id: int | None = None, **limits: Any
+    name: str,
+    actor: User,
+    *,
+    code: str = "",
+    code_is_old: bool = False,
+    check_token_id: int | None = None,
+    **limits: Any,
 ) -> Provider:
     """The provider whose arms are this Python function. Limits that are left out stay.
 
-    With `code`, it is a check's own, and not the team's.
+    With `code`, it is a check's own, and not the team's. `code_is_old` is for its name.
     """
     if shape := limits.keys() - set(providers.LIMITS):
         raise ValidationError(dict.fromkeys(shape, "This goes only with an address."))
@@ -154,7 +162,8 @@ def function_named(
     place |= {"code": code, "check_token_id": check_token_id}
     if known := Provider.objects.filter(**place).first():
         return providers.update_provider(known, actor=actor, **limits) if limits else known
-    shown = free_name(Provider, _shortened(f"{name}, code {code[:6]}" if code else name))
+    label = f", {'old' if code_is_old else 'new'} code" if code else ""
+    shown = free_name(Provider, _shortened(name + label))
     return providers.create_provider(actor=actor, name=shown, **place, **limits)
 
 
@@ -176,7 +185,9 @@ def _preset(spec: str) -> Preset:
 def _split(spec: str, actor: User, api_key: str, base_url: str) -> tuple[Provider, str]:
     name, _, model = spec.partition("/")
     if not (name and model):
-        raise ValidationError({"spec": f"“{spec}” is neither an arm's name nor PROVIDER/MODEL."})
+        raise ValidationError(
+            {"spec": f"“{spec}” is neither one of your models nor PROVIDER/MODEL."}
+        )
     found = known_provider(name, base_url)
     return found or new_provider(name, actor, api_key, base_url, key_from_command=True), model
 

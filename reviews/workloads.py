@@ -70,7 +70,7 @@ def _require_able_to_judge(arm: Arm | None) -> None:
 
 def require_usable(replay_set: ReplaySet) -> None:
     if replay_set.internal:
-        raise ValidationError({"replay_set": "That is a probe or benchmark, not a replay set."})
+        raise ValidationError({"replay_set": "That is a probe or benchmark, not a prompt set."})
     if replay_set.status != ReplaySet.Status.READY:
         raise ValidationError({"replay_set": f"It is {replay_set.status}, not ready."})
     if not replay_set.prompt_count:

@@ -9,6 +9,7 @@ from django.shortcuts import render
 from accounts import audit
 from accounts.access import UserRequest, for_admins
 from accounts.models import AuditEntry, User
+from common.wording import name_in_words
 
 
 class AuditFilter(forms.Form):
@@ -23,7 +24,7 @@ class AuditFilter(forms.Form):
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
         actions = AuditEntry.objects.values_list("action", flat=True).distinct()
-        kinds = sorted({action.partition(".")[0] for action in actions})
+        kinds = sorted({action.partition(".")[0] for action in actions}, key=_words)
         choices = [("", "Any"), *((kind, _words(kind)) for kind in kinds)]
         self.fields["action"].choices = choices  # type: ignore[attr-defined]
 
@@ -41,7 +42,7 @@ def audit_log(request: UserRequest) -> HttpResponse:
 
 
 def _words(name: str) -> str:
-    return name.replace(".", " ").replace("_", " ").capitalize().replace("sso", "SSO")
+    return name_in_words(name).capitalize().replace("sso", "SSO")
 
 
 def _shown(value: object) -> str:

@@ -58,7 +58,7 @@ class Scorecards(views.APIView):
 
     @extend_schema(operation_id="scorecards_list", responses=LeaderboardSerializer)
     def get(self, request: Request) -> Response:
-        """The scorecard of every arm that has a score."""
+        """The scorecard of every model that has a score."""
         cards = scorecards.scorecards().items()
         results = [{"arm": arm, "rows": card.values()} for arm, card in cards]
         return Response(LeaderboardSerializer({"next": None, "results": results}).data)

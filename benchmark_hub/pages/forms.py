@@ -24,7 +24,7 @@ class RunForm(CapForm):
     field_order = ["benchmark", "arm", "judge", "spend_cap_usd"]
 
     benchmark = forms.ChoiceField(choices=[(kind.slug, kind.name) for kind in KINDS.values()])
-    arm = forms.ModelChoiceField(Arm.objects.listed().taking_test_calls())
+    arm = forms.ModelChoiceField(Arm.objects.listed().taking_test_calls(), label="Model")
     judge = forms.ModelChoiceField(
         Arm.objects.listed().able_to_judge(), required=False, help_text=f"Needed by: {JUDGED}."
     )
@@ -53,7 +53,7 @@ class LoadForm(forms.Form):
 
 
 class ImportForm(forms.Form):
-    arm = forms.ModelChoiceField(Arm.objects.listed().order_by("name"))
+    arm = forms.ModelChoiceField(Arm.objects.listed().order_by("name"), label="Model")
     benchmark = forms.ChoiceField(choices=[(kind.slug, kind.name) for kind in PUBLIC.values()])
     score = forms.FloatField(help_text="A percentage, from 0 to 100.")
     source_url = forms.CharField(label="Source URL", help_text="The page that shows this score.")

@@ -34,13 +34,13 @@ def compare(
     progress: bool = True,
     client: Client | None = None,
 ) -> "Comparison":
-    """Start an evaluation of the challengers against the incumbent. It asks nothing first.
+    """Start an evaluation of the challengers against the default. It asks nothing first.
 
     Functions run in this process, in the background, until the evaluation or the process ends.
 
     Args:
         prompts: A file's path, a DataFrame, or a list of texts, of conversations or of rows.
-        incumbent: PROVIDER/MODEL, an arm's name, an address, a function or a `Contestant`.
+        incumbent: PROVIDER/MODEL, one of your models, an address, a function or a `Contestant`.
         challengers: One or several of the same.
         privacy: `keep`, `scrub` or `rebuild`: what happens to private data in the prompts.
         judge: An LLM judge. It decides alone with `policy={"decided_by": "judge"}`.
@@ -138,7 +138,7 @@ class Comparison:
         ]
 
     def answers(self) -> list[Json]:
-        """Every finished answer, with its arm, outcome, timing and tokens."""
+        """Every finished answer, with its model, outcome, timing and tokens."""
         rows = self.client.rows(f"evaluations/{self.id}/answers/")
         names = {arm: self.client.arm(arm)["name"] for arm in {row["arm"] for row in rows}}
         return [{"arm_name": names[row["arm"]], **row} for row in rows]

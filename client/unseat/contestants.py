@@ -17,7 +17,7 @@ Target = str | InFile | Callable[[Json], Any]
 
 @dataclass(frozen=True)
 class Contestant:
-    """A target with settings. They are those of an arm in `unseat.yaml`."""
+    """A target with settings. They are those of a model in `unseat.yaml`."""
 
     target: Target
     _: KW_ONLY

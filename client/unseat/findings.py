@@ -31,7 +31,7 @@ def in_words(found: Json) -> str:
     sections = {
         "Where it loses": weak or [nothing],
         "Asked of people": list(map(_confirmation, found["confirmations"])),
-        "How the answers differ, challenger against incumbent": list(
+        "How the answers differ, challenger against default": list(
             map(_difference, found["differences"])
         ),
         "Themes, model-written": list(map(_theme, found["themes"])),
@@ -71,7 +71,8 @@ def _difference(measure: Json) -> str:
 
 def _theme(theme: Json) -> str:
     share, simulated = RATE.format(**theme["share"]), " (simulated)" * theme["simulated"]
-    return f"{theme['name']}: more in the {theme['side']}, in {share} of pairs{simulated}"
+    side = "challenger" if theme["side"] == "challenger" else "default"
+    return f"{theme['name']}: more in the {side}, in {share} of pairs{simulated}"
 
 
 def _slice(row: Json) -> str:

@@ -82,7 +82,7 @@ def finish(client: Client, replay_set: ReplaySet, ask: Ask | None) -> ReplaySet:
             raise Stopped(f"The set waits for approval: unseat set resume {replay_set['id']}")
         replay_set = client.post(f"{address}approve/")
     count, digest = replay_set["prompt_count"], replay_set["sha256"][:10]
-    say(f"Replay set {replay_set['id']}, {title(replay_set)}: {count:,} prompts, hash {digest}.")
+    say(f"Prompt set {replay_set['id']}, {title(replay_set)}: {count:,} prompts, hash {digest}.")
     return replay_set
 
 

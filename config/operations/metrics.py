@@ -55,7 +55,7 @@ class Figures(Collector):
             yield from _queues()
             yield from _totals()
             spend = spent_by_all().by_purpose.items()
-            yield _gauge("spend_usd", "Spent on arms that have a price.", ["purpose"], spend)
+            yield _gauge("spend_usd", "Spent on models that have a price.", ["purpose"], spend)
 
 
 def _queues() -> Iterator[Metric]:

@@ -95,7 +95,7 @@ class AppliedSerializer(serializers.Serializer):
 @extend_schema(request=DescriptionSerializer, responses=AppliedSerializer, operation_id="apply")
 @api_view(["POST"])
 def apply(request: Request) -> Response:
-    """Make providers, arms and a workload match a description, together or not at all."""
+    """Make providers, models and a workload match a description, together or not at all."""
     described = checked(DescriptionSerializer, request.data)
     try:
         applied = applying.apply(actor=actor(request), **described)

@@ -52,7 +52,7 @@ class NewCheckSerializer(Strict):
         ReplaySet.objects.all(), required=False, help_text="For admins, in place of a workload."
     )
     incumbent = ContestantSerializer(required=False, help_text="By default, the workload's.")
-    challenger = ContestantSerializer(help_text="Without a `spec`, the incumbent's.")
+    challenger = ContestantSerializer(help_text="Without a `spec`, the default's.")
     judge = ContestantSerializer(required=False, help_text="By default, the workload's.")
     policy = PolicyField(required=False)
     max_drop = serializers.FloatField(min_value=0.01, max_value=0.49, required=False)
@@ -62,7 +62,7 @@ class NewCheckSerializer(Strict):
     def validate(self, values: dict[str, Any]) -> dict[str, Any]:
         super().validate(values)
         if ("workload" in values) == ("replay_set" in values):
-            raise serializers.ValidationError({"workload": "Give this or a replay set."})
+            raise serializers.ValidationError({"workload": "Give this or a prompt set."})
         return values
 
 
@@ -153,7 +153,7 @@ class Checks(viewsets.ReadOnlyModelViewSet):
 
     @extend_schema(request=NewCheckSerializer, responses={201: CheckProgressSerializer, 204: None})
     def create(self, request: Request) -> Response:
-        """Start a check. 204 if the challenger is the incumbent, so that nothing has changed."""
+        """Start a check. 204 if the challenger is the default, so that nothing has changed."""
         given = checked(NewCheckSerializer, request.data)
         check = services.start(actor=actor(request), token=scoped_token(request), **given)
         if check is None:

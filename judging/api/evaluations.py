@@ -42,7 +42,7 @@ class ProposalSerializer(Strict):
     code = serializers.DictField(
         child=CodeField(),
         required=False,
-        help_text="By the id of each arm that is a function, the only code that may answer for it.",
+        help_text="By each function's id under `arms/`, the only code that may answer for it.",
     )
     budget = serializers.FloatField(
         required=False,
@@ -95,7 +95,7 @@ class EvaluationSerializer(serializers.ModelSerializer):
 
 
 class ChoiceSerializer(serializers.Serializer):
-    """Arms' ids. Only a challenger that could be promoted is picked."""
+    """Models' ids. Only a challenger that could be promoted is picked."""
 
     best = serializers.IntegerField(allow_null=True)
     cheapest_good_enough = serializers.IntegerField(allow_null=True)
@@ -112,7 +112,7 @@ class EvaluationDetailSerializer(EvaluationSerializer):
     choice = serializers.SerializerMethodField()
     waiting_on = serializers.SerializerMethodField(help_text="Each follows “Waiting for”.")
     warnings = serializers.SerializerMethodField(help_text="Lowered budgets, and calls given up.")
-    spent_usd = serializers.SerializerMethodField(help_text="Null while an arm is unpriced.")
+    spent_usd = serializers.SerializerMethodField(help_text="Null while a model is unpriced.")
     url = serializers.SerializerMethodField(help_text="Its page.")
     review_url = serializers.SerializerMethodField(help_text="Where reviewers vote on it.")
 
@@ -182,7 +182,7 @@ class EvaluationQuery(serializers.Serializer):
 
 @extend_schema_view(list=extend_schema(parameters=[EvaluationQuery]))
 class Evaluations(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
-    """Challengers set against a workload's incumbent."""
+    """Challengers set against a workload's default."""
 
     queryset = Evaluation.objects.select_related("job", "incumbent_run").prefetch_related(
         "verdicts"
@@ -225,7 +225,7 @@ class Evaluations(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet):
     @extend_schema(request=MorePromptsSerializer)
     @action(detail=True, methods=["post"], url_path="add-prompts")
     def add_prompts(self, request: Request, pk: int) -> Response:
-        """Go on with the new prompts of another replay set, keeping the votes so far."""
+        """Go on with the new prompts of another prompt set, keeping the votes so far."""
         evaluation, more = self.get_object(), checked(MorePromptsSerializer, request.data)
         services.add_prompts(evaluation, more["replay_set"], actor(request))
         return self._answer(evaluation)

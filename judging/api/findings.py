@@ -81,7 +81,7 @@ class NewCategorySerializer(Strict):
 @extend_schema(request=NewCategorySerializer, responses=NewCategorySerializer)
 @api_view(["POST"])
 def category(request: Request, pk: int, slice_id: str) -> Response:
-    """Make the slice a category, in a new version of the workload's replay set."""
+    """Make the slice a category, in a new version of the workload's prompt set."""
     chosen = _slice(verdict_or_404(pk), slice_id)
     name = checked(NewCategorySerializer, request.data)["name"]
     made, said = watching.make_category(chosen, name, actor(request))
@@ -127,7 +127,7 @@ class ThemeSearchSerializer(serializers.ModelSerializer):
 @extend_schema(parameters=[ThemeArmSerializer], responses=ThemePlanSerializer)
 @api_view()
 def theme_plan(request: Request, pk: int) -> Response:
-    """The calls, tokens and cost of having this arm look for themes."""
+    """The calls, tokens and cost of having this model look for themes."""
     verdict, asked = verdict_or_404(pk), checked(ThemeArmSerializer, request.query_params)
     return Response(asdict(searching.plan(verdict, **asked)))
 

@@ -28,7 +28,7 @@ ONLY_ITS_OWN = "This token can only serve the functions that its own checks brou
 
 
 class LoadedFunctionSerializer(Strict):
-    arm = serializers.IntegerField(min_value=1, max_value=MOST_ID, help_text="Any of its arms.")
+    arm = serializers.IntegerField(min_value=1, max_value=MOST_ID, help_text="Any of its models.")
     code = CodeField()
 
 
@@ -117,7 +117,7 @@ def _arms_by_provider(arm_ids: Set[int], token: Token | None) -> dict[int, int]:
     if strays := arm_ids - {arm for _, arm in found}:
         if token:
             raise PermissionDenied(ONLY_ITS_OWN)
-        raise serializers.ValidationError({"functions": f"Arm {min(strays)} is no function."})
+        raise serializers.ValidationError({"functions": f"Model {min(strays)} is no function."})
     return dict(found)
 
 

@@ -30,7 +30,7 @@ class WantedTrialSerializer(TrialCapSerializer):
         Arm.objects.all(),
         default=None,
         allow_null=True,
-        help_text="An arm that first rewrites the instructions, from the judge's mistakes.",
+        help_text="A model that first rewrites the instructions, from the judge's mistakes.",
     )
     pairs = serializers.IntegerField(
         default=planning.USUAL_PAIRS, min_value=planning.FEWEST_PAIRS, max_value=planning.MOST_PAIRS

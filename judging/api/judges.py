@@ -23,7 +23,7 @@ from reviews.models import Evaluation, Workload
 @extend_schema(responses=JudgeReport)
 @api_view()
 def report(request: Request, pk: int) -> Response:
-    """How well this arm has done as a judge."""
+    """How well this model has done as a judge."""
     found = judge_report(get_object_or_404(Arm, pk=pk), Evaluation.objects.filter(judge=pk))
     return Response(found.model_dump(mode="json"))
 
@@ -31,7 +31,7 @@ def report(request: Request, pk: int) -> Response:
 class BriefingSerializer(serializers.ModelSerializer):
     created_by: Any = serializers.StringRelatedField()
     model_written = serializers.SerializerMethodField(
-        help_text="An arm suggested the instructions."
+        help_text="A model suggested the instructions."
     )
 
     class Meta:

@@ -111,14 +111,14 @@ class ProbeRunResultsSerializer(ProbeRunSerializer):
 class PlanView(APIView):
     @extend_schema(parameters=[ProbeOptionsSerializer], responses=ProbePlanSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        """The calls, tokens and cost of probing this arm."""
+        """The calls, tokens and cost of probing this model."""
         options = checked(ProbeOptionsSerializer, request.query_params)
         plan = planning.arm_plan(get_object_or_404(Arm, pk=pk), **options)
         return Response(ProbePlanSerializer(plan).data)
 
 
 class ArmProbesView(ListAPIView):
-    """An arm's probe runs, those of evaluations included."""
+    """A model's probe runs, those of evaluations included."""
 
     serializer_class = ProbeRunSerializer
     queryset = ProbeRun.objects.select_related("job", "arm")
@@ -128,7 +128,7 @@ class ArmProbesView(ListAPIView):
 
     @extend_schema(request=ProbeStartSerializer, responses={201: ProbeRunSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        """Run the five probes on this arm."""
+        """Run the five probes on this model."""
         arm = get_object_or_404(Arm, pk=pk)
         started = services.start(arm, actor(request), **checked(ProbeStartSerializer, request.data))
         return Response(ProbeRunSerializer(started).data, status.HTTP_201_CREATED)

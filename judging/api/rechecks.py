@@ -52,7 +52,7 @@ class Rechecks(APIView):
 
     @extend_schema(request=None, responses={201: RecheckSerializer})
     def post(self, request: Request, pk: int) -> Response:
-        """Check now whether the model has changed. The arm's `behaviour` has the result."""
+        """Check now whether the model has changed. Its `behaviour` has the result."""
         started = checking.recheck_now(get_object_or_404(Arm, pk=pk), actor(request))
         return Response(RecheckSerializer(started).data, status.HTTP_201_CREATED)
 
@@ -67,7 +67,7 @@ class Rechecks(APIView):
 @extend_schema(request=WorkloadChoiceSerializer, responses={201: EvaluationDetailSerializer})
 @api_view(["POST"])
 def did_it_get_worse(request: Request, pk: int) -> Response:
-    """Start a blind contest of a changed arm's new answers against its old ones."""
+    """Start a blind contest of a changed model's new answers against its old ones."""
     workload = checked(WorkloadChoiceSerializer, request.data).get("workload")
     started = old_against_new.start(get_object_or_404(Arm, pk=pk), workload, actor(request))
     return Response(EvaluationDetailSerializer(started).data, status.HTTP_201_CREATED)

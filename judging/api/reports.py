@@ -28,7 +28,7 @@ def verdict_breakdown(request: Request, pk: int) -> Response:
 @api_view()
 @permission_classes([CanRead])
 def workload_standings(request: Request, pk: int) -> Response:
-    """Every arm tried on the workload, strongest first, with its cost."""
+    """Every model tried on the workload, strongest first, with its cost."""
     return Response(standings(get_object_or_404(Workload, pk=pk)).model_dump(mode="json"))
 
 
@@ -36,7 +36,7 @@ def workload_standings(request: Request, pk: int) -> Response:
 @api_view()
 @permission_classes([CanRead])
 def verdict_latency(request: Request, pk: int) -> Response:
-    """Both arms' latency: quantiles with intervals, each day and burst, errors and gaps."""
+    """Both models' latency: quantiles with intervals, each day and burst, errors and gaps."""
     return Response(latency_report(verdict_or_404(pk)).model_dump(mode="json"))
 
 

@@ -158,7 +158,7 @@ class TrafficCutInput(serializers.Serializer):
 @extend_schema(request=TrafficCutInput, responses={201: ReplaySetOutput, 200: ReplaySetOutput})
 @api_view(["POST"])
 def cut(request: Request, pk: int) -> Response:
-    """Make a scrubbed replay set of the sample. Poll it while its status is `building`."""
+    """Make a scrubbed prompt set of the sample. Poll it while its status is `building`."""
     workload, given = _workload(pk), checked(TrafficCutInput, request.data)
     made, is_new = cutting.cut(workload, actor(request), **given)
     return Response(ReplaySetOutput(teams_sets().get(pk=made.pk)).data, 201 if is_new else 200)

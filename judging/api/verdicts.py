@@ -62,7 +62,7 @@ class Verdicts(viewsets.ReadOnlyModelViewSet):
     @extend_schema(request=None, responses=DefaultChangeSerializer)
     @action(detail=True, methods=["post"])
     def promote(self, request: Request, pk: int) -> Response:
-        """Make the challenger the workload's incumbent, or answer 409 with the reason."""
+        """Make the challenger the workload's default, or answer 409 with the reason."""
         change = promotion.promote(self.get_object(), actor(request))
         return Response(DefaultChangeSerializer(change).data)
 
@@ -97,7 +97,7 @@ class Verdicts(viewsets.ReadOnlyModelViewSet):
     @extend_schema(request=None, responses={201: EvaluationDetailSerializer})
     @action(detail=True, methods=["post"])
     def rerun(self, request: Request, pk: int) -> Response:
-        """Start the same contest again, on today's models and incumbent."""
+        """Start the same contest again, on today's models and default."""
         evaluation = services.start_once(rematch(self.get_object()), actor(request))
         return Response(EvaluationDetailSerializer(evaluation).data, status=201)
 

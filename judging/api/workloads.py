@@ -98,7 +98,7 @@ class Workloads(viewsets.ModelViewSet):
     @extend_schema(request=RollbackSerializer, responses=DefaultChangeSerializer)
     @action(detail=True, methods=["post"])
     def rollback(self, request: Request, pk: int) -> Response:
-        """Restore the incumbent from before the latest promotion."""
+        """Restore the default from before the latest promotion."""
         workload, meant = self.get_object(), checked(RollbackSerializer, request.data)
         return Response(DefaultChangeSerializer(roll_back(workload, actor(request), **meant)).data)
 

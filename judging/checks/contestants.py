@@ -11,6 +11,11 @@ from models_registry import arms, prices, providers, specs
 from models_registry.models import Arm, Provider
 from reviews.models import Workload
 
+UNNAMED = {
+    "incumbent": "Name today's model, or a workload that has one.",
+    "judge": "Name the model that compares the answers. The workload has no judge of its own.",
+}
+
 
 class Contestants:
     """Finds or makes a check's arms. Those that it makes stay out of lists and pickers."""
@@ -28,11 +33,11 @@ class Contestants:
         given["prompt_is_old"] = role == "incumbent" or is_unedited
         try:
             if spec and "code" in given:
-                return self._priced(self._function(spec, given), given)
+                return self._priced(self._function(spec, given, role == "incumbent"), given)
             if usual and (not spec or (self.limited and spec == usual.name)):
                 return self._priced(variation(arms.settings_of(usual), given, self.actor)[0], given)
             if not spec:
-                raise ValidationError("Name one, since no workload does.")
+                raise ValidationError(UNNAMED[role])
             if keeps_prompt and usual and usual.system_prompt and _is_bare_model(spec):
                 given.setdefault("system_prompt", usual.system_prompt)
             if self.limited:
@@ -49,7 +54,7 @@ class Contestants:
         except ValidationError as error:
             raise ValidationError({role: error.messages}) from None
 
-    def _function(self, name: str, given: Fields) -> Arm:
+    def _function(self, name: str, given: Fields, is_old: bool) -> Arm:
         """Each code gets an arm of its own.
 
         So a pull request never answers for the team's function, and the version that it states
@@ -58,7 +63,12 @@ class Contestants:
         limits = {key: given[key] for key in providers.LIMITS if key in given}
         token_id = self.limited.token.pk if self.limited else None
         provider = specs.function_named(
-            name, self.actor, code=given["code"], check_token_id=token_id, **limits
+            name,
+            self.actor,
+            code=given["code"],
+            code_is_old=is_old,
+            check_token_id=token_id,
+            **limits,
         )
         usual = specs.usual_settings(provider, given.get("version", ""))
         arm, is_new = variation(usual, given, self.actor)

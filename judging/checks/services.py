@@ -94,7 +94,7 @@ def start(
     new = contestants.arm(challenger or {}, old, "challenger", keeps_prompt)
     if new == old:
         if new.capabilities.is_application:
-            problem = f"It is the incumbent, {old}. Name the changed code's address or function."
+            problem = f"It is the default, {old}. Name the changed code's address or function."
             raise ValidationError({"challenger": problem})
         return None
     found = found or _workload_for_file(replay_set, old, actor)

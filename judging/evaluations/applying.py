@@ -176,7 +176,7 @@ def _match_workload(
     default = arms_by_name[incumbent]
     if workload.pk and workload.incumbent != default and workload.is_evaluated:
         message = (
-            f"The default of “{workload}” is {workload.incumbent}, and this is not the same arm."
+            f"The default of “{workload}” is {workload.incumbent}, and this is not the same model."
             " Once a workload is evaluated, only a promotion or a rollback changes its default."
             " Describe that default here and make this a challenger, or name another workload."
         )

@@ -30,7 +30,15 @@ def notes_on_judge(
     costs = f"The judge costs {counted_as(trade.calls, 'call')}"
     if trade.usd is not None:
         costs += f" ({dollars(trade.usd)})"
-    if not screens_a_race and (why := _why_it_cannot_save(policy, prompts)):
+    why = _why_it_cannot_save(policy, prompts)
+    if screens_a_race and not trade.votes_saved:
+        beyond = f" After that it saves no votes, because {why}." if why else ""
+        yield (
+            f"{costs}. It screens the challengers, so that people start with the likeliest"
+            f" winner.{beyond}"
+        )
+        return
+    if why and not screens_a_race:
         yield (
             f"{costs} and saves no votes, because {why}. Leave it out, unless you want its early"
             " opinion or to check it against people."

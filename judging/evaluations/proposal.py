@@ -244,7 +244,7 @@ class Proposal:
             message = f"The answers of {strangers[0]} were uploaded for another prompt set."
             raise ValidationError({"challengers": message})
         if not self.traffic:
-            raise ValidationError({"workload": "Its replay set has no prompt to replay."})
+            raise ValidationError({"workload": "Its prompt set has no prompt to replay."})
         missing_metadata.refuse_misspelt(self.applications, self.replay_set)
         if (cap := self.frozen_policy.spend_cap_usd) is not None:
             check_cap(cap, [arm.pk for arm in self.called_arms])

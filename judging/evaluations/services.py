@@ -198,7 +198,7 @@ def add_prompts(evaluation: Evaluation, replay_set: ReplaySet, actor: User) -> i
         raise Conflict("No verdict of this evaluation is waiting for more prompts.")
     arms = [arm for v in evaluation.verdicts.all() for arm in (v.challenger, v.incumbent)]
     if not all(arm.capabilities.can_be_called for arm in arms):
-        raise Conflict("An uploaded arm can't answer more prompts. Upload answers to a larger set.")
+        raise Conflict("Uploaded answers don't cover more prompts. Upload answers to a larger set.")
     for run in evaluation.runs:
         if run.arm.capabilities.is_application and not run.model_version:
             raise Conflict(

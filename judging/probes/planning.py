@@ -64,7 +64,7 @@ def arm_lengths(arm: Arm, *, whole_window: bool) -> list[int]:
     if not whole_window:
         return workload_lengths(Workload.objects.values_list("replay_set", flat=True))
     if not arm.context_window:
-        raise ValidationError({"whole_window": "This arm states no context window."})
+        raise ValidationError({"whole_window": "This model states no context window."})
     return recall.lengths_up_to(int(arm.context_window * WINDOW_SHARE))
 
 

@@ -52,7 +52,7 @@ def start(
     Arm.objects.select_for_update(no_key=True).get(pk=arm.pk)
     unfinished = (Job.Status.RUNNING, Job.Status.PAUSED)
     if arm.probe_runs.filter(evaluation=None, job__status__in=unfinished).exists():
-        raise Conflict("This arm is being probed already. Wait for that, or cancel it.")
+        raise Conflict("This model is being probed already. Wait for that, or cancel it.")
     if fresh:
         Run.objects.filter(arm=arm, replay_set__probe_set__isnull=False).update(reusable=False)
     job = jobs.start(KIND, spend_cap_usd=spend_cap_usd)

@@ -52,7 +52,7 @@ class LatencyReport(BaseModel):
     bursts_planned: int
     gaps: list[tuple[datetime, datetime]]
     arms: list[ArmLatency]
-    outages: list[str] = Field(description="A sentence for each arm that was down.")
+    outages: list[str] = Field(description="A sentence for each model that was down.")
 
 
 def latency_report(verdict: Verdict) -> LatencyReport:

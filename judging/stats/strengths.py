@@ -186,7 +186,8 @@ def _fit(wins: Floats, start: Floats | None, tolerance: float) -> Floats:
             return ilsr_pairwise_dense(wins, initial_params=start, max_iter=1000, tol=tolerance)
     except (RuntimeError, ValueError, FloatingPointError) as error:
         raise ArithmeticError(
-            "The strengths are too far apart to fit: too many arms are linked only by clean sweeps."
+            "The strengths are too far apart to fit: too many models are linked only by clean"
+            " sweeps."
         ) from error
 
 

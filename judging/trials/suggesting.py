@@ -95,7 +95,7 @@ def read(trial: JudgeTrial, draft: TrialSide, call: Call) -> str:
     if call.outcome == Outcome.CONTEXT_OVERFLOW:
         raise NoSuggestion(
             f"The examples did not fit the context window of {trial.writer}. Enter that window on"
-            " the arm's page, or choose another writer."
+            " the model's page, or choose another writer."
         )
     if call.outcome != Outcome.OK:
         raise NoSuggestion(f"{trial.writer} gave no whole reply ({call.outcome}).")

@@ -19,7 +19,7 @@ class Cause(models.TextChoices):
     OVERRULED = "overruled", "People did not confirm the judge's choice."
     RACE = "race", "The race moved on."
     SET_ASIDE = "set_aside", "An admin set the challenger aside, or brought it back."
-    PURGE = "purge", "Its replay set was purged."
+    PURGE = "purge", "Its prompt set was purged."
 
 
 # People changed the evidence or the rules, so even a sealed preference is weighed again.

@@ -119,7 +119,7 @@ class Provider(models.Model):
         "Azure API version",
         blank=True,
         db_index=False,
-        help_text="Selects Azure's addressing: an arm's model is then a deployment's name.",
+        help_text="Selects Azure's addressing: a model then goes by its deployment's name.",
     )
     budget_field = models.CharField(
         max_length=30,
@@ -317,7 +317,8 @@ class Arm(models.Model):
     objects = ArmQuerySet.as_manager()
 
     def __str__(self) -> str:
-        return f"{self.name} (simulated)" if self.simulated else self.name
+        is_unmarked = self.simulated and not self.name.lower().startswith("simulated/")
+        return f"{self.name} (simulated)" if is_unmarked else self.name
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         self.simulated = self.provider.kind == Provider.Kind.SIMULATED

@@ -37,7 +37,7 @@ def new(request: UserRequest) -> HttpResponse:
     if form.is_valid():
         with showing_refusals(form):
             arm = arms.create_arm(actor=request.user, **form.cleaned_data)
-            messages.success(request, f"Added the arm {arm}.")
+            messages.success(request, f"Added the model {arm}.")
             _warn_if_unlisted(request, arm)
             return onward(request, arm.get_absolute_url())
     context = {"form": form, "has_provider": bool(latest), "is_application": form.is_application()}

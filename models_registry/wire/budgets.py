@@ -107,7 +107,7 @@ def token_rate_advice(budget: int, tokens_per_minute: int | None) -> str:
     limit = f"of {tokens_per_minute:,}" if tokens_per_minute else "on"
     return (
         f"Each call's whole completion budget, {budget:,} tokens, counts against the account's"
-        f" limit {limit} tokens a minute, however short the answer. Lower the arm's max_tokens to"
+        f" limit {limit} tokens a minute, however short the answer. Lower the model's max_tokens to"
         " what its answers need, or have the limit raised."
     )
 

@@ -164,7 +164,7 @@ def _needs_admin(status: int, body_text: str, wait: float | None, target: Target
     if status in (404, 405) and not NOT_FOR_THIS_PROMPT.search(body_text):
         return "Nothing was found there. Check the model's name and the base URL."
     if status in (400, 422) and BAD_SETTING.search(body_text):
-        return "The model does not take one of the arm's settings."
+        return "The model does not take one of its settings."
     return ""
 
 

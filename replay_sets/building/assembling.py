@@ -165,7 +165,7 @@ def _finished(running: RunningBuild, tally: Tally, purged: set[int]) -> Iterator
 
 def _note_rewrite(original: dict[str, Any], result: dict[str, Any], tally: Tally) -> None:
     if not result["checked"]:
-        tally.notes["passed the rules for a rewrite, but the arm's second look was unreadable"] += 1
+        tally.notes["passed the rules for a rewrite, but the second look was unreadable"] += 1
     if original["reference"] or original["checks"] != result["item"]["checks"]:
         tally.notes["had a reference or checks taken off, which fit only the old content"] += 1
     if original.get("metadata", {}) != result["item"].get("metadata", {}):

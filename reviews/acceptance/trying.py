@@ -212,7 +212,7 @@ def advance(job: Job) -> None:
         if not (outcome := each.reply.outcome):
             jobs.adopt(job, [each.reply.call_id or 0])
         elif outcome != Outcome.OK or not rules.scorer:
-            remark = "" if outcome == Outcome.OK else f"The arm gave no whole answer ({outcome})."
+            remark = "" if outcome == Outcome.OK else f"The model gave no whole answer ({outcome})."
             _store(each, None, None, remark)
         elif rules.judge is None:
             ask_endpoint.start(trial.pk)

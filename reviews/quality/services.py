@@ -8,6 +8,7 @@ from accounts.models import User
 from common import locks
 from common.errors import Conflict
 from common.locks import Lock
+from common.wording import name_in_words
 from reviews.models import WINNERS, Exclusion, Flag, GoldPair, MaskedTerm, Pair, Vote
 from reviews.reviewing import queue, scores, skips
 
@@ -62,7 +63,7 @@ def mark_gold(admin: User, pair: Pair, winner: str) -> GoldPair:
     gold, _ = GoldPair.objects.update_or_create(
         pair=pair, defaults={"score": WINNERS[winner], "marked_by": admin}
     )
-    audit.record(admin, "gold.marked", f"Pair {pair.pk}", winner=winner)
+    audit.record(admin, "gold.marked", f"Pair {pair.pk}", winner=name_in_words(winner))
     return gold
 
 

@@ -38,7 +38,7 @@ PROVIDER = "Uploaded answers"
 MOST_BYTES = 200 * 2**20
 MOST_REPEATS = 10
 BATCH = WORTH_ANALYZING - 1  # the table is analyzed once, at the end
-SEVERAL_ARMS = "The `arm` column names several arms. Upload each arm's rows apart."
+SEVERAL_ARMS = "The `arm` column names several models. Upload each model's rows apart."
 PROMPT_NAMES = ("id", "prompt_id", "uid", "prompt")
 TEXT_NAMES = ("text", "answer", "output", "response")
 COLUMNS = Expected(
@@ -119,7 +119,7 @@ def _answers(replay_set: ReplaySet, file: UploadedFile) -> Iterator[Columns]:
         raise Unreadable(f"The file is over the limit of {MOST_BYTES // 2**20} MB.")
     prompts = replay_set.prompts.filter(purged=False).order_by("pk")
     if not (by_key := dict(prompts.values_list("key", "pk"))):
-        raise Unreadable("The replay set has no prompt left to answer.")
+        raise Unreadable("The prompt set has no prompt left to answer.")
     by_text, mentioned = {}, {}
     for item in items_of(replay_set):
         by_text[hash(text_of(item.messages[-1]).strip())] = by_key[item.key]

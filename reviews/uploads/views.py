@@ -27,7 +27,7 @@ FILE_HELP = (
 
 
 class UploadForm(forms.Form):
-    name = forms.CharField(max_length=200, help_text="What to call the arm.")
+    name = forms.CharField(max_length=200, help_text="What to call the model.")
     replay_set = SetField(usable_sets(), help_text="The prompts that were answered.")
     file = forms.FileField(help_text=FILE_HELP)
 
@@ -49,8 +49,8 @@ def page(request: UserRequest) -> HttpResponse:
             return redirect(reverse("evaluation_new", query=chosen))
     context = {
         "form": form,
-        "heading": "Upload answers as an arm",
-        "lead": "For answers that come from your own pipeline. Export the replay set, answer it"
+        "heading": "Upload answers as a model",
+        "lead": "For answers that come from your own pipeline. Export the prompt set, answer it"
         " there, and upload the result. Gates that have no data are skipped.",
         "submit": "Upload",
         "back": reverse("arms"),
@@ -62,6 +62,6 @@ def page(request: UserRequest) -> HttpResponse:
 @api_view(["POST"])
 @parser_classes([MultiPartParser])
 def endpoint(request: Request) -> Response:
-    """Store answers from your own pipeline as an arm."""
+    """Store answers from your own pipeline as a model."""
     arm = upload_answers(**checked(AnswerUploadSerializer, request.data), actor=actor(request))
     return Response(ArmSerializer(arm).data, status=201)

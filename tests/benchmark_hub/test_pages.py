@@ -97,7 +97,10 @@ def test_saving_the_settings_keeps_the_token_until_it_is_removed(pages):
 
 def test_a_score_is_imported_on_its_page(hub, pages):
     form = {"arm": hub.arm().pk, "benchmark": "hle", "score": 8, "imported_on": "2025-02-01"}
-    assert "valid URL" in pages.post("/benchmarks/import/", form | {"source_url": "a board"}).text
+    assert (
+        "must be an address"
+        in pages.post("/benchmarks/import/", form | {"source_url": "a board"}).text
+    )
     card = pages.post(
         "/benchmarks/import/", form | {"source_url": "https://example.org"}, follow=True
     )

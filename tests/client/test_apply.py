@@ -129,8 +129,12 @@ def test_a_scoring_endpoint_is_not_saved_again(write, command, audited, tmp_path
 @pytest.mark.parametrize(
     ("old", "new", "refusal"),
     [
-        ("system_prompt: Be kind.", "temperature: 9", r"line 14: arms\.\S+\.temperature: Ensure"),
-        ("[NAME-new]", "[nwe]", r"line 16: challengers\[1\]: “nwe” is neither an arm's name"),
+        (
+            "system_prompt: Be kind.",
+            "temperature: 9",
+            r"line 14: arms\.\S+\.temperature: It must be 2",
+        ),
+        ("[NAME-new]", "[nwe]", r"line 16: challengers\[1\]: “nwe” is neither one of your"),
         ("base_url: URL", "base_url: lab", r"line 6: providers\.\S+\.base_url: Enter an address"),
         ("repeats: 1", "bar: 0.9", r"line 23: policy: `target` \(0.6\) must be above `bar`"),
         ("checks:", RUBRIC.replace(": 1", ": 3") + "checks:", r"line 21: rubric.pass_mark: Give"),

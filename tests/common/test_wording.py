@@ -1,8 +1,15 @@
 import re
+from contextlib import contextmanager
+from copy import deepcopy
+from itertools import product
 
 import pytest
+from django import forms
 from django.core.exceptions import ValidationError
-from django.urls import reverse
+from django.forms.formsets import ManagementForm
+from django.urls import get_resolver, reverse
+from rest_framework.exceptions import ValidationError as RestValidationError
+from rest_framework.serializers import Serializer
 
 from common.wording import with_labels
 from judging.pages.workload_forms import DEFAULTS
@@ -10,7 +17,10 @@ from replay_sets.checks import parse_checks
 from reviews.policy import LABELS, parse_policy
 from tests.support import make
 
-OF_A_LIBRARY = re.compile(r"(?i)input should|string should|value error|field required|valid \w+,")
+OF_A_LIBRARY = re.compile(
+    r"(?i)input should|string should|value error|field required|\bvalid \w+|ensure |this field"
+    r"|expected a|wrong format"
+)
 
 
 @pytest.mark.parametrize("value", [-1, 1e12, "many", None, [], float("nan"), 0.123])
@@ -52,6 +62,42 @@ def test_a_form_puts_each_fault_beside_its_field_and_rest_names_the_field(pages,
     }
     refused = api.patch(f"/api/v1/workloads/{workload.pk}/", {"policy": {"vote_cap": 0}}, "json")
     assert refused.json() == {"policy": ["vote_cap: it must be 1 or more"]}
+
+
+def test_no_field_of_a_form_or_of_rest_refuses_in_a_librarys_words(db):
+    get_resolver().url_patterns  # noqa: B018 (it imports every form and serializer)
+
+    def descendants(base):
+        found = [each for kind in base.__subclasses__() for each in (kind, *descendants(kind))]
+        return [each for each in found if each is not ManagementForm]  # Django's own, and hidden
+
+    fields = [f for form in descendants(forms.Form) for f in form.base_fields.values()]
+    fields += [f for each in descendants(Serializer) for f in each._declared_fields.values()]
+    refusals = set()
+    for field, value in product(fields, ["", -1, 10**20, "x" * 2000, "x", [], {"a": 1}]):
+        if isinstance(field, forms.Field) and not hasattr(field, "queryset"):
+            with collecting(refusals):
+                field.clean(str(value))
+        elif not hasattr(field, "queryset") and not getattr(field, "read_only", True):
+            with collecting(refusals):
+                deepcopy(field).run_validation(value)
+    assert len(refusals) > 20
+    assert [each for each in refusals if OF_A_LIBRARY.search(each)] == []
+
+
+@contextmanager
+def collecting(refusals):
+    try:
+        yield
+    except (ValidationError, RestValidationError) as error:
+        refusals.add(str(getattr(error, "detail", error)))
+
+
+def test_what_is_missing_or_taken_is_not_called_by_its_name_in_the_code(api):
+    arm = make.arm()
+    assert api.get("/api/v1/replay-sets/0/").json() == {"detail": "There is no such prompt set."}
+    again = api.post("/api/v1/arms/", {"name": arm.name, "provider": arm.provider_id, "model": "m"})
+    assert again.json() == {"name": ["That is in use already."]}
 
 
 def test_only_the_names_of_fields_become_labels():

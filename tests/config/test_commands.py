@@ -4,7 +4,9 @@ import signal
 import subprocess
 import sys
 import threading
+from functools import partial
 
+import httpx
 import pytest
 from click.testing import CliRunner
 
@@ -33,6 +35,18 @@ def test_a_pasted_address_and_token_work_and_a_missing_verdict_is_named(installa
     assert (missing.exit_code, "verdicts/999999/" in missing.output) == (1, True)
     missing = CliRunner().invoke(app, ["memo", "999999"], env=environment)
     assert (missing.exit_code, "no such verdict" in missing.output) == (1, True)
+
+
+def test_a_refusal_names_the_commands_option_and_not_the_field(installation, tmp_path):
+    environment = {"UNSEAT_URL": installation.url, "UNSEAT_TOKEN": installation.token}
+    (unclear := tmp_path / "unclear.csv").write_text("asked,told\nHi,Hello\n")
+
+    def refusal(*options):
+        arguments = ["set", "import", str(unclear), "--privacy", "keep", *options]
+        return CliRunner().invoke(app, arguments, env=environment).stderr
+
+    assert "name it as --prompt-column." in refusal()
+    assert "Error: --sample: " in refusal("--sample", "-1")
 
 
 def test_polling_outlasts_a_restart(model_server, monkeypatch):
@@ -73,6 +87,34 @@ def test_check_sends_both_system_prompts_and_stops_spending_when_ci_cancels_it(
     assert {r.messages[0]["content"] for r in model_server.requests} == {"Be kind.", "Be terse."}
     latest = api.get("checks/").json()["results"][0]
     assert (check.returncode, latest["outcome"]) == (130, "cancelled")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_check_is_cancelled_though_it_is_interrupted_before_it_knows_its_id(
+    installation, model_server, tmp_path, monkeypatch, request, number
+):
+    send = httpx.Client.send
+
+    def interrupted_in_flight(client, sent, **options):
+        response = send(client, sent, **options)
+        if sent.method == "POST" and "/checks/" in sent.url.path:  # the cancelling one too
+            signal.raise_signal(number)
+        return response
+
+    monkeypatch.setattr(httpx.Client, "send", interrupted_in_flight)
+    for each in (signal.SIGINT, signal.SIGTERM):
+        request.addfinalizer(partial(signal.signal, each, signal.getsignal(each)))
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    (cases := tmp_path / "cases.csv").write_text("prompt\nA question")
+    model_server.answer = lambda request: Script("An answer", delay=2)
+    api, lab = installation.client(), f"lab-{number}"
+    api.post("providers/", json={"name": lab, "base_url": model_server.url}).raise_for_status()
+    arguments = f"--incumbent {lab}/old --challenger {lab}/new --judge {lab}/judge --branch {lab}"
+    environment = {"UNSEAT_URL": installation.url, "UNSEAT_TOKEN": installation.token}
+    done = CliRunner().invoke(app, ["check", str(cases), *arguments.split()], env=environment)
+    (started,) = api.get("checks/", params={"branch": lab}).json()["results"]
+    assert (done.exit_code, started["outcome"]) == (130, "cancelled")
+    assert "The check has been cancelled." in done.stderr
 
 
 def test_analyze_says_which_votes_it_left_out_and_which_are_simulated(tmp_path):

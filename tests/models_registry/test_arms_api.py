@@ -85,6 +85,8 @@ def test_a_simulated_arm_says_so_without_a_query(db, django_assert_num_queries):
     arm = Arm.objects.get(pk=make.arm(name="a", at=make.provider(kind="simulated")).pk)
     with django_assert_num_queries(0):
         assert str(arm) == "a (simulated)"
+        arm.name = "simulated/a"
+        assert str(arm) == "simulated/a"
 
 
 def test_listing_takes_three_queries(api, django_assert_num_queries):

@@ -18,7 +18,7 @@ def test_an_admin_adds_a_provider_an_arm_and_a_price(open_page, admin, model_ser
     page.get_by_label("Model", exact=True).fill("old")
     expect(page.locator("#models option")).to_have_count(2)
     assert_accessible(page)
-    page.get_by_role("button", name="Add arm").click()
+    page.get_by_role("button", name="Add model").click()
 
     page.get_by_label("Input", exact=True).fill("0.15")
     page.get_by_label("Output").fill("0.6")

@@ -74,7 +74,9 @@ def test_the_picker_offers_the_providers_models_as_text(pages, model_server):
 def test_only_what_nothing_rests_on_is_deleted(pages):
     spare, default = make.arm(), make.workload().incumbent
     assert "stays as evidence" in pages.post(f"/arms/{default.pk}/delete/", follow=True).text
-    assert "It has arms" in pages.post(f"/providers/{spare.provider_id}/delete/", follow=True).text
+    assert (
+        "It has models" in pages.post(f"/providers/{spare.provider_id}/delete/", follow=True).text
+    )
     pages.post(f"/arms/{spare.pk}/delete/")
     pages.post(f"/providers/{spare.provider_id}/delete/")
     assert list(Provider.objects.all()) == [default.provider]
@@ -85,7 +87,7 @@ def test_a_browsers_line_breaks_are_no_edit(pages):
     jobs.enqueue(Job.objects.create(kind="test"), arm, "test", [0])
     form = {"provider": arm.provider_id, "model": arm.model, "max_tokens": arm.max_tokens}
     url = f"/arms/{arm.pk}/edit/"
-    assert "makes a new arm" in pages.get(url).text
+    assert "saves a copy" in pages.get(url).text
     same = pages.post(url, form | {"name": "renamed", "system_prompt": "One.\r\nTwo.\r\n"})
     other = pages.post(url, form | {"name": "renamed", "system_prompt": "Three."})
     assert same.url == arm.get_absolute_url() != other.url

@@ -1,5 +1,6 @@
 """The `unseat` command. Modules here import what is slow inside their commands."""
 
+import re
 import signal
 from typing import Any
 
@@ -31,9 +32,24 @@ class Commands(click.Group):
         try:
             return super().invoke(ctx)
         except UnseatError as error:
-            raise click.ClickException(printable(str(error))) from None
+            command = self.get_command(ctx, ctx.invoked_subcommand or "")
+            raise click.ClickException(printable(_with_flags(error, command))) from None
         except KeyboardInterrupt:
             ctx.exit(128 + signal.SIGINT)
+
+
+def _with_flags(error: UnseatError, command: click.Command | None) -> str:
+    """The server names fields as REST does. Those that the command has options for go by these."""
+    text, refused = str(error), error.fields if isinstance(error.fields, dict) else {}
+    for each in [command, *getattr(command, "commands", {}).values()]:
+        for option in getattr(each, "params", ()):
+            if isinstance(option, click.Option):
+                name, flag = option.name or "", option.opts[0]
+                text = text.replace(f"`{name}`", flag) if "_" in name else text
+                text = (
+                    re.sub(rf"(^|\. ){name}: ", rf"\1{flag}: ", text) if name in refused else text
+                )
+    return text
 
 
 def _server_commands() -> dict[str, click.Command]:

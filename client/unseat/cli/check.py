@@ -4,7 +4,7 @@ import json
 import signal
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from unseat.check_reports.junit import junit
 from unseat.check_reports.markdown import markdown
 from unseat.check_reports.result import Result
 from unseat.cli import options, workload_files
+from unseat.cli.interruptions import interruption_put_off
 from unseat.client import Client, given
 from unseat.contestants import AnyContestant, arm_for, description
 from unseat.errors import BadInput, UnseatError
@@ -33,7 +34,7 @@ UNCHANGED: Json = {
     "too_few_prompts": False,
     "prompts_needed": None,
     "smallest_drop": None,
-    "summary": "Nothing has changed: the challenger is the incumbent.",
+    "summary": "Nothing has changed: the challenger is the default.",
     "verdict": None,
     "worst_pairs": [],
 }
@@ -45,7 +46,7 @@ REPORT_FILE = click.Path(dir_okay=False, writable=True, path_type=Path)
 @click.option("--workload", metavar="NAME", help="Use its prompts, default, rules and judge.")
 @options.incumbent()
 @click.option("--judge", metavar=options.ARM, help="The LLM judge, which decides alone.")
-@click.option("--challenger", metavar=options.ARM, help="By default, the incumbent's model.")
+@click.option("--challenger", metavar=options.ARM, help="Left out, it is today's model.")
 @click.option("--system-prompt-file", type=options.EXISTING_FILE, help="The new system prompt.")
 @click.option(
     "--incumbent-system-prompt-file",
@@ -136,10 +137,13 @@ def check(
                 result.turn_to_next(passed=str(challengers[place - 1]))
             result.later = [str(each) for each in challengers[place + 1 :]]
             sides = {"incumbent": old, "challenger": new, "judge": judging}
-            if started := _start(client, asked | sides, described):
-                arms = started["evaluation"]["incumbent"], *started["evaluation"]["challengers"]
-                serving.assign(zip(arms, [named[incumbent], named[name]], strict=True))
-            _run(client, started, serving, result, timeout)
+            with ExitStack() as if_abandoned:
+                if started := _start(client, asked | sides, described, if_abandoned):
+                    arms = started["evaluation"]["incumbent"], *started["evaluation"]["challengers"]
+                    serving.assign(zip(arms, [named[incumbent], named[name]], strict=True))
+                    _follow(client, started, serving, result, timeout)
+                if_abandoned.pop_all()
+            result.report = client.get(f"checks/{started['id']}/report/") if started else UNCHANGED
             if result.outcome != "passed":
                 break
     shown = result.report | record | {"summary": result.summary}
@@ -192,29 +196,43 @@ def _imported(client: Client, file: Path, privacy: str, all_turns: bool, incumbe
     ]
 
 
-def _start(client: Client, asked: Json, file: "WorkloadFile | None") -> Json | None:
+def _start(
+    client: Client, asked: Json, file: "WorkloadFile | None", if_abandoned: ExitStack
+) -> Json | None:
     """A check changes no workload, but an admin's makes that of a file if there is none."""
+
+    def ask() -> Json | None:
+        # Only the answer says which check to cancel, and the server starts it either way.
+        with interruption_put_off():
+            if started := client.post("checks/", **asked):
+                if_abandoned.callback(_cancel, client, started["id"])
+            return started
+
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # how CI cancels a job
     try:
-        started = client.post("checks/", **asked)
+        started = ask()
     except BadInput as error:
         if not (file and isinstance(error.fields, dict) and "workload" in error.fields):
             raise
         from unseat.workload_file.applying import difference
 
         difference(client, file).apply()
-        return client.post("checks/", **asked)
+        return ask()
     if file:
         say("The prompts, rules, judge and policy are those of the last `unseat apply`.")
     return started
 
 
-def _run(
-    client: Client, started: Json | None, serving: Serving, result: Result, timeout: float
+def _cancel(client: Client, check_id: int) -> None:
+    """A check that nobody waits for should not go on spending."""
+    with interruption_put_off(), suppress(UnseatError):
+        client.post(f"checks/{check_id}/cancel/")
+        say("The check has been cancelled.")
+
+
+def _follow(
+    client: Client, started: Json, serving: Serving, result: Result, timeout: float
 ) -> None:
-    if started is None:
-        result.report = UNCHANGED
-        return
     result.check, path = started, f"checks/{started['id']}/"
 
     def look() -> Json:
@@ -222,16 +240,9 @@ def _run(
         result.check = client.get(path)
         return result.check["evaluation"]
 
-    try:
-        say(f"Incumbent: {started['incumbent_name']}.\nChallenger: {started['challenger_name']}.")
-        with serving.running(client, started["id"]):
-            contests.follow(client, started["id"], timeout=timeout, look=look)
-    except (UnseatError, KeyboardInterrupt):
-        with suppress(UnseatError):  # a check that nobody waits for should not go on spending
-            client.post(f"{path}cancel/")
-            say("The check has been cancelled.")
-        raise
-    result.report = client.get(f"{path}report/")
+    say(f"Default: {started['incumbent_name']}.\nChallenger: {started['challenger_name']}.")
+    with serving.running(client, started["id"]):
+        contests.follow(client, started["id"], timeout=timeout, look=look)
 
 
 @contextmanager

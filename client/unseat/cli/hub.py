@@ -15,13 +15,13 @@ from unseat.records import Json
 from unseat.shared.money import dollars
 from unseat.terminal import Progress, printable, say
 
-benchmark = click.Group("benchmark", help="Run public and original benchmarks on an arm.")
+benchmark = click.Group("benchmark", help="Run public and original benchmarks on a model.")
 
 KINDS = (
     "KIND is human-like-thinking, rationale-integrity, abstention, arc-agi-2, hle, gaia,"
     " simplebench, gpqa-diamond or mmlu-pro."
 )
-ARM_HELP = "An arm's name, or PROVIDER/MODEL."
+ARM_HELP = "PROVIDER/MODEL, or the name of one of your models."
 
 items_file = click.option(
     "--file", type=options.EXISTING_FILE, help="Its items, in the publisher's format."
@@ -112,7 +112,7 @@ def cancel(run_id: int) -> None:
 @benchmark.command()
 @options.as_json
 def scores(as_json: bool) -> None:
-    """Print every arm's scorecard."""
+    """Print every model's scorecard."""
     cards = list(Client().each("scorecards/"))
     if as_json:
         click.echo(json.dumps(cards))
@@ -144,7 +144,7 @@ def _load(client: Client, kind: str, file: Path | None) -> Json:
 
 def _cost(plan: Json) -> str:
     likely, most = plan["likely"], plan["most"]
-    price = "Its cost is unknown, because an arm has no price."
+    price = "Its cost is unknown, because a model has no price."
     if likely["usd"] is not None:
         usual, highest = dollars(likely["usd"]), dollars(most["usd"])
         price = f"About {usual}, or {highest} if every reply uses its whole budget."

@@ -40,8 +40,8 @@ prices = click.option(
     "--price",
     "prices",
     multiple=True,
-    metavar="ARM=INPUT,OUTPUT",
-    help="USD per million tokens, or ARM=USD for each call to an application. Repeatable.",
+    metavar="MODEL=INPUT,OUTPUT",
+    help="USD per million tokens, or MODEL=USD for each call to an application. Repeatable.",
 )
 spend_cap = click.option(
     "--spend-cap",
@@ -54,7 +54,7 @@ spend_cap = click.option(
 
 
 def incumbent(**settings: Any) -> Any:
-    help = "Today's default, or an arm's name."
+    help = "Today's default. The name of one of your models works too."
     return click.option("--incumbent", metavar=ARM, help=help, **settings)
 
 
@@ -95,5 +95,5 @@ def parse_price(price: str) -> tuple[str, Json]:
 
 
 def bad_price(price: str) -> click.BadParameter:
-    problem = f"“{price}” is not ARM=INPUT,OUTPUT or ARM=USD for one of this command's arms."
+    problem = f"“{price}” is not MODEL=INPUT,OUTPUT or MODEL=USD for a model named here."
     return click.BadParameter(problem, param_hint="--price")

@@ -17,7 +17,7 @@ from unseat.records import Json
 from unseat.shared.import_options import FILE_HELP, KEEP_EDITED_HELP, OTHER_SYSTEM_PROMPTS_HELP
 from unseat.terminal import printable, say
 
-commands = click.Group("set", help="Make, export, edit and remove replay sets.")
+commands = click.Group("set", help="Make, export, edit and remove prompt sets.")
 
 which_set = click.argument("set_id", metavar="SET", type=int)
 
@@ -39,7 +39,7 @@ def import_(
     as_json: bool,
     **typed: Any,
 ) -> None:
-    """Make a replay set from a file. An arm is a name or PROVIDER/MODEL."""
+    """Make a prompt set from a file. Give a model by its name or as PROVIDER/MODEL."""
     client, upload = Client(), Upload.of(file)
     fields = as_request_fields(client, typed)
     shown: Any
@@ -57,7 +57,7 @@ def import_(
 @commands.command("list")
 @options.as_json
 def list_(as_json: bool) -> None:
-    """List the replay sets, newest first."""
+    """List the prompt sets, newest first."""
     sets = list(Client().each("replay-sets/"))
     if as_json:
         click.echo(json.dumps(sets))
@@ -101,7 +101,7 @@ def edit(
     change = given({"drop": drop, "category": category, "messages": messages})
     changes = [{"id": each, **change} for each in prompt_ids]
     edited = Client().post(f"replay-sets/{set_id}/edits/", changes=changes)
-    click.echo(f"Replay set {edited['id']}: {printable(importing.title(edited))}")
+    click.echo(f"Prompt set {edited['id']}: {printable(importing.title(edited))}")
 
 
 @commands.command()

@@ -13,14 +13,14 @@ privacy: scrub
 # import_options:
 #   category_column: topic
 
-# Each is PROVIDER/MODEL, an address, FILE.py:FUNCTION, or one of the arms below. A provider such
-# as openai or anthropic takes its key from the usual variable, such as OPENAI_API_KEY.
+# Each is PROVIDER/MODEL, an address, FILE.py:FUNCTION, or a name under `arms` below. A provider
+# such as openai or anthropic takes its key from the usual variable, such as OPENAI_API_KEY.
 incumbent: openai/gpt-6.2-sol
 challengers:
   - anthropic/claude-sonnet-5-6
 # judge: gemini/gemini-3.8-flash
 
-# Contestants with settings.
+# Models with settings.
 # arms:
 #   terse:
 #     model: lab/small-2

@@ -81,7 +81,7 @@ def _summary(reply: Reply) -> str:
         return reply.detail or "Its answer was empty."
     said = [f"It answered in {reply.total_ms:,.0f} ms."]
     if not reply.usage.calls_with_cost:
-        said.append("It states no cost, so give its arm a price for each call.")
+        said.append("It states no cost, so give it a price for each call.")
     if not reply.model_version:
         said.append("It states no version, so its answers will never be reused.")
     return " ".join(said)

@@ -64,14 +64,14 @@ class ArmRepeatsSerializer(serializers.Serializer):
 class PromptRepeatsSerializer(serializers.Serializer):
     prompt = serializers.CharField(source="key")
     category = serializers.CharField()
-    swing = serializers.FloatField(help_text="How far an arm's repeats differ, from 0 to 1.")
+    swing = serializers.FloatField(help_text="How far a model's repeats differ, from 0 to 1.")
     arms = ArmRepeatsSerializer(many=True)
 
 
 class TableView(APIView):
     @extend_schema(responses=ArmTableSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        """The arms, ranked by failures and then by mean score."""
+        """The models, ranked by failures and then by mean score."""
         return Response(ArmTableSerializer(table(evaluation_by(pk))).data)
 
 
@@ -109,7 +109,7 @@ class MissingScoresSerializer(serializers.Serializer):
 class MissingScoresView(APIView):
     @extend_schema(responses=MissingScoresSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        """How many calls it takes to score the answers of arms whose contest ended early."""
+        """How many calls it takes to score the answers of models whose contest ended early."""
         return Response({"calls": missing_scores(evaluation_by(pk)).calls})
 
     @extend_schema(request=None, responses=MissingScoresSerializer)

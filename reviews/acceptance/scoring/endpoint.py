@@ -1,4 +1,4 @@
-"""Asking a team's own quality gate over HTTP. One that is down neither passes nor fails."""
+"""Asking a team's own scoring endpoint over HTTP. One that is down neither passes nor fails."""
 
 import asyncio
 import time
@@ -93,7 +93,7 @@ def _score(rules: AcceptanceRules, grades: list[Grade]) -> list[Grade]:
         if isinstance(ruling, Ruling):
             grade.record_score(ruling.score, ruling.passed, storable(ruling.reason or "")[:1000])
         else:
-            grade.record_failure(f"The quality gate {ruling}. It will be asked again.")
+            grade.record_failure(f"The scoring endpoint {ruling}. It will be asked again.")
             wait = min(LONGEST_WAIT, 5 * 2 ** min(grade.failed_tries, 10))
             grade.not_before = timezone.now() + timedelta(seconds=wait)
     with transaction.atomic():

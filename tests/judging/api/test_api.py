@@ -54,7 +54,7 @@ def test_a_bad_evaluation_is_refused_by_field(arena, api):
 
 
 def test_what_is_missing_is_named(api):
-    assert api.get("/api/v1/replay-sets/0/").json() == {"detail": "There is no such replay set."}
+    assert api.get("/api/v1/replay-sets/0/").json() == {"detail": "There is no such prompt set."}
 
 
 def test_an_evaluation_freezes_the_policy(arena, api, workload):

@@ -58,7 +58,7 @@ def test_a_new_model_keeps_the_defaults_prompt_and_a_baseline_leaves_the_default
 
 def test_without_a_judge_of_its_own_a_workload_lends_its_latest_evaluations(ci):
     Workload.objects.update(judge=None)
-    assert ci.ask(ci.token()).json() == {"judge": ["Name one, since no workload does."]}
+    assert "The workload has no judge" in ci.ask(ci.token()).json()["judge"][0]
     ci.arena.start(workload=ci.workload, judge=True, run=False)
     assert ci.ask(ci.token()).json()["evaluation"]["judge"] == ci.arena.arm("judge").pk
 

@@ -35,7 +35,7 @@ def test_a_pull_requests_function_is_an_arm_apart_from_the_teams(ci, api, teams,
     assert Process(client, {arm: "edited"}, answer, evaluation=check).serve() == 12
     assert client.get(f"/api/v1/checks/{check}/").json()["outcome"] == "passed"
     made = Arm.objects.get(pk=arm)
-    assert (made.name, made.for_checks) == ("app.py:answer, code edited", True)
+    assert (made.name, made.for_checks) == ("app.py:answer, new code", True)
     assert prices.rates_in_force(made) == prices.rates_in_force(teams)
     assert made.provider not in Provider.objects.listed()
     assert not ModelVersion.objects.filter(arm=teams).exists()

@@ -135,5 +135,7 @@ def test_a_scorer_that_is_down(arena, waits, closed_port):
     workload = arena.workload(prompts=4)
     save_rules(workload, arena.admin, endpoint_url=closed_port)
     first, second = waits(arena.start(workload=workload))
-    assert first.startswith("scores from the workload's endpoint. The quality gate could not be")
+    assert first.startswith(
+        "scores from the workload's endpoint. The scoring endpoint could not be"
+    )
     assert second == REVIEWERS

@@ -2,6 +2,8 @@
 
 import pytest
 
+from judging.evaluations import judge_trade
+from judging.evaluations.judge_trade import JudgeTrade
 from judging.evaluations.plan import plan
 from judging.evaluations.proposal import Proposal
 from judging.judge.services import edit_briefing
@@ -12,6 +14,7 @@ from judging.verdicts.refresh import refresh
 from models_registry import jobs
 from models_registry.models import Price
 from reviews.models import Contest
+from reviews.policy import Policy
 from tests.support.contests import judge_says, number, verdict_of
 from tests.support.voting import minutes_later, vote_all
 from tests.support.worker import commit, settle
@@ -140,6 +143,12 @@ def test_the_plan_says_what_the_judge_costs_and_saves(arena):
     assert f"The judge costs {trade.calls:,} calls" in said
     assert f"saves about {trade.votes_saved} votes" in said
     assert "Each vote that the judge saves costs $" in said
+
+
+def test_in_a_race_it_says_what_a_judge_that_saves_no_votes_is_for():
+    trade = JudgeTrade(calls=600, usd=None, further_answers_usd=None, votes_saved=0)
+    (said,) = judge_trade.notes_on_judge(trade, None, Policy(), 300, screens_a_race=True)
+    assert "It screens the challengers" in said and "because the set has under 1,000" in said
 
 
 @pytest.mark.slow

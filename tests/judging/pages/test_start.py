@@ -142,7 +142,7 @@ def test_the_same_file_and_models_make_nothing_twice(ready, pages):
         ({"spend_cap_usd": 5}, "spend_cap_usd", "have no price"),
         ({"target": 0.5}, "__all__", "“Win rate that is enough” (0.5) must be above “Win rate"),
         ({"sample": 0}, "sample", "It must be 1 or more."),
-        ({"draw": 0}, "draw", "greater than or equal to 1"),
+        ({"draw": 0}, "draw", "It must be 1 or more."),
         ({"prompt_column": "asked"}, "upload", "No row has a column “asked”."),
     ],
 )
@@ -178,6 +178,22 @@ def test_a_key_goes_only_to_its_own_provider(ready, model_server, hosted, monkey
         ready.press()
     keys = {each.base_url: unseal(each.sealed_key) for each in Provider.objects.all()}
     assert keys == {model_server.url: KEY, hosted.url: "from-the-environment", own.url: ""}
+
+
+def test_a_key_that_was_typed_lists_its_providers_models_and_is_not_kept(
+    screen, pages, model_server, hosted
+):
+    screen.drop(privacy="keep", incumbent="openai/")
+    assert "OpenAI API key" in screen.text and not screen.form.errors
+    assert "Add a model's name after “openai/”." in screen.press("save").form.errors["incumbent"]
+    typed = {"provider": "openai", "api_key": KEY}
+    offered = pages.post(f"{ADDRESS}models/", typed).json()
+    assert {"openai/old", "openai/new"} <= set(offered["models"]) and not hosted.listings
+    model_server.models = Script(status=401, error=f"Incorrect API key provided: {KEY}")
+    refused = pages.post(f"{ADDRESS}models/", typed)
+    assert "Incorrect API key" in refused.json()["note"] and KEY not in refused.text
+    assert "Give the address" in pages.post(f"{ADDRESS}models/", typed | {"provider": "acme"}).text
+    assert not any(stored()) and not traces(KEY)
 
 
 def test_only_the_plan_that_was_shown_is_started(ready):
@@ -279,7 +295,6 @@ def choose_file(page, tmp_path, privacy, content=FILE):
 def fill_in(page, *args):
     """From the home page to the plan, with two providers. Enter leads from field to field."""
     choose_file(page, *args)
-    page.get_by_label("Today's model").click()
     typed = {"Today's model": "openai/old", "Challenger 1": "anthropic/new"}
     for label, text in (typed | {"OpenAI API key": KEY, "Anthropic API key": "other"}).items():
         expect(page.get_by_label(label)).to_be_focused(timeout=30_000)
@@ -305,22 +320,54 @@ def test_from_an_empty_installation_to_the_first_vote(open_page, tmp_path, model
     assert_accessible(page)
     assert not any(stored()) and KEY not in page.content() + page.url
     page.get_by_role("button", name="Start the evaluation").click()
-    assert vote(page) == 6
+    assert vote(page) == 5
     assert {each.headers["authorization"] for each in model_server.requests} == {f"Bearer {KEY}"}
     assert {each.headers["x-api-key"] for each in hosted.requests} == {"other"}
 
 
+def paste(page, label, text):
+    """Into the box that has the cursor."""
+    expect(page.get_by_label(label)).to_be_focused(timeout=30_000)
+    page.evaluate("text => navigator.clipboard.writeText(text)", text)
+    page.keyboard.press("ControlOrMeta+V")
+
+
 @pytest.mark.slow
-def test_with_a_click_into_every_field_it_takes_eight(open_page, tmp_path):
-    page = open_page(make.user("admin"))
+@pytest.mark.parametrize(("privacy", "clicks"), [("Keep it as it is", 7), ("Scrub it", 8)])
+def test_by_mouse_with_two_providers_and_a_judge(open_page, tmp_path, privacy, clicks):
+    page = open_page(make.user("admin"), permissions=["clipboard-read", "clipboard-write"])
+    choose_file(page, tmp_path, privacy)
+    expect(page.get_by_label("Today's model")).to_be_focused()
+    page.keyboard.type("openai/old")
+    page.get_by_label("Challenger 1").click()
+    page.keyboard.type("anthropic/new")
+    expect(page.get_by_label("Anthropic API key")).to_be_visible(timeout=30_000)
+    page.get_by_label("OpenAI API key").click()
+    paste(page, "OpenAI API key", KEY)
+    paste(page, "Anthropic API key", "other")
+    expect(page.locator("#id_judge")).to_be_focused(timeout=30_000)
+    page.keyboard.type("openai/judge")
+    expect(page.locator("#plan")).to_contain_text("The judge costs", timeout=30_000)
+    if privacy == "Scrub it":
+        page.get_by_role("button", name="Scrub the prompts").click()
+        expect(page.get_by_role("button", name="Stop")).to_be_visible()
+        settle(timeout=300)
+    start = page.get_by_role("button", name=re.compile("Start the evaluation|is clean: start"))
+    start.click(timeout=30_000)
+    assert vote(page) == clicks
+
+
+@pytest.mark.slow
+def test_a_key_can_come_first_and_then_the_pickers_offer_its_models(open_page, tmp_path):
+    page = open_page(make.user("admin"), permissions=["clipboard-read", "clipboard-write"])
     choose_file(page, tmp_path, "Keep it as it is")
-    typed = {"Today's model": "openai/old", "Challenger 1": "openai/new", "OpenAI API key": KEY}
-    for label, text in typed.items():
-        page.get_by_label(label).click()
-        page.keyboard.type(text)
-    expect(page.locator("#plan")).to_contain_text("Human votes", timeout=30_000)
-    page.get_by_role("button", name="Start the evaluation").click()
-    assert vote(page) == 8
+    expect(page.get_by_label("Today's model")).to_be_focused()
+    page.keyboard.type("openai/\n")
+    paste(page, "OpenAI API key", KEY)
+    expect(page.locator("#models [value='openai/new']")).to_have_count(1, timeout=30_000)
+    expect(page.locator("#contestants")).to_contain_text("The boxes above now offer its")
+    expect(page.get_by_label("Today's model")).to_be_focused()
+    assert not any(stored())
 
 
 @pytest.mark.slow
@@ -333,7 +380,7 @@ def test_scrubbing_takes_one_click_more(open_page, tmp_path, model_server):
     expect(page.get_by_role("region", name="Sample")).to_contain_text("Write to", timeout=30_000)
     assert_accessible(page)
     page.get_by_role("button", name="The sample is clean: start").click()
-    assert vote(page) == 7
+    assert vote(page) == 6
     assert ReplaySet.objects.get().sample_read_by and not vaults() and not traces("lee@mailhost")
     assert not any("lee@mailhost" in each.prompt for each in model_server.requests)
 

@@ -147,7 +147,9 @@ PER_MINUTE = "on tokens per min (TPM): Limit 30000,"
 def test_a_budget_that_uses_up_the_tokens_a_minute_is_named(status, message, fault, limit):
     reply = meaning(status, message)
     assert (reply.fault, reply.tokens_per_minute) == (fault, limit)
-    assert all(words in reply.detail for words in ("32,768", "Lower the arm's max_tokens", message))
+    assert all(
+        words in reply.detail for words in ("32,768", "Lower the model's max_tokens", message)
+    )
 
 
 @pytest.mark.parametrize(

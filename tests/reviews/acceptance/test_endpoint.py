@@ -69,7 +69,7 @@ def test_a_gate_that_is_down_leaves_the_verdict_pending(
 
     assert set(Grade.objects.values_list("accepted", flat=True)) == {None}
     assert verdict_of(evaluation).decision == "pending"
-    assert f"The quality gate {says}" in gate(evaluation, "failures")["detail"]
+    assert f"The scoring endpoint {says}" in gate(evaluation, "failures")["detail"]
 
 
 def test_it_backs_off_and_recovers_under_a_new_token(model_server, quality_gate):

@@ -105,7 +105,7 @@ def test_answers_are_stored_in_batches_and_none_if_the_last_row_is_bad(
 @pytest.mark.parametrize(
     ("content", "complaint"),
     [
-        ("id,text,arm\n0,a,1\n1,b,2\n", "several arms"),
+        ("id,text,arm\n0,a,1\n1,b,2\n", "several models"),
         ("id,text\n0,a\n", "“1” has 0"),
         ("id,text\n0,a\n0,b\n1,c\n", "needs 2 answers"),
         ("id,text,total_ms\n0,a,5\n1,b,soon\n", "3: `total_ms`"),
