@@ -40,7 +40,9 @@ class VerdictSerializer(serializers.ModelSerializer):
     evaluation_status = serializers.CharField(source="evaluation.job.status")
     challenger_name = serializers.CharField(source="challenger")
     incumbent_name = serializers.CharField(source="incumbent")
-    label = serializers.CharField(help_text="The decision as the pages put it, such as `no worse`.")
+    decision_label = serializers.CharField(
+        source="label", help_text="The decision as the pages put it, such as `no worse`."
+    )
     can_promote = serializers.BooleanField(
         source="evaluation.can_promote",
         help_text="False for a check, a screening, a run-off or “did it get worse?”, where the"
@@ -65,7 +67,7 @@ class VerdictSerializer(serializers.ModelSerializer):
             "overall", "identical", "differing", "promoted", "place",
             "observations", "human_votes", "simulated_votes", "decided_by", "gates",
             "cost_per_accepted", "decided_at", "expires_at", "evaluation_status", "url",
-            "label", "can_promote",
+            "decision_label", "can_promote",
         ]  # fmt: skip
 
     def get_url(self, verdict: Verdict) -> str:

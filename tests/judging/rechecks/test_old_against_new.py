@@ -51,7 +51,7 @@ def test_the_headline_answers_it(
     verdict = current_verdicts(pk=pk).get()
     assert verdict.headline.startswith(f"Did it get worse? {answer}")
     told = api.get(f"/api/v1/verdicts/{pk}/").json()
-    assert (told["label"], told["can_promote"]) == (label, False)
+    assert (told["decision_label"], told["can_promote"]) == (label, False)
     assert Notice.objects.get(kind="did_it_get_worse").text == verdict.headline
     assert api.post(f"/api/v1/verdicts/{pk}/promote/").status_code == 409
     for path in ("", "memo/", "pairs/", "findings/", "latency/"):
