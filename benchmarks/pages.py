@@ -23,10 +23,12 @@ TIMES = 12
 DOWNLOADS = ("/export/", "/export/csv/", "evaluations/1/answers/", "evaluations/1/votes/")
 
 VOTES = """
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import F
 from accounts.models import User
 from common.bulk import insert_rows
+from judging.verdicts.causes import Cause
+from judging.verdicts.refresh import refresh, verdicts
 from reviews.models import Pair, Vote
 names = [f"voter-{n}" for n in range(20)]
 people = [User.objects.create(username=n, role="reviewer", simulated=True).pk for n in names]
@@ -40,6 +42,8 @@ insert_rows(Vote, {
     "score": [float((n + (turn and n % 7 == 0)) % 2) for _, n, turn in rows],
 }, seconds=20)
 Pair.objects.filter(position__lte=pairs[-1][1]).update(human_score=F("position") % 2)
+with transaction.atomic():
+    refresh(verdicts().latest("pk").pk, Cause.VOTE)
 connection.cursor().execute("VACUUM ANALYZE")
 """
 

@@ -10,7 +10,7 @@ purging_sets = Signal()  # replay_set_ids: all their prompts are about to be pur
 # prompt, forms, other_system_prompts. Erase its copies that await scrubbing, and return the forms
 # that it had before it was scrubbed.
 purging_prompt = Signal()
-answers_counted = Signal()  # prompt_ids: how many answers they have
+answers_counted = Signal()  # prompts: how many answers they have
 default_arms_wanted = Signal()  # the ids of the arms that are some workload's default
 workloads_wanted = Signal()  # replay_set: the workloads that use it, by name
 why_set_stays = Signal()  # replay_set: a sentence, if something needs it

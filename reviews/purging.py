@@ -2,11 +2,13 @@
 
 from typing import Any
 
+from django.db.models import QuerySet
 from django.dispatch import receiver
 from django.utils import timezone
 
 from models_registry.models import Call
 from models_registry.wire.types import Outcome
+from replay_sets.models import Prompt
 from replay_sets.purging import PURGED, erase_calls
 from replay_sets.signals import answers_counted, prompt_purged
 from reviews.models import Answer, Evaluation
@@ -24,8 +26,8 @@ def erase_answers(prompt_ids: list[int], **_: Any) -> int:
 
 
 @receiver(answers_counted)
-def count_answers(prompt_ids: list[int], **_: Any) -> int:
-    return Answer.objects.filter(prompt__in=prompt_ids).count()
+def count_answers(prompts: QuerySet[Prompt], **_: Any) -> int:
+    return Answer.objects.filter(prompt__in=prompts).count()
 
 
 def purged_count(evaluation: Evaluation) -> int:

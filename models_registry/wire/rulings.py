@@ -9,6 +9,7 @@ import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
@@ -60,7 +61,7 @@ def ruling_request(form: type[BaseModel], messages: list[Message]) -> Request:
     """With structured output, if the server has it. The messages must describe the object too."""
     properties = {
         name: {key: value for key, value in schema.items() if key not in ("title", "default")}
-        for name, schema in form.model_json_schema()["properties"].items()
+        for name, schema in _field_schemas(form).items()
     }
     schema = {
         "type": "object",
@@ -71,6 +72,11 @@ def ruling_request(form: type[BaseModel], messages: list[Message]) -> Request:
     wanted = {"name": "ruling", "strict": True, "schema": schema}
     response_format = {"type": "json_schema", "json_schema": wanted}
     return Request(messages, response_format=response_format, format_is_optional=True)
+
+
+@lru_cache(maxsize=64)
+def _field_schemas(form: type[BaseModel]) -> dict[str, Any]:
+    return form.model_json_schema()["properties"]
 
 
 def read_ruling(

@@ -71,7 +71,7 @@ def _confirm(
         "set": replay_set,
         "form": form,
         "sets": _by_set(doomed),
-        "answers": sum(ask(answers_counted, prompt_ids=list(doomed.values_list("pk", flat=True)))),
+        "answers": sum(ask(answers_counted, prompts=doomed)),
     }
     return render(request, "replay_sets/purge.html", context)
 

@@ -5,6 +5,7 @@ After VibeCheck (Dunlap and colleagues, 2024).
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from hashlib import sha256
 from typing import Annotated, Any, Literal
 
@@ -93,6 +94,7 @@ def read_count(reply: str, themes: int, shown: Sequence[str]) -> list[int] | Non
     return [(side == "A") - (side == "B") for _, side in ruling] if ruling else None
 
 
+@cache
 def _count(themes: int) -> type[BaseModel]:
     fields: dict[str, Any] = {f"theme_{number + 1}": (Side, ...) for number in range(themes)}
     return create_model("Count", **fields)
