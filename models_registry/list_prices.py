@@ -27,7 +27,9 @@ class ListPrice:
 def look_up(base_url: str, model: str, stated: dict[str, float] | None = None) -> ListPrice:
     """`stated` holds the rates in the provider's own list of models, which come first."""
     if stated:
-        return ListPrice(stated | {"source": "the provider's list of models"}, None, True)
+        unstated: dict[str, Any] = {**dict.fromkeys(LISTED_AS), "tiers": []}
+        source = {"source": "the provider's list of models"}
+        return ListPrice(unstated | stated | source, None, True)
     if not (vendor := _vendor_at(base_url)):
         return ListPrice(None, None)
 
