@@ -4,8 +4,11 @@ import tempfile
 
 from playwright.sync_api import sync_playwright
 
+from config.installation.processes import wait_until
 from tests.support.browser import system_chromium
 from tests.support.installation import ROOT, Installation
+
+IMAGES = ROOT / "docs" / "images"
 
 
 def main() -> None:
@@ -14,19 +17,22 @@ def main() -> None:
         Installation(folder) as installation,
         sync_playwright() as playwright,
     ):
-        verdicts = installation.up("--demo").client().get("verdicts/?decision=promote").json()
+        api = installation.up("--demo").client()
+        assert wait_until(lambda: "The demo is set up" in installation.log.read_text(), 600)
+        winners = api.get("verdicts/?decision=promote").json()["results"]
+        raced = min(each["id"] for each in winners if not each["promoted"])
         page = playwright.chromium.launch(executable_path=system_chromium()).new_page()
         page.goto(installation.sign_in_url)
-        shots = {
-            "verdict": (f"/verdicts/{verdicts['results'][0]['id']}/", 800),
-            "review": ("/review/", 520),
-        }
-        for name, (path, height) in shots.items():
-            page.set_viewport_size({"width": 1280, "height": height})
-            page.goto(installation.url + path, wait_until="networkidle")
-            page.screenshot(path=ROOT / "docs" / "images" / f"{name}.png")
-        page.goto(installation.url + shots["verdict"][0])
-        page.locator("#challengers").screenshot(path=ROOT / "docs" / "images" / "race.png")
+
+        page.set_viewport_size({"width": 1280, "height": 780})
+        page.goto(f"{installation.url}/verdicts/{raced}/", wait_until="networkidle")
+        page.screenshot(path=IMAGES / "verdict.png")
+        page.locator("#challengers").screenshot(path=IMAGES / "race.png")
+
+        page.set_viewport_size({"width": 1280, "height": 680})
+        page.goto(f"{installation.url}/review/?evaluation=1")
+        page.get_by_text("Simulated answers").first.wait_for()
+        page.screenshot(path=IMAGES / "review.png")
 
 
 if __name__ == "__main__":

@@ -42,6 +42,7 @@ class Lock(Enum):
     REFRESHING_OUTDATED = 41  # the same for refreshing verdicts in the background
     WORKING_OUT_FINDINGS = 45  # and for their findings
     TENDING_TRAFFIC = 46  # and for cutting and comparing workloads' traffic
+    SEEDING_DEMO = 49  # so that the demo is not removed while it is being set up
     INDEXING_WORDS = 48  # one for each contest: a single worker indexes its pairs for searching
 
     # Held until the transaction ends, or by a worker until its advance does.

@@ -231,7 +231,7 @@ def delete_provider(provider: Provider, *, actor: User) -> None:
 
 def try_connection(provider: Provider) -> Listing:
     """Ask for its models, which costs nothing."""
-    if not provider.is_server:
+    if not (provider.is_server or provider.kind == Provider.Kind.SIMULATED):
         raise Conflict("This provider is no server, so there is no connection to test.")
     return _list_models(provider)
 

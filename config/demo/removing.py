@@ -1,6 +1,7 @@
 """Taking the demo out of an installation. Whatever involves a real model or a real set stays."""
 
 from django.db.models import Q, QuerySet
+from django.urls import reverse
 
 from accounts import audit
 from accounts.models import AuditEntry, User
@@ -11,28 +12,43 @@ from common.deleting import delete_with_dependants
 from common.errors import Conflict
 from config.installation.processes import wait_until
 from judging.evaluations.deleting import delete_evaluation, delete_workload
-from judging.models import DefaultChange, JudgeTrial, ProbeRun, TrialSide, Watch
+from judging.models import DefaultChange, JudgeTrial, Notice, ProbeRun, Recheck, TrialSide, Watch
 from models_registry import jobs
 from models_registry.models import Arm, Call, Provider
+from models_registry.wire.simulated import market
 from replay_sets.deleting import delete_set, why_it_stays
 from replay_sets.models import ReplaySet
 from reviews.models import AcceptanceRules, Evaluation, Vote, Workload
 
-SEEDED, REMOVED = "demo.seeded", "demo.removed"
-SET_NAME = "Everyday requests (demo, model-written)"
+BEGUN, SEEDED, REMOVED = "demo.begun", "demo.seeded", "demo.removed"  # in the audit log
+WHAT = "Simulated models, reviewers and votes"
+WORKLOAD_MARK = " (demo)"
+
+
+def latest_event() -> str | None:
+    events = AuditEntry.objects.filter(action__in=[BEGUN, SEEDED, REMOVED])
+    return events.order_by("pk").values_list("action", flat=True).last()
 
 
 def is_present() -> bool:
-    last = AuditEntry.objects.filter(action__in=[SEEDED, REMOVED]).order_by("pk").last()
-    return last is not None and last.action == SEEDED
+    return latest_event() in (BEGUN, SEEDED)
 
 
 def remove(actor: User) -> list[str]:
     """Returns the names of what stays because the team's own work uses it."""
     if not is_present():
         raise Conflict("This installation has no demo.")
-    sets = ReplaySet.objects.filter(name=SET_NAME)
-    workloads = Workload.objects.filter(replay_set__in=sets, incumbent__simulated=True)
+    with locks.trying(locks.Lock.SEEDING_DEMO) as is_at_rest:
+        if not is_at_rest:
+            raise Conflict("The demo is still being set up. Try again in a minute.")
+        return _remove(actor)
+
+
+def _remove(actor: User) -> list[str]:
+    sets = ReplaySet.objects.filter(name__endswith=ReplaySet.DEMO_MARK)
+    workloads = Workload.objects.filter(
+        name__endswith=WORKLOAD_MARK, replay_set__in=sets, incumbent__simulated=True
+    )
     evaluations = Evaluation.objects.filter(workload__in=workloads)
     real = evaluations.filter(
         Q(incumbent_run__arm__simulated=False)
@@ -55,19 +71,20 @@ def remove(actor: User) -> list[str]:
     )
     with locks.erasing():
         delete_with_dependants(reviewers.exclude(needed))
-    kept = [str(each) for rows in (workloads, sets, _simulated(), reviewers) for each in rows.all()]
-    audit.record(actor, REMOVED, "Simulated models, reviewers and votes", kept=kept)
+    kept = [str(each) for rows in (workloads, sets, _its_arms(), reviewers) for each in rows.all()]
+    audit.record(actor, REMOVED, WHAT, kept=kept)
     return kept
 
 
-def _simulated() -> QuerySet[Arm]:
-    return Arm.objects.filter(provider__kind=Provider.Kind.SIMULATED)
+def _its_arms() -> QuerySet[Arm]:
+    return Arm.objects.filter(simulated=True, name__startswith=market.PREFIX)
 
 
 def _unused_arms() -> QuerySet[Arm]:
-    """Simulated ones that have nothing but their own probes and benchmark runs."""
+    """Those that have nothing but their own probes and benchmark runs."""
     uses = [
         Workload.objects.values("incumbent"),
+        Workload.objects.exclude(judge=None).values("judge"),
         Watch.objects.exclude(judge=None).values("judge"),
         Evaluation.objects.values("incumbent_run__arm"),
         Evaluation.objects.exclude(contests=None).values("contests__run__arm"),
@@ -77,7 +94,7 @@ def _unused_arms() -> QuerySet[Arm]:
         AcceptanceRules.objects.exclude(judge=None).values("judge"),
         BenchmarkRun.objects.filter(arm__simulated=False).exclude(judge=None).values("judge"),
     ]
-    arms = _simulated()
+    arms = _its_arms()
     for use in uses:
         arms = arms.exclude(pk__in=use)
     return arms
@@ -85,14 +102,17 @@ def _unused_arms() -> QuerySet[Arm]:
 
 def _remove_models(actor: User) -> None:
     arms = Arm.objects.filter(pk__in=list(_unused_arms().values_list("pk", flat=True)))
+    its_providers = list(arms.values_list("provider", flat=True))
     delete_runs(BenchmarkRun.objects.filter(Q(arm__in=arms) | Q(judge__in=arms)), actor)
     with locks.erasing():
         probing = ProbeRun.objects.filter(arm__in=arms).values_list("job", flat=True)
         jobs.retire(probing)
+        jobs.retire(Recheck.objects.filter(arm__in=arms).values_list("job", flat=True))
     # A reply that is on its way would be billed to an arm that is gone.
     in_flight = Call.objects.filter(arm__in=arms, driver__isnull=False)
     if not wait_until(lambda: not in_flight.exists(), 10):
         raise Conflict("The demo's models are still answering. Try again in a moment.")
     with locks.erasing():
+        Notice.objects.filter(url__in=[reverse("arm_rechecks", args=[a.pk]) for a in arms]).delete()
         delete_with_dependants(arms)
-    Provider.objects.filter(kind=Provider.Kind.SIMULATED, arms=None).delete()
+    Provider.objects.filter(pk__in=its_providers, arms=None).delete()

@@ -20,6 +20,7 @@ from gunicorn.app.base import BaseApplication
 
 from common import workers
 from config.installation.errors import Problem
+from config.installation.folder import say
 from config.launcher import local
 
 logger = logging.getLogger(__name__)
@@ -175,11 +176,19 @@ def run_beat() -> None:
     _celery("beat", "--scheduler=celery.beat:Scheduler")  # in memory: no file to corrupt
 
 
-def seed_demo() -> None:
+def begin_demo() -> None:
     from accounts.services import first_admin
-    from config.demo.contests import seed
+    from config.demo.seeding import begin
 
-    seed(first_admin())
+    begin(first_admin())
+
+
+def complete_demo() -> None:
+    from accounts.services import first_admin
+    from config.demo.seeding import complete
+
+    complete(first_admin())
+    say("The demo is set up. Reload Home to see all of it.")
 
 
 def _celery(*arguments: str) -> None:

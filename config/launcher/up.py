@@ -76,6 +76,9 @@ class Launcher:
                 f"Unseat is running at {self.folder.address().public_url}, with its data in {data}."
             )
             print(f"Sign in: {link}", flush=True)
+            if self.demo:
+                say("More of the demo follows within a minute.")
+                self._fork("demo", services.complete_demo)
 
     def _fork(self, name: str, run: Callable[[], object]) -> int:
         from django.db import connections
@@ -97,7 +100,7 @@ class Launcher:
     def _seed_demo(self) -> None:
         """In a process of its own, which takes its memory with it."""
         say("Setting up the demo. Its models and reviewers are simulated.")
-        pid = self._fork("demo", services.seed_demo)
+        pid = self._fork("demo", services.begin_demo)
         wait_until(lambda: self.stopping or not self.processes.find("demo"), math.inf)
         if not self.stopping and os.waitpid(pid, 0)[1]:
             raise Problem("The demo could not be set up. The reason is above.")

@@ -72,6 +72,8 @@ def _notes(findings: Findings, viewer: User | None) -> list[str]:
         return [f"Topics need scored pairs, and a set of at least {FEWEST_PROMPTS} prompts."]
     if findings.topics == Topics.DOWNLOADING:
         return ["Topics will follow once their model (480 MB) has been downloaded."]
+    if findings.topics == Topics.NO_MODEL and not findings.wanted:
+        return ["Topics need a model (480 MB), which the demo does not download."]
     if findings.topics == Topics.FAILED:
         cause = f" ({findings.topics_error})" if viewer and viewer.is_admin else ""
         return [

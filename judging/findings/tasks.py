@@ -36,6 +36,8 @@ def ask_for(verdict: Verdict) -> Findings:
     may_get_topics = findings.topics == Topics.NO_MODEL or (
         findings.topics == Topics.FAILED and (findings.worked_out_at or retry_before) < retry_before
     )
+    if may_get_topics and not model_files.is_installed():
+        may_get_topics = not verdict.evaluation.replay_set.is_demo
     is_behind = may_get_topics or findings.evidence != scores.summary(verdict)
     if findings.wanted or (is_behind and not has_failed(verdict.pk)):
         findings.wanted = True

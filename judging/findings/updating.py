@@ -76,6 +76,8 @@ def _topics(findings: Findings, profiles: Profiles) -> tuple[Findings.Topics, st
         return Topics.TOO_FEW, ""
     if model_files.is_installed():
         return Topics.FOUND, ""
+    if findings.verdict.evaluation.replay_set.is_demo:
+        return Topics.NO_MODEL, ""
     if error := cache.get(DOWNLOAD_ERROR):
         return Topics.FAILED, error
     return Topics.DOWNLOADING if findings.was_read else Topics.NO_MODEL, ""

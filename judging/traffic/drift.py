@@ -79,7 +79,7 @@ def _work_out(
         "verdict": verdict,
         "worked_out_at": timezone.now(),
         "received": held.row.received,
-        "lacks_model": bool(found) and not has_model,
+        "lacks_model": bool(found) and not (has_model or replay_set.is_demo),
         "shifted": any(facet.shift for facet in found),
         "summary": _summary(found, verdict, len(in_set), days),
         "facets": list(map(asdict, found)),

@@ -33,8 +33,8 @@ def watch_of(workload: Workload) -> Watch:
 
 def watchable_providers() -> QuerySet[Provider]:
     """Azure lists models, but calls deployments."""
-    servers = Provider.objects.listed().filter(kind__in=Provider.MODEL_SERVER_KINDS)
-    return servers.filter(api_version="").order_by("name")
+    kinds = [*Provider.MODEL_SERVER_KINDS, Provider.Kind.SIMULATED]
+    return Provider.objects.listed().filter(kind__in=kinds, api_version="").order_by("name")
 
 
 @locks.naming_and_administering()

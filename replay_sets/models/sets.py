@@ -36,6 +36,8 @@ class ReplaySet(models.Model):
         READY = "ready"
         FAILED = "failed"
 
+    DEMO_MARK = " (demo, model-written)"  # ends the name of each of the demo's sets
+
     name = models.CharField(max_length=200)
     status = models.CharField(max_length=10, choices=Status, default=Status.BUILDING)
     sha256 = models.CharField(max_length=64, blank=True, db_index=True)
@@ -62,6 +64,11 @@ class ReplaySet(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("replay_set", args=[self.pk])
+
+    @property
+    def is_demo(self) -> bool:
+        """The demo uses no network, so no model is downloaded for the sake of its prompts."""
+        return self.name.endswith(self.DEMO_MARK)
 
     @property
     def unread(self) -> bool:

@@ -43,7 +43,7 @@ def test_rest(market, api):
     unpriced = make.arm("judge", market.arena.provider).pk
     for field, bad in [
         ("providers", {"providers": []}),
-        ("providers", {"providers": [make.provider(kind="simulated").pk]}),
+        ("providers", {"providers": [make.provider(kind="http").pk]}),
         ("monthly_budget_usd", {"monthly_budget_usd": -1}),
         ("monthly_budget_usd", {"judge": unpriced}),
         ("price_ceiling", {"price_ceiling": 3}),

@@ -4,9 +4,11 @@ from collections import Counter
 import pytest
 
 from judging.judge.prompting import INSTRUCTIONS, judge_messages, read_opinion
-from models_registry.wire.simulated.material import GRADES, questions
+from models_registry.wire.simulated.material import GRADES, SUBJECTS, question_in, questions
 from models_registry.wire.simulated.models import reply
 from models_registry.wire.types import Outcome, Request, Target
+
+QUESTIONS = [each for subject in SUBJECTS for each in questions(subject)]
 
 
 def ask(model, prompt, response_format=None, **settings):
@@ -17,12 +19,12 @@ def ask(model, prompt, response_format=None, **settings):
 
 def test_personalities_rank_as_named():
     good = {
-        model: sum(each.good in ask(model, each.prompt).text for each in questions())
+        model: sum(each.grade_of(ask(model, each.prompt).text) == "good" for each in QUESTIONS)
         for model in ("weak", "steady", "strong")
     }
     assert good["weak"] < good["steady"] < good["strong"]
-    failed = Counter(ask("flaky", each.prompt).outcome for each in questions())[Outcome.EMPTY]
-    assert 5 < failed < 25
+    failed = Counter(ask("flaky", each.prompt).outcome for each in QUESTIONS)[Outcome.EMPTY]
+    assert 0.2 < failed / len(QUESTIONS) < 0.4
 
 
 @pytest.mark.parametrize("model", ["strong", "any/other name"])
@@ -35,16 +37,17 @@ def test_any_prompt_gets_the_same_marked_answer_each_time(model):
     assert ask(model, "Ahoy", max_tokens=2).outcome is Outcome.BUDGET
 
 
-def test_no_answer_can_be_taken_for_another_grade():
-    for each in questions():
-        answers = [getattr(each, grade) for grade in GRADES]
-        assert sum(one in other for one in answers for other in answers) == len(GRADES)
+def test_no_question_or_grade_can_be_taken_for_another():
+    for each in QUESTIONS:
+        assert question_in("\n".join([each.system, *each.earlier_turns, each.prompt])) is each
+        assert tuple(each.grade_of(getattr(each, grade)) for grade in GRADES) == GRADES
+        assert len(each.earlier_turns) % 2 == 0
 
 
 def test_the_judge_reads_the_real_prompt_and_mostly_prefers_the_better_answer():
     right = 0
-    for each in questions():
+    for each in QUESTIONS:
         for answers, better in [((each.good, each.thin), "A"), ((each.bad, each.thin), "B")]:
             said = ask("judge", judge_messages(INSTRUCTIONS, "", each.prompt, answers)).text
             right += read_opinion(said, answers).winner == better
-    assert 0.85 < right / (2 * len(questions())) < 1
+    assert 0.85 < right / (2 * len(QUESTIONS)) < 1
