@@ -64,7 +64,7 @@ def _attempt(build: Build) -> str:
         return str(error)
     except Exception as error:  # its message may quote a prompt, so only its frames are logged
         frames = "".join(traceback.format_tb(error.__traceback__))
-        logger.error("Replay set %s: %s\n%s", build.replay_set_id, type(error).__name__, frames)
+        logger.error("Prompt set %s: %s\n%s", build.replay_set_id, type(error).__name__, frames)
         return "Something went wrong in Unseat. The worker's log says where."
     return ""
 

@@ -110,14 +110,14 @@ def _evaluations_to_decide() -> QuerySet[Evaluation]:
 
 def _inconclusive(verdict: Verdict) -> Need:
     evaluation, sides = verdict.evaluation, (verdict.challenger, verdict.incumbent)
-    title = f"It is not clear yet whether {verdict.challenger} is better for {evaluation.workload}"
+    title = f"The verdict on {verdict.challenger} for {evaluation.workload} is inconclusive"
     if verdict.stopped_at_vote_cap:
         button, url = "Raise the vote cap", reverse("evaluation_limits", args=[evaluation.pk])
     elif all(side.capabilities.can_be_called for side in sides):
         button, url = "Add prompts", reverse("evaluation_add_prompts", args=[evaluation.pk])
     else:
         button, url = "Open", verdict.get_absolute_url()
-    return Need("unclear", title, wording.parts(verdict)[1], button, url)
+    return Need("decide", title, wording.parts(verdict)[1], button, url)
 
 
 def _reviews() -> Iterator[Need]:

@@ -48,7 +48,7 @@ def test_a_paused_evaluation_is_stuck_and_a_cancelled_one_is_not_pending(arena, 
 def test_an_inconclusive_verdict_asks_for_prompts_until_the_workload_moves_on(arena, pages):
     evaluation = arena.start(prompts=3)
     arena.vote()
-    assert needs(pages) == [("unclear", f"/evaluations/{evaluation.pk}/add-prompts/")]
+    assert needs(pages) == [("decide", f"/evaluations/{evaluation.pk}/add-prompts/")]
     later = arena.start("weak", workload=evaluation.workload)
     assert needs(pages) == [("review", f"/review/?evaluation={later.pk}")]
 
@@ -56,7 +56,7 @@ def test_an_inconclusive_verdict_asks_for_prompts_until_the_workload_moves_on(ar
 def test_a_verdict_at_its_vote_cap_asks_for_a_higher_one(arena, pages):
     evaluation = arena.start(vote_cap=2)
     arena.vote()
-    assert needs(pages) == [("unclear", f"/evaluations/{evaluation.pk}/limits/")]
+    assert needs(pages) == [("decide", f"/evaluations/{evaluation.pk}/limits/")]
 
 
 def test_a_paused_benchmark_run_is_stuck(api, model_server, pages):
