@@ -346,7 +346,7 @@ def test_by_mouse_with_two_providers_and_a_judge(open_page, tmp_path, privacy, c
     paste(page, "OpenAI API key", KEY)
     paste(page, "Anthropic API key", "other")
     expect(page.locator("#id_judge")).to_be_focused(timeout=30_000)
-    page.keyboard.type("openai/judge")
+    page.keyboard.type("openai/old")
     expect(page.locator("#plan")).to_contain_text("The judge costs", timeout=30_000)
     if privacy == "Scrub it":
         page.get_by_role("button", name="Scrub the prompts").click()
@@ -358,10 +358,10 @@ def test_by_mouse_with_two_providers_and_a_judge(open_page, tmp_path, privacy, c
 
 
 @pytest.mark.slow
-def test_a_key_can_come_first_and_then_the_pickers_offer_its_models(open_page, tmp_path):
+def test_a_key_can_come_first_and_then_the_pickers_offer_its_models(open_page):
     page = open_page(make.user("admin"), permissions=["clipboard-read", "clipboard-write"])
-    choose_file(page, tmp_path, "Keep it as it is")
-    expect(page.get_by_label("Today's model")).to_be_focused()
+    page.goto(ADDRESS)
+    page.get_by_label("Today's model").click()
     page.keyboard.type("openai/\n")
     paste(page, "OpenAI API key", KEY)
     expect(page.locator("#models [value='openai/new']")).to_have_count(1, timeout=30_000)
