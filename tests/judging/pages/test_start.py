@@ -352,6 +352,8 @@ def test_by_mouse_with_two_providers_and_a_judge(open_page, tmp_path, privacy, c
         page.get_by_role("button", name="Scrub the prompts").click()
         expect(page.get_by_role("button", name="Stop")).to_be_visible()
         settle(timeout=300)
+        expect(page.get_by_role("region", name="Sample")).to_be_visible(timeout=30_000)
+    expect(page.locator("body.planning")).to_have_count(0, timeout=30_000)
     start = page.get_by_role("button", name=re.compile("Start the evaluation|is clean: start"))
     start.click(timeout=30_000)
     assert vote(page) == clicks
