@@ -1,39 +1,65 @@
-"""Every other feature through its page, REST and the command, at a usual size and ten times it.
+"""Every other feature through each interface that has it, at a usual size and ten times it.
 
-    .venv/bin/python -m benchmarks.features [sets] [evaluations] [hub] [accounts]
+    .venv/bin/python -m benchmarks.features [AREA ...]
 
-Each size gets a real installation. The inputs are generated, the votes are simulated, and the
-model is an instant loopback server. The first scrubbing downloads its model.
+Each size gets real installations. The inputs are generated, the votes are simulated, and the
+models are an instant loopback server. The first scrubbing and the first topics download their
+models. Processor times go to standard error.
 """
 
 import argparse
 import tempfile
 
-from benchmarks.features import accounts, evaluations, hub, sets
+from benchmarks.features import (
+    accounts,
+    applications,
+    evaluations,
+    findings,
+    home,
+    hub,
+    races,
+    sets,
+    start,
+    traffic,
+    upkeep,
+)
 from benchmarks.features.timing import Timer, table
 from benchmarks.features.visitor import Visitor
 from tests.support.installation import Installation
 
-AREAS = {"sets": sets, "evaluations": evaluations, "hub": hub, "accounts": accounts}
+# The areas of a group share an installation. The others have their own, or what one leaves to do
+# in the background would be timed in the next.
+GROUPS = [
+    {"sets": sets, "evaluations": evaluations, "hub": hub, "accounts": accounts},
+    {"start": start},
+    {"applications": applications},
+    {"races": races},
+    {"findings": findings},
+    {"traffic": traffic},
+    {"upkeep": upkeep},
+    {"home": home},
+]
+AREAS = [name for group in GROUPS for name in group]
 
 
-def measure(areas: list[str], scale: int) -> Timer:
+def measure(named: list[str], scale: int) -> Timer:
     timer = Timer()
-    with tempfile.TemporaryDirectory() as folder, Installation(folder) as installation:
-        admin = Visitor(installation.up())
-        for area in areas:
-            AREAS[area].measure(admin, timer, scale)
+    for group in GROUPS:
+        if areas := [area for name, area in group.items() if name in named]:
+            with tempfile.TemporaryDirectory() as folder, Installation(folder) as installation:
+                admin = Visitor(installation.up())
+                for area in areas:
+                    area.measure(admin, timer, scale)
     return timer
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("areas", nargs="*", help="All, unless some are named.")
+    parser.add_argument("areas", nargs="*", help=f"By default all: {', '.join(AREAS)}.")
     named = parser.parse_args().areas or AREAS
     if unknown := set(named) - set(AREAS):
         parser.error(f"{min(unknown)} is not one of {', '.join(AREAS)}")
-    areas = [area for area in AREAS if area in named]
-    print(table(measure(areas, 1), measure(areas, 10)))
+    print(table(measure(named, 1), measure(named, 10)))
 
 
 if __name__ == "__main__":

@@ -9,6 +9,14 @@ import orjson
 from faker import Faker
 
 CATEGORIES = {"routine": 60, "coding": 20, "long-context analysis": 12, "hard reasoning": 8}
+SUBJECTS = (
+    "Why was I charged twice on invoice {}?",
+    "Parcel {} has not arrived, and its tracking is stuck.",
+    "The app crashes with error {} when I sign in.",
+    "Can I move booking {} to another day?",
+    "Write a polite reply to complaint {}.",
+    "How do I export report {} as a spreadsheet?",
+)
 
 
 @cache
@@ -42,6 +50,22 @@ def log(path: Path, rows: int) -> Path:
         }
 
     return write(path, map(request, range(rows)))
+
+
+def tickets(path: Path, rows: int) -> Path:
+    """Prompts on a few subjects that no column names, with a category and two other columns."""
+    random = Random(path.name)
+
+    def ticket(row: int) -> dict[str, object]:
+        return {
+            "id": f"ticket-{row}",
+            "prompt": f"{random.choice(SUBJECTS).format(row)} {prose(random, 12)}",
+            "category": random.choices(list(CATEGORIES), list(CATEGORIES.values()))[0],
+            "plan": random.choice(["free", "team", "enterprise"]),
+            "region": f"region {random.randrange(12)}",
+        }
+
+    return write(path, map(ticket, range(rows)))
 
 
 def answers(path: Path, prompts: int) -> Path:

@@ -10,7 +10,7 @@ from time import perf_counter
 
 import psutil
 
-WAYS = ("page", "rest", "command")
+WAYS = ("page", "rest", "python", "command")
 VIEWS = 5
 
 
@@ -20,29 +20,32 @@ class Timer:
     def __init__(self) -> None:
         self.seconds: dict[str, dict[str, float]] = defaultdict(dict)
         self.megabytes: dict[str, float] = {}
+        self.slowest: dict[str, float] = {}
 
     def job(self, work: str, **ways: Callable[[], object]) -> object:
         """Done once each way. Returns what the last way did."""
         for way, action in ways.items():
             with self._watching_memory(work):
-                started = perf_counter()
+                worked, started = processor_seconds(), perf_counter()
                 result = action()
-                self._note(work, way, perf_counter() - started)
+                self._note(work, way, perf_counter() - started, processor_seconds() - worked)
         return result
 
     def view(self, work: str, **ways: Callable[[], object]) -> None:
-        """The median of a few."""
+        """The median of a few. The slowest is kept too, since the first may fill a cache."""
         for way, action in ways.items():
-            times = []
+            worked, times = processor_seconds(), []
             for _ in range(VIEWS):
                 started = perf_counter()
                 action()
                 times.append(perf_counter() - started)
-            self._note(work, way, median(times))
+            self._note(work, way, median(times), (processor_seconds() - worked) / VIEWS)
+            if way != "command":  # most of its time is Python's start
+                self.slowest[work] = max(self.slowest.get(work, 0), *times)
 
-    def _note(self, work: str, way: str, seconds: float) -> None:
+    def _note(self, work: str, way: str, seconds: float, worked: float) -> None:
         self.seconds[work][way] = seconds
-        print(f"{seconds:7.3f} s  {work}: {way}", file=sys.stderr, flush=True)
+        print(f"{seconds:7.3f} s, {worked:6.2f} of processor  {work}: {way}", file=sys.stderr)
 
     @contextmanager
     def _watching_memory(self, work: str) -> Iterator[None]:
@@ -63,6 +66,15 @@ class Timer:
             watcher.join()
 
 
+def processor_seconds() -> float:
+    """Those of the installation and of commands so far. Other work on the machine adds little."""
+    seconds = sum(psutil.Process().cpu_times()[2:4])
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            seconds += sum(process.cpu_times()[:4])
+    return seconds
+
+
 def largest_process() -> float:
     """MB resident in the largest of Unseat's own processes, commands included."""
     sizes = [0]
@@ -75,14 +87,17 @@ def largest_process() -> float:
 
 def table(usual: Timer, tenfold: Timer) -> str:
     """In Markdown. The work is named as at the larger size."""
-    lines = ["| work | page | REST | command | largest process |", "|---|---|---|---|---|"]
+    heads = ["work", "page", "REST", "Python", "command", "slowest view", "largest process"]
+    lines = [f"| {' | '.join(heads)} |", "|---" * len(heads) + "|"]
     for small, large in zip(usual.seconds, tenfold.seconds, strict=True):
         before, after = usual.seconds[small], tenfold.seconds[large]
         cells = [_times(before[way], after[way]) if way in after else "" for way in WAYS]
-        memory = ""
+        slowest = memory = ""
+        if large in tenfold.slowest:
+            slowest = _times(usual.slowest[small], tenfold.slowest[large])
         if large in tenfold.megabytes:
             memory = f"{usual.megabytes[small]:.0f}, {tenfold.megabytes[large]:.0f} MB"
-        lines.append(f"| {' | '.join([large, *cells, memory])} |")
+        lines.append(f"| {' | '.join([large, *cells, slowest, memory])} |")
     return "\n".join([*lines, "", "Each cell has the figure at a tenth of this size, then at it."])
 
 

@@ -1,22 +1,36 @@
-"""An admin who uses an installation through its pages, REST and the command."""
+"""An admin who uses an installation through its pages, REST, Python and the command."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from time import sleep
-from typing import Any
+from time import monotonic, sleep
+from typing import Any, TypeVar
 
 import httpx
 
-from tests.support.installation import ROOT, Installation
+from tests.support.installation import ROOT, Installation, database
+from unseat import Client
 
 PATIENCE = 600  # seconds
+
+Found = TypeVar("Found")
+
+
+def until(look: Callable[[], Found]) -> Found:
+    """The first true thing that it finds. Waiting adds about a tenth to the time, or less."""
+    started = monotonic()
+    while not (found := look()):
+        waited = monotonic() - started
+        assert waited < PATIENCE
+        sleep(min(0.02 + waited / 10, 0.3))
+    return found
 
 
 class Visitor:
     def __init__(self, installation: Installation) -> None:
         self.installation, self.folder = installation, installation.directory
         self.api = installation.client()
+        self.client = Client(installation.url, installation.token)
         self.browser = httpx.Client(base_url=installation.url, trust_env=False)
         self.api.timeout = self.browser.timeout = httpx.Timeout(PATIENCE)
         self.browser.get(installation.sign_in_url, headers={"Sec-Fetch-Dest": "document"})
@@ -30,6 +44,10 @@ class Visitor:
     def reads(self, page: str, rest: str) -> dict[str, Callable[[], object]]:
         """The ways to see one thing, for `Timer.view`."""
         return {"page": lambda: self.open(page), "rest": lambda: self.get(rest)}
+
+    def send(self, path: str, file: Path | None = None, **fields: Any) -> httpx.Response:
+        """Send a form that is answered with its own page."""
+        return _post(self.browser, path, file, data=fields).raise_for_status()
 
     def submit(self, path: str, file: Path | None = None, **fields: Any) -> str:
         """Send a form that must be accepted, and open the page that follows. Returns its path."""
@@ -53,8 +71,8 @@ class Visitor:
 
     def wait(self, path: str, status: str) -> Any:
         """Until what is at this path has stopped by itself, which must be with this status."""
-        while (state := self.get(path))["status"] in ("building", "running"):
-            sleep(0.2)
+        busy = ("building", "running")
+        state = until(lambda: (now := self.get(path))["status"] not in busy and now)
         assert state["status"] == status, state
         return state
 
@@ -67,6 +85,11 @@ class Visitor:
         """For setting a scene, or watching one, in the database."""
         done = self.installation.python(ROOT / "manage.py", "shell", "-c", script, timeout=PATIENCE)
         assert done.returncode == 0, done.stderr
+
+    def age_verdicts(self) -> None:
+        """A verdict that was just decided gets its findings, beside whatever is timed next."""
+        with database(self.installation.folder) as server:
+            server.execute("UPDATE judging_verdict SET decided_at = decided_at - interval '1 hour'")
 
     def arm(self, name: str, server_url: str) -> int:
         provider = self.post("providers/", name=name, base_url=server_url, max_concurrency=64)
