@@ -1,6 +1,5 @@
 """The steps that `compare`, `evaluate` and `check` share, from a file and arms to a result."""
 
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +7,7 @@ from unseat import importing
 from unseat.client import Client
 from unseat.errors import Conflict, Stopped, TimedOut
 from unseat.files import Upload
+from unseat.polling import Polling
 from unseat.records import Arm, Evaluation, Json, Proposal, Workload
 from unseat.shared.plan_table import plan_table
 from unseat.terminal import Progress
@@ -91,7 +91,7 @@ def follow(
 
     `look` fetches the evaluation, for a caller whose token may not do so directly.
     """
-    started = time.monotonic()
+    polling = Polling()
     with Progress() as progress:
         while True:
             evaluation: Evaluation = look() if look else client.evaluation(evaluation_id)
@@ -102,7 +102,6 @@ def follow(
                 return evaluation
             if status in ("paused", "cancelled"):
                 raise Stopped(f"The evaluation was {status}. {evaluation['reason']}\n{see}")
-            waited = time.monotonic() - started
-            if timeout is not None and waited > timeout:
+            if timeout is not None and polling.waited > timeout:
                 raise TimedOut(f"The evaluation had not finished after {timeout:g} seconds. {see}")
-            time.sleep(min(0.4 + waited / 300, 5))
+            polling.pause()

@@ -1,9 +1,8 @@
 """Where a challenger loses and why: waiting for a verdict's findings, and putting them in words."""
 
-import time
-
 from unseat.client import Client
 from unseat.errors import TimedOut
+from unseat.polling import Polling
 from unseat.records import Json
 from unseat.terminal import printable, say
 
@@ -13,14 +12,14 @@ RATE = "{estimate:.0%} ({lower:.0%} to {upper:.0%})"
 
 def findings_of(client: Client, verdict_id: int, timeout: float | None = None) -> Json:
     """As REST gives them, once they are up to date."""
-    started, told = time.monotonic(), set[str]()
+    polling, told = Polling(), set[str]()
     while (found := client.get(f"verdicts/{verdict_id}/findings/"))["status"] != "ready":
-        if timeout is not None and time.monotonic() - started >= timeout:
+        if timeout is not None and polling.waited >= timeout:
             raise TimedOut("The findings are still being worked out. Ask again later.")
         for note in {*found["notes"]} - told:
             told.add(note)
             say(note)
-        time.sleep(0.5)
+        polling.pause()
     return found
 
 

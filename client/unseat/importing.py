@@ -1,7 +1,6 @@
 """From a file to a ready replay set, telling what happens on the way."""
 
 import sys
-import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
@@ -9,6 +8,7 @@ from unseat.client import Client
 from unseat.contestants import arm_for
 from unseat.errors import BadInput, Stopped
 from unseat.files import Upload
+from unseat.polling import Polling
 from unseat.records import Json, ReplaySet
 from unseat.shared.import_options import OPTIONS, Kind, names_of
 from unseat.shared.money import dollars
@@ -88,13 +88,14 @@ def finish(client: Client, replay_set: ReplaySet, ask: Ask | None) -> ReplaySet:
 
 def _wait(client: Client, replay_set: ReplaySet) -> ReplaySet:
     """Until it is ready, has failed or needs an admin."""
+    polling = Polling()
     with Progress(transient=True) as progress:
         while (now := replay_set["progress"]) and now["stage"] != "review":
             if now["paused"]:
                 raise Stopped(f"{now['paused']} Go on with: unseat set resume {replay_set['id']}")
             progress.tell(now["waiting_on"])
             progress.update(now["label"], now["done"], now["total"])
-            time.sleep(0.4)
+            polling.pause()
             replay_set = client.replay_set(replay_set["id"])
     return replay_set
 

@@ -5,7 +5,6 @@ import math
 import shlex
 import signal
 import sys
-import time
 from pathlib import Path
 
 import click
@@ -17,6 +16,7 @@ from unseat.contestants import arm_for
 from unseat.errors import Stopped
 from unseat.files import Upload
 from unseat.findings import findings_of, in_words
+from unseat.polling import Polling
 from unseat.records import Evaluation, Json, Proposal, Verdict
 from unseat.serving import Serving
 from unseat.shared import policy_presets
@@ -175,14 +175,14 @@ def _show_plan(plan: Json, rules: Json) -> None:
 
 def _decided(client: Client, verdict_id: int, timeout: float | None) -> Verdict:
     """The verdict once it is decided, its evaluation is cancelled or the time is up."""
-    started, told = time.monotonic(), None
+    polling, told = Polling(), None
     while True:
         found = client.verdict(verdict_id)
-        status, waited = found["evaluation_status"], time.monotonic() - started
-        left = math.inf if timeout is None else timeout - waited
+        status = found["evaluation_status"]
+        left = math.inf if timeout is None else timeout - polling.waited
         if found["decision"] != "pending" or status == "cancelled" or left <= 0:
             return found
         if status != told:
             say(f"Waiting for a decision. The evaluation is {status}.")
             told = status
-        time.sleep(min(0.5 + waited / 60, 10, left))
+        polling.pause(at_most=left)

@@ -1,7 +1,6 @@
 """`unseat benchmark`: load, run and read benchmarks."""
 
 import json
-import time
 from pathlib import Path
 
 import click
@@ -11,6 +10,7 @@ from unseat.client import Client, given
 from unseat.contestants import arm_for
 from unseat.errors import Stopped, UnseatError
 from unseat.files import Upload
+from unseat.polling import Polling
 from unseat.records import Json
 from unseat.shared.money import dollars
 from unseat.terminal import Progress, printable, say
@@ -134,8 +134,9 @@ def _load(client: Client, kind: str, file: Path | None) -> Json:
     loaded = client.post("benchmarks/", kind=kind)
     if loaded["status"] == "building":
         say(f"Downloading {loaded['source']}")
+    polling = Polling()
     while loaded["status"] == "building":
-        time.sleep(0.5)
+        polling.pause()
         loaded = client.get(f"benchmarks/{loaded['id']}/")
     if loaded["error"]:
         raise UnseatError(loaded["error"])
@@ -156,9 +157,10 @@ def _cost(plan: Json) -> str:
 
 def _follow(client: Client, state: Json, as_json: bool) -> None:
     say(f"{client.url}/benchmarks/runs/{state['id']}/")
+    polling = Polling()
     with Progress(transient=True) as progress:
         while state["status"] == "running":
-            time.sleep(0.3)
+            polling.pause()
             state = client.get(f"benchmark-runs/{state['id']}/")
             progress.update("Running", state["done"], state["total"])
             progress.tell(state["waiting_on"])
