@@ -43,6 +43,7 @@ HEALTH_CHECK = "health check"  # the purpose of calls that the engine adds, to s
 HURRY = 10**9  # taken off a priority, which leaves it below 0 and so ahead of other jobs' calls
 
 job_paused = Signal()  # job, inside the pausing transaction
+job_finished = Signal()  # job
 
 
 def _never(job: Job) -> bool:
@@ -227,7 +228,8 @@ def reopen(job: Job) -> None:
 
 
 def finish(job: Job) -> None:
-    _change_status(job, [Job.Status.RUNNING], Job.Status.FINISHED)
+    if _change_status(job, [Job.Status.RUNNING], Job.Status.FINISHED):
+        job_finished.send(Job, job=job)
 
 
 def cancel(job: Job) -> None:

@@ -20,7 +20,7 @@ from common.inputs import checked
 from judging.api.fields import Strict
 from judging.api.traffic_intake import TakesTraffic, body_of, taking_a_turn
 from judging.models import TrafficCut, TrafficDrift
-from judging.traffic import arrivals, cutting, drift, intake, purging, settings
+from judging.traffic import arrivals, cutting, drift, intake, purging, settings, tasks
 from judging.traffic.overview import overview
 from replay_sets.api.serializers import ReplaySetInput, ReplaySetOutput, option_field
 from replay_sets.building.starting import refusing_file
@@ -117,7 +117,7 @@ class Traffic(TakesTraffic):
         workload, raw = _workload(pk), request._request
         with taking_a_turn(raw), refusing_file():
             columns = checked(TrafficColumnsInput, request.query_params)
-            if raw.content_type == "multipart/form-data":
+            if is_file := raw.content_type == "multipart/form-data":
                 check_size(raw)
                 columns |= checked(TrafficFileInput, request.data)
                 upload = columns.pop("file")
@@ -128,6 +128,8 @@ class Traffic(TakesTraffic):
                     "" if "csv" in request.content_type else "json",
                 )
             received = intake.add_file(workload.pk, file, suffix, **columns)
+        if is_file and received.taken:  # a person may be waiting to see how it differs
+            tasks.wake_worker()
         return Response({"taken": received.taken, "left_out": arrivals.left_out(received.counts)})
 
     @extend_schema(request=TrafficSettingsInput, responses=TrafficOutput)

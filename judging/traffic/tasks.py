@@ -22,6 +22,10 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
+def wake_worker() -> None:
+    transaction.on_commit(keep_up.delay, robust=True)
+
+
 @shared_task
 def keep_up() -> None:
     with locks.trying(Lock.TENDING_TRAFFIC) as is_mine:

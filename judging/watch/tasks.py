@@ -11,7 +11,8 @@ from django.utils import timezone
 from judging.models import DefaultChange, Screening, Sighting, Watch
 from judging.signals import default_changed
 from judging.watch import looking, tending
-from models_registry.models import Arm
+from models_registry.jobs import job_finished
+from models_registry.models import Arm, Job
 from models_registry.signals import price_changed
 
 State = Sighting.State
@@ -26,6 +27,14 @@ def tend_watches() -> None:
         is_due = not watch.looked_at or watch.looked_at <= timezone.now() - LOOK_EVERY
         if tending.keep_up(watch.pk) or is_due:
             looking.look.start(watch.pk)
+
+
+@receiver(job_finished)
+def on_finished(job: Job, **_: Any) -> None:
+    """A screening's result, and the next screening, need not wait for the clock."""
+    its = Screening.objects.filter(job=job, ended_at=None)
+    for pk in its.values_list("sighting__watch", flat=True):
+        looking.look.start(pk)
 
 
 @receiver(price_changed)

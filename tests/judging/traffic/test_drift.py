@@ -8,6 +8,7 @@ from random import Random
 import numpy as np
 import pytest
 import time_machine
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from judging.findings.topics import model_files
@@ -17,6 +18,7 @@ from judging.traffic import facets, tasks
 from judging.traffic.facets import Profile
 from tests.support import make
 from tests.support.traffic import span
+from tests.support.worker import settle
 
 ENGLISH = "Could you please tell me where my parcel is, because it has not arrived"
 GERMAN = "Können Sie mir bitte sagen, wo mein Paket ist, denn es ist nicht angekommen"
@@ -146,3 +148,11 @@ def test_frequent_prompts_with_other_stand_ins_are_no_new_topic():
 
     for seed in range(4):
         assert shifts(side("Maria", seed), side("Zofia", seed + 10), with_topics=True) == {}
+
+
+def test_a_file_is_compared_without_waiting_for_the_clock(live, no_topic_model):
+    rows = "".join(f"{GERMAN.replace(',', '')} {n}\n" for n in range(40))
+    file = SimpleUploadedFile("log.csv", f"prompt\n{rows}".encode())
+    assert live.api.post(live.url, {"file": file}, format="multipart").json()["taken"] == 40
+    settle()
+    assert live.api.get(f"{live.url}drift/").status_code == 200

@@ -342,3 +342,13 @@ def test_the_message_says_when_the_judge_may_only_like_length(market):
     market.look()
     (message,) = market.notices()
     assert "says 100%, but that can't be told from a liking for longer answers" in message
+
+
+def test_one_screening_follows_another_without_waiting_for_the_clock(market):
+    market.offer("new-1")
+    market.watch()
+    market.offer("new-2")
+    market.offer("weak-1")
+    services.look_now(services.watch_of(market.workload))
+    settle()
+    assert [market.seen(m).state for m in ("new-2", "weak-1")] == ["promising", "passed_over"]
