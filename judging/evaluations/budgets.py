@@ -66,8 +66,7 @@ def _applies(saving: Saving, proposal: Proposal) -> bool:
 def _with(wanted: Proposal, made: Sequence[Saving]) -> Proposal:
     last = {saving.field: saving for saving in made}
     values = {field: saving.value for field, saving in last.items()}
-    return replace(
-        wanted,
+    return wanted.cut_down(
         judge=values.pop("judge", wanted.judge),
         policy=wanted.policy | values,
         given_up=[saving.loss for saving in last.values()],

@@ -67,10 +67,9 @@ class CallCosts:
         total = sum(n for _, n in rows)
         return [(math.ceil(mean / BYTES_PER_TOKEN), n / total) for mean, n in rows]
 
-    @cached_property
+    @property
     def prompt_tokens(self) -> int:
-        size = self.proposal.workload.replay_set.prompts.aggregate(mean=Avg("size"))["mean"]
-        return math.ceil(size / BYTES_PER_TOKEN)
+        return self.proposal.prompt_tokens
 
     @cached_property
     def _answer_tokens(self) -> dict[int, int]:

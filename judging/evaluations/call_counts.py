@@ -6,7 +6,7 @@ The count at the start is exact, unless answers fail or are identical, the sampl
 only some answers are stored and the order is new.
 """
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
@@ -25,7 +25,7 @@ from models_registry.wire.types import Outcome
 from replay_sets.models import Prompt
 from reviews.acceptance import rules as acceptance_rules
 from reviews.answers import Slot
-from reviews.models import Answer, Contest, Evaluation, Grade, Order, Pair
+from reviews.models import Contest, Evaluation, Grade, Order, Pair
 
 Ends = Mapping[Arm, int]  # how many positions of the order each challenger is compared on
 
@@ -50,7 +50,8 @@ class CallCounts:
         self.is_race = draft.is_race
         seed = None if self.policy.decided_by == "judge" else 0  # so that a plan stays the same
         self.order = proposal.draw_order(draft, seed)
-        self.runs = {arm: proposal.reused_run(arm) for arm in proposal.arms}
+        self.runs = proposal.reused_runs
+        self._wanted_so_far: dict[tuple[int, int], set[Slot]] = {}
 
     @cached_property
     def ends_at_start(self) -> dict[Arm, int]:
@@ -107,9 +108,8 @@ class CallCounts:
         """`tested` are the challengers that get the whole sample."""
         order = self._at_its_stage(arm, tested)
         end = ends.get(arm, max(ends.values()))
-        paired = range(max(end, order.end_of_first_sample) if end else 0)
-        wanted = self._sample(order) | self._slots(order, paired)
-        reused = len(wanted & self._answered[arm].keys())
+        wanted = self._wanted(order, max(end, order.end_of_first_sample) if end else 0)
+        reused = len(wanted.intersection(self.proposal.stored_outcomes[arm]))
         return Answers(len(wanted) - reused, reused)
 
     def _at_its_stage(self, arm: Arm, tested: Collection[Arm]) -> Order:
@@ -160,20 +160,22 @@ class CallCounts:
         scored = Grade.objects.filter(rules__in=alike, score__isnull=False)
         for arm, run in self.runs.items():
             known = scored.filter(answer__run=run).values_list("answer__prompt", "answer__repeat")
-            failed = {slot for slot, end in self._answered[arm].items() if end != Outcome.OK}
-            calls += len(self._sample(self._at_its_stage(arm, tested)) - failed - set(known))
+            outcomes = self.proposal.stored_outcomes[arm]
+            failed = {slot for slot, end in outcomes.items() if end != Outcome.OK}
+            calls += len(self._wanted(self._at_its_stage(arm, tested)) - failed - set(known))
         return calls
 
-    def _sample(self, order: Order) -> set[Slot]:
-        return self._slots(order, (position for span in order.samples for position in range(*span)))
-
-    def _slots(self, order: Order, positions: Iterable[int]) -> set[Slot]:
-        return {
-            (order.prompts[position], repeat)
-            for position in positions
-            if order.prompts[position] not in self._purged
-            for repeat in order.repeats_at(position)
-        }
+    def _wanted(self, order: Order, end: int = 0) -> set[Slot]:
+        """The answers to the sample at this stage, and at the positions before `end`."""
+        if (key := (order.first_sample, end)) not in self._wanted_so_far:  # most arms want the same
+            positions = {at for span in [(0, end), *order.samples] for at in range(*span)}
+            self._wanted_so_far[key] = {
+                (order.prompts[position], repeat)
+                for position in positions
+                if order.prompts[position] not in self._purged
+                for repeat in order.repeats_at(position)
+            }
+        return self._wanted_so_far[key]
 
     @cached_property
     def _purged(self) -> set[int]:
@@ -182,12 +184,3 @@ class CallCounts:
         return set(
             purged.filter(pk__in=list(self.proposal.traffic)) if self.proposal.continued else ()
         )
-
-    @cached_property
-    def _answered(self) -> dict[Arm, dict[Slot, str]]:
-        """The outcome of each arm's stored answers."""
-        done = Answer.objects.exclude(outcome="").values_list("prompt", "repeat", "outcome")
-        return {
-            arm: {(prompt, repeat): outcome for prompt, repeat, outcome in done.filter(run=run)}
-            for arm, run in self.runs.items()
-        }

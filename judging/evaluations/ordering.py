@@ -3,12 +3,17 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Sequence
+from copy import copy
+from functools import lru_cache
 from random import Random
 
+import numpy as np
 from django.db.models import TextField
+from django.db.models.expressions import RawSQL
 from django.db.models.functions import MD5, Cast, Concat
 
 from judging.stats.rule import cut_blocks
+from judging.stats.simulation import Whole
 from replay_sets.items import REQUEST_FIELDS, with_metadata
 from replay_sets.models import Prompt, ReplaySet
 from reviews.draws import prompts_at
@@ -66,10 +71,19 @@ def sample(counts: Counter[int], most: int, chance: Random) -> Counter[int]:
     return Counter(chance.sample(list(counts), rows, counts=list(counts.values())) if rows else ())
 
 
-def shuffle(counts: Counter[int], repeats: int, chance: Random) -> list[Draw]:
+def shuffle(counts: Counter[int], repeats: int, seed: int | str | None = None) -> list[Draw]:
     """The traffic's rows in a random order."""
-    prompts = chance.sample(list(counts), draw_count(counts), counts=list(counts.values()))
-    return [(prompt, chance.randrange(repeats)) for prompt in prompts]
+    draw = _draw_rows.__wrapped__ if seed is None else _draw_rows
+    rows, compared = draw(counts.total(), draw_count(counts), repeats, seed)
+    places = np.searchsorted(np.cumsum(list(counts.values())), rows, side="right")
+    return list(zip(np.array(list(counts))[places].tolist(), compared.tolist(), strict=True))
+
+
+@lru_cache(maxsize=4)  # a plan is made again after each change, with one seed
+def _draw_rows(rows: int, draws: int, repeats: int, seed: int | str | None) -> tuple[Whole, Whole]:
+    chance = Random(seed)
+    drawn = np.array(chance.sample(range(rows), draws), np.intp)
+    return drawn, np.array([chance.randrange(repeats) for _ in range(draws)])
 
 
 def add_batch(order: Order, draws: Sequence[Draw], blocks: Sequence[int] = ()) -> None:
@@ -78,13 +92,14 @@ def add_batch(order: Order, draws: Sequence[Draw], blocks: Sequence[int] = ()) -
     Nothing is stored, so that a plan can draw an order too.
     """
     policy, start = order.evaluation.frozen_policy, order.length
-    times_drawn = Counter(order.prompts[:: policy.votes_each])
+    each, repeats = policy.votes_each, policy.repeats
+    times_drawn = dict(Counter(order.prompts[::each]))
     for prompt, compared in draws:
-        first = times_drawn[prompt] * policy.repeats
-        times_drawn[prompt] += 1
-        order.prompts += [prompt] * policy.votes_each
-        in_draw = range(policy.repeats) if policy.vote_each_repeat else [compared]
-        order.repeats += [first + repeat for repeat in in_draw]
+        earlier = times_drawn.get(prompt, 0)
+        times_drawn[prompt] = earlier + 1
+        first = earlier * repeats + (compared if each == 1 else 0)
+        order.prompts += [prompt] * each
+        order.repeats.extend(range(first, first + each))
     order.length = len(order.prompts)
     order.blocks.extend(blocks)
     order.blocks += [at // policy.votes_each for at in range(len(order.blocks), order.screened)]
@@ -98,7 +113,10 @@ def add_batch(order: Order, draws: Sequence[Draw], blocks: Sequence[int] = ()) -
 
 
 def store(order: Order) -> None:
-    order.save()
+    row = copy(order)
+    for name in ("prompts", "repeats", "blocks"):  # as lists, each number is converted by itself
+        setattr(row, name, RawSQL("%s", ["{" + ",".join(map(str, getattr(order, name))) + "}"]))
+    row.save()
     order.categories = _category_shares(order)
     order.save(update_fields=["categories"])
 
@@ -109,8 +127,8 @@ def _further_blocks(order: Order) -> list[int]:
     draws = (order.length - len(order.blocks)) // policy.votes_each
     assisted = evaluation.judge_id is not None and policy.judge_can_save_votes
     first = order.blocks[-1] + 1 if order.blocks else 0
-    blocks = cut_blocks(draws, policy.max_block, assisted)
-    return [first + block for block in blocks for _ in range(policy.votes_each)]
+    blocks, in_draw = cut_blocks(draws, policy.max_block, assisted), range(policy.votes_each)
+    return [first + block for block in blocks for _ in in_draw]
 
 
 def _category_shares(order: Order) -> dict[str, float]:

@@ -1,13 +1,15 @@
 """An evaluation that has not started."""
 
+import math
 from collections import Counter
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from random import Random
 from typing import Any
 
 from django.core.exceptions import ValidationError
+from django.db.models import Avg
 
 from judging.evaluations import continuing, missing_metadata, ordering, version_checks
 from judging.judge.services import instructions_of
@@ -16,16 +18,19 @@ from judging.stats import screening
 from judging.stats.race import screened_draws
 from models_registry.models import Arm
 from models_registry.spend_caps import check_cap
+from models_registry.wire.text import BYTES_PER_TOKEN
 from replay_sets.models import ReplaySet
 from reviews.acceptance import rules as acceptance_rules
-from reviews.answers import current_run, worth_reusing
-from reviews.models import Evaluation, Order, Run, Workload
+from reviews.answers import Slot, current_run, worth_reusing
+from reviews.models import Answer, Evaluation, Order, Run, Workload
 from reviews.policy import Policy, parse_policy
 from reviews.uploads.copies import uploaded_repeats
 from reviews.workloads import require_usable
 from unseat.shared.policy_presets import QUICK
 
 MOST_CHALLENGERS = 12
+# What takes long to read, and stays the same when a proposal is cut down.
+KEPT_WHEN_CUT_DOWN = ("earlier", "traffic", "prompt_tokens", "reused_runs", "stored_outcomes")
 
 
 @dataclass
@@ -55,6 +60,12 @@ class Proposal:
             self.workload.incumbent = self.incumbent
             if self.incumbent.answers_before_id:
                 self.workload.replay_set = self.incumbent.runs.get().replay_set
+
+    def cut_down(self, **changes: Any) -> "Proposal":
+        """The same contest with fewer calls. Who decides, and `valid_days`, must not change."""
+        smaller = replace(self, **changes)
+        vars(smaller).update({name: getattr(self, name) for name in KEPT_WHEN_CUT_DOWN})
+        return smaller
 
     @cached_property
     def wanted_policy(self) -> Policy:
@@ -151,6 +162,11 @@ class Proposal:
         return counts
 
     @cached_property
+    def prompt_tokens(self) -> int:
+        size = self.workload.replay_set.prompts.aggregate(mean=Avg("size"))["mean"]
+        return math.ceil(size / BYTES_PER_TOKEN)
+
+    @cached_property
     def keeps_judge_dropped(self) -> bool:
         """Whether the contests that go on do so without a judge, where theirs was dropped.
 
@@ -181,7 +197,7 @@ class Proposal:
             # No reviewer can come to recognise the incumbent's answers, so one order may serve
             # every such evaluation of the set, and the incumbent is paid for only once.
             seed = self.replay_set.sha256
-        ordering.add_batch(order, ordering.shuffle(self.traffic, policy.repeats, Random(seed)))
+        ordering.add_batch(order, ordering.shuffle(self.traffic, policy.repeats, seed))
         return order
 
     def _screened(self, evaluation: Evaluation) -> int:
@@ -205,6 +221,21 @@ class Proposal:
     def reused_run(self, arm: Arm) -> Run | None:
         """What `run_for` would give, if that exists already."""
         return None if arm.capabilities.is_application else self._earlier_run(arm)
+
+    @cached_property
+    def reused_runs(self) -> dict[Arm, Run | None]:
+        return {arm: self.reused_run(arm) for arm in self.arms}
+
+    @cached_property
+    def stored_outcomes(self) -> dict[Arm, dict[Slot, str]]:
+        """Those of each arm's answers that will be reused."""
+        by_run = {run.pk: dict[Slot, str]() for run in self.reused_runs.values() if run}
+        done = Answer.objects.filter(run__in=by_run).exclude(outcome="")
+        for run_id, prompt, repeat, outcome in done.values_list(
+            "run", "prompt", "repeat", "outcome"
+        ):
+            by_run[run_id][prompt, repeat] = outcome
+        return {arm: by_run[run.pk] if run else {} for arm, run in self.reused_runs.items()}
 
     def run_to_check(self, arm: Arm) -> Run | None:
         """An application's run that will be reused, if it still states that run's version."""

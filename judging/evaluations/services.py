@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from datetime import timedelta
-from random import Random
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -209,7 +208,7 @@ def add_prompts(evaluation: Evaluation, replay_set: ReplaySet, actor: User) -> i
     traffic = ordering.further_traffic(known, replay_set)
     if not (new := traffic.keys() - known):
         raise ValidationError({"replay_set": "The evaluation has all of its prompts already."})
-    ordering.add_batch(order, ordering.shuffle(traffic, evaluation.frozen_policy.repeats, Random()))
+    ordering.add_batch(order, ordering.shuffle(traffic, evaluation.frozen_policy.repeats))
     ordering.store(order)
     evaluation.prompt_count = len(set(order.prompts))
     evaluation.save(update_fields=["prompt_count"])

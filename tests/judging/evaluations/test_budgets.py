@@ -3,6 +3,8 @@
 from datetime import timedelta
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from common.errors import Conflict
@@ -113,3 +115,11 @@ def test_a_race_is_planned_as_a_race(arena):
 
     arena.start("new", "other", "weak", workload=workload, judge=True)
     assert len(arena.server.requests) == pytest.approx(race.calls_at_once, rel=0.1)
+
+
+def test_the_set_and_the_stored_answers_are_read_once_however_much_is_given_up(planned):
+    with CaptureQueriesContext(connection) as queries:
+        assert len(planned(budget=0.01)["given_up"]) > 2
+    asked = [query["sql"] for query in queries]
+    assert sum('"replay_sets_prompt"."count"' in sql for sql in asked) == 1
+    assert sum('FROM "reviews_run"' in sql for sql in asked) == 2  # one for each side

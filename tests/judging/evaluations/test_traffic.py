@@ -65,7 +65,7 @@ def test_added_traffic_keeps_its_share_of_frequent_prompts(db, first, rare, agai
 
 
 def test_a_huge_count_makes_a_bounded_order():
-    drawn = Counter(p for p, _ in ordering.shuffle(Counter({1: 9 * 10**8, 2: 10**8}), 3, Random(0)))
+    drawn = Counter(p for p, _ in ordering.shuffle(Counter({1: 9 * 10**8, 2: 10**8}), 3, 0))
     assert drawn.total() == 2 + ordering.MOST_EXTRA_DRAWS
     assert drawn[1] / drawn.total() == pytest.approx(0.9, abs=0.02)
 
@@ -90,3 +90,11 @@ def test_the_plan_offers_a_vote_on_each_repeat_to_a_small_set(arena, api):
     assert small["each_repeat"]["chance_of_decision"] > small["close"]["chance_of_decision"]
     assert small["each_repeat"]["votes"] > 2 * small["close"]["votes"]
     assert plan(600)["each_repeat"] is None
+
+
+def test_a_seed_gives_the_order_of_pythons_weighted_draws():
+    """Evaluations that the judge decides share the default's answers by having one order."""
+    counts, chance = Counter({pk: 1 + pk % 4 for pk in range(400, 100, -1)}), Random("seed")
+    prompts = chance.sample(list(counts), counts.total(), counts=list(counts.values()))
+    assert ordering.shuffle(counts, 3, "seed") == [(pk, chance.randrange(3)) for pk in prompts]
+    assert ordering.shuffle(counts, 3) != ordering.shuffle(counts, 3)
