@@ -8,6 +8,7 @@ the preset's categories. Its labels are marked as model-labelled until an admin 
 import math
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from pydantic import BaseModel, Field, create_model
 
@@ -51,11 +52,15 @@ def request(item: Item, names: list[str]) -> Request:
         f" answer it. In full it has {item.size:,} characters. Which category is it in?\n\n"
         f'{listed}\n\nReply with one JSON object and nothing else: {{"category": "its name"}}'
     )
-    one_of_them = Field(json_schema_extra={"enum": [*names]})
     return ruling_request(
-        create_model("Choice", category=(str, one_of_them)),
+        _choice_among(*names),
         [{"role": "system", "content": instructions}, {"role": "user", "content": text}],
     )
+
+
+@lru_cache(maxsize=16)
+def _choice_among(*names: str) -> type[BaseModel]:
+    return create_model("Choice", category=(str, Field(json_schema_extra={"enum": [*names]})))
 
 
 def read_choice(reply: str, names: list[str]) -> str | None:
