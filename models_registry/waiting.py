@@ -36,13 +36,18 @@ Explainer = Callable[[Job], Iterable[Wait]]
 EVERY_KIND = "*"
 OVERDUE = timedelta(seconds=10)  # two sweeps
 EXPLAINERS: dict[str, list[Explainer]] = defaultdict(list)
+NEVER_TROUBLE: set[Explainer] = set()
 
 
-def explains(kind: str = EVERY_KIND) -> Callable[[Explainer], Explainer]:
+def explains(
+    kind: str = EVERY_KIND, *, never_trouble: bool = False
+) -> Callable[[Explainer], Explainer]:
     """Register a function that says what a running job of this kind is waiting for."""
 
     def register(explain: Explainer) -> Explainer:
         EXPLAINERS[kind].append(explain)
+        if never_trouble:
+            NEVER_TROUBLE.add(explain)
         return explain
 
     return register
@@ -57,19 +62,35 @@ def waiting_on(job: Job) -> list[Wait]:
     return sorted(waits, key=lambda wait: not wait.is_trouble)
 
 
+def first_trouble(job: Job) -> Wait | None:
+    """Of a running job. It takes fewer queries than all that the job is waiting for."""
+    explainers = [*EXPLAINERS[EVERY_KIND], *EXPLAINERS[job.kind]]
+    waits = (
+        wait for explain in explainers if explain not in NEVER_TROUBLE for wait in explain(job)
+    )
+    return next((wait for wait in waits if wait.is_trouble), None)
+
+
 def in_words(job: Job) -> list[str]:
     return [wait.what for wait in waiting_on(job)]
 
 
+def _workers_fault() -> str:
+    try:
+        return workers.fault()
+    except RedisError:
+        return "Redis does not answer, so none can be woken."
+
+
 @explains()
 def _a_worker(job: Job) -> Iterator[Wait]:
-    try:
-        fault = workers.fault()
-    except RedisError:
-        fault = "Redis does not answer, so none can be woken."
-    if fault:
+    if fault := _workers_fault():
         yield Wait(f"a worker. {fault} `unseat doctor` says more.", is_trouble=True)
-    elif job.reminders.filter(due_at__lt=timezone.now() - OVERDUE).exists():
+
+
+@explains(never_trouble=True)
+def _a_busy_worker(job: Job) -> Iterator[Wait]:
+    if job.reminders.filter(due_at__lt=timezone.now() - OVERDUE).exists() and not _workers_fault():
         yield Wait("a worker, which is busy with other work.")
 
 

@@ -49,7 +49,7 @@ def foremost_verdicts(evaluations: QuerySet[Evaluation]) -> list[Verdict]:
 
 def _evaluations(status: str) -> QuerySet[Evaluation]:
     found = Evaluation.objects.filter(job__status=status, is_check=False)
-    return found.select_related("job", "workload").order_by("-pk")[:MOST]
+    return found.select_related("job", "workload", "frozen_rules__rules").order_by("-pk")[:MOST]
 
 
 def _paused() -> Iterator[Need]:
@@ -66,9 +66,8 @@ def _in_trouble() -> Iterator[Need]:
     """One trouble, such as a provider that is down, is told once however many it holds up."""
     held_up = defaultdict(list)
     for evaluation in _evaluations(Job.Status.RUNNING):
-        waits = waiting.waiting_on(evaluation.job)
-        if waits and waits[0].is_trouble:
-            held_up[waits[0].what].append(evaluation)
+        if wait := waiting.first_trouble(evaluation.job):
+            held_up[wait.what].append(evaluation)
     for trouble, evaluations in held_up.items():
         names = listed(list(dict.fromkeys(str(each.workload) for each in evaluations)))
         url = evaluations[0].get_absolute_url()

@@ -31,7 +31,7 @@ def _lacks_scores(evaluation: Evaluation) -> bool:
     return any(growth.awaits_scores(verdict) for verdict in verdicts if not verdict.eliminated)
 
 
-@waiting.explains(KIND)
+@waiting.explains(KIND, never_trouble=True)
 def _reviewers(job: Job) -> Iterator[Wait]:
     if awaiting_votes(job.evaluation).exists():
         yield Wait("reviewers to vote.")
@@ -80,14 +80,14 @@ def _the_scorer(job: Job) -> Iterator[Wait]:
         yield Wait("scores from the workload's endpoint.")
 
 
-@waiting.explains(KIND)
+@waiting.explains(KIND, never_trouble=True)
 def _latency_days(job: Job) -> Iterator[Wait]:
     days = job.evaluation.frozen_policy.latency_days
     if days and _pending(job.evaluation, "latency"):
         yield Wait(f"latency samples, which are spread over {days:g} day{'s' * (days != 1)}.")
 
 
-@waiting.explains(KIND)
+@waiting.explains(KIND, never_trouble=True)
 def _an_admin(job: Job) -> Iterator[Wait]:
     for verdict in job.evaluation.verdicts.filter(awaits_admin=True).select_related("challenger"):
         yield Wait(f"an admin to resume it for {verdict.challenger}, which is no longer ruled out.")

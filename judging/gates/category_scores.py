@@ -30,13 +30,23 @@ class CategoryScores:
 
 
 def by_category(verdict: Verdict) -> dict[str, CategoryScores]:
+    return each_by_category([verdict])[verdict]
+
+
+def each_by_category(field: list[Verdict]) -> dict[Verdict, dict[str, CategoryScores]]:
+    pairs = Pair.objects.filter(contest__in=[verdict.contest_id for verdict in field])
+    rows = defaultdict(list)
+    for row in pairs.order_by("position").values_list(
+        "pk", "contest", "position", "prompt__category", "state", "for_human_review", "skipped",
+        "judged", "human_score", "judge_score", named=True,
+    ):  # fmt: skip
+        rows[row.contest].append(row)
+    return {verdict: _by_category(verdict, rows[verdict.contest_id]) for verdict in field}
+
+
+def _by_category(verdict: Verdict, rows: list[Any]) -> dict[str, CategoryScores]:
     policy = verdict.evaluation.frozen_policy
     by_judge = policy.decided_by == "judge"
-    pairs = Pair.objects.filter(contest=verdict.contest_id).order_by("position")
-    rows = pairs.values_list(
-        "pk", "position", "prompt__category", "state", "for_human_review", "skipped", "judged",
-        "human_score", "judge_score", named=True,
-    )  # fmt: skip
     found: dict[str, CategoryScores] = defaultdict(CategoryScores)
     further: dict[str, list[float]] = defaultdict(list)
     out_of_turn: dict[str, list[float]] = defaultdict(list)

@@ -24,6 +24,8 @@ from judging.stats import spells, vetoes
 from judging.stats.quantiles import Timings
 from models_registry.wire.types import Outcome
 from reviews.acceptance.comparison.repeats import state_of
+from reviews.acceptance.sample import sample_answers
+from reviews.models import Answer, Evaluation
 
 SAME_LOAD = timedelta(hours=1)
 Kind = Literal["first_token", "total"]
@@ -147,14 +149,31 @@ def measure(verdict: Verdict) -> Measures:
 
 
 def measure_sample(verdict: Verdict) -> Measures:
-    answers = both_sides(verdict).exclude(outcome="")
-    sped_up = usage_without_repeat_hits(answers)
-    copy = F("repeat") / verdict.evaluation.frozen_policy.repeats
-    calls = _calls(answers.annotate(burst=Value(0), copy=copy, arm=F("run__arm")), sped_up)
+    calls = _calls_for(both_sides(verdict), verdict.evaluation)
     # Unseat knows when an answer was made only if it made the call.
     called = all(arm.capabilities.can_be_called for arm in (verdict.challenger, verdict.incumbent))
     apart = _answered_apart(calls) if called else set()
     return Measures(*_sides(verdict, calls, in_bursts=False), [], apart)
+
+
+def challengers_samples(field: list[Verdict]) -> dict[Verdict, Side]:
+    """The challenger's side of `measure_sample`, for verdicts of one evaluation, read at once."""
+    if not field:
+        return {}
+    evaluation, by_arm = field[0].evaluation, defaultdict(list)
+    runs = [evaluation.incumbent_run_id, *(verdict.contest.run_id for verdict in field)]
+    for call in _calls_for(sample_answers(evaluation, *runs), evaluation):
+        by_arm[call.arm].append(call)
+    untaken = _left_out(by_arm[field[0].incumbent_id])
+    own = {verdict: by_arm[verdict.challenger_id] for verdict in field}
+    return {v: _side(calls, untaken | _left_out(calls), False) for v, calls in own.items()}
+
+
+def _calls_for(answers: QuerySet[Answer], evaluation: Evaluation) -> list[Timing]:
+    finished = answers.exclude(outcome="")
+    sped_up = usage_without_repeat_hits(finished)
+    copy = F("repeat") / evaluation.frozen_policy.repeats
+    return _calls(finished.annotate(burst=Value(0), copy=copy, arm=F("run__arm")), sped_up)
 
 
 def _was_given_up(sample: Timing) -> bool:
@@ -171,12 +190,20 @@ def _calls(rows: QuerySet[Any], untimed: Container[int] = ()) -> list[Timing]:
 
 
 def _sides(verdict: Verdict, calls: list[Timing], in_bursts: bool) -> tuple[Side, Side]:
-    left_out = {c.draw for c in calls if state_of(c.outcome, c.finish_reason) in NOT_TAKEN}
+    left_out = _left_out(calls)
     challenger, incumbent = (
-        Side([call for call in calls if call.arm == arm and call.draw not in left_out], in_bursts)
+        _side([call for call in calls if call.arm == arm], left_out, in_bursts)
         for arm in (verdict.challenger_id, verdict.incumbent_id)
     )
     return challenger, incumbent
+
+
+def _left_out(calls: list[Timing]) -> set[tuple[int, int, int]]:
+    return {c.draw for c in calls if state_of(c.outcome, c.finish_reason) in NOT_TAKEN}
+
+
+def _side(calls: list[Timing], left_out: set[tuple[int, int, int]], in_bursts: bool) -> Side:
+    return Side([call for call in calls if call.draw not in left_out], in_bursts)
 
 
 def _answered_apart(calls: list[Timing]) -> set[Slot]:

@@ -1,6 +1,6 @@
 """A gate's result, and the column in which a verdict stores all of its gates' results."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Self
 
@@ -36,7 +36,8 @@ class Gate:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         figures = FIGURES_OF[stored["name"]].model_validate(stored["figures"])
-        return replace(cls(**stored), status=Status(stored["status"]), figures=figures)
+        read: dict[str, Any] = {"status": Status(stored["status"]), "figures": figures}
+        return cls(**stored | read)
 
 
 class GatesField(models.JSONField):

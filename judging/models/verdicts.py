@@ -261,7 +261,8 @@ class Verdict(models.Model):
 
     def figures(self, kind: type[OneGate]) -> OneGate:
         """Those of the gate that has this kind. They are empty until it has worked some out."""
-        return next((g.figures for g in self.gates if isinstance(g.figures, kind)), kind())
+        found = next((g.figures for g in self.gates if isinstance(g.figures, kind)), None)
+        return kind() if found is None else found
 
 
 class RefreshRequest(models.Model):

@@ -2,6 +2,8 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -54,8 +56,9 @@ def comparison(request: UserRequest, field: list[Verdict]) -> dict[str, Any]:
 
 
 def _confirmations(field: list[Verdict]) -> list[Verdict]:
-    latest = (confirmations_of(verdict).values_list("pk", flat=True).last() for verdict in field)
-    found = brought_up_to_date(verdicts().filter(pk__in=list(filter(None, latest))))
+    of_any = reduce(or_, map(confirmations_of, field)).order_by("pk")
+    latest = dict(of_any.values_list("challenger", "pk"))
+    found = brought_up_to_date(verdicts().filter(pk__in=latest.values()))
     return [verdict for verdict in found if not verdict.abandoned]
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from django.db.models import Avg
 
-from judging.gates.category_scores import by_category
-from judging.gates.timings import measure_sample
+from judging.gates.category_scores import CategoryScores, each_by_category
+from judging.gates.timings import challengers_samples
 from judging.models import Verdict
 from judging.models.gate_figures import LatencyFigures
 from judging.reports.costs import monthly_bill
@@ -77,7 +77,12 @@ def candidates(field: list[Verdict], sort: str = "", worst_first: bool = False) 
     """Those that lack the figure sorted by come last."""
     screened = Pair.objects.filter(contest__in=[v.contest_id for v in field], is_screening=True)
     screening = dict(screened.values_list("contest").annotate(Avg("judge_score")))
-    rows = [_candidate(verdict, screening.get(verdict.contest_id)) for verdict in field]
+    worst, p95 = cached_if_large(
+        "candidates", field, lambda: (_worst_categories(field), _p95_seconds(field))
+    )
+    rows = [
+        _candidate(v, screening.get(v.contest_id), worst.get(v.pk), p95.get(v.pk)) for v in field
+    ]
     sort = sort if sort in COLUMNS else "decision"
     column = COLUMNS[sort]
     descending = column.best_is_high != worst_first
@@ -87,11 +92,10 @@ def candidates(field: list[Verdict], sort: str = "", worst_first: bool = False) 
     return Table([row for _, row in known] + unknown, sort, descending)
 
 
-def _candidate(verdict: Verdict, screening: float | None) -> Candidate:
+def _candidate(
+    verdict: Verdict, screening: float | None, worst: WorstCategory | None, p95: float | None
+) -> Candidate:
     sample, usd = verdict.costs.challenger, verdict.costs.challenger.estimate
-    worst, p95 = cached_if_large(
-        "candidate", [verdict], lambda: (_worst_category(verdict), _p95_seconds(verdict))
-    )
     return Candidate(
         verdict,
         screening=screening,
@@ -103,20 +107,28 @@ def _candidate(verdict: Verdict, screening: float | None) -> Candidate:
     )
 
 
-def _worst_category(verdict: Verdict) -> WorstCategory | None:
-    if len(verdict.evaluation.order.categories) < 2 or not verdict.has_evidence:
-        return None
+def _worst_categories(field: list[Verdict]) -> dict[int, WorstCategory | None]:
+    """By verdict id."""
+    if len(field[0].evaluation.order.categories) < 2:
+        return {}
+    found = each_by_category([verdict for verdict in field if verdict.has_evidence])
+    return {verdict.pk: _worst_of(categories) for verdict, categories in found.items()}
+
+
+def _worst_of(categories: dict[str, CategoryScores]) -> WorstCategory | None:
     rates = [
         WorstCategory(name, fmean(each.voted), len(each.voted))
-        for name, each in by_category(verdict).items()
+        for name, each in categories.items()
         if len(each.voted) >= FEWEST_IN_A_CATEGORY
     ]
     return min(rates, key=lambda each: (each.win_rate, -each.pairs), default=None)
 
 
-def _p95_seconds(verdict: Verdict) -> float | None:
-    """The latency gate's figure or, while it has none, that of the sample's answers so far."""
-    if gates := verdict.figures(LatencyFigures).p95_total_ms:
-        return gates.challenger / 1000
-    side = measure_sample(verdict).challenger
-    return quantile(side.timings("total"), vetoes.TAIL) / 1000 if side.timed("total") else None
+def _p95_seconds(field: list[Verdict]) -> dict[int, float]:
+    """By verdict id: the latency gate's figure or, while it has none, that of the sample so far."""
+    of_gates = {verdict: verdict.figures(LatencyFigures).p95_total_ms for verdict in field}
+    found = {verdict.pk: ms.challenger / 1000 for verdict, ms in of_gates.items() if ms}
+    for verdict, side in challengers_samples([v for v in field if not of_gates[v]]).items():
+        if side.timed("total"):
+            found[verdict.pk] = quantile(side.timings("total"), vetoes.TAIL) / 1000
+    return found

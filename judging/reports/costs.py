@@ -2,9 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import JSONField
+from django.db.models.functions import Cast
 
 from judging.gates.cost import price_of_sample
-from judging.models import Verdict
+from judging.models import Gate, Verdict
 from judging.reports.charts import Axis, Chart
 from models_registry.prices import cost, current_prices
 from models_registry.wire.types import Usage
@@ -27,16 +31,18 @@ def monthly_bill(per_accepted: float | None, workload: Workload) -> float | None
 
 def arm_costs(workload: Workload) -> dict[int, ArmCost]:
     """By arm id, from what its latest sample used. An unpriced arm is absent."""
-    samples = {}
+    samples: dict[int, Any] = {}
     its_own = {"evaluation__workload": workload, "evaluation__is_check": workload.for_checks}
-    for verdict in Verdict.objects.filter(**its_own):
-        for arm_id, totals in [
-            (verdict.challenger_id, verdict.costs.challenger),
-            (verdict.incumbent_id, verdict.costs.incumbent),
-        ]:
+    latest_first = Verdict.objects.filter(**its_own).order_by("-pk")
+    unread = Cast("gates", JSONField())  # since most verdicts of a long history are passed over
+    for challenger, incumbent, gates in latest_first.values_list("challenger", "incumbent", unread):
+        if challenger in samples and incumbent in samples:
+            continue
+        costs = Verdict(gates=list(map(Gate.from_json, gates))).costs
+        for arm_id, totals in [(challenger, costs.challenger), (incumbent, costs.incumbent)]:
             billed = (*totals.tokens.values(), totals.calls_with_cost, totals.calls_without_cost)
             if totals.accepted and any(billed):
-                samples[arm_id] = totals
+                samples.setdefault(arm_id, totals)
     found, prices = {}, current_prices(samples)
     for arm_id, totals in samples.items():
         if (price := price_of_sample(totals, prices.get(arm_id))) is None:

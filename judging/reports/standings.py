@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from judging.models import Verdict
 from judging.reports.costs import ArmCost, arm_costs
 from judging.stats.strengths import Ranking, rank
-from judging.verdicts.figure_cache import cached_if_large
+from judging.verdicts.figure_cache import cached_if_large, simulated
 from judging.verdicts.refresh import brought_up_to_date
 from judging.verdicts.scores import scored_pairs
 from reviews.models import Workload
@@ -46,6 +46,7 @@ def standings(workload: Workload) -> Standings:
     verdicts = Verdict.objects.filter(
         evaluation__workload=workload, evaluation__is_check=workload.for_checks
     ).select_related("challenger", "incumbent", "evaluation__replay_set")
+    verdicts = verdicts.defer("gates", "notes", "tally", "evaluation__replay_set__report")
     by_contest = {verdict.contest_id: verdict for verdict in verdicts}
     try:
         ranking = cached_if_large("strengths", list(verdicts), lambda: _rank(by_contest))
@@ -81,7 +82,7 @@ def standings(workload: Workload) -> Standings:
 
 
 def _rank(by_contest: dict[int, Verdict]) -> Ranking[int] | None:
-    pairs = scored_pairs().filter(contest__in=by_contest).order_by("contest")
+    pairs = scored_pairs().filter(contest__in=by_contest).order_by("contest", "position")
     rows = pairs.values_list("challenger", "incumbent", "contest", "score", "prompt")
     # A contest that was started again has the same pairs, which count once.
     if not (by_answers := {row[:2]: row[2:] for row in rows}):
@@ -89,4 +90,4 @@ def _rank(by_contest: dict[int, Verdict]) -> Ranking[int] | None:
     contests, scores, prompts = zip(*by_answers.values(), strict=True)
     challengers = [by_contest[contest].challenger_id for contest in contests]
     incumbents = [by_contest[contest].incumbent_id for contest in contests]
-    return rank(challengers, incumbents, scores, prompts, rounds=ROUNDS)
+    return simulated(rank, challengers, incumbents, scores, prompts, rounds=ROUNDS)

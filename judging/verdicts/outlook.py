@@ -5,7 +5,7 @@ from collections import Counter
 from judging.models import Verdict
 from judging.stats import planning, rule
 from judging.verdicts import evidence
-from judging.verdicts.figure_cache import cached_if_large
+from judging.verdicts.figure_cache import cached_if_large, simulated
 
 FEWEST_TO_ADD = 10
 
@@ -33,7 +33,7 @@ def _outlook(verdict: Verdict, cost_route: bool) -> int:
     # Blocks of identical answers need no vote.
     sizes = [size // policy.votes_each for size in left[: round(len(left) * seen.share_observed)]]
     terms = evidence.terms(verdict) | {"cost_route": cost_route}
-    return planning.outlook(seen.observations, sizes, policy.votes_each, **terms).votes
+    return simulated(planning.outlook, seen.observations, sizes, policy.votes_each, **terms).votes
 
 
 def prompts_to_settle(verdict: Verdict) -> int | None:
@@ -46,5 +46,6 @@ def prompts_to_settle(verdict: Verdict) -> int | None:
     seen, votes_each = evidence.read(verdict), verdict.evaluation.frozen_policy.votes_each
     if seen.lengths and not rule.soonest_crossing(seen.observations, **evidence.terms(verdict)):
         return None
-    more = planning.prompts_to_settle(seen.observations, votes_each, **evidence.terms(verdict))
+    terms = evidence.terms(verdict)
+    more = simulated(planning.prompts_to_settle, seen.observations, votes_each, **terms)
     return max(int(float(f"{more / seen.share_observed:.2g}")), FEWEST_TO_ADD)  # two digits

@@ -1,5 +1,8 @@
 """What the home page says needs an admin."""
 
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
 from benchmark_hub.models import BenchmarkRun
 from judging.evaluations.services import EvaluationControls
 from judging.notifications.notices import tell_admins
@@ -102,3 +105,13 @@ def test_the_lists_take_a_fixed_number_of_queries(arena, pages, django_assert_nu
         for url, count in queries.items():
             with django_assert_num_queries(count):
                 pages.get(url)
+
+
+def test_an_evaluation_that_awaits_votes_adds_one_query(arena, pages):
+    def queries():
+        arena.start(prompts=2)
+        with CaptureQueriesContext(connection) as made:
+            pages.get("/")
+        return len(made)
+
+    assert queries() + 1 == queries()

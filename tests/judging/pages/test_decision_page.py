@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 from judging.evaluations.services import EvaluationControls
 from judging.reports.breakdown import Category, Verbosity, breakdown
 from judging.reports.doubts import doubts
+from judging.stats import planning
 from judging.stats.numbers import Interval
 from models_registry.models import Call, Driver
 from models_registry.prices import add_price
@@ -120,3 +121,16 @@ def test_an_update_leaves_open_what_was_opened(arena, open_page):
     expect(page.get_by_text("All answers")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     assert_accessible(page)
+
+
+def test_what_would_settle_it_is_simulated_again_only_for_other_votes(arena, pages, monkeypatch):
+    evaluation = arena.start(prompts=4)
+    runs, simulate = [], planning._continue
+    monkeypatch.setattr(planning, "_continue", lambda *given: runs.append(1) or simulate(*given))
+    for votes in (1, 3):
+        arena.vote(limit=votes)
+        first = pages.get(evaluation.get_absolute_url()).context["breakdown"]
+        assert runs and (first.votes_remaining or first.prompts_to_settle)
+        runs.clear()
+        assert pages.get(evaluation.get_absolute_url()).context["breakdown"] == first
+        assert not runs

@@ -5,9 +5,13 @@ import pytest
 from common.errors import Conflict
 from judging.evaluations import services
 from judging.evaluations.proposal import rematch
+from judging.gates.timings import measure_sample
 from judging.models import Judgment, Verdict
+from judging.reports.candidates import candidates
+from judging.stats import vetoes
+from judging.stats.quantiles import quantile
 from judging.verdicts import notes, racing
-from judging.verdicts.refresh import catch_up
+from judging.verdicts.refresh import catch_up, current_verdicts
 from models_registry.prices import add_price
 from reviews.models import Pair, Vote, Workload
 from tests.support.contests import RANK, judge_says, shown_answers, status_of
@@ -348,3 +352,21 @@ def test_a_winners_gates_that_wait_for_the_same_say_so_once(arena, race):
     winner.preference = "win"
     [note] = [note for note in notes.on_gates(winner) if "too early" in note]
     assert note.startswith("Failures, acceptance")
+
+
+@pytest.mark.parametrize("field", [FIELD[:2], FIELD])
+def test_the_table_takes_as_many_queries_however_many_challengers(
+    arena, field, django_assert_num_queries
+):
+    prompts = [{"text": f"Question {n}", "category": f"kind {n % 2}"} for n in range(12)]
+    evaluation = arena.start(*field, prompts=prompts, race=False)
+    arena.vote(by_rank)
+    verdicts = list(current_verdicts(evaluation=evaluation))
+    for verdict in verdicts:  # as before the gate has any figures
+        verdict.gates = [gate for gate in verdict.gates if gate.name != "latency"]
+    with django_assert_num_queries(5):
+        rows = candidates(verdicts).rows
+    for row in rows:
+        own = measure_sample(row.verdict).challenger.timings("total")
+        assert row.p95_seconds == quantile(own, vetoes.TAIL) / 1000
+        assert row.worst_category.win_rate == (row.verdict.challenger.model != "weak")
