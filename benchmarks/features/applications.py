@@ -24,8 +24,8 @@ def new(request):
 def measure(admin: Visitor, timer: Timer, scale: int) -> None:
     with Lab(admin) as lab:
         lab.arm("judge")
-        _compare(lab, timer, 50 * scale)
-        _check(lab, timer, 200 * scale)
+        _compare(lab, timer, 30 * scale)
+        _check(lab, timer, 100 * scale)
         _apply(lab, timer, 4000 * scale)
 
 

@@ -15,7 +15,8 @@ POLICY = QUICK | ENDLESS | {"stop_early": False, "repeats": 1, "overlap_share": 
 
 def measure(admin: Visitor, timer: Timer, scale: int) -> None:
     with Lab(admin) as lab:
-        workload = lab.workload("explained", pairs := 400 * scale, **POLICY)
+        pairs, votes = 200 * scale, 60 * scale
+        workload = lab.workload("explained", pairs, **POLICY, vote_cap=votes)
         evaluation = lab.start(workload, "nova-55")["id"]
         lab.vote_to_the_end(evaluation)
         [verdict] = Comparison(evaluation, client=admin.client).verdicts
