@@ -62,6 +62,8 @@ def page(request: UserRequest, pk: int) -> HttpResponse:
             )
     rows = report.seen_models(watch)
     is_busy = not watch.looked_at or any(row.state == State.SCREENING for row in rows)
+    # A router lists hundreds of other models, which are not in the part that is redrawn.
+    is_redraw = request.headers.get("HX-Trigger") == "seen"
     context = {
         "workload": workload,
         "watch": watch,
@@ -70,7 +72,7 @@ def page(request: UserRequest, pk: int) -> HttpResponse:
         "prompts": MOST_PROMPTS,
         "is_busy": watch.enabled and is_busy,
         "seen": [row for row in rows if row.state != State.KNOWN],
-        "known": [row for row in rows if row.state == State.KNOWN],
+        "known": [row for row in rows if row.state == State.KNOWN and not is_redraw],
     }
     return render(request, "workloads/watch.html", context)
 

@@ -82,6 +82,8 @@ def test_the_page(market, pages, django_assert_max_num_queries):
     assert "new-&lt;b&gt;1&lt;/b&gt; looks better" in page
     assert "<b>1" not in page
     assert "31 other matching models" in page
+    redrawn = pages.get(url, headers={"HX-Trigger": "seen"}).text
+    assert "looks better" in redrawn and "other matching" not in redrawn
     seen = market.seen("new-<b>1</b>")
     screened = pages.get(seen.verdict.get_absolute_url(), follow=True).text
     assert "screening" in screened
