@@ -46,6 +46,8 @@ def _words(name: str) -> str:
 
 
 def _shown(value: object) -> str:
+    if value is None:
+        return "none"
     if isinstance(value, list):
         return ", ".join(map(_shown, value)) or "none"
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

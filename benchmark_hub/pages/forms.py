@@ -24,9 +24,14 @@ class RunForm(CapForm):
     field_order = ["benchmark", "arm", "judge", "spend_cap_usd"]
 
     benchmark = forms.ChoiceField(choices=[(kind.slug, kind.name) for kind in KINDS.values()])
-    arm = forms.ModelChoiceField(Arm.objects.listed().taking_test_calls(), label="Model")
+    arm = forms.ModelChoiceField(
+        Arm.objects.listed().taking_test_calls(), label="Model", empty_label="Choose…"
+    )
     judge = forms.ModelChoiceField(
-        Arm.objects.listed().able_to_judge(), required=False, help_text=f"Needed by: {JUDGED}."
+        Arm.objects.listed().able_to_judge(),
+        required=False,
+        empty_label="None",
+        help_text=f"Needed by: {JUDGED}.",
     )
     size = forms.IntegerField(
         label="Items", required=False, min_value=1, help_text="Left empty, the default sample."
@@ -53,7 +58,9 @@ class LoadForm(forms.Form):
 
 
 class ImportForm(forms.Form):
-    arm = forms.ModelChoiceField(Arm.objects.listed().order_by("name"), label="Model")
+    arm = forms.ModelChoiceField(
+        Arm.objects.listed().order_by("name"), label="Model", empty_label="Choose…"
+    )
     benchmark = forms.ChoiceField(choices=[(kind.slug, kind.name) for kind in PUBLIC.values()])
     score = forms.FloatField(help_text="A percentage, from 0 to 100.")
     source_url = forms.CharField(label="Source URL", help_text="The page that shows this score.")

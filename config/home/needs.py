@@ -20,6 +20,22 @@ from reviews.models import Evaluation, Pair, withheld_prompts
 from reviews.models.awaiting_vote import AWAITS_VOTE
 
 MOST = 12  # of each kind, newest first
+NOTICE_TITLES = {
+    "cost_route": "A challenger has become cheaper",
+    "default_in_doubt": "A default is in doubt",
+    "did_it_get_worse": "A changed model has met its old answers",
+    "model_changed": "A model has changed",
+    "promising_model": "A new model looks promising",
+    "qualifies": "A challenger now qualifies",
+    "recheck_failed": "A recheck failed",
+    "suggestion_purged": "A judge's instructions may draw on a purged prompt",
+    "traffic_shifted": "Your traffic has changed",
+    "unpriced_models": "New models have no price",
+    "version": "A model's version could not be checked",
+    "watch_budget": "A watch has used its budget",
+    "watch_stuck": "A watch is held up",
+    "webhook_gone": "A webhook was switched off",
+}
 
 
 @dataclass(frozen=True)
@@ -132,4 +148,5 @@ def _reviews() -> Iterator[Need]:
 
 def _notices() -> Iterator[Need]:
     for notice in Notice.objects.filter(dismissed=False).order_by("-pk")[:MOST]:
-        yield Need("notice", "", notice.text, "Open", notice.url, notice)
+        title = NOTICE_TITLES.get(notice.kind, "")
+        yield Need("notice", title, notice.text, "Open", notice.url, notice)

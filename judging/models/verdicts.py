@@ -191,6 +191,13 @@ class Verdict(models.Model):
         return 10 * left_out > left_out + self.identical + self.differing
 
     @property
+    def is_lowered_for_length(self) -> bool:
+        """Whether length control took five points or more off a deciding judge's own rate."""
+        own = (self.tally or {}).get("mean")
+        by_judge = self.evaluation.frozen_policy.decided_by == "judge"
+        return by_judge and own is not None and own - self.estimate >= 0.05
+
+    @property
     def changed_arms(self) -> list[Arm]:
         """Of a stale verdict's two, those whose model has changed since it began."""
         if not self.stale_reason:
@@ -200,7 +207,7 @@ class Verdict(models.Model):
 
     @property
     def label(self) -> str:
-        """The decision in a word or two. After a promotion, `keep` would name the wrong model."""
+        """The decision in a word or two. A bare `keep` would seem to name the challenger."""
         if self.is_set_aside and self.decision == self.Decision.INCONCLUSIVE:
             return "set aside"
         if self.evaluation.is_screening and self.decision not in ("pending", "stale"):
@@ -214,7 +221,8 @@ class Verdict(models.Model):
         if self.sealed and self.evaluation.is_run_off and not self.stale_reason:
             return "run-off"
         if not self.promoted:
-            return "cancelled" if self.abandoned else self.decision
+            plain = {"keep": "keep default"}.get(self.decision, self.decision)
+            return "cancelled" if self.abandoned else plain
         return {"promote": "promoted", "stale": "promoted, now stale"}.get(
             self.decision, "in doubt"
         )

@@ -39,10 +39,11 @@ class BriefingForm(KeepsNewerSaves, forms.Form):
         help_text="Unseat adds the conversation, the two answers and the form of the reply.",
     )
     criteria = forms.CharField(
+        label="Guidelines",
         widget=forms.Textarea({"rows": 7}),
         max_length=services.LONGEST_TEXT,
         required=False,
-        help_text="These are the workload's guidelines, so reviewers read them too.",
+        help_text="These are the workload's, so reviewers read them too.",
     )
 
 

@@ -192,7 +192,7 @@ def _cheapest(passed: list[Verdict], field: list[Verdict]) -> Pick:
     if close := [v for v in costs if v != pick and (v.costs.challenger.lower or 0) <= (most or 0)]:
         said.append(f"{_names(close)} may cost as little.")
     if cheaper := [v for v in field if v not in passed and _might_do(v, costs.get(pick))]:
-        said.append(f"{_names(cheaper)} would cost less, and may yet be good enough.")
+        said.append(f"{_names(cheaper)} would cost less, but would have to pass first.")
         ratios = (v.costs.ratio.estimate for v in cheaper if v.costs.ratio)
         if not policy.cost_route and any(
             ratio is not None and ratio < policy.cost_route_ratio for ratio in ratios

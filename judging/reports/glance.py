@@ -85,7 +85,7 @@ def _cost(verdict: Verdict) -> Tile | None:
 
     change, volume = Row(verdict).cost_change, workload.monthly_volume
     return Tile(
-        f"a month of {volume:,}" if volume else "1,000 accepted answers",
+        f"{volume:,} answers a month" if volume else "1,000 accepted answers",
         *_bars(costs.challenger.estimate, costs.incumbent.estimate, bill),
         change and f"An accepted answer costs {change}",
         _alarm(verdict, "cost"),

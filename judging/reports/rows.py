@@ -8,7 +8,9 @@ from judging.reports.choice import choose
 from judging.stats.numbers import Interval
 from models_registry.models import Job
 
-STANDING = ["promoted", "promote", "pending", "cancelled", "inconclusive", "set aside", "keep"]
+STANDING = [
+    "promoted", "promote", "pending", "cancelled", "inconclusive", "set aside", "keep default",
+]  # fmt: skip
 BY_PREFERENCE = {
     "win": "won",
     "no_worse": "no worse",
@@ -68,7 +70,7 @@ class Row:
         """The reason for its decision, in a few words."""
         verdict = self.verdict
         if verdict.stale_reason or verdict.abandoned:
-            return verdict.stale_reason
+            return verdict.stale_reason.partition(". ")[0]
         if vetoes := [gate.name for gate in verdict.gates_that(Status.FAIL)]:
             return f"vetoed: {', '.join(vetoes)}"
         if verdict.is_set_aside or verdict.undecided:
@@ -81,6 +83,8 @@ class Row:
             return "reached the vote cap"
         if not verdict.evaluation.can_promote and verdict.sealed:
             return ""  # it asks another question than whether the challenger wins
+        if verdict.preference == Verdict.Preference.NO_CLEAR_WIN and verdict.estimate < 0.5:
+            return "did not win"
         waits = ", gates pending" if verdict.decision == Verdict.Decision.PENDING else ""
         return BY_PREFERENCE[verdict.preference] + waits
 

@@ -115,15 +115,14 @@ def _summary(found: list[Facet], verdict: Verdict | None, set_size: int, days: i
         return "The set's prompts were purged, so the traffic can't be compared with them."
     if not found:
         return f"Comparing the traffic with the set takes {FEWEST} conversations."
-    subject = f"the set behind verdict {verdict.pk}" if verdict else "the workload's set"
+    subject = "the set behind the latest verdict" if verdict else "the workload's set"
     shifts = [
-        f"{facet.name}: {row.name} ({row.in_traffic:.0%} of the traffic,"
-        f" {row.in_set:.0%} of the set)."
+        f"By {facet.name.lower()}, “{row.name}” is {row.in_traffic:.0%} of the traffic and"
+        f" {row.in_set:.0%} of the set."
         for facet in found
         if (row := facet.shift)
     ]
     if not shifts:
         small = " The set is so small that only a large shift would show." * (set_size < 100)
         return f"The last {days} days' traffic shows no clear shift from {subject}.{small}"
-    lead = f"Verdict {verdict.pk}" if verdict else "The workload's set"
-    return f"{lead} no longer speaks for the last {days} days' traffic. {' '.join(shifts)}"
+    return f"The last {days} days' traffic is no longer like {subject}. {' '.join(shifts)}"

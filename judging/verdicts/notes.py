@@ -129,7 +129,7 @@ def _judge(verdict: Verdict, counted: Tally) -> Iterator[str]:
     evaluation = verdict.evaluation
     assert evaluation.judge is not None
     yield f"The judge, {evaluation.judge}, decides alone, with no human vote. {_checked(verdict)}"
-    if counted.mean is not None and counted.mean - verdict.estimate >= NOTABLE_SHARE:
+    if verdict.is_lowered_for_length:
         yield (
             f"The judge itself gave it {counted.mean:.0%}. The win rate is what remains with the"
             " answers' length held equal."

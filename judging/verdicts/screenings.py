@@ -31,8 +31,7 @@ def finding(verdict: Verdict, counted: Tally) -> str:
 def _standing(verdict: Verdict, counted: Tally) -> str:
     new, old = verdict.challenger, verdict.incumbent
     says = f"the judge says {verdict.estimate:.0%}"
-    is_wordier = counted.mean is not None and counted.mean - verdict.estimate >= NOTABLE_SHARE
-    if is_wordier:
+    if verdict.is_lowered_for_length:
         says = f"the judge says {counted.mean:.0%}, or {verdict.estimate:.0%} at equal length"
     if vetoes := verdict.gates_that(Status.FAIL):
         return f"{new} is ruled out: {vetoes[0].veto}."
@@ -47,7 +46,7 @@ def _standing(verdict: Verdict, counted: Tally) -> str:
             "looks worse than" if verdict.estimate < 0.45 else "does not look clearly better than"
         )
         return f"{new} {fares} {old} ({says})."
-    if is_wordier and not verdict.preferred:
+    if verdict.is_lowered_for_length and not verdict.preferred:
         return (
             f"{new} may be better than {old}{_cost(verdict, 'but')}: the judge says"
             f" {counted.mean:.0%}, but that can't be told from a liking for longer answers."

@@ -25,7 +25,7 @@ AWAITED = {
 
 def headline(verdict: Verdict, counted: Tally) -> str:
     if verdict.stale_reason:
-        return f"This verdict on {verdict.challenger} no longer holds: {verdict.stale_reason}."
+        return f"{_decision(verdict)} {verdict.stale_reason}."
     if verdict.asks_if_worse:
         answer = _whether_worse(verdict, counted)
         return f"Did it get worse? {answer} {_identical(verdict, counted)}".strip()
@@ -84,6 +84,8 @@ def _run_off(verdict: Verdict, counted: Tally) -> str:
 
 def _decision(verdict: Verdict) -> str:
     new, old = verdict.challenger, verdict.incumbent
+    if verdict.stale_reason:
+        return f"This verdict on {new} no longer holds:"
     if verdict.promoted:
         if verdict.decision == Decision.PROMOTE:
             return f"Promoted {new}."

@@ -80,9 +80,10 @@ def test_one_trouble_is_told_once_for_all_that_it_holds_up(arena, pages):
 
 
 def test_a_notice_leads_to_its_address_until_it_is_dismissed(pages):
-    tell_admins("watch", "A check failed.", "/providers/")
+    tell_admins("watch_stuck", "A check failed.", "/providers/")
     (need,) = pages.get("/").context["needs"]
-    assert (need.detail, need.url) == ("A check failed.", "/providers/")
+    assert (need.title, need.detail) == ("A watch is held up", "A check failed.")
+    assert need.url == "/providers/"
     pages.post(f"/notices/{need.notice.pk}/dismiss/")
     assert pages.get("/").status_code == 302
 

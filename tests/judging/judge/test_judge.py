@@ -193,6 +193,7 @@ def test_a_win_that_length_explains_is_no_win_for_the_judge_alone(arena):
     assert "times as long" in verdict.summary
     assert "more prompts" not in verdict.summary
     assert "what remains with the answers' length held equal" in verdict.summary
+    assert "by the judge alone, at equal length" in pages.get("/verdicts/").text
 
 
 @pytest.mark.parametrize("reply", ["I like both.", judge_says("B"), Script(status=400)])

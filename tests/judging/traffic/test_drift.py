@@ -85,8 +85,8 @@ def test_the_page_and_one_notice_say_that_the_verdict_no_longer_speaks(
     assert (steady["verdict"], steady["shifted"]) == (verdict.pk, False)
     new = [f"{GERMAN}, geheimwort{n}" for n in range(120)]
     shifted = after(new)
-    said = f"Verdict {verdict.pk} no longer speaks for the last 7 days"
-    assert shifted["shifted"] and "In German (33% of the traffic, 0% of" in shifted["summary"]
+    said = "traffic is no longer like the set behind the latest verdict"
+    assert shifted["shifted"] and "“In German” is 33% of the traffic and 0%" in shifted["summary"]
     for url in (live.workload.get_absolute_url(), verdict.get_absolute_url()):
         assert said in pages_as(reader).get(url).text
     tab = pages_as(reader).get(f"/workloads/{live.workload.pk}/traffic/").text

@@ -326,7 +326,7 @@ def test_the_cheapest_line_names_a_cheaper_one_that_was_set_aside(arena, race, a
     evaluation = race()
     arena.vote(by_rank)
     cheapest = choice_of(api, evaluation)["summary"][1]
-    assert f"{arena.arm('new')} would cost less, and may yet be good enough. The cost" in cheapest
+    assert f"{arena.arm('new')} would cost less, but would have to pass first. The" in cheapest
 
 
 def test_a_promotion_does_not_hide_the_other_winner(arena, api):
