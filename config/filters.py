@@ -4,6 +4,7 @@ from decimal import Decimal
 
 from django import template
 
+from common.phrases import lower_bound, upper_bound
 from common.wording import name_in_words, with_labels
 from reviews import policy
 from unseat.shared.import_options import OPTIONS
@@ -25,6 +26,8 @@ def labelled(text: str, fields: str) -> str:
 
 
 register.filter("in_words", name_in_words)
+register.filter(lower_bound)
+register.filter(upper_bound)
 
 
 @register.filter

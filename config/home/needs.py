@@ -104,7 +104,8 @@ def _decisions() -> Iterator[Need]:
         is_open = verdict.decision == Verdict.Decision.PROMOTE and not verdict.promoted
         if is_open and (workload, new) not in asked:
             asked.add((workload, new))
-            title, (_, reason) = f"Make {new} the default for {workload}?", wording.parts(verdict)
+            title = f"Make {new} the default for {workload}?"
+            reason = " ".join([wording.parts(verdict)[1], *verdict.notes])
             yield Need("decide", title, reason, "Decide", verdict.get_absolute_url())
         elif verdict.label == "inconclusive":
             yield _inconclusive(verdict)

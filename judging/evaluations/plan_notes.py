@@ -74,7 +74,7 @@ class PlanNotes:
         if each_repeat:
             votes = f" That one takes {each_repeat.votes:,} votes instead of {close.votes:,}."
             yield (
-                "The set is small. A vote on each repeat raises the chance of a decision to"
+                "The set is small. A vote on each repeat makes the chance of a decision"
                 f" {min(each_repeat.chance_if_clear, 0.99):.0%} in a clear contest, and"
                 f" {min(each_repeat.chance_of_decision, 0.99):.0%} in a close one."
                 f"{votes if self.votes.by_people else ''}"

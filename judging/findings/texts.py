@@ -12,6 +12,7 @@ from replay_sets.models import Prompt
 MOST_CHARACTERS = 6_000  # from a prompt's two ends
 TEMPLATE_SHARE = 0.3  # a sentence in so many of the prompts is part of a template
 SENTENCE_END = re.compile(r"\n+|(?<=[.!?:]) +|(?<=[。！？：])")
+NUMBERING = re.compile(r"[a-zA-Z]*\W*\d[\W\d]*")  # such as “Ticket 12:”, which names no subject
 
 
 class UserText(NamedTuple):
@@ -43,7 +44,7 @@ def template_of(texts: Collection[str]) -> list[int]:
 
 
 def without_template(text: str, template: Collection[int]) -> str:
-    sentences = _sentences(text)
+    sentences = [each for each in _sentences(text) if not NUMBERING.fullmatch(each)]
     own = (s for s, c in zip(sentences, _checksums(sentences), strict=True) if c not in template)
     return " ".join(own) or text
 

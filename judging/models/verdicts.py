@@ -191,6 +191,14 @@ class Verdict(models.Model):
         return 10 * left_out > left_out + self.identical + self.differing
 
     @property
+    def votes_in_win_rate(self) -> int:
+        """Later votes, such as those that a category asks for, don't move it."""
+        if not self.tally:
+            return self.human_votes
+        pairs = sum(self.tally[result] for result in ("wins", "ties", "losses"))
+        return pairs - self.tally["unanswered"]
+
+    @property
     def is_lowered_for_length(self) -> bool:
         """Whether length control took five points or more off a deciding judge's own rate."""
         own = (self.tally or {}).get("mean")

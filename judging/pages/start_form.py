@@ -162,8 +162,13 @@ class StartForm(forms.Form):
     def clean(self) -> None:
         for text in self.models.fields:
             rates = {rate: self.cleaned_data.get(f"{rate}-{quote(text)}") for rate in RATES}
-            if None not in rates.values():
+            empty = [rate for rate in RATES if rates[rate] is None]
+            if not empty:
                 self.models.prices[text] = rates  # type: ignore[assignment]
+            elif (
+                len(empty) < len(RATES) and (name := f"{empty[0]}-{quote(text)}") not in self.errors
+            ):
+                self.add_error(name, "A price needs both rates.")
 
     @cached_property
     def upload_row(self) -> Upload | None:

@@ -100,8 +100,10 @@ class Columns:
 class Shapes:
     """Makes prompts of one file's records, and counts what it met on the way."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, spellings: dict[str, str] | None = None) -> None:
         self.layout = layout
+        self.spellings = {} if spellings is None else spellings
+        """Each category as it was first written, by its name without case or spare spaces."""
         self.seen: Counter[str] = Counter()
         self.notes: Counter[str] = Counter()
         self.unread, self.kept = CountedFields(NOT_IMPORTED), CountedFields(IN_METADATA)
@@ -140,7 +142,8 @@ class Shapes:
             raise LeftOut(f"its request can't be read: {cause}") from None
         if "turns" in fields and isinstance(reference, list):
             reference = reference[0] if reference else None
-        item.key, item.category = values.label(key, "id"), values.label(category, "category")
+        item.key = values.label(key, "id")
+        item.category = self._spelt_one_way(values.label(category, "category"), record)
         item.reference = "" if reference is None else values.as_text(reference)
         if columns.has_extras:
             item.model_labelled = str(row.pop("model_labelled", "")).lower() == "true"
@@ -155,6 +158,14 @@ class Shapes:
             item.metadata = metadata.fitting(found, unread)
         self._count_fields(item, row, request, columns, unread)
         return item, answer
+
+    def _spelt_one_way(self, category: str, record: Fields) -> str:
+        """Or `Billing` and `billing` would each be too small to veto. An export stays as it is."""
+        first = self.spellings.setdefault(" ".join(category.casefold().split()), category)
+        if first == category or is_exported(record):
+            return category
+        self.notes["wrote a category in another case or spacing, and joined its first form"] += 1
+        return first
 
     def _count_fields(
         self, item: Item, row: Fields, request: Fields, columns: Columns, unread: list[str]

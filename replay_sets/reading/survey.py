@@ -63,6 +63,8 @@ class Survey:
     characters_read: int = 0
     content: blake2b = field(default_factory=blake2b)  # of the distinct prompts, however saved
     by_category: dict[str, Counted] = field(default_factory=dict)
+    spellings: dict[str, str] = field(default_factory=dict)
+    """Of the categories, as `Shapes` keeps them."""
     left_out: Counter[str] = field(default_factory=Counter)
     notes: Counter[str] = field(default_factory=Counter)
     places: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -208,7 +210,8 @@ class PromptFile:
     def read(self, go_on: Callable[[Survey], bool] = lambda _: True) -> Survey:
         """Survey the file, for as long as `go_on` says. It is asked after each row."""
         survey = self.survey = Survey()
-        source, shapes, calls = self._source(), Shapes(self.layout), LoggedCalls(survey)
+        source, calls = self._source(), LoggedCalls(survey)
+        shapes = Shapes(self.layout, survey.spellings)
         survey.notes = shapes.notes
         for place, record in self._records(source, shapes):
             if not survey.rows and isinstance(record, dict):
@@ -244,7 +247,7 @@ class PromptFile:
         self, counts: Mapping[int, int], tick: Callable[[], object] = lambda: None
     ) -> Iterator[tuple[int, Item]]:
         """These rows' prompts with these counts, in the file's order. Calls `tick` now and then."""
-        shapes, last = Shapes(self.layout), max(counts, default=-1)
+        shapes, last = Shapes(self.layout, self.survey.spellings), max(counts, default=-1)
         shared = self._shared_conversations(counts)
         records = self._records(self._source(), shapes)
         for row, (_, record) in zip(range(last + 1), records, strict=False):

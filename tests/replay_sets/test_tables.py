@@ -258,3 +258,15 @@ def test_the_csv_export_is_known_with_any_two_columns_deleted(api, upload, read)
 
 def test_an_apostrophe_in_anyone_elses_table_is_text(read):
     assert texts(read("prompt\n'-5 degrees\n")[0]) == ["'-5 degrees"]
+
+
+def test_a_category_is_one_whatever_its_case_but_an_export_keeps_its_own(read):
+    typed = ["Late fees", "late fees", "LATE  FEES", "Refunds"]
+    rows = "".join(f"Question {n},{category}\n" for n, category in enumerate(typed))
+    items, remarks = read(f"prompt,category\n{rows}", "typed.csv")
+    assert [item.category for item in items] == ["Late fees"] * 3 + ["Refunds"]
+    assert list(remarks.values()) == [2]
+    for number, (item, category) in enumerate(zip(items, typed, strict=True)):
+        item.key, item.category = str(number), category
+    again, _ = read(b"".join(item.line() for item in items), "export.jsonl")
+    assert [item.category for item in again] == typed

@@ -5,7 +5,7 @@ import { Refused, RoleChanged, ShutOut, fetchPair, fetchProgress, fetchVoteCount
 
 const POLL = 2000;
 const HEARTBEAT = 15_000;
-const GONE = "The pair that had just come up is gone: someone else has it, or it is no longer needed.";
+const GONE = "The pair that had just come up no longer needs your vote.";
 
 // What an earlier page left unsent.
 const fromEarlier = new Set(outbox.entries);

@@ -253,8 +253,10 @@ def test_nested_and_listed_metadata_give_columns_and_many_numbers_give_ranges():
 
 
 def test_a_template_is_taken_out_of_what_topics_read():
-    texts = [f"You are kind. Answer this:\nquestion {n}" for n in range(10)]
-    assert without_template(texts[3], template_of(texts)) == "question 3"
+    texts = [f"You are kind. Answer this:\nNo. {n}: is {n} prime?" for n in range(10)]
+    assert without_template(texts[3], template_of(texts)) == "is 3 prime?"
+    tickets = [f"Ticket {n}: {['My bill rose.', 'It crashes.'][n % 2]}" for n in range(10)]
+    assert without_template(tickets[3], template_of(tickets)) == "Ticket 3: It crashes."
 
 
 @pytest.mark.parametrize(

@@ -178,7 +178,7 @@ def test_the_judge_decides_alone_and_the_verdict_says_so(arena):
     assert arena.vote() == []
 
 
-def test_a_win_that_length_explains_is_no_win_for_the_judge_alone(arena):
+def test_a_win_that_length_explains_is_no_win_for_the_judge_alone(arena, pages):
     def padded(request):
         return f"A better reply{' and more' * 30 * (number(request.prompt) % 5 > 0)}"
 

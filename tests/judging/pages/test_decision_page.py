@@ -6,6 +6,7 @@ from datetime import timedelta
 from html import unescape
 
 import pytest
+from django.template.loader import render_to_string
 from django.utils import timezone
 from playwright.sync_api import expect
 
@@ -31,6 +32,15 @@ def next_request(response):
 
 def in_plain_view(response):
     return re.sub(r"<details(?![^>]* open).*?</details>", "", response.text, flags=re.DOTALL)
+
+
+def test_the_win_rate_is_labelled_with_the_votes_that_it_rests_on(arena):
+    verdict = arena.won(prompts=20)
+    votes = verdict.human_votes
+    assert verdict.votes_in_win_rate == verdict.observations
+    verdict.human_votes += 9
+    said = " ".join(render_to_string("verdicts/votes.html", {"verdict": verdict}).split())
+    assert said == f"first {verdict.observations} of {votes + 9} votes"
 
 
 def test_a_decision_shows_both_sides_and_folds_the_statistics(arena, pages):

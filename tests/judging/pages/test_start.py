@@ -140,6 +140,7 @@ def test_the_same_file_and_models_make_nothing_twice(ready, pages):
         ({"decided_by": "judge"}, "judge", "choose one"),
         ({"spend_cap_usd": -1}, "spend_cap_usd", "It must be 0 or more."),
         ({"spend_cap_usd": 5}, "spend_cap_usd", "have no price"),
+        ({"input-openai/new": 2}, "output-openai/new", "A price needs both rates."),
         ({"target": 0.5}, "__all__", "“Win rate that is enough” (0.5) must be above “Win rate"),
         ({"sample": 0}, "sample", "It must be 1 or more."),
         ({"draw": 0}, "draw", "It must be 1 or more."),

@@ -302,7 +302,7 @@ def test_a_refused_undo_and_a_closed_contest_say_so(review):
     Contest.objects.update(reviewing=False)
     eventually(page, lambda: page.keyboard.press("b") or len(choices()) == 2)
     expect(page.get_by_text("Nothing to review right now")).to_be_visible()
-    expect(alert).to_contain_text("it is no longer needed", use_inner_text=True)
+    expect(alert).to_contain_text("no longer needs your vote", use_inner_text=True)
     assert Vote.objects.latest("pk").pair.position == 1
 
 
