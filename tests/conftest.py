@@ -29,12 +29,18 @@ settings.load_profile("seeded")
 
 # Tests that start, break or upgrade an installation of their own, or repeat a page's in Firefox.
 SLOW_FIXTURES = {"new_installation", "all_upgraded", "open_in_firefox"}
+# Files whose tests play many whole contests, or cover what lies beside the decision.
 SLOW_FILES = {
-    "test_applications", "test_apply", "test_backups", "test_decisions", "test_demo",
-    "test_doctor", "test_dropping", "test_examples", "test_functions", "test_judge_trials",
-    "test_latency", "test_memo", "test_migrations", "test_position_counters", "test_probes",
-    "test_promise", "test_racing", "test_serving", "test_trial_on_pandalm", "test_vendor_sdks",
-    "test_vetoes",
+    "test_answers", "test_applications", "test_apply", "test_at_once", "test_backups",
+    "test_building", "test_check_tokens", "test_checking", "test_commands", "test_decisions",
+    "test_demo", "test_doctor", "test_dropping", "test_endpoint", "test_examples", "test_expiry",
+    "test_functions", "test_grid", "test_in_browser", "test_judge_report", "test_judge_trials",
+    "test_lanes", "test_latency", "test_memo", "test_migrations", "test_model_change",
+    "test_old_against_new", "test_originals", "test_oversight", "test_page", "test_pages",
+    "test_position_counters", "test_probes", "test_promise", "test_racing", "test_real_prompts",
+    "test_removing", "test_rubric", "test_schedule", "test_serving", "test_stages",
+    "test_starting_again", "test_traffic", "test_trial", "test_trial_on_pandalm",
+    "test_vendor_sdks", "test_vetoes", "test_waits", "test_watch",
 }  # fmt: skip
 
 

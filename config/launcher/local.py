@@ -8,6 +8,8 @@ from contextlib import ExitStack, suppress
 from http.client import HTTPConnection, HTTPException
 from urllib.parse import urlsplit
 
+import psutil
+
 from config.installation import addresses
 from config.installation.errors import Problem
 from config.installation.folder import Folder, say, write_private
@@ -70,7 +72,7 @@ def connect() -> tuple[str, str]:
     def settled() -> bool:
         if not processes.find("up"):
             return launcher is None or launcher.poll() is not None
-        return bool(processes.find("web")) and healthy(folder.address().local_url)
+        return is_serving(processes, folder.address().local_url)
 
     if not wait_until(settled, START_SECONDS if launcher else 60) or not processes.find("up"):
         reason = tail(folder.logs / "unseat.log") if launcher else "`unseat doctor` may say why."
@@ -113,6 +115,15 @@ def _admin_token(folder: Folder, url: str) -> str:
     token = issue_token(first_admin(), "Commands on the server")
     write_private(folder.token_file, token)
     return token
+
+
+def is_serving(processes: Processes, url: str) -> bool:
+    """Another installation may take the port first, and must not be sent this one's token."""
+    with suppress(psutil.Error):
+        sockets = web.net_connections("tcp") if (web := processes.find("web")) else []
+        ports = {each.laddr.port for each in sockets if each.status == psutil.CONN_LISTEN}
+        return urlsplit(url).port in ports and healthy(url)
+    return False
 
 
 def healthy(url: str) -> bool:

@@ -92,7 +92,7 @@ class Launcher:
         def settled() -> bool:
             if dead := [name for name in self.services if not self.processes.find(name)]:
                 raise Problem(f"The {dead[0]} process stopped as it started. Its log is above.")
-            return self.stopping or local.healthy(url)
+            return self.stopping or local.is_serving(self.processes, url)
 
         if not wait_until(settled, START_SECONDS):
             raise Problem(f"{url}/healthz does not answer 200. `unseat doctor` may say why.")

@@ -45,7 +45,7 @@ class Contestants:
             rest = {name: value for name, value in given.items() if name not in ("price", "code")}
             latest = Provider.objects.aggregate(id=Max("pk", default=0))["id"]
             arm, is_new = specs.resolve(spec, actor=self.actor, **rest)
-            if is_new:
+            if is_new and role != "judge":  # a judge is of use in other contests too
                 arm.for_checks = True
                 arm.save(update_fields=["for_checks"])
                 made = Provider.objects.filter(arms=arm, pk__gt=latest, kind=Provider.Kind.HTTP)

@@ -97,7 +97,8 @@ class PlanNotes:
         if close.chance_of_decision < 0.5 and (self.votes.most or math.inf) >= self.votes.prompts:
             notes.append(
                 f"With {self.votes.prompts:,} prompts, a close contest will probably end"
-                " inconclusive. You can add prompts then, and keep the votes."
+                " inconclusive. You can add prompts then, and keep the votes"
+                f"{', if your application states its version' * bool(self.proposal.applications)}."
             )
         if judge and self.votes.by_people:
             screens = bool(self.calls.counts.order.screened)

@@ -115,4 +115,6 @@ def _share(share: float) -> str:
 
 
 def _seconds(ms: float) -> str:
+    if ms < 100:
+        return f"{ms:.2g} ms" if ms < 10 else f"{ms:.0f} ms"
     return f"{ms / 1000:.2f} s" if ms < 10_000 else f"{ms / 1000:,.0f} s"

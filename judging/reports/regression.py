@@ -76,7 +76,7 @@ def _doubt(verdict: dict[str, Any], max_drop: float) -> str:
     if (verdict["overall"] or verdict["win_rate"])["lower"] < 0.5 - max_drop - 1e-9:
         return f"{_rate(verdict)}, so a drop of {max_drop:g} is not ruled out."
     if verdict["overall"] and verdict["overall"]["upper"] < 0.5:
-        return f"{_rate(verdict)}, but it seems to lose wherever the answers differ."
+        return f"{_rate(verdict)}, but it loses clearly more pairs than it wins."
     return " ".join(g["warning"] for g in verdict["gates"] if g["name"] in QUALITY_GATES).strip()
 
 

@@ -38,7 +38,7 @@ class Row:
     def win_rate(self) -> Interval | None:
         """The one that the headline gives."""
         verdict = self.verdict
-        rate = verdict.overall if verdict.overall and verdict.preferred else None
+        rate = verdict.overall if verdict.preferred or verdict.evaluation.is_check else None
         if rate is None and not verdict.observations:
             return None
         rate = rate or verdict.win_rate

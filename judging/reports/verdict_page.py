@@ -1,11 +1,12 @@
 """All that a verdict's page tells."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db.models import Avg, Count
 
 from judging.judge.health import count_replies
 from judging.models import Judgment, Verdict
+from judging.reports import regression
 from judging.reports.breakdown import breakdown, win_rate_chart
 from judging.reports.doubts import doubts
 from judging.reports.glance import glance
@@ -22,9 +23,15 @@ QUESTIONS = {
 }
 
 
+class Heading(NamedTuple):
+    label: str
+    tone: str
+    decision: str
+    reason: str
+
+
 def page_context(verdict: Verdict) -> dict[str, Any]:
     evaluation = verdict.evaluation
-    decision, reason = wording.parts(verdict)
     tiles, details = glance(verdict), breakdown(verdict)
     other = "Old default" if verdict.promoted else "Rival" if evaluation.is_run_off else "Default"
     sides = [
@@ -41,8 +48,7 @@ def page_context(verdict: Verdict) -> dict[str, Any]:
         "doubts": doubts(verdict, details),
         "has_weak_slice": verdict.slices.filter(figures__clearly_worse=True).exists(),
         "strength_gap": gap(verdict.estimate, verdict.observations),
-        "decision": decision,
-        "reason": reason,
+        "heading": _heading(verdict),
         "tiles": {title: tile for title, tile in tiles.items() if tile},
         "unmeasured": [title for title, tile in tiles.items() if not tile],
         "gates": [(gate, QUESTIONS.get(gate.name, "")) for gate in verdict.gates],
@@ -53,6 +59,20 @@ def page_context(verdict: Verdict) -> dict[str, Any]:
             for label, arm, run, cost in sides
         ],
     }
+
+
+def _heading(verdict: Verdict) -> Heading:
+    """A check can pass with no clear winner, so it leads with what its command printed."""
+    check = getattr(verdict.evaluation, "as_check", None)
+    if check and not verdict.stale_reason:
+        outcome = regression.outcome_of(check)
+        if outcome in ("passed", "too_few_prompts"):
+            *lines, _link = regression.regression_report(verdict, check.max_drop)["summary"].split(
+                "\n"
+            )
+            decision, _, reason = " ".join(lines).partition(". ")
+            return Heading(*regression.OUTCOMES[outcome], f"{decision}.", reason)
+    return Heading(verdict.label, verdict.tone, *wording.parts(verdict))
 
 
 def _judge(verdict: Verdict) -> dict[str, Any]:

@@ -79,7 +79,7 @@ def _what_would_settle_it(verdict: Verdict, counted: Tally) -> Iterator[str]:
 
 def _pairs(verdict: Verdict, counted: Tally) -> Iterator[str]:
     is_left_open = verdict.decision == Decision.INCONCLUSIVE and not verdict.is_set_aside
-    if is_left_open and not (verdict.evaluation.is_screening or verdict.asks_if_worse):
+    if is_left_open and not (verdict.evaluation.is_check or verdict.asks_if_worse):
         yield from _what_would_settle_it(verdict, counted)
     for arm, missing in [
         (verdict.incumbent, counted.won_unanswered),
@@ -155,7 +155,7 @@ def _checked(verdict: Verdict) -> str:
     )
     pairs, agreed = picks_and_agreements(earlier)
     if pairs < CHECKED_ON:
-        return "It is unchecked: too few of its picks on this workload have met people's votes."
+        return "It is unchecked: people have voted on too few of the pairs that it judged here."
     only = "only " if agreed < POOR_AGREEMENT * pairs else ""
     return f"Earlier, it picked the same side as people in {only}{agreed:,} of {pairs:,} pairs."
 
@@ -176,7 +176,7 @@ def _material(verdict: Verdict, counted: Tally) -> Iterator[str]:
         (verdict.incumbent, evaluation.incumbent_run),
     ]:
         if arm.capabilities.is_application and counted.pairs and not run.model_version:
-            yield f"{arm} states no version, so an edit to its code would go unnoticed."
+            yield f"{arm} states no version, so a change to it could go unnoticed."
     if first := verdict.contest.continues:
         had_votes = first.evaluation.frozen_policy.decided_by == "humans"
         kept = "order and votes" if had_votes else "order and answers"

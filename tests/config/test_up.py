@@ -12,7 +12,9 @@ import psutil
 import pytest
 
 from config.celery import PERIODIC, app
+from config.installation.folder import Folder
 from config.installation.processes import Processes, wait_until
+from config.launcher import local
 from tests.support import remote
 
 
@@ -69,6 +71,13 @@ def test_a_second_start_names_the_first(installation):
     assert second.returncode == 1
     assert f"already running on {installation.folder.path}, at {installation.url}" in second.stderr
     installation.wait_until_healthy(0)
+
+
+def test_another_installation_on_the_port_is_not_taken_for_this_one(installation, tmp_path):
+    assert local.is_serving(Processes(installation.folder), installation.url)
+    loser = Processes(Folder(tmp_path))
+    loser.remember("web", os.getpid())  # which has not got the port
+    assert not local.is_serving(loser, installation.url)
 
 
 def test_a_busy_port_is_named(new_installation):

@@ -144,8 +144,9 @@ def advance(job: Job) -> None:
         search.proposed = prompting.read_themes(list(replies.values_list("call__text", flat=True)))
         if search.proposed:
             # A coin for each pair, so that an arm that leans to one position favours neither side.
-            coin = Random(str(search.to_count))
-            _ask(search, COUNTING, [([pk], coin.random() < 0.5) for pk in search.to_count])
+            # Exactly half each way, so that a model's leaning to the first answer makes no theme.
+            first = Random(str(search.to_count)).sample(search.to_count, len(search.to_count) // 2)
+            _ask(search, COUNTING, [([pk], pk in first) for pk in search.to_count])
     else:
         _count(search, search.proposed)
     search.save()

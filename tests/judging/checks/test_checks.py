@@ -88,6 +88,16 @@ def test_a_passed_check_promotes_nothing_and_shows_only_in_its_own_list(ci, api,
     assert arm in pages.get(new).text
 
 
+def test_its_page_leads_with_the_result_that_the_command_prints(ci, pages):
+    client = ci.token()
+    check = ci.run(client, {"system_prompt": "Be terse."})
+    printed = client.get(f"/api/v1/checks/{check['id']}/report/").json()["summary"]
+    heading = pages.get(f"/verdicts/{check['verdict']}/").context["heading"]
+    assert (check["outcome"], heading.label) == ("passed", "no regression")
+    assert Check.objects.get().verdict.decision == "inconclusive"
+    assert " ".join(printed.split()).startswith(f"{heading.decision} {heading.reason}")
+
+
 def test_the_list_takes_as_many_queries_however_long(ci, pages, django_assert_num_queries):
     for model in ("new", "weak"):
         ci.run(ci.token(), model, policy={"repeats": 1})
