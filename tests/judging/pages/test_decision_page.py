@@ -130,6 +130,8 @@ def test_an_update_leaves_open_what_was_opened(arena, open_page):
     expect(page.locator("#status")).to_have_text("paused", timeout=15_000)
     expect(page.get_by_text("All answers")).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert page.locator("#candidates").evaluate("box => box.scrollWidth == box.clientWidth")
+    expect(page.locator("#candidates [data-title=Cost]").first).to_be_visible()
     assert_accessible(page)
 
 
