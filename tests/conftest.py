@@ -4,10 +4,12 @@ from pathlib import Path
 
 import pytest
 from django.core.cache import cache
+from django.db import connection
 from django.test import Client
 from hypothesis import settings
 from rest_framework.test import APIClient
 
+from replay_sets.vault import PREFIX, Vault
 from tests.support import make
 
 pytest_plugins = [
@@ -59,10 +61,22 @@ def pytest_collection_modifyitems(items):
 @pytest.fixture(autouse=True)
 def _empty_cache_and_inbox(request):
     uses_database = {"db", "transactional_db"} & set(request.fixturenames)
-    if uses_database or request.node.get_closest_marker("django_db"):
+    marker = request.node.get_closest_marker("django_db")
+    if uses_database or marker:
         request.getfixturevalue("servers")
         request.getfixturevalue("_messages_go_to_the_inbox")
         cache.clear()
+    if "transactional_db" in request.fixturenames or (marker and marker.kwargs.get("transaction")):
+        request.getfixturevalue("_vaults_are_dropped")
+
+
+@pytest.fixture
+def _vaults_are_dropped(transactional_db):
+    """Each waiting upload has a table of its own, which Django's flush does not know of."""
+    yield
+    for name in connection.introspection.table_names():
+        if name.startswith(PREFIX):
+            Vault(name).drop()
 
 
 @pytest.fixture(scope="session")
