@@ -115,7 +115,7 @@ def _summary(found: list[Facet], verdict: Verdict | None, set_size: int, days: i
         return "The set's prompts were purged, so the traffic can't be compared with them."
     if not found:
         return f"Comparing the traffic with the set takes {FEWEST} conversations."
-    subject = "the set behind the latest verdict" if verdict else "the workload's set"
+    subject = "the set behind the latest decision" if verdict else "the workload's set"
     shifts = [
         f"By {facet.name.lower()}, “{row.name}” is {row.in_traffic:.0%} of the traffic and"
         f" {row.in_set:.0%} of the set."

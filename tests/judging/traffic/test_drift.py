@@ -85,7 +85,7 @@ def test_the_page_and_one_notice_say_that_the_verdict_no_longer_speaks(
     assert (steady["verdict"], steady["shifted"]) == (verdict.pk, False)
     new = [f"{GERMAN}, geheimwort{n}" for n in range(120)]
     shifted = after(new)
-    said = "traffic is no longer like the set behind the latest verdict"
+    said = "traffic is no longer like the set behind the latest decision"
     assert shifted["shifted"] and "“In German” is 33% of the traffic and 0%" in shifted["summary"]
     for url in (live.workload.get_absolute_url(), verdict.get_absolute_url()):
         assert said in pages_as(reader).get(url).text
